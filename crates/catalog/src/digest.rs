@@ -1,0 +1,137 @@
+//! What is kept of one transcript. Changing these types means raising `cache::FORMAT`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use towpath_session_model::reader::Checkpoint;
+use towpath_session_model::{Role, SessionId, Text, Timestamp, TurnEnd};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Stands for an id of which only equality matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct IdHash([u8; 8]);
+
+impl IdHash {
+    pub(crate) fn of(id: Text<'_>) -> Self {
+        Self(xxh3_64(id.as_written()).to_le_bytes())
+    }
+}
+
+/// The small part, which every listing loads.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Digest {
+    /// A hash of everything besides the file's bytes that the reading depends on.
+    pub(crate) recipe: u64,
+    pub(crate) checkpoint: Checkpoint,
+    pub(crate) lineage: Lineage,
+    pub(crate) facts: Facts,
+}
+
+/// The large part, which is loaded to read on or to show one session.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Detail {
+    pub(crate) decoder: Vec<u8>,
+    pub(crate) last_prompt: Option<String>,
+    pub(crate) last_reply: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    pub(crate) entries: Entries,
+    /// Whether the model was ever addressed. Files of nothing but bookkeeping are no sessions.
+    pub(crate) has_conversation: bool,
+    /// Whether the file declared itself a session or subagent, or called a tool.
+    pub(crate) has_purpose: bool,
+    pub(crate) thread_of: Option<(Option<SessionId>, Role)>,
+    pub(crate) forked_from: Option<SessionId>,
+    pub(crate) delegated: BTreeSet<IdHash>,
+
+    pub(crate) version: Option<String>,
+    pub(crate) launch_cwd: Option<String>,
+    pub(crate) relocated_cwd: Option<String>,
+    pub(crate) branch: Option<String>,
+
+    pub(crate) created_at: Option<Timestamp>,
+    pub(crate) last_activity_at: Option<Timestamp>,
+    pub(crate) last_human_at: Option<Timestamp>,
+    pub(crate) turn: Turn,
+
+    pub(crate) words: Words,
+    pub(crate) unrecognized: BTreeMap<String, u64>,
+}
+
+/// The masked text, all of which stays empty while content is off.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Words {
+    pub(crate) first_prompt: Option<String>,
+    pub(crate) last_prompt: Option<String>,
+    pub(crate) user_title: Option<String>,
+    pub(crate) harness_title: Option<String>,
+    /// From the first prompt that has words in it.
+    pub(crate) prompt_title: Option<String>,
+    /// From the first command that has arguments, for a session with no prompt.
+    pub(crate) command_title: Option<String>,
+    /// Titles that this file gives to sessions in other files.
+    pub(crate) names: BTreeMap<NameTarget, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum NameTarget {
+    Session(IdHash),
+    EndingAt(IdHash),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) enum Turn {
+    #[default]
+    NoneYet,
+    /// With the id and tool of each call that has no answer.
+    Open(Vec<(IdHash, String)>),
+    Ended(TurnEnd),
+}
+
+impl Turn {
+    /// How it ended, supposing that nothing more will be written.
+    pub(crate) fn end(&self) -> Option<TurnEnd> {
+        match self {
+            Self::NoneYet => None,
+            Self::Open(calls) if calls.is_empty() => Some(TurnEnd::DiedMidTurn),
+            Self::Open(_) => Some(TurnEnd::DiedMidTool),
+            Self::Ended(end) => Some(*end),
+        }
+    }
+}
+
+/// Enough about a file's conversation records to find the files that it shares some with.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Entries {
+    pub(crate) count: u32,
+    /// Where a copy of this file could begin. The first is the file's own first entry.
+    pub(crate) starts: Vec<IdHash>,
+    /// The last own entry of each recent turn but the current one, oldest first.
+    pub(crate) turn_ends: Vec<IdHash>,
+    pub(crate) previous: Option<IdHash>,
+    pub(crate) last: Option<IdHash>,
+    pub(crate) copy_mark: Option<CopyMark>,
+}
+
+/// What a file's records themselves say about having been copied.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CopyMark {
+    pub(crate) parent: SessionId,
+    /// How many entries there are from the start through the last marked one.
+    pub(crate) marked: u32,
+    /// How many there are before a person next typed, if one has. Only some copies are marked.
+    pub(crate) before_next_input: Option<u32>,
+}
+
+/// Which of a file's entries are another session's. The facts were folded without those.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Lineage {
+    pub(crate) parent: Option<SessionId>,
+    pub(crate) inherited: u32,
+    /// A hash of the related files that this was worked out from; zero if there were none.
+    pub(crate) family: u64,
+    /// The entry count at the time, if the last entry was shared and so more might change the answer.
+    pub(crate) holds_at: Option<u32>,
+}

@@ -1,0 +1,70 @@
+//! The only way from a transcript's text into the cache: masked first, then cut.
+
+use towpath_session_model::{Text, mask_secrets};
+
+pub(crate) const TITLE_CHARS: usize = 120;
+pub(crate) const PROMPT_CHARS: usize = 400;
+pub(crate) const EXCHANGE_CHARS: usize = 2000;
+
+/// Room for the longest excerpt in any script, and for a secret that lies across its end.
+const DRAFT_BYTES: usize = 4 * EXCHANGE_CHARS + 1024;
+
+/// The start of a text, not yet masked. Most are replaced by a later one before that is needed.
+pub(crate) struct Draft(String);
+
+impl Draft {
+    pub(crate) fn new(text: Text<'_>) -> Self {
+        Self(text.head(DRAFT_BYTES).into_owned())
+    }
+
+    pub(crate) fn has_words(&self) -> bool {
+        self.0.chars().any(char::is_alphabetic)
+    }
+
+    pub(crate) fn excerpt(&self, chars: usize) -> String {
+        cut(&mask_secrets(self.0.trim()), chars)
+    }
+
+    /// The text on one line, or none if it is blank.
+    pub(crate) fn title(&self) -> Option<String> {
+        let masked = mask_secrets(&self.0);
+        let words = without_paste_tags(&masked).flat_map(str::split_whitespace).take(TITLE_CHARS);
+        let line = words.collect::<Vec<_>>().join(" ");
+        (!line.is_empty()).then(|| cut(&line, TITLE_CHARS))
+    }
+}
+
+/// Splits a text around the tags that mark where a long paste begins and ends.
+fn without_paste_tags(text: &str) -> impl Iterator<Item = &str> {
+    let pieces = text.split("<pasted_content").flat_map(|piece| piece.split("</pasted_content"));
+    pieces.enumerate().map(|(index, piece)| match piece.split_once('>') {
+        Some((_, after_tag)) if index > 0 => after_tag,
+        _ => piece,
+    })
+}
+
+pub(crate) fn cut(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_across_the_cut_is_masked_whole() {
+        let text = format!("{} ghp_{}", "x".repeat(PROMPT_CHARS - 12), "a1".repeat(18));
+        assert!(Draft::new(text.as_str().into()).excerpt(PROMPT_CHARS).ends_with("x [masked]"));
+    }
+
+    #[test]
+    fn a_title_is_one_line_without_paste_tags() {
+        let prompt =
+            "Why?\n\n<pasted_content id=\"1\">\nrefused\n</pasted_content id=\"1\">\n a > b";
+        assert_eq!(Draft::new(prompt.into()).title().unwrap(), "Why? refused a > b");
+        assert_eq!(Draft::new(" \n".into()).title(), None);
+    }
+}

@@ -1,0 +1,244 @@
+//! From one transcript's events to its [`Facts`].
+
+use std::collections::BTreeMap;
+
+use towpath_session_model::{
+    Entry, Event, Named, Observer, SessionId, Text, Timestamp, TitleSource, TurnEnd,
+};
+
+use crate::digest::{CopyMark, Detail, Facts, IdHash, NameTarget, Turn};
+use crate::excerpt::{Draft, EXCHANGE_CHARS, PROMPT_CHARS, cut};
+
+/// An old summary names a turn near the end of a session, so only the last few are kept.
+const TURN_ENDS_KEPT: usize = 16;
+const MAX_OPEN_CALLS: usize = 128;
+const MAX_UNRECOGNIZED_TYPES: usize = 32;
+/// Longer than any real path, branch or version; it bounds what a bad record can put in the cache.
+const MAX_NAME_BYTES: usize = 4096;
+
+pub(crate) struct Fold {
+    facts: Facts,
+    detail: Detail,
+    /// None while content is off.
+    drafts: Option<Drafts>,
+    inherited: u32,
+    is_in_inherited_record: bool,
+}
+
+/// The newest text of each kind in this read, masked only once the read is over.
+#[derive(Default)]
+struct Drafts {
+    prompt: Option<Draft>,
+    reply: Option<Draft>,
+    user_title: Option<Draft>,
+    harness_title: Option<Draft>,
+    names: BTreeMap<NameTarget, Draft>,
+}
+
+impl Fold {
+    /// Goes on from `facts` and `detail`, leaving out the file's first `inherited` entries.
+    pub(crate) fn new(facts: Facts, detail: Detail, inherited: u32, content: bool) -> Self {
+        Self {
+            facts,
+            detail,
+            drafts: content.then(Drafts::default),
+            inherited,
+            is_in_inherited_record: false,
+        }
+    }
+
+    pub(crate) fn start_record(&mut self) {
+        self.is_in_inherited_record = false;
+    }
+
+    pub(crate) fn finish(mut self) -> (Facts, Detail) {
+        let drafts = self.drafts.unwrap_or_default();
+        let words = &mut self.facts.words;
+        if let Some(prompt) = drafts.prompt {
+            let prompt = prompt.excerpt(EXCHANGE_CHARS);
+            words.last_prompt = Some(cut(&prompt, PROMPT_CHARS));
+            self.detail.last_prompt = Some(prompt);
+        }
+        if let Some(reply) = drafts.reply {
+            self.detail.last_reply = Some(reply.excerpt(EXCHANGE_CHARS));
+        }
+        if let Some(title) = drafts.user_title {
+            words.user_title = title.title();
+        }
+        if let Some(title) = drafts.harness_title {
+            words.harness_title = title.title();
+        }
+        for (target, name) in drafts.names {
+            match name.title() {
+                Some(name) => words.names.insert(target, name),
+                None => words.names.remove(&target),
+            };
+        }
+        (self.facts, self.detail)
+    }
+
+    fn enter(&mut self, entry: Entry<'_>) {
+        let entries = &mut self.facts.entries;
+        let id = IdHash::of(entry.id);
+        entries.count += 1;
+        if !entry.id.is_empty() && (entries.starts.is_empty() || entry.is_restart) {
+            entries.starts.push(id);
+        }
+        if let Some(parent) = entry.copied_from.and_then(session_id) {
+            entries.copy_mark =
+                Some(CopyMark { parent, marked: entries.count, before_next_input: None });
+        }
+        self.is_in_inherited_record = entries.count <= self.inherited;
+        if !self.is_in_inherited_record {
+            entries.previous = entries.last.replace(id);
+        }
+    }
+
+    /// Notes that the current entry is something a person typed, so the one before it ended a turn.
+    fn start_input(&mut self) {
+        let entries = &mut self.facts.entries;
+        if let Some(mark) = entries.copy_mark.as_mut().filter(|mark| mark.marked < entries.count) {
+            mark.before_next_input.get_or_insert(entries.count - 1);
+        }
+        entries.turn_ends.extend(entries.previous.take());
+        if entries.turn_ends.len() > TURN_ENDS_KEPT {
+            entries.turn_ends.remove(0);
+        }
+    }
+
+    fn prompt(&mut self, at: Option<Timestamp>, text: Text<'_>) {
+        let facts = &mut self.facts;
+        facts.turn = Turn::Open(Vec::new());
+        // Two clients on one file, or a prompt typed ahead, can put the newest one earlier.
+        let is_newest = at.is_none() || at >= facts.last_human_at;
+        facts.last_human_at = facts.last_human_at.max(at);
+        let Some(drafts) = &mut self.drafts else { return };
+        let prompt = Draft::new(text);
+        facts.words.first_prompt.get_or_insert_with(|| prompt.excerpt(PROMPT_CHARS));
+        if facts.words.prompt_title.is_none() && prompt.has_words() {
+            facts.words.prompt_title = prompt.title();
+        }
+        if is_newest {
+            (drafts.prompt, drafts.reply, self.detail.last_reply) = (Some(prompt), None, None);
+        }
+    }
+
+    fn command(&mut self, text: Text<'_>) {
+        let title = &mut self.facts.words.command_title;
+        if self.drafts.is_some() && title.is_none() {
+            *title = Draft::new(text).title().filter(|command| command.contains(' '));
+        }
+    }
+
+    fn title(&mut self, named: Named<'_>, source: TitleSource, text: Text<'_>) {
+        let Some(drafts) = &mut self.drafts else { return };
+        let title = Draft::new(text);
+        match named {
+            Named::Session(id) => {
+                drafts.names.extend([(NameTarget::Session(IdHash::of(id)), title)])
+            }
+            Named::EndingAt(id) => {
+                drafts.names.extend([(NameTarget::EndingAt(IdHash::of(id)), title)])
+            }
+            _ if source == TitleSource::User => drafts.user_title = Some(title),
+            _ => drafts.harness_title = Some(title),
+        }
+    }
+
+    fn open_calls(&mut self) -> &mut Vec<(IdHash, String)> {
+        let turn = &mut self.facts.turn;
+        if !matches!(turn, Turn::Open(_)) {
+            *turn = Turn::Open(Vec::new());
+        }
+        let Turn::Open(calls) = turn else { unreachable!("the turn was just opened") };
+        calls
+    }
+
+    fn own_event(&mut self, at: Option<Timestamp>, event: Event<'_>) {
+        let facts = &mut self.facts;
+        if matches!(event, Event::Opened | Event::Entry(_) | Event::Activity | Event::Prompt(_)) {
+            facts.created_at = facts.created_at.or(at);
+        }
+        if matches!(event, Event::Activity | Event::Prompt(_) | Event::Reply(_)) {
+            facts.last_activity_at = facts.last_activity_at.max(at);
+        }
+        match event {
+            Event::Opened => facts.has_purpose = true,
+            Event::ForkedFrom(id) => facts.forked_from = session_id(id),
+            Event::ThreadOf(id, role) if facts.thread_of.is_none() => {
+                facts.thread_of = Some((session_id(id), role))
+            }
+            Event::Delegated(agent) => facts.delegated.extend([IdHash::of(agent)]),
+            Event::Version(version) if !version.is_empty() => assign(&mut facts.version, version),
+            Event::Folder(cwd) if facts.launch_cwd.is_none() => assign(&mut facts.launch_cwd, cwd),
+            Event::Relocated(cwd) if !cwd.is_empty() => assign(&mut facts.relocated_cwd, cwd),
+            Event::Branch(branch) => assign(&mut facts.branch, branch),
+            Event::Title(named, source, text) => self.title(named, source, text),
+            Event::Prompt(text) => self.prompt(at, text),
+            Event::Command(text) => self.command(text),
+            Event::Reply(text) => {
+                self.open_calls();
+                if let Some(drafts) = &mut self.drafts {
+                    drafts.reply = Some(Draft::new(text));
+                }
+            }
+            Event::TurnStarted => facts.turn = Turn::Open(Vec::new()),
+            // Harnesses also close a turn that has already failed or been interrupted.
+            Event::TurnEnded(TurnEnd::Finished) if matches!(facts.turn, Turn::Ended(_)) => {}
+            Event::TurnEnded(end) => facts.turn = Turn::Ended(end),
+            Event::Call(call) => {
+                facts.has_purpose = true;
+                if !call.is_nested && self.open_calls().len() < MAX_OPEN_CALLS {
+                    self.open_calls().push((IdHash::of(call.id), call.tool.head(128).into_owned()));
+                }
+            }
+            Event::Receipt(receipt) => {
+                if let Turn::Open(calls) = &mut facts.turn {
+                    let answered = IdHash::of(receipt.call);
+                    calls.retain(|(id, _)| *id != answered);
+                }
+            }
+            Event::Unrecognized(kind) => {
+                let kind = kind.head(64);
+                if facts.unrecognized.len() < MAX_UNRECOGNIZED_TYPES
+                    || facts.unrecognized.contains_key(&*kind)
+                {
+                    *facts.unrecognized.entry(kind.into_owned()).or_default() += 1;
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Observer for Fold {
+    fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
+        match event {
+            Event::Entry(entry) => self.enter(entry),
+            Event::Prompt(_) | Event::Command(_) => self.start_input(),
+            _ => {}
+        }
+        self.facts.has_conversation |= matches!(
+            event,
+            Event::Opened
+                | Event::Prompt(_)
+                | Event::Reply(_)
+                | Event::Call(_)
+                | Event::TurnStarted
+        );
+        if !self.is_in_inherited_record {
+            self.own_event(at, event);
+        }
+    }
+}
+
+fn session_id(text: Text<'_>) -> Option<SessionId> {
+    text.head(MAX_NAME_BYTES).parse().ok()
+}
+
+/// Most records repeat the last one's value, which then costs no allocation.
+fn assign(slot: &mut Option<String>, text: Text<'_>) {
+    if slot.as_deref().unwrap_or_default().as_bytes() != text.as_written() {
+        *slot = text.non_empty().map(|text| text.head(MAX_NAME_BYTES).into_owned());
+    }
+}

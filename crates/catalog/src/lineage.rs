@@ -1,0 +1,291 @@
+//! Which records a fork copied, for harnesses that copy without always saying so.
+//!
+//! Copies keep their ids. Files that begin where another one could have been copied from form a
+//! family, and only the members of a family are ever compared record by record.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{Hash, Hasher};
+use std::io;
+
+use rayon::prelude::*;
+use towpath_session_model::reader::{Buffer, Source};
+use towpath_session_model::{Event, Role, SessionId, Timestamp, Warning};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::cache::Key;
+use crate::digest::{Digest, Entries, IdHash, Lineage};
+use crate::scan::{File, Scan, Scanner};
+
+/// Works out every file's lineage, and folds again those whose inherited part has changed.
+pub(crate) fn settle(scanner: &Scanner<'_>, scan: &mut Scan) {
+    let changes: Vec<_> = families(&scan.files)
+        .par_iter()
+        .flat_map_iter(|family| changed_lineages(scanner, family))
+        .map_init(Buffer::default, |buffer, (member, lineage)| {
+            let key = Key::of(&member.file.transcript.path);
+            (
+                member.index,
+                scanner
+                    .read(member.file, Some(key), Some(&lineage), buffer)
+                    .map(|(digest, _)| digest),
+            )
+        })
+        .collect();
+    for (index, result) in changes {
+        let file = &mut scan.files[index];
+        file.digest = result
+            .inspect_err(|error| {
+                scan.warnings.push(Warning::unreadable(&file.transcript.path, error))
+            })
+            .ok();
+    }
+    scanner.cache.flush();
+}
+
+#[derive(Clone, Copy)]
+struct Member<'f> {
+    index: usize,
+    file: &'f File,
+    digest: &'f Digest,
+}
+
+impl<'f> Member<'f> {
+    fn id(self) -> &'f SessionId {
+        &self.file.transcript.id
+    }
+
+    fn entries(self) -> &'f Entries {
+        &self.digest.facts.entries
+    }
+}
+
+/// Groups related files. One that is alone and shows no sign of a fork is left out.
+fn families(files: &[File]) -> Vec<Vec<Member<'_>>> {
+    let members: Vec<Member<'_>> = (files.iter().enumerate())
+        .filter(|(_, file)| file.transcript.role == Role::Main)
+        .filter_map(|(index, file)| Some(Member { index, file, digest: file.digest.as_ref()? }))
+        .filter(|member| member.entries().count > 0)
+        .collect();
+    let by_id: HashMap<_, usize> =
+        members.iter().enumerate().map(|(at, member)| (member.id(), at)).collect();
+    let mut by_start = HashMap::with_capacity(members.len());
+    let mut groups = DisjointSets::new(members.len());
+    for (at, member) in members.iter().enumerate() {
+        for start in &member.entries().starts {
+            groups.join(at, *by_start.entry(start).or_insert(at));
+        }
+        if let Some(&parent) =
+            member.entries().copy_mark.as_ref().and_then(|mark| by_id.get(&mark.parent))
+        {
+            groups.join(at, parent);
+        }
+    }
+    let mut families: BTreeMap<usize, Vec<Member<'_>>> = BTreeMap::new();
+    for (at, member) in members.into_iter().enumerate() {
+        let group = groups.find(at);
+        if groups.sizes[group] > 1
+            || member.entries().copy_mark.is_some()
+            || member.digest.lineage != Lineage::default()
+        {
+            families.entry(group).or_default().push(member);
+        }
+    }
+    families.into_values().collect()
+}
+
+fn changed_lineages<'f>(
+    scanner: &Scanner<'_>,
+    family: &[Member<'f>],
+) -> Vec<(Member<'f>, Lineage)> {
+    let fingerprint = fingerprint(family);
+    let lineages = match family {
+        [alone] => vec![by_marks_alone(alone.entries())],
+        _ if family.iter().all(|member| still_holds(*member, fingerprint)) => return Vec::new(),
+        _ => compare(scanner, family, fingerprint),
+    };
+    family
+        .iter()
+        .copied()
+        .zip(lineages)
+        .filter(|(member, lineage)| member.digest.lineage != *lineage)
+        .collect()
+}
+
+fn fingerprint(family: &[Member<'_>]) -> u64 {
+    let mut hasher = Xxh3::new();
+    for member in family {
+        (member.id(), member.entries().starts.first(), marked(member.entries())).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+fn still_holds(member: Member<'_>, family: u64) -> bool {
+    let lineage = &member.digest.lineage;
+    lineage.family == family && lineage.holds_at.is_none_or(|count| count == member.entries().count)
+}
+
+fn marked(entries: &Entries) -> u32 {
+    entries.copy_mark.as_ref().map_or(0, |mark| mark.marked)
+}
+
+/// With the parent gone, the copy is taken to run from the last mark up to the next thing typed.
+fn by_marks_alone(entries: &Entries) -> Lineage {
+    match entries.copy_mark.as_ref().and_then(|mark| Some((&mark.parent, mark.before_next_input?)))
+    {
+        Some((parent, inherited)) => {
+            Lineage { parent: Some(parent.clone()), inherited, ..Lineage::default() }
+        }
+        // Nothing at all is its own: this is a transcript under a new name, not a fork.
+        None => Lineage::default(),
+    }
+}
+
+/// One conversation record, as it stands in one file.
+struct Sighting {
+    id: Option<IdHash>,
+    at: Option<Timestamp>,
+    /// How many records of bookkeeping come before it.
+    bookkeeping: u32,
+}
+
+struct History<'f> {
+    member: Member<'f>,
+    sightings: Vec<Sighting>,
+    ids: HashSet<IdHash>,
+}
+
+impl<'f> History<'f> {
+    fn read(scanner: &Scanner<'_>, member: Member<'f>) -> io::Result<Self> {
+        let mut decoder = scanner.provider(member.file).decoder(&member.file.transcript);
+        let (mut sightings, mut records) = (Vec::new(), 0);
+        Source::open(&member.file.transcript.path, None)?.read(
+            &mut Buffer::default(),
+            |record| {
+                decoder.decode(record, &mut |at, event: Event<'_>| {
+                    if let Event::Entry(entry) = event {
+                        let bookkeeping = records - records.min(sightings.len() as u32);
+                        sightings.push(Sighting {
+                            id: entry.id.non_empty().map(IdHash::of),
+                            at,
+                            bookkeeping,
+                        });
+                    }
+                })?;
+                records += 1;
+                Ok(())
+            },
+        )?;
+        let ids = sightings.iter().filter_map(|sighting| sighting.id).collect();
+        Ok(Self { member, sightings, ids })
+    }
+
+    fn has(&self, sighting: &Sighting) -> bool {
+        sighting.id.is_some_and(|id| self.ids.contains(&id))
+    }
+
+    /// How many entries there are from the start through the last one that `other` has too.
+    fn shared_with(&self, other: &Self) -> u32 {
+        self.sightings
+            .iter()
+            .rposition(|sighting| other.has(sighting))
+            .map_or(0, |last| last as u32 + 1)
+    }
+
+    /// How much this looks like the copy of what it shares with `other`. The original has fewer of
+    /// those entries marked; else it was written live, with bookkeeping in between; else it went
+    /// its own way first.
+    fn copy_score(&self, other: &Self) -> (usize, Reverse<u32>, Option<Timestamp>) {
+        let shared = || self.sightings.iter().filter(|sighting| other.has(sighting));
+        let marked = self.sightings.iter().take(marked(self.member.entries()) as usize);
+        let interleaved = shared()
+            .next()
+            .zip(shared().next_back())
+            .map_or(0, |(first, last)| last.bookkeeping - first.bookkeeping);
+        let parted = self.sightings[self.shared_with(other) as usize..]
+            .iter()
+            .find_map(|sighting| sighting.at);
+        (marked.filter(|sighting| other.has(sighting)).count(), Reverse(interleaved), parted)
+    }
+
+    fn is_copy_of(&self, other: &Self) -> bool {
+        self.member.id() != other.member.id()
+            && self.shared_with(other) > 0
+            && self.copy_score(other) > other.copy_score(self)
+    }
+}
+
+fn compare(scanner: &Scanner<'_>, family: &[Member<'_>], fingerprint: u64) -> Vec<Lineage> {
+    let Ok(histories) = family
+        .par_iter()
+        .map(|member| History::read(scanner, *member))
+        .collect::<io::Result<Vec<_>>>()
+    else {
+        // A member has just gone. The next scan will see what is left.
+        return family.iter().map(|member| by_marks_alone(member.entries())).collect();
+    };
+    let lineage = |history: &History<'_>| {
+        let others = || histories.iter().filter(|other| other.member.index != history.member.index);
+        let entries = history.member.entries();
+        let named = entries.copy_mark.as_ref().map(|mark| &mark.parent);
+        // Siblings share as much with it as the parent does, and lose to the one they copied too.
+        let closest = others().filter(|other| history.is_copy_of(other)).reduce(|best, other| {
+            let rank = |candidate: &History<'_>| {
+                (history.shared_with(candidate), named == Some(candidate.member.id()))
+            };
+            let is_closer =
+                rank(other) > rank(best) || (rank(other) == rank(best) && best.is_copy_of(other));
+            if is_closer { other } else { best }
+        });
+        let mut lineage = by_marks_alone(entries);
+        let is_named_present = others().any(|other| named == Some(other.member.id()));
+        match closest {
+            Some(parent) if lineage.parent.is_none() || is_named_present => {
+                (lineage.parent, lineage.inherited) =
+                    (Some(parent.member.id().clone()), history.shared_with(parent));
+            }
+            Some(relative) => {
+                lineage.inherited = lineage.inherited.max(history.shared_with(relative))
+            }
+            None => {}
+        }
+        let is_last_shared =
+            history.sightings.last().is_some_and(|last| others().any(|other| other.has(last)));
+        let is_mark_open =
+            entries.copy_mark.as_ref().is_some_and(|mark| mark.before_next_input.is_none());
+        Lineage {
+            family: fingerprint,
+            holds_at: (is_last_shared || is_mark_open).then_some(entries.count),
+            ..lineage
+        }
+    };
+    histories.par_iter().map(lineage).collect()
+}
+
+struct DisjointSets {
+    parents: Vec<usize>,
+    sizes: Vec<usize>,
+}
+
+impl DisjointSets {
+    fn new(count: usize) -> Self {
+        Self { parents: (0..count).collect(), sizes: vec![1; count] }
+    }
+
+    fn find(&self, mut item: usize) -> usize {
+        while self.parents[item] != item {
+            item = self.parents[item];
+        }
+        item
+    }
+
+    fn join(&mut self, left: usize, right: usize) {
+        let mut roots = [self.find(left), self.find(right)];
+        roots.sort_by_key(|&root| self.sizes[root]);
+        let [smaller, larger] = roots;
+        if smaller != larger {
+            self.parents[smaller] = larger;
+            self.sizes[larger] += self.sizes[smaller];
+        }
+    }
+}

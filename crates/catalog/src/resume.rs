@@ -1,0 +1,83 @@
+//! When a session may be reopened, and where.
+
+use std::path::{Path, PathBuf};
+
+use towpath_session_model::{Client, Provider, ResumeRequest, ResumeSpec, Session};
+
+/// How to reopen a session. The default resumes it in its own folder.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ResumeOptions {
+    /// An absolute folder to use instead of the session's own.
+    pub cwd: Option<PathBuf>,
+    /// Go on in a new session, and leave this one as it is.
+    pub fork: bool,
+    /// More arguments for the harness.
+    pub arguments: Vec<String>,
+}
+
+/// Why a session is not reopened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ResumeError {
+    /// A second client would write to the same transcript.
+    #[error("session {short_id} is already running: {}", describe(clients))]
+    Running {
+        /// The session.
+        short_id: String,
+        /// Where it runs.
+        clients: Vec<Client>,
+    },
+    /// Its own folder is not there any more.
+    #[error("the folder of session {short_id} is gone: {}", folder.display())]
+    FolderGone {
+        /// The session.
+        short_id: String,
+        /// The folder.
+        folder: PathBuf,
+    },
+    /// None of its records names a folder.
+    #[error("session {short_id} does not record its folder")]
+    FolderUnknown {
+        /// The session.
+        short_id: String,
+    },
+    /// The folder that was asked for is not one.
+    #[error("{} is not a folder", folder.display())]
+    NotAFolder {
+        /// What was asked for.
+        folder: PathBuf,
+    },
+}
+
+fn describe(clients: &[Client]) -> String {
+    let describe = |client: &Client| {
+        let pane = client.tmux.as_ref().map(|pane| format!(", tmux pane {pane}"));
+        let cwd = client.cwd.as_ref().map(|cwd| format!(", in {}", cwd.display()));
+        format!("pid {}{}{}", client.pid, pane.unwrap_or_default(), cwd.unwrap_or_default())
+    };
+    clients.iter().map(describe).collect::<Vec<_>>().join("; and ")
+}
+
+pub(crate) fn plan(
+    provider: &dyn Provider,
+    session: &Session,
+    options: &ResumeOptions,
+) -> Result<ResumeSpec, ResumeError> {
+    let short_id = session.short_id.clone();
+    // A fork only reads the transcript, so it is safe beside a running client.
+    if !options.fork && session.clients.iter().any(|client| !client.can_rejoin) {
+        return Err(ResumeError::Running { short_id, clients: session.clients.clone() });
+    }
+    let is_folder = |path: &Path| path.is_absolute() && path.is_dir();
+    let cwd = match (options.cwd.clone(), session.resume_cwd.clone()) {
+        (Some(folder), _) | (None, Some(folder)) if is_folder(&folder) => folder,
+        (Some(folder), _) => return Err(ResumeError::NotAFolder { folder }),
+        (None, Some(folder)) => return Err(ResumeError::FolderGone { short_id, folder }),
+        (None, None) => return Err(ResumeError::FolderUnknown { short_id }),
+    };
+    let mut request = ResumeRequest::new(cwd);
+    request.fork = options.fork;
+    request.arguments.clone_from(&options.arguments);
+    Ok(provider.resume(session, &request))
+}

@@ -1,0 +1,79 @@
+use std::ffi::OsString;
+use std::path::Path;
+use std::{fs, io};
+
+use towpath::Environment;
+use towpath_testkit::{Home, demo};
+
+use super::{sessions, show};
+use crate::arguments::{DemoArguments, Format, SessionsArguments, ShowArguments};
+use crate::context::{self, Context};
+use crate::failure::Failure;
+use crate::output;
+use crate::style::{self, paint};
+use crate::text::shell_word;
+
+pub(super) fn run(
+    environment: &Environment,
+    content: bool,
+    arguments: &DemoArguments,
+) -> Result<(), Failure> {
+    let cannot_build =
+        |error: io::Error| Failure::new(format!("cannot make the sample home: {error}"));
+    let temporary;
+    let home = Home::at(match &arguments.keep {
+        Some(folder) => {
+            make_empty(folder)
+                .map_err(|error| cannot_build(error).hint("give --keep a new or empty folder"))?;
+            folder
+        }
+        None => {
+            temporary =
+                tempfile::Builder::new().prefix("towpath-demo-").tempdir().map_err(cannot_build)?;
+            temporary.path()
+        }
+    });
+
+    // Nothing of the user's own home is passed on, so the demo can neither show nor change it.
+    let passed_on = ["PATH", "COLUMNS", "TOWPATH_TEST_NOW"]
+        .map(|name| Some((name, environment.variable(name)?.to_owned())));
+    let own = [("HOME", OsString::from(home.path()))];
+    let context = Context::open(
+        &Environment::new(passed_on.into_iter().flatten().chain(own), home.path()),
+        content,
+    )?;
+    if context.towpath.find_program("git").is_none() {
+        return Err(Failure::new(
+            "the demo makes sample repositories, and `git` is not on the PATH",
+        )
+        .hint("install git"));
+    }
+    demo::build(&home, context::now(environment));
+
+    let announce = |command: &str| output::text(&format!("{}\n", paint(style::GOOD, command)));
+    announce("$ towpath sessions")?;
+    sessions::run(&context, &SessionsArguments::default())?;
+    announce(&format!("\n$ towpath show {}", demo::FEATURED_SESSION))?;
+    show::run(
+        &context,
+        &ShowArguments { id: demo::FEATURED_SESSION.to_owned(), format: Format::default() },
+    )?;
+
+    if arguments.keep.is_some() {
+        let home = shell_word(&home.path().to_string_lossy());
+        output::hint(format!(
+            "explore it with: env -i PATH=\"$PATH\" TERM=\"$TERM\" HOME={home} towpath sessions"
+        ));
+    } else {
+        output::hint("this sample is now deleted; `towpath demo --keep DIR` leaves one to explore");
+    }
+    Ok(())
+}
+
+fn make_empty(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    match fs::read_dir(folder)?.next() {
+        Some(_) => Err(io::Error::other(format!("{} is not empty", folder.display()))),
+        None => Ok(()),
+    }
+}

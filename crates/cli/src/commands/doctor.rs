@@ -1,0 +1,84 @@
+use std::collections::BTreeMap;
+
+use towpath::catalog::StoreHealth;
+
+use super::sheet::Sheet;
+use crate::arguments::Format;
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::text::count;
+use crate::{output, style};
+
+pub(super) fn run(context: &Context, format: &Format) -> Result<(), Failure> {
+    let doctor = context.towpath.doctor();
+    if format.json {
+        return output::json(&doctor);
+    }
+    let mut sheet = Sheet::new(context.width);
+    sheet.heading(&format!("Towpath {}", doctor.version));
+    let absence = if doctor.config_file.exists() { "" } else { " (not there, so defaults apply)" };
+    sheet.field("Config", context.path(&doctor.config_file) + absence);
+    sheet.field("Cache", context.path(&doctor.cache_folder));
+    sheet.field("Content", if doctor.content { "on, with secrets masked" } else { "off" });
+    doctor.stores.iter().for_each(|health| store(&mut sheet, context, health));
+
+    sheet.heading("Programs");
+    for program in &doctor.programs {
+        match &program.path {
+            Some(path) => sheet.field(&program.name, context.path(path.as_ref())),
+            None => sheet.styled(
+                &program.name,
+                style::ATTENTION,
+                format!("missing from the PATH; needed for {}", program.needed_for),
+            ),
+        }
+    }
+    if !doctor.warnings.is_empty() {
+        sheet.heading("Warnings");
+    }
+    for warning in &doctor.warnings {
+        sheet.field("File", context.path(&warning.path));
+        sheet.styled("", style::ATTENTION, &warning.message);
+    }
+    output::text(&sheet.finish())
+}
+
+fn store(sheet: &mut Sheet, context: &Context, store: &StoreHealth) {
+    sheet.heading(&format!("Store: {}", store.harness));
+    if !store.exists {
+        return sheet.field("Folder", format!("{} (not there)", context.path(&store.path)));
+    }
+    sheet.field("Folder", context.path(&store.path));
+    let megabytes = store.bytes as f64 / 1e6;
+    sheet.field(
+        "Holds",
+        format!(
+            "{} in {}, {megabytes:.1} MB",
+            count(store.sessions, "session"),
+            count(store.files, "file")
+        ),
+    );
+    sheet.prose("Versions", &tally(&store.versions));
+    match store.damaged_files {
+        0 => sheet.field("Damaged", "no files"),
+        files => sheet.styled("Damaged", style::ATTENTION, count(files, "file")),
+    }
+    if !store.unknown_records.is_empty() {
+        sheet.prose(
+            "Unknown",
+            &format!("records of these types are ignored: {}", tally(&store.unknown_records)),
+        );
+    }
+}
+
+/// `2.1.9 (4), 2.1.10 (1)`, with the numbers in a name ordered as numbers.
+fn tally(counts: &BTreeMap<String, u64>) -> String {
+    let mut counts: Vec<_> = counts.iter().collect();
+    counts.sort_by_key(|(name, _)| {
+        name.split(['.', '-']).map(|part| part.parse::<u64>().ok()).collect::<Vec<_>>()
+    });
+    let item = |(name, count): (&String, _)| {
+        format!("{} ({count})", if name.is_empty() { "untyped" } else { name })
+    };
+    counts.into_iter().map(item).collect::<Vec<_>>().join(", ")
+}

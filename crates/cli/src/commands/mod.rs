@@ -1,0 +1,34 @@
+//! One module for each command.
+
+mod demo;
+mod doctor;
+mod resume;
+mod sessions;
+mod sheet;
+mod show;
+
+use towpath::Environment;
+use towpath::documents::schemas;
+
+use crate::arguments::{Arguments, Command, SessionsArguments};
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output;
+
+pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
+    let environment = Environment::of_this_process();
+    let content = !arguments.no_content;
+    let context = || Context::open(&environment, content);
+    match arguments.command.unwrap_or(Command::Sessions(SessionsArguments::default())) {
+        Command::Sessions(arguments) => sessions::run(&context()?, &arguments),
+        Command::Show(arguments) => show::run(&context()?, &arguments),
+        Command::Resume(arguments) => resume::run(&context()?, arguments),
+        Command::Doctor(format) => doctor::run(&context()?, &format),
+        Command::Demo(arguments) => demo::run(&environment, content, &arguments),
+        Command::Schema { command } => {
+            let (_, schema) =
+                schemas().find(|(name, _)| *name == command).expect("the parser allows only these");
+            output::text(&format!("{:#}\n", schema()))
+        }
+    }
+}

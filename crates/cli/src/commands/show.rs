@@ -1,0 +1,111 @@
+use towpath::documents::Show;
+use towpath::model::{Client, Session, TurnEnd};
+
+use super::sessions::state;
+use super::sheet::Sheet;
+use crate::arguments::ShowArguments;
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::text::count;
+use crate::{output, style, when};
+
+pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Failure> {
+    let show = context.towpath.show(&arguments.id)?;
+    if arguments.format.json {
+        return output::json(&show);
+    }
+    let mut sheet = Sheet::new(context.width);
+    if let Some(title) = &show.session.title {
+        sheet.heading(title);
+    }
+    identity(&mut sheet, context, &show);
+    times(&mut sheet, context, &show.session);
+    sheet.gap();
+    conversation(&mut sheet, &show);
+    output::text(&sheet.finish())?;
+    output::warnings(&show.warnings);
+    Ok(())
+}
+
+fn identity(sheet: &mut Sheet, context: &Context, show: &Show) {
+    let session = &show.session;
+    let version =
+        session.harness_version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+    sheet.styled("Session", style::ID, format!("{} ({}{version})", session.id, session.harness));
+    let (state_style, state) = state(session, true);
+    let reason =
+        session.state_reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    sheet.styled("State", state_style, state + &reason);
+    sheet.list("", session.clients.iter().map(client));
+    match &session.resume_cwd {
+        Some(folder) if show.folder_exists => sheet.field("Folder", context.path(folder)),
+        Some(folder) => {
+            sheet.styled("Folder", style::ATTENTION, format!("{} (gone)", context.path(folder)))
+        }
+        None => sheet.field("Folder", "unknown"),
+    }
+    let launch = session.launch_cwd.as_ref().filter(|_| session.launch_cwd != session.resume_cwd);
+    sheet.list("Launched in", launch.map(|folder| context.path(folder)));
+    sheet.list("Branch", &session.branch);
+    sheet.list("Forked from", session.forked_from.as_ref().map(ToString::to_string));
+    let threads = [(session.subagents, "subagent"), (session.helper_threads, "helper thread")];
+    let threads: Vec<_> = threads
+        .into_iter()
+        .filter(|&(number, _)| number > 0)
+        .map(|(number, noun)| count(number, noun))
+        .collect();
+    sheet.list("Threads", (!threads.is_empty()).then(|| threads.join(", ")));
+    sheet.list("Transcript", session.transcripts.iter().map(|path| context.path(path)));
+}
+
+fn client(client: &Client) -> String {
+    let notes = [
+        Some(format!("pid {}", client.pid)),
+        client.tmux.as_ref().map(|pane| format!("tmux pane {pane}")),
+        client.waiting_for.as_ref().map(|what| format!("waiting for: {what}")),
+        client.can_rejoin.then(|| "a shared daemon, which `towpath resume` rejoins".to_owned()),
+    ];
+    notes.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn times(sheet: &mut Sheet, context: &Context, session: &Session) {
+    for (label, time) in [
+        ("Started", session.created_at),
+        ("Last human", session.last_human_at),
+        ("Last active", session.last_activity_at),
+    ] {
+        sheet.field(
+            label,
+            time.map_or("unknown".to_owned(), |time| when::age_and_time(time, context.now)),
+        );
+    }
+}
+
+fn conversation(sheet: &mut Sheet, show: &Show) {
+    let (session, exchange) = (&show.session, &show.last_exchange);
+    if let Some(first) =
+        session.first_prompt.as_ref().filter(|_| session.first_prompt != session.last_prompt)
+    {
+        sheet.prose("First prompt", first);
+    }
+    for (label, text) in [("Last prompt", &exchange.prompt), ("Last reply", &exchange.reply)] {
+        sheet.prose(label, text.as_deref().unwrap_or_default());
+    }
+    if !show.content {
+        sheet.styled("Content", style::QUIET, "off, so prompts and replies are not shown");
+    }
+    let (style, end) = match session.last_turn {
+        Some(TurnEnd::Finished) => (style::GOOD, "finished"),
+        Some(TurnEnd::Interrupted) => (style::ATTENTION, "interrupted"),
+        Some(TurnEnd::Failed) => (style::BAD, "failed with an error from the model's service"),
+        Some(TurnEnd::DiedMidTool) => (style::BAD, "died mid-tool"),
+        Some(TurnEnd::DiedMidTurn) => (style::BAD, "died waiting for the model"),
+        Some(TurnEnd::InProgress) => (style::GOOD, "in progress"),
+        Some(_) => (style::PLAIN, "no end recorded"),
+        None => (style::QUIET, "none yet"),
+    };
+    match exchange.unanswered_tools.join(", ") {
+        tools if tools.is_empty() => sheet.styled("Last turn", style, end),
+        tools => sheet.styled("Last turn", style, format!("{end} (no result from {tools})")),
+    }
+}

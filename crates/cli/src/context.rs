@@ -1,0 +1,58 @@
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use towpath::model::Timestamp;
+use towpath::{Environment, Options, Towpath};
+
+use crate::failure::Failure;
+use crate::text::printable;
+
+/// What every command works with.
+pub(crate) struct Context {
+    pub(crate) towpath: Towpath,
+    pub(crate) cwd: PathBuf,
+    pub(crate) now: Timestamp,
+    /// The columns to fit output into, unless it goes to a file or a pipe.
+    pub(crate) width: Option<usize>,
+    home: Option<PathBuf>,
+}
+
+impl Context {
+    pub(crate) fn open(environment: &Environment, content: bool) -> Result<Self, Failure> {
+        let towpath = Towpath::open(environment, Options::default().with_content(content))?;
+        if !towpath.has_content() {
+            towpath.forget_content()?;
+        }
+        let text = |name| environment.variable(name)?.to_str();
+        let columns = text("COLUMNS").and_then(|columns| columns.parse().ok());
+        let terminal =
+            || rustix::termios::tcgetwinsize(std::io::stdout()).ok().map(|size| size.ws_col.into());
+        Ok(Self {
+            towpath,
+            cwd: environment.cwd().to_owned(),
+            now: now(environment),
+            width: columns.or_else(terminal).filter(|&width| width > 0),
+            home: environment
+                .variable("HOME")
+                .map(PathBuf::from)
+                .filter(|home| home.parent().is_some()),
+        })
+    }
+
+    /// A path as it is shown: safe for a terminal, with `~` for the home folder.
+    pub(crate) fn path(&self, path: &Path) -> String {
+        let shown = match self.home.as_ref().and_then(|home| path.strip_prefix(home).ok()) {
+            Some(rest) if rest.as_os_str().is_empty() => PathBuf::from("~"),
+            Some(rest) => Path::new("~").join(rest),
+            None => path.to_owned(),
+        };
+        printable(&shown.to_string_lossy()).into_owned()
+    }
+}
+
+/// The time, which tests fix so that ages come out the same.
+pub(crate) fn now(environment: &Environment) -> Timestamp {
+    let fixed =
+        environment.variable("TOWPATH_TEST_NOW").and_then(|time| time.to_str()?.parse().ok());
+    fixed.unwrap_or_else(|| SystemTime::now().into())
+}

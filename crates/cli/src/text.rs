@@ -1,0 +1,144 @@
+//! Making outside text safe to print, and making it fit.
+
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+/// Whether a character could move the cursor, restyle the terminal or reorder the line.
+pub(crate) fn is_unsafe(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{061C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text on one line, with U+FFFD for each unsafe character.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let replace = |character: char| match character {
+        '\t' | '\n' | '\r' => ' ',
+        _ if is_unsafe(character) => char::REPLACEMENT_CHARACTER,
+        _ => character,
+    };
+    text.chars().map(replace).collect()
+}
+
+/// The longest start of `text` that takes at most `width` columns.
+fn start_within(text: &str, width: usize) -> &str {
+    // Widths are measured on whole strings, since an emoji can be several characters.
+    let ends: Vec<usize> = text
+        .char_indices()
+        .map(|(at, character)| at + character.len_utf8())
+        .take(width * 8)
+        .collect();
+    let fitting = ends.partition_point(|&end| text[..end].width() <= width);
+    &text[..fitting.checked_sub(1).map_or(0, |last| ends[last])]
+}
+
+/// Cuts the end off text that is wider than `width`.
+pub(crate) fn fit(text: &str, width: usize) -> Cow<'_, str> {
+    match width {
+        _ if text.width() <= width => Cow::Borrowed(text),
+        0 => Cow::Borrowed(""),
+        _ => Cow::Owned(format!("{}…", start_within(text, width - 1))),
+    }
+}
+
+/// Drops folders from the start of a path that is wider than `width`, since its end says the most.
+pub(crate) fn fit_path(path: &str, width: usize) -> Cow<'_, str> {
+    if path.width() <= width {
+        return Cow::Borrowed(path);
+    }
+    let name = path.rsplit('/').next().unwrap_or(path);
+    if name.width() + 2 > width {
+        return fit(name, width);
+    }
+    let starts = path.char_indices().rev().map(|(at, _)| at);
+    let start = starts.take_while(|&at| path[at..].width() < width).last().unwrap_or(path.len());
+    let tail = &path[start..];
+    // A whole folder name reads better, unless that gives up most of the room.
+    let whole = tail.find('/').map(|slash| &tail[slash..]).filter(|whole| whole.width() * 2 >= width);
+    Cow::Owned(format!("…{}", whole.unwrap_or(tail)))
+}
+
+/// Breaks one line into lines of at most `width` columns, at spaces where it can.
+pub(crate) fn wrap(mut line: &str, width: usize) -> Vec<&str> {
+    let mut lines = Vec::new();
+    while line.width() > width {
+        let start = start_within(line, width.max(2));
+        let end = if line[start.len()..].starts_with(' ') {
+            start.len()
+        } else {
+            start.rfind(' ').filter(|&at| at > 0).unwrap_or(start.len())
+        };
+        if end == 0 {
+            break;
+        }
+        lines.push(&line[..end]);
+        line = line[end..].trim_start();
+    }
+    lines.push(line);
+    lines
+}
+
+/// A word that a POSIX shell reads back exactly, and that is safe to print.
+pub(crate) fn shell_word(word: &str) -> String {
+    let is_plain =
+        |character: char| character.is_ascii_alphanumeric() || "_-./:,+@%".contains(character);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    if !word.contains(is_unsafe) {
+        return format!("'{}'", word.replace('\'', r"'\''"));
+    }
+    let mut quoted = String::from("$'");
+    for byte in word.bytes() {
+        if is_plain(byte.into()) {
+            quoted.push(byte.into());
+        } else {
+            write!(quoted, "\\{byte:03o}").expect("a string takes any text");
+        }
+    }
+    quoted + "'"
+}
+
+/// `1 file`, `2 files`.
+pub(crate) fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_characters_are_never_split_or_overflowed() {
+        assert_eq!(fit("日本語のテキスト", 6), "日本…");
+        assert_eq!(fit("❤️❤️❤️", 4), "❤️…");
+        assert_eq!(wrap("日本語の text that wraps", 9), ["日本語の", "text that", "wraps"]);
+    }
+
+    #[test]
+    fn a_path_keeps_its_end() {
+        assert_eq!(fit_path("~/src/work/api", 11), "…/work/api");
+        assert_eq!(fit_path("~/src/a-long-folder/ui", 12), "…g-folder/ui");
+        assert_eq!(fit_path("~/src/example-api", 11), "example-api");
+        assert_eq!(fit_path("~/src/example-api", 8), "example…");
+    }
+
+    #[test]
+    fn a_shell_reads_words_back_exactly() {
+        for word in
+            ["plain", "", "it's $HOME `x` *", "a=b", "~", "new\nline\u{1b}[2J\u{202E}7", "日本 語"]
+        {
+            let quoted = shell_word(word);
+            assert!(!quoted.contains(is_unsafe));
+            let output = std::process::Command::new("bash")
+                .env_clear()
+                .args(["-c", &format!("printf %s {quoted}")])
+                .output();
+            assert_eq!(String::from_utf8(output.unwrap().stdout).unwrap(), word);
+        }
+    }
+}

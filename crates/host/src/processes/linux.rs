@@ -1,0 +1,145 @@
+//! Processes as `/proc` shows them.
+
+use std::fs;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{major, minor};
+use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Unknowable};
+
+pub(super) struct ProcFs;
+
+impl ProcessTable for ProcFs {
+    fn domain(&self) -> Option<String> {
+        let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default();
+        let namespace = fs::read_link("/proc/self/ns/pid").ok()?;
+        Some(format!("linux:{}:{}", machine.trim(), namespace.display()))
+    }
+
+    fn start_mark(&self, pid: u32) -> Result<Option<String>, Unknowable> {
+        let stat = match fs::read(format!("/proc/{pid}/stat")) {
+            Ok(stat) => stat,
+            Err(_)
+                if Path::new("/proc/self").exists()
+                    && !Path::new(&format!("/proc/{pid}")).exists() =>
+            {
+                return Ok(None);
+            }
+            Err(error) => return Err(unknowable(&format!("/proc/{pid}/stat"), &error)),
+        };
+        Ok(start_ticks(&String::from_utf8_lossy(&stat)).map(str::to_owned))
+    }
+
+    fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {
+        let entries = fs::read_dir("/proc").map_err(|error| unknowable("/proc", &error))?;
+        let pids = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        let is_wanted = |pid: &u32| {
+            fs::read_to_string(format!("/proc/{pid}/comm"))
+                .is_ok_and(|name| super::is_program(name.trim_end(), program))
+        };
+        let describe = |pid| {
+            let mut process = RunningProgram::new(pid);
+            process.cwd = fs::read_link(format!("/proc/{pid}/cwd")).ok();
+            process.open_files =
+                descriptors(pid).filter_map(|link| fs::read_link(link).ok()).collect();
+            process
+        };
+        Ok(pids.filter(is_wanted).map(describe).collect())
+    }
+
+    fn lock_holders(&self, files: &[PathBuf]) -> Result<Vec<FileHolder>, Unknowable> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let table =
+            fs::read_to_string("/proc/locks").map_err(|error| unknowable("/proc/locks", &error))?;
+        let locks: Vec<Lock> = table.lines().filter_map(Lock::parse).collect();
+        let holder = |file: &PathBuf| {
+            let metadata = file.metadata().ok()?;
+            let lock = locks.iter().find(|lock| lock.is_on(&metadata))?;
+            Some(FileHolder::new(file, lock.pid))
+        };
+        Ok(files.iter().filter_map(holder).collect())
+    }
+}
+
+fn unknowable(path: &str, error: &io::Error) -> Unknowable {
+    Unknowable(format!("{path} cannot be read: {error}"))
+}
+
+fn descriptors(pid: u32) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(format!("/proc/{pid}/fd"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+}
+
+/// Field 22 of a `stat` line, unless the process has died and only waits to be collected.
+fn start_ticks(stat: &str) -> Option<&str> {
+    // Field 2 is the program's name in parentheses, and may itself hold spaces and parentheses.
+    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+    let state = fields.next()?;
+    fields.nth(18).filter(|_| !matches!(state, "Z" | "X"))
+}
+
+#[derive(Debug, PartialEq)]
+struct Lock {
+    pid: u32,
+    device: (u32, u32),
+    inode: u64,
+}
+
+impl Lock {
+    /// Reads `3: FLOCK ADVISORY WRITE 107 00:2d:215 0 EOF`. Those still waiting have a `->`.
+    fn parse(line: &str) -> Option<Self> {
+        let fields: Vec<&str> = line.split_whitespace().collect();
+        let [_, "FLOCK" | "POSIX", _, "WRITE", pid, file, ..] = fields[..] else { return None };
+        let mut file = file.split(':');
+        let mut hex = || u32::from_str_radix(file.next()?, 16).ok();
+        let device = (hex()?, hex()?);
+        Some(Self { pid: pid.parse().ok()?, device, inode: file.next()?.parse().ok()? })
+    }
+
+    fn is_on(&self, file: &fs::Metadata) -> bool {
+        let is_file = |open: fs::Metadata| (open.dev(), open.ino()) == (file.dev(), file.ino());
+        // On btrfs and overlayfs, the table names another device than `stat` does.
+        self.inode == file.ino()
+            && (self.device == (major(file.dev()), minor(file.dev()))
+                || descriptors(self.pid).any(|link| link.metadata().is_ok_and(is_file)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_start_time_survives_an_odd_name_and_a_zombie_has_none() {
+        let stat = |state| {
+            format!("7 (a) b (c) {state} 1 7 7 0 -1 4 5 6 7 8 9 10 11 12 20 0 1 0 151822 99")
+        };
+        assert_eq!(start_ticks(&stat("S")), Some("151822"));
+        assert_eq!(start_ticks(&stat("Z")), None);
+    }
+
+    #[test]
+    fn waiting_for_a_lock_is_not_holding_it() {
+        let held = Lock::parse("3: FLOCK  ADVISORY  WRITE 107 00:2d:215 0 EOF");
+        assert_eq!(held, Some(Lock { pid: 107, device: (0, 45), inode: 215 }));
+        assert_eq!(Lock::parse("3: -> FLOCK  ADVISORY  WRITE 108 00:2d:215 0 EOF"), None);
+    }
+
+    #[test]
+    fn a_lock_is_seen_only_while_it_is_held() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let paths = [file.path().to_owned()];
+        assert_eq!(ProcFs.lock_holders(&paths), Ok(Vec::new()));
+        file.as_file().lock().unwrap();
+        assert_eq!(
+            ProcFs.lock_holders(&paths),
+            Ok(vec![FileHolder::new(file.path(), std::process::id())])
+        );
+    }
+}

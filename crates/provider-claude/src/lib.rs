@@ -1,0 +1,81 @@
+//! Claude Code's session store: its transcripts, its live records and how to resume.
+//!
+//! [`ClaudeProvider`] reads what versions 1.0 to 2.1 write, and never writes to the store.
+//!
+//! ```
+//! use towpath_provider_claude::ClaudeProvider;
+//! use towpath_session_model::Provider;
+//!
+//! let provider = ClaudeProvider::in_home("/no/such/home".as_ref());
+//! assert!(provider.root().ends_with(".claude"));
+//! assert!(provider.discover().transcripts.is_empty());
+//! ```
+
+mod decoder;
+mod input;
+mod layout;
+mod live;
+mod record;
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+use towpath_session_model::{
+    Decoder, Discovery, Harness, Liveness, ProcessTable, Provider, ResumeRequest, ResumeSpec,
+    Session, Transcript,
+};
+
+/// The variable that moves Claude Code's folder.
+pub const ROOT_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+/// The sessions under one Claude Code configuration folder.
+#[derive(Clone, Debug)]
+pub struct ClaudeProvider {
+    root: PathBuf,
+    is_default: bool,
+}
+
+impl ClaudeProvider {
+    /// The store that Claude Code uses when [`ROOT_VARIABLE`] is not set.
+    pub fn in_home(home: &Path) -> Self {
+        Self { root: home.join(".claude"), is_default: true }
+    }
+
+    /// The store at `root`. Resuming sets [`ROOT_VARIABLE`] to it.
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into(), is_default: false }
+    }
+}
+
+impl Provider for ClaudeProvider {
+    fn harness(&self) -> Harness {
+        Harness::CLAUDE
+    }
+
+    fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn discover(&self) -> Discovery {
+        layout::discover(&self.root.join("projects"))
+    }
+
+    fn decoder(&self, transcript: &Transcript) -> Box<dyn Decoder> {
+        Box::new(decoder::ClaudeDecoder::new(transcript))
+    }
+
+    fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {
+        let command = ["claude", "--resume", session.id.as_str()];
+        let fork = request.fork.then_some("--fork-session");
+        let mut spec = ResumeSpec::new(command.into_iter().chain(fork), request);
+        // Naming even the default folder makes the client look for its sign-in somewhere else.
+        if !self.is_default {
+            spec.env.insert(ROOT_VARIABLE.to_owned(), self.root.to_string_lossy().into_owned());
+        }
+        spec
+    }
+
+    fn liveness(&self, sessions: &[Session], processes: &dyn ProcessTable) -> Vec<Liveness> {
+        live::liveness(&self.root.join("sessions"), sessions, processes)
+    }
+}

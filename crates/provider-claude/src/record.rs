@@ -1,0 +1,120 @@
+//! The fields of a transcript line that are read. Everything else is passed over undecoded.
+
+use serde::Deserialize;
+use towpath_session_model::Text;
+use towpath_session_model::json::{Json, TextOr};
+
+pub(crate) type Content<'a> = TextOr<'a, Block<'a>>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Record<'a> {
+    #[serde(borrow, rename = "type")]
+    pub(crate) kind: Text<'a>,
+    pub(crate) subtype: Text<'a>,
+    pub(crate) uuid: Text<'a>,
+    pub(crate) parent_uuid: Text<'a>,
+    pub(crate) timestamp: Text<'a>,
+    pub(crate) sent_at_ms: Json<'a>,
+    pub(crate) cwd: Text<'a>,
+    pub(crate) git_branch: Text<'a>,
+    pub(crate) version: Text<'a>,
+
+    pub(crate) session_id: Text<'a>,
+    pub(crate) request_session_id: Text<'a>,
+    pub(crate) forked_from: ForkedFrom<'a>,
+    pub(crate) is_sidechain: bool,
+    pub(crate) agent_id: Text<'a>,
+
+    pub(crate) message: Message<'a>,
+    pub(crate) content: Text<'a>,
+    pub(crate) attachment: Attachment<'a>,
+    pub(crate) origin: Origin<'a>,
+    pub(crate) prompt_source: Text<'a>,
+    pub(crate) is_meta: bool,
+    pub(crate) is_compact_summary: bool,
+    pub(crate) is_api_error_message: bool,
+    pub(crate) tool_use_result: ToolUseResult<'a>,
+    pub(crate) tool_denial_kind: Text<'a>,
+
+    pub(crate) custom_title: Text<'a>,
+    pub(crate) ai_title: Text<'a>,
+    pub(crate) summary: Text<'a>,
+    pub(crate) leaf_uuid: Text<'a>,
+    pub(crate) relocated_cwd: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ForkedFrom<'a> {
+    #[serde(borrow)]
+    pub(crate) session_id: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Origin<'a> {
+    #[serde(borrow)]
+    pub(crate) kind: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Message<'a> {
+    #[serde(borrow)]
+    pub(crate) content: Content<'a>,
+    pub(crate) model: Text<'a>,
+    pub(crate) stop_reason: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Block<'a> {
+    #[serde(borrow, rename = "type")]
+    pub(crate) kind: Text<'a>,
+    pub(crate) text: Text<'a>,
+    pub(crate) id: Text<'a>,
+    pub(crate) name: Text<'a>,
+    pub(crate) input: ToolInput<'a>,
+    pub(crate) tool_use_id: Text<'a>,
+    pub(crate) content: TextOr<'a, TextBlock<'a>>,
+    pub(crate) is_error: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct TextBlock<'a> {
+    #[serde(borrow)]
+    pub(crate) text: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ToolInput<'a> {
+    #[serde(borrow)]
+    pub(crate) command: Text<'a>,
+    pub(crate) file_path: Text<'a>,
+    pub(crate) notebook_path: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ToolUseResult<'a> {
+    #[serde(borrow)]
+    pub(crate) stdout: Text<'a>,
+    pub(crate) interrupted: bool,
+    pub(crate) background_task_id: Text<'a>,
+    pub(crate) status: Text<'a>,
+    pub(crate) agent_id: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Attachment<'a> {
+    #[serde(borrow, rename = "type")]
+    pub(crate) kind: Text<'a>,
+    pub(crate) prompt: Content<'a>,
+    pub(crate) command_mode: Text<'a>,
+    pub(crate) origin: Origin<'a>,
+    pub(crate) is_meta: bool,
+}

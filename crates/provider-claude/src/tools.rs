@@ -1,0 +1,67 @@
+//! Tool calls and their outcomes.
+
+use towpath_session_model::{Action, Call, Event, Observer, Outcome, Receipt, Text, Timestamp};
+
+use crate::input::element;
+use crate::record::{Block, Record};
+
+/// How a backgrounded command's result opens, for subagent files that have no `toolUseResult`.
+const BACKGROUND_OPENINGS: [&str; 3] = [
+    "Command running in background with ID",
+    "Command did not complete within",
+    "Command was manually backgrounded",
+];
+
+pub(crate) fn call(
+    record: &Record<'_>,
+    block: &Block<'_>,
+    at: Option<Timestamp>,
+    observer: &mut dyn Observer,
+) {
+    let input = &block.input;
+    let file = [input.file_path.non_empty().unwrap_or(input.notebook_path)];
+    let action = match block.name.as_written() {
+        b"Bash" => Action::Shell(input.command),
+        b"Read" | b"NotebookRead" => Action::Read(file[0]),
+        b"Edit" | b"MultiEdit" | b"Write" | b"NotebookEdit" => Action::Write(&file),
+        _ => Action::Other,
+    };
+    let mut call = Call::new(block.id, block.name, action, record.cwd);
+    call.is_nested = record.is_sidechain;
+    observer.observe(at, Event::Call(call));
+}
+
+pub(crate) fn receipt<'a>(record: &Record<'a>, block: &Block<'a>) -> Receipt<'a> {
+    let details = &record.tool_use_result;
+    let shown = block.content.items.first().map_or(block.content.text, |part| part.text);
+    let is_in_background = || {
+        let opening = shown.head(40);
+        !details.background_task_id.is_empty()
+            || details.status.as_written() == b"async_launched"
+            || BACKGROUND_OPENINGS.iter().any(|start| opening.starts_with(start))
+    };
+    let outcome = if details.interrupted || !record.tool_denial_kind.is_empty() {
+        Outcome::Stopped
+    } else if block.is_error {
+        Outcome::Failed
+    } else if is_in_background() {
+        Outcome::Pending
+    } else {
+        Outcome::Succeeded
+    };
+    // Of a long output, the model is shown less than `stdout` keeps.
+    Receipt::new(block.tool_use_id, outcome, details.stdout.non_empty().unwrap_or(shown))
+}
+
+/// The outcomes of background work that a message of `<task-notification>`s reports.
+pub(crate) fn notified(message: &str) -> impl Iterator<Item = Receipt<'_>> {
+    message.split("<task-notification>").filter_map(|notice| {
+        let outcome = match element(notice, "status")? {
+            "completed" => Outcome::Succeeded,
+            "failed" => Outcome::Failed,
+            "killed" | "stopped" => Outcome::Stopped,
+            _ => return None,
+        };
+        Some(Receipt::new(element(notice, "tool-use-id")?.into(), outcome, Text::default()))
+    })
+}

@@ -1,0 +1,88 @@
+//! Codex's session store: its rollouts, its writer locks and how to resume.
+//!
+//! [`CodexProvider`] reads what versions 0.25 to 0.177 write, and never writes to the store. It
+//! does not open Codex's database, which holds nothing that the rollouts and the name index lack.
+//!
+//! ```
+//! use towpath_provider_codex::CodexProvider;
+//! use towpath_session_model::Provider;
+//!
+//! let provider = CodexProvider::in_home("/no/such/home".as_ref());
+//! assert!(provider.root().ends_with(".codex"));
+//! assert!(provider.discover().transcripts.is_empty());
+//! ```
+
+mod decoder;
+mod inheritance;
+mod input;
+mod layout;
+mod live;
+mod names;
+mod patch;
+mod record;
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+use towpath_session_model::{
+    Decoder, Discovery, Harness, Liveness, ProcessTable, Provider, ResumeRequest, ResumeSpec, Role,
+    Session, Transcript,
+};
+
+/// The variable that moves Codex's folder.
+pub const ROOT_VARIABLE: &str = "CODEX_HOME";
+
+/// The sessions under one Codex home folder.
+#[derive(Clone, Debug)]
+pub struct CodexProvider {
+    root: PathBuf,
+    is_default: bool,
+}
+
+impl CodexProvider {
+    /// The store that Codex uses when [`ROOT_VARIABLE`] is not set.
+    pub fn in_home(home: &Path) -> Self {
+        Self { root: home.join(".codex"), is_default: true }
+    }
+
+    /// The store at `root`. Resuming sets [`ROOT_VARIABLE`] to it.
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into(), is_default: false }
+    }
+}
+
+impl Provider for CodexProvider {
+    fn harness(&self) -> Harness {
+        Harness::CODEX
+    }
+
+    fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn discover(&self) -> Discovery {
+        layout::discover(&self.root)
+    }
+
+    fn decoder(&self, transcript: &Transcript) -> Box<dyn Decoder> {
+        match transcript.role {
+            Role::Index => Box::new(names::NameIndexDecoder),
+            _ => Box::new(decoder::RolloutDecoder::default()),
+        }
+    }
+
+    fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {
+        let verb = if request.fork { "fork" } else { "resume" };
+        // Without `-C` the client stops to ask which folder to use.
+        let cwd = request.cwd.to_string_lossy();
+        let mut spec = ResumeSpec::new(["codex", verb, session.id.as_str(), "-C", &cwd], request);
+        if !self.is_default {
+            spec.env.insert(ROOT_VARIABLE.to_owned(), self.root.to_string_lossy().into_owned());
+        }
+        spec
+    }
+
+    fn liveness(&self, sessions: &[Session], processes: &dyn ProcessTable) -> Vec<Liveness> {
+        live::liveness(&self.root, sessions, processes)
+    }
+}

@@ -1,0 +1,168 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Role, Text, Timestamp, TitleSource, TurnEnd};
+
+/// Receives what a [`Decoder`](crate::Decoder) finds, in file order.
+pub trait Observer {
+    /// Takes one event. `at` is the time that the record gives it, if any.
+    fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>);
+}
+
+impl<F: FnMut(Option<Timestamp>, Event<'_>)> Observer for F {
+    fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
+        self(at, event);
+    }
+}
+
+/// One fact from a transcript. Its text borrows from the record and is not masked.
+///
+/// A decoder leaves out what it knows to be inherited from another session. Where that shows only
+/// by comparing files, it reports each record's [`Entry`] and the catalog does the rest.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The file holds a session or a subagent, even if no prompt or call is reported. A subagent
+    /// with none of the three, which nobody [delegated](Self::Delegated) to, counts as a helper.
+    Opened,
+    /// A record of the conversation. It comes before that record's other events.
+    Entry(Entry<'a>),
+    /// The session was forked from the one with this id.
+    ForkedFrom(Text<'a>),
+    /// The file is not a session of its own, but a thread of the one with this id.
+    ThreadOf(Text<'a>, Role),
+    /// The version of the harness that is writing.
+    Version(Text<'a>),
+    /// The folder that the agent is in. The first one is the launch folder.
+    Folder(Text<'a>),
+    /// The harness moved the session to this folder, and expects to resume it there.
+    Relocated(Text<'a>),
+    /// The branch that the harness recorded for the session's project; empty if it was on none.
+    Branch(Text<'a>),
+    /// A name for a session. An empty one withdraws the name from that source.
+    Title(Named<'a>, TitleSource, Text<'a>),
+    /// A person typed this prompt.
+    Prompt(Text<'a>),
+    /// A person typed this for the harness or the shell rather than for the model.
+    Command(Text<'a>),
+    /// The model said this.
+    Reply(Text<'a>),
+    /// Something happened in the conversation, as opposed to opening or renaming it.
+    Activity,
+    /// The model has something to answer.
+    TurnStarted,
+    /// The turn is over.
+    TurnEnded(TurnEnd),
+    /// The model called a tool.
+    Call(Call<'a>),
+    /// A tool call has an outcome.
+    Receipt(Receipt<'a>),
+    /// The session started the subagent with this id.
+    Delegated(Text<'a>),
+    /// A record of this type, which the provider does not know, was ignored.
+    Unrecognized(Text<'a>),
+}
+
+/// Which session an [`Event::Title`] names.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Named<'a> {
+    /// The one in this file.
+    This,
+    /// The one with this id.
+    Session(Text<'a>),
+    /// The one that has a turn ending at the entry with this id.
+    EndingAt(Text<'a>),
+}
+
+/// The identity of a record that a fork may have copied.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Entry<'a> {
+    /// The record's id, which copies keep.
+    pub id: Text<'a>,
+    /// The session that the record itself says it came from, if that is another one.
+    pub copied_from: Option<Text<'a>>,
+    /// Whether a copy may begin here rather than at the start of the file, as after compaction.
+    pub is_restart: bool,
+}
+
+impl<'a> Entry<'a> {
+    /// An entry with no sign of being a copy.
+    pub fn new(id: Text<'a>) -> Self {
+        Self { id, ..Self::default() }
+    }
+}
+
+/// The start of a tool call.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Call<'a> {
+    /// What its [`Receipt`] will refer to.
+    pub id: Text<'a>,
+    /// The harness's name for the tool.
+    pub tool: Text<'a>,
+    /// What the call is meant to do.
+    pub action: Action<'a>,
+    /// The folder it starts in; empty if the record does not say.
+    pub cwd: Text<'a>,
+    /// Whether it is a step of a script or of a subagent, so that the turn does not wait on it.
+    pub is_nested: bool,
+}
+
+impl<'a> Call<'a> {
+    /// A call that the model made directly.
+    pub fn new(id: Text<'a>, tool: Text<'a>, action: Action<'a>, cwd: Text<'a>) -> Self {
+        Self { id, tool, action, cwd, is_nested: false }
+    }
+}
+
+/// What a tool call does to the machine. Paths may be relative to the call's folder.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Action<'a> {
+    /// Runs this shell script.
+    Shell(Text<'a>),
+    /// Runs this program with these arguments, with no shell in between.
+    Exec(&'a [Text<'a>]),
+    /// Reads this file.
+    Read(Text<'a>),
+    /// Creates, changes, moves or deletes these files.
+    Write(&'a [Text<'a>]),
+    /// Nothing in a workspace, such as a web search or a question.
+    Other,
+}
+
+/// The answer to a tool call. One that is [`Outcome::Pending`] may be followed by another.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Receipt<'a> {
+    /// The id of the [`Call`].
+    pub call: Text<'a>,
+    /// How the call went.
+    pub outcome: Outcome,
+    /// What it printed since its last receipt, as far as the record has it.
+    pub output: Text<'a>,
+}
+
+impl<'a> Receipt<'a> {
+    /// A receipt for the call with this id.
+    pub fn new(call: Text<'a>, outcome: Outcome, output: Text<'a>) -> Self {
+        Self { call, outcome, output }
+    }
+}
+
+/// How a tool call went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It ran to its end and reported success.
+    Succeeded,
+    /// It reported failure, perhaps after doing part of its work.
+    Failed,
+    /// It was denied or interrupted.
+    Stopped,
+    /// It goes on in the background.
+    Pending,
+    /// It is over, and the record does not say how it went.
+    Unknown,
+}

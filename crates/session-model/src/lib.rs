@@ -1,0 +1,47 @@
+//! What a coding-agent session is, whichever harness wrote it.
+//!
+//! A [`Provider`] finds a harness's [`Transcript`] files and makes a [`Decoder`] for each. The
+//! [`reader`] streams a file's records into the decoder, which reports them as [`Event`]s. A
+//! catalog folds those into [`Session`]s, then asks the provider for each one's [`Liveness`] and
+//! for the [`ResumeSpec`] that reopens it.
+//!
+//! This crate knows no harness's format, and never reads the environment or the clock.
+//!
+//! ```
+//! use towpath_session_model::{Text, json};
+//!
+//! #[derive(Default, serde::Deserialize)]
+//! #[serde(default)]
+//! struct Record<'a> {
+//!     #[serde(borrow)]
+//!     prompt: Text<'a>,
+//! }
+//!
+//! let record: Record = json::parse(br#"{"skipped": [1, 2], "prompt": "caf\u00e9 \ud83d"}"#)?;
+//! assert_eq!(record.prompt.decode(), "café \u{FFFD}");
+//! # Ok::<(), json::Malformed>(())
+//! ```
+
+mod event;
+mod id;
+pub mod json;
+mod process;
+mod provider;
+pub mod reader;
+mod resume;
+mod secrets;
+mod session;
+mod text;
+mod timestamp;
+mod warning;
+
+pub use event::{Action, Call, Entry, Event, Named, Observer, Outcome, Receipt};
+pub use id::{Harness, InvalidSessionId, SessionId};
+pub use process::{FileHolder, ProcessTable, RunningProgram, Unknowable};
+pub use provider::{Decoder, Discovery, Provider, Role, Transcript};
+pub use resume::{ResumeRequest, ResumeSpec};
+pub use secrets::mask_secrets;
+pub use session::{Activity, Client, Liveness, Session, State, TitleSource, TurnEnd};
+pub use text::Text;
+pub use timestamp::{InvalidTimestamp, Timestamp};
+pub use warning::{Warning, WarningKind, lossy_path};

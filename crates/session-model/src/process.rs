@@ -1,0 +1,63 @@
+use std::path::{Path, PathBuf};
+
+/// The running processes, as far as providers need them to tell whether a session is live.
+///
+/// Every method only looks: none signals a process or takes a lock.
+pub trait ProcessTable: Send + Sync {
+    /// Names the set of processes that pids refer to here, if the system has more than one. On
+    /// Linux it is `linux:<machine id>:pid:[<namespace inode>]`.
+    fn domain(&self) -> Option<String>;
+
+    /// When the process started, or `None` if there is no such process or it has exited.
+    ///
+    /// With the pid, this tells a process from a later one that was given the same pid. It is in
+    /// the system's own words: field 22 of `/proc/<pid>/stat` on Linux, else `ps -o lstart`.
+    fn start_mark(&self, pid: u32) -> Result<Option<String>, Unknowable>;
+
+    /// The processes of the program with this name.
+    fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable>;
+
+    /// Who holds a lock on each of these files. Files that are not locked are left out.
+    fn lock_holders(&self, files: &[PathBuf]) -> Result<Vec<FileHolder>, Unknowable>;
+}
+
+/// The system would not answer a question about its processes.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unknowable(pub String);
+
+/// A process, and what it has open.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RunningProgram {
+    /// Its pid.
+    pub pid: u32,
+    /// Its working folder, if that can be seen.
+    pub cwd: Option<PathBuf>,
+    /// The files that it has open, as far as they can be seen.
+    pub open_files: Vec<PathBuf>,
+}
+
+impl RunningProgram {
+    /// A process of which nothing more is known yet.
+    pub fn new(pid: u32) -> Self {
+        Self { pid, cwd: None, open_files: Vec::new() }
+    }
+}
+
+/// A process that holds a lock on a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileHolder {
+    /// The file, as it was asked about.
+    pub file: PathBuf,
+    /// The holder's pid.
+    pub pid: u32,
+}
+
+impl FileHolder {
+    /// `pid` holds `file`.
+    pub fn new(file: &Path, pid: u32) -> Self {
+        Self { file: file.to_owned(), pid }
+    }
+}

@@ -1,0 +1,118 @@
+use std::fs::{self, DirEntry};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::json::Malformed;
+use crate::{
+    Harness, Liveness, Observer, ProcessTable, ResumeRequest, ResumeSpec, Session, SessionId,
+    Warning,
+};
+
+/// All that Towpath knows about one harness. A provider only ever reads the harness's files.
+pub trait Provider: Send + Sync {
+    /// The harness.
+    fn harness(&self) -> Harness;
+
+    /// The folder that the harness keeps its sessions under. It need not exist.
+    fn root(&self) -> &Path;
+
+    /// Finds the transcripts. An unreadable folder becomes a warning and never ends the search.
+    fn discover(&self) -> Discovery;
+
+    /// A decoder for one transcript, ready for its first record.
+    fn decoder(&self, transcript: &Transcript) -> Box<dyn Decoder>;
+
+    /// How to reopen a session. This describes a command and runs nothing.
+    fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec;
+
+    /// Whether each of this harness's `sessions` is running: one answer each, in their order.
+    fn liveness(&self, sessions: &[Session], _processes: &dyn ProcessTable) -> Vec<Liveness> {
+        vec![Liveness::Unknown("the harness does not say".to_owned()); sessions.len()]
+    }
+
+    /// Raise this whenever the decoder changes what it reports or saves, so that caches start over.
+    fn revision(&self) -> u32 {
+        0
+    }
+}
+
+/// Turns one transcript's records into [`Event`](crate::Event)s.
+pub trait Decoder {
+    /// Reports what one record says. On an error it must have reported and changed nothing.
+    fn decode(&mut self, record: &[u8], observer: &mut dyn Observer) -> Result<(), Malformed>;
+
+    /// What must be remembered to go on later. It is cached, so keep prompts and commands out.
+    fn save(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    /// Goes on from what [`save`](Self::save) returned. On an error the file is read again.
+    fn restore(&mut self, _saved: &[u8]) -> Result<(), Malformed> {
+        Ok(())
+    }
+}
+
+/// What a transcript is to the session it belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Role {
+    /// The conversation itself, or one of the files that it runs over.
+    Main,
+    /// An agent that the session handed work to.
+    Subagent,
+    /// A thread that the harness ran on the side, such as a warm-up or a review.
+    Helper,
+    /// No conversation, but a file that names sessions.
+    Index,
+}
+
+/// A file of JSON lines that a harness appends to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Transcript {
+    /// Where it is.
+    pub path: PathBuf,
+    /// The id of the session or thread in it.
+    pub id: SessionId,
+    /// What it is, as far as its path tells. Its records may say otherwise.
+    pub role: Role,
+    /// The session that it is a thread of, if its path tells.
+    pub parent: Option<SessionId>,
+    /// Whether the user put it away.
+    pub is_archived: bool,
+}
+
+impl Transcript {
+    /// A transcript that is not archived and has no known parent.
+    pub fn new(path: PathBuf, id: SessionId, role: Role) -> Self {
+        Self { path, id, role, parent: None, is_archived: false }
+    }
+}
+
+/// The transcripts of one store, and the folders that could not be searched.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Discovery {
+    /// The files, in any order.
+    pub transcripts: Vec<Transcript>,
+    /// The problems met on the way.
+    pub warnings: Vec<Warning>,
+}
+
+impl Discovery {
+    /// Lists a folder. One that is not there is empty; any other failure becomes a warning.
+    pub fn list(&mut self, folder: &Path) -> Vec<DirEntry> {
+        let mut entries = Vec::new();
+        let listed = fs::read_dir(folder).and_then(|mut listing| {
+            listing.try_for_each(|entry| entry.map(|entry| entries.push(entry)))
+        });
+        if let Err(error) = listed
+            && !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+        {
+            self.warnings.push(Warning::unreadable(folder, &error));
+        }
+        entries
+    }
+}

@@ -1,0 +1,225 @@
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{Harness, SessionId, Timestamp};
+
+/// One conversation with a coding agent. A field is `null` when the records do not say.
+///
+/// Its text is masked for secrets, but is otherwise as it was written: escape it for wherever it
+/// is shown. Titles and prompts are `null` unless content was asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Session {
+    /// The program that wrote it.
+    pub harness: Harness,
+    /// That program's id for it.
+    pub id: SessionId,
+    /// The shortest start of the id, four characters or more, that no other session has now.
+    pub short_id: String,
+    /// The user's name for it, else the harness's, else its first prompt on one line.
+    pub title: Option<String>,
+    /// Where the title came from.
+    pub title_source: Option<TitleSource>,
+    /// The first 400 characters of the first prompt that a person typed in it.
+    pub first_prompt: Option<String>,
+    /// The first 400 characters of the last one.
+    pub last_prompt: Option<String>,
+    /// The folder that it was started in. This never changes.
+    pub launch_cwd: Option<PathBuf>,
+    /// The folder that it resumes in: where the harness last moved it, else `launch_cwd`.
+    pub resume_cwd: Option<PathBuf>,
+    /// The branch that it was last on.
+    pub branch: Option<String>,
+    /// When its first record of its own was written.
+    pub created_at: Option<Timestamp>,
+    /// The last time recorded for anything that it or its subagents did.
+    pub last_activity_at: Option<Timestamp>,
+    /// When a person last typed a prompt.
+    pub last_human_at: Option<Timestamp>,
+    /// How its last turn ended.
+    pub last_turn: Option<TurnEnd>,
+    /// Whether it is running.
+    pub state: State,
+    /// Why the state is `unknown`.
+    pub state_reason: Option<String>,
+    /// What it is doing, if it is running.
+    pub activity: Option<Activity>,
+    /// The processes that have it open.
+    pub clients: Vec<Client>,
+    /// The session that it was forked from. That one's prompts and work are not counted here.
+    pub forked_from: Option<SessionId>,
+    /// How many agents it handed work to, at any depth.
+    pub subagents: u32,
+    /// How many threads the harness ran on the side: warm-ups, reviews and side questions.
+    pub helper_threads: u32,
+    /// Whether the user put it away.
+    pub archived: bool,
+    /// The version of the harness that last wrote to it.
+    pub harness_version: Option<String>,
+    /// The files that hold the conversation, oldest first.
+    #[serde(serialize_with = "lossy_paths")]
+    pub transcripts: Vec<PathBuf>,
+}
+
+fn lossy_paths<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
+}
+
+impl Session {
+    /// A session of which nothing more is known yet.
+    pub fn new(harness: Harness, id: SessionId) -> Self {
+        Self {
+            harness,
+            short_id: id.to_string(),
+            id,
+            title: None,
+            title_source: None,
+            first_prompt: None,
+            last_prompt: None,
+            launch_cwd: None,
+            resume_cwd: None,
+            branch: None,
+            created_at: None,
+            last_activity_at: None,
+            last_human_at: None,
+            last_turn: None,
+            state: State::Unknown,
+            state_reason: None,
+            activity: None,
+            clients: Vec::new(),
+            forked_from: None,
+            subagents: 0,
+            helper_threads: 0,
+            archived: false,
+            harness_version: None,
+            transcripts: Vec::new(),
+        }
+    }
+
+    /// Sets the state, and corrects a last turn that looked cut off but is still going on.
+    pub fn set_liveness(&mut self, liveness: Liveness) {
+        (self.state, self.state_reason, self.clients) = match liveness {
+            Liveness::Running(clients) => (State::Running, None, clients),
+            Liveness::Stopped => (State::Resumable, None, Vec::new()),
+            Liveness::Unknown(reason) => (State::Unknown, Some(reason), Vec::new()),
+        };
+        self.activity = self.clients.iter().map(|client| client.activity).max();
+        if self.last_turn.is_some_and(TurnEnd::is_cut_off) {
+            match (self.state, self.activity) {
+                (State::Unknown, _) => self.last_turn = Some(TurnEnd::Unknown),
+                (_, None | Some(Activity::Idle)) => {}
+                _ => self.last_turn = Some(TurnEnd::InProgress),
+            }
+        }
+    }
+}
+
+/// Where a title came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TitleSource {
+    /// The user named the session.
+    User,
+    /// The harness named it, or does not record who did.
+    Harness,
+    /// It is the first thing that a person typed.
+    Prompt,
+    /// It is the title of the session that this one was forked from.
+    Parent,
+}
+
+/// Whether a session is running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum State {
+    /// A live process has it open.
+    Running,
+    /// No process has it open.
+    Resumable,
+    /// It cannot be known from here.
+    Unknown,
+}
+
+/// What a running session is doing. Later values need the user more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Activity {
+    /// The harness does not say.
+    Unknown,
+    /// No turn is going on.
+    Idle,
+    /// A turn is going on.
+    Busy,
+    /// A turn cannot go on until the user answers.
+    Waiting,
+}
+
+/// How a turn ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TurnEnd {
+    /// The model finished its answer.
+    Finished,
+    /// The user stopped it.
+    Interrupted,
+    /// The model's service answered with an error.
+    Failed,
+    /// The client stopped while a tool call had no answer.
+    DiedMidTool,
+    /// The client stopped while it waited for the model.
+    DiedMidTurn,
+    /// It has not ended.
+    InProgress,
+    /// No end is recorded, and the client may still be running.
+    Unknown,
+}
+
+impl TurnEnd {
+    /// Whether the transcript stops in the middle of the turn.
+    pub fn is_cut_off(self) -> bool {
+        matches!(self, Self::DiedMidTool | Self::DiedMidTurn)
+    }
+}
+
+/// A provider's answer to whether a session is running.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Liveness {
+    /// These processes have it open.
+    Running(Vec<Client>),
+    /// None has.
+    Stopped,
+    /// It cannot be known, for this reason.
+    Unknown(String),
+}
+
+/// A process that has a session open.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Client {
+    /// Its pid.
+    pub pid: u32,
+    /// What it is doing.
+    pub activity: Activity,
+    /// What it is waiting for, in the harness's words.
+    pub waiting_for: Option<String>,
+    /// The folder that it says it is in.
+    pub cwd: Option<PathBuf>,
+    /// The tmux pane that it says it is in, as `session:@window.%pane`.
+    pub tmux: Option<String>,
+    /// Whether it is a shared daemon, which another terminal can safely join.
+    pub can_rejoin: bool,
+}
+
+impl Client {
+    /// A process that cannot be joined, and of which nothing more is known yet.
+    pub fn new(pid: u32, activity: Activity) -> Self {
+        Self { pid, activity, waiting_for: None, cwd: None, tmux: None, can_rejoin: false }
+    }
+}

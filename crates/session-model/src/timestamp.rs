@@ -1,0 +1,128 @@
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+use std::time::{Duration, SystemTime};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use time::UtcDateTime;
+use time::format_description::well_known::Rfc3339;
+
+/// An instant between the years 1970 and 9999, to the millisecond. Its text is RFC 3339 in UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(i64);
+
+/// Text that is not a [`Timestamp`].
+#[derive(Debug, thiserror::Error)]
+#[error("expected a time such as 2026-01-31T09:30:00Z, in 1970 or later")]
+#[non_exhaustive]
+pub struct InvalidTimestamp;
+
+impl Timestamp {
+    const LATEST: i64 = 253_402_300_799_999;
+
+    /// The instant this long after 1970 began, or the nearest one in range.
+    pub fn from_unix_millis(millis: i64) -> Self {
+        Self(millis.clamp(0, Self::LATEST))
+    }
+
+    /// Milliseconds since 1970 began.
+    pub fn unix_millis(self) -> i64 {
+        self.0
+    }
+
+    /// How long after `earlier` this is; zero if it is not after it.
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_millis((self.0 - earlier.0).try_into().unwrap_or(0))
+    }
+
+    /// The instant `duration` before this one.
+    #[must_use]
+    pub fn minus(self, duration: Duration) -> Self {
+        Self::from_unix_millis(self.0 - duration.as_millis().try_into().unwrap_or(Self::LATEST))
+    }
+}
+
+impl From<SystemTime> for Timestamp {
+    fn from(time: SystemTime) -> Self {
+        let elapsed = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        Self::from_unix_millis(elapsed.as_millis().try_into().unwrap_or(Self::LATEST))
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = InvalidTimestamp;
+
+    fn from_str(text: &str) -> Result<Self, InvalidTimestamp> {
+        let time = time::OffsetDateTime::parse(text, &Rfc3339).map_err(|_| InvalidTimestamp)?;
+        let millis = time.unix_timestamp() * 1000 + i64::from(time.millisecond());
+        if (0..=Self::LATEST).contains(&millis) { Ok(Self(millis)) } else { Err(InvalidTimestamp) }
+    }
+}
+
+impl fmt::Display for Timestamp {
+    // Always three decimals, unlike `time`'s own RFC 3339, so that the text sorts like the time.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let time = UtcDateTime::from_unix_timestamp(self.0 / 1000).map_err(|_| fmt::Error)?;
+        let (year, month, day) = time.to_calendar_date();
+        let (hour, minute, second) = time.as_hms();
+        let (month, millis) = (u8::from(month), self.0 % 1000);
+        write!(
+            formatter,
+            "{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{millis:03}Z"
+        )
+    }
+}
+
+impl Serialize for Timestamp {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            serializer.serialize_i64(self.0)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Timestamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+        } else {
+            i64::deserialize(deserializer).map(Self::from_unix_millis)
+        }
+    }
+}
+
+impl JsonSchema for Timestamp {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Timestamp".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "format": "date-time" })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_offset_is_written_as_utc() {
+        let time: Timestamp = "2026-01-01T01:30:00.5+02:00".parse().unwrap();
+        assert_eq!(time.to_string(), "2025-12-31T23:30:00.500Z");
+    }
+
+    #[test]
+    fn times_out_of_range_are_refused_or_clamped() {
+        assert!("1969-12-31T23:59:59Z".parse::<Timestamp>().is_err());
+        assert!("9999-12-31T23:59:59-12:00".parse::<Timestamp>().is_err());
+        assert_eq!(Timestamp::from_unix_millis(i64::MAX).to_string(), "9999-12-31T23:59:59.999Z");
+        assert_eq!(Timestamp::from_unix_millis(5).minus(Duration::MAX).unix_millis(), 0);
+    }
+}

@@ -1,0 +1,68 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::{ClaudeSession, CodexSession, Repository};
+
+/// A folder that stands in for a user's home.
+pub struct Home {
+    path: PathBuf,
+    _deleted_on_drop: Option<TempDir>,
+}
+
+impl Home {
+    /// An empty temporary home, deleted when it is dropped.
+    #[expect(clippy::new_without_default, reason = "it makes a folder, which a default should not")]
+    pub fn new() -> Self {
+        let folder = tempfile::Builder::new()
+            .prefix("towpath-")
+            .tempdir()
+            .expect("a temporary folder can be made");
+        let home = Self::at(folder.path());
+        Self { _deleted_on_drop: Some(folder), ..home }
+    }
+
+    /// A home in an existing folder, which is left behind.
+    pub fn at(folder: &Path) -> Self {
+        Self { path: folder.canonicalize().expect("the folder exists"), _deleted_on_drop: None }
+    }
+
+    /// The folder, with symbolic links resolved.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Makes a folder in the home.
+    pub fn folder(&self, relative: impl AsRef<Path>) -> PathBuf {
+        let path = self.path.join(relative);
+        fs::create_dir_all(&path).expect("the home is writable");
+        path
+    }
+
+    /// Writes a file in the home.
+    pub fn file(&self, relative: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
+        write(&self.path.join(relative), contents.as_ref())
+    }
+
+    /// Starts a Claude Code session that was launched in `cwd`.
+    pub fn claude(&self, id: &str, cwd: impl AsRef<Path>) -> ClaudeSession {
+        ClaudeSession::new(&self.path.join(".claude"), id, cwd.as_ref())
+    }
+
+    /// Starts a Codex session that was launched in `cwd`.
+    pub fn codex(&self, id: &str, cwd: impl AsRef<Path>) -> CodexSession {
+        CodexSession::new(&self.path.join(".codex"), id, cwd.as_ref())
+    }
+
+    /// Makes a repository in the home, on `main`, with one commit.
+    pub fn repository(&self, relative: impl AsRef<Path>) -> Repository {
+        Repository::init(&self.folder(relative), &[])
+    }
+}
+
+pub(crate) fn write(path: &Path, contents: &[u8]) -> PathBuf {
+    fs::create_dir_all(path.parent().expect("a file has a folder")).expect("the home is writable");
+    fs::write(path, contents).expect("the home is writable");
+    path.to_owned()
+}

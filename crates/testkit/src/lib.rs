@@ -1,0 +1,39 @@
+//! Builds sample homes for Towpath's tests, benchmarks and demo.
+//!
+//! A [`Home`] is a throwaway folder. [`ClaudeSession`] and [`CodexSession`] write transcripts into
+//! it in the harnesses' own formats, and [`Repository`] makes git repositories. Everything is
+//! invented here; nothing is copied from a real session.
+//!
+//! These builders are for tests, so they panic on failure, and their API may change.
+//!
+//! ```
+//! let home = towpath_testkit::Home::new();
+//! let file = home.codex("01a2ad02", "/src/api").prompt("Raise the limit").reply("Done.").write();
+//! assert!(file.starts_with(home.path().join(".codex/sessions")));
+//! ```
+
+mod claude;
+mod codex;
+pub mod demo;
+mod home;
+mod processes;
+mod repository;
+mod transcript;
+
+pub use claude::{ClaudeSession, ForkStyle};
+pub use codex::CodexSession;
+pub use home::Home;
+pub use processes::Processes;
+pub use repository::Repository;
+pub use transcript::{START, Transcript, append};
+
+/// Settings that make a property test run the same `cases` every time.
+#[cfg(feature = "proptest")]
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(0x746f_7770_6174),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

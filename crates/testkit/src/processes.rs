@@ -1,0 +1,49 @@
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Unknowable};
+
+/// A made-up process table. The default has nothing running.
+#[derive(Clone, Debug, Default)]
+pub struct Processes {
+    /// The name of its pid namespace.
+    pub domain: Option<String>,
+    /// The start mark of each live pid.
+    pub start_marks: HashMap<u32, String>,
+    /// Each running program's name, and the process.
+    pub programs: Vec<(&'static str, RunningProgram)>,
+    /// The locks that are held.
+    pub locks: Vec<FileHolder>,
+    /// If set, every question fails with this.
+    pub failure: Option<Unknowable>,
+}
+
+impl Processes {
+    fn answer<T>(&self, answer: T) -> Result<T, Unknowable> {
+        self.failure.clone().map_or(Ok(answer), Err)
+    }
+}
+
+impl ProcessTable for Processes {
+    fn domain(&self) -> Option<String> {
+        self.domain.clone()
+    }
+
+    fn start_mark(&self, pid: u32) -> Result<Option<String>, Unknowable> {
+        self.answer(self.start_marks.get(&pid).cloned())
+    }
+
+    fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {
+        self.answer(
+            self.programs
+                .iter()
+                .filter(|(name, _)| *name == program)
+                .map(|(_, process)| process.clone())
+                .collect(),
+        )
+    }
+
+    fn lock_holders(&self, files: &[PathBuf]) -> Result<Vec<FileHolder>, Unknowable> {
+        self.answer(self.locks.iter().filter(|lock| files.contains(&lock.file)).cloned().collect())
+    }
+}

@@ -1,0 +1,84 @@
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use towpath_session_model::Timestamp;
+
+use crate::transcript::time;
+
+/// Before [`START`](crate::START), so that a new repository is older than any sample session.
+const FOUNDED: &str = "2026-01-05T08:00:00Z";
+
+/// A checkout, driven by the git program with no configuration and a clock of its own.
+#[derive(Clone, Debug)]
+pub struct Repository {
+    path: PathBuf,
+    now: Timestamp,
+}
+
+impl Repository {
+    /// Makes a repository on `main` with one commit, passing `options` to `git init`.
+    pub fn init(folder: &Path, options: &[&str]) -> Self {
+        let repository = Self::at_path(folder);
+        repository.git(&[&["init", "--quiet", "--initial-branch=main"], options].concat());
+        repository.commit("README.md", "Start the project");
+        repository
+    }
+
+    /// A handle for running git in a folder.
+    pub fn at_path(folder: &Path) -> Self {
+        Self { path: folder.to_owned(), now: time(FOUNDED) }
+    }
+
+    /// The checkout's root.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The same checkout, with commits and reflog entries dated `when`.
+    pub fn at(&self, when: impl ToString) -> Self {
+        Self { path: self.path.clone(), now: time(when) }
+    }
+
+    /// Runs git, which must succeed, and returns what it printed.
+    pub fn git(&self, arguments: &[&str]) -> String {
+        let date = format!("@{} +0000", self.now.unix_millis() / 1000);
+        let mut git = Command::new("git");
+        git.env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        for role in ["AUTHOR", "COMMITTER"] {
+            git.env(format!("GIT_{role}_NAME"), "Sample")
+                .env(format!("GIT_{role}_EMAIL"), "sample@example.com");
+            git.env(format!("GIT_{role}_DATE"), &date);
+        }
+        let output =
+            git.current_dir(&self.path).args(arguments).output().expect("git is installed");
+        assert!(
+            output.status.success(),
+            "git {arguments:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
+    }
+
+    /// Adds `message` as a line of `file` and commits it. Returns what `git commit` printed.
+    pub fn commit(&self, file: &str, message: &str) -> String {
+        let path = self.path.join(file);
+        std::fs::create_dir_all(path.parent().expect("a file has a folder"))
+            .expect("the checkout is writable");
+        crate::append(&path, format!("{message}\n"));
+        self.git(&["add", "--", file]);
+        self.git(&["commit", "--message", message])
+    }
+
+    /// The full id of the commit that is checked out.
+    pub fn head(&self) -> String {
+        self.git(&["rev-parse", "HEAD"])
+    }
+
+    /// Adds a worktree on a new branch.
+    pub fn worktree(&self, folder: &Path, branch: &str) -> Self {
+        self.git(&["worktree", "add", "--quiet", "-b", branch, &folder.to_string_lossy()]);
+        Self { path: folder.to_owned(), now: self.now }
+    }
+}

@@ -1,0 +1,70 @@
+//! `config.toml`.
+
+use std::path::Path;
+use std::{fs, io};
+
+use serde::Deserialize;
+use towpath_session_model::{Warning, WarningKind};
+
+use crate::Error;
+
+const MAX_BYTES: u64 = 1 << 20;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Config {
+    pub(crate) privacy: Privacy,
+}
+
+#[derive(Deserialize)]
+#[serde(default)]
+pub(crate) struct Privacy {
+    pub(crate) content: bool,
+}
+
+impl Default for Privacy {
+    fn default() -> Self {
+        Self { content: true }
+    }
+}
+
+impl Config {
+    /// Reads the file if there is one. An unknown key only warns, since a newer Towpath may share
+    /// the file; anything else is an error, since ignoring it could cache text against its word.
+    pub(crate) fn load(path: &Path) -> Result<(Self, Vec<Warning>), Error> {
+        let invalid = |problem: String| Error::Config { path: path.to_owned(), problem };
+        let text = match read(path) {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                String::new()
+            }
+            result => result.map_err(|error| invalid(error.to_string()))?,
+        };
+        let mut warnings = Vec::new();
+        let unknown = |key: serde_ignored::Path<'_>| {
+            warnings.push(Warning::new(
+                WarningKind::Config,
+                path,
+                format!("unknown key `{key}` is ignored"),
+            ));
+        };
+        let config = toml::Deserializer::parse(&text)
+            .and_then(|document| serde_ignored::deserialize(document, unknown));
+        let config = config.map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            invalid(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
+        })?;
+        Ok((config, warnings))
+    }
+}
+
+fn read(path: &Path) -> io::Result<String> {
+    if path.metadata()?.len() > MAX_BYTES {
+        return Err(io::Error::other("the file is over the limit of 1 MiB"));
+    }
+    fs::read_to_string(path)
+}

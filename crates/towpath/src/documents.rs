@@ -1,0 +1,131 @@
+//! What each command reports. These are also its `--json` output.
+//!
+//! Within one [`SCHEMA_VERSION`], fields and enum values are only ever added.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Serialize;
+use towpath_catalog::{Exchange, StoreHealth};
+use towpath_session_model::{Harness, ResumeSpec, Session, Warning, lossy_path};
+
+/// The `schema_version` of every document.
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// The JSON Schema of each command's document, with the command's name.
+pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Value)> {
+    let schemas: [(_, fn() -> _); _] = [
+        ("sessions", schema::<Sessions>),
+        ("show", schema::<Show>),
+        ("resume", schema::<Resume>),
+        ("doctor", schema::<Doctor>),
+    ];
+    schemas.into_iter()
+}
+
+fn schema<T: JsonSchema>() -> serde_json::Value {
+    SchemaSettings::draft2020_12()
+        .for_serialize()
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
+}
+
+/// The output of `towpath sessions`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Sessions {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The sessions that pass the filters, newest activity first.
+    pub sessions: Vec<Session>,
+    /// How many sessions there are before filtering.
+    pub total: usize,
+    /// How many more would pass the filters if archived ones were included.
+    pub archived_not_shown: usize,
+    /// Where sessions were looked for.
+    pub stores: Vec<Store>,
+    /// Whether titles and prompts are included.
+    pub content: bool,
+    /// The files that could not be read in full.
+    pub warnings: Vec<Warning>,
+}
+
+/// A folder that sessions are looked for in.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Store {
+    /// The harness that writes there.
+    pub harness: Harness,
+    /// The folder.
+    #[serde(serialize_with = "lossy_path")]
+    pub path: PathBuf,
+}
+
+/// The output of `towpath show`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Show {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The session.
+    pub session: Session,
+    /// Whether the folder that it resumes in exists.
+    pub folder_exists: bool,
+    /// The last thing that was said in it.
+    pub last_exchange: Exchange,
+    /// Whether titles, prompts and replies are included.
+    pub content: bool,
+    /// Its files that could not be read in full.
+    pub warnings: Vec<Warning>,
+}
+
+/// The output of `towpath resume --print`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Resume {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// What to run.
+    #[serde(flatten)]
+    pub command: ResumeSpec,
+    /// The session that it reopens.
+    pub session: Session,
+}
+
+/// The output of `towpath doctor`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Doctor {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// Towpath's version.
+    pub version: String,
+    /// Where the configuration is read from, if the file exists.
+    #[serde(serialize_with = "lossy_path")]
+    pub config_file: PathBuf,
+    /// The cache folder, which can be deleted at any time.
+    #[serde(serialize_with = "lossy_path")]
+    pub cache_folder: PathBuf,
+    /// Whether titles, prompts and replies are read and cached.
+    pub content: bool,
+    /// What is in each harness's folder.
+    pub stores: Vec<StoreHealth>,
+    /// The programs that Towpath runs.
+    pub programs: Vec<Program>,
+    /// Every problem met.
+    pub warnings: Vec<Warning>,
+}
+
+/// A program that Towpath runs.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Program {
+    /// Its name.
+    pub name: String,
+    /// Where it is, or `null` if it is not on the `PATH`.
+    pub path: Option<String>,
+    /// What does not work without it.
+    pub needed_for: String,
+}

@@ -1,0 +1,76 @@
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
+/// The variables and the working folder that decide where everything is.
+#[derive(Clone, Default)]
+pub struct Environment {
+    variables: HashMap<OsString, OsString>,
+    cwd: PathBuf,
+}
+
+/// Where Towpath keeps its own files.
+pub(crate) struct Folders {
+    pub(crate) config: PathBuf,
+    pub(crate) cache: PathBuf,
+}
+
+impl Environment {
+    /// These variables and no others, in the absolute folder `cwd`.
+    pub fn new(
+        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+        cwd: impl Into<PathBuf>,
+    ) -> Self {
+        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+        Self { variables: variables.collect(), cwd: cwd.into() }
+    }
+
+    /// This process's variables and working folder.
+    pub fn of_this_process() -> Self {
+        // A shell can sit in a worktree that has been deleted, and still want to list sessions.
+        let cwd = std::env::current_dir().ok().or_else(|| std::env::var_os("PWD").map(Into::into));
+        Self::new(std::env::vars_os(), cwd.unwrap_or_default())
+    }
+
+    /// A variable's value, unless it is unset or empty.
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.variables
+            .get(OsStr::new(name))
+            .map(AsRef::as_ref)
+            .filter(|value: &&OsStr| !value.is_empty())
+    }
+
+    /// The working folder.
+    pub fn cwd(&self) -> &Path {
+        &self.cwd
+    }
+
+    /// A variable that names a path, made absolute.
+    pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
+        self.variable(name).map(|path| self.cwd.join(path))
+    }
+
+    pub(crate) fn home(&self) -> Result<PathBuf, Error> {
+        self.path("HOME").ok_or(Error::NoHome)
+    }
+
+    pub(crate) fn folders(&self) -> Result<Folders, Error> {
+        if let Some(home) = self.path("TOWPATH_HOME") {
+            return Ok(Folders { cache: home.join("cache"), config: home });
+        }
+        let xdg = |name, default| {
+            // The XDG specification says to ignore a relative path.
+            let base = self.variable(name).map(PathBuf::from).filter(|base| base.is_absolute());
+            Ok::<_, Error>(
+                base.map_or_else(|| self.home().map(|home| home.join(default)), Ok)?
+                    .join("towpath"),
+            )
+        };
+        Ok(Folders {
+            config: xdg("XDG_CONFIG_HOME", ".config")?,
+            cache: xdg("XDG_CACHE_HOME", ".cache")?,
+        })
+    }
+}

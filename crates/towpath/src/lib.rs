@@ -1,0 +1,35 @@
+//! Find, explain and resume Claude Code and Codex sessions.
+//!
+//! [`Towpath`] wires the library crates to one [`Environment`], and returns the same
+//! [`documents`] that the `towpath` command prints with `--json`.
+//!
+//! ```
+//! use towpath::{Environment, Filter, Options, Towpath};
+//!
+//! let home = towpath_testkit::Home::new();
+//! home.claude("e721", home.path()).prompt("Fix the retry loop").write();
+//!
+//! // A program that wants the user's own sessions passes `Environment::of_this_process()`.
+//! let environment = Environment::new([("HOME", home.path())], "/");
+//! let towpath = Towpath::open(&environment, Options::default().with_content(true))?;
+//!
+//! let listing = towpath.sessions(&Filter::default())?;
+//! assert_eq!(listing.sessions[0].title.as_deref(), Some("Fix the retry loop"));
+//! let resume = towpath.resume("e721", &Default::default())?;
+//! assert_eq!(resume.command.argv, ["claude", "--resume", "e721"]);
+//! # Ok::<(), towpath::Error>(())
+//! ```
+
+mod config;
+pub mod documents;
+mod environment;
+mod error;
+mod filter;
+mod service;
+
+pub use environment::Environment;
+pub use error::Error;
+pub use filter::Filter;
+pub use service::{Options, Towpath};
+pub use towpath_catalog as catalog;
+pub use towpath_session_model as model;
