@@ -13,6 +13,8 @@ const MAX_THREAD_DEPTH: usize = 32;
 /// The files of one session, as indexes into the scan.
 #[derive(Debug, Default)]
 pub(crate) struct Group {
+    /// An index into the catalog's providers.
+    pub(crate) provider: usize,
     /// Oldest first.
     pub(crate) mains: Vec<usize>,
     pub(crate) subagents: Vec<usize>,
@@ -25,12 +27,14 @@ impl Group {
     }
 }
 
-/// The sessions in one provider's files.
+/// Adds the sessions in one provider's files to `sessions`, and their files to `found`.
 pub(crate) fn sessions(
     files: &[File],
     provider: usize,
     harness: &Harness,
-) -> Vec<(Session, Group)> {
+    sessions: &mut Vec<Session>,
+    found: &mut Vec<Group>,
+) {
     let own = || files.iter().enumerate().filter(|(_, file)| file.provider == provider);
     let mut groups: BTreeMap<&SessionId, Group> = BTreeMap::new();
     let mut parents = HashMap::new();
@@ -55,12 +59,13 @@ pub(crate) fn sessions(
 
     let names: Names<'_> =
         own().filter_map(|(_, file)| file.facts()).flat_map(|facts| &facts.words.names).collect();
-    let build = |(id, mut group): (&SessionId, Group)| {
-        (session(harness, id, &mut group, files, &names), group)
-    };
-    let mut sessions: Vec<_> = groups.into_iter().map(build).collect();
-    title_the_untitled(&mut sessions, files);
-    sessions
+    let first = sessions.len();
+    for (id, mut group) in groups {
+        group.provider = provider;
+        sessions.push(session(harness, id, &mut group, files, &names));
+        found.push(group);
+    }
+    title_the_untitled(&mut sessions[first..], &found[first..], files);
 }
 
 type Names<'f> = HashMap<&'f NameTarget, &'f String>;
@@ -101,7 +106,6 @@ fn session(
     session.launch_cwd = first(|facts| &facts.launch_cwd).map(Into::into);
     session.resume_cwd =
         last(|facts| &facts.relocated_cwd).map(Into::into).or(session.launch_cwd.clone());
-    session.branch = last(|facts| &facts.branch);
     session.harness_version = last(|facts| &facts.version);
     session.first_prompt = first(|facts| &facts.words.first_prompt);
     session.last_prompt = last(|facts| &facts.words.last_prompt);
@@ -155,15 +159,15 @@ fn sort_out_warm_ups(group: &mut Group, files: &[File]) -> u32 {
 }
 
 /// For sessions in which no words were typed. `sessions` are in the order of their ids.
-fn title_the_untitled(sessions: &mut [(Session, Group)], files: &[File]) {
-    for at in 0..sessions.len() {
-        let (session, group) = &sessions[at];
+fn title_the_untitled(sessions: &mut [Session], groups: &[Group], files: &[File]) {
+    for (at, group) in groups.iter().enumerate() {
+        let session = &sessions[at];
         if session.title.is_some() {
             continue;
         }
         let parent_title = session.forked_from.as_ref().and_then(|parent| {
-            let parent = sessions.binary_search_by_key(&parent, |(session, _)| &session.id).ok()?;
-            sessions[parent].0.title.clone()
+            let parent = sessions.binary_search_by_key(&parent, |session| &session.id).ok()?;
+            sessions[parent].title.clone()
         });
         let words =
             group.mains.iter().filter_map(|&index| files[index].facts()).map(|facts| &facts.words);
@@ -176,7 +180,7 @@ fn title_the_untitled(sessions: &mut [(Session, Group)], files: &[File]) {
         let title = parent_title
             .zip(Some(TitleSource::Parent))
             .or_else(|| words.filter_map(typed).next().zip(Some(TitleSource::Prompt)));
-        let session = &mut sessions[at].0;
+        let session = &mut sessions[at];
         (session.title, session.title_source) = title.unzip();
     }
 }

@@ -98,7 +98,7 @@ impl Cache {
     }
 
     /// The digests of every transcript in these stores.
-    pub(crate) fn digests(&self, stores: &[Key]) -> Vec<(Key, Digest)> {
+    pub(crate) fn digests(&self, stores: &[Key]) -> Vec<(Key, Box<Digest>)> {
         let load = |connection: &mut Connection| {
             let mut statement = connection.prepare("SELECT key, store, digest FROM digests")?;
             let mut rows = statement.query([])?;
@@ -200,7 +200,8 @@ fn open(path: &Path) -> Result<Connection, Failure> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_WAIT)?;
     // The journal still guards against a killed process. A power loss at worst costs a rebuild.
-    connection.execute_batch("PRAGMA synchronous = OFF")?;
+    // Pages are read once, so a small page cache, whose memory is reused, is the fastest.
+    connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = -256")?;
     match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
         FORMAT => {}
         0 => connection.execute_batch(&format!(
@@ -212,6 +213,7 @@ fn open(path: &Path) -> Result<Connection, Failure> {
 }
 
 fn write(connection: &mut Connection, changes: &[Change]) -> rusqlite::Result<()> {
+    connection.execute_batch("PRAGMA cache_size = -4096")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for change in changes {
         let execute =

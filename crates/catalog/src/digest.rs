@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use towpath_git_evidence::{Progress, Work};
 use towpath_session_model::reader::Checkpoint;
 use towpath_session_model::{Role, SessionId, Text, Timestamp, TurnEnd};
 use xxhash_rust::xxh3::xxh3_64;
@@ -33,6 +34,7 @@ pub(crate) struct Detail {
     pub(crate) decoder: Vec<u8>,
     pub(crate) last_prompt: Option<String>,
     pub(crate) last_reply: Option<String>,
+    pub(crate) progress: Progress,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -49,13 +51,13 @@ pub(crate) struct Facts {
     pub(crate) version: Option<String>,
     pub(crate) launch_cwd: Option<String>,
     pub(crate) relocated_cwd: Option<String>,
-    pub(crate) branch: Option<String>,
 
     pub(crate) created_at: Option<Timestamp>,
     pub(crate) last_activity_at: Option<Timestamp>,
     pub(crate) last_human_at: Option<Timestamp>,
     pub(crate) turn: Turn,
 
+    pub(crate) work: Work,
     pub(crate) words: Words,
     pub(crate) unrecognized: BTreeMap<String, u64>,
 }

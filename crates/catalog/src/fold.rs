@@ -1,11 +1,14 @@
 //! From one transcript's events to its [`Facts`].
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
+use towpath_git_evidence::Recorder;
 use towpath_session_model::{
     Entry, Event, Named, Observer, SessionId, Text, Timestamp, TitleSource, TurnEnd,
 };
 
+use crate::Options;
 use crate::digest::{CopyMark, Detail, Facts, IdHash, NameTarget, Turn};
 use crate::excerpt::{Draft, EXCHANGE_CHARS, PROMPT_CHARS, cut};
 
@@ -16,9 +19,10 @@ const MAX_UNRECOGNIZED_TYPES: usize = 32;
 /// Longer than any real path, branch or version; it bounds what a bad record can put in the cache.
 const MAX_NAME_BYTES: usize = 4096;
 
-pub(crate) struct Fold {
+pub(crate) struct Fold<'o> {
     facts: Facts,
     detail: Detail,
+    recorder: Recorder<'o>,
     /// None while content is off.
     drafts: Option<Drafts>,
     inherited: u32,
@@ -35,16 +39,18 @@ struct Drafts {
     names: BTreeMap<NameTarget, Draft>,
 }
 
-impl Fold {
+impl<'o> Fold<'o> {
     /// Goes on from `facts` and `detail`, leaving out the file's first `inherited` entries.
-    pub(crate) fn new(facts: Facts, detail: Detail, inherited: u32, content: bool) -> Self {
-        Self {
-            facts,
-            detail,
-            drafts: content.then(Drafts::default),
-            inherited,
-            is_in_inherited_record: false,
-        }
+    pub(crate) fn new(
+        mut facts: Facts,
+        mut detail: Detail,
+        inherited: u32,
+        options: &'o Options,
+    ) -> Self {
+        let (work, progress) = (take(&mut facts.work), take(&mut detail.progress));
+        let recorder = Recorder::new(work, progress, &options.work_refs, options.content);
+        let drafts = options.content.then(Drafts::default);
+        Self { facts, detail, recorder, drafts, inherited, is_in_inherited_record: false }
     }
 
     pub(crate) fn start_record(&mut self) {
@@ -52,6 +58,7 @@ impl Fold {
     }
 
     pub(crate) fn finish(mut self) -> (Facts, Detail) {
+        (self.facts.work, self.detail.progress) = self.recorder.finish();
         let drafts = self.drafts.unwrap_or_default();
         let words = &mut self.facts.words;
         if let Some(prompt) = drafts.prompt {
@@ -172,7 +179,6 @@ impl Fold {
             Event::Version(version) if !version.is_empty() => assign(&mut facts.version, version),
             Event::Folder(cwd) if facts.launch_cwd.is_none() => assign(&mut facts.launch_cwd, cwd),
             Event::Relocated(cwd) if !cwd.is_empty() => assign(&mut facts.relocated_cwd, cwd),
-            Event::Branch(branch) => assign(&mut facts.branch, branch),
             Event::Title(named, source, text) => self.title(named, source, text),
             Event::Prompt(text) => self.prompt(at, text),
             Event::Command(text) => self.command(text),
@@ -211,7 +217,7 @@ impl Fold {
     }
 }
 
-impl Observer for Fold {
+impl Observer for Fold<'_> {
     fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
         match event {
             Event::Entry(entry) => self.enter(entry),
@@ -228,6 +234,7 @@ impl Observer for Fold {
         );
         if !self.is_in_inherited_record {
             self.own_event(at, event);
+            self.recorder.observe(at, event);
         }
     }
 }

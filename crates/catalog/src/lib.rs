@@ -4,8 +4,13 @@
 //! times, reads only what changed, and returns a [`Snapshot`] of the sessions. The cache only saves
 //! time: results are the same without it, and it can be deleted at any moment.
 //!
+//! A snapshot [lists](Snapshot::list) sessions, [describes](Snapshot::describe) one, and finds
+//! [who](Snapshot::who) is behind a commit, a file or a pull request. What it learns from git on the
+//! way it saves as each session's history, which outlives the checkout and the transcript.
+//!
 //! ```
 //! use towpath_catalog::{Catalog, Options};
+//! use towpath_git_evidence::GitRepositories;
 //! use towpath_provider_claude::ClaudeProvider;
 //!
 //! let home = towpath_testkit::Home::new();
@@ -14,32 +19,43 @@
 //! let mut options = Options::default();
 //! options.content = true;
 //! let catalog = Catalog::new(vec![Box::new(ClaudeProvider::in_home(home.path()))], options);
-//! let snapshot = catalog.snapshot(&towpath_testkit::Processes::default());
-//! assert_eq!(snapshot.find("e7")?.title.as_deref(), Some("Fix the retry loop"));
+//! let (processes, repositories) = (towpath_testkit::Processes::default(), GitRepositories::new(None));
+//! let snapshot = catalog.snapshot(&processes, &repositories);
+//! assert_eq!(snapshot.describe("e7")?.session.title.as_deref(), Some("Fix the retry loop"));
 //! # Ok::<(), towpath_catalog::LookupError>(())
 //! ```
 
 mod assemble;
 mod cache;
+mod describe;
 mod digest;
 mod excerpt;
+mod filter;
 mod fold;
 mod health;
+mod histories;
 mod lineage;
+mod listing;
 mod lookup;
 mod resume;
 mod scan;
 mod snapshot;
+mod who;
 
 use std::io;
 use std::path::PathBuf;
 
+use towpath_git_evidence::{Repositories, WorkRefPatterns};
 use towpath_session_model::{ProcessTable, Provider};
 
+pub use describe::{Description, Exchange};
+pub use filter::{Filter, FilterError, RepositoryFilter};
 pub use health::StoreHealth;
+pub use listing::Listing;
 pub use lookup::LookupError;
 pub use resume::{ResumeError, ResumeOptions};
-pub use snapshot::{Exchange, Snapshot};
+pub use snapshot::Snapshot;
+pub use who::{Attribution, Involved, Involvement, WhoError};
 
 /// What a [`Catalog`] keeps, and where.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +63,10 @@ pub use snapshot::{Exchange, Snapshot};
 pub struct Options {
     /// The folder for the cache. With none, every snapshot reads everything.
     pub cache: Option<PathBuf>,
+    /// The folder for saved histories. With none, nothing outlives a checkout or a transcript.
+    pub histories: Option<PathBuf>,
+    /// The shapes of work references.
+    pub work_refs: WorkRefPatterns,
     /// Whether to keep prompts, replies and titles. Without it they reach neither results nor cache.
     pub content: bool,
 }
@@ -69,8 +89,12 @@ impl Catalog {
     }
 
     /// Every session as it is now. Nothing makes this fail: each problem becomes a warning.
-    pub fn snapshot(&self, processes: &dyn ProcessTable) -> Snapshot<'_> {
-        Snapshot::take(self, processes)
+    pub fn snapshot<'a>(
+        &'a self,
+        processes: &dyn ProcessTable,
+        repositories: &'a dyn Repositories,
+    ) -> Snapshot<'a> {
+        Snapshot::take(self, processes, repositories)
     }
 
     /// Deletes whatever prompts, replies and titles a catalog with content on has cached.

@@ -28,7 +28,7 @@ pub(crate) fn settle(scanner: &Scanner<'_>, scan: &mut Scan) {
                 member.index,
                 scanner
                     .read(member.file, Some(key), Some(&lineage), buffer)
-                    .map(|(digest, _)| digest),
+                    .map(|(digest, _)| Box::new(digest)),
             )
         })
         .collect();

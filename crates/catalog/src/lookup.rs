@@ -24,11 +24,13 @@ pub enum LookupError {
     },
 }
 
-/// Finds `prefix` or `harness:prefix`. A whole id wins over the longer ids that it begins.
-pub(crate) fn find<'s>(sessions: &'s [Session], query: &str) -> Result<&'s Session, LookupError> {
+/// The indexes of the sessions that `prefix` or `harness:prefix` names. A whole id wins over the
+/// longer ids that it begins.
+pub(crate) fn find(sessions: &[Session], query: &str) -> Vec<usize> {
     let (harness, prefix) =
         query.split_once(':').map_or((None, query), |(harness, prefix)| (Some(harness), prefix));
-    let is_match = |session: &&Session| {
+    let is_match = |&index: &usize| {
+        let session = &sessions[index];
         harness.is_none_or(|harness| session.harness.as_str().eq_ignore_ascii_case(harness))
             && session
                 .id
@@ -37,19 +39,13 @@ pub(crate) fn find<'s>(sessions: &'s [Session], query: &str) -> Result<&'s Sessi
                 .is_some_and(|start| start.eq_ignore_ascii_case(prefix))
     };
     // An empty id is a script's unset variable, not a wish for the only session.
-    let mut found: Vec<&Session> =
-        sessions.iter().filter(|_| !prefix.is_empty()).filter(is_match).collect();
-    if found.iter().any(|session| session.id.as_str() == prefix) {
-        found.retain(|session| session.id.as_str() == prefix);
+    let mut found: Vec<usize> =
+        (0..sessions.len()).filter(|_| !prefix.is_empty()).filter(is_match).collect();
+    let is_whole = |&index: &usize| sessions[index].id.as_str() == prefix;
+    if found.iter().any(is_whole) {
+        found.retain(is_whole);
     }
-    let query = query.to_owned();
-    match found[..] {
-        [] => Err(LookupError::NotFound { query }),
-        [session] => Ok(session),
-        _ => {
-            Err(LookupError::Ambiguous { query, candidates: found.into_iter().cloned().collect() })
-        }
-    }
+    found
 }
 
 /// Gives each session the shortest name by which [`find`] finds it.
@@ -93,11 +89,10 @@ mod tests {
             let harness = |is_claude| if is_claude { Harness::CLAUDE } else { Harness::CODEX };
             let mut sessions: Vec<_> = ids.iter().map(|(is_claude, id)| Session::new(harness(*is_claude), id.parse().unwrap())).collect();
             shorten_ids(&mut sessions);
-            for session in &sessions {
-                let short = &session.short_id;
-                prop_assert_eq!(find(&sessions, short).ok(), Some(session));
+            for (index, short) in sessions.iter().map(|session| &session.short_id).enumerate() {
+                prop_assert_eq!(find(&sessions, short), [index]);
                 if short.len() > SHORTEST_ID && !short.contains(':') {
-                    prop_assert_ne!(find(&sessions, &short[..short.len() - 1]).ok(), Some(session));
+                    prop_assert_ne!(find(&sessions, &short[..short.len() - 1]), [index]);
                 }
             }
         }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_session_model::{Client, Provider, ResumeRequest, ResumeSpec, Session};
+use towpath_session_model::{Client, Provider, ResumeRequest, ResumeSpec, Session, State};
+
+use crate::LookupError;
 
 /// How to reopen a session. The default resumes it in its own folder.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +22,9 @@ pub struct ResumeOptions {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ResumeError {
+    /// The id does not name exactly one session.
+    #[error(transparent)]
+    Lookup(#[from] LookupError),
     /// A second client would write to the same transcript.
     #[error("session {short_id} is already running: {}", describe(clients))]
     Running {
@@ -27,6 +32,12 @@ pub enum ResumeError {
         short_id: String,
         /// Where it runs.
         clients: Vec<Client>,
+    },
+    /// Only its saved history is left.
+    #[error("the transcript of session {short_id} is gone")]
+    Expired {
+        /// The session.
+        short_id: String,
     },
     /// Its own folder is not there any more.
     #[error("the folder of session {short_id} is gone: {}", folder.display())]
@@ -65,6 +76,9 @@ pub(crate) fn plan(
     options: &ResumeOptions,
 ) -> Result<ResumeSpec, ResumeError> {
     let short_id = session.short_id.clone();
+    if session.state == State::Expired {
+        return Err(ResumeError::Expired { short_id });
+    }
     // A fork only reads the transcript, so it is safe beside a running client.
     if !options.fork && session.clients.iter().any(|client| !client.can_rejoin) {
         return Err(ResumeError::Running { short_id, clients: session.clients.clone() });

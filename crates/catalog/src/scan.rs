@@ -22,7 +22,7 @@ pub(crate) struct File {
     pub(crate) transcript: Transcript,
     pub(crate) stamp: Stamp,
     /// None if it cannot be read.
-    pub(crate) digest: Option<Digest>,
+    pub(crate) digest: Option<Box<Digest>>,
 }
 
 impl File {
@@ -71,7 +71,7 @@ impl<'c> Scanner<'c> {
         let stores: Vec<Key> =
             self.catalog.providers().map(|provider| Key::of(provider.root())).collect();
         let (mut scan, cached) = rayon::join(|| self.discover(), || self.cache.digests(&stores));
-        let mut cached: HashMap<Key, Digest> = cached.into_iter().collect();
+        let mut cached: HashMap<Key, Box<Digest>> = cached.into_iter().collect();
 
         let mut stale = Vec::new();
         for (index, file) in scan.files.iter_mut().enumerate() {
@@ -92,7 +92,7 @@ impl<'c> Scanner<'c> {
         let read = |buffer: &mut Buffer, (index, key): (usize, Option<Key>)| {
             let file = &scan.files[index];
             let earlier = key.or_else(|| gone.get(&file.stamp.file_id()).copied());
-            (index, self.read(file, earlier, None, buffer).map(|(digest, _)| digest))
+            (index, self.read(file, earlier, None, buffer).map(|(digest, _)| Box::new(digest)))
         };
         let results: Vec<_> =
             stale.into_iter().par_bridge().map_init(Buffer::default, read).collect();
@@ -136,6 +136,7 @@ impl<'c> Scanner<'c> {
         let (provider, transcript) = (self.provider(file), &file.transcript);
         let mut hasher = Xxh3::new();
         (env!("CARGO_PKG_VERSION"), provider.harness(), provider.revision()).hash(&mut hasher);
+        self.catalog.options.work_refs.expressions().hash(&mut hasher);
         (&transcript.id, transcript.role, &transcript.parent).hash(&mut hasher);
         hasher.finish()
     }
@@ -172,7 +173,7 @@ impl<'c> Scanner<'c> {
         };
         let lineage = lineage.cloned().unwrap_or(cached_lineage);
 
-        let mut fold = Fold::new(facts, detail, lineage.inherited, self.catalog.options.content);
+        let mut fold = Fold::new(facts, detail, lineage.inherited, &self.catalog.options);
         let checkpoint = source.read(buffer, |record| {
             fold.start_record();
             decoder.decode(record, &mut fold)

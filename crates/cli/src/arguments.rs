@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::builder::PossibleValuesParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use towpath::documents::schemas;
 
@@ -25,8 +25,10 @@ pub(crate) enum Command {
     /// List sessions, newest activity first
     #[command(visible_alias = "ls")]
     Sessions(SessionsArguments),
-    /// Show one session, and where it stopped
+    /// Show what one session did, and where it stopped
     Show(ShowArguments),
+    /// Find the sessions behind a commit, a line, a file, a branch or a pull request
+    Who(WhoArguments),
     /// Reopen a session in its own folder
     Resume(ResumeArguments),
     /// Report the stores found, damaged files and missing programs
@@ -50,7 +52,7 @@ pub(crate) struct Format {
 
 #[derive(Args, Default)]
 pub(crate) struct SessionsArguments {
-    /// Include archived sessions
+    /// Include archived sessions, and expired ones of which history is saved
     #[arg(long, short)]
     pub(crate) all: bool,
     /// Only this harness's sessions
@@ -62,6 +64,18 @@ pub(crate) struct SessionsArguments {
     /// Only sessions that are running
     #[arg(long)]
     pub(crate) running: bool,
+    /// Only sessions in this repository and its worktrees
+    #[arg(long, conflicts_with = "repo")]
+    pub(crate) here: bool,
+    /// Only sessions in that repository: a path, its folder's name, or owner/name of a pull request
+    #[arg(long)]
+    pub(crate) repo: Option<String>,
+    /// Only sessions that ever worked on this branch
+    #[arg(long)]
+    pub(crate) branch: Option<String>,
+    /// Only sessions with this work reference, such as RMI-12
+    #[arg(long = "ref", value_name = "REF")]
+    pub(crate) work_ref: Option<String>,
     /// At most this many
     #[arg(long, short = 'n', value_name = "N")]
     pub(crate) limit: Option<usize>,
@@ -79,6 +93,15 @@ pub(crate) enum HarnessName {
 pub(crate) struct ShowArguments {
     /// A unique start of the session's id, or harness:start
     pub(crate) id: String,
+    #[command(flatten)]
+    pub(crate) format: Format,
+}
+
+#[derive(Args)]
+pub(crate) struct WhoArguments {
+    /// A commit, PATH, PATH:LINE, a branch, a pull request's URL or number, or a work reference
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) thing: String,
     #[command(flatten)]
     pub(crate) format: Format,
 }

@@ -39,6 +39,12 @@ impl Context {
         })
     }
 
+    /// A folder that the user named, made absolute, and with links resolved if it exists.
+    pub(crate) fn folder(&self, named: &Path) -> PathBuf {
+        let folder = self.cwd.join(named);
+        folder.canonicalize().unwrap_or(folder)
+    }
+
     /// A path as it is shown: safe for a terminal, with `~` for the home folder.
     pub(crate) fn path(&self, path: &Path) -> String {
         let shown = match self.home.as_ref().and_then(|home| path.strip_prefix(home).ok()) {

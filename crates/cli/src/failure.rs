@@ -60,6 +60,11 @@ impl From<Error> for Failure {
             Error::Resume(ResumeError::NotAFolder { .. }) => {
                 failure.hint("give --cwd a folder that exists")
             }
+            Error::Resume(ResumeError::Expired { short_id }) => {
+                failure.hint(format!("`towpath show {short_id}` has what was saved of it"))
+            }
+            Error::Filter(_) => failure.hint("`git status` in that folder may say more"),
+            Error::Who(_) => failure.hint("leave out the line to see who worked on the file"),
             _ => failure,
         }
     }

@@ -58,7 +58,8 @@ pub(crate) fn fit_path(path: &str, width: usize) -> Cow<'_, str> {
     let start = starts.take_while(|&at| path[at..].width() < width).last().unwrap_or(path.len());
     let tail = &path[start..];
     // A whole folder name reads better, unless that gives up most of the room.
-    let whole = tail.find('/').map(|slash| &tail[slash..]).filter(|whole| whole.width() * 2 >= width);
+    let whole =
+        tail.find('/').map(|slash| &tail[slash..]).filter(|whole| whole.width() * 2 >= width);
     Cow::Owned(format!("…{}", whole.unwrap_or(tail)))
 }
 

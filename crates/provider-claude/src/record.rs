@@ -103,6 +103,8 @@ pub(crate) struct ToolUseResult<'a> {
     #[serde(borrow)]
     pub(crate) stdout: Text<'a>,
     pub(crate) interrupted: bool,
+    pub(crate) return_code_interpretation: Text<'a>,
+    pub(crate) git_operation: GitOperation<'a>,
     pub(crate) background_task_id: Text<'a>,
     pub(crate) status: Text<'a>,
     pub(crate) agent_id: Text<'a>,
@@ -117,4 +119,18 @@ pub(crate) struct Attachment<'a> {
     pub(crate) command_mode: Text<'a>,
     pub(crate) origin: Origin<'a>,
     pub(crate) is_meta: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct GitOperation<'a> {
+    #[serde(borrow)]
+    pub(crate) commit: Commit<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Commit<'a> {
+    #[serde(borrow)]
+    pub(crate) sha: Text<'a>,
 }

@@ -40,9 +40,12 @@ pub(crate) fn receipt<'a>(record: &Record<'a>, block: &Block<'a>) -> Receipt<'a>
             || details.status.as_written() == b"async_launched"
             || BACKGROUND_OPENINGS.iter().any(|start| opening.starts_with(start))
     };
+    // The client excuses exit code 1 if the last command is a `grep`, even when a `cd` before it failed.
+    let is_excused_wrongly =
+        || !details.return_code_interpretation.is_empty() && shown.head(1024).contains("cd:");
     let outcome = if details.interrupted || !record.tool_denial_kind.is_empty() {
         Outcome::Stopped
-    } else if block.is_error {
+    } else if block.is_error || is_excused_wrongly() {
         Outcome::Failed
     } else if is_in_background() {
         Outcome::Pending
@@ -50,7 +53,10 @@ pub(crate) fn receipt<'a>(record: &Record<'a>, block: &Block<'a>) -> Receipt<'a>
         Outcome::Succeeded
     };
     // Of a long output, the model is shown less than `stdout` keeps.
-    Receipt::new(block.tool_use_id, outcome, details.stdout.non_empty().unwrap_or(shown))
+    let mut receipt =
+        Receipt::new(block.tool_use_id, outcome, details.stdout.non_empty().unwrap_or(shown));
+    receipt.commit_hint = details.git_operation.commit.sha;
+    receipt
 }
 
 /// The outcomes of background work that a message of `<task-notification>`s reports.

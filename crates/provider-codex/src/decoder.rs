@@ -9,7 +9,8 @@ use towpath_session_model::{
 use crate::inheritance::Inheritance;
 use crate::input;
 use crate::record::{Envelope, Part, Payload, ThreadSource};
-use crate::tools::{self, Report, Tools};
+use crate::report::Report;
+use crate::tools::{self, Tools};
 
 /// Record types that are known to say nothing Towpath needs, beyond that the session was active.
 const IGNORED: [&str; 4] =
@@ -119,15 +120,11 @@ impl RolloutDecoder {
             Some((parent, role)) => Event::ThreadOf(parent, role),
             None => Event::ForkedFrom(meta.forked_from_id),
         };
-        for event in [
-            Event::Opened,
-            relation,
-            Event::Version(meta.cli_version),
-            Event::Branch(meta.git.branch),
-        ] {
+        for event in [Event::Opened, relation, Event::Version(meta.cli_version)] {
             observer.observe(created, event);
         }
         self.move_to(meta.cwd, created, observer);
+        observer.observe(created, Event::Branch(meta.git.branch));
     }
 
     fn move_to(&mut self, cwd: Text<'_>, at: Option<Timestamp>, observer: &mut dyn Observer) {
@@ -220,7 +217,7 @@ impl RolloutDecoder {
                         format!("! {}", item.command.last().copied().unwrap_or_default().decode());
                     observer.observe(at, Event::Command(command.as_str().into()));
                 } else {
-                    tools::command_ended(
+                    self.tools.command_ended(
                         item,
                         started,
                         &mut Report { at, cwd: &self.cwd, observer },

@@ -12,6 +12,7 @@
 //! assert!(provider.discover().transcripts.is_empty());
 //! ```
 
+mod cell;
 mod decoder;
 mod inheritance;
 mod input;
@@ -20,6 +21,9 @@ mod live;
 mod names;
 mod patch;
 mod record;
+mod report;
+mod script;
+mod status;
 mod tools;
 
 use std::path::{Path, PathBuf};

@@ -61,6 +61,7 @@ pub(crate) struct Payload<'a> {
 
     // What a finished command or patch reports, as an item or as an event.
     pub(crate) command: Vec<Text<'a>>,
+    pub(crate) process_id: Text<'a>,
     pub(crate) status: Text<'a>,
     pub(crate) exit_code: Json<'a>,
     pub(crate) aggregated_output: Text<'a>,

@@ -1,4 +1,7 @@
 //! Tool calls and their outcomes.
+//!
+//! A result can come long after its call: in a poll of the process, in a `wait` on the cell, or as
+//! an item that the client writes when the process exits. Each is reported under the first call's id.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -6,19 +9,28 @@ use std::path::Path;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::json::{Json, TextOr};
-use towpath_session_model::{Action, Call, Event, Observer, Outcome, Receipt, Text, Timestamp};
+use towpath_session_model::{Action, Call, Outcome, Text, Timestamp};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::cell::{Cell, Step, StepKind};
 use crate::patch;
 use crate::record::Payload;
+use crate::report::Report;
+use crate::script::{self, Literal, ScriptCall};
+use crate::status::{self, HEADER_BYTES, Status};
 
-/// More than a result's header ever takes.
-const HEADER_BYTES: usize = 512;
-/// How many unfinished calls and processes are remembered. The oldest then stays pending for good.
+/// How many unfinished things of each kind are remembered. The oldest then stays pending for good.
 const MAX_OPEN: usize = 128;
 
 /// The calls whose results are still to come.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Tools {
+    processes: Processes,
+    cells: Vec<Cell>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Processes {
     /// Processes that outlived their call: the process's number and the call's id.
     yielded: Vec<(i64, String)>,
     /// Polls that have no result yet: the poll's id and the process's number.
@@ -37,165 +49,204 @@ struct Arguments<'a> {
     path: Text<'a>,
     session_id: Json<'a>,
     chars: Text<'a>,
-}
-
-/// The result of the `shell` tool, and of patches up to 0.125.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct JsonResult<'a> {
-    #[serde(borrow)]
-    output: Text<'a>,
-    metadata: Metadata<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Metadata<'a> {
-    #[serde(borrow)]
-    exit_code: Json<'a>,
-}
-
-/// Where and when a record's events are reported.
-pub(crate) struct Report<'r> {
-    pub(crate) at: Option<Timestamp>,
-    /// The turn's folder.
-    pub(crate) cwd: &'r str,
-    pub(crate) observer: &'r mut dyn Observer,
-}
-
-impl Report<'_> {
-    fn call(&mut self, call: Call<'_>) {
-        let cwd = Path::new(self.cwd).join(&*call.cwd.decode());
-        let cwd = cwd.to_string_lossy();
-        let mut call = call;
-        call.cwd = Text::from(&*cwd);
-        self.observer.observe(self.at, Event::Call(call));
-    }
-
-    fn write(&mut self, call: Call<'_>, targets: &[String]) {
-        let targets: Vec<Text<'_>> = targets.iter().map(|target| target.as_str().into()).collect();
-        let mut call = call;
-        call.action = Action::Write(&targets);
-        self.call(call);
-    }
-
-    /// Reports a call that runs a command, or the patch that the command really is.
-    fn command(&mut self, call: Call<'_>) {
-        let heredoc = |script: Text<'_>| {
-            let may_be_patch = script.head(HEADER_BYTES).contains("patch");
-            may_be_patch.then(|| patch::heredoc_targets(&script.decode())).flatten()
-        };
-        let targets = match call.action {
-            Action::Exec([program, patch]) if patch::is_tool(program.as_written()) => {
-                Some(patch::targets(&patch.decode()))
-            }
-            Action::Exec(&[_, _, script]) | Action::Shell(script) => heredoc(script),
-            _ => None,
-        };
-        match targets {
-            Some(targets) => self.write(call, &targets),
-            None => self.call(call),
-        }
-    }
-
-    fn receipt(&mut self, call: Text<'_>, outcome: Outcome, output: Text<'_>) {
-        self.observer.observe(self.at, Event::Receipt(Receipt::new(call, outcome, output)));
-    }
+    cell_id: Text<'a>,
 }
 
 impl Tools {
     /// A `function_call`, `custom_tool_call` or `local_shell_call`.
     pub(crate) fn call(&mut self, payload: &Payload<'_>, report: &mut Report<'_>) {
-        let name = payload.name.non_empty().unwrap_or("shell".into());
+        let (id, name) = (payload.call_id, payload.name.non_empty().unwrap_or("shell".into()));
         let written = payload.arguments.decode();
         let arguments: Arguments<'_> =
             if written.is_empty() { payload.action } else { Json::from(&*written) }.read();
-        let call = |action| Call::new(payload.call_id, name, action, arguments.workdir);
+        let call = |action| Call::new(id, name, action, arguments.workdir);
         match name.as_written() {
-            b"exec_command" => report.command(call(Action::Shell(arguments.cmd))),
-            b"shell_command" => report.command(call(Action::Shell(arguments.command.text))),
+            b"exec_command" => return report.command(call(Action::Shell(arguments.cmd))),
+            b"shell_command" => return report.command(call(Action::Shell(arguments.command.text))),
             b"shell" | b"container.exec" => {
-                report.command(call(Action::Exec(&arguments.command.items)))
+                return report.command(call(Action::Exec(&arguments.command.items)));
             }
-            b"view_image" => report.call(call(Action::Read(arguments.path))),
+            b"view_image" => return report.call(call(Action::Read(arguments.path))),
             tool if patch::is_tool(tool) => {
                 let text = payload.input.non_empty().unwrap_or(arguments.input);
-                report.write(call(Action::Other), &patch::targets(&text.decode()));
+                return report.write(call(Action::Other), &patch::targets(&text.decode()));
             }
-            tool => {
-                if tool == b"write_stdin" {
-                    self.poll(payload.call_id, &arguments);
+            b"exec" => {
+                return self.start_cell(call(Action::Other), &payload.input.decode(), report);
+            }
+            b"write_stdin" => self.processes.poll(
+                &id.decode(),
+                arguments.session_id.integer(),
+                arguments.chars.is_empty(),
+            ),
+            b"wait" => {
+                let number = arguments.cell_id.decode();
+                if let Some(cell) =
+                    self.cells.iter_mut().rfind(|cell| cell.number.as_deref() == Some(&number))
+                {
+                    cell.awaited_by = id.decode().into_owned();
                 }
-                report.call(call(Action::Other));
             }
+            _ => {}
         }
+        report.call(call(Action::Other));
     }
 
-    fn poll(&mut self, id: Text<'_>, arguments: &Arguments<'_>) {
-        let Some(process) = arguments.session_id.integer() else { return };
-        if arguments.chars.is_empty() {
-            remember(&mut self.polls, (id.decode().into_owned(), process));
-        } else {
-            // What was typed may have run anything, so the exit code no longer speaks of the command.
-            self.yielded.retain(|(known, _)| *known != process);
+    fn start_cell(&mut self, mut exec: Call<'_>, source: &str, report: &mut Report<'_>) {
+        let Some(script) = script::parse(source) else {
+            exec.action = Action::Unknown;
+            return report.call(exec);
+        };
+        report.call(exec);
+        let awaited_by = exec.id.decode().into_owned();
+        let start =
+            |(index, call)| Some(self.start_step(format!("{awaited_by}/{index}"), call, report));
+        let calls = script.calls.iter().enumerate().map(start).collect();
+        remember(
+            &mut self.cells,
+            Cell { awaited_by, number: None, calls, prints: script.prints.into() },
+        );
+    }
+
+    fn start_step(&mut self, id: String, step: &ScriptCall, report: &mut Report<'_>) -> Step {
+        let (argument, tool) = (&step.argument, step.tool.as_str());
+        let workdir = argument.get("workdir").text();
+        let mut call = Call::new(id.as_str().into(), tool.into(), Action::Other, workdir.into());
+        (call.is_nested, call.joins_previous) = (true, step.joins_previous);
+        let mut kind = StepKind::Throwing;
+        match tool {
+            "exec_command" => {
+                let script = argument.get("cmd").text();
+                kind =
+                    StepKind::Command(command_hash(script, &Path::new(report.cwd).join(workdir)));
+                call.action = Action::Shell(script.into());
+                report.command(call);
+            }
+            "apply_patch" => report.write(call, &patch::targets(argument.text())),
+            "view_image" => {
+                call.action = Action::Read(argument.get("path").text().into());
+                report.call(call);
+            }
+            "write_stdin" => {
+                kind = StepKind::Poll;
+                let process = if let Literal::Number(number) = argument.get("session_id") {
+                    Some(*number as i64)
+                } else {
+                    None
+                };
+                self.processes.poll(&id, process, argument.get("chars").text().is_empty());
+            }
+            _ => report.call(call),
         }
+        Step { id, kind }
     }
 
     /// The result that the model was given.
     pub(crate) fn output(&mut self, payload: &Payload<'_>, report: &mut Report<'_>) {
         let id = payload.call_id.decode();
-        let text = payload.output.items.first().map_or(payload.output.text, |part| part.text);
-        let json =
-            if text.as_written().starts_with(b"{") { text.decode() } else { Cow::Borrowed("") };
-        let result: JsonResult<'_> = Json::from(&*json).read();
-        let (status, output) = match result.metadata.exit_code.integer() {
-            Some(code) => (Status::exited(code), result.output),
-            None => (Status::from_header(&text.head(HEADER_BYTES)), text),
+        let first = payload.output.items.first().map_or(payload.output.text, |part| part.text);
+        let Some(mut cell) = take(&mut self.cells, |cell| cell.awaited_by == id) else {
+            return status::read_result(first, |status, output| {
+                self.processes.answer(&id, status, output, report)
+            });
         };
+        report.receipt(payload.call_id, Outcome::Succeeded, Text::default());
+        // Each block is one `text()`. Joining them would lose which call said what.
+        let blocks = payload.output.items.iter().skip(1).map(|part| part.text);
+        for block in blocks.take_while(|block| !block.as_written().starts_with(b"Script error")) {
+            cell.read_block(block, |step, status, output| {
+                self.processes.answer(&step.id, status, output, report)
+            });
+        }
+        let header = first.head(HEADER_BYTES);
+        let header = header.lines().next().unwrap_or_default();
+        if let Some(number) = header.strip_prefix("Script running with cell ID ") {
+            cell.number = Some(number.trim().to_owned());
+            return remember(&mut self.cells, cell);
+        }
+        let outcome = if matches!(header, "Script completed" | "Script failed") {
+            Outcome::Unknown
+        } else {
+            Outcome::Stopped
+        };
+        for step in cell.calls.iter().flatten() {
+            // A poll whose exit code was not printed leaves its process pending.
+            let status =
+                if step.kind == StepKind::Poll { Status::Printed } else { Status::Ended(outcome) };
+            self.processes.answer(&step.id, status, Text::default(), report);
+        }
+    }
 
-        let polled = take(&mut self.polls, |(poll, _)| *poll == id);
-        if polled.is_some() {
-            report.receipt(payload.call_id, Outcome::Succeeded, Text::default());
-        }
-        let call = match polled {
-            Some((_, process)) => {
-                take(&mut self.yielded, |(known, _)| *known == process).map(|(_, call)| call)
-            }
-            None => Some(id.into_owned()),
+    /// A `CommandExecution` item or an `exec_command_end` event: the client's own record of a process.
+    pub(crate) fn command_ended(
+        &mut self,
+        item: &Payload<'_>,
+        started: Option<Timestamp>,
+        report: &mut Report<'_>,
+    ) {
+        let cwd = item.cwd.decode();
+        let cwd = cwd
+            .strip_prefix("file://")
+            .map_or(Cow::Borrowed(&*cwd), |path| percent_decode_str(path).decode_utf8_lossy());
+        let outcome = match (item.status.as_written(), item.exit_code.integer()) {
+            (b"declined", _) => Outcome::Stopped,
+            (b"completed" | b"", Some(0)) => Outcome::Succeeded,
+            (b"failed", _) | (_, Some(_)) => Outcome::Failed,
+            _ => Outcome::Unknown,
         };
-        let Some(call) = call else { return };
-        match status {
-            Status::Ended(outcome) => report.receipt(call.as_str().into(), outcome, output),
-            Status::Running(process) => {
-                report.receipt(call.as_str().into(), Outcome::Pending, output);
-                self.yielded.retain(|(known, _)| *known != process);
-                remember(&mut self.yielded, (process, call));
-            }
+        // The item does not name its cell, and only the script knows the order and the groups.
+        let script = item.command.last().copied().unwrap_or_default().decode();
+        let kind = StepKind::Command(command_hash(&script, Path::new(&*cwd)));
+        let mut steps = self.cells.iter_mut().rev().flat_map(|cell| &mut cell.calls);
+        if let Some(step) = steps.find_map(|step| step.take_if(|step| step.kind == kind)) {
+            return report.receipt(step.id.as_str().into(), outcome, item.aggregated_output);
         }
+        let number = item.process_id.decode().parse().ok();
+        if let Some((_, id)) =
+            take(&mut self.processes.yielded, |(process, _)| Some(*process) == number)
+        {
+            return report.receipt(id.as_str().into(), outcome, item.aggregated_output);
+        }
+        let call =
+            native_call(item, "exec_command", Action::Exec(&item.command), Text::from(&*cwd));
+        let ended = std::mem::replace(&mut report.at, started);
+        report.command(call);
+        report.at = ended;
+        report.receipt(call.id, outcome, item.aggregated_output);
     }
 }
 
-/// A `CommandExecution` item or an `exec_command_end` event: the client's own record of a process.
-pub(crate) fn command_ended(
-    item: &Payload<'_>,
-    started: Option<Timestamp>,
-    report: &mut Report<'_>,
-) {
-    let cwd = item.cwd.decode();
-    let cwd = cwd
-        .strip_prefix("file://")
-        .map_or(Cow::Borrowed(&*cwd), |path| percent_decode_str(path).decode_utf8_lossy());
-    let outcome = match (item.status.as_written(), item.exit_code.integer()) {
-        (b"declined", _) => Outcome::Stopped,
-        (b"completed" | b"", Some(0)) => Outcome::Succeeded,
-        (b"failed", _) | (_, Some(_)) => Outcome::Failed,
-        _ => Outcome::Unknown,
-    };
-    let call = native_call(item, "exec_command", Action::Exec(&item.command), Text::from(&*cwd));
-    let ended = std::mem::replace(&mut report.at, started);
-    report.command(call);
-    report.at = ended;
-    report.receipt(call.id, outcome, item.aggregated_output);
+impl Processes {
+    fn poll(&mut self, id: &str, process: Option<i64>, is_silent: bool) {
+        match process {
+            Some(process) if is_silent => remember(&mut self.polls, (id.to_owned(), process)),
+            // What was typed may have run anything, so the exit code no longer speaks of the command.
+            _ => self.yielded.retain(|(known, _)| Some(*known) != process),
+        }
+    }
+
+    /// Reports what the call `id` said, or for a poll, what it said of the call that it polled.
+    fn answer(&mut self, id: &str, status: Status, output: Text<'_>, report: &mut Report<'_>) {
+        let polled = take(&mut self.polls, |(poll, _)| poll == id).map(|(_, process)| process);
+        let call = match polled {
+            None => Some(id.to_owned()),
+            Some(process) => {
+                report.receipt(id.into(), Outcome::Succeeded, Text::default());
+                take(&mut self.yielded, |(known, _)| *known == process).map(|(_, call)| call)
+            }
+        };
+        let Some(call) = call else { return };
+        let (outcome, process) = match status {
+            Status::Ended(outcome) => (outcome, None),
+            Status::Running(process) => (Outcome::Pending, Some(process)),
+            Status::Printed => (Outcome::Pending, polled),
+        };
+        report.receipt(call.as_str().into(), outcome, output);
+        if let Some(process) = process {
+            self.yielded.retain(|(known, _)| *known != process);
+            remember(&mut self.yielded, (process, call));
+        }
+    }
 }
 
 /// A `FileChange` item or a `patch_apply_end` event.
@@ -225,44 +276,9 @@ fn native_call<'a>(
     call
 }
 
-enum Status {
-    Ended(Outcome),
-    Running(i64),
-}
-
-impl Status {
-    fn exited(code: i64) -> Self {
-        Self::Ended(if code == 0 { Outcome::Succeeded } else { Outcome::Failed })
-    }
-
-    /// Reads only up to `Output:`, since a command can print anything after it.
-    fn from_header(result: &str) -> Self {
-        let number = |line: &str, label: &str| line.strip_prefix(label)?.trim().parse().ok();
-        for line in result.lines().take_while(|line| *line != "Output:") {
-            if let Some(code) =
-                number(line, "Exit code:").or_else(|| number(line, "Process exited with code"))
-            {
-                return Self::exited(code);
-            } else if let Some(process) = number(line, "Process running with session ID") {
-                return Self::Running(process);
-            } else if line.starts_with("aborted") || line.contains("rejected by user") {
-                return Self::Ended(Outcome::Stopped);
-            } else if line.starts_with("Success. Updated the following files") {
-                return Self::Ended(Outcome::Succeeded);
-            } else if line.starts_with("error:") || line.contains(" failed") {
-                return Self::Ended(Outcome::Failed);
-            }
-        }
-        // A patch sent as a heredoc ran no process, and its own result is the whole output.
-        match result.split_once("\nOutput:\n") {
-            Some((header, patch))
-                if header.starts_with("Wall time") && header.lines().count() == 1 =>
-            {
-                Self::from_header(patch)
-            }
-            _ => Self::Ended(Outcome::Unknown),
-        }
-    }
+fn command_hash(script: &str, folder: &Path) -> u64 {
+    let parts = folder.components().map(|part| part.as_os_str().as_encoded_bytes());
+    parts.fold(xxh3_64(script.as_bytes()), |hash, part| xxh3_64_with_seed(part, hash))
 }
 
 fn remember<T>(open: &mut Vec<T>, item: T) {

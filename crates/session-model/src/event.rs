@@ -107,12 +107,14 @@ pub struct Call<'a> {
     pub cwd: Text<'a>,
     /// Whether it is a step of a script or of a subagent, so that the turn does not wait on it.
     pub is_nested: bool,
+    /// Whether it starts together with the call before it, so that neither is the later one.
+    pub joins_previous: bool,
 }
 
 impl<'a> Call<'a> {
     /// A call that the model made directly.
     pub fn new(id: Text<'a>, tool: Text<'a>, action: Action<'a>, cwd: Text<'a>) -> Self {
-        Self { id, tool, action, cwd, is_nested: false }
+        Self { id, tool, action, cwd, is_nested: false, joins_previous: false }
     }
 }
 
@@ -128,6 +130,8 @@ pub enum Action<'a> {
     Read(Text<'a>),
     /// Creates, changes, moves or deletes these files.
     Write(&'a [Text<'a>]),
+    /// Something in a workspace that cannot be read off the record.
+    Unknown,
     /// Nothing in a workspace, such as a web search or a question.
     Other,
 }
@@ -142,12 +146,14 @@ pub struct Receipt<'a> {
     pub outcome: Outcome,
     /// What it printed since its last receipt, as far as the record has it.
     pub output: Text<'a>,
+    /// A commit id that the harness saw in output that the record may have lost. Only a hint.
+    pub commit_hint: Text<'a>,
 }
 
 impl<'a> Receipt<'a> {
     /// A receipt for the call with this id.
     pub fn new(call: Text<'a>, outcome: Outcome, output: Text<'a>) -> Self {
-        Self { call, outcome, output }
+        Self { call, outcome, output, commit_hint: Text::default() }
     }
 }
 

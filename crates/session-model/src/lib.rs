@@ -22,9 +22,11 @@
 //! # Ok::<(), json::Malformed>(())
 //! ```
 
+mod context;
 mod event;
 mod id;
 pub mod json;
+mod order;
 mod process;
 mod provider;
 pub mod reader;
@@ -35,8 +37,10 @@ mod text;
 mod timestamp;
 mod warning;
 
+pub use context::{BranchSource, ContextKind, Head, PullRequest, Relation, WorkContext};
 pub use event::{Action, Call, Entry, Event, Named, Observer, Outcome, Receipt};
 pub use id::{Harness, InvalidSessionId, SessionId};
+pub use order::{Ledger, Position};
 pub use process::{FileHolder, ProcessTable, RunningProgram, Unknowable};
 pub use provider::{Decoder, Discovery, Provider, Role, Transcript};
 pub use resume::{ResumeRequest, ResumeSpec};

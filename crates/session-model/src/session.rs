@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Harness, SessionId, Timestamp};
+use crate::{Harness, PullRequest, SessionId, Timestamp, WorkContext};
 
 /// One conversation with a coding agent. A field is `null` when the records do not say.
 ///
@@ -30,8 +30,12 @@ pub struct Session {
     pub launch_cwd: Option<PathBuf>,
     /// The folder that it resumes in: where the harness last moved it, else `launch_cwd`.
     pub resume_cwd: Option<PathBuf>,
-    /// The branch that it was last on.
+    /// The branch that it was on when it last worked. `context` says how that is known.
     pub branch: Option<String>,
+    /// Where it last worked.
+    pub context: WorkContext,
+    /// The pull requests that it created or referenced, oldest first.
+    pub pull_requests: Vec<PullRequest>,
     /// When its first record of its own was written.
     pub created_at: Option<Timestamp>,
     /// The last time recorded for anything that it or its subagents did.
@@ -81,6 +85,8 @@ impl Session {
             launch_cwd: None,
             resume_cwd: None,
             branch: None,
+            context: WorkContext::default(),
+            pull_requests: Vec::new(),
             created_at: None,
             last_activity_at: None,
             last_human_at: None,
@@ -140,6 +146,8 @@ pub enum State {
     Running,
     /// No process has it open.
     Resumable,
+    /// Its transcript is gone, and only its saved history is left.
+    Expired,
     /// It cannot be known from here.
     Unknown,
 }

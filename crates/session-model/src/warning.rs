@@ -29,6 +29,8 @@ pub enum WarningKind {
     Damaged,
     /// The cache could not be used. Results are the same without it, only slower.
     Cache,
+    /// Something in the state folder could not be read or saved. It is left as it is.
+    State,
     /// The configuration holds something that is ignored.
     Config,
 }

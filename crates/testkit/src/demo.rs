@@ -10,6 +10,9 @@ use crate::{ForkStyle, Home, Repository};
 /// The start of the id of the session that shows the most.
 pub const FEATURED_SESSION: &str = "e721";
 
+/// A line that it wrote, as a path from the home.
+pub const FEATURED_LINE: &str = "src/api-retries/src/client.rs:1";
+
 /// Fills `home` with three repositories and a few days of sessions up to `now`. It runs git.
 pub fn build(home: &Home, now: Timestamp) {
     let clock = Clock(now);

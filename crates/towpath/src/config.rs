@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::{fs, io};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
+use towpath_git_evidence::WorkRefPatterns;
 use towpath_session_model::{Warning, WarningKind};
 
 use crate::Error;
@@ -14,6 +15,18 @@ const MAX_BYTES: u64 = 1 << 20;
 #[serde(default)]
 pub(crate) struct Config {
     pub(crate) privacy: Privacy,
+    pub(crate) evidence: Evidence,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Evidence {
+    #[serde(deserialize_with = "patterns")]
+    pub(crate) work_refs: WorkRefPatterns,
+}
+
+fn patterns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<WorkRefPatterns, D::Error> {
+    WorkRefPatterns::new(&Vec::<String>::deserialize(deserializer)?).map_err(de::Error::custom)
 }
 
 #[derive(Deserialize)]

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
-use towpath_catalog::{Exchange, StoreHealth};
+use towpath_catalog::{Exchange, Involved, StoreHealth};
+use towpath_git_evidence::Evidence;
 use towpath_session_model::{Harness, ResumeSpec, Session, Warning, lossy_path};
 
 /// The `schema_version` of every document.
@@ -18,6 +19,7 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
     let schemas: [(_, fn() -> _); _] = [
         ("sessions", schema::<Sessions>),
         ("show", schema::<Show>),
+        ("who", schema::<Who>),
         ("resume", schema::<Resume>),
         ("doctor", schema::<Doctor>),
     ];
@@ -75,9 +77,25 @@ pub struct Show {
     pub folder_exists: bool,
     /// The last thing that was said in it.
     pub last_exchange: Exchange,
+    /// What it did.
+    pub evidence: Evidence,
     /// Whether titles, prompts and replies are included.
     pub content: bool,
     /// Its files that could not be read in full.
+    pub warnings: Vec<Warning>,
+}
+
+/// The output of `towpath who`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Who {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The full id of the commit that was asked about, or that last changed the line, if git has it.
+    pub commit: Option<String>,
+    /// The sessions, the maker first.
+    pub sessions: Vec<Involved>,
+    /// The files that could not be read in full.
     pub warnings: Vec<Warning>,
 }
 
@@ -108,6 +126,9 @@ pub struct Doctor {
     /// The cache folder, which can be deleted at any time.
     #[serde(serialize_with = "lossy_path")]
     pub cache_folder: PathBuf,
+    /// The folder of saved histories, which is the user's data.
+    #[serde(serialize_with = "lossy_path")]
+    pub state_folder: PathBuf,
     /// Whether titles, prompts and replies are read and cached.
     pub content: bool,
     /// What is in each harness's folder.

@@ -15,6 +15,7 @@ pub struct Environment {
 pub(crate) struct Folders {
     pub(crate) config: PathBuf,
     pub(crate) cache: PathBuf,
+    pub(crate) state: PathBuf,
 }
 
 impl Environment {
@@ -58,7 +59,11 @@ impl Environment {
 
     pub(crate) fn folders(&self) -> Result<Folders, Error> {
         if let Some(home) = self.path("TOWPATH_HOME") {
-            return Ok(Folders { cache: home.join("cache"), config: home });
+            return Ok(Folders {
+                cache: home.join("cache"),
+                state: home.join("state"),
+                config: home,
+            });
         }
         let xdg = |name, default| {
             // The XDG specification says to ignore a relative path.
@@ -71,6 +76,7 @@ impl Environment {
         Ok(Folders {
             config: xdg("XDG_CONFIG_HOME", ".config")?,
             cache: xdg("XDG_CACHE_HOME", ".cache")?,
+            state: xdg("XDG_STATE_HOME", ".local/state")?,
         })
     }
 }

@@ -1,7 +1,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use towpath_catalog::{LookupError, ResumeError};
+use towpath_catalog::{FilterError, LookupError, ResumeError, WhoError};
 
 /// Why a call did nothing.
 #[derive(Debug, thiserror::Error)]
@@ -31,5 +31,20 @@ pub enum Error {
     Lookup(#[from] LookupError),
     /// A session cannot be reopened.
     #[error(transparent)]
-    Resume(#[from] ResumeError),
+    Resume(ResumeError),
+    /// A filter cannot be applied.
+    #[error(transparent)]
+    Filter(#[from] FilterError),
+    /// A line cannot be traced.
+    #[error(transparent)]
+    Who(#[from] WhoError),
+}
+
+impl From<ResumeError> for Error {
+    fn from(error: ResumeError) -> Self {
+        match error {
+            ResumeError::Lookup(error) => Self::Lookup(error),
+            error => Self::Resume(error),
+        }
+    }
 }

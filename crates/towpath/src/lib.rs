@@ -24,12 +24,12 @@ mod config;
 pub mod documents;
 mod environment;
 mod error;
-mod filter;
 mod service;
 
 pub use environment::Environment;
 pub use error::Error;
-pub use filter::Filter;
 pub use service::{Options, Towpath};
 pub use towpath_catalog as catalog;
+pub use towpath_catalog::Filter;
+pub use towpath_git_evidence as evidence;
 pub use towpath_session_model as model;

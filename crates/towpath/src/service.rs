@@ -1,18 +1,27 @@
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
-use towpath_catalog::{Catalog, ResumeOptions, Snapshot};
+use towpath_catalog::{Catalog, ResumeOptions};
+use towpath_git_evidence::GitRepositories;
 use towpath_host::Programs;
 use towpath_provider_claude::{self as claude, ClaudeProvider};
 use towpath_provider_codex::{self as codex, CodexProvider};
 use towpath_session_model::{ProcessTable, Provider, Warning};
 
 use crate::config::Config;
-use crate::documents::{Doctor, Program, Resume, SCHEMA_VERSION, Sessions, Show, Store};
+use crate::documents::{Doctor, Program, Resume, SCHEMA_VERSION, Sessions, Show, Store, Who};
 use crate::environment::Folders;
 use crate::{Environment, Error, Filter};
 
-const PROGRAMS: [(&str, &str); 2] =
-    [("claude", "resuming Claude Code sessions"), ("codex", "resuming Codex sessions")];
+const PROGRAMS: [(&str, &str); 3] = [
+    ("claude", "resuming Claude Code sessions"),
+    ("codex", "resuming Codex sessions"),
+    ("git", "`who PATH:LINE`, and repositories with a reftable"),
+];
+
+/// How long what was read from git is used again, by a program that lives that long.
+const GIT_FRESHNESS: Duration = Duration::from_secs(15);
 
 /// How a [`Towpath`] is set up.
 #[derive(Default)]
@@ -37,11 +46,15 @@ impl Options {
     }
 }
 
-/// Everything that the `towpath` command does, as calls. Each call looks at the stores afresh.
+/// Everything that the `towpath` command does, as calls.
+///
+/// Each call looks at the stores afresh. What it reads from git may be up to 15 seconds old.
 pub struct Towpath {
     catalog: Catalog,
     processes: Box<dyn ProcessTable>,
     programs: Programs,
+    repositories: Mutex<Option<(Instant, Arc<GitRepositories>)>>,
+    cwd: PathBuf,
     folders: Folders,
     config_file: PathBuf,
     config_warnings: Vec<Warning>,
@@ -68,12 +81,16 @@ impl Towpath {
         providers.extend(options.providers);
         let mut catalog = towpath_catalog::Options::default();
         catalog.cache = Some(folders.cache.clone());
+        catalog.histories = Some(folders.state.join("history"));
+        catalog.work_refs = config.evidence.work_refs;
         catalog.content = content;
 
         Ok(Self {
             catalog: Catalog::new(providers, catalog),
             processes: towpath_host::processes(),
             programs: Programs::on_path(environment.variable("PATH").unwrap_or_default()),
+            repositories: Mutex::default(),
+            cwd: environment.cwd().to_owned(),
             folders,
             config_file,
             config_warnings,
@@ -95,48 +112,60 @@ impl Towpath {
 
     /// Lists sessions.
     pub fn sessions(&self, filter: &Filter) -> Result<Sessions, Error> {
-        let snapshot = self.snapshot();
-        let with_archived = Filter { all: true, ..filter.clone() };
-        let passing = || snapshot.sessions().iter().filter(|session| with_archived.admits(session));
-        let shown = passing().filter(|session| filter.admits(session));
+        let listing =
+            self.catalog.snapshot(&*self.processes, &*self.repositories()).list(filter)?;
         let store = |provider: &dyn Provider| Store {
             harness: provider.harness(),
             path: provider.root().to_owned(),
         };
         Ok(Sessions {
             schema_version: SCHEMA_VERSION,
-            sessions: shown.take(filter.limit.unwrap_or(usize::MAX)).cloned().collect(),
-            total: snapshot.sessions().len(),
-            archived_not_shown: passing().filter(|session| !filter.admits(session)).count(),
+            sessions: listing.sessions,
+            total: listing.total,
+            archived_not_shown: listing.archived_not_shown,
             stores: self.catalog.providers().map(store).collect(),
             content: self.content,
-            warnings: [&self.config_warnings, snapshot.warnings()].concat(),
+            warnings: self.with_config_warnings(listing.warnings),
         })
     }
 
     /// Describes the session that a unique `prefix` or `harness:prefix` of an id names.
     pub fn show(&self, id: &str) -> Result<Show, Error> {
-        let snapshot = self.snapshot();
-        let session = snapshot.find(id)?;
+        let description =
+            self.catalog.snapshot(&*self.processes, &*self.repositories()).describe(id)?;
         Ok(Show {
             schema_version: SCHEMA_VERSION,
-            session: session.clone(),
-            folder_exists: session.resume_cwd.as_ref().is_some_and(|folder| folder.is_dir()),
-            last_exchange: snapshot.last_exchange(session),
+            folder_exists: description
+                .session
+                .resume_cwd
+                .as_ref()
+                .is_some_and(|folder| folder.is_dir()),
+            session: description.session,
+            last_exchange: description.last_exchange,
+            evidence: description.evidence,
             content: self.content,
-            warnings: [self.config_warnings.clone(), snapshot.warnings_about(session)].concat(),
+            warnings: self.with_config_warnings(description.warnings),
+        })
+    }
+
+    /// Finds the sessions behind a commit, `PATH`, `PATH:LINE`, a branch, a pull request's URL or
+    /// number, or a work reference. Paths and revisions start from the environment's folder.
+    pub fn who(&self, thing: &str) -> Result<Who, Error> {
+        let found =
+            self.catalog.snapshot(&*self.processes, &*self.repositories()).who(thing, &self.cwd)?;
+        Ok(Who {
+            schema_version: SCHEMA_VERSION,
+            commit: found.commit,
+            sessions: found.sessions,
+            warnings: self.with_config_warnings(found.warnings),
         })
     }
 
     /// The command that reopens a session. Running it is up to the caller.
     pub fn resume(&self, id: &str, options: &ResumeOptions) -> Result<Resume, Error> {
-        let snapshot = self.snapshot();
-        let session = snapshot.find(id)?;
-        Ok(Resume {
-            schema_version: SCHEMA_VERSION,
-            command: snapshot.resume(session, options)?,
-            session: session.clone(),
-        })
+        let (session, command) =
+            self.catalog.snapshot(&*self.processes, &*self.repositories()).resume(id, options)?;
+        Ok(Resume { schema_version: SCHEMA_VERSION, command, session })
     }
 
     /// Where the program with this name is, going by the environment's `PATH`.
@@ -146,7 +175,9 @@ impl Towpath {
 
     /// Reports what was found, and what is wrong or missing.
     pub fn doctor(&self) -> Doctor {
-        let snapshot = self.snapshot();
+        let repositories = self.repositories();
+        let snapshot = self.catalog.snapshot(&*self.processes, &*repositories);
+        snapshot.check_histories();
         let program = |(name, needed_for): (&str, &str)| Program {
             name: name.to_owned(),
             path: self.programs.find(name).map(|path| path.to_string_lossy().into_owned()),
@@ -157,14 +188,22 @@ impl Towpath {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             config_file: self.config_file.clone(),
             cache_folder: self.folders.cache.clone(),
+            state_folder: self.folders.state.clone(),
             content: self.content,
             stores: snapshot.stores(),
             programs: PROGRAMS.map(program).into(),
-            warnings: [&self.config_warnings, snapshot.warnings()].concat(),
+            warnings: self.with_config_warnings(snapshot.warnings()),
         }
     }
 
-    fn snapshot(&self) -> Snapshot<'_> {
-        self.catalog.snapshot(&*self.processes)
+    fn with_config_warnings(&self, warnings: Vec<Warning>) -> Vec<Warning> {
+        self.config_warnings.iter().cloned().chain(warnings).collect()
+    }
+
+    fn repositories(&self) -> Arc<GitRepositories> {
+        let mut kept = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.take_if(|(since, _)| since.elapsed() >= GIT_FRESHNESS);
+        let fresh = || (Instant::now(), Arc::new(GitRepositories::new(self.programs.find("git"))));
+        Arc::clone(&kept.get_or_insert_with(fresh).1)
     }
 }

@@ -5,8 +5,8 @@ use std::{fs, io};
 use towpath::Environment;
 use towpath_testkit::{Home, demo};
 
-use super::{sessions, show};
-use crate::arguments::{DemoArguments, Format, SessionsArguments, ShowArguments};
+use super::{sessions, show, who};
+use crate::arguments::{DemoArguments, Format, SessionsArguments, ShowArguments, WhoArguments};
 use crate::context::{self, Context};
 use crate::failure::Failure;
 use crate::output;
@@ -57,6 +57,11 @@ pub(super) fn run(
     show::run(
         &context,
         &ShowArguments { id: demo::FEATURED_SESSION.to_owned(), format: Format::default() },
+    )?;
+    announce(&format!("\n$ towpath who {}", demo::FEATURED_LINE))?;
+    who::run(
+        &context,
+        &WhoArguments { thing: demo::FEATURED_LINE.to_owned(), format: Format::default() },
     )?;
 
     if arguments.keep.is_some() {

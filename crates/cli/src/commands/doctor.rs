@@ -19,6 +19,7 @@ pub(super) fn run(context: &Context, format: &Format) -> Result<(), Failure> {
     let absence = if doctor.config_file.exists() { "" } else { " (not there, so defaults apply)" };
     sheet.field("Config", context.path(&doctor.config_file) + absence);
     sheet.field("Cache", context.path(&doctor.cache_folder));
+    sheet.field("State", context.path(&doctor.state_folder));
     sheet.field("Content", if doctor.content { "on, with secrets masked" } else { "off" });
     doctor.stores.iter().for_each(|health| store(&mut sheet, context, health));
 

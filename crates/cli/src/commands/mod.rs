@@ -2,10 +2,12 @@
 
 mod demo;
 mod doctor;
+mod evidence;
 mod resume;
 mod sessions;
 mod sheet;
 mod show;
+mod who;
 
 use towpath::Environment;
 use towpath::documents::schemas;
@@ -22,6 +24,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
     match arguments.command.unwrap_or(Command::Sessions(SessionsArguments::default())) {
         Command::Sessions(arguments) => sessions::run(&context()?, &arguments),
         Command::Show(arguments) => show::run(&context()?, &arguments),
+        Command::Who(arguments) => who::run(&context()?, &arguments),
         Command::Resume(arguments) => resume::run(&context()?, arguments),
         Command::Doctor(format) => doctor::run(&context()?, &format),
         Command::Demo(arguments) => demo::run(&environment, content, &arguments),

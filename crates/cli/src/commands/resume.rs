@@ -12,8 +12,7 @@ use crate::text::shell_word;
 
 pub(super) fn run(context: &Context, arguments: ResumeArguments) -> Result<(), Failure> {
     let mut options = ResumeOptions::default();
-    options.cwd =
-        arguments.cwd.map(|cwd| context.cwd.join(cwd)).map(|cwd| cwd.canonicalize().unwrap_or(cwd));
+    options.cwd = arguments.cwd.map(|cwd| context.folder(&cwd));
     options.fork = arguments.fork;
     options.arguments = arguments.harness_arguments;
     let resume = context.towpath.resume(&arguments.id, &options)?;

@@ -1,7 +1,8 @@
 use anstyle::Style;
 use towpath::Filter;
+use towpath::catalog::RepositoryFilter;
 use towpath::documents::{Sessions, Store};
-use towpath::model::{Activity, Harness, Session, State};
+use towpath::model::{Activity, Harness, Relation, Session, State};
 
 use crate::arguments::{HarnessName, SessionsArguments};
 use crate::context::Context;
@@ -10,11 +11,12 @@ use crate::table::{self, Cell, Column};
 use crate::text::{count, printable};
 use crate::{output, style, when};
 
-const COLUMNS: [Column; 8] = [
+const COLUMNS: [Column; 9] = [
     Column::new("HARNESS").dropped(3),
     Column::new("ID"),
     Column::new("FOLDER").of_paths().cut_to(10, 2).dropped(5),
     Column::new("BRANCH").cut_to(8, 2).dropped(2),
+    Column::new("PR").dropped(0),
     Column::new("HUMAN").dropped(1),
     Column::new("ACTIVE").dropped(6),
     Column::new("STATE").dropped(4),
@@ -51,11 +53,22 @@ fn filter(context: &Context, arguments: &SessionsArguments) -> Filter {
     });
     filter.since = arguments.since.map(|since| since.resolve(context.now));
     filter.running = arguments.running;
+    filter.repository = match &arguments.repo {
+        Some(repo)
+            if repo.starts_with(['/', '.']) || context.cwd.join(repo).join(".git").exists() =>
+        {
+            Some(RepositoryFilter::Containing(context.folder(repo.as_ref())))
+        }
+        Some(name) => Some(RepositoryFilter::Named(name.clone())),
+        None => arguments.here.then(|| RepositoryFilter::Containing(context.cwd.clone())),
+    };
+    filter.branch.clone_from(&arguments.branch);
+    filter.work_ref.clone_from(&arguments.work_ref);
     filter.limit = arguments.limit;
     filter
 }
 
-fn row(context: &Context, session: &Session) -> [Cell; 8] {
+fn row(context: &Context, session: &Session) -> [Cell; 9] {
     let age = |time: Option<_>| {
         Cell::new(style::PLAIN, time.map(|time| when::age(time, context.now)).unwrap_or_default())
     };
@@ -68,12 +81,24 @@ fn row(context: &Context, session: &Session) -> [Cell; 8] {
             style::PLAIN,
             session.resume_cwd.as_ref().map(|cwd| context.path(cwd)).unwrap_or_default(),
         ),
-        Cell::new(style::BRANCH, session.branch.as_deref().unwrap_or_default()),
+        Cell::new(style::BRANCH, session.context.label()),
+        Cell::new(style::PLAIN, pull_requests(session)),
         age(session.last_human_at),
         age(session.last_activity_at),
         Cell::new(state_style, state),
         Cell::new(style::PLAIN, session.title.as_deref().unwrap_or_default()),
     ]
+}
+
+/// The last pull request that the session opened, and how many it opened before that.
+fn pull_requests(session: &Session) -> String {
+    let mut created =
+        session.pull_requests.iter().rev().filter(|link| link.relation == Relation::Created);
+    match (created.next(), created.count()) {
+        (None, _) => String::new(),
+        (Some(last), 0) => format!("#{}", last.number()),
+        (Some(last), earlier) => format!("#{} +{earlier}", last.number()),
+    }
 }
 
 pub(super) fn state(session: &Session, is_roomy: bool) -> (Style, String) {
@@ -87,6 +112,7 @@ pub(super) fn state(session: &Session, is_roomy: bool) -> (Style, String) {
         (State::Running, _) => (style::GOOD, "running".to_owned()),
         (State::Resumable, _) if session.archived => (style::QUIET, "archived".to_owned()),
         (State::Resumable, _) => (style::QUIET, "resumable".to_owned()),
+        (State::Expired, _) => (style::QUIET, "expired".to_owned()),
         _ => (style::PLAIN, "unknown".to_owned()),
     }
 }

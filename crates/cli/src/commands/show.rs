@@ -1,6 +1,7 @@
 use towpath::documents::Show;
-use towpath::model::{Client, Session, TurnEnd};
+use towpath::model::{Client, Session, State, TurnEnd};
 
+use super::evidence;
 use super::sessions::state;
 use super::sheet::Sheet;
 use crate::arguments::ShowArguments;
@@ -20,6 +21,8 @@ pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Fa
     }
     identity(&mut sheet, context, &show);
     times(&mut sheet, context, &show.session);
+    sheet.gap();
+    evidence::describe(&mut sheet, context, &show.evidence);
     sheet.gap();
     conversation(&mut sheet, &show);
     output::text(&sheet.finish())?;
@@ -46,7 +49,7 @@ fn identity(sheet: &mut Sheet, context: &Context, show: &Show) {
     }
     let launch = session.launch_cwd.as_ref().filter(|_| session.launch_cwd != session.resume_cwd);
     sheet.list("Launched in", launch.map(|folder| context.path(folder)));
-    sheet.list("Branch", &session.branch);
+    sheet.field("Last worked", session.context.describe(|path| context.path(path)));
     sheet.list("Forked from", session.forked_from.as_ref().map(ToString::to_string));
     let threads = [(session.subagents, "subagent"), (session.helper_threads, "helper thread")];
     let threads: Vec<_> = threads
@@ -102,6 +105,9 @@ fn conversation(sheet: &mut Sheet, show: &Show) {
         Some(TurnEnd::DiedMidTurn) => (style::BAD, "died waiting for the model"),
         Some(TurnEnd::InProgress) => (style::GOOD, "in progress"),
         Some(_) => (style::PLAIN, "no end recorded"),
+        None if session.state == State::Expired => {
+            (style::QUIET, "unknown, since the transcript is gone")
+        }
         None => (style::QUIET, "none yet"),
     };
     match exchange.unanswered_tools.join(", ") {

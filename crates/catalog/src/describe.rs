@@ -1,0 +1,107 @@
+//! One session in full.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use towpath_git_evidence::{Evidence, Rival, Trail};
+use towpath_session_model::{Session, Warning, WarningKind};
+
+use crate::digest::Turn;
+use crate::{LookupError, Snapshot};
+
+/// One session, and all that is known of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Description {
+    /// The session.
+    pub session: Session,
+    /// The last thing that was said in it.
+    pub last_exchange: Exchange,
+    /// What it did.
+    pub evidence: Evidence,
+    /// The problems with its files, the cache or saved history.
+    pub warnings: Vec<Warning>,
+}
+
+/// The last thing that was said in a session.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Exchange {
+    /// The first 2,000 characters of the last prompt.
+    pub prompt: Option<String>,
+    /// The first 2,000 characters of the model's last message after that prompt.
+    pub reply: Option<String>,
+    /// The tools that were called in the last turn and have not answered.
+    pub unanswered_tools: Vec<String>,
+}
+
+impl Snapshot<'_> {
+    /// Describes the session that a unique `prefix` or `harness:prefix` of an id names.
+    pub fn describe(&self, id: &str) -> Result<Description, LookupError> {
+        let (sources, index) = (&self.sources, self.find(id)?);
+        let options = &sources.scanner.catalog.options;
+        let mut last_exchange = Exchange::default();
+        let mut progress = Vec::new();
+        for (position, file) in sources.working_files(index).enumerate() {
+            let Some((facts, detail)) = file.facts().zip(sources.scanner.detail(file)) else {
+                continue;
+            };
+            progress.push(detail.progress);
+            if position < sources.groups[index].mains.len() && facts.turn.end().is_some() {
+                let unanswered_tools = match &facts.turn {
+                    Turn::Open(calls) => calls.iter().map(|(_, tool)| tool.clone()).collect(),
+                    _ => Vec::new(),
+                };
+                last_exchange = Exchange {
+                    prompt: detail.last_prompt,
+                    reply: detail.last_reply,
+                    unanswered_tools,
+                };
+            }
+        }
+        sources.scanner.cache.flush();
+
+        let mut session = self.sessions[index].clone();
+        let gather = |session: &Session, trail: &Trail<'_>| {
+            trail.evidence(
+                &progress,
+                &self.rivals(index, trail),
+                &options.work_refs,
+                session.title.as_deref(),
+            )
+        };
+        let placed = sources
+            .place(index, &mut session, gather)
+            .ok_or_else(|| LookupError::NotFound { query: id.to_owned() })?;
+        sources.save(placed.update.map(|update| (index, update)).as_slice());
+        let mut evidence = placed.found;
+        if !options.content {
+            evidence.commits.iter_mut().for_each(|commit| commit.subject = None);
+        }
+
+        let own: Vec<_> = sources.groups[index]
+            .files()
+            .map(|file| &sources.files[file].transcript.path)
+            .collect();
+        let mut warnings = sources.warnings();
+        warnings.retain(|warning| {
+            own.contains(&&warning.path)
+                || matches!(warning.kind, WarningKind::Cache | WarningKind::State)
+        });
+        Ok(Description { session, last_exchange, evidence, warnings })
+    }
+
+    /// The other sessions that were running git when this one made a commit that printed no id.
+    fn rivals(&self, own: usize, trail: &Trail<'_>) -> Vec<Rival> {
+        let Some((from, to)) = trail.quiet_commit_span() else { return Vec::new() };
+        let overlaps = |&index: &usize| {
+            index != own && self.sources.work(index).any(|work| work.may_have_committed(from, to))
+        };
+        let rival = |index: usize| {
+            let name = |session: &Session, trail: &Trail<'_>| {
+                trail.as_rival(format!("{}:{}", session.harness, session.id))
+            };
+            Some(self.sources.place(index, &mut self.sessions[index].clone(), name)?.found)
+        };
+        (0..self.sessions.len()).filter(overlaps).filter_map(rival).collect()
+    }
+}

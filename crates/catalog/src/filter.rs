@@ -1,0 +1,144 @@
+//! Which sessions to list.
+
+use std::path::{Path, PathBuf};
+
+use towpath_git_evidence::{GitError, Located, Repositories, Trail, WorkRefPatterns};
+use towpath_session_model::{Harness, Session, State, Timestamp};
+
+/// Which sessions to list. The default is all that are neither archived nor expired.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Include archived and expired sessions.
+    pub all: bool,
+    /// Only this harness's.
+    pub harness: Option<Harness>,
+    /// Only those active at or after this time.
+    pub since: Option<Timestamp>,
+    /// Only those that are running.
+    pub running: bool,
+    /// Only those that launched or worked in this repository, in any of its worktrees.
+    pub repository: Option<RepositoryFilter>,
+    /// Only those that ever worked on a branch of this name.
+    pub branch: Option<String>,
+    /// Only those with this work reference, in any letter case.
+    pub work_ref: Option<String>,
+    /// At most this many, the most recently active first.
+    pub limit: Option<usize>,
+}
+
+/// A way of naming a repository.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum RepositoryFilter {
+    /// The one that this absolute folder is in. Outside git, it means this folder and all below it.
+    Containing(PathBuf),
+    /// Any whose folder has this name, or in which a session has a pull request, if it is `owner/name`.
+    Named(String),
+}
+
+/// The repository to filter by cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot tell which repository {} is in: {source}", folder.display())]
+#[non_exhaustive]
+pub struct FilterError {
+    /// The folder.
+    pub folder: PathBuf,
+    /// Why not.
+    pub source: GitError,
+}
+
+impl Filter {
+    /// This filter with the folder of its repository replaced by what identifies that repository.
+    pub(crate) fn resolved(&self, repositories: &dyn Repositories) -> Result<Self, FilterError> {
+        let mut filter = self.clone();
+        if let Some(RepositoryFilter::Containing(folder)) = &mut filter.repository {
+            match repositories.locate(folder) {
+                Located::In(checkout) => folder.clone_from(&checkout.repository),
+                Located::Unreadable(folder, source) => return Err(FilterError { folder, source }),
+                _ => {}
+            }
+        }
+        Ok(filter)
+    }
+
+    /// The conditions that need neither git nor saved history, leaving out `all`.
+    pub(crate) fn admits(&self, session: &Session) -> bool {
+        self.harness.as_ref().is_none_or(|harness| *harness == session.harness)
+            && (!self.running || session.state == State::Running)
+            && (session.last_activity_at >= self.since
+                || (session.state == State::Expired && session.last_activity_at.is_none()))
+    }
+
+    pub(crate) fn needs_trail(&self) -> bool {
+        self.repository.is_some() || self.branch.is_some() || self.work_ref.is_some()
+    }
+
+    pub(crate) fn admits_trail(
+        &self,
+        session: &Session,
+        trail: &Trail<'_>,
+        patterns: &WorkRefPatterns,
+        repositories: &dyn Repositories,
+    ) -> bool {
+        let has_reference = |wanted: &String| {
+            trail
+                .work_refs(patterns, session.title.as_deref())
+                .iter()
+                .any(|own| own.eq_ignore_ascii_case(wanted))
+        };
+        session.last_activity_at >= self.since
+            && self
+                .repository
+                .as_ref()
+                .is_none_or(|repository| repository.admits(session, trail, repositories))
+            && self.branch.as_deref().is_none_or(|branch| was_on_branch(trail, branch))
+            && self.work_ref.as_ref().is_none_or(has_reference)
+    }
+}
+
+pub(crate) fn was_on_branch(trail: &Trail<'_>, name: &str) -> bool {
+    trail.context().branch() == Some(name)
+        || trail.branches().iter().any(|branch| branch.name == name)
+}
+
+impl RepositoryFilter {
+    fn admits(
+        &self,
+        session: &Session,
+        trail: &Trail<'_>,
+        repositories: &dyn Repositories,
+    ) -> bool {
+        let homes =
+            session.launch_cwd.iter().chain(&session.resume_cwd).map(|home| (home.as_path(), None));
+        match self {
+            Self::Containing(wanted) if matches!(repositories.locate(wanted), Located::In(_)) => {
+                // A worktree that is gone and was never saved is known only by where it lay.
+                trail.workspaces().any(|(root, repository)| {
+                    repository.map_or(root.starts_with(wanted), |repository| repository == wanted)
+                })
+            }
+            Self::Containing(wanted) => trail
+                .workspaces()
+                .chain(homes)
+                .any(|(root, repository)| root.starts_with(wanted) || repository == Some(wanted)),
+            Self::Named(name) if name.contains('/') => {
+                let part = format!("/{}/pull/", name.to_ascii_lowercase());
+                trail
+                    .pull_requests()
+                    .iter()
+                    .any(|pull_request| pull_request.url.to_ascii_lowercase().contains(&part))
+            }
+            Self::Named(name) => trail.workspaces().any(|(root, repository)| {
+                repository.map_or(root.ends_with(name), |repository| is_named(repository, name))
+            }),
+        }
+    }
+}
+
+/// A bare repository is `NAME.git`, or `NAME/.bare` with its worktrees beside it.
+fn is_named(repository: &Path, name: &str) -> bool {
+    [name.to_owned(), format!("{name}.git"), format!("{name}/.bare")]
+        .iter()
+        .any(|ending| repository.ends_with(ending))
+}

@@ -1,0 +1,129 @@
+//! Each session's saved history: `HARNESS/ID.json` in the state folder.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use serde::{Deserialize, Serialize};
+use towpath_git_evidence::History;
+use towpath_session_model::{Provider, Session, SessionId, Timestamp, Warning, WarningKind};
+use towpath_store::{Folder, StoreError, Versioned};
+
+/// Saving waits for the disk and not the processor, and the disk can flush several files at once.
+const WRITERS: usize = 8;
+
+/// A stored format: every release must read what earlier ones wrote.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    /// The harness's folder that the session was found in.
+    store: String,
+    launch_cwd: Option<PathBuf>,
+    created_at: Option<Timestamp>,
+    forked_from: Option<SessionId>,
+    pub(crate) work: History,
+}
+
+impl Versioned for Record {
+    const VERSION: u32 = 1;
+}
+
+impl Record {
+    /// Fills in a session that is known by its id alone.
+    pub(crate) fn revive(&self, session: &mut Session) {
+        session.launch_cwd.clone_from(&self.launch_cwd);
+        session.resume_cwd.clone_from(&self.launch_cwd);
+        session.forked_from.clone_from(&self.forked_from);
+        session.created_at = self.created_at;
+        session.last_activity_at = self.work.last_worked_at().max(self.created_at);
+    }
+}
+
+/// A history that differs from what is saved.
+pub(crate) struct Update {
+    id: SessionId,
+    old: Option<Record>,
+    new: Record,
+}
+
+/// The histories of one provider's sessions.
+pub(crate) struct Histories {
+    folder: Option<Folder<Record>>,
+    store: String,
+    pub(crate) ids: HashSet<SessionId>,
+    warnings: Mutex<Vec<Warning>>,
+}
+
+impl Histories {
+    pub(crate) fn open(folder: Option<&Path>, provider: &dyn Provider) -> Self {
+        let folder = folder.map(|folder| Folder::new(folder.join(provider.harness().as_str())));
+        let store = provider.root().to_string_lossy().into_owned();
+        let mut histories = Self { folder, store, ids: HashSet::new(), warnings: Mutex::default() };
+        let names = histories.folder.as_ref().and_then(|folder| histories.or_warn(folder.names()));
+        histories.ids =
+            names.into_iter().flatten().filter_map(|name| name.try_into().ok()).collect();
+        histories
+    }
+
+    fn or_warn<T>(&self, result: Result<T, StoreError>) -> Option<T> {
+        let warn = |error: StoreError| {
+            let warning = Warning::new(
+                WarningKind::State,
+                error.path,
+                format!("saved history cannot be used: {}", error.problem),
+            );
+            self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+        };
+        result.map_err(warn).ok()
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<Warning> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn read(&self, id: &SessionId) -> Option<Record> {
+        self.or_warn(self.folder.as_ref().filter(|_| self.ids.contains(id))?.read(id.as_str()))?
+    }
+
+    /// Whether the session is simply in another store, such as a second account's, and not gone.
+    pub(crate) fn is_elsewhere(&self, record: &Record) -> bool {
+        record.store != self.store && Path::new(&record.store).is_dir()
+    }
+
+    /// What to save so that `work` is the session's history, unless it is already.
+    pub(crate) fn update(
+        &self,
+        session: &Session,
+        old: Option<&Record>,
+        work: History,
+    ) -> Option<Update> {
+        // A file that cannot be read must not be replaced.
+        if self.folder.is_none() || (old.is_none() && self.ids.contains(&session.id)) {
+            return None;
+        }
+        let new = Record {
+            store: self.store.clone(),
+            launch_cwd: session.launch_cwd.clone(),
+            created_at: session.created_at,
+            forked_from: session.forked_from.clone(),
+            work,
+        };
+        (old != Some(&new)).then(|| Update { id: session.id.clone(), old: old.cloned(), new })
+    }
+
+    /// Saves what it can. What another run is saving, or has just saved, is left to the next run.
+    pub(crate) fn save(&self, updates: &[&Update]) {
+        let Some(folder) = self.folder.as_ref().filter(|_| !updates.is_empty()) else { return };
+        let Some(Some(lock)) = self.or_warn(folder.try_lock()) else { return };
+        let write = |updates: &[&Update]| {
+            updates.iter().try_for_each(|Update { id, old, new }| {
+                self.or_warn(lock.update(id.as_str(), |now| (now == *old).then(|| new.clone())))
+            })
+        };
+        thread::scope(|scope| {
+            for share in updates.chunks(updates.len().div_ceil(WRITERS)) {
+                scope.spawn(|| write(share));
+            }
+        });
+    }
+}

@@ -1,0 +1,129 @@
+//! The part of `show` that says what a session did.
+
+use std::path::PathBuf;
+
+use towpath::evidence::{Commit, CommitProof, CommitStatus, CutList, Evidence};
+use towpath::model::Relation;
+
+use super::sheet::Sheet;
+use crate::context::Context;
+use crate::style;
+
+const ITEMS_SHOWN: usize = 12;
+const FILES_READ_SHOWN: usize = 5;
+
+pub(super) fn describe(sheet: &mut Sheet, context: &Context, evidence: &Evidence) {
+    let repositories = evidence.repositories.iter().map(|repository| {
+        format!(
+            "{} ({})",
+            context.path(&repository.path),
+            if repository.modified { "modified" } else { "read" }
+        )
+    });
+    sheet.list("Repositories", newest(repositories, ITEMS_SHOWN));
+    let elsewhere = evidence.locations.iter().filter(|location| location.checkout.is_none());
+    sheet.list(
+        "Folders",
+        newest(elsewhere.map(|location| context.path(&location.path)), ITEMS_SHOWN),
+    );
+
+    let branches = evidence.branches.iter().map(|branch| {
+        let repository = branch.repository.as_ref().filter(|_| evidence.repositories.len() > 1);
+        let place = repository
+            .map(|repository| format!(" in {}", context.path(repository)))
+            .unwrap_or_default();
+        format!("{}{place} ({})", branch.name, branch.source.describe())
+    });
+    sheet.list("Branches", newest(branches, ITEMS_SHOWN));
+    let commits = |relation| {
+        evidence.commits.iter().filter(move |commit| commit.relation == relation).map(commit)
+    };
+    sheet.list("Committed", newest(commits(Relation::Created), ITEMS_SHOWN));
+    let pull_requests = |relation| {
+        evidence
+            .pull_requests
+            .iter()
+            .filter(move |link| link.relation == relation)
+            .map(|link| link.url.clone())
+    };
+    sheet.list("Opened", newest(pull_requests(Relation::Created), ITEMS_SHOWN));
+    sheet.list(
+        "Referenced",
+        newest(
+            commits(Relation::Referenced).chain(pull_requests(Relation::Referenced)),
+            ITEMS_SHOWN,
+        ),
+    );
+    sheet.prose("Work refs", &evidence.work_refs.join(", "));
+    sheet.list("Modified", files(context, &evidence.files_modified, ITEMS_SHOWN));
+    sheet.list("Read", files(context, &evidence.files_read, FILES_READ_SHOWN));
+
+    if evidence.from_history {
+        sheet.styled(
+            "Note",
+            style::ATTENTION,
+            "some of this is saved history, which may be partial",
+        );
+    }
+    if !evidence.truncated.is_empty() {
+        let lists: Vec<&str> = evidence.truncated.iter().copied().map(list_name).collect();
+        sheet.styled(
+            "Note",
+            style::ATTENTION,
+            format!("too many to keep, so some are left out: {}", lists.join(", ")),
+        );
+    }
+}
+
+fn newest(items: impl Iterator<Item = String>, shown: usize) -> Vec<String> {
+    let mut items: Vec<String> = items.collect();
+    if items.len() > shown + 1 {
+        let hidden = items.len() - shown;
+        items.splice(..hidden, [format!("({hidden} earlier ones are in --json)")]);
+    }
+    items
+}
+
+fn files(context: &Context, files: &[PathBuf], shown: usize) -> Vec<String> {
+    let shown = if files.len() > shown + 1 { shown } else { files.len() };
+    let more =
+        (files.len() > shown).then(|| format!("({} more are in --json)", files.len() - shown));
+    files[..shown].iter().map(|file| context.path(file)).chain(more).collect()
+}
+
+fn commit(commit: &Commit) -> String {
+    let status = match commit.status {
+        CommitStatus::Reachable => None,
+        CommitStatus::Amended => Some(format!(
+            "since amended as {:.8}",
+            commit.amended_by.as_deref().unwrap_or_default()
+        )),
+        CommitStatus::Unreachable => Some("no longer on any branch".to_owned()),
+        CommitStatus::Missing => Some("not in its repository".to_owned()),
+        _ => Some("not confirmed by git".to_owned()),
+    };
+    let authorship = match &commit.other_candidates[..] {
+        [] if commit.ambiguous => Some("or by someone else at the same time".to_owned()),
+        [] => (commit.proof == Some(CommitProof::Reflog)).then(|| "found in the reflog".to_owned()),
+        others => Some(format!("or by {}", others.join(" or "))),
+    };
+    let notes: Vec<String> = [status, authorship].into_iter().flatten().collect();
+    let parts = [
+        Some(format!("{:.8}", commit.sha)),
+        commit.subject.clone(),
+        (!notes.is_empty()).then(|| format!("({})", notes.join("; "))),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn list_name(list: CutList) -> &'static str {
+    match list {
+        CutList::Locations => "folders",
+        CutList::Branches => "branches",
+        CutList::PullRequests => "pull requests",
+        CutList::WorkRefs => "work references",
+        CutList::Commits => "commits",
+        CutList::Files => "files",
+        _ => "others",
+    }
+}

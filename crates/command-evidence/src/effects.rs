@@ -1,0 +1,91 @@
+use std::path::PathBuf;
+
+/// What a command did, if it succeeded.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Effects {
+    /// The folders that something ran in, in order and without repeats.
+    pub locations: Vec<PathBuf>,
+    /// Whether something may also have run in a folder that cannot be named.
+    pub has_unknown_location: bool,
+    /// The files that were printed, as by `cat` or `sed -n`.
+    pub reads: Vec<FileRead>,
+    /// The git commands in it. These may not have run: their output or a reflog has to say so.
+    pub git_calls: Vec<GitCall>,
+    /// The `gh pr` commands in it.
+    pub pull_request_calls: Vec<PullRequestCall>,
+}
+
+impl Effects {
+    /// The effects of something that could have done anything anywhere.
+    pub fn unknown() -> Self {
+        Self { has_unknown_location: true, ..Self::default() }
+    }
+}
+
+/// A file that a command printed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileRead {
+    /// The file.
+    pub path: PathBuf,
+    /// Whether success proves it. If not, the read was tried, and a failure would be in the output.
+    pub is_proven: bool,
+}
+
+/// One run of git.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GitCall {
+    /// The folder that it acted in, if it ran at all.
+    pub folder: Option<PathBuf>,
+    /// What it does.
+    pub action: GitAction,
+    /// Whether the command's success proves this call's.
+    pub is_proven: bool,
+    /// Its arguments that look like commit ids.
+    pub commit_ids: Vec<String>,
+}
+
+/// What a run of git does to `HEAD`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GitAction {
+    /// `commit`, which makes one commit at most.
+    #[non_exhaustive]
+    Commit {
+        /// Whether it was told to print nothing.
+        is_quiet: bool,
+        /// Whether it replaces the last commit.
+        is_amend: bool,
+    },
+    /// Something that makes any number of commits: `cherry-pick`, `revert`, or a `commit` in a
+    /// script whose flow is unknown.
+    Replay,
+    /// `merge`, which may make a commit and prints no id.
+    Merge,
+    /// `switch` or `checkout`.
+    #[non_exhaustive]
+    Switch {
+        /// The branch, if the arguments leave no doubt of it.
+        branch: Option<String>,
+        /// Whether it makes that branch.
+        creates: bool,
+    },
+    /// Anything else.
+    Other,
+}
+
+/// One run of `gh pr`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PullRequestCall {
+    /// `gh pr create`.
+    #[non_exhaustive]
+    Create {
+        /// Whether it came last, so that the command's success is its own.
+        is_last: bool,
+    },
+    /// A command that acts on the pull request at this URL.
+    ActOn(String),
+}

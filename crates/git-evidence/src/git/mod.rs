@@ -1,0 +1,138 @@
+//! Real repositories: read with gix, and with the git program where gix cannot.
+
+mod library;
+mod program;
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use crate::{Checkout, CommitFacts, GitError, Located, Repositories};
+use program::Git;
+
+/// Past this many folders, all that is remembered is dropped.
+const MAX_REMEMBERED: usize = 16_384;
+
+/// The repositories on this machine.
+///
+/// Each folder and checkout is read once and then remembered, so make a new one for a fresh view.
+pub struct GitRepositories {
+    git: Git,
+    folders: Mutex<HashMap<OsString, Arc<OnceLock<Located>>>>,
+}
+
+impl GitRepositories {
+    /// `git` is the program to fall back on, and to blame with.
+    pub fn new(git: Option<PathBuf>) -> Self {
+        Self { git: Git(git), folders: Mutex::default() }
+    }
+
+    fn look(&self, folder: &Path) -> Located {
+        let above = || folder.parent().map_or(Located::Outside, |parent| self.locate(parent));
+        let metadata = match folder.symlink_metadata() {
+            Ok(metadata) => metadata,
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                return match above() {
+                    Located::In(checkout) | Located::Missing(Some(checkout)) => {
+                        Located::Missing(Some(checkout))
+                    }
+                    _ => Located::Missing(None),
+                };
+            }
+            Err(error) => {
+                return Located::Unreadable(folder.to_owned(), GitError(error.to_string()));
+            }
+        };
+        if metadata.is_symlink() {
+            return folder
+                .canonicalize()
+                .map_or(Located::Missing(None), |target| self.locate(&target));
+        }
+        let dot_git = folder.join(".git");
+        let checkout = if dot_git.exists() {
+            self.open(folder, &dot_git)
+        } else if library::is_bare(folder) {
+            self.open(folder, folder)
+        } else {
+            return above();
+        };
+        checkout.map_or_else(
+            |error| Located::Unreadable(folder.to_owned(), error),
+            |checkout| Located::In(Arc::new(checkout)),
+        )
+    }
+
+    fn open(&self, root: &Path, dot_git: &Path) -> Result<Checkout, GitError> {
+        let git_folder = library::git_folder(dot_git)?;
+        let mut checkout = library::read_head(&git_folder).or_else(|error| {
+            self.git.read_head(&git_folder).map_err(|fallback| both(&error, &fallback))
+        })?;
+        checkout.root = real(root)?;
+        let common = real(&library::common_folder(&git_folder))?;
+        checkout.repository = if common.ends_with(".git") {
+            common.parent().unwrap_or(&common).to_owned()
+        } else {
+            common
+        };
+        Ok(checkout)
+    }
+}
+
+/// Paths are reported in JSON, which has no way to write one that is not UTF-8.
+fn real(path: &Path) -> Result<PathBuf, GitError> {
+    let real =
+        path.canonicalize().map_err(|error| GitError(format!("{}: {error}", path.display())))?;
+    if real.to_str().is_some() {
+        Ok(real)
+    } else {
+        Err(GitError("its real path is not UTF-8".to_owned()))
+    }
+}
+
+fn both(library: &GitError, program: &GitError) -> GitError {
+    GitError(format!("{library}; and {program}"))
+}
+
+impl Repositories for GitRepositories {
+    fn locate(&self, folder: &Path) -> Located {
+        let slot = {
+            let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+            if folders.len() >= MAX_REMEMBERED {
+                folders.clear();
+            }
+            match folders.get(folder.as_os_str()) {
+                Some(slot) => Arc::clone(slot),
+                None => Arc::clone(folders.entry(folder.into()).or_default()),
+            }
+        };
+        slot.get_or_init(|| {
+            if folder.is_absolute() { self.look(folder) } else { Located::Missing(None) }
+        })
+        .clone()
+    }
+
+    fn commits(
+        &self,
+        repository: &Path,
+        ids: &[&str],
+    ) -> Result<Vec<Option<CommitFacts>>, GitError> {
+        library::commits(repository, ids).or_else(|error| {
+            self.git.commits(repository, ids).map_err(|fallback| both(&error, &fallback))
+        })
+    }
+
+    fn resolve(&self, checkout: &Path, revision: &str) -> Result<Option<String>, GitError> {
+        self.git.resolve(checkout, revision)
+    }
+
+    fn blame(&self, file: &Path, line: u32) -> Result<Option<String>, GitError> {
+        self.git.blame(file, line)
+    }
+}

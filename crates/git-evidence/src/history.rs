@@ -1,0 +1,70 @@
+//! What is saved of a session, to outlive its checkouts and its transcript.
+//!
+//! These types are a stored format: every release must read what earlier ones wrote.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use towpath_session_model::{PullRequest, Timestamp};
+
+use crate::{CommitProof, CutList};
+
+/// The checkouts, branches, commits and pull requests of one session. It holds no prompt, command
+/// or output, and may lack whatever happened after it was last saved.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct History {
+    pub(crate) last_work: Option<LastWork>,
+    pub(crate) checkouts: Vec<SavedCheckout>,
+    pub(crate) branches: Vec<SavedBranch>,
+    pub(crate) commits: Vec<SavedCommit>,
+    pub(crate) pull_requests: Vec<PullRequest>,
+    pub(crate) truncated: BTreeSet<CutList>,
+}
+
+impl History {
+    /// When the session last did something that is known to have succeeded.
+    pub fn last_worked_at(&self) -> Option<Timestamp> {
+        self.last_work.as_ref()?.at
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct LastWork {
+    pub(crate) workspace: PathBuf,
+    pub(crate) branch: Option<String>,
+    pub(crate) at: Option<Timestamp>,
+}
+
+/// A checkout that git confirmed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SavedCheckout {
+    pub(crate) root: PathBuf,
+    pub(crate) repository: PathBuf,
+    pub(crate) modified: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SavedBranch {
+    pub(crate) name: String,
+    pub(crate) repository: Option<PathBuf>,
+    pub(crate) last_at: Option<Timestamp>,
+}
+
+/// A commit that the session made.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SavedCommit {
+    pub(crate) id: String,
+    pub(crate) repository: Option<PathBuf>,
+    pub(crate) branch: Option<String>,
+    pub(crate) at: Option<Timestamp>,
+    pub(crate) proof: CommitProof,
+    /// Whether the reflog had more commits in the command's time than the command could have made.
+    pub(crate) ambiguous: bool,
+}
+
+impl SavedCommit {
+    pub(crate) fn is(&self, id: &str) -> bool {
+        self.id.starts_with(id) || id.starts_with(&self.id)
+    }
+}

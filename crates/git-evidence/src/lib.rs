@@ -1,0 +1,55 @@
+//! What a session did, placed in git: its checkouts, branches, commits and pull requests.
+//!
+//! A [`Recorder`] folds a transcript's tool calls into [`Work`], which knows nothing of git and can
+//! be cached. A [`Trail`] then places that work by asking [`Repositories`] what each checkout's
+//! `HEAD` was *at the time*, and adds what an earlier [`History`] saved. [`GitRepositories`] reads
+//! real repositories; it never writes to one and never uses the network.
+//!
+//! All of this is association. It proves neither that work was shipped nor that a checkout is safe
+//! to delete.
+//!
+//! ```
+//! use towpath_git_evidence::{GitRepositories, Recorder, Trail, WorkRefPatterns};
+//! use towpath_session_model::*;
+//!
+//! let home = towpath_testkit::Home::new();
+//! let repository = home.repository("api");
+//! let cwd = repository.path().to_str().unwrap();
+//!
+//! let patterns = WorkRefPatterns::default();
+//! let mut recorder = Recorder::new(Default::default(), Default::default(), &patterns, true);
+//! let at = "2026-03-02T09:00:00Z".parse().ok();
+//! let call = Call::new("1".into(), "Bash".into(), Action::Shell("make".into()), cwd.into());
+//! recorder.observe(at, Event::Call(call));
+//! recorder.observe(at, Event::Receipt(Receipt::new(call.id, Outcome::Succeeded, "".into())));
+//! let (work, _) = recorder.finish();
+//!
+//! let session = Session::new(Harness::CLAUDE, "e721".parse()?);
+//! let repositories = GitRepositories::new(None);
+//! let trail = Trail::new(&session, &[&work], None, &repositories);
+//! assert_eq!(trail.context().label(), "main");
+//! # Ok::<(), InvalidSessionId>(())
+//! ```
+
+mod evidence;
+mod git;
+mod history;
+mod operation;
+mod recorder;
+mod reflog;
+mod repositories;
+mod trail;
+mod work;
+mod work_refs;
+
+pub use evidence::{
+    Branch, Commit, CommitProof, CommitStatus, CutList, Evidence, Location, Repository,
+};
+pub use git::GitRepositories;
+pub use history::History;
+pub use recorder::{Progress, Recorder};
+pub use reflog::Reflog;
+pub use repositories::{Checkout, CommitFacts, GitError, Located, Repositories};
+pub use trail::{Rival, Trail};
+pub use work::Work;
+pub use work_refs::{InvalidPattern, WorkRefPatterns};

@@ -1,0 +1,89 @@
+//! The seam between evidence and git.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use towpath_session_model::{Head, Timestamp};
+
+use crate::Reflog;
+
+/// The questions that are asked of git. None of them changes a repository or uses the network.
+pub trait Repositories: Send + Sync {
+    /// The checkout that an absolute folder is in. Many sessions ask about the same few, so an
+    /// implementation should remember its answers.
+    fn locate(&self, folder: &Path) -> Located;
+
+    /// The commit that each whole or abbreviated id names in a [`Checkout::repository`], if any.
+    fn commits(
+        &self,
+        repository: &Path,
+        ids: &[&str],
+    ) -> Result<Vec<Option<CommitFacts>>, GitError>;
+
+    /// The full id of the commit that a revision such as `HEAD~2` names in a checkout, if any.
+    fn resolve(&self, checkout: &Path, revision: &str) -> Result<Option<String>, GitError>;
+
+    /// The commit that last changed a line of a file, counting from 1. None if it is not committed.
+    fn blame(&self, file: &Path, line: u32) -> Result<Option<String>, GitError>;
+}
+
+/// Git could not answer, for this reason.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct GitError(pub String);
+
+/// What is at a folder now.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Located {
+    /// It is in this checkout.
+    In(Arc<Checkout>),
+    /// It is in none.
+    Outside,
+    /// It does not exist. This is the checkout that its nearest existing ancestor is in.
+    Missing(Option<Arc<Checkout>>),
+    /// It is in the checkout at this root, which cannot be read.
+    Unreadable(PathBuf, GitError),
+}
+
+/// A main checkout, a linked worktree, a submodule or a bare repository.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Checkout {
+    /// Its top folder, with symbolic links resolved.
+    pub root: PathBuf,
+    /// What all worktrees of one repository share: the main checkout, or else the git folder.
+    pub repository: PathBuf,
+    /// What it has checked out now.
+    pub head: Head,
+    /// What it had checked out before.
+    pub reflog: Reflog,
+}
+
+impl Checkout {
+    /// A checkout with an empty reflog.
+    pub fn new(root: PathBuf, repository: PathBuf, head: Head) -> Self {
+        Self { root, repository, head, reflog: Reflog::default() }
+    }
+}
+
+/// A commit that exists.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CommitFacts {
+    /// Its full id.
+    pub id: String,
+    /// The first line of its message.
+    pub subject: String,
+    /// When it was first written. Amending and rebasing keep this.
+    pub authored_at: Timestamp,
+    /// Whether any ref or any worktree's `HEAD` leads to it.
+    pub is_reachable: bool,
+}
+
+impl CommitFacts {
+    /// A commit that is not known to be reachable.
+    pub fn new(id: String, subject: String, authored_at: Timestamp) -> Self {
+        Self { id, subject, authored_at, is_reachable: false }
+    }
+}

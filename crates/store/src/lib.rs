@@ -1,0 +1,237 @@
+//! Files that hold the user's data: private, versioned, and replaced whole or not at all.
+//!
+//! A [`Folder`] holds JSON files of one [`Versioned`] type. Anyone may read at any time. Writing
+//! takes the folder's [`Lock`], and never replaces a file that is unreadable or from a newer version.
+//!
+//! ```
+//! use towpath_store::{Folder, Versioned};
+//!
+//! #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+//! struct Count(u32);
+//! impl Versioned for Count {
+//!     const VERSION: u32 = 1;
+//! }
+//!
+//! let home = tempfile::tempdir()?;
+//! let folder = Folder::<Count>::new(home.path().join("counts"));
+//! let lock = folder.try_lock()?.expect("nobody else is writing");
+//! lock.update("runs", |old| Some(Count(old.map_or(1, |Count(runs)| runs + 1))))?;
+//! assert_eq!(folder.read("runs")?, Some(Count(1)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, Write};
+use std::marker::PhantomData;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+
+/// A type that is stored.
+pub trait Versioned: Serialize + DeserializeOwned {
+    /// Raise this with any change to the type, since an older program would drop a field that it
+    /// does not know. The type must still read every earlier version.
+    const VERSION: u32;
+}
+
+/// A file or folder could not be used. Nothing was changed.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+#[non_exhaustive]
+pub struct StoreError {
+    /// The file or folder.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub problem: Problem,
+}
+
+/// What is wrong with a stored file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Problem {
+    /// The system refused.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// It does not hold what it should.
+    #[error("it is damaged, and is left as it is: {0}")]
+    Damaged(String),
+    /// It is of this version, which only a newer program knows.
+    #[error("it is in format {0}, from a newer Towpath, and is left as it is")]
+    Newer(u32),
+}
+
+impl StoreError {
+    fn at<P: Into<Problem>>(path: &Path) -> impl FnOnce(P) -> Self {
+        move |problem| Self { path: path.to_owned(), problem: problem.into() }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    version: u32,
+    data: T,
+}
+
+/// A folder of `NAME.json` files. It is made when something is first written.
+#[derive(Debug)]
+pub struct Folder<T> {
+    path: PathBuf,
+    holds: PhantomData<fn() -> T>,
+}
+
+impl<T: Versioned> Folder<T> {
+    /// The folder at `path`.
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, holds: PhantomData }
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.path.join(format!("{name}.json"))
+    }
+
+    /// The names of the files, in no order.
+    pub fn names(&self) -> Result<Vec<String>, StoreError> {
+        let name = |entry: fs::DirEntry| {
+            Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned())
+        };
+        match fs::read_dir(&self.path)
+            .and_then(|entries| entries.filter_map(|entry| entry.map(name).transpose()).collect())
+        {
+            Err(error) if is_absence(&error) => Ok(Vec::new()),
+            names => names.map_err(StoreError::at(&self.path)),
+        }
+    }
+
+    /// What a file holds, or none if there is no such file.
+    pub fn read(&self, name: &str) -> Result<Option<T>, StoreError> {
+        let path = self.file(name);
+        match fs::read(&path) {
+            Err(error) if is_absence(&error) => Ok(None),
+            bytes => bytes
+                .map_err(Problem::from)
+                .and_then(|bytes| parse(&bytes))
+                .map(Some)
+                .map_err(StoreError::at(&path)),
+        }
+    }
+
+    /// Takes the right to write, unless someone else has it. It ends when dropped, or with the process.
+    pub fn try_lock(&self) -> Result<Option<Lock<'_, T>>, StoreError> {
+        let open = || {
+            DirBuilder::new().recursive(true).mode(0o700).create(&self.path)?;
+            private_file().open(self.path.join(".lock"))
+        };
+        let file = open().map_err(StoreError::at(&self.path))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Lock { folder: self, file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(StoreError::at(&self.path)(error)),
+        }
+    }
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true).create(true).truncate(true).mode(0o600);
+    options
+}
+
+fn parse<T: Versioned>(bytes: &[u8]) -> Result<T, Problem> {
+    match serde_json::from_slice::<Stored<T>>(bytes) {
+        Ok(stored) if stored.version <= T::VERSION => Ok(stored.data),
+        Ok(stored) => Err(Problem::Newer(stored.version)),
+        Err(error) => match serde_json::from_slice::<Stored<Option<IgnoredAny>>>(bytes) {
+            Ok(stored) if stored.version > T::VERSION => Err(Problem::Newer(stored.version)),
+            _ => Err(Problem::Damaged(error.to_string())),
+        },
+    }
+}
+
+/// The right to write in a [`Folder`]. Threads may share it to write files of different names.
+#[derive(Debug)]
+pub struct Lock<'f, T> {
+    folder: &'f Folder<T>,
+    file: File,
+}
+
+impl<T: Versioned> Lock<'_, T> {
+    /// Replaces a file with what `change` makes of its contents, unless that is none.
+    pub fn update(
+        &self,
+        name: &str,
+        change: impl FnOnce(Option<T>) -> Option<T>,
+    ) -> Result<(), StoreError> {
+        let Some(data) = change(self.folder.read(name)?) else { return Ok(()) };
+        // The name is fixed, so what a killed writer leaves is reused rather than piling up.
+        let (path, draft) =
+            (self.folder.file(name), self.folder.path.join(format!(".{name}.draft")));
+        let replace = || {
+            let mut json = serde_json::to_vec(&Stored { version: T::VERSION, data })?;
+            json.push(b'\n');
+            let mut file = private_file().open(&draft)?;
+            file.write_all(&json)?;
+            file.sync_data()?;
+            fs::rename(&draft, &path)
+        };
+        replace().inspect_err(|_| drop(fs::remove_file(&draft))).map_err(StoreError::at(&path))
+    }
+}
+
+impl<T> Drop for Lock<'_, T> {
+    /// Closing would not be enough while a child that is being started still shares the descriptor.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    impl Versioned for u32 {
+        const VERSION: u32 = 2;
+    }
+
+    #[test]
+    fn files_and_folders_are_private_and_one_writer_goes_at_a_time() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = Folder::<u32>::new(home.path().join("state/counts"));
+        let lock = folder.try_lock().unwrap().unwrap();
+        assert!(folder.try_lock().unwrap().is_none());
+        lock.update("a", |_| Some(7)).unwrap();
+        drop(lock);
+        assert!(folder.try_lock().unwrap().is_some());
+        assert_eq!(folder.names().unwrap(), ["a"]);
+        let mode =
+            |path: &str| home.path().join(path).metadata().unwrap().permissions().mode() & 0o777;
+        assert_eq!(
+            [mode("state"), mode("state/counts"), mode("state/counts/a.json")],
+            [0o700, 0o700, 0o600]
+        );
+    }
+
+    #[test]
+    fn a_damaged_or_newer_file_is_never_replaced() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = Folder::<u32>::new(home.path().to_owned());
+        for (contents, problem) in [
+            ("", "damaged"),
+            (r#"{"version":2,"data":"#, "damaged"),
+            (r#"{"version":3,"data":1}"#, "newer"),
+            (r#"{"version":3,"other":{}}"#, "newer"),
+        ] {
+            fs::write(folder.file("a"), contents).unwrap();
+            let error = folder.try_lock().unwrap().unwrap().update("a", |_| Some(1)).unwrap_err();
+            assert!(error.to_string().contains(problem), "{error}");
+            assert_eq!(fs::read_to_string(folder.file("a")).unwrap(), contents);
+        }
+    }
+}
