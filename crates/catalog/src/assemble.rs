@@ -81,8 +81,7 @@ fn placement(file: &File) -> (Role, Option<&SessionId>) {
 /// Damage may have taken the prompt, and an unreadable file may hold anything.
 fn may_be_conversation(file: &File) -> bool {
     file.digest.as_ref().is_none_or(|digest| {
-        digest.facts.has_conversation
-            || (digest.facts.entries.count > 0 && !digest.checkpoint.damage().is_empty())
+        digest.facts.has_conversation || !digest.checkpoint.damage().is_empty()
     })
 }
 

@@ -55,6 +55,10 @@ enum Failure {
 }
 
 impl Failure {
+    fn is_busy(&self) -> bool {
+        matches!(self, Self::Sqlite(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
+    }
+
     /// Whether the fault is in the file's contents, rather than in getting at them.
     fn calls_for_rebuild(&self) -> bool {
         use ErrorCode::{DatabaseCorrupt, NotADatabase, Unknown};
@@ -172,10 +176,12 @@ impl State {
             Ok(value)
         };
         let result = once().or_else(|failure: Failure| {
-            if !failure.calls_for_rebuild() {
+            // Any other failure gets a second try too, since the file may have just been deleted.
+            if failure.calls_for_rebuild() {
+                delete(path)?;
+            } else if failure.is_busy() {
                 return Err(failure);
             }
-            delete(path)?;
             once()
         });
         if let Err(failure) = &result {

@@ -29,6 +29,11 @@ impl Versioned for Record {
 }
 
 impl Record {
+    /// False if it was saved before the session was found to be a fork, and so has the parent's work.
+    pub(crate) fn is_all_its_own(&self, session: &Session) -> bool {
+        self.forked_from.is_some() || session.forked_from.is_none()
+    }
+
     /// Fills in a session that is known by its id alone.
     pub(crate) fn revive(&self, session: &mut Session) {
         session.launch_cwd.clone_from(&self.launch_cwd);

@@ -153,16 +153,18 @@ struct History<'f> {
     member: Member<'f>,
     sightings: Vec<Sighting>,
     ids: HashSet<IdHash>,
+    has_answer: bool,
 }
 
 impl<'f> History<'f> {
     fn read(scanner: &Scanner<'_>, member: Member<'f>) -> io::Result<Self> {
         let mut decoder = scanner.provider(member.file).decoder(&member.file.transcript);
-        let (mut sightings, mut records) = (Vec::new(), 0);
+        let (mut sightings, mut records, mut has_answer) = (Vec::new(), 0, false);
         Source::open(&member.file.transcript.path, None)?.read(
             &mut Buffer::default(),
             |record| {
                 decoder.decode(record, &mut |at, event: Event<'_>| {
+                    has_answer |= matches!(event, Event::Reply(_) | Event::Call(_));
                     if let Event::Entry(entry) = event {
                         let bookkeeping = records - records.min(sightings.len() as u32);
                         sightings.push(Sighting {
@@ -177,7 +179,7 @@ impl<'f> History<'f> {
             },
         )?;
         let ids = sightings.iter().filter_map(|sighting| sighting.id).collect();
-        Ok(Self { member, sightings, ids })
+        Ok(Self { member, sightings, ids, has_answer })
     }
 
     fn has(&self, sighting: &Sighting) -> bool {
@@ -193,9 +195,9 @@ impl<'f> History<'f> {
     }
 
     /// How much this looks like the copy of what it shares with `other`. The original has fewer of
-    /// those entries marked; else it was written live, with bookkeeping in between; else it went
-    /// its own way first.
-    fn copy_score(&self, other: &Self) -> (usize, Reverse<u32>, Option<Timestamp>) {
+    /// those entries marked; else it was written live, with bookkeeping in between; else the model
+    /// answered in it; else it went its own way first.
+    fn copy_score(&self, other: &Self) -> (usize, Reverse<u32>, bool, Option<Timestamp>) {
         let shared = || self.sightings.iter().filter(|sighting| other.has(sighting));
         let marked = self.sightings.iter().take(marked(self.member.entries()) as usize);
         let interleaved = shared()
@@ -205,7 +207,12 @@ impl<'f> History<'f> {
         let parted = self.sightings[self.shared_with(other) as usize..]
             .iter()
             .find_map(|sighting| sighting.at);
-        (marked.filter(|sighting| other.has(sighting)).count(), Reverse(interleaved), parted)
+        (
+            marked.filter(|sighting| other.has(sighting)).count(),
+            Reverse(interleaved),
+            !self.has_answer,
+            parted,
+        )
     }
 
     fn is_copy_of(&self, other: &Self) -> bool {
@@ -228,26 +235,35 @@ fn compare(scanner: &Scanner<'_>, family: &[Member<'_>], fingerprint: u64) -> Ve
         let others = || histories.iter().filter(|other| other.member.index != history.member.index);
         let entries = history.member.entries();
         let named = entries.copy_mark.as_ref().map(|mark| &mark.parent);
-        // Siblings share as much with it as the parent does, and lose to the one they copied too.
-        let closest = others().filter(|other| history.is_copy_of(other)).reduce(|best, other| {
-            let rank = |candidate: &History<'_>| {
-                (history.shared_with(candidate), named == Some(candidate.member.id()))
-            };
-            let is_closer =
-                rank(other) > rank(best) || (rank(other) == rank(best) && best.is_copy_of(other));
-            if is_closer { other } else { best }
-        });
+        let originals: Vec<&History<'_>> =
+            others().filter(|other| history.is_copy_of(other)).collect();
+        // A sibling can share as much as the parent does, or more if the parent is damaged or gone.
+        let is_sibling = |other: &History<'_>| {
+            named.is_some()
+                && other.member.entries().copy_mark.as_ref().map(|mark| &mark.parent) == named
+        };
+        let closest =
+            originals.iter().copied().filter(|other| !is_sibling(other)).reduce(|best, other| {
+                let rank = |candidate: &History<'_>| {
+                    (history.shared_with(candidate), named == Some(candidate.member.id()))
+                };
+                let is_closer = rank(other) > rank(best)
+                    || (rank(other) == rank(best) && best.is_copy_of(other));
+                if is_closer { other } else { best }
+            });
+        let shared =
+            originals.iter().map(|original| history.shared_with(original)).max().unwrap_or(0);
         let mut lineage = by_marks_alone(entries);
-        let is_named_present = others().any(|other| named == Some(other.member.id()));
         match closest {
-            Some(parent) if lineage.parent.is_none() || is_named_present => {
-                (lineage.parent, lineage.inherited) =
-                    (Some(parent.member.id().clone()), history.shared_with(parent));
+            Some(parent)
+                if lineage.parent.is_none() || history.shared_with(parent) >= marked(entries) =>
+            {
+                (lineage.parent, lineage.inherited) = (Some(parent.member.id().clone()), shared);
             }
-            Some(relative) => {
-                lineage.inherited = lineage.inherited.max(history.shared_with(relative))
-            }
-            None => {}
+            // The marks reach further than any file that is left.
+            _ if lineage.parent.is_some() => lineage.inherited = lineage.inherited.max(shared),
+            _ if shared > 0 => (lineage.parent, lineage.inherited) = (named.cloned(), shared),
+            _ => {}
         }
         let is_last_shared =
             history.sightings.last().is_some_and(|last| others().any(|other| other.has(last)));

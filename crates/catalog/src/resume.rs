@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_session_model::{Client, Provider, ResumeRequest, ResumeSpec, Session, State};
+use towpath_session_model::{Client, Provider, ResumeRequest, ResumeSpec, Session, State, Warning};
 
 use crate::LookupError;
 
@@ -53,6 +53,9 @@ pub enum ResumeError {
         /// The session.
         short_id: String,
     },
+    /// Its transcript cannot be read, so its folder is unknown and the harness would fail too.
+    #[error("{0}")]
+    Unreadable(Warning),
     /// The folder that was asked for is not one.
     #[error("{} is not a folder", folder.display())]
     NotAFolder {

@@ -2,7 +2,9 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use towpath_git_evidence::{Repositories, Trail, Work};
-use towpath_session_model::{ProcessTable, Provider, ResumeSpec, Session, State, Warning};
+use towpath_session_model::{
+    ProcessTable, Provider, ResumeSpec, Session, State, Warning, WarningKind,
+};
 
 use crate::assemble::{self, Group};
 use crate::histories::{Histories, Update};
@@ -117,6 +119,13 @@ impl<'a> Snapshot<'a> {
     ) -> Result<(Session, ResumeSpec), ResumeError> {
         let index = self.find(id)?;
         let mut session = self.sessions[index].clone();
+        let is_unreadable = |warning: &Warning| {
+            warning.kind == WarningKind::Unreadable
+                && session.transcripts.last() == Some(&warning.path)
+        };
+        if let Some(warning) = self.warnings().into_iter().find(is_unreadable) {
+            return Err(ResumeError::Unreadable(warning));
+        }
         let spec = resume::plan(self.sources.provider(index), &session, options)?;
         self.sources.place(index, &mut session, |_, _| ());
         Ok((session, spec))
@@ -201,12 +210,8 @@ impl Sources<'_> {
             saved.as_ref().filter(|record| !histories.is_elsewhere(record))?.revive(session);
         }
         let parts: Vec<&Work> = self.work(index).collect();
-        let trail = Trail::new(
-            session,
-            &parts,
-            saved.as_ref().map(|record| &record.work),
-            self.repositories,
-        );
+        let own = saved.as_ref().filter(|record| record.is_all_its_own(session));
+        let trail = Trail::new(session, &parts, own.map(|record| &record.work), self.repositories);
         let found = look(session, &trail);
         // With no transcript to read, there is nothing to add to what was saved.
         let history = trail.history().filter(|_| !parts.is_empty());

@@ -5,6 +5,7 @@ use towpath::model::Timestamp;
 use towpath::{Environment, Options, Towpath};
 
 use crate::failure::Failure;
+use crate::output;
 use crate::text::printable;
 
 /// What every command works with.
@@ -20,8 +21,10 @@ pub(crate) struct Context {
 impl Context {
     pub(crate) fn open(environment: &Environment, content: bool) -> Result<Self, Failure> {
         let towpath = Towpath::open(environment, Options::default().with_content(content))?;
-        if !towpath.has_content() {
-            towpath.forget_content()?;
+        if !towpath.has_content()
+            && let Err(error) = towpath.forget_content()
+        {
+            output::warning(error);
         }
         let text = |name| environment.variable(name)?.to_str();
         let columns = text("COLUMNS").and_then(|columns| columns.parse().ok());

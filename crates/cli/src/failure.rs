@@ -42,7 +42,6 @@ impl From<Error> for Failure {
             Error::Config { .. } => {
                 failure.hint("correct the file, or move it away to use the defaults")
             }
-            Error::ForgetContent { .. } => failure.hint("delete that folder; it is only a cache"),
             Error::Lookup(LookupError::NotFound { .. }) => {
                 failure.hint("`towpath sessions --all` lists every id")
             }
@@ -62,6 +61,9 @@ impl From<Error> for Failure {
             }
             Error::Resume(ResumeError::Expired { short_id }) => {
                 failure.hint(format!("`towpath show {short_id}` has what was saved of it"))
+            }
+            Error::Resume(ResumeError::Unreadable(_)) => {
+                failure.hint("check the file's owner and permissions")
             }
             Error::Filter(_) => failure.hint("`git status` in that folder may say more"),
             Error::Who(_) => failure.hint("leave out the line to see who worked on the file"),

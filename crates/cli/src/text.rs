@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
 
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Whether a character could move the cursor, restyle the terminal or reorder the line.
 pub(crate) fn is_unsafe(character: char) -> bool {
@@ -27,11 +27,9 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
 /// The longest start of `text` that takes at most `width` columns.
 fn start_within(text: &str, width: usize) -> &str {
     // Widths are measured on whole strings, since an emoji can be several characters.
-    let ends: Vec<usize> = text
-        .char_indices()
-        .map(|(at, character)| at + character.len_utf8())
-        .take(width * 8)
-        .collect();
+    let starts = text.char_indices().filter(|(_, character)| character.width() != Some(0));
+    let ends: Vec<usize> =
+        starts.map(|(at, _)| at).chain([text.len()]).take(width * 4 + 2).collect();
     let fitting = ends.partition_point(|&end| text[..end].width() <= width);
     &text[..fitting.checked_sub(1).map_or(0, |last| ends[last])]
 }

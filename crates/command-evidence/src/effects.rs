@@ -62,7 +62,15 @@ pub enum GitAction {
     /// Something that makes any number of commits: `cherry-pick`, `revert`, or a `commit` in a
     /// script whose flow is unknown.
     Replay,
-    /// `merge`, which may make a commit and prints no id.
+    /// `worktree add`.
+    #[non_exhaustive]
+    AddWorktree {
+        /// The worktree, which may be relative to the call's folder.
+        path: PathBuf,
+        /// The branch that is made for it.
+        new_branch: Option<String>,
+    },
+    /// `merge` or `pull`, which may make a commit and prints no id.
     Merge,
     /// `switch` or `checkout`.
     #[non_exhaustive]

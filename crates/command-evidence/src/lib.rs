@@ -37,7 +37,7 @@ pub fn of_script(script: &str, base: Option<&Path>) -> Effects {
     let tokens = (script.len() <= MAX_SCRIPT_BYTES).then(|| lexer::tokenize(script)).flatten();
     let Some(tokens) = tokens else { return Effects::unknown() };
     let followed = syntax::parse(&tokens).and_then(|list| flow::follow(&list, base));
-    followed.unwrap_or_else(|| programs::commits_anywhere(&tokens))
+    followed.unwrap_or_else(|| programs::calls_anywhere(&tokens))
 }
 
 /// The effects of a program that was started with no shell. `bash -lc SCRIPT` is that script.

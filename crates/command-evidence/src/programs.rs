@@ -43,7 +43,9 @@ pub(crate) fn classify<'s>(command: &Simple<'s>) -> Option<Program<'s>> {
     if command.assignments.iter().any(|name| REDIRECTING_VARIABLES.contains(name)) {
         return None;
     }
-    let Some((name, arguments)) = command.words.split_first() else { return Some(Program::Idle) };
+    let Some((name, arguments)) = unwrapped(&command.words).split_first() else {
+        return Some(Program::Idle);
+    };
     // A name with a slash is a file, never one of the shell's own commands.
     if ["~/", "$HOME/", "\"$HOME/"].iter().any(|home| name.raw().starts_with(home)) {
         return Some(Program::Other);
@@ -96,6 +98,26 @@ pub(crate) fn classify<'s>(command: &Simple<'s>) -> Option<Program<'s>> {
             reader => files_read(reader, arguments).map_or(Program::Other, Program::Reader),
         },
     })
+}
+
+/// The command inside one such as `timeout 9 git …`, if it is a program that matters here.
+fn unwrapped<'w, 's>(words: &'w [Word<'s>]) -> &'w [Word<'s>] {
+    let is_wrapper = |word: &Word<'_>| {
+        matches!(word.raw(), "timeout" | "gtimeout" | "nohup" | "nice" | "stdbuf" | "setsid")
+    };
+    let is_wrapper_argument = |word: &Word<'_>| {
+        word.raw().starts_with(|first: char| first == '-' || first.is_ascii_digit())
+    };
+    let inner =
+        words.iter().take_while(|word| is_wrapper(word) || is_wrapper_argument(word)).count();
+    let matters = |word: &Word<'_>| {
+        is_shell(word.raw()) || matches!(word.raw(), "git" | "gh" | "env" | "sudo")
+    };
+    if words.first().is_some_and(is_wrapper) && words.get(inner).is_some_and(matters) {
+        &words[inner..]
+    } else {
+        words
+    }
 }
 
 fn change_folder<'s>(arguments: &[Word<'s>]) -> Option<Program<'s>> {
@@ -167,15 +189,32 @@ fn git_action(subcommand: &str, arguments: &[Cow<'_, str>]) -> GitAction {
             is_amend: has("--amend"),
         },
         "cherry-pick" | "revert" => GitAction::Replay,
-        "merge" => GitAction::Merge,
+        "rebase" if has("--continue") => GitAction::Replay,
+        "merge" | "pull" => GitAction::Merge,
+        "worktree" if arguments.first().is_some_and(|verb| verb == "add") => {
+            let mut arguments = arguments[1..].iter().map(AsRef::as_ref);
+            let (mut path, mut new_branch) = (None, None);
+            while let Some(argument) = arguments.next() {
+                match argument {
+                    "-b" => {
+                        new_branch = arguments.next().filter(|name| *name != "$").map(str::to_owned)
+                    }
+                    "-B" | "--reason" => drop(arguments.next()),
+                    _ if argument.starts_with('-') => {}
+                    _ => path = path.or(Some(argument)),
+                }
+            }
+            path.filter(|path| *path != "$").map_or(GitAction::Other, |path| {
+                GitAction::AddWorktree { path: path.into(), new_branch }
+            })
+        }
         "switch" | "checkout" => {
             let is_flag = |argument: &str| matches!(argument, "-q" | "--quiet" | "-f" | "--force");
             let arguments: Vec<&str> =
                 arguments.iter().map(AsRef::as_ref).filter(|argument| !is_flag(argument)).collect();
             let (branch, creates) = match arguments[..] {
-                ["-b" | "-B" | "-c" | "-C" | "-qb" | "-qc" | "--create", branch, ..] => {
-                    (Some(branch), true)
-                }
+                ["-B" | "-C" | "--orphan", branch, ..] => (Some(branch), false),
+                ["-b" | "-c" | "-qb" | "-qc" | "--create", branch, ..] => (Some(branch), true),
                 // `checkout NAME` may restore a file or detach at a tag instead.
                 [branch] if subcommand == "switch" => (Some(branch), false),
                 _ => (None, false),
@@ -189,7 +228,10 @@ fn git_action(subcommand: &str, arguments: &[Cow<'_, str>]) -> GitAction {
 }
 
 fn pull_request(arguments: &[Word<'_>]) -> Option<PullRequestCall> {
-    let mut words = arguments.iter().map(|word| word.literal());
+    let has_repository =
+        arguments.first().is_some_and(|word| matches!(word.raw(), "-R" | "--repo"));
+    let mut words =
+        arguments.iter().skip(if has_repository { 2 } else { 0 }).map(|word| word.literal());
     words.next()?.filter(|group| group == "pr")?;
     match &*words.next()?? {
         "create" | "new" if arguments.iter().any(|word| word.raw() == "--dry-run") => None,
@@ -233,8 +275,9 @@ fn files_read<'s>(program: &str, arguments: &[Word<'s>]) -> Option<Vec<Cow<'s, s
     Some(files)
 }
 
-/// For a script that cannot be followed: its `git commit`s, whose output still proves what they made.
-pub(crate) fn commits_anywhere(tokens: &[Token<'_>]) -> Effects {
+/// For a script that cannot be followed: its commits and a closing `gh pr create`, whose output
+/// still proves what they made.
+pub(crate) fn calls_anywhere(tokens: &[Token<'_>]) -> Effects {
     let commit = |command: &[Token<'_>]| {
         let mut words = command.iter().filter_map(|token| {
             if let Token::Word(word) = token { Some(word.raw()) } else { None }
@@ -256,5 +299,32 @@ pub(crate) fn commits_anywhere(tokens: &[Token<'_>]) -> Effects {
         })
     };
     let commands = tokens.split(|token| !matches!(token, Token::Word(_) | Token::Redirect { .. }));
-    Effects { git_calls: commands.filter_map(commit).collect(), ..Effects::unknown() }
+    Effects {
+        git_calls: commands.filter_map(commit).collect(),
+        pull_request_calls: closing_create(tokens).into_iter().collect(),
+        ..Effects::unknown()
+    }
+}
+
+fn closing_create(tokens: &[Token<'_>]) -> Option<PullRequestCall> {
+    let chain = tokens
+        .rsplit(|token| matches!(token, Token::Newline | Token::Semicolon))
+        .find(|chain| !chain.is_empty())?;
+    let last = chain
+        .rsplit(|token| *token == Token::And)
+        .next()
+        .filter(|_| !chain.contains(&Token::Or))?;
+    let mut words = Vec::new();
+    for token in last {
+        match token {
+            Token::Word(word) => words.push(*word),
+            Token::Redirect { .. } => {}
+            _ => return None,
+        }
+    }
+    let program =
+        words.iter().position(|word| word.assigned_name().is_none() && word.raw() != "env")?;
+    let call = pull_request(&words[program + 1..]).filter(|_| words[program].raw() == "gh")?;
+    matches!(call, PullRequestCall::Create { .. })
+        .then_some(PullRequestCall::Create { is_last: true })
 }

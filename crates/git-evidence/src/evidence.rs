@@ -80,7 +80,7 @@ pub struct Commit {
     pub relation: Relation,
     /// How it is known to have made it.
     pub proof: Option<CommitProof>,
-    /// Whether someone else may have made it instead, because they ran git at the same time.
+    /// Whether someone else may have made it instead, by committing while its command ran.
     pub ambiguous: bool,
     /// The other sessions that could have made it, as `harness:id`.
     pub other_candidates: Vec<String>,

@@ -59,7 +59,7 @@ pub(crate) struct SavedCommit {
     pub(crate) branch: Option<String>,
     pub(crate) at: Option<Timestamp>,
     pub(crate) proof: CommitProof,
-    /// Whether the reflog had more commits in the command's time than the command could have made.
+    /// Whether the command failed, or the reflog had more commits in its time than it could have made.
     pub(crate) ambiguous: bool,
 }
 

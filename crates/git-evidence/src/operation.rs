@@ -35,6 +35,7 @@ pub(crate) struct Operation {
 struct HeadCall {
     folder: Option<PathBuf>,
     kind: HeadCallKind,
+    is_proven: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +46,8 @@ enum HeadCallKind {
     },
     Replay,
     Merge,
+    /// With its new branch.
+    Worktree(Option<String>),
     /// With the branch, if success proves it.
     Switch {
         branch: Option<String>,
@@ -86,7 +89,7 @@ impl Operation {
             reads: effects.reads.into_iter().map(|read| (read.path, read.is_proven)).collect(),
             ..Self::default()
         };
-        for call in effects.git_calls {
+        for mut call in effects.git_calls {
             call.commit_ids.iter().for_each(|id| work.mention(id, true));
             operation.git_folders.extend(call.folder.clone().filter(|_| call.is_proven));
             let kind = match call.action {
@@ -94,13 +97,21 @@ impl Operation {
                     HeadCallKind::Commit { is_quiet, is_amend }
                 }
                 GitAction::Replay => HeadCallKind::Replay,
+                GitAction::AddWorktree { path, new_branch, .. } if call.is_proven => {
+                    call.folder = shell::resolve(call.folder.as_deref(), path);
+                    HeadCallKind::Worktree(new_branch)
+                }
                 GitAction::Merge => HeadCallKind::Merge,
                 GitAction::Switch { branch, creates, .. } => {
                     HeadCallKind::Switch { branch: branch.filter(|_| call.is_proven), creates }
                 }
                 _ => continue,
             };
-            operation.head_calls.push(HeadCall { folder: call.folder, kind });
+            operation.head_calls.push(HeadCall {
+                folder: call.folder,
+                kind,
+                is_proven: call.is_proven,
+            });
         }
         for call in effects.pull_request_calls {
             match call {
@@ -167,12 +178,14 @@ impl Operation {
         ended: Option<Timestamp>,
         outcome: Outcome,
     ) {
+        let has_succeeded = outcome == Outcome::Succeeded;
         let head_move = |call: &HeadCall, branch: Option<&String>, made| HeadMove {
             folder: call.folder.clone(),
             position,
             ended,
             branch: branch.cloned(),
             made,
+            is_doubtful: !has_succeeded || (self.found_nothing_to_commit && !call.is_proven),
         };
         let printers: Vec<&HeadCall> =
             self.head_calls.iter().filter(|call| call.prints_commits()).collect();
@@ -200,10 +213,8 @@ impl Operation {
             ));
         }
 
-        let has_succeeded = outcome == Outcome::Succeeded;
-        let may_be_hidden = printed.len() < printers.len()
-            && !self.found_nothing_to_commit
-            && outcome != Outcome::Failed;
+        let may_be_hidden = printed.len() < printers.len() && outcome != Outcome::Failed;
+        let found_nothing = self.found_nothing_to_commit && outcome == Outcome::Failed;
         let switches =
             self.head_calls.iter().filter(|call| matches!(call.kind, HeadCallKind::Switch { .. }));
         let last_switch = switches.clone().next_back();
@@ -213,10 +224,15 @@ impl Operation {
             .filter(|call| call.folder.is_some() && outcome != Outcome::Stopped)
         {
             let (branch, made) = match &call.kind {
-                HeadCallKind::Commit { is_quiet, .. } if *is_quiet || may_be_hidden => {
+                HeadCallKind::Commit { is_quiet, .. }
+                    if (*is_quiet && !found_nothing) || may_be_hidden =>
+                {
                     (None, Made::Unprinted(Unprinted::Commit))
                 }
                 HeadCallKind::Replay if may_be_hidden => (None, Made::Unprinted(Unprinted::Replay)),
+                HeadCallKind::Worktree(branch) if has_succeeded => {
+                    (branch.as_ref(), Made::Worktree)
+                }
                 HeadCallKind::Merge => (None, Made::Unprinted(Unprinted::Merge)),
                 HeadCallKind::Switch { branch, creates } => {
                     let is_last = last_switch.is_some_and(|last| std::ptr::eq(last, call));

@@ -122,6 +122,7 @@ impl<'p> Recorder<'p> {
                 folder,
                 first,
                 last,
+                between: Vec::new(),
                 is_modified: !operation.writes.is_empty(),
                 has_command: operation.is_command,
                 has_git,

@@ -58,7 +58,7 @@ impl Reflog {
             }
             "commit" => commit(Unprinted::Commit),
             "cherry-pick" | "revert" if detail != "fast-forward" => commit(Unprinted::Replay),
-            "merge" if detail.starts_with("Merge made by") => commit(Unprinted::Merge),
+            "merge" | "pull" if detail.starts_with("Merge made by") => commit(Unprinted::Merge),
             "rebase" | "pull" if action.ends_with("(start)") => Some(Move::RebaseStart),
             "rebase" | "pull" => detail
                 .strip_prefix("returning to refs/heads/")
@@ -85,14 +85,9 @@ impl Reflog {
             [(_, Move::Switch { from: name, .. } | Move::RebaseEnd(name)), ..] => {
                 Head::Branch(name.clone())
             }
-            // `git rebase BASE OTHER` ends on another branch than the one it started from.
-            [(_, Move::RebaseStart), rest @ ..] => match (arrived, rest.first()) {
-                (Some(name), _) if is_full_id(name) => Head::Detached,
-                (Some(name), _) | (None, Some((_, Move::RebaseEnd(name)))) => {
-                    Head::Branch(name.clone())
-                }
-                _ => return None,
-            },
+            // `git rebase BASE OTHER` ends on another branch than it started on, which is checked below.
+            [(_, Move::RebaseStart), (_, Move::RebaseEnd(name)), ..] => Head::Branch(name.clone()),
+            [(_, Move::RebaseStart), ..] => return None,
             [] => now.clone(),
         };
         let is_rebasing = matches!(before.last(), Some((_, Move::RebaseStart)));
@@ -102,6 +97,21 @@ impl Reflog {
             (Head::Branch(left), Some(arrived)) if left != *arrived && !is_rebasing => None,
             (left, _) => Some(left),
         }
+    }
+
+    /// Whether the log reaches back to these seconds, and shows no move in them.
+    pub(crate) fn stayed(&self, seconds: RangeInclusive<i64>) -> bool {
+        self.since.is_some_and(|since| since <= *seconds.start())
+            && !self.moves.iter().any(|(at, _)| seconds.contains(at))
+    }
+
+    /// Whether any move that is still in the log was to or from this branch.
+    pub(crate) fn mentions(&self, branch: &str) -> bool {
+        self.moves.iter().any(|(_, head_move)| match head_move {
+            Move::Switch { from, to } => from == branch || to == branch,
+            Move::RebaseEnd(name) => name == branch,
+            Move::RebaseStart => false,
+        })
     }
 
     pub(crate) fn commits_during(

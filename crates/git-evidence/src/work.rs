@@ -14,6 +14,8 @@ pub(crate) const MAX_ITEMS: usize = 128;
 /// Commits get more room, since going back from one to its session must work in long sessions too.
 pub(crate) const MAX_COMMITS: usize = 1024;
 
+/// How many moments of the work in one folder are kept, to ask which branch it was on.
+const MAX_SAMPLES: usize = 32;
 /// Longer than any real path or branch. It bounds what a bad record can put here.
 pub(crate) const MAX_PATH_BYTES: usize = 4096;
 
@@ -40,6 +42,8 @@ pub(crate) struct Visit {
     /// The first and the last of them to start, each with the time of its result.
     pub(crate) first: (Position, Option<Timestamp>),
     pub(crate) last: (Position, Option<Timestamp>),
+    /// The result times of some of the others, spread as evenly as they allow.
+    pub(crate) between: Vec<Timestamp>,
     pub(crate) is_modified: bool,
     /// Whether a command ran there, as opposed to a file there being used.
     pub(crate) has_command: bool,
@@ -55,12 +59,16 @@ pub(crate) struct HeadMove {
     /// The branch that git said it was on afterwards.
     pub(crate) branch: Option<String>,
     pub(crate) made: Made,
+    /// Whether the command may have stopped short of this call.
+    pub(crate) is_doubtful: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Made {
     Nothing,
     Branch,
+    /// A worktree at the move's folder, on the move's branch if that is new.
+    Worktree,
     Commit {
         id: String,
         is_amend: bool,
@@ -95,10 +103,9 @@ pub(crate) struct Mention {
 impl Work {
     /// Whether a command that may have committed was running at some time in this span.
     pub fn may_have_committed(&self, from: Timestamp, to: Timestamp) -> bool {
-        let mut moves = self
-            .head_moves
-            .iter()
-            .filter(|head_move| !matches!(head_move.made, Made::Nothing | Made::Branch));
+        let mut moves = self.head_moves.iter().filter(|head_move| {
+            !matches!(head_move.made, Made::Nothing | Made::Branch | Made::Worktree)
+        });
         moves.any(|head_move| {
             head_move
                 .seconds()
@@ -112,6 +119,9 @@ impl Work {
             .iter_mut()
             .find(|known| known.folder.as_os_str() == visit.folder.as_os_str())
         {
+            known.sample(
+                known.last.min(visit.last).1.filter(|_| known.first != known.last.min(visit.last)),
+            );
             (known.first, known.last) = (known.first.min(visit.first), known.last.max(visit.last));
             known.is_modified |= visit.is_modified;
             known.has_command |= visit.has_command;
@@ -155,6 +165,19 @@ impl Work {
         if !self.work_refs.iter().any(|known| known == reference) {
             self.work_refs.push(reference.to_owned());
             keep_newest(&mut self.work_refs, MAX_ITEMS, CutList::WorkRefs, &mut self.cut);
+        }
+    }
+}
+
+impl Visit {
+    fn sample(&mut self, at: Option<Timestamp>) {
+        let Some(at) = at else { return };
+        let times = &mut self.between;
+        times.insert(times.partition_point(|known| *known <= at), at);
+        if times.len() > MAX_SAMPLES {
+            let least_telling =
+                (1..MAX_SAMPLES).min_by_key(|&index| times[index + 1].since(times[index - 1]));
+            times.remove(least_telling.unwrap_or(0));
         }
     }
 }

@@ -112,7 +112,9 @@ impl WorkContext {
             .head_now
             .as_ref()
             .map(|head| format!("(now {})", head.branch().unwrap_or("detached")));
-        let parts = [self.head.as_ref().map(|head| head.name().to_owned()), others, now];
+        let unknown = (others.is_some() || now.is_some()).then_some("?");
+        let parts =
+            [self.head.as_ref().map(Head::name).or(unknown).map(str::to_owned), others, now];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 

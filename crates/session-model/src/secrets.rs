@@ -5,21 +5,23 @@ use regex::{Captures, Regex};
 
 const MASK: &str = "[masked]";
 
-/// Each shape's one group is the part that is masked; what surrounds it stays as context.
+/// The group that matches is the part that is masked; what surrounds it stays as context.
 const SHAPES: &[&str] = &[
     // A key that was cut short has no end line, and is masked to the end of the text.
     r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?u:(?s:.)*?)(?:-----END [A-Z ]+-----|\z))",
-    r"\b(sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|sk-[A-Za-z0-9]{20,}[\w-]*)",
-    r"\b([sr]k_(?:live|test)_\w{16,}|whsec_\w{16,})",
-    r"\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,})",
-    r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b",
-    r"\b(AIza[\w-]{30,}|ya29\.[\w-]{20,})",
-    r"\b((?:xox[abeprs]|xapp)-[\w-]{10,})",
-    r"\b((?:npm|hf)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{20,})",
-    r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}(?:\.[\w-]*)?)",
-    r"\b(?:Bearer|bearer|Authorization: Basic) +([\w.~+/=-]{20,})",
-    r"://[\w.%+-]*:((?u:[^ \t\r\n/@]+))@",
-    r#"(?i:password|passwd|secret|token|api[_-]?key|(?:access|secret)_key)["']?(?:=["']?| ?[:=] ?["'])([\w.~+/=!@#%^*-]{8,})"#,
+    // No word boundary: in a pasted log, a token can follow a `\n` or a colour code directly.
+    r"(sk-(?:ant|proj|svcacct)-[\w-]{16,}|\bsk-(?:or-v1-|admin-)?[A-Za-z0-9]{20,}[\w-]*)",
+    r"([sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_\w{16,})",
+    r"(gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{16,})",
+    r"((?:AKIA|ASIA)[A-Z0-9]{16})\b",
+    r"(AIza[\w-]{30,}|ya29\.[\w-]{20,})",
+    r"((?:xox[abeprs]|xapp)-[\w-]{10,})",
+    r"((?:npm|hf)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{20,})",
+    r"(eyJ[\w-]{8,}\.eyJ[\w-]{8,}(?:\.[\w-]*)?)",
+    r"(?:Bearer|bearer|Authorization: (?:Basic|token)) +([\w.~+/=-]{20,})",
+    r"://(?:[\w.%+-]*:((?u:[^ \t\r\n/@]+))|(\w{32,}))@",
+    // After a bare `: ` or ` = `, which code and prose use too, only a long unbroken value counts.
+    r#"(?i:password|passwd|secret|token|api[_-]?key|(?:access|secret)_key)["']?(?:(?:=["']?| ?[:=] ?["'])([\w.~+/=!@#%^*-][\w.~+/=!@#%^*$-]{7,})| ?[:=] ([A-Za-z0-9+/=-]{32,}))"#,
 ];
 
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
@@ -74,6 +76,8 @@ mod tests {
         for (text, masked) in [
             ("postgres://app:p%40ssé@db/x", "postgres://app:[masked]@db/x"),
             ("Bearer 0123456789abcdefghijkl end", "Bearer [masked] end"),
+            ("x-api-key: 0123456789abcdef0123456789abcdef", "x-api-key: [masked]"),
+            (r"log\nghp_0123456789abcdefghijkl", r"log\n[masked]"),
             ("DB_PASSWORD=correct-horse make", "DB_PASSWORD=[masked] make"),
             (r#"{"api_key": "0123456789"}"#, r#"{"api_key": "[masked]"}"#),
         ] {

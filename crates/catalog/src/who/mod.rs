@@ -199,7 +199,7 @@ fn commit_tie(commit: &CommitSubject, trail: &Trail<'_>) -> Option<Tie> {
             }
             (CommitProof::Reflog, true) => (
                 Involvement::PossiblyCreated,
-                format!("was committing when the reflog shows {name}, among others"),
+                format!("was committing when the reflog shows {name}, which may be someone else's"),
             ),
             _ => (Involvement::Created, format!("made commit {name}")),
         };

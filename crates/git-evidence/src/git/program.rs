@@ -129,9 +129,15 @@ impl Git {
             return Ok(None);
         }
         let range = format!("{line},{line}");
-        let blamed = self
-            .ask(folder, &["blame", "--porcelain", "--no-textconv", "-L", &range, "--", &name])?
+        // Blame would run the repository's clean filter on the file, and a filter can do anything.
+        let filters = self
+            .ask(folder, &["config", "--name-only", "--get-regexp", r"^filter\."])?
             .unwrap_or_default();
+        let switched_off: Vec<String> =
+            filters.lines().flat_map(|key| ["-c".to_owned(), format!("{key}=")]).collect();
+        let blame = ["blame", "--porcelain", "--no-textconv", "-L", &range, "--", &name];
+        let arguments: Vec<&str> = switched_off.iter().map(String::as_str).chain(blame).collect();
+        let blamed = self.ask(folder, &arguments)?.unwrap_or_default();
         Ok(blamed
             .split(' ')
             .next()

@@ -10,6 +10,8 @@ use crate::reflog::LoggedCommit;
 use crate::work::{self, HeadMove, MAX_COMMITS, Made, Unprinted};
 use crate::{Commit, CommitFacts, CommitProof, CommitStatus, CutList, Located};
 
+const MAX_AMENDMENTS: usize = 32;
+
 /// Another session that may have committed at the same time.
 #[derive(Clone, Debug)]
 pub struct Rival {
@@ -28,7 +30,7 @@ impl Trail<'_> {
         for &(head_move, index) in &self.head_moves {
             let repository = self.workspaces.repository(index).map(Path::to_owned);
             let found = match &head_move.made {
-                Made::Nothing | Made::Branch => Vec::new(),
+                Made::Nothing | Made::Branch | Made::Worktree => Vec::new(),
                 Made::Commit { id, .. } => {
                     let (id, branch) = (id.clone(), head_move.branch.clone());
                     vec![SavedCommit {
@@ -100,7 +102,8 @@ impl Trail<'_> {
                     other.start() <= seconds.end() && seconds.start() <= other.end()
                 })
         };
-        let ambiguous = kind != Unprinted::Replay && logged.len() > own().filter(overlaps).count();
+        let ambiguous = head_move.is_doubtful
+            || (kind != Unprinted::Replay && logged.len() > own().filter(overlaps).count());
         let describe = |commit: &LoggedCommit| SavedCommit {
             id: commit.id.clone(),
             repository: Some(checkout.repository.clone()),
@@ -118,7 +121,7 @@ impl Trail<'_> {
     }
 
     /// If the session made the commit with this whole or abbreviated id: how that is known, and
-    /// whether the reflog has more commits from that moment than the session could have made.
+    /// whether someone else may have made it while the session's command ran.
     pub fn made_commit(&self, id: &str) -> Option<(CommitProof, bool)> {
         self.commits
             .iter()
@@ -139,6 +142,14 @@ impl Trail<'_> {
 
     /// The id of a commit of this session's that `commit` is a rebased, picked or amended copy of.
     pub fn original_of(&self, commit: &CommitFacts, repository: &Path) -> Option<String> {
+        let amendments = |own: &SavedCommit| {
+            std::iter::successors(self.amendment_of(&own.id), |id| self.amendment_of(id))
+                .take(MAX_AMENDMENTS)
+        };
+        if let Some(own) = self.commits.iter().find(|own| amendments(own).any(|id| id == commit.id))
+        {
+            return Some(own.id.clone());
+        }
         // A copy keeps the author time, which falls within the command that made the original.
         let authored = work::second(commit.authored_at);
         if !self

@@ -15,13 +15,25 @@ impl Trail<'_> {
     /// What a workspace had checked out at a time, by the best evidence there is.
     pub(super) fn head_at(&self, index: usize, at: Option<Timestamp>) -> Answer {
         let workspace = &self.workspaces[index];
-        let logged = workspace
-            .checkout()
-            .zip(at)
-            .and_then(|(checkout, at)| checkout.reflog.head_at(second(at), &checkout.head));
-        if let Some(head) = logged {
-            return Some((head, BranchSource::Reflog));
-        }
+        let logged = workspace.checkout().zip(at).and_then(|(checkout, at)| {
+            Some((checkout.reflog.head_at(second(at), &checkout.head)?, checkout))
+        });
+        let Some((logged, checkout)) = logged else { return self.unlogged_head_at(index, at) };
+        // `git gc` drops a deleted branch's entries and leaves no gap to see. A branch that git once
+        // confirmed, and of which the log now knows nothing, shows that this has happened.
+        let is_forgotten = |(head, source): &(Head, BranchSource)| {
+            *source != BranchSource::Recorded
+                && *head != logged
+                && head.branch().is_some_and(|name| !checkout.reflog.mentions(name))
+        };
+        let forgotten = self
+            .unlogged_head_at(index, at)
+            .filter(|answer| is_forgotten(answer) && logged != Head::Detached);
+        forgotten.or(Some((logged, BranchSource::Reflog)))
+    }
+
+    fn unlogged_head_at(&self, index: usize, at: Option<Timestamp>) -> Answer {
+        let workspace = &self.workspaces[index];
         let saved = self
             .saved
             .and_then(|saved| saved.last_work.as_ref())

@@ -92,7 +92,15 @@ impl<'a> Trail<'a> {
 
     fn find_branches(&mut self) {
         let visited = self.visits.iter().flat_map(|&(visit, workspace)| {
-            [(workspace, visit.first.1), (workspace, visit.last.1)]
+            // The moments in between say nothing new of a checkout that stayed on one branch.
+            let reflog = workspace
+                .and_then(|index| self.workspaces[index].checkout())
+                .map(|checkout| &checkout.reflog);
+            let has_stayed = reflog.zip(visit.first.1.zip(visit.last.1)).is_some_and(
+                |(reflog, (first, last))| reflog.stayed(work::second(first)..=work::second(last)),
+            );
+            let between = visit.between.iter().filter(move |_| !has_stayed).map(|at| Some(*at));
+            [visit.first.1, visit.last.1].into_iter().chain(between).map(move |at| (workspace, at))
         });
         let moved =
             self.head_moves.iter().map(|&(head_move, workspace)| (workspace, head_move.ended));
@@ -177,7 +185,8 @@ impl<'a> Trail<'a> {
     /// Whether it ran the command that made a branch of this name.
     pub fn has_created_branch(&self, name: &str) -> bool {
         self.head_moves.iter().any(|(head_move, _)| {
-            head_move.made == Made::Branch && head_move.branch.as_deref() == Some(name)
+            matches!(head_move.made, Made::Branch | Made::Worktree)
+                && head_move.branch.as_deref() == Some(name)
         })
     }
 

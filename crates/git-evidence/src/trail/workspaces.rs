@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use towpath_session_model::Session;
 
-use crate::work::Visit;
+use crate::work::{Made, Visit};
 use crate::{Checkout, History, Located, Repositories, Work};
 
 pub(super) struct Workspace {
@@ -43,8 +43,10 @@ pub(super) struct Workspaces<'a> {
     /// Each folder asked about, and its index in `list`.
     placed: Vec<(OsString, Option<usize>)>,
     repositories: &'a dyn Repositories,
-    /// Folders that may have been checkouts of their own: where the session lived or ran commands.
-    anchors: Vec<&'a Path>,
+    /// Folders that were likely checkouts of their own: where the session lived, or added a worktree.
+    homes: Vec<&'a Path>,
+    /// Where it ran commands, which are the best guess at the top of a checkout that is gone.
+    command_folders: Vec<&'a Path>,
     saved: Option<&'a History>,
 }
 
@@ -79,15 +81,20 @@ impl<'a> Workspaces<'a> {
                 .map(PathBuf::as_path)
         };
         let visits = parts.iter().flat_map(|work| &work.visits).filter(|visit| visit.has_command);
-        let anchors = homes().chain(visits.map(|visit| visit.folder.as_path())).collect();
-        let mut workspaces =
-            Self { list: Vec::new(), placed: Vec::new(), repositories, anchors, saved };
+        let moves = parts.iter().flat_map(|work| &work.head_moves);
+        let worktrees = moves
+            .filter(|head_move| head_move.made == Made::Worktree)
+            .filter_map(|head_move| head_move.folder.as_deref());
+        let mut workspaces = Self {
+            list: Vec::new(),
+            placed: Vec::new(),
+            repositories,
+            homes: homes().chain(worktrees).collect(),
+            command_folders: visits.map(|visit| visit.folder.as_path()).collect(),
+            saved,
+        };
         for checkout in saved.iter().flat_map(|saved| &saved.checkouts) {
-            // What is at that path now may be a plain folder, or part of another checkout.
-            let there = workspaces
-                .of(&checkout.root)
-                .filter(|&index| workspaces[index].root == checkout.root);
-            let index = there.unwrap_or_else(|| workspaces.add(&checkout.root, State::Gone));
+            let Some(index) = workspaces.of(&checkout.root) else { continue };
             let workspace = &mut workspaces.list[index];
             workspace.repository.get_or_insert_with(|| checkout.repository.clone());
             (workspace.was_checkout, workspace.is_saved, workspace.is_used) = (true, true, true);
@@ -107,9 +114,19 @@ impl<'a> Workspaces<'a> {
 
     pub(super) fn visit(&mut self, visit: &Visit) -> Option<usize> {
         let index = self.of(&visit.folder)?;
-        self.list[index].was_checkout |= visit.has_git;
+        let has_worked = visit.has_command || visit.is_modified;
+        self.list[index].was_checkout |=
+            visit.has_git || (has_worked && !self.is_scratch(&visit.folder));
         self.mark_used(index, visit.is_modified);
         Some(index)
+    }
+
+    /// Whether a folder is in the system's temporary space, while the session itself is not.
+    fn is_scratch(&self, folder: &Path) -> bool {
+        let temporary = ["/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var"]
+            .into_iter()
+            .find(|space| folder.starts_with(space));
+        temporary.is_some_and(|space| !self.homes.iter().any(|home| home.starts_with(space)))
     }
 
     pub(super) fn mark_used(&mut self, index: usize, is_modified: bool) {
@@ -124,17 +141,17 @@ impl<'a> Workspaces<'a> {
         {
             return known;
         }
-        let there = |checkout: Arc<Checkout>, workspaces: &mut Self| {
-            workspaces.add(&checkout.root, State::There(Arc::clone(&checkout)))
-        };
-        let index = match self.repositories.locate(folder) {
-            Located::In(checkout) => Some(there(checkout, self)),
-            Located::Unreadable(root, error) => Some(self.add(&root, State::Unreadable(error.0))),
-            Located::Missing(above) => Some(match (self.lost_root(folder), above) {
-                (None, Some(checkout)) => there(checkout, self),
-                (root, _) => self.add(root.unwrap_or(folder), State::Gone),
-            }),
-            Located::Outside => None,
+        let located = self.repositories.locate(folder);
+        let index = match (self.lost_root(folder, &located), located) {
+            (Some(root), _) => Some(self.add(root, State::Gone)),
+            (None, Located::In(checkout) | Located::Missing(Some(checkout))) => {
+                Some(self.add(&checkout.root, State::There(Arc::clone(&checkout))))
+            }
+            (None, Located::Unreadable(root, error)) => {
+                Some(self.add(&root, State::Unreadable(error.0)))
+            }
+            (None, Located::Missing(None)) => Some(self.add(folder, State::Gone)),
+            (None, Located::Outside) => None,
         };
         self.placed.push((folder.into(), index));
         index
@@ -145,24 +162,52 @@ impl<'a> Workspaces<'a> {
         self.placed.iter().find(|(placed, _)| placed == folder.as_os_str())?.1
     }
 
-    /// The top of the checkout that a missing folder may have been in, if that went missing with it.
+    /// The top of the checkout that a folder was in, if that checkout is no longer there.
     ///
     /// A deleted worktree often lay inside its main checkout, whose branch it must not inherit.
-    fn lost_root<'f>(&self, folder: &'f Path) -> Option<&'f Path> {
-        let is_missing =
-            |path: &&Path| matches!(self.repositories.locate(path), Located::Missing(_));
-        let missing: Vec<&Path> = folder.ancestors().take_while(is_missing).collect();
-        let is_saved = |path: &&&Path| {
-            self.saved
-                .is_some_and(|saved| saved.checkouts.iter().any(|checkout| checkout.root == **path))
+    fn lost_root<'f>(&self, folder: &'f Path, located: &Located) -> Option<&'f Path> {
+        let around = match located {
+            Located::In(checkout) | Located::Missing(Some(checkout)) => Some(checkout),
+            Located::Unreadable(..) => return None,
+            _ => None,
         };
-        let anchored = || missing.iter().rfind(|path| self.anchors.contains(path));
-        missing
+        let is_missing = matches!(located, Located::Missing(_));
+        let missing: Vec<&Path> = folder
+            .ancestors()
+            .take_while(|path| {
+                is_missing && matches!(self.repositories.locate(path), Located::Missing(_))
+            })
+            .collect();
+        if let Some(worktree) = missing.iter().find(|path| is_among_worktrees(path)) {
+            return Some(worktree);
+        }
+        let saved = self
+            .saved
             .iter()
-            .find(is_saved)
-            .or_else(|| missing.iter().find(|path| is_among_worktrees(path)))
-            .or_else(anchored)
-            .copied()
+            .flat_map(|saved| &saved.checkouts)
+            .filter(|saved| folder.starts_with(&saved.root));
+        if let Some(saved) = saved.max_by_key(|saved| saved.root.as_os_str().len()) {
+            // Its path may now be a plain folder, or a checkout of another repository.
+            let is_replaced = |now: &Checkout| {
+                now.repository != saved.repository
+                    && matches!(self.repositories.locate(&saved.repository), Located::In(_))
+            };
+            let is_lost = |now: &Arc<Checkout>| {
+                if now.root == saved.root {
+                    is_replaced(now)
+                } else {
+                    saved.root.starts_with(&now.root)
+                }
+            };
+            if around.is_none_or(is_lost) {
+                return folder.ancestors().find(|ancestor| *ancestor == saved.root);
+            }
+        }
+        // In a checkout that is still there, a missing folder is more likely of another branch.
+        let is_top = |path: &&Path| {
+            self.homes.contains(path) || (around.is_none() && self.command_folders.contains(path))
+        };
+        missing.into_iter().rfind(is_top)
     }
 
     fn add(&mut self, root: &Path, state: State) -> usize {

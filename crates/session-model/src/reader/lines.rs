@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use memchr::memchr2;
+use memchr::{memchr, memchr2, memmem};
 use serde::{Deserialize, Serialize};
 
 use super::Damage;
@@ -86,8 +86,13 @@ impl Position {
             if self.is_skipping || end - start > line_limit {
                 self.skip_long_line();
                 self.is_skipping = false;
-            } else if !self.take_records(&bytes[start..end], accept).is_empty() {
-                self.damage.malformed.add(self.line());
+            } else {
+                let torn = self.take_records(&bytes[start..end], accept);
+                if !torn.is_empty() {
+                    self.damage.malformed.add(self.line());
+                    // It is damage already, whether or not this turns out to be a record.
+                    let _ = record_glued_as_value(torn).map(&mut *accept);
+                }
             }
             start = end + 1;
             if bytes[end] == 0 {
@@ -136,6 +141,14 @@ impl Position {
 fn record_glued_at(piece: &[u8], broken: usize) -> Option<&[u8]> {
     let starts = [broken.saturating_sub(2), broken].into_iter().filter(|&start| start > 0);
     starts.filter_map(|start| piece.get(start..)).find(|rest| rest.starts_with(b"{\""))
+}
+
+/// A tear just where a value is due makes the next record look like that value. It is told from a
+/// nested object by opening with the same key as the torn record does.
+fn record_glued_as_value(torn: &[u8]) -> Option<&[u8]> {
+    let first_key = memchr(b'"', torn.strip_prefix(b"{\"")?)?;
+    let (opening, rest) = torn.split_at(first_key + 3);
+    memmem::find(rest, opening).map(|start| &rest[start..])
 }
 
 #[cfg(test)]

@@ -1,0 +1,31 @@
+//! Ordering, and the reading of real repositories.
+
+mod order;
+mod repositories;
+
+use std::path::Path;
+
+use towpath_git_evidence::{Progress, Recorder, Work, WorkRefPatterns};
+use towpath_session_model::{
+    Action, Call, Event, Harness, Observer, Outcome, Receipt, Session, Timestamp,
+};
+
+fn session() -> Session {
+    Session::new(Harness::CLAUDE, "e721".parse().unwrap())
+}
+
+/// The work of one `make` that succeeded in `folder` at `when`.
+fn work_in(folder: &Path, when: &str) -> Work {
+    let patterns = WorkRefPatterns::default();
+    let mut recorder = Recorder::new(Work::default(), Progress::default(), &patterns, true);
+    let at: Option<Timestamp> = Some(when.parse().unwrap());
+    let call = Call::new(
+        "1".into(),
+        "Bash".into(),
+        Action::Shell("make".into()),
+        folder.to_str().unwrap().into(),
+    );
+    recorder.observe(at, Event::Call(call));
+    recorder.observe(at, Event::Receipt(Receipt::new(call.id, Outcome::Succeeded, "".into())));
+    recorder.finish().0
+}

@@ -1,0 +1,4 @@
+//! What Claude Code's records mean.
+
+mod input;
+mod liveness;

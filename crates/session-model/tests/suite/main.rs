@@ -1,0 +1,4 @@
+//! The reader and the JSON scanner, through their public interfaces.
+
+mod json;
+mod reader;

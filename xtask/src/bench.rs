@@ -1,0 +1,131 @@
+//! Whole runs of the binary, on 40 copies of the public transcripts.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use towpath_testkit::{Home, Repository};
+
+use crate::workspace::{self, Binary};
+
+const COPIES: u32 = 40;
+const REPOSITORIES: usize = 20;
+const CHECKOUTS_EACH: usize = 10;
+const LIST: &[&str] = &["sessions", "--all", "--json"];
+
+pub(crate) fn run() -> Result<()> {
+    let (binary, home) = (Binary::build()?, workspace::corpus(COPIES)?);
+    println!("| Work | Median | Range | Peak memory |\n|---|---|---|---|");
+    measure_store(&binary, &home, "no checkouts")?;
+    move_into_checkouts(&binary, &home)?;
+    measure_store(&binary, &home, &format!("{} checkouts", REPOSITORIES * CHECKOUTS_EACH))
+}
+
+fn measure_store(binary: &Binary, home: &Home, store: &str) -> Result<()> {
+    // The corpus was just written, and its way to the disk would slow the saving of histories.
+    workspace::run(&mut Command::new("sync"))?;
+    let forget = || drop(fs::remove_dir_all(home.path().join("towpath")));
+    let report = |work: &str, runs, arguments: &[&str], prepare: &dyn Fn()| {
+        measure(binary, home, &format!("{work}, {store}"), runs, arguments, prepare)
+    };
+    report("First list", 7, LIST, &forget)?;
+    report("Later list, histories still being saved", 3, LIST, &|| ())?;
+    for _ in 0..60 {
+        binary.list(home)?;
+    }
+    report("Later list", 31, LIST, &|| ())?;
+    report("Later list as a table", 31, &["sessions"], &|| ())?;
+    report("Later list, `--limit 20`", 31, &["sessions", "--limit", "20"], &|| ())?;
+    let size = |path: &PathBuf| path.metadata().map_or(0, |file| file.len());
+    let largest = binary
+        .list(home)?
+        .sessions
+        .into_iter()
+        .max_by_key(|row| row.transcripts.iter().map(size).sum::<u64>());
+    report(
+        "`show` of the largest session",
+        31,
+        &["show", &largest.context("the corpus is empty")?.id, "--json"],
+        &|| (),
+    )
+}
+
+fn measure(
+    binary: &Binary,
+    home: &Home,
+    name: &str,
+    runs: usize,
+    arguments: &[&str],
+    prepare: &dyn Fn(),
+) -> Result<()> {
+    let mut times = Vec::new();
+    for _ in 0..runs {
+        prepare();
+        let started = Instant::now();
+        workspace::run(binary.command(home, arguments).stdout(Stdio::null()))?;
+        times.push(started.elapsed());
+    }
+    times.sort();
+    prepare();
+    let millis = |time: &Duration| time.as_millis();
+    let [fastest, median, slowest] = [0, runs / 2, runs - 1].map(|index| millis(&times[index]));
+    println!(
+        "| {name} | {median} ms | {fastest}–{slowest} ms | {} MB |",
+        peak_megabytes(binary, home, arguments)?
+    );
+    Ok(())
+}
+
+/// Safe Rust has no way to ask for a child's peak memory, and Python is needed here anyway.
+fn peak_megabytes(binary: &Binary, home: &Home, arguments: &[&str]) -> Result<u64> {
+    const SCRIPT: &str = "import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))";
+    let output = workspace::in_home(Path::new("/usr/bin/python3"), home)
+        .args(["-c", SCRIPT])
+        .arg(&binary.0)
+        .args(arguments)
+        .output()?;
+    Ok(String::from_utf8(output.stdout)?.trim().parse::<u64>()?.div_ceil(1_000_000))
+}
+
+/// Rewrites each session so that it worked in one of many real checkouts, each with a reflog.
+fn move_into_checkouts(binary: &Binary, home: &Home) -> Result<()> {
+    let mut checkouts = Vec::new();
+    for number in 0..REPOSITORIES {
+        let main =
+            Repository::at_path(&home.folder(format!("src/{number}"))).at("2025-01-01T00:00:00Z");
+        main.git(&["init", "--quiet", "--initial-branch=main"]);
+        main.commit("README.md", "Start the project");
+        checkouts.extend((1..CHECKOUTS_EACH).map(|branch| {
+            main.worktree(
+                &home.path().join(format!("src/{number}-{branch}")),
+                &format!("work/{branch}"),
+            )
+        }));
+        checkouts.push(main);
+    }
+    for (number, checkout) in checkouts.iter().enumerate() {
+        for month in [3, 6, 9] {
+            let later = checkout.at(format!("2026-0{month}-01T00:00:00Z"));
+            later.git(&["switch", "--quiet", "--create", &format!("topic/{number}-{month}")]);
+            later.git(&["commit", "--quiet", "--allow-empty", "--message", "Work"]);
+        }
+    }
+    for (row, checkout) in binary.list(home)?.sessions.iter().zip(checkouts.iter().cycle()) {
+        let Some(launch) = &row.launch_cwd else { continue };
+        for transcript in &row.transcripts {
+            fs::write(
+                transcript,
+                fs::read_to_string(transcript)?.replace(launch, &checkout.path().to_string_lossy()),
+            )?;
+        }
+    }
+    let sessions = binary.list(home)?.sessions;
+    let placed =
+        sessions.iter().filter(|row| row.context.source.as_deref() == Some("reflog")).count();
+    ensure!(placed * 10 >= sessions.len() * 8, "only {placed} sessions are placed by a reflog");
+    Ok(())
+}

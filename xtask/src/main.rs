@@ -1,0 +1,35 @@
+//! `cargo xtask`: the development tasks that need more than `cargo test`.
+#![expect(clippy::print_stdout, reason = "its reports are its output")]
+
+mod bench;
+mod e2e;
+mod schema;
+mod shell_share;
+mod workspace;
+
+use clap::Parser;
+
+#[derive(Parser)]
+enum Task {
+    /// Write schemas/ from the Rust types
+    Schema {
+        /// Fail if they are out of date, instead of writing them
+        #[arg(long)]
+        check: bool,
+    },
+    /// Test the binary against recorded stores and the real clients
+    E2e {
+        /// Run only the tests whose names contain this
+        only: Option<String>,
+    },
+    /// Measure the binary on 2,200 sessions
+    Bench,
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Schema { check } => schema::run(check),
+        Task::E2e { only } => e2e::run(only.as_deref().unwrap_or_default()),
+        Task::Bench => bench::run(),
+    }
+}
