@@ -39,7 +39,8 @@ def play(rig: Rig) -> None:
     slow = "touch marker && python3 -c 'import time; time.sleep(60)'"
     terminal.ask("Run the slow job", bash(slow), wait=False)
     becomes("running", "waiting")
-    terminal.keys("Enter")
+    # The dialog ignores keys for a moment after it opens.
+    wait_for("the permission to be given", lambda: terminal.keys("Enter") or session()["activity"] != "waiting")
     becomes("running", "busy")
     wait_for("the call to be written", lambda: "marker" in json.dumps(rig.transcripts()))
     os.kill(terminal.pid, signal.SIGKILL)

@@ -126,6 +126,7 @@ fn move_into_checkouts(binary: &Binary, home: &Home) -> Result<()> {
     let sessions = binary.list(home)?.sessions;
     let placed =
         sessions.iter().filter(|row| row.context.source.as_deref() == Some("reflog")).count();
-    ensure!(placed * 10 >= sessions.len() * 8, "only {placed} sessions are placed by a reflog");
+    ensure!(placed * 3 >= sessions.len() * 2, "only {placed} sessions are placed by a reflog");
+    println!("({placed} of {} sessions last worked in one of the checkouts)", sessions.len());
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! From files to sessions: a session may run over several files, and have threads in more.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
 use towpath_session_model::{Harness, Role, Session, SessionId, TitleSource};
 
 use crate::digest::{Facts, IdHash, NameTarget, Words};
@@ -37,7 +38,7 @@ pub(crate) fn sessions(
 ) {
     let own = || files.iter().enumerate().filter(|(_, file)| file.provider == provider);
     let mut groups: BTreeMap<&SessionId, Group> = BTreeMap::new();
-    let mut parents = HashMap::new();
+    let mut parents = HashMap::default();
     for (index, file) in own() {
         match placement(file) {
             (Role::Main, _) => groups.entry(&file.transcript.id).or_default().mains.push(index),

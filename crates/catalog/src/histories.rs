@@ -1,10 +1,10 @@
 //! Each session's saved history: `HARNESS/ID.json` in the state folder.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::History;
 use towpath_session_model::{Provider, Session, SessionId, Timestamp, Warning, WarningKind};
@@ -63,7 +63,8 @@ impl Histories {
     pub(crate) fn open(folder: Option<&Path>, provider: &dyn Provider) -> Self {
         let folder = folder.map(|folder| Folder::new(folder.join(provider.harness().as_str())));
         let store = provider.root().to_string_lossy().into_owned();
-        let mut histories = Self { folder, store, ids: HashSet::new(), warnings: Mutex::default() };
+        let mut histories =
+            Self { folder, store, ids: HashSet::default(), warnings: Mutex::default() };
         let names = histories.folder.as_ref().and_then(|folder| histories.or_warn(folder.names()));
         histories.ids =
             names.into_iter().flatten().filter_map(|name| name.try_into().ok()).collect();

@@ -4,10 +4,11 @@
 //! family, and only the members of a family are ever compared record by record.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::io;
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use towpath_session_model::reader::{Buffer, Source};
 use towpath_session_model::{Event, Role, SessionId, Timestamp, Warning};
@@ -69,7 +70,7 @@ fn families(files: &[File]) -> Vec<Vec<Member<'_>>> {
         .collect();
     let by_id: HashMap<_, usize> =
         members.iter().enumerate().map(|(at, member)| (member.id(), at)).collect();
-    let mut by_start = HashMap::with_capacity(members.len());
+    let mut by_start = HashMap::default();
     let mut groups = DisjointSets::new(members.len());
     for (at, member) in members.iter().enumerate() {
         for start in &member.entries().starts {

@@ -1,5 +1,4 @@
 use std::cmp::Reverse;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use towpath_git_evidence::Trail;
@@ -73,22 +72,25 @@ impl Sources<'_> {
         is_wanted: impl Fn(usize) -> bool + Sync,
         look: impl Fn(usize, &Session, &Trail<'_>) -> Option<T> + Sync,
     ) -> Vec<Option<T>> {
-        // Threads take sessions in order, so the first updates to be found are the most recent.
-        let unsaved = AtomicUsize::new(0);
         let place = |(index, session): (usize, &mut Session)| {
-            let placed =
-                self.place(index, session, |session, trail| look(index, session, trail))?;
-            let update =
-                placed.update.filter(|_| unsaved.fetch_add(1, Ordering::Relaxed) < SAVES_PER_CALL);
-            Some((index, placed.found, update))
+            let placed = is_wanted(index)
+                .then(|| self.place(index, session, |session, trail| look(index, session, trail)))
+                .flatten();
+            placed.map_or((None, false), |placed| (placed.found, placed.update.is_some()))
         };
-        let mut found: Vec<Option<T>> = sessions.iter().map(|_| None).collect();
-        let wanted = sessions.iter_mut().enumerate().filter(|(index, _)| is_wanted(*index));
-        let mut updates = Vec::new();
-        for (index, answer, update) in wanted.par_bridge().filter_map(place).collect::<Vec<_>>() {
-            found[index] = answer;
-            updates.extend(update.map(|update| (index, update)));
-        }
+        let (found, is_unsaved): (Vec<Option<T>>, Vec<bool>) =
+            sessions.par_iter_mut().enumerate().map(place).unzip();
+        // Placing a few again is cheaper than holding on to the history of every session.
+        let unsaved = sessions
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, _)| is_unsaved[*index])
+            .take(SAVES_PER_CALL);
+        let updates: Vec<_> = unsaved
+            .filter_map(|(index, session)| {
+                Some((index, self.place(index, session, |_, _| ())?.update?))
+            })
+            .collect();
         self.save(&updates);
         found
     }

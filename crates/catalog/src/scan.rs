@@ -1,14 +1,13 @@
 //! Bringing every transcript's digest up to date, reading as little as possible.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::hash::{Hash, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 use towpath_session_model::reader::{Buffer, Source, Stamp};
 use towpath_session_model::{Provider, Transcript, Warning};
-use xxhash_rust::xxh3::Xxh3;
 
 use crate::Catalog;
 use crate::cache::{Cache, Key};
@@ -114,6 +113,7 @@ impl<'c> Scanner<'c> {
         let discoveries: Vec<_> =
             self.catalog.providers.par_iter().map(|provider| provider.discover()).collect();
         let mut scan = Scan::default();
+        scan.files.reserve(discoveries.iter().map(|discovery| discovery.transcripts.len()).sum());
         for (provider, mut discovery) in discoveries.into_iter().enumerate() {
             scan.warnings.append(&mut discovery.warnings);
             discovery
@@ -134,7 +134,7 @@ impl<'c> Scanner<'c> {
 
     fn recipe(&self, file: &File) -> u64 {
         let (provider, transcript) = (self.provider(file), &file.transcript);
-        let mut hasher = Xxh3::new();
+        let mut hasher = DefaultHasher::new();
         (env!("CARGO_PKG_VERSION"), provider.harness(), provider.revision()).hash(&mut hasher);
         self.catalog.options.work_refs.expressions().hash(&mut hasher);
         (&transcript.id, transcript.role, &transcript.parent).hash(&mut hasher);

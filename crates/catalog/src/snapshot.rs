@@ -1,6 +1,6 @@
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
+use foldhash::HashSet;
 use towpath_git_evidence::{Repositories, Trail, Work};
 use towpath_session_model::{
     ProcessTable, Provider, ResumeSpec, Session, State, Warning, WarningKind,
@@ -30,6 +30,14 @@ pub(crate) struct Sources<'a> {
     /// One for each provider.
     histories: Vec<Histories>,
     warnings: Vec<Warning>,
+}
+
+impl Drop for Sources<'_> {
+    /// Freeing thousands of digests takes a while, and nobody need wait for it.
+    fn drop(&mut self) {
+        let owned = (std::mem::take(&mut self.files), std::mem::take(&mut self.groups));
+        rayon::spawn(|| drop(owned));
+    }
 }
 
 /// What was found out about a session while it was being placed.

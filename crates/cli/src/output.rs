@@ -6,7 +6,6 @@ use anstream::ColorChoice;
 use anstream::adapter::strip_str;
 use anstyle::Style;
 use serde::Serialize;
-use serde_json::ser::Formatter;
 use towpath::model::Warning;
 
 use crate::failure::Failure;
@@ -19,22 +18,21 @@ const WARNINGS_SHOWN: usize = 5;
 pub(crate) fn text(text: &str) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
     // Stripped here rather than on the way out, where each line would be a write of its own.
-    finish(match anstream::AutoStream::choice(&stdout) {
-        ColorChoice::Never => stdout.write_all(strip_str(text).collect::<String>().as_bytes()),
-        _ => stdout.write_all(text.as_bytes()),
-    })
+    if has_colour() || !text.contains('\x1b') {
+        finish(stdout.write_all(text.as_bytes()))
+    } else {
+        finish(stdout.write_all(strip_str(text).collect::<String>().as_bytes()))
+    }
+}
+
+pub(crate) fn has_colour() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != ColorChoice::Never
 }
 
 pub(crate) fn json(document: &impl Serialize) -> Result<(), Failure> {
-    let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    let written =
-        document.serialize(&mut serde_json::Serializer::with_formatter(&mut stdout, TerminalSafe));
-    finish(
-        written
-            .map_err(io::Error::from)
-            .and_then(|()| stdout.write_all(b"\n"))
-            .and_then(|()| stdout.flush()),
-    )
+    let mut stdout = BufWriter::with_capacity(64 << 10, TerminalSafe(io::stdout().lock()));
+    let written = serde_json::to_writer(&mut stdout, document).map_err(io::Error::from);
+    finish(written.and_then(|()| stdout.write_all(b"\n")).and_then(|()| stdout.flush()))
 }
 
 fn finish(written: io::Result<()>) -> Result<(), Failure> {
@@ -47,23 +45,33 @@ fn finish(written: io::Result<()>) -> Result<(), Failure> {
 }
 
 /// Escapes the control and direction characters that JSON would allow through.
-struct TerminalSafe;
+struct TerminalSafe<W>(W);
 
-impl Formatter for TerminalSafe {
-    fn write_string_fragment<W: Write + ?Sized>(
-        &mut self,
-        writer: &mut W,
-        mut fragment: &str,
-    ) -> io::Result<()> {
-        if !fragment.is_ascii() || fragment.contains('\x7f') {
-            while let Some((at, character)) =
-                fragment.char_indices().find(|&(_, character)| is_unsafe(character))
-            {
-                write!(writer, "{}\\u{:04x}", &fragment[..at], u32::from(character))?;
-                fragment = &fragment[at + character.len_utf8()..];
+impl<W: Write> Write for TerminalSafe<W> {
+    /// The serializer writes whole characters, and the buffer in between never splits a write.
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let text = str::from_utf8(json).map_err(io::Error::other)?;
+        let mut written = 0;
+        let is_plain =
+            |block: &[u8]| block.iter().fold(0, |highest, &byte| byte.max(highest)) < 0x7f;
+        for (index, block) in json.chunks(64).enumerate().filter(|(_, block)| !is_plain(block)) {
+            for at in (index * 64..).take(block.len()).filter(|&at| json[at] >= 0x7f) {
+                let Some(character) = text
+                    .get(at..)
+                    .and_then(|rest| rest.chars().next())
+                    .filter(|&character| is_unsafe(character))
+                else {
+                    continue;
+                };
+                write!(self.0, "{}\\u{:04x}", &text[written..at], u32::from(character))?;
+                written = at + character.len_utf8();
             }
         }
-        writer.write_all(fragment.as_bytes())
+        self.0.write_all(&json[written..]).map(|()| json.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 

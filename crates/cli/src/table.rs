@@ -1,12 +1,10 @@
 //! A table that gives up the least important things first when the terminal is narrow.
 
-use std::fmt::Write;
-
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use crate::style;
 use crate::text::{fit, fit_path, printable};
+use crate::{output, style};
 
 /// Below this many columns, one space parts the cells instead of two.
 pub(crate) const ROOMY: usize = 110;
@@ -50,7 +48,7 @@ impl Cell {
     /// An empty text is shown as `-`, and a column of nothing else is left out.
     pub(crate) fn new(style: Style, text: impl AsRef<str>) -> Self {
         let text = printable(text.as_ref()).into_owned();
-        Self { width: text.width(), text, style }
+        Self { width: if text.is_ascii() { text.len() } else { text.width() }, text, style }
     }
 }
 
@@ -63,7 +61,7 @@ pub(crate) fn render<const N: usize>(
     let widths = widths(columns, rows, width.unwrap_or(usize::MAX), gap);
     let last = widths.iter().rposition(|&width| width > 0);
     let headings = columns.each_ref().map(|column| Cell::new(style::HEADING, column.heading));
-    let mut table = String::new();
+    let (mut table, has_colour) = (String::new(), output::has_colour());
     for row in [&headings].into_iter().chain(rows) {
         for (index, cell) in row.iter().enumerate().filter(|&(index, _)| widths[index] > 0) {
             let (text, style) = match widths[index] {
@@ -72,13 +70,15 @@ pub(crate) fn render<const N: usize>(
                 room if columns[index].is_path => (fit_path(&cell.text, room), cell.style),
                 room => (fit(&cell.text, room), cell.style),
             };
-            let padding = if Some(index) == last {
-                0
+            if has_colour {
+                table += &style::paint(style, &text);
             } else {
-                (widths[index] + gap).saturating_sub(text.width())
-            };
-            write!(table, "{style}{text}{style:#}{:padding$}", "")
-                .expect("a string takes any text");
+                table += &text;
+            }
+            if Some(index) != last {
+                let taken = if text == cell.text { cell.width } else { text.width() };
+                table.extend(std::iter::repeat_n(' ', (widths[index] + gap).saturating_sub(taken)));
+            }
         }
         table.push('\n');
     }

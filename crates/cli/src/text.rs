@@ -13,7 +13,7 @@ pub(crate) fn is_unsafe(character: char) -> bool {
 
 /// The text on one line, with U+FFFD for each unsafe character.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unsafe) {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
     }
     let replace = |character: char| match character {
@@ -26,6 +26,9 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
 
 /// The longest start of `text` that takes at most `width` columns.
 fn start_within(text: &str, width: usize) -> &str {
+    if text.is_ascii() {
+        return &text[..text.len().min(width)];
+    }
     // Widths are measured on whole strings, since an emoji can be several characters.
     let starts = text.char_indices().filter(|(_, character)| character.width() != Some(0));
     let ends: Vec<usize> =
@@ -52,9 +55,8 @@ pub(crate) fn fit_path(path: &str, width: usize) -> Cow<'_, str> {
     if name.width() + 2 > width {
         return fit(name, width);
     }
-    let starts = path.char_indices().rev().map(|(at, _)| at);
-    let start = starts.take_while(|&at| path[at..].width() < width).last().unwrap_or(path.len());
-    let tail = &path[start..];
+    let starts: Vec<usize> = path.char_indices().map(|(at, _)| at).chain([path.len()]).collect();
+    let tail = &path[starts[starts.partition_point(|&at| path[at..].width() >= width)]..];
     // A whole folder name reads better, unless that gives up most of the room.
     let whole =
         tail.find('/').map(|slash| &tail[slash..]).filter(|whole| whole.width() * 2 >= width);

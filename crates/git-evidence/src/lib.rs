@@ -25,8 +25,8 @@
 //! let (work, _) = recorder.finish();
 //!
 //! let session = Session::new(Harness::CLAUDE, "e721".parse()?);
-//! let repositories = GitRepositories::new(None);
-//! let trail = Trail::new(&session, &[&work], None, &repositories);
+//! let (parts, repositories) = ([&work], GitRepositories::new(None));
+//! let trail = Trail::new(&session, &parts, None, &repositories);
 //! assert_eq!(trail.context().label(), "main");
 //! # Ok::<(), InvalidSessionId>(())
 //! ```

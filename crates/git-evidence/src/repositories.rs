@@ -40,8 +40,13 @@ pub enum Located {
     In(Arc<Checkout>),
     /// It is in none.
     Outside,
-    /// It does not exist. This is the checkout that its nearest existing ancestor is in.
-    Missing(Option<Arc<Checkout>>),
+    /// It does not exist.
+    Missing {
+        /// The checkout that its nearest existing ancestor is in.
+        around: Option<Arc<Checkout>>,
+        /// How many of its ancestors do not exist either.
+        ancestors: usize,
+    },
     /// It is in the checkout at this root, which cannot be read.
     Unreadable(PathBuf, GitError),
 }

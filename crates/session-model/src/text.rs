@@ -69,7 +69,7 @@ impl<'a> Text<'a> {
 
     /// The text read as an RFC 3339 time.
     pub fn to_timestamp(self) -> Option<Timestamp> {
-        self.head(64).parse().ok()
+        str::from_utf8(self.non_empty()?.bytes).ok()?.parse().ok()
     }
 }
 

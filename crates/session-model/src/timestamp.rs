@@ -60,24 +60,42 @@ impl FromStr for Timestamp {
     }
 }
 
+impl Timestamp {
+    /// Always three decimals, unlike `time`'s own RFC 3339, so that the text sorts like the time.
+    fn with_text<T>(self, take: impl FnOnce(&str) -> T) -> T {
+        let time =
+            UtcDateTime::from_unix_timestamp(self.0 / 1000).expect("the range is checked on entry");
+        let ((year, month, day), (hour, minute, second)) = (time.to_calendar_date(), time.as_hms());
+        let [month, day, hour, minute, second] =
+            [month.into(), day, hour, minute, second].map(i64::from);
+        let mut text = *b"YYYY-MM-DDThh:mm:ss.fffZ";
+        for (digits, mut number) in [
+            (0..4, year.into()),
+            (5..7, month),
+            (8..10, day),
+            (11..13, hour),
+            (14..16, minute),
+            (17..19, second),
+            (20..23, self.0),
+        ] {
+            for digit in text[digits].iter_mut().rev() {
+                (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+            }
+        }
+        take(str::from_utf8(&text).expect("digits are ASCII"))
+    }
+}
+
 impl fmt::Display for Timestamp {
-    // Always three decimals, unlike `time`'s own RFC 3339, so that the text sorts like the time.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = UtcDateTime::from_unix_timestamp(self.0 / 1000).map_err(|_| fmt::Error)?;
-        let (year, month, day) = time.to_calendar_date();
-        let (hour, minute, second) = time.as_hms();
-        let (month, millis) = (u8::from(month), self.0 % 1000);
-        write!(
-            formatter,
-            "{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{millis:03}Z"
-        )
+        self.with_text(|text| formatter.pad(text))
     }
 }
 
 impl Serialize for Timestamp {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
-            serializer.collect_str(self)
+            self.with_text(|text| serializer.serialize_str(text))
         } else {
             serializer.serialize_i64(self.0)
         }

@@ -138,7 +138,7 @@ impl FileSubject {
         let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
         let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
         let in_repository = match repositories.locate(folder) {
-            Located::In(checkout) | Located::Missing(Some(checkout)) => real
+            Located::In(checkout) | Located::Missing { around: Some(checkout), .. } => real
                 .strip_prefix(&checkout.root)
                 .ok()
                 .map(|relative| (checkout.repository.clone(), relative.to_owned())),

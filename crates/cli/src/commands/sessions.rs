@@ -1,3 +1,5 @@
+use std::mem::ManuallyDrop;
+
 use anstyle::Style;
 use towpath::Filter;
 use towpath::catalog::RepositoryFilter;
@@ -24,9 +26,10 @@ const COLUMNS: [Column; 9] = [
 ];
 
 pub(super) fn run(context: &Context, arguments: &SessionsArguments) -> Result<(), Failure> {
-    let listing = context.towpath.sessions(&filter(context, arguments))?;
+    // The process ends next, which frees thousands of rows faster than dropping them would.
+    let listing = ManuallyDrop::new(context.towpath.sessions(&filter(context, arguments))?);
     if arguments.format.json {
-        return output::json(&listing);
+        return output::json(&*listing);
     }
     if listing.sessions.is_empty() {
         explain_nothing(&listing)?;

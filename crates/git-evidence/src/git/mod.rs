@@ -3,11 +3,12 @@
 mod library;
 mod program;
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use foldhash::HashMap;
 
 use crate::{Checkout, CommitFacts, GitError, Located, Repositories};
 use program::Git;
@@ -15,18 +16,20 @@ use program::Git;
 /// Past this many folders, all that is remembered is dropped.
 const MAX_REMEMBERED: usize = 16_384;
 
+const NOWHERE: Located = Located::Missing { around: None, ancestors: 0 };
+
 /// The repositories on this machine.
 ///
 /// Each folder and checkout is read once and then remembered, so make a new one for a fresh view.
 pub struct GitRepositories {
     git: Git,
-    folders: Mutex<HashMap<OsString, Arc<OnceLock<Located>>>>,
+    folders: RwLock<HashMap<OsString, Arc<OnceLock<Located>>>>,
 }
 
 impl GitRepositories {
     /// `git` is the program to fall back on, and to blame with.
     pub fn new(git: Option<PathBuf>) -> Self {
-        Self { git: Git(git), folders: Mutex::default() }
+        Self { git: Git(git), folders: RwLock::default() }
     }
 
     fn look(&self, folder: &Path) -> Located {
@@ -40,10 +43,13 @@ impl GitRepositories {
                 ) =>
             {
                 return match above() {
-                    Located::In(checkout) | Located::Missing(Some(checkout)) => {
-                        Located::Missing(Some(checkout))
+                    Located::Missing { around, ancestors } => {
+                        Located::Missing { around, ancestors: ancestors + 1 }
                     }
-                    _ => Located::Missing(None),
+                    Located::In(checkout) => {
+                        Located::Missing { around: Some(checkout), ancestors: 0 }
+                    }
+                    _ => NOWHERE,
                 };
             }
             Err(error) => {
@@ -51,9 +57,7 @@ impl GitRepositories {
             }
         };
         if metadata.is_symlink() {
-            return folder
-                .canonicalize()
-                .map_or(Located::Missing(None), |target| self.locate(&target));
+            return folder.canonicalize().map_or(NOWHERE, |target| self.locate(&target));
         }
         let dot_git = folder.join(".git");
         let checkout = if dot_git.exists() {
@@ -102,20 +106,18 @@ fn both(library: &GitError, program: &GitError) -> GitError {
 
 impl Repositories for GitRepositories {
     fn locate(&self, folder: &Path) -> Located {
-        let slot = {
-            let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
-            if folders.len() >= MAX_REMEMBERED {
-                folders.clear();
-            }
-            match folders.get(folder.as_os_str()) {
-                Some(slot) => Arc::clone(slot),
-                None => Arc::clone(folders.entry(folder.into()).or_default()),
-            }
-        };
-        slot.get_or_init(|| {
-            if folder.is_absolute() { self.look(folder) } else { Located::Missing(None) }
-        })
-        .clone()
+        let folders = self.folders.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = folders.get(folder.as_os_str()).and_then(|slot| slot.get()) {
+            return known.clone();
+        }
+        drop(folders);
+        let mut folders = self.folders.write().unwrap_or_else(PoisonError::into_inner);
+        if folders.len() >= MAX_REMEMBERED {
+            folders.clear();
+        }
+        let slot = Arc::clone(folders.entry(folder.into()).or_default());
+        drop(folders);
+        slot.get_or_init(|| if folder.is_absolute() { self.look(folder) } else { NOWHERE }).clone()
     }
 
     fn commits(

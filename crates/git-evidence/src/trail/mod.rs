@@ -96,11 +96,19 @@ impl<'a> Trail<'a> {
             let reflog = workspace
                 .and_then(|index| self.workspaces[index].checkout())
                 .map(|checkout| &checkout.reflog);
-            let has_stayed = reflog.zip(visit.first.1.zip(visit.last.1)).is_some_and(
-                |(reflog, (first, last))| reflog.stayed(work::second(first)..=work::second(last)),
-            );
+            let (first, last) = (visit.first.1, visit.last.1);
+            let has_stayed = match reflog.zip(first.zip(last)) {
+                Some((reflog, (first, last))) => {
+                    reflog.stayed(work::second(first)..=work::second(last))
+                }
+                None => self.parts.iter().all(|work| work.recorded_branches.len() < 3),
+            };
             let between = visit.between.iter().filter(move |_| !has_stayed).map(|at| Some(*at));
-            [visit.first.1, visit.last.1].into_iter().chain(between).map(move |at| (workspace, at))
+            [last]
+                .into_iter()
+                .chain((first != last).then_some(first))
+                .chain(between)
+                .map(move |at| (workspace, at))
         });
         let moved =
             self.head_moves.iter().map(|&(head_move, workspace)| (workspace, head_move.ended));
@@ -112,7 +120,7 @@ impl<'a> Trail<'a> {
                         .repository
                         .as_deref()
                         .zip(repository)
-                        .is_none_or(|(left, right)| left == right)
+                        .is_none_or(|(left, right)| left.as_os_str() == right.as_os_str())
             };
             match found.iter_mut().find(is_same) {
                 Some(known) => {

@@ -1,6 +1,6 @@
 //! From folders to the checkouts that they are in, or were in.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -41,7 +41,7 @@ impl Workspace {
 pub(super) struct Workspaces<'a> {
     list: Vec<Workspace>,
     /// Each folder asked about, and its index in `list`.
-    placed: Vec<(OsString, Option<usize>)>,
+    placed: Vec<(&'a OsStr, Option<usize>)>,
     repositories: &'a dyn Repositories,
     /// Folders that were likely checkouts of their own: where the session lived, or added a worktree.
     homes: Vec<&'a Path>,
@@ -112,11 +112,13 @@ impl<'a> Workspaces<'a> {
         self.list[index?].repository.as_deref()
     }
 
-    pub(super) fn visit(&mut self, visit: &Visit) -> Option<usize> {
+    pub(super) fn visit(&mut self, visit: &'a Visit) -> Option<usize> {
         let index = self.of(&visit.folder)?;
         let has_worked = visit.has_command || visit.is_modified;
-        self.list[index].was_checkout |=
-            visit.has_git || (has_worked && !self.is_scratch(&visit.folder));
+        if !self.list[index].was_checkout {
+            self.list[index].was_checkout =
+                visit.has_git || (has_worked && !self.is_scratch(&visit.folder));
+        }
         self.mark_used(index, visit.is_modified);
         Some(index)
     }
@@ -135,31 +137,31 @@ impl<'a> Workspaces<'a> {
     }
 
     /// The index of the workspace that holds a folder, which is added if it is new. None outside git.
-    pub(super) fn of(&mut self, folder: &Path) -> Option<usize> {
+    pub(super) fn of(&mut self, folder: &'a Path) -> Option<usize> {
         if let Some(&(_, known)) =
-            self.placed.iter().find(|(placed, _)| placed == folder.as_os_str())
+            self.placed.iter().find(|(placed, _)| *placed == folder.as_os_str())
         {
             return known;
         }
         let located = self.repositories.locate(folder);
         let index = match (self.lost_root(folder, &located), located) {
             (Some(root), _) => Some(self.add(root, State::Gone)),
-            (None, Located::In(checkout) | Located::Missing(Some(checkout))) => {
+            (None, Located::In(checkout) | Located::Missing { around: Some(checkout), .. }) => {
                 Some(self.add(&checkout.root, State::There(Arc::clone(&checkout))))
             }
             (None, Located::Unreadable(root, error)) => {
                 Some(self.add(&root, State::Unreadable(error.0)))
             }
-            (None, Located::Missing(None)) => Some(self.add(folder, State::Gone)),
+            (None, Located::Missing { around: None, .. }) => Some(self.add(folder, State::Gone)),
             (None, Located::Outside) => None,
         };
-        self.placed.push((folder.into(), index));
+        self.placed.push((folder.as_os_str(), index));
         index
     }
 
     /// The workspace of a folder that has been placed already.
     pub(super) fn find(&self, folder: &Path) -> Option<usize> {
-        self.placed.iter().find(|(placed, _)| placed == folder.as_os_str())?.1
+        self.placed.iter().find(|(placed, _)| *placed == folder.as_os_str())?.1
     }
 
     /// The top of the checkout that a folder was in, if that checkout is no longer there.
@@ -167,18 +169,16 @@ impl<'a> Workspaces<'a> {
     /// A deleted worktree often lay inside its main checkout, whose branch it must not inherit.
     fn lost_root<'f>(&self, folder: &'f Path, located: &Located) -> Option<&'f Path> {
         let around = match located {
-            Located::In(checkout) | Located::Missing(Some(checkout)) => Some(checkout),
+            Located::In(checkout) | Located::Missing { around: Some(checkout), .. } => {
+                Some(checkout)
+            }
             Located::Unreadable(..) => return None,
             _ => None,
         };
-        let is_missing = matches!(located, Located::Missing(_));
-        let missing: Vec<&Path> = folder
-            .ancestors()
-            .take_while(|path| {
-                is_missing && matches!(self.repositories.locate(path), Located::Missing(_))
-            })
-            .collect();
-        if let Some(worktree) = missing.iter().find(|path| is_among_worktrees(path)) {
+        let count =
+            if let Located::Missing { ancestors, .. } = located { ancestors + 1 } else { 0 };
+        let missing = || ancestors(folder).take(count);
+        if let Some(worktree) = missing().find(|path| is_among_worktrees(path)) {
             return Some(worktree);
         }
         let saved = self
@@ -204,10 +204,15 @@ impl<'a> Workspaces<'a> {
             }
         }
         // In a checkout that is still there, a missing folder is more likely of another branch.
-        let is_top = |path: &&Path| {
-            self.homes.contains(path) || (around.is_none() && self.command_folders.contains(path))
+        let is_among = |folders: &[&Path], path: &Path| {
+            folders.iter().any(|folder| folder.as_os_str() == path.as_os_str())
         };
-        missing.into_iter().rfind(is_top)
+        missing()
+            .filter(|path| {
+                is_among(&self.homes, path)
+                    || (around.is_none() && is_among(&self.command_folders, path))
+            })
+            .last()
     }
 
     fn add(&mut self, root: &Path, state: State) -> usize {
@@ -235,9 +240,16 @@ impl<'a> Workspaces<'a> {
     }
 }
 
+/// Like [`Path::ancestors`] for a path that is already normal, at a fraction of the cost.
+fn ancestors(folder: &Path) -> impl Iterator<Item = &Path> {
+    let text = folder.to_str().unwrap_or_default();
+    [folder]
+        .into_iter()
+        .chain(text.rmatch_indices('/').map(|(slash, _)| Path::new(&text[..slash.max(1)])))
+}
+
 /// Whether a folder is where agents and people usually put a worktree.
 fn is_among_worktrees(folder: &Path) -> bool {
-    folder
-        .parent()
-        .is_some_and(|parent| parent.as_os_str().as_encoded_bytes().ends_with(b"worktrees"))
+    let mut parts = folder.as_os_str().as_encoded_bytes().rsplit(|&byte| byte == b'/');
+    parts.nth(1).is_some_and(|parent| parent.ends_with(b"worktrees"))
 }
