@@ -32,7 +32,8 @@ const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS digests (key INTEGER PRIMARY KEY, store INTEGER, digest BLOB);
-    CREATE TABLE IF NOT EXISTS details (key INTEGER PRIMARY KEY, detail BLOB);";
+    CREATE TABLE IF NOT EXISTS details (key INTEGER PRIMARY KEY, detail BLOB);
+    CREATE TABLE IF NOT EXISTS settled (key INTEGER PRIMARY KEY, hashes BLOB);";
 
 /// A hash of a transcript's path, or of a store's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -141,6 +142,25 @@ impl Cache {
         if state.change_bytes > BATCH_BYTES {
             state.flush();
         }
+    }
+
+    /// The hashes of the saved histories of a store that are known to say nothing new.
+    pub(crate) fn settled(&self, store: Key) -> Vec<u64> {
+        let load = |connection: &mut Connection| {
+            connection
+                .query_row("SELECT hashes FROM settled WHERE key = ?", [store.0], |row| {
+                    Ok(unseal(row.get_ref(0)?.as_blob()?))
+                })
+                .optional()
+        };
+        self.state().attempt(load).flatten().flatten().unwrap_or_default()
+    }
+
+    pub(crate) fn set_settled(&self, store: Key, hashes: &[u64]) {
+        let hashes = seal(&hashes);
+        self.state().attempt(|connection| {
+            connection.execute("REPLACE INTO settled VALUES (?, ?)", params![store.0, hashes])
+        });
     }
 
     pub(crate) fn remove(&self, key: Key) {

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::History;
 use towpath_session_model::{Provider, Session, SessionId, Timestamp, Warning, WarningKind};
 use towpath_store::{Folder, StoreError, Versioned};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// Saving waits for the disk and not the processor, and the disk can flush several files at once.
 const WRITERS: usize = 8;
@@ -55,7 +56,8 @@ pub(crate) struct Update {
 pub(crate) struct Histories {
     folder: Option<Folder<Record>>,
     store: String,
-    pub(crate) ids: HashSet<SessionId>,
+    /// Each saved session, and which writing of its file is there.
+    pub(crate) ids: HashMap<SessionId, u64>,
     warnings: Mutex<Vec<Warning>>,
 }
 
@@ -64,10 +66,13 @@ impl Histories {
         let folder = folder.map(|folder| Folder::new(folder.join(provider.harness().as_str())));
         let store = provider.root().to_string_lossy().into_owned();
         let mut histories =
-            Self { folder, store, ids: HashSet::default(), warnings: Mutex::default() };
-        let names = histories.folder.as_ref().and_then(|folder| histories.or_warn(folder.names()));
-        histories.ids =
-            names.into_iter().flatten().filter_map(|name| name.try_into().ok()).collect();
+            Self { folder, store, ids: HashMap::default(), warnings: Mutex::default() };
+        let names = histories.folder.as_ref().and_then(|folder| histories.or_warn(folder.list()));
+        histories.ids = names
+            .into_iter()
+            .flatten()
+            .filter_map(|(name, writing)| Some((name.try_into().ok()?, writing)))
+            .collect();
         histories
     }
 
@@ -88,12 +93,29 @@ impl Histories {
     }
 
     pub(crate) fn read(&self, id: &SessionId) -> Option<Record> {
-        self.or_warn(self.folder.as_ref().filter(|_| self.ids.contains(id))?.read(id.as_str()))?
+        self.or_warn(self.folder.as_ref().filter(|_| self.ids.contains_key(id))?.read(id.as_str()))?
     }
 
     /// Whether the session is simply in another store, such as a second account's, and not gone.
     pub(crate) fn is_elsewhere(&self, record: &Record) -> bool {
         record.store != self.store && Path::new(&record.store).is_dir()
+    }
+
+    pub(crate) fn record(&self, session: &Session, work: History) -> Record {
+        Record {
+            store: self.store.clone(),
+            launch_cwd: session.launch_cwd.clone(),
+            created_at: session.created_at,
+            forked_from: session.forked_from.clone(),
+            work,
+        }
+    }
+
+    /// Stands for the fact that a session's file, as it is now, holds exactly `record`.
+    pub(crate) fn hash(&self, id: &SessionId, record: &Record) -> Option<u64> {
+        let bytes =
+            postcard::to_extend(&(id, self.ids.get(id)?, record), Vec::with_capacity(1024)).ok()?;
+        Some(xxh3_64(&bytes))
     }
 
     /// What to save so that `work` is the session's history, unless it is already.
@@ -104,16 +126,10 @@ impl Histories {
         work: History,
     ) -> Option<Update> {
         // A file that cannot be read must not be replaced.
-        if self.folder.is_none() || (old.is_none() && self.ids.contains(&session.id)) {
+        if self.folder.is_none() || (old.is_none() && self.ids.contains_key(&session.id)) {
             return None;
         }
-        let new = Record {
-            store: self.store.clone(),
-            launch_cwd: session.launch_cwd.clone(),
-            created_at: session.created_at,
-            forked_from: session.forked_from.clone(),
-            work,
-        };
+        let new = self.record(session, work);
         (old != Some(&new)).then(|| Update { id: session.id.clone(), old: old.cloned(), new })
     }
 

@@ -37,6 +37,7 @@ mod histories;
 mod lineage;
 mod listing;
 mod lookup;
+mod placing;
 mod resume;
 mod scan;
 mod snapshot;

@@ -1,15 +1,8 @@
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
-use towpath_git_evidence::Trail;
 use towpath_session_model::{Session, State, Warning};
 
-use crate::snapshot::Sources;
 use crate::{Filter, FilterError, Snapshot};
-
-/// Each history costs a flush to disk. A listing saves this many, the most recently active first,
-/// and leaves the rest to the listings after it.
-const SAVES_PER_CALL: usize = 48;
 
 /// The sessions that pass a [`Filter`].
 #[derive(Clone, Debug)]
@@ -61,37 +54,5 @@ impl Snapshot<'_> {
         }
         sessions.truncate(limit);
         Ok(Listing { sessions, total, archived_not_shown, warnings: sources.warnings() })
-    }
-}
-
-impl Sources<'_> {
-    /// Places the wanted sessions in parallel, and returns what `look` found in each.
-    pub(crate) fn place_all<T: Send>(
-        &self,
-        sessions: &mut [Session],
-        is_wanted: impl Fn(usize) -> bool + Sync,
-        look: impl Fn(usize, &Session, &Trail<'_>) -> Option<T> + Sync,
-    ) -> Vec<Option<T>> {
-        let place = |(index, session): (usize, &mut Session)| {
-            let placed = is_wanted(index)
-                .then(|| self.place(index, session, |session, trail| look(index, session, trail)))
-                .flatten();
-            placed.map_or((None, false), |placed| (placed.found, placed.update.is_some()))
-        };
-        let (found, is_unsaved): (Vec<Option<T>>, Vec<bool>) =
-            sessions.par_iter_mut().enumerate().map(place).unzip();
-        // Placing a few again is cheaper than holding on to the history of every session.
-        let unsaved = sessions
-            .iter_mut()
-            .enumerate()
-            .filter(|(index, _)| is_unsaved[*index])
-            .take(SAVES_PER_CALL);
-        let updates: Vec<_> = unsaved
-            .filter_map(|(index, session)| {
-                Some((index, self.place(index, session, |_, _| ())?.update?))
-            })
-            .collect();
-        self.save(&updates);
-        found
     }
 }

@@ -3,7 +3,8 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 use towpath_git_evidence::{Repositories, Trail, Work};
 use towpath_session_model::{
-    ProcessTable, Provider, ResumeSpec, Session, State, Warning, WarningKind,
+    ProcessTable, Provider, PullRequest, ResumeSpec, Session, State, Warning, WarningKind,
+    WorkContext,
 };
 
 use crate::assemble::{self, Group};
@@ -28,7 +29,7 @@ pub(crate) struct Sources<'a> {
     /// The files of each session, in the same order.
     pub(crate) groups: Vec<Group>,
     /// One for each provider.
-    histories: Vec<Histories>,
+    pub(crate) histories: Vec<Histories>,
     warnings: Vec<Warning>,
 }
 
@@ -71,7 +72,7 @@ impl<'a> Snapshot<'a> {
             }
             let present: HashSet<_> = own.iter().map(|session| &session.id).collect();
             let mut expired: Vec<_> =
-                histories[index].ids.iter().filter(|id| !present.contains(id)).cloned().collect();
+                histories[index].ids.keys().filter(|id| !present.contains(id)).cloned().collect();
             expired.sort_unstable();
             for id in expired {
                 let mut session = Session::new(provider.harness(), id);
@@ -155,7 +156,7 @@ impl<'a> Snapshot<'a> {
     /// Reads every saved history, so that [`warnings`](Self::warnings) names those that are damaged.
     pub fn check_histories(&self) {
         for histories in &self.sources.histories {
-            histories.ids.iter().for_each(|id| drop(histories.read(id)));
+            histories.ids.keys().for_each(|id| drop(histories.read(id)));
         }
     }
 }
@@ -226,8 +227,7 @@ impl Sources<'_> {
         let update = history
             .and_then(|history| histories.update(session, saved.as_ref(), history))
             .map(Box::new);
-        (session.context, session.pull_requests) = trail.into_summary();
-        session.branch = session.context.branch().map(str::to_owned);
+        summarize(trail.into_summary(), session);
         Some(Placed { found, update })
     }
 
@@ -239,4 +239,12 @@ impl Sources<'_> {
             histories.save(&own.map(|(_, update)| &**update).collect::<Vec<_>>());
         }
     }
+}
+
+pub(crate) fn summarize(
+    (context, pull_requests): (WorkContext, Vec<PullRequest>),
+    session: &mut Session,
+) {
+    session.branch = context.branch().map(str::to_owned);
+    (session.context, session.pull_requests) = (context, pull_requests);
 }

@@ -1,6 +1,7 @@
 //! The answer goes to standard output, and everything else to standard error.
 
 use std::io::{self, BufWriter, Write};
+use std::thread;
 
 use anstream::ColorChoice;
 use anstream::adapter::strip_str;
@@ -33,6 +34,42 @@ pub(crate) fn json(document: &impl Serialize) -> Result<(), Failure> {
     let mut stdout = BufWriter::with_capacity(64 << 10, TerminalSafe(io::stdout().lock()));
     let written = serde_json::to_writer(&mut stdout, document).map_err(io::Error::from);
     finish(written.and_then(|()| stdout.write_all(b"\n")).and_then(|()| stdout.flush()))
+}
+
+/// Prints `{"NAME":[ROWS],…}`, where `rest` has an empty array of that name. Turning thousands of
+/// rows into JSON is a large share of a listing's time, so a second thread does half of them.
+pub(crate) fn json_with_rows<T: Serialize + Sync>(
+    rest: &impl Serialize,
+    name: &str,
+    rows: &[T],
+) -> Result<(), Failure> {
+    let (front, back) = rows.split_at(rows.len().div_ceil(2));
+    let items = |rows: &[T]| {
+        let mut array = Vec::with_capacity(rows.len() * 1536);
+        serde_json::to_writer(&mut array, rows).map(|()| array)
+    };
+    let write = || {
+        let (front, back) = thread::scope(|scope| {
+            let back = scope.spawn(|| items(back));
+            (items(front), back.join().expect("serializing does not panic"))
+        });
+        let (front, back, rest, opening) =
+            (front?, back?, serde_json::to_string(rest)?, format!("\"{name}\":["));
+        let (before, after) =
+            rest.split_at(rest.find(&opening).expect("the document has the array") + opening.len());
+        let comma: &[u8] = if back.len() > 2 { b"," } else { b"" };
+        let parts = [
+            before.as_bytes(),
+            &front[1..front.len() - 1],
+            comma,
+            &back[1..back.len() - 1],
+            after.as_bytes(),
+            b"\n",
+        ];
+        let mut stdout = TerminalSafe(io::stdout().lock());
+        parts.into_iter().try_for_each(|part| stdout.write_all(part))
+    };
+    finish(write())
 }
 
 fn finish(written: io::Result<()>) -> Result<(), Failure> {

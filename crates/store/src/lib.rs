@@ -23,7 +23,7 @@
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::marker::PhantomData;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, DirEntryExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -91,10 +91,10 @@ impl<T: Versioned> Folder<T> {
         self.path.join(format!("{name}.json"))
     }
 
-    /// The names of the files, in no order.
-    pub fn names(&self) -> Result<Vec<String>, StoreError> {
+    /// The name of each file, in no order, with a number that changes when the file is updated.
+    pub fn list(&self) -> Result<Vec<(String, u64)>, StoreError> {
         let name = |entry: fs::DirEntry| {
-            Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned())
+            Some((entry.file_name().to_str()?.strip_suffix(".json")?.to_owned(), entry.ino()))
         };
         match fs::read_dir(&self.path)
             .and_then(|entries| entries.filter_map(|entry| entry.map(name).transpose()).collect())
@@ -209,7 +209,7 @@ mod tests {
         lock.update("a", |_| Some(7)).unwrap();
         drop(lock);
         assert!(folder.try_lock().unwrap().is_some());
-        assert_eq!(folder.names().unwrap(), ["a"]);
+        assert!(matches!(&folder.list().unwrap()[..], [(name, _)] if name == "a"));
         let mode =
             |path: &str| home.path().join(path).metadata().unwrap().permissions().mode() & 0o777;
         assert_eq!(

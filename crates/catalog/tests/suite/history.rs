@@ -125,3 +125,25 @@ fn lists_are_bounded_and_say_so() {
         assert_eq!(evidence.truncated, [CutList::Branches, CutList::PullRequests]);
     }
 }
+
+#[test]
+fn a_large_store_is_saved_over_several_listings_and_still_falls_back_on_history() {
+    let home = Home::new();
+    let api = home.repository("api");
+    let fix = api.worktree(&home.path().join("fix"), "fix/retry");
+    for number in 0..120 {
+        home.claude(&format!("s{number}"), api.path())
+            .prompt("Go")
+            .edit(fix.path().join("a"))
+            .write();
+    }
+    let first = list(&home).sessions;
+    assert!(fs::read_dir(home.path().join("history/claude")).unwrap().count() < 120);
+    for _ in 0..4 {
+        assert_eq!(list(&home).sessions, first);
+    }
+    api.git(&["worktree", "remove", "../fix"]);
+    assert!(
+        list(&home).sessions.iter().all(|session| session.branch.as_deref() == Some("fix/retry"))
+    );
+}

@@ -27,9 +27,10 @@ const COLUMNS: [Column; 9] = [
 
 pub(super) fn run(context: &Context, arguments: &SessionsArguments) -> Result<(), Failure> {
     // The process ends next, which frees thousands of rows faster than dropping them would.
-    let listing = ManuallyDrop::new(context.towpath.sessions(&filter(context, arguments))?);
+    let mut listing = ManuallyDrop::new(context.towpath.sessions(&filter(context, arguments))?);
     if arguments.format.json {
-        return output::json(&*listing);
+        let rows = ManuallyDrop::new(std::mem::take(&mut listing.sessions));
+        return output::json_with_rows(&*listing, "sessions", &rows);
     }
     if listing.sessions.is_empty() {
         explain_nothing(&listing)?;

@@ -42,7 +42,11 @@ pub(super) fn git_folder(dot_git: &Path) -> Result<PathBuf, GitError> {
 pub(super) fn common_folder(git_folder: &Path) -> PathBuf {
     let named =
         gix::discover::path::from_plain_file(&git_folder.join("commondir")).and_then(Result::ok);
-    git_folder.join(named.unwrap_or_default())
+    match (named, git_folder.ancestors().nth(2)) {
+        // What git writes for every worktree. Spelled out, it is the same path for all of them.
+        (Some(named), Some(common)) if named == Path::new("../..") => common.to_owned(),
+        (named, _) => git_folder.join(named.unwrap_or_default()),
+    }
 }
 
 /// A checkout of which only `head` and `reflog` are set.

@@ -23,13 +23,14 @@ const NOWHERE: Located = Located::Missing { around: None, ancestors: 0 };
 /// Each folder and checkout is read once and then remembered, so make a new one for a fresh view.
 pub struct GitRepositories {
     git: Git,
+    real_paths: RwLock<HashMap<OsString, PathBuf>>,
     folders: RwLock<HashMap<OsString, Arc<OnceLock<Located>>>>,
 }
 
 impl GitRepositories {
     /// `git` is the program to fall back on, and to blame with.
     pub fn new(git: Option<PathBuf>) -> Self {
-        Self { git: Git(git), folders: RwLock::default() }
+        Self { git: Git(git), real_paths: RwLock::default(), folders: RwLock::default() }
     }
 
     fn look(&self, folder: &Path) -> Located {
@@ -59,10 +60,16 @@ impl GitRepositories {
         if metadata.is_symlink() {
             return folder.canonicalize().map_or(NOWHERE, |target| self.locate(&target));
         }
+        // Inside a checkout, only the name is a cheap enough sign of a bare repository.
+        let may_be_bare = |folder: &Path| {
+            folder.extension().is_some_and(|ending| ending == "git")
+                || folder.ends_with(".bare")
+                || matches!(above(), Located::Outside)
+        };
         let dot_git = folder.join(".git");
         let checkout = if dot_git.exists() {
             self.open(folder, &dot_git)
-        } else if library::is_bare(folder) {
+        } else if may_be_bare(folder) && library::is_bare(folder) {
             self.open(folder, folder)
         } else {
             return above();
@@ -78,8 +85,12 @@ impl GitRepositories {
         let mut checkout = library::read_head(&git_folder).or_else(|error| {
             self.git.read_head(&git_folder).map_err(|fallback| both(&error, &fallback))
         })?;
-        checkout.root = real(root)?;
-        let common = real(&library::common_folder(&git_folder))?;
+        // Checkouts share their parents and their repositories, and the root itself is no link.
+        checkout.root = match root.parent().zip(root.file_name()) {
+            Some((parent, name)) if name.to_str().is_some() => self.real(parent)?.join(name),
+            _ => self.real(root)?,
+        };
+        let common = self.real(&library::common_folder(&git_folder))?;
         checkout.repository = if common.ends_with(".git") {
             common.parent().unwrap_or(&common).to_owned()
         } else {
@@ -87,16 +98,23 @@ impl GitRepositories {
         };
         Ok(checkout)
     }
-}
 
-/// Paths are reported in JSON, which has no way to write one that is not UTF-8.
-fn real(path: &Path) -> Result<PathBuf, GitError> {
-    let real =
-        path.canonicalize().map_err(|error| GitError(format!("{}: {error}", path.display())))?;
-    if real.to_str().is_some() {
+    /// Paths are reported in JSON, which has no way to write one that is not UTF-8.
+    fn real(&self, path: &Path) -> Result<PathBuf, GitError> {
+        if let Some(known) =
+            self.real_paths.read().unwrap_or_else(PoisonError::into_inner).get(path.as_os_str())
+        {
+            return Ok(known.clone());
+        }
+        let real = path
+            .canonicalize()
+            .map_err(|error| GitError(format!("{}: {error}", path.display())))?;
+        real.to_str().ok_or_else(|| GitError("its real path is not UTF-8".to_owned()))?;
+        self.real_paths
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(path.into(), real.clone());
         Ok(real)
-    } else {
-        Err(GitError("its real path is not UTF-8".to_owned()))
     }
 }
 
@@ -114,6 +132,7 @@ impl Repositories for GitRepositories {
         let mut folders = self.folders.write().unwrap_or_else(PoisonError::into_inner);
         if folders.len() >= MAX_REMEMBERED {
             folders.clear();
+            self.real_paths.write().unwrap_or_else(PoisonError::into_inner).clear();
         }
         let slot = Arc::clone(folders.entry(folder.into()).or_default());
         drop(folders);

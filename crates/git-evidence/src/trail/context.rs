@@ -22,7 +22,7 @@ impl Trail<'_> {
         // `git gc` drops a deleted branch's entries and leaves no gap to see. A branch that git once
         // confirmed, and of which the log now knows nothing, shows that this has happened.
         let is_forgotten = |(head, source): &(Head, BranchSource)| {
-            *source != BranchSource::Recorded
+            (*source != BranchSource::Recorded || self.is_saved_branch(head))
                 && *head != logged
                 && head.branch().is_some_and(|name| !checkout.reflog.mentions(name))
         };
@@ -32,16 +32,31 @@ impl Trail<'_> {
         forgotten.or(Some((logged, BranchSource::Reflog)))
     }
 
-    fn unlogged_head_at(&self, index: usize, at: Option<Timestamp>) -> Answer {
-        let workspace = &self.workspaces[index];
-        let saved = self
-            .saved
+    fn is_saved_branch(&self, head: &Head) -> bool {
+        self.saved
             .and_then(|saved| saved.last_work.as_ref())
-            .filter(|last| last.workspace == workspace.root && last.at == at);
+            .is_some_and(|last| last.branch.as_deref() == head.branch())
+    }
+
+    /// Saved history speaks only where it differs, so that saving it changes no answer.
+    fn unlogged_head_at(&self, index: usize, at: Option<Timestamp>) -> Answer {
+        let (workspace, told) = (&self.workspaces[index], self.told_head_at(index, at));
+        let last = self.saved.and_then(|saved| saved.last_work.as_ref());
         // What was saved without a checkout to confirm it is no better than what the transcript says.
-        if let Some(last) = saved.filter(|_| workspace.is_saved || self.parts.is_empty()) {
-            return last.branch.clone().map(|name| (Head::Branch(name), BranchSource::History));
+        let is_confirmed = workspace.is_saved || self.parts.is_empty();
+        match last.filter(|last| is_confirmed && last.at == at && last.workspace == workspace.root)
+        {
+            Some(last)
+                if last.branch.as_deref() != told.as_ref().and_then(|(head, _)| head.branch()) =>
+            {
+                last.branch.clone().map(|name| (Head::Branch(name), BranchSource::History))
+            }
+            _ => told,
         }
+    }
+
+    /// What the transcript itself says.
+    fn told_head_at(&self, index: usize, at: Option<Timestamp>) -> Answer {
         let moves = self
             .head_moves
             .iter()

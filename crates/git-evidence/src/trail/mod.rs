@@ -124,8 +124,10 @@ impl<'a> Trail<'a> {
             };
             match found.iter_mut().find(is_same) {
                 Some(known) => {
-                    (known.source, known.last_at) =
-                        (known.source.min(source), known.last_at.max(last_at));
+                    known.last_at = known.last_at.max(last_at);
+                    if source != BranchSource::History {
+                        known.source = known.source.min(source);
+                    }
                     known.repository =
                         known.repository.take().or_else(|| repository.map(Path::to_owned));
                 }

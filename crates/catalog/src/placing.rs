@@ -1,0 +1,99 @@
+//! Placing many sessions at once.
+//!
+//! Most saved histories say just what the transcript and git still say. The cache remembers which,
+//! so that a listing does not open thousands of files to learn nothing.
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+use towpath_git_evidence::{Trail, Work};
+use towpath_session_model::Session;
+
+use crate::cache::Key;
+use crate::snapshot::{Sources, summarize};
+
+/// Each history costs a flush to disk. A call saves this many, the most recently active first, and
+/// leaves the rest to the calls after it.
+const SAVES_PER_CALL: usize = 48;
+/// Up to this many histories, reading them all costs less than remembering does.
+const FEW_HISTORIES: usize = 100;
+
+struct Placement<T> {
+    found: Option<T>,
+    is_unsaved: bool,
+    /// The hash of its history, if that says nothing new.
+    settled: Option<u64>,
+}
+
+impl Sources<'_> {
+    /// Places the wanted sessions in parallel, and returns what `look` found in each.
+    pub(crate) fn place_all<T: Send>(
+        &self,
+        sessions: &mut [Session],
+        is_wanted: impl Fn(usize) -> bool + Sync,
+        look: impl Fn(usize, &Session, &Trail<'_>) -> Option<T> + Sync,
+    ) -> Vec<Option<T>> {
+        let (cache, key) =
+            (&self.scanner.cache, self.scanner.catalog.options.histories.as_deref().map(Key::of));
+        let saved: usize = self.histories.iter().map(|histories| histories.ids.len()).sum();
+        let key = key.filter(|_| saved > FEW_HISTORIES);
+        let known: Option<HashSet<u64>> = key.map(|key| cache.settled(key).into_iter().collect());
+        let place = |(index, session)| {
+            let look = |session: &Session, trail: &Trail<'_>| look(index, session, trail);
+            is_wanted(index).then(|| self.place_one(index, session, known.as_ref(), look)).flatten()
+        };
+        let placements: Vec<Option<Placement<T>>> =
+            sessions.par_iter_mut().enumerate().map(place).collect();
+
+        let settled = || placements.iter().flatten().filter_map(|placement| placement.settled);
+        if let Some((key, mut known)) =
+            key.zip(known).filter(|(_, known)| settled().any(|hash| !known.contains(&hash)))
+        {
+            // Old hashes are harmless, and are dropped only when they outnumber the histories.
+            if known.len() > 2 * saved {
+                known.clear();
+            }
+            known.extend(settled());
+            cache.set_settled(key, &Vec::from_iter(known));
+        }
+        // Placing a few again is cheaper than holding on to the history of every session.
+        let is_unsaved =
+            |index: usize| placements[index].as_ref().is_some_and(|placement| placement.is_unsaved);
+        let unsaved = sessions
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, _)| is_unsaved(*index))
+            .take(SAVES_PER_CALL);
+        let updates: Vec<_> = unsaved
+            .filter_map(|(index, session)| {
+                Some((index, self.place(index, session, |_, _| ())?.update?))
+            })
+            .collect();
+        self.save(&updates);
+        placements.into_iter().map(|placement| placement?.found).collect()
+    }
+
+    fn place_one<T>(
+        &self,
+        index: usize,
+        session: &mut Session,
+        known: Option<&HashSet<u64>>,
+        look: impl Fn(&Session, &Trail<'_>) -> Option<T>,
+    ) -> Option<Placement<T>> {
+        let histories = &self.histories[self.groups[index].provider];
+        if let Some(known) = known.filter(|_| histories.ids.contains_key(&session.id)) {
+            let parts: Vec<&Work> = self.work(index).collect();
+            let trail = Trail::new(session, &parts, None, self.repositories);
+            let record = trail.history().map(|history| histories.record(session, history));
+            let hash = record.as_ref().and_then(|record| histories.hash(&session.id, record));
+            if let Some(hash) =
+                hash.filter(|hash| known.contains(hash) || histories.read(&session.id) == record)
+            {
+                let found = look(session, &trail);
+                summarize(trail.into_summary(), session);
+                return Some(Placement { found, is_unsaved: false, settled: Some(hash) });
+            }
+        }
+        let placed = self.place(index, session, look)?;
+        Some(Placement { found: placed.found, is_unsaved: placed.update.is_some(), settled: None })
+    }
+}
