@@ -207,3 +207,34 @@ impl Towpath {
         Arc::clone(&kept.get_or_insert_with(fresh).1)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use towpath_testkit::Home;
+
+    use super::*;
+
+    fn open(home: &Home, options: Options) -> Towpath {
+        Towpath::open(&Environment::new([("HOME", home.path())], home.path()), options).unwrap()
+    }
+
+    #[test]
+    fn content_is_off_unless_it_is_asked_for() {
+        let home = Home::new();
+        home.claude("e721", "/r").prompt("Private").write();
+        let title = |options| open(&home, options).show("e721").unwrap().session.title;
+        assert_eq!(title(Options::default()), None);
+        assert_eq!(title(Options::default().with_content(true)).as_deref(), Some("Private"));
+    }
+
+    #[test]
+    fn what_git_said_is_shared_between_threads_until_it_is_stale() {
+        let home = Home::new();
+        let towpath = open(&home, Options::default());
+        let first =
+            std::thread::scope(|scope| scope.spawn(|| towpath.repositories()).join().unwrap());
+        assert!(Arc::ptr_eq(&first, &towpath.repositories()));
+        towpath.repositories.lock().unwrap().as_mut().unwrap().0 -= GIT_FRESHNESS;
+        assert!(!Arc::ptr_eq(&first, &towpath.repositories()));
+    }
+}
