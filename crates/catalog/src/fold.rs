@@ -61,6 +61,9 @@ impl<'o> Fold<'o> {
         (self.facts.work, self.detail.progress) = self.recorder.finish();
         let drafts = self.drafts.unwrap_or_default();
         let words = &mut self.facts.words;
+        if words.prompt_title.is_some() {
+            words.command_title = None;
+        }
         if let Some(prompt) = drafts.prompt {
             let prompt = prompt.excerpt(EXCHANGE_CHARS);
             words.last_prompt = Some(cut(&prompt, PROMPT_CHARS));

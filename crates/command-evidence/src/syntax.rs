@@ -84,10 +84,12 @@ impl<'s> Parser<'_, 's> {
     fn chain(&mut self, depth: u32) -> Option<Chain<'s>> {
         let mut chain = vec![(Condition::Always, self.pipeline(depth)?)];
         loop {
-            let condition = match () {
-                () if self.eat(Token::And) => Condition::AfterSuccess,
-                () if self.eat(Token::Or) => Condition::AfterFailure,
-                () => return Some(chain),
+            let condition = if self.eat(Token::And) {
+                Condition::AfterSuccess
+            } else if self.eat(Token::Or) {
+                Condition::AfterFailure
+            } else {
+                return Some(chain);
             };
             self.skip_newlines();
             chain.push((condition, self.pipeline(depth)?));

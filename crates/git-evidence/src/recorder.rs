@@ -75,7 +75,7 @@ impl<'p> Recorder<'p> {
             *pending = Operation::on_files(files, base, true);
         }
         let position = ledger.start(at, call, || match call.action {
-            // One byte over the limit is enough for the script to be refused.
+            // One character over the limit is enough for the script to be refused.
             Action::Shell(script) => Operation::of_command(
                 shell::of_script(&script.head(shell::MAX_SCRIPT_BYTES + 4), base),
                 work,

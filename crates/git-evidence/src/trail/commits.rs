@@ -25,6 +25,17 @@ impl Trail<'_> {
         Rival { name, commits: self.commits.clone() }
     }
 
+    /// The span in which it made the commits that only the reflog vouches for, if there are any.
+    pub fn quiet_commit_span(&self) -> Option<(Timestamp, Timestamp)> {
+        let times = || {
+            self.commits
+                .iter()
+                .filter(|commit| commit.proof == CommitProof::Reflog)
+                .filter_map(|commit| commit.at)
+        };
+        times().min().zip(times().max())
+    }
+
     pub(super) fn find_commits(&mut self) {
         let mut commits: Vec<SavedCommit> = Vec::new();
         for &(head_move, index) in &self.head_moves {

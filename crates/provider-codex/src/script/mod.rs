@@ -3,22 +3,26 @@
 //! A script is accepted only if every statement fits. One condition or computed argument could
 //! change what any call does, so then nothing is claimed.
 
+mod guard;
+mod shapes;
+
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
-    Argument, BinaryOperator, BindingPattern, CallExpression, Expression, ForOfStatement,
-    ForStatement, ForStatementInit, ForStatementLeft, ObjectPropertyKind, SimpleAssignmentTarget,
-    Statement, UpdateOperator, VariableDeclaration,
+    BinaryOperator, BindingPattern, Expression, ForOfStatement, ForStatement, ForStatementInit,
+    ForStatementLeft, ObjectPropertyKind, SimpleAssignmentTarget, Statement, UpdateOperator,
 };
 use oxc_parser::Parser;
 use oxc_span::SourceType;
 use serde::{Deserialize, Serialize};
 
+use guard::is_shallow;
+pub(crate) use shapes::Literal;
+use shapes::{
+    bound_name, identifier, literal, member, method_call, only_declarator, only_print, printed,
+};
+
 const MAX_SCRIPT_BYTES: usize = 128 << 10;
 const MAX_CALLS: usize = 32;
-const MAX_ARGUMENT_DEPTH: u32 = 4;
-const MAX_BRACKET_DEPTH: u32 = 12;
-/// How many words and signs may follow one another with no `,` or `;` between them.
-const MAX_RUN: usize = 64;
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Script {
@@ -33,30 +37,6 @@ pub(crate) struct ScriptCall {
     pub(crate) argument: Literal,
     /// Whether it starts together with the call before it.
     pub(crate) joins_previous: bool,
-}
-
-#[derive(Debug, PartialEq)]
-pub(crate) enum Literal {
-    Text(String),
-    Number(f64),
-    Object(Vec<(String, Literal)>),
-    Other,
-}
-
-impl Literal {
-    pub(crate) fn get(&self, key: &str) -> &Self {
-        match self {
-            Self::Object(members) => members
-                .iter()
-                .find(|(name, _)| name == key)
-                .map_or(&Self::Other, |(_, value)| value),
-            _ => &Self::Other,
-        }
-    }
-
-    pub(crate) fn text(&self) -> &str {
-        if let Self::Text(text) = self { text } else { "" }
-    }
 }
 
 /// What one block of a cell's output holds.
@@ -102,53 +82,6 @@ pub(crate) fn parse(source: &str) -> Option<Script> {
     let mut reader = Reader::default();
     parsed.program.body.iter().try_for_each(|statement| reader.statement(statement))?;
     Some(reader.script)
-}
-
-/// Turns away, before parsing, what could overflow the parser's stack: deep brackets, and long
-/// runs such as `!!!…` or `await await …`. Regular expressions and interpolation would hide
-/// brackets from this, and are outside the subset anyway.
-fn is_shallow(source: &str) -> bool {
-    let (mut rest, mut depth, mut run) = (source.as_bytes(), 0_u32, 0);
-    while let [byte, after @ ..] = rest {
-        rest = after;
-        match byte {
-            b'/' if rest.starts_with(b"/") => {
-                let line = rest.iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count();
-                // These two also end a line in JavaScript.
-                if String::from_utf8_lossy(&rest[..line]).contains(['\u{2028}', '\u{2029}']) {
-                    return false;
-                }
-                rest = &rest[line..];
-            }
-            b'/' => return false,
-            b'"' | b'\'' | b'`' => loop {
-                rest = match rest {
-                    [] => return false,
-                    [b'$', b'{', ..] if *byte == b'`' => return false,
-                    [b'\n' | b'\r', ..] if *byte != b'`' => return false,
-                    [b'\\', _, after @ ..] => after,
-                    [closer, after @ ..] if closer == byte => {
-                        rest = after;
-                        break;
-                    }
-                    [_, after @ ..] => after,
-                };
-            },
-            b'(' | b'[' | b'{' => depth += 1,
-            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            // `if (a) b; else if …` nests across semicolons.
-            b'e' if rest.starts_with(b"lse") => return false,
-            _ => {}
-        }
-        let is_mid_word =
-            byte.is_ascii_alphanumeric() && rest.first().is_some_and(u8::is_ascii_alphanumeric);
-        let starts_token = !is_mid_word && !byte.is_ascii_whitespace();
-        run = if matches!(byte, b',' | b';') { 0 } else { run + usize::from(starts_token) };
-        if depth > MAX_BRACKET_DEPTH || run > MAX_RUN {
-            return false;
-        }
-    }
-    true
 }
 
 #[derive(Default)]
@@ -318,99 +251,4 @@ impl<'a> Reader<'a> {
         });
         (self.script.calls.len() <= MAX_CALLS).then_some(())
     }
-}
-
-fn identifier<'e>(expression: &'e Expression<'_>) -> Option<&'e str> {
-    if let Expression::Identifier(identifier) = expression {
-        Some(identifier.name.as_str())
-    } else {
-        None
-    }
-}
-
-/// A variable's name, unless it would hide one of the names that the subset relies on.
-fn bound_name<'e>(pattern: &'e BindingPattern<'_>) -> Option<&'e str> {
-    let BindingPattern::BindingIdentifier(identifier) = pattern else { return None };
-    Some(identifier.name.as_str())
-        .filter(|name| !matches!(*name, "text" | "tools" | "Promise" | "JSON"))
-}
-
-/// The `object` of `object.name`.
-fn member<'e, 'a>(expression: &'e Expression<'a>, name: &str) -> Option<&'e Expression<'a>> {
-    let Expression::StaticMemberExpression(member) = expression else { return None };
-    (member.property.name == name).then_some(&member.object)
-}
-
-fn only_argument<'e, 'a>(call: &'e CallExpression<'a>) -> Option<&'e Expression<'a>> {
-    if let [argument] = &call.arguments[..] { Argument::as_expression(argument) } else { None }
-}
-
-/// The three parts of `object.method(argument)`.
-fn method_call<'e, 'a>(
-    expression: &'e Expression<'a>,
-) -> Option<(&'e str, &'e str, &'e Expression<'a>)> {
-    let Expression::CallExpression(call) = expression else { return None };
-    let Expression::StaticMemberExpression(callee) = &call.callee else { return None };
-    Some((identifier(&callee.object)?, callee.property.name.as_str(), only_argument(call)?))
-}
-
-/// The `value` of `text(value)`.
-fn printed<'e, 'a>(expression: &'e Expression<'a>) -> Option<&'e Expression<'a>> {
-    let Expression::CallExpression(call) = expression else { return None };
-    only_argument(call).filter(|_| identifier(&call.callee) == Some("text"))
-}
-
-/// The `value` of a loop body that is just `text(value)`.
-fn only_print<'e, 'a>(body: &'e Statement<'a>) -> Option<&'e Expression<'a>> {
-    match body {
-        Statement::ExpressionStatement(statement) => printed(&statement.expression),
-        Statement::BlockStatement(block) if block.body.len() == 1 => only_print(&block.body[0]),
-        _ => None,
-    }
-}
-
-fn only_declarator<'e, 'a>(
-    declaration: &'e VariableDeclaration<'a>,
-) -> Option<(&'e BindingPattern<'a>, Option<&'e Expression<'a>>)> {
-    if let [declarator] = &declaration.declarations[..] {
-        Some((&declarator.id, declarator.init.as_ref()))
-    } else {
-        None
-    }
-}
-
-fn literal(expression: &Expression<'_>, depth: u32) -> Option<Literal> {
-    let nested =
-        |expression| (depth < MAX_ARGUMENT_DEPTH).then(|| literal(expression, depth + 1))?;
-    Some(match expression {
-        Expression::StringLiteral(text) => Literal::Text(text.value.to_string()),
-        Expression::TemplateLiteral(template) => {
-            Literal::Text(template.single_quasi()?.to_string())
-        }
-        Expression::NumericLiteral(number) => Literal::Number(number.value),
-        Expression::BooleanLiteral(_) | Expression::NullLiteral(_) => Literal::Other,
-        Expression::ArrayExpression(array) => {
-            array
-                .elements
-                .iter()
-                .try_for_each(|element| nested(element.as_expression()?).map(drop))?;
-            Literal::Other
-        }
-        Expression::ObjectExpression(object) => {
-            let mut members = Vec::new();
-            for property in &object.properties {
-                let ObjectPropertyKind::ObjectProperty(property) = property else { return None };
-                let key = property
-                    .key
-                    .static_name()
-                    .filter(|key| !property.computed && key != "__proto__")?;
-                if members.iter().any(|(known, _)| *known == key) {
-                    return None;
-                }
-                members.push((key.into_owned(), nested(&property.value)?));
-            }
-            Literal::Object(members)
-        }
-        _ => return None,
-    })
 }
