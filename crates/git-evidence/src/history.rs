@@ -65,6 +65,11 @@ pub(crate) struct SavedCommit {
 
 impl SavedCommit {
     pub(crate) fn is(&self, id: &str) -> bool {
-        self.id.starts_with(id) || id.starts_with(&self.id)
+        is_same_commit(&self.id, id)
     }
+}
+
+/// Whether two ids, either of which may be abbreviated, can name one commit.
+pub(crate) fn is_same_commit(left: &str, right: &str) -> bool {
+    left.starts_with(right) || right.starts_with(left)
 }

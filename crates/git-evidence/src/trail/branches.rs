@@ -20,6 +20,7 @@ impl Trail<'_> {
                 Some((reflog, (first, last))) => {
                     reflog.stayed(work::second(first)..=work::second(last))
                 }
+                // Two recorded branches at most are both seen at the first and the last moment.
                 None => self.parts.iter().all(|work| work.recorded_branches.len() < 3),
             };
             let between = visit.between.iter().filter(move |_| !has_stayed).map(|at| Some(*at));

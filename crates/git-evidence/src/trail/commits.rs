@@ -5,7 +5,7 @@ use std::path::Path;
 use towpath_session_model::{Head, Relation, Timestamp, mask_secrets};
 
 use super::Trail;
-use crate::history::SavedCommit;
+use crate::history::{SavedCommit, is_same_commit};
 use crate::reflog::LoggedCommit;
 use crate::work::{self, HeadMove, MAX_COMMITS, Made, Unprinted};
 use crate::{Commit, CommitFacts, CommitProof, CommitStatus, CutList, Located};
@@ -143,7 +143,7 @@ impl Trail<'_> {
     /// Whether a prompt or a git command named the commit with this whole or abbreviated id.
     pub fn mentions_commit(&self, id: &str) -> bool {
         let mut mentions = self.parts.iter().flat_map(|work| &work.mentioned_commits);
-        mentions.any(|mention| mention.id.starts_with(id) || id.starts_with(&mention.id))
+        mentions.any(|mention| is_same_commit(&mention.id, id))
     }
 
     /// Whether it made a commit on a branch of this name.
@@ -229,11 +229,7 @@ impl Trail<'_> {
             let is_commit = commit.relation == Relation::Created
                 || commit.subject.is_some()
                 || mentions.iter().any(|mention| mention.is_argument && mention.id == commit.sha);
-            if is_commit
-                && !kept.iter().any(|known| {
-                    known.sha.starts_with(&commit.sha) || commit.sha.starts_with(&known.sha)
-                })
-            {
+            if is_commit && !kept.iter().any(|known| is_same_commit(&known.sha, &commit.sha)) {
                 kept.push(commit);
             }
         }

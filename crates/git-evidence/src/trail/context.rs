@@ -11,7 +11,11 @@ use crate::work::{RecordedBranch, second};
 
 type Answer = Option<(Head, BranchSource)>;
 
-impl Trail<'_> {
+impl<'a> Trail<'a> {
+    fn saved_last_work(&self) -> Option<&'a LastWork> {
+        self.saved?.last_work.as_ref()
+    }
+
     /// What a workspace had checked out at a time, by the best evidence there is.
     pub(super) fn head_at(&self, index: usize, at: Option<Timestamp>) -> Answer {
         let workspace = &self.workspaces[index];
@@ -33,15 +37,13 @@ impl Trail<'_> {
     }
 
     fn is_saved_branch(&self, head: &Head) -> bool {
-        self.saved
-            .and_then(|saved| saved.last_work.as_ref())
-            .is_some_and(|last| last.branch.as_deref() == head.branch())
+        self.saved_last_work().is_some_and(|last| last.branch.as_deref() == head.branch())
     }
 
     /// Saved history speaks only where it differs, so that saving it changes no answer.
     fn unlogged_head_at(&self, index: usize, at: Option<Timestamp>) -> Answer {
         let (workspace, told) = (&self.workspaces[index], self.told_head_at(index, at));
-        let last = self.saved.and_then(|saved| saved.last_work.as_ref());
+        let last = self.saved_last_work();
         // What was saved without a checkout to confirm it is no better than what the transcript says.
         let is_confirmed = workspace.is_saved || self.parts.is_empty();
         match last.filter(|last| is_confirmed && last.at == at && last.workspace == workspace.root)
@@ -107,7 +109,7 @@ impl Trail<'_> {
             last.retain(|(earlier, _)| *earlier != index);
             last.push((index, at));
         }
-        let saved = self.saved.and_then(|saved| saved.last_work.as_ref());
+        let saved = self.saved_last_work();
         if let Some(saved) = saved.filter(|_| last.is_empty()) {
             last.extend(self.workspaces.of(&saved.workspace).map(|index| (index, saved.at)));
         }
