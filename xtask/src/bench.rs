@@ -1,7 +1,7 @@
 //! Whole runs of the binary, on 40 copies of the public transcripts.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,7 @@ const COPIES: u32 = 40;
 const REPOSITORIES: usize = 20;
 const CHECKOUTS_EACH: usize = 10;
 const LIST: &[&str] = &["sessions", "--all", "--json"];
+const SEARCH: &[&str] = &["search", "hook"];
 
 pub(crate) fn run() -> Result<()> {
     let (binary, home) = (Binary::build()?, workspace::corpus(COPIES)?);
@@ -38,18 +39,33 @@ fn measure_store(binary: &Binary, home: &Home, store: &str) -> Result<()> {
     report("Later list", 31, LIST, &|| ())?;
     report("Later list as a table", 31, &["sessions"], &|| ())?;
     report("Later list, `--limit 20`", 31, &["sessions", "--limit", "20"], &|| ())?;
-    let size = |path: &PathBuf| path.metadata().map_or(0, |file| file.len());
+    let index = home.path().join("towpath/cache/search.db");
+    report("First search, with no index", 3, SEARCH, &|| drop(fs::remove_file(&index)))?;
+    report("Later search, `hook`", 31, SEARCH, &|| ())?;
+    report("Later search, `tests`", 31, &["search", "tests"], &|| ())?;
+    report("Later search, `the test file`", 31, &["search", "the test file"], &|| ())?;
+    let (indexed, stored) = (size(&index), binary.store_bytes(home)?);
+    println!(
+        "(the index is {:.1} MB, {:.1}% of the store)",
+        indexed as f64 / 1e6,
+        100.0 * indexed as f64 / stored as f64
+    );
+    ensure!(indexed * 20 < stored, "the index is over 5% of the store");
     let largest = binary
         .list(home)?
         .sessions
         .into_iter()
-        .max_by_key(|row| row.transcripts.iter().map(size).sum::<u64>());
+        .max_by_key(|row| row.transcripts.iter().map(|path| size(path)).sum::<u64>());
     report(
         "`show` of the largest session",
         31,
         &["show", &largest.context("the corpus is empty")?.id, "--json"],
         &|| (),
     )
+}
+
+fn size(path: &Path) -> u64 {
+    path.metadata().map_or(0, |file| file.len())
 }
 
 fn measure(
@@ -64,7 +80,9 @@ fn measure(
     for _ in 0..runs {
         prepare();
         let started = Instant::now();
-        workspace::run(binary.command(home, arguments).stdout(Stdio::null()))?;
+        workspace::run(
+            binary.command(home, arguments).stdout(Stdio::null()).stderr(Stdio::null()),
+        )?;
         times.push(started.elapsed());
     }
     times.sort();
@@ -81,7 +99,7 @@ fn measure(
 /// Safe Rust has no way to ask for a child's peak memory, and Python is needed here anyway.
 fn peak_megabytes(binary: &Binary, home: &Home, arguments: &[&str]) -> Result<u64> {
     const SCRIPT: &str = "import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))";
     let output = workspace::in_home(Path::new("/usr/bin/python3"), home)
         .args(["-c", SCRIPT])

@@ -1,4 +1,4 @@
-//! The tests that need the shared recordings, or the real clients in their rigs.
+//! The tests that need the shared recordings, tmux, or the real clients in their rigs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,25 +7,38 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use towpath_testkit::Home;
 
-use crate::shell_share;
 use crate::workspace::{self, Binary, python, run as run_command, shared};
+use crate::{shell_share, tmux};
+use Needs::{Rig, Shared, Tmux};
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
 const CODEX: &str = "@openai/codex@0.177.3";
 
 struct Test {
     name: &'static str,
-    needs_rig: bool,
+    needs: Needs,
     run: fn(&Binary) -> Result<()>,
 }
 
-const TESTS: [Test; 6] = [
-    Test { name: "recordings-catalog", needs_rig: false, run: |binary| score(binary, "catalog") },
-    Test { name: "recordings-evidence", needs_rig: false, run: |binary| score(binary, "evidence") },
-    Test { name: "public-titles", needs_rig: false, run: public_titles },
-    Test { name: "public-shell-calls", needs_rig: false, run: |_| shell_share::check() },
-    Test { name: "real-claude", needs_rig: true, run: real_claude },
-    Test { name: "real-codex", needs_rig: true, run: real_codex },
+/// Each includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Needs {
+    Shared,
+    Tmux,
+    Rig,
+}
+
+const TESTS: [Test; 10] = [
+    Test { name: "recordings-catalog", needs: Shared, run: |binary| score(binary, "catalog") },
+    Test { name: "recordings-evidence", needs: Shared, run: |binary| score(binary, "evidence") },
+    Test { name: "public-titles", needs: Shared, run: public_titles },
+    Test { name: "public-shell-calls", needs: Shared, run: |_| shell_share::check() },
+    Test { name: "tmux-resume", needs: Tmux, run: tmux::resume },
+    Test { name: "tmux-restore", needs: Tmux, run: tmux::restore },
+    Test { name: "claude-resume", needs: Rig, run: |binary| claude(binary, "claude_resume.py") },
+    Test { name: "claude-desk", needs: Rig, run: |binary| claude(binary, "claude_desk.py") },
+    Test { name: "codex-resume", needs: Rig, run: |binary| codex(binary, "resume") },
+    Test { name: "codex-desk", needs: Rig, run: |binary| codex(binary, "desk") },
 ];
 
 pub(crate) fn run(only: &str) -> Result<()> {
@@ -59,17 +72,16 @@ fn lacking(test: &Test) -> Option<String> {
     if !shared("rigs").is_dir() || !Path::new("/usr/bin/python3").exists() {
         return Some("../shared and /usr/bin/python3".to_owned());
     }
-    let rig_needs = [
-        ("Linux, as root", "test $(id -u) = 0 && unshare -mnpf true"),
-        ("tmux", "tmux -V"),
-        ("npm", "npm -v"),
-        ("ip", "ip -V"),
-        ("ps", "command -v ps"),
+    let programs = [
+        (Tmux, "tmux", "tmux -V"),
+        (Rig, "Linux, as root", "test $(id -u) = 0 && unshare -mnpf true"),
+        (Rig, "npm", "npm -v"),
+        (Rig, "ip", "ip -V"),
+        (Rig, "ps", "command -v ps"),
     ];
-    rig_needs
-        .into_iter()
-        .find(|(_, probe)| test.needs_rig && !works(probe))
-        .map(|(need, _)| need.to_owned())
+    let missing =
+        programs.into_iter().find(|&(level, _, probe)| level <= test.needs && !works(probe));
+    missing.map(|(_, need, _)| need.to_owned())
 }
 
 fn score(binary: &Binary, mode: &str) -> Result<()> {
@@ -109,13 +121,13 @@ fn scenario(name: &str) -> PathBuf {
     workspace::root().join("xtask/scenarios").join(name)
 }
 
-fn real_claude(binary: &Binary) -> Result<()> {
+fn claude(binary: &Binary, file: &str) -> Result<()> {
     let (prefix, out) = (install(CLAUDE)?, Home::new());
     fs::create_dir_all(prefix.join("bin"))?;
     fs::copy(&binary.0, prefix.join("bin/towpath"))?;
     run_command(
         python("rigs/claude/run.py")
-            .arg(scenario("claude_resume.py"))
+            .arg(scenario(file))
             .arg("--install")
             .arg(prefix)
             .arg("--out")
@@ -123,7 +135,7 @@ fn real_claude(binary: &Binary) -> Result<()> {
     )
 }
 
-fn real_codex(binary: &Binary) -> Result<()> {
+fn codex(binary: &Binary, function: &str) -> Result<()> {
     let (prefix, out) = (install(CODEX)?, Home::new());
     let arch = std::env::consts::ARCH;
     let package = if arch == "aarch64" { "codex-linux-arm64" } else { "codex-linux-x64" };
@@ -132,8 +144,8 @@ fn real_codex(binary: &Binary) -> Result<()> {
     fs::copy(&binary.0, out.path().join("towpath"))?;
     let mut rig = python("rigs/codex/run.py");
     run_command(
-        rig.args(["resume", "--file"])
-            .arg(scenario("codex_resume.py"))
+        rig.args([function, "--file"])
+            .arg(scenario("codex.py"))
             .arg("--codex")
             .arg(client)
             .arg("--out")

@@ -5,6 +5,7 @@ mod bench;
 mod e2e;
 mod schema;
 mod shell_share;
+mod tmux;
 mod workspace;
 
 use clap::Parser;

@@ -75,6 +75,21 @@ impl Binary {
         command
     }
 
+    /// The size of all the transcripts.
+    pub(crate) fn store_bytes(&self, home: &Home) -> Result<u64> {
+        #[derive(Deserialize)]
+        struct Doctor {
+            stores: Vec<Store>,
+        }
+        #[derive(Deserialize)]
+        struct Store {
+            bytes: u64,
+        }
+        let doctor: Doctor =
+            serde_json::from_slice(&self.command(home, &["doctor", "--json"]).output()?.stdout)?;
+        Ok(doctor.stores.iter().map(|store| store.bytes).sum())
+    }
+
     pub(crate) fn list(&self, home: &Home) -> Result<Listing> {
         Ok(serde_json::from_slice(
             &self.command(home, &["sessions", "--all", "--json"]).output()?.stdout,

@@ -1,186 +1,126 @@
-//! From files to sessions: a session may run over several files, and have threads in more.
+//! From a group of files to the [`Session`] that they hold. Git is not asked here.
 
-use std::collections::{BTreeMap, BTreeSet};
+use rayon::prelude::*;
+use towpath_session_model::{Session, SessionId, State, TitleSource};
 
-use foldhash::HashMap;
-use towpath_session_model::{Harness, Role, Session, SessionId, TitleSource};
+use crate::digest::{Digest, Facts, IdHash, NameTarget, Words};
+use crate::roster::Group;
+use crate::{Snapshot, expiry};
 
-use crate::digest::{Facts, IdHash, NameTarget, Words};
-use crate::scan::File;
+/// How far up a chain of forks a title is looked for. It ends the walk if parents form a cycle.
+pub(crate) const MAX_FORK_DEPTH: usize = 16;
 
-/// Far deeper than harnesses let subagents nest; it ends the walk if parents form a cycle.
-const MAX_THREAD_DEPTH: usize = 32;
-
-/// The files of one session, as indexes into the scan.
-#[derive(Debug, Default)]
-pub(crate) struct Group {
-    /// An index into the catalog's providers.
-    pub(crate) provider: usize,
-    /// Oldest first.
-    pub(crate) mains: Vec<usize>,
-    pub(crate) subagents: Vec<usize>,
-    pub(crate) helpers: Vec<usize>,
-}
-
-impl Group {
-    pub(crate) fn files(&self) -> impl Iterator<Item = usize> {
-        self.mains.iter().chain(&self.subagents).chain(&self.helpers).copied()
+impl Snapshot<'_> {
+    /// Loads the digests of these sessions together, which is much faster than each on first need.
+    pub(crate) fn preload(&self, sessions: &[usize]) {
+        self.scanner.preload(sessions.iter().flat_map(|&session| self.working_files(session)));
     }
-}
 
-/// Adds the sessions in one provider's files to `sessions`, and their files to `found`.
-pub(crate) fn sessions(
-    files: &[File],
-    provider: usize,
-    harness: &Harness,
-    sessions: &mut Vec<Session>,
-    found: &mut Vec<Group>,
-) {
-    let own = || files.iter().enumerate().filter(|(_, file)| file.provider == provider);
-    let mut groups: BTreeMap<&SessionId, Group> = BTreeMap::new();
-    let mut parents = HashMap::default();
-    for (index, file) in own() {
-        match placement(file) {
-            (Role::Main, _) => groups.entry(&file.transcript.id).or_default().mains.push(index),
-            (_, parent) => parents.extend(parent.map(|parent| (&file.transcript.id, parent))),
+    /// These sessions, each with its index.
+    pub(crate) fn assemble_all(&self, sessions: &[usize]) -> Vec<(usize, Session)> {
+        if sessions.is_empty() {
+            return Vec::new();
         }
+        rayon::join(|| self.preload(sessions), || self.short_id_lengths());
+        sessions.par_iter().map(|&index| (index, self.assemble(index))).collect()
     }
-    groups.retain(|_, group| group.mains.iter().any(|&index| may_be_conversation(&files[index])));
 
-    for (index, file) in own() {
-        let (role, parent) = placement(file);
-        let ancestors = std::iter::successors(parent, |id| parents.get(id).copied());
-        let root = ancestors.take(MAX_THREAD_DEPTH).find(|id| groups.contains_key(id));
-        match (role, root.and_then(|root| groups.get_mut(root))) {
-            (Role::Subagent, Some(group)) => group.subagents.push(index),
-            (Role::Helper, Some(group)) => group.helpers.push(index),
-            _ => {}
+    pub(crate) fn assemble(&self, index: usize) -> Session {
+        let group = &self.groups[index];
+        let mut session = Session::new(self.provider(index).harness(), group.id.clone());
+        session.short_id = self.short_id(index);
+        if group.is_expired() {
+            session.state = State::Expired;
+            return session;
         }
-    }
-
-    let names: Names<'_> =
-        own().filter_map(|(_, file)| file.facts()).flat_map(|facts| &facts.words.names).collect();
-    let first = sessions.len();
-    for (id, mut group) in groups {
-        group.provider = provider;
-        sessions.push(session(harness, id, &mut group, files, &names));
-        found.push(group);
-    }
-    title_the_untitled(&mut sessions[first..], &found[first..], files);
-}
-
-type Names<'f> = HashMap<&'f NameTarget, &'f String>;
-
-/// What a file is and whose, by its records if they say, else by its path.
-fn placement(file: &File) -> (Role, Option<&SessionId>) {
-    match file.facts().and_then(|facts| facts.thread_of.as_ref()) {
-        Some((parent, role)) => (*role, parent.as_ref()),
-        None => (file.transcript.role, file.transcript.parent.as_ref()),
-    }
-}
-
-/// Damage may have taken the prompt, and an unreadable file may hold anything.
-fn may_be_conversation(file: &File) -> bool {
-    file.digest.as_ref().is_none_or(|digest| {
-        digest.facts.has_conversation || !digest.checkpoint.damage().is_empty()
-    })
-}
-
-fn session(
-    harness: &Harness,
-    id: &SessionId,
-    group: &mut Group,
-    files: &[File],
-    names: &Names<'_>,
-) -> Session {
-    group.mains.sort_by_key(|&index| files[index].facts().and_then(|facts| facts.created_at));
-    let subagents = sort_out_warm_ups(group, files);
-    let mains = || group.mains.iter().map(|&index| &files[index]);
-    let facts = || mains().filter_map(File::facts);
-    let first =
-        |field: fn(&Facts) -> &Option<String>| facts().find_map(|facts| field(facts).clone());
-    let last =
-        |field: fn(&Facts) -> &Option<String>| facts().rev().find_map(|facts| field(facts).clone());
-
-    let mut session = Session::new(harness.clone(), id.clone());
-    session.launch_cwd = first(|facts| &facts.launch_cwd).map(Into::into);
-    session.resume_cwd =
-        last(|facts| &facts.relocated_cwd).map(Into::into).or(session.launch_cwd.clone());
-    session.harness_version = last(|facts| &facts.version);
-    session.first_prompt = first(|facts| &facts.words.first_prompt);
-    session.last_prompt = last(|facts| &facts.words.last_prompt);
-    session.created_at = facts().find_map(|facts| facts.created_at);
-    session.last_human_at = facts().filter_map(|facts| facts.last_human_at).max();
-    let workers = facts().chain(group.subagents.iter().filter_map(|&index| files[index].facts()));
-    session.last_activity_at =
-        workers.filter_map(|facts| facts.last_activity_at).max().or(session.created_at);
-    session.last_turn = facts().rev().find_map(|facts| facts.turn.end());
-    session.forked_from = (mains().filter_map(|file| file.digest.as_ref()))
-        .filter_map(|digest| digest.facts.forked_from.as_ref().or(digest.lineage.parent.as_ref()))
-        .find(|parent| *parent != id)
-        .cloned();
-    session.subagents = subagents;
-    session.helper_threads = group.helpers.len() as u32;
-    session.archived = mains().all(|file| file.transcript.is_archived);
-    session.transcripts = mains().map(|file| file.transcript.path.clone()).collect();
-
-    let named = |target: NameTarget| names.get(&target).map(|name| (*name).clone());
-    let summary = || {
-        let ends =
-            facts().flat_map(|facts| facts.entries.turn_ends.iter().chain(&facts.entries.last));
-        ends.rev().find_map(|end| named(NameTarget::EndingAt(*end)))
-    };
-    let harness_title = || {
-        named(NameTarget::Session(IdHash::of(id.as_str().into())))
-            .or_else(|| last(|facts| &facts.words.harness_title))
-            .or_else(summary)
-    };
-    (session.title, session.title_source) = (last(|facts| &facts.words.user_title)
-        .zip(Some(TitleSource::User)))
-    .or_else(|| harness_title().zip(Some(TitleSource::Harness)))
-    .or_else(|| first(|facts| &facts.words.prompt_title).zip(Some(TitleSource::Prompt)))
-    .unzip();
-    session
-}
-
-/// Moves threads that nobody asked for and that did nothing to the helpers, and counts the rest
-/// together with the subagents whose files are gone.
-fn sort_out_warm_ups(group: &mut Group, files: &[File]) -> u32 {
-    let facts = group.files().filter_map(|index| files[index].facts());
-    let mut agents: BTreeSet<IdHash> = facts.flat_map(|facts| &facts.delegated).copied().collect();
-    let id = |index: usize| IdHash::of(files[index].transcript.id.as_str().into());
-    let is_warm_up = |index: &mut usize| {
-        !agents.contains(&id(*index))
-            && files[*index].facts().is_some_and(|facts| !facts.has_purpose)
-    };
-    group.helpers.extend(group.subagents.extract_if(.., is_warm_up));
-    agents.extend(group.subagents.iter().map(|&index| id(index)));
-    agents.len() as u32
-}
-
-/// For sessions in which no words were typed. `sessions` are in the order of their ids.
-fn title_the_untitled(sessions: &mut [Session], groups: &[Group], files: &[File]) {
-    for (at, group) in groups.iter().enumerate() {
-        let session = &sessions[at];
-        if session.title.is_some() {
-            continue;
-        }
-        let parent_title = session.forked_from.as_ref().and_then(|parent| {
-            let parent = sessions.binary_search_by_key(&parent, |session| &session.id).ok()?;
-            sessions[parent].title.clone()
-        });
-        let words =
-            group.mains.iter().filter_map(|&index| files[index].facts()).map(|facts| &facts.words);
-        let typed = |words: &Words| {
-            words
-                .command_title
-                .clone()
-                .or_else(|| Some(words.first_prompt.as_ref()?.lines().next()?.to_owned()))
+        let facts = || self.digests(group).map(|digest| &digest.facts);
+        let first =
+            |field: fn(&Facts) -> &Option<String>| facts().find_map(|facts| field(facts).clone());
+        let last = |field: fn(&Facts) -> &Option<String>| {
+            facts().rev().find_map(|facts| field(facts).clone())
         };
-        let title = parent_title
-            .zip(Some(TitleSource::Parent))
-            .or_else(|| words.filter_map(typed).next().zip(Some(TitleSource::Prompt)));
-        let session = &mut sessions[at];
-        (session.title, session.title_source) = title.unzip();
+
+        session.launch_cwd = first(|facts| &facts.launch_cwd).map(Into::into);
+        session.resume_cwd = last(|facts| &facts.relocated_cwd)
+            .map(Into::into)
+            .or_else(|| session.launch_cwd.clone());
+        session.harness_version = last(|facts| &facts.version);
+        session.first_prompt = first(|facts| &facts.words.first_prompt);
+        session.last_prompt = last(|facts| &facts.words.last_prompt);
+        (session.title, session.title_source) = self.title(group, MAX_FORK_DEPTH).unzip();
+        (session.created_at, session.last_activity_at) = (group.created_at, group.last_activity_at);
+        session.last_human_at = facts().filter_map(|facts| facts.last_human_at).max();
+        session.last_turn = facts().rev().find_map(|facts| facts.turn.end());
+        session.forked_from = self.parent(group).cloned();
+        (session.subagents, session.helper_threads) =
+            (group.subagent_count, group.helpers.len() as u32);
+        session.archived = group.is_archived;
+        session.headless = facts().next_back().is_some_and(|facts| facts.is_headless);
+        session.transcripts =
+            group.mains.iter().map(|&file| self.files[file].transcript.path.clone()).collect();
+        let expiry = expiry::assess(self, group);
+        (session.kept, session.expires_at, session.expiring) =
+            (expiry.kept, expiry.at, expiry.is_near);
+
+        let census = &self.censuses[group.provider];
+        session.set_liveness(census.liveness(&session));
+        session.abandoned = census.abandoned(&session);
+        session
+    }
+
+    fn digests<'s>(&'s self, group: &'s Group) -> impl DoubleEndedIterator<Item = &'s Digest> {
+        group.mains.iter().filter_map(|&file| self.scanner.digest(&self.files[file]))
+    }
+
+    fn parent<'s>(&'s self, group: &'s Group) -> Option<&'s SessionId> {
+        (self.digests(group))
+            .filter_map(|digest| {
+                digest.facts.forked_from.as_ref().or(digest.lineage.parent.as_ref())
+            })
+            .find(|parent| **parent != group.id)
+    }
+
+    /// The name that another file gives to a session, or to the turn that ends at an entry.
+    pub(crate) fn name(&self, provider: usize, target: &NameTarget) -> Option<&String> {
+        let file = &self.files[*self.namers[provider].get(target)?];
+        file.card.as_ref()?.names.get(target)
+    }
+
+    pub(crate) fn title(&self, group: &Group, depth: usize) -> Option<(String, TitleSource)> {
+        let words = || self.digests(group).map(|digest| &digest.facts.words);
+        let last = |field: fn(&Words) -> &Option<String>| {
+            words().rev().find_map(|words| field(words).clone())
+        };
+        let named = |target: NameTarget| self.name(group.provider, &target).cloned();
+        let summary = || {
+            let entries = self.digests(group).map(|digest| &digest.facts.entries);
+            let ends = entries.flat_map(|entries| entries.turn_ends.iter().chain(&entries.last));
+            ends.rev().find_map(|end| named(NameTarget::EndingAt(*end)))
+        };
+        let harness_title = || {
+            named(NameTarget::Session(IdHash::of(group.id.as_str().into())))
+                .or_else(|| last(|words| &words.harness_title))
+                .or_else(summary)
+        };
+        // The last two are for sessions in which no words were typed.
+        let parent_title = || {
+            let id = self.parent(group)?;
+            let parent = self
+                .groups
+                .iter()
+                .find(|other| other.provider == group.provider && other.id == *id)?;
+            Some(self.title(parent, depth.checked_sub(1)?)?.0)
+        };
+        let typed = |words: &Words| {
+            let first_line = || Some(words.first_prompt.as_ref()?.lines().next()?.to_owned());
+            words.command_title.clone().or_else(first_line)
+        };
+        (last(|words| &words.user_title).zip(Some(TitleSource::User)))
+            .or_else(|| harness_title().zip(Some(TitleSource::Harness)))
+            .or_else(|| {
+                words().find_map(|words| words.prompt_title.clone()).zip(Some(TitleSource::Prompt))
+            })
+            .or_else(|| parent_title().zip(Some(TitleSource::Parent)))
+            .or_else(|| words().find_map(typed).zip(Some(TitleSource::Prompt)))
     }
 }

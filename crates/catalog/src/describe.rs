@@ -1,5 +1,7 @@
 //! One session in full.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_git_evidence::{Evidence, Rival, Trail};
@@ -37,16 +39,18 @@ pub struct Exchange {
 impl Snapshot<'_> {
     /// Describes the session that a unique `prefix` or `harness:prefix` of an id names.
     pub fn describe(&self, id: &str) -> Result<Description, LookupError> {
-        let (sources, index) = (&self.sources, self.find(id)?);
-        let options = &sources.scanner.catalog.options;
+        let index = self.find(id)?;
+        self.preload(&[index]);
+        let options = &self.scanner.catalog.options;
         let mut last_exchange = Exchange::default();
         let mut progress = Vec::new();
-        for (position, file) in sources.working_files(index).enumerate() {
-            let Some((facts, detail)) = file.facts().zip(sources.scanner.detail(file)) else {
+        for (position, file) in self.working_files(index).enumerate() {
+            let facts = self.scanner.digest(file).map(|digest| &digest.facts);
+            let Some((facts, detail)) = facts.zip(self.scanner.detail(file)) else {
                 continue;
             };
             progress.push(detail.progress);
-            if position < sources.groups[index].mains.len() && facts.turn.end().is_some() {
+            if position < self.groups[index].mains.len() && facts.turn.end().is_some() {
                 let unanswered_tools = match &facts.turn {
                     Turn::Open(calls) => calls.iter().map(|(_, tool)| tool.clone()).collect(),
                     _ => Vec::new(),
@@ -58,9 +62,8 @@ impl Snapshot<'_> {
                 };
             }
         }
-        sources.scanner.cache.flush();
 
-        let mut session = self.sessions[index].clone();
+        let mut session = self.assemble(index);
         let gather = |session: &Session, trail: &Trail<'_>| {
             trail.evidence(
                 &progress,
@@ -69,20 +72,18 @@ impl Snapshot<'_> {
                 session.title.as_deref(),
             )
         };
-        let placed = sources
+        let placed = self
             .place(index, &mut session, gather)
             .ok_or_else(|| LookupError::NotFound { query: id.to_owned() })?;
-        sources.save(placed.update.map(|update| (index, update)).as_slice());
+        self.save(placed.update.map(|update| (index, update)).as_slice());
         let mut evidence = placed.found;
         if !options.content {
             evidence.commits.iter_mut().for_each(|commit| commit.subject = None);
         }
 
-        let own: Vec<_> = sources.groups[index]
-            .files()
-            .map(|file| &sources.files[file].transcript.path)
-            .collect();
-        let mut warnings = sources.warnings();
+        let own: Vec<_> =
+            self.groups[index].files().map(|file| &self.files[file].transcript.path).collect();
+        let mut warnings = self.warnings();
         warnings.retain(|warning| {
             own.contains(&&warning.path)
                 || matches!(warning.kind, WarningKind::Cache | WarningKind::State)
@@ -93,15 +94,25 @@ impl Snapshot<'_> {
     /// The other sessions that were running git when this one made a commit that printed no id.
     fn rivals(&self, own: usize, trail: &Trail<'_>) -> Vec<Rival> {
         let Some((from, to)) = trail.quiet_commit_span() else { return Vec::new() };
-        let overlaps = |&index: &usize| {
-            index != own && self.sources.work(index).any(|work| work.may_have_committed(from, to))
+        // Git's times are in whole seconds.
+        let (from_second, to_second) =
+            (from.minus(Duration::from_secs(1)), to.plus(Duration::from_secs(1)));
+        let was_going = |&index: &usize| {
+            let group = &self.groups[index];
+            index != own
+                && group.created_at <= Some(to_second)
+                && group.last_activity_at >= Some(from_second)
         };
+        let others: Vec<usize> = (0..self.groups.len()).filter(was_going).collect();
+        self.preload(&others);
+        let overlaps =
+            |&index: &usize| self.work(index).any(|work| work.may_have_committed(from, to));
         let rival = |index: usize| {
             let name = |session: &Session, trail: &Trail<'_>| {
                 trail.as_rival(format!("{}:{}", session.harness, session.id))
             };
-            Some(self.sources.place(index, &mut self.sessions[index].clone(), name)?.found)
+            Some(self.place(index, &mut self.assemble(index), name)?.found)
         };
-        (0..self.sessions.len()).filter(overlaps).filter_map(rival).collect()
+        others.into_iter().filter(overlaps).filter_map(rival).collect()
     }
 }

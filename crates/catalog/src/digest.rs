@@ -1,4 +1,4 @@
-//! What is kept of one transcript. Changing these types means raising `cache::FORMAT`.
+//! What is kept of one transcript. Changing these types means raising the format in `cache`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,7 +18,7 @@ impl IdHash {
     }
 }
 
-/// The small part, which every listing loads.
+/// The part that is loaded to list a session.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Digest {
     /// A hash of everything besides the file's bytes that the reading depends on.
@@ -49,6 +49,7 @@ pub(crate) struct Facts {
     pub(crate) delegated: BTreeSet<IdHash>,
 
     pub(crate) version: Option<String>,
+    pub(crate) is_headless: bool,
     pub(crate) launch_cwd: Option<String>,
     pub(crate) relocated_cwd: Option<String>,
 
@@ -118,7 +119,7 @@ pub(crate) struct Entries {
 }
 
 /// What a file's records themselves say about having been copied.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CopyMark {
     pub(crate) parent: SessionId,
     /// How many entries there are from the start through the last marked one.

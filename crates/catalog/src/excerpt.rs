@@ -6,8 +6,22 @@ pub(crate) const TITLE_CHARS: usize = 120;
 pub(crate) const PROMPT_CHARS: usize = 400;
 pub(crate) const EXCHANGE_CHARS: usize = 2000;
 
-/// Room for the longest excerpt in any script, and for a secret that lies across its end.
-const DRAFT_BYTES: usize = 4 * EXCHANGE_CHARS + 1024;
+const MESSAGE_BYTES: usize = 1 << 20;
+
+/// Room for a secret that lies across the place where a text is cut.
+const MARGIN_BYTES: usize = 1024;
+/// Room for the longest excerpt in any script.
+const DRAFT_BYTES: usize = 4 * EXCHANGE_CHARS + MARGIN_BYTES;
+
+/// All of a message, up to a size that only a pasted file reaches.
+pub(crate) fn whole(text: Text<'_>) -> String {
+    let head = text.head(MESSAGE_BYTES + MARGIN_BYTES);
+    let masked = mask_secrets(head.trim());
+    if head.len() <= MESSAGE_BYTES {
+        return masked.into_owned();
+    }
+    format!("{}…", &masked[..masked.floor_char_boundary(masked.len().saturating_sub(MARGIN_BYTES))])
+}
 
 /// The start of a text, not yet masked. Most are replaced by a later one before that is needed.
 pub(crate) struct Draft(String);

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use towpath_git_evidence::{GitError, Located, Repositories, Trail, WorkRefPatterns};
-use towpath_session_model::{Harness, Session, State, Timestamp};
+use towpath_session_model::{Harness, Provider, Session, Timestamp};
+
+use crate::roster::Group;
 
 /// Which sessions to list. The default is all that are neither archived nor expired.
 #[derive(Clone, Debug, Default)]
@@ -62,12 +64,10 @@ impl Filter {
         Ok(filter)
     }
 
-    /// The conditions that need neither git nor saved history, leaving out `all`.
-    pub(crate) fn admits(&self, session: &Session) -> bool {
-        self.harness.as_ref().is_none_or(|harness| *harness == session.harness)
-            && (!self.running || session.state == State::Running)
-            && (session.last_activity_at >= self.since
-                || (session.state == State::Expired && session.last_activity_at.is_none()))
+    /// The conditions that need neither git nor saved history, leaving out `running` and archiving.
+    pub(crate) fn admits(&self, group: &Group, provider: &dyn Provider) -> bool {
+        self.harness.as_ref().is_none_or(|harness| *harness == provider.harness())
+            && if group.is_expired() { self.all } else { group.last_activity_at >= self.since }
     }
 
     pub(crate) fn needs_trail(&self) -> bool {

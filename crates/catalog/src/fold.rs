@@ -180,6 +180,7 @@ impl<'o> Fold<'o> {
             }
             Event::Delegated(agent) => facts.delegated.extend([IdHash::of(agent)]),
             Event::Version(version) if !version.is_empty() => assign(&mut facts.version, version),
+            Event::Headless(is_headless) => facts.is_headless = is_headless,
             Event::Folder(cwd) if facts.launch_cwd.is_none() => assign(&mut facts.launch_cwd, cwd),
             Event::Relocated(cwd) if !cwd.is_empty() => assign(&mut facts.relocated_cwd, cwd),
             Event::Title(named, source, text) => self.title(named, source, text),

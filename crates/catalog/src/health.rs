@@ -3,9 +3,9 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_session_model::{Harness, Provider, Session, lossy_path};
+use towpath_session_model::{Harness, Provider, lossy_path};
 
-use crate::scan::File;
+use crate::Snapshot;
 
 /// What was found in one harness's folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -32,13 +32,10 @@ pub struct StoreHealth {
     pub unknown_records: BTreeMap<String, u64>,
 }
 
-impl StoreHealth {
-    pub(crate) fn new<'a>(
-        provider: &dyn Provider,
-        files: impl Iterator<Item = &'a File>,
-        sessions: impl Iterator<Item = &'a Session>,
-    ) -> Self {
-        let mut health = Self {
+impl Snapshot<'_> {
+    /// What was found in each provider's folder.
+    pub fn stores(&self) -> Vec<StoreHealth> {
+        let empty = |provider: &dyn Provider| StoreHealth {
             harness: provider.harness(),
             path: provider.root().to_owned(),
             exists: provider.root().is_dir(),
@@ -49,22 +46,33 @@ impl StoreHealth {
             versions: BTreeMap::new(),
             unknown_records: BTreeMap::new(),
         };
-        for file in files {
+        let mut stores: Vec<StoreHealth> = self.scanner.catalog.providers().map(empty).collect();
+        for (session, group) in self.sessions().into_iter().zip(&self.groups) {
+            let health = &mut stores[group.provider];
+            health.sessions += u64::from(!group.is_expired());
+            if let Some(version) = session.harness_version {
+                *health.versions.entry(version).or_default() += 1;
+            }
+        }
+        for file in &self.files {
+            let health = &mut stores[file.provider];
             health.files += 1;
             health.bytes += file.stamp.size();
-            health.damaged_files += u64::from(
-                file.digest.as_ref().is_none_or(|digest| !digest.checkpoint.damage().is_empty()),
-            );
-            for (kind, count) in file.facts().into_iter().flat_map(|facts| &facts.unrecognized) {
+            health.damaged_files +=
+                u64::from(file.card.as_ref().is_none_or(|card| card.is_damaged));
+            for (kind, count) in
+                self.scanner.digest(file).into_iter().flat_map(|digest| &digest.facts.unrecognized)
+            {
                 *health.unknown_records.entry(kind.clone()).or_default() += count;
             }
         }
-        for session in sessions {
-            health.sessions += 1;
-            if let Some(version) = &session.harness_version {
-                *health.versions.entry(version.clone()).or_default() += 1;
-            }
+        stores
+    }
+
+    /// Reads every saved history, so that [`warnings`](Self::warnings) names those that are damaged.
+    pub fn check_histories(&self) {
+        for histories in &self.histories {
+            histories.ids.keys().for_each(|id| drop(histories.read(id)));
         }
-        health
     }
 }

@@ -4,7 +4,7 @@
 //! times, reads only what changed, and returns a [`Snapshot`] of the sessions. The cache only saves
 //! time: results are the same without it, and it can be deleted at any moment.
 //!
-//! A snapshot [lists](Snapshot::list) sessions, [describes](Snapshot::describe) one, and finds
+//! A snapshot [lists](Snapshot::list) and [searches](Snapshot::search) sessions, [describes](Snapshot::describe) one, and finds
 //! [who](Snapshot::who) is behind a commit, a file or a pull request. What it learns from git on the
 //! way it saves as each session's history, which outlives the checkout and the transcript.
 //!
@@ -20,16 +20,20 @@
 //! options.content = true;
 //! let catalog = Catalog::new(vec![Box::new(ClaudeProvider::in_home(home.path()))], options);
 //! let (processes, repositories) = (towpath_testkit::Processes::default(), GitRepositories::new(None));
-//! let snapshot = catalog.snapshot(&processes, &repositories);
+//! let snapshot = catalog.snapshot(&processes, &repositories, std::time::SystemTime::now().into());
 //! assert_eq!(snapshot.describe("e7")?.session.title.as_deref(), Some("Fix the retry loop"));
 //! # Ok::<(), towpath_catalog::LookupError>(())
 //! ```
 
 mod assemble;
 mod cache;
+mod card;
+mod database;
 mod describe;
+mod dialogue;
 mod digest;
 mod excerpt;
+mod expiry;
 mod filter;
 mod fold;
 mod health;
@@ -39,7 +43,9 @@ mod listing;
 mod lookup;
 mod placing;
 mod resume;
+mod roster;
 mod scan;
+mod search;
 mod snapshot;
 mod who;
 
@@ -47,14 +53,16 @@ use std::io;
 use std::path::PathBuf;
 
 use towpath_git_evidence::{Repositories, WorkRefPatterns};
-use towpath_session_model::{ProcessTable, Provider};
+use towpath_session_model::{ProcessTable, Provider, Timestamp};
 
 pub use describe::{Description, Exchange};
+pub use dialogue::DialogueError;
 pub use filter::{Filter, FilterError, RepositoryFilter};
 pub use health::StoreHealth;
 pub use listing::Listing;
 pub use lookup::LookupError;
 pub use resume::{ResumeError, ResumeOptions};
+pub use search::{Field, Hit, Hits, SearchError, Snippet, SnippetPart};
 pub use snapshot::Snapshot;
 pub use who::{Attribution, Involved, Involvement, WhoError};
 
@@ -92,14 +100,18 @@ impl Catalog {
     /// Every session as it is now. Nothing makes this fail: each problem becomes a warning.
     pub fn snapshot<'a>(
         &'a self,
-        processes: &dyn ProcessTable,
+        processes: &'a dyn ProcessTable,
         repositories: &'a dyn Repositories,
+        now: Timestamp,
     ) -> Snapshot<'a> {
-        Snapshot::take(self, processes, repositories)
+        Snapshot::take(self, processes, repositories, now)
     }
 
     /// Deletes whatever prompts, replies and titles a catalog with content on has cached.
     pub fn forget_content(&self) -> io::Result<()> {
-        self.options.cache.as_deref().map_or(Ok(()), cache::forget_content)
+        let Some(folder) = &self.options.cache else { return Ok(()) };
+        [cache::WITH_CONTENT, search::INDEX]
+            .iter()
+            .try_for_each(|name| database::delete(&folder.join(name)))
     }
 }

@@ -3,6 +3,7 @@
 //! Copies keep their ids. Files that begin where another one could have been copied from form a
 //! family, and only the members of a family are ever compared record by record.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -15,7 +16,8 @@ use towpath_session_model::{Event, Role, SessionId, Timestamp, Warning};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::cache::Key;
-use crate::digest::{Digest, Entries, IdHash, Lineage};
+use crate::card::{Card, Outline};
+use crate::digest::{IdHash, Lineage};
 use crate::scan::{File, Scan, Scanner};
 
 /// Works out every file's lineage, and folds again those whose inherited part has changed.
@@ -35,11 +37,11 @@ pub(crate) fn settle(scanner: &Scanner<'_>, scan: &mut Scan) {
         .collect();
     for (index, result) in changes {
         let file = &mut scan.files[index];
-        file.digest = result
-            .inspect_err(|error| {
-                scan.warnings.push(Warning::unreadable(&file.transcript.path, error))
-            })
-            .ok();
+        let warn = |error: &io::Error| {
+            scan.warnings.push(Warning::unreadable(&file.transcript.path, error))
+        };
+        let digest = result.inspect_err(warn).ok();
+        file.set_digest(digest);
     }
     scanner.cache.flush();
 }
@@ -48,7 +50,7 @@ pub(crate) fn settle(scanner: &Scanner<'_>, scan: &mut Scan) {
 struct Member<'f> {
     index: usize,
     file: &'f File,
-    digest: &'f Digest,
+    card: &'f Card,
 }
 
 impl<'f> Member<'f> {
@@ -56,8 +58,8 @@ impl<'f> Member<'f> {
         &self.file.transcript.id
     }
 
-    fn entries(self) -> &'f Entries {
-        &self.digest.facts.entries
+    fn entries(self) -> &'f Outline {
+        &self.card.entries
     }
 }
 
@@ -65,12 +67,12 @@ impl<'f> Member<'f> {
 fn families(files: &[File]) -> Vec<Vec<Member<'_>>> {
     let members: Vec<Member<'_>> = (files.iter().enumerate())
         .filter(|(_, file)| file.transcript.role == Role::Main)
-        .filter_map(|(index, file)| Some(Member { index, file, digest: file.digest.as_ref()? }))
+        .filter_map(|(index, file)| Some(Member { index, file, card: file.card.as_ref()? }))
         .filter(|member| member.entries().count > 0)
         .collect();
-    let by_id: HashMap<_, usize> =
-        members.iter().enumerate().map(|(at, member)| (member.id(), at)).collect();
-    let mut by_start = HashMap::default();
+    let by_id =
+        LazyCell::new(|| HashMap::from_iter(members.iter().map(|member| member.id()).zip(0..)));
+    let mut by_start = HashMap::with_capacity_and_hasher(members.len(), Default::default());
     let mut groups = DisjointSets::new(members.len());
     for (at, member) in members.iter().enumerate() {
         for start in &member.entries().starts {
@@ -83,11 +85,11 @@ fn families(files: &[File]) -> Vec<Vec<Member<'_>>> {
         }
     }
     let mut families: BTreeMap<usize, Vec<Member<'_>>> = BTreeMap::new();
-    for (at, member) in members.into_iter().enumerate() {
+    for (at, &member) in members.iter().enumerate() {
         let group = groups.find(at);
         if groups.sizes[group] > 1
             || member.entries().copy_mark.is_some()
-            || member.digest.lineage != Lineage::default()
+            || member.card.lineage != Lineage::default()
         {
             families.entry(group).or_default().push(member);
         }
@@ -109,7 +111,7 @@ fn changed_lineages<'f>(
         .iter()
         .copied()
         .zip(lineages)
-        .filter(|(member, lineage)| member.digest.lineage != *lineage)
+        .filter(|(member, lineage)| member.card.lineage != *lineage)
         .collect()
 }
 
@@ -122,16 +124,16 @@ fn fingerprint(family: &[Member<'_>]) -> u64 {
 }
 
 fn still_holds(member: Member<'_>, family: u64) -> bool {
-    let lineage = &member.digest.lineage;
+    let lineage = &member.card.lineage;
     lineage.family == family && lineage.holds_at.is_none_or(|count| count == member.entries().count)
 }
 
-fn marked(entries: &Entries) -> u32 {
+fn marked(entries: &Outline) -> u32 {
     entries.copy_mark.as_ref().map_or(0, |mark| mark.marked)
 }
 
 /// With the parent gone, the copy is taken to run from the last mark up to the next thing typed.
-fn by_marks_alone(entries: &Entries) -> Lineage {
+fn by_marks_alone(entries: &Outline) -> Lineage {
     match entries.copy_mark.as_ref().and_then(|mark| Some((&mark.parent, mark.before_next_input?)))
     {
         Some((parent, inherited)) => {

@@ -2,6 +2,7 @@ use std::cmp::Reverse;
 
 use towpath_session_model::{Session, State, Warning};
 
+use crate::snapshot::without_indexes;
 use crate::{Filter, FilterError, Snapshot};
 
 /// The sessions that pass a [`Filter`].
@@ -18,41 +19,67 @@ pub struct Listing {
     pub warnings: Vec<Warning>,
 }
 
+pub(crate) struct Selection {
+    /// Each with its index, and placed in git.
+    pub(crate) shown: Vec<(usize, Session)>,
+    /// How many would be shown if there were no limit.
+    pub(crate) passed: usize,
+    pub(crate) archived_not_shown: usize,
+}
+
 impl Snapshot<'_> {
     /// Lists sessions, each with the branch that it last worked on.
-    pub fn list(self, filter: &Filter) -> Result<Listing, FilterError> {
-        let Self { mut sessions, sources } = self;
-        let filter = filter.resolved(sources.repositories)?;
-        let total = sessions.iter().filter(|session| session.state != State::Expired).count();
+    pub fn list(&self, filter: &Filter) -> Result<Listing, FilterError> {
+        let filter = filter.resolved(self.repositories)?;
+        let total = self.groups.iter().filter(|group| !group.is_expired()).count();
+        let Selection { shown, archived_not_shown, .. } =
+            self.select(0..self.groups.len(), &filter);
+        Ok(Listing {
+            sessions: without_indexes(shown),
+            total,
+            archived_not_shown,
+            warnings: self.warnings(),
+        })
+    }
+
+    /// The first of the `candidates` that pass a resolved filter. They keep their order, unless
+    /// some are expired: those have no time until they are placed, so all are then sorted by it.
+    pub(crate) fn select(
+        &self,
+        candidates: impl Iterator<Item = usize>,
+        filter: &Filter,
+    ) -> Selection {
         let limit = filter.limit.unwrap_or(usize::MAX);
-
-        // Where git has no say in which sessions pass, only those that are shown are placed.
-        let mut room = if filter.needs_trail() { usize::MAX } else { limit };
-        let mut is_wanted = |session: &Session| match session.state {
-            _ if !filter.admits(session) => false,
-            State::Expired => filter.all,
-            _ if session.archived && !filter.all => true,
-            _ => room.checked_sub(1).inspect(|less| room = *less).is_some(),
+        let running = filter.running.then(|| self.find_running());
+        let is_admitted = |&index: &usize| {
+            filter.admits(&self.groups[index], self.provider(index))
+                && running
+                    .as_ref()
+                    .is_none_or(|running| running.iter().any(|(own, _)| *own == index))
         };
-        let wanted: Vec<bool> = sessions.iter().map(&mut is_wanted).collect();
-        let patterns = &sources.scanner.catalog.options.work_refs;
-        let passes = sources.place_all(
-            &mut sessions,
-            |index| wanted[index],
-            |_, session, trail| {
-                filter.admits_trail(session, trail, patterns, sources.repositories).then_some(())
-            },
-        );
-
-        let mut passes = passes.into_iter();
-        sessions.retain(|_| passes.next().flatten().is_some());
-        let passed = sessions.len();
-        sessions.retain(|session| filter.all || !session.archived);
-        let archived_not_shown = passed - sessions.len();
-        if !sessions.is_sorted_by_key(|session| Reverse(session.last_activity_at)) {
-            sessions.sort_by_cached_key(|session| Reverse(session.last_activity_at));
+        let is_hidden = |index: usize| self.groups[index].is_archived && !filter.all;
+        let (mut wanted, mut passed, mut archived_not_shown) = (Vec::new(), 0, 0);
+        // Where git has no say in which sessions pass, only those that are shown are placed.
+        for index in candidates.filter(is_admitted) {
+            match !filter.needs_trail() && !self.groups[index].is_expired() {
+                true if is_hidden(index) => archived_not_shown += 1,
+                true if wanted.len() >= limit => passed += 1,
+                _ => wanted.push(index),
+            }
         }
-        sessions.truncate(limit);
-        Ok(Listing { sessions, total, archived_not_shown, warnings: sources.warnings() })
+        let mut shown = self.assemble_all(&wanted);
+        let patterns = &self.scanner.catalog.options.work_refs;
+        let passes = self.place_all(&mut shown, |_, session, trail| {
+            filter.admits_trail(session, trail, patterns, self.repositories).then_some(())
+        });
+        let mut passes = passes.into_iter();
+        shown.retain(|_| passes.next().flatten().is_some());
+        archived_not_shown += shown.extract_if(.., |(index, _)| is_hidden(*index)).count();
+        passed += shown.len();
+        if shown.iter().any(|(_, session)| session.state == State::Expired) {
+            shown.sort_by_cached_key(|(_, session)| Reverse(session.last_activity_at));
+        }
+        shown.truncate(limit);
+        Selection { shown, passed, archived_not_shown }
     }
 }

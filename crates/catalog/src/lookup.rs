@@ -1,6 +1,6 @@
 //! Naming a session by the start of its id.
 
-use towpath_session_model::Session;
+use towpath_session_model::{Harness, Session, SessionId};
 
 const SHORTEST_ID: usize = 4;
 
@@ -26,33 +26,33 @@ pub enum LookupError {
 
 /// The indexes of the sessions that `prefix` or `harness:prefix` names. A whole id wins over the
 /// longer ids that it begins.
-pub(crate) fn find(sessions: &[Session], query: &str) -> Vec<usize> {
-    let (harness, prefix) =
+pub(crate) fn find<'s>(
+    sessions: impl Iterator<Item = (&'s Harness, &'s SessionId)>,
+    query: &str,
+) -> Vec<usize> {
+    let (wanted, prefix) =
         query.split_once(':').map_or((None, query), |(harness, prefix)| (Some(harness), prefix));
-    let is_match = |&index: &usize| {
-        let session = &sessions[index];
-        harness.is_none_or(|harness| session.harness.as_str().eq_ignore_ascii_case(harness))
-            && session
-                .id
-                .as_str()
-                .get(..prefix.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+    let is_match = |(_, (harness, id)): &(usize, (&Harness, &SessionId))| {
+        id.as_str().get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+            && wanted.is_none_or(|wanted| harness.as_str().eq_ignore_ascii_case(wanted))
     };
     // An empty id is a script's unset variable, not a wish for the only session.
-    let mut found: Vec<usize> =
-        (0..sessions.len()).filter(|_| !prefix.is_empty()).filter(is_match).collect();
-    let is_whole = |&index: &usize| sessions[index].id.as_str() == prefix;
-    if found.iter().any(is_whole) {
-        found.retain(is_whole);
-    }
+    let found: Vec<_> =
+        sessions.enumerate().filter(|_| !prefix.is_empty()).filter(is_match).collect();
+    let has_whole = found.iter().any(|(_, (_, id))| id.as_str() == prefix);
     found
+        .into_iter()
+        .filter(|(_, (_, id))| !has_whole || id.as_str() == prefix)
+        .map(|(index, _)| index)
+        .collect()
 }
 
-/// Gives each session the shortest name by which [`find`] finds it.
-pub(crate) fn shorten_ids(sessions: &mut [Session]) {
+/// For each id, the length of the shortest start by which [`find`] finds it, unless another is the same.
+pub(crate) fn unique_lengths<'s>(ids: impl Iterator<Item = &'s SessionId>) -> Vec<Option<u8>> {
     let mut order: Vec<(String, usize)> =
-        sessions.iter().map(|session| session.id.as_str().to_ascii_lowercase()).zip(0..).collect();
+        ids.map(|id| id.as_str().to_ascii_lowercase()).zip(0..).collect();
     order.sort_unstable();
+    let mut lengths = vec![None; order.len()];
     for (position, (id, index)) in order.iter().enumerate() {
         let neighbours = || {
             [position.wrapping_sub(1), position + 1]
@@ -63,19 +63,15 @@ pub(crate) fn shorten_ids(sessions: &mut [Session]) {
             id.bytes().zip(other.bytes()).take_while(|(left, right)| left == right).count()
         };
         let length = neighbours().map(|other| common(other) + 1).fold(SHORTEST_ID, usize::max);
-        let session = &mut sessions[*index];
-        session.short_id = if neighbours().any(|other| other == id) {
-            format!("{}:{}", session.harness, session.id)
-        } else {
-            session.id.as_str()[..length.min(id.len())].to_owned()
-        };
+        lengths[*index] =
+            length.min(id.len()).try_into().ok().filter(|_| neighbours().all(|other| other != id));
     }
+    lengths
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use towpath_session_model::Harness;
 
     use super::*;
 
@@ -87,12 +83,17 @@ mod tests {
             ids in prop::collection::btree_set((any::<bool>(), "[ab]{3,8}"), 1..30),
         ) {
             let harness = |is_claude| if is_claude { Harness::CLAUDE } else { Harness::CODEX };
-            let mut sessions: Vec<_> = ids.iter().map(|(is_claude, id)| Session::new(harness(*is_claude), id.parse().unwrap())).collect();
-            shorten_ids(&mut sessions);
-            for (index, short) in sessions.iter().map(|session| &session.short_id).enumerate() {
-                prop_assert_eq!(find(&sessions, short), [index]);
-                if short.len() > SHORTEST_ID && !short.contains(':') {
-                    prop_assert_ne!(find(&sessions, &short[..short.len() - 1]), [index]);
+            let sessions: Vec<(_, SessionId)> = ids.iter().map(|(is_claude, id)| (harness(*is_claude), id.parse().unwrap())).collect();
+            let find = |query: &str| find(sessions.iter().map(|(harness, id)| (harness, id)), query);
+            let lengths = unique_lengths(sessions.iter().map(|(_, id)| id));
+            for (index, (harness, id)) in sessions.iter().enumerate() {
+                let Some(length) = lengths[index].map(usize::from) else {
+                    prop_assert_eq!((find(id.as_str()).len(), find(&format!("{harness}:{id}"))), (2, vec![index]));
+                    continue;
+                };
+                prop_assert_eq!(find(&id.as_str()[..length]), [index]);
+                if length > SHORTEST_ID {
+                    prop_assert_ne!(find(&id.as_str()[..length - 1]), [index]);
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Placing many sessions at once.
+//! Completing sessions from git and their saved histories.
 //!
 //! Most saved histories say just what the transcript and git still say. The cache remembers which,
 //! so that a listing does not open thousands of files to learn nothing.
@@ -6,16 +6,23 @@
 use foldhash::HashSet;
 use rayon::prelude::*;
 use towpath_git_evidence::{Trail, Work};
-use towpath_session_model::Session;
+use towpath_session_model::{PullRequest, Session, State, WorkContext};
 
+use crate::Snapshot;
 use crate::cache::Key;
-use crate::snapshot::{Sources, summarize};
+use crate::histories::Update;
 
 /// Each history costs a flush to disk. A call saves this many, the most recently active first, and
 /// leaves the rest to the calls after it.
 const SAVES_PER_CALL: usize = 48;
 /// Up to this many histories, reading them all costs less than remembering does.
 const FEW_HISTORIES: usize = 100;
+
+/// What was found out about a session while it was being placed.
+pub(crate) struct Placed<T> {
+    pub(crate) found: T,
+    pub(crate) update: Option<Box<Update>>,
+}
 
 struct Placement<T> {
     found: Option<T>,
@@ -24,12 +31,47 @@ struct Placement<T> {
     settled: Option<u64>,
 }
 
-impl Sources<'_> {
-    /// Places the wanted sessions in parallel, and returns what `look` found in each.
+impl Snapshot<'_> {
+    /// Completes the session at `index` from git and its saved history, and lets `look` at its trail.
+    ///
+    /// None if it is an expired session whose history is unreadable, or belongs to another store.
+    pub(crate) fn place<T>(
+        &self,
+        index: usize,
+        session: &mut Session,
+        look: impl FnOnce(&Session, &Trail<'_>) -> T,
+    ) -> Option<Placed<T>> {
+        let histories = &self.histories[self.groups[index].provider];
+        let saved = histories.read(&session.id);
+        if session.state == State::Expired {
+            saved.as_ref().filter(|record| !histories.is_elsewhere(record))?.revive(session);
+        }
+        let parts: Vec<&Work> = self.work(index).collect();
+        let own = saved.as_ref().filter(|record| record.is_all_its_own(session));
+        let trail = Trail::new(session, &parts, own.map(|record| &record.work), self.repositories);
+        let found = look(session, &trail);
+        // With no transcript to read, there is nothing to add to what was saved.
+        let history = trail.history().filter(|_| !parts.is_empty());
+        let update = history
+            .and_then(|history| histories.update(session, saved.as_ref(), history))
+            .map(Box::new);
+        summarize(trail.into_summary(), session);
+        Some(Placed { found, update })
+    }
+
+    /// Saves histories, each given with the index of its session.
+    pub(crate) fn save(&self, updates: &[(usize, Box<Update>)]) {
+        for (provider, histories) in self.histories.iter().enumerate() {
+            let own =
+                updates.iter().filter(|(session, _)| self.groups[*session].provider == provider);
+            histories.save(&own.map(|(_, update)| &**update).collect::<Vec<_>>());
+        }
+    }
+
+    /// Places sessions in parallel, each given with its index, and returns what `look` found in each.
     pub(crate) fn place_all<T: Send>(
         &self,
-        sessions: &mut [Session],
-        is_wanted: impl Fn(usize) -> bool + Sync,
+        sessions: &mut [(usize, Session)],
         look: impl Fn(usize, &Session, &Trail<'_>) -> Option<T> + Sync,
     ) -> Vec<Option<T>> {
         let (cache, key) =
@@ -37,12 +79,11 @@ impl Sources<'_> {
         let saved: usize = self.histories.iter().map(|histories| histories.ids.len()).sum();
         let key = key.filter(|_| saved > FEW_HISTORIES);
         let known: Option<HashSet<u64>> = key.map(|key| cache.settled(key).into_iter().collect());
-        let place = |(index, session)| {
-            let look = |session: &Session, trail: &Trail<'_>| look(index, session, trail);
-            is_wanted(index).then(|| self.place_one(index, session, known.as_ref(), look)).flatten()
+        let place = |(index, session): &mut (usize, Session)| {
+            let look = |session: &Session, trail: &Trail<'_>| look(*index, session, trail);
+            self.place_one(*index, session, known.as_ref(), look)
         };
-        let placements: Vec<Option<Placement<T>>> =
-            sessions.par_iter_mut().enumerate().map(place).collect();
+        let placements: Vec<Option<Placement<T>>> = sessions.par_iter_mut().map(place).collect();
 
         let settled = || placements.iter().flatten().filter_map(|placement| placement.settled);
         if let Some((key, mut known)) =
@@ -56,16 +97,14 @@ impl Sources<'_> {
             cache.set_settled(key, &Vec::from_iter(known));
         }
         // Placing a few again is cheaper than holding on to the history of every session.
-        let is_unsaved =
-            |index: usize| placements[index].as_ref().is_some_and(|placement| placement.is_unsaved);
-        let unsaved = sessions
-            .iter_mut()
-            .enumerate()
-            .filter(|(index, _)| is_unsaved(*index))
+        let unsaved = (sessions.iter_mut().zip(&placements))
+            .filter(|(_, placement)| {
+                placement.as_ref().is_some_and(|placement| placement.is_unsaved)
+            })
             .take(SAVES_PER_CALL);
         let updates: Vec<_> = unsaved
-            .filter_map(|(index, session)| {
-                Some((index, self.place(index, session, |_, _| ())?.update?))
+            .filter_map(|((index, session), _)| {
+                Some((*index, self.place(*index, session, |_, _| ())?.update?))
             })
             .collect();
         self.save(&updates);
@@ -96,4 +135,9 @@ impl Sources<'_> {
         let placed = self.place(index, session, look)?;
         Some(Placement { found: placed.found, is_unsaved: placed.update.is_some(), settled: None })
     }
+}
+
+fn summarize((context, pull_requests): (WorkContext, Vec<PullRequest>), session: &mut Session) {
+    session.branch = context.branch().map(str::to_owned);
+    (session.context, session.pull_requests) = (context, pull_requests);
 }

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_session_model::{Client, Provider, ResumeRequest, ResumeSpec, Session, State, Warning};
+use towpath_session_model::{
+    Client, Provider, ResumeRequest, ResumeSpec, Session, State, Warning, WarningKind,
+};
 
-use crate::LookupError;
+use crate::{LookupError, Snapshot};
 
 /// How to reopen a session. The default resumes it in its own folder.
 #[derive(Clone, Debug, Default)]
@@ -73,7 +75,30 @@ fn describe(clients: &[Client]) -> String {
     clients.iter().map(describe).collect::<Vec<_>>().join("; and ")
 }
 
-pub(crate) fn plan(
+impl Snapshot<'_> {
+    /// The session that `id` names and the command that reopens it, unless that would be unsafe, or
+    /// would be in another folder than its own.
+    pub fn resume(
+        &self,
+        id: &str,
+        options: &ResumeOptions,
+    ) -> Result<(Session, ResumeSpec), ResumeError> {
+        let index = self.find(id)?;
+        let mut session = self.assemble(index);
+        let is_unreadable = |warning: &Warning| {
+            warning.kind == WarningKind::Unreadable
+                && session.transcripts.last() == Some(&warning.path)
+        };
+        if let Some(warning) = self.warnings().into_iter().find(is_unreadable) {
+            return Err(ResumeError::Unreadable(warning));
+        }
+        let spec = plan(self.provider(index), &session, options)?;
+        self.place(index, &mut session, |_, _| ());
+        Ok((session, spec))
+    }
+}
+
+fn plan(
     provider: &dyn Provider,
     session: &Session,
     options: &ResumeOptions,

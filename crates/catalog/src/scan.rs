@@ -1,8 +1,9 @@
 //! Bringing every transcript's digest up to date, reading as little as possible.
 
 use std::cmp::Reverse;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
+use std::sync::OnceLock;
+use std::time::Duration;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -11,8 +12,12 @@ use towpath_session_model::{Provider, Transcript, Warning};
 
 use crate::Catalog;
 use crate::cache::{Cache, Key};
-use crate::digest::{Detail, Digest, Facts, Lineage};
+use crate::card::{self, Card};
+use crate::digest::{Detail, Digest, Lineage};
 use crate::fold::Fold;
+
+/// How many digests one thread takes from the cache at a time.
+const BATCH: usize = 128;
 
 /// A transcript that is a file, and what was read from it.
 pub(crate) struct File {
@@ -21,23 +26,30 @@ pub(crate) struct File {
     pub(crate) transcript: Transcript,
     pub(crate) stamp: Stamp,
     /// None if it cannot be read.
-    pub(crate) digest: Option<Box<Digest>>,
+    pub(crate) card: Option<Box<Card>>,
+    /// Loaded on first need, by [`Scanner::digest`].
+    digest: OnceLock<Option<Box<Digest>>>,
 }
 
 impl File {
-    pub(crate) fn facts(&self) -> Option<&Facts> {
-        self.digest.as_ref().map(|digest| &digest.facts)
+    pub(crate) fn set_digest(&mut self, digest: Option<Box<Digest>>) {
+        self.card = digest.as_ref().map(|digest| Box::new(Card::of(digest)));
+        self.digest = digest.into();
     }
 }
 
 pub(crate) struct Scanner<'c> {
     pub(crate) catalog: &'c Catalog,
     pub(crate) cache: Cache,
+    /// For each provider, the part of a recipe that its files have in common.
+    recipes: Vec<u64>,
 }
 
 #[derive(Default)]
 pub(crate) struct Scan {
     pub(crate) files: Vec<File>,
+    /// For each provider, how long its harness lets a transcript lie.
+    pub(crate) retentions: Vec<Option<Duration>>,
     pub(crate) warnings: Vec<Warning>,
     /// A file went away after it was found, perhaps to another folder.
     has_lost_file: bool,
@@ -53,7 +65,20 @@ impl Scan {
 
 impl<'c> Scanner<'c> {
     pub(crate) fn new(catalog: &'c Catalog) -> Self {
-        Self { catalog, cache: Cache::new(&catalog.options) }
+        let patterns = catalog.options.work_refs.expressions();
+        let recipe = |provider: &dyn Provider| {
+            card::hash((
+                env!("CARGO_PKG_VERSION"),
+                provider.harness(),
+                provider.revision(),
+                &patterns,
+            ))
+        };
+        Self {
+            catalog,
+            cache: Cache::new(&catalog.options),
+            recipes: catalog.providers().map(recipe).collect(),
+        }
     }
 
     pub(crate) fn provider(&self, file: &File) -> &'c dyn Provider {
@@ -69,22 +94,20 @@ impl<'c> Scanner<'c> {
     fn scan_once(&self) -> Scan {
         let stores: Vec<Key> =
             self.catalog.providers().map(|provider| Key::of(provider.root())).collect();
-        let (mut scan, cached) = rayon::join(|| self.discover(), || self.cache.digests(&stores));
-        let mut cached: HashMap<Key, Box<Digest>> = cached.into_iter().collect();
+        let (mut scan, mut cached) = rayon::join(|| self.discover(), || self.cache.cards(&stores));
 
         let mut stale = Vec::new();
         for (index, file) in scan.files.iter_mut().enumerate() {
             let key = Key::of(&file.transcript.path);
             match cached.remove(&key) {
-                Some(digest) if self.is_current(file, &digest) => file.digest = Some(digest),
+                Some(card) if card.version == card::version(&file.stamp, self.recipe(file)) => {
+                    file.card = Some(card)
+                }
                 earlier => stale.push((index, earlier.map(|_| key))),
             }
         }
         // What is left was deleted, or moved and is now among the stale under another path.
-        let gone: HashMap<_, Key> = cached
-            .iter()
-            .map(|(key, digest)| (digest.checkpoint.stamp().file_id(), *key))
-            .collect();
+        let gone: HashMap<_, Key> = cached.iter().map(|(key, card)| (card.file_id, *key)).collect();
 
         // Largest first, so that no thread starts a huge file when the others are nearly done.
         stale.sort_by_key(|&(index, _)| Reverse(scan.files[index].stamp.size()));
@@ -97,7 +120,7 @@ impl<'c> Scanner<'c> {
             stale.into_iter().par_bridge().map_init(Buffer::default, read).collect();
         for (index, result) in results {
             match result {
-                Ok(digest) => scan.files[index].digest = Some(digest),
+                Ok(digest) => scan.files[index].set_digest(Some(digest)),
                 Err(error) => {
                     let transcript = scan.files[index].transcript.clone();
                     scan.unreadable(&transcript, &error);
@@ -110,21 +133,30 @@ impl<'c> Scanner<'c> {
     }
 
     fn discover(&self) -> Scan {
-        let discoveries: Vec<_> =
-            self.catalog.providers.par_iter().map(|provider| provider.discover()).collect();
-        let mut scan = Scan::default();
-        scan.files.reserve(discoveries.iter().map(|discovery| discovery.transcripts.len()).sum());
-        for (provider, mut discovery) in discoveries.into_iter().enumerate() {
-            scan.warnings.append(&mut discovery.warnings);
-            discovery
+        let discover = |provider: &dyn Provider| {
+            let mut found = provider.discover();
+            found
                 .transcripts
                 .sort_unstable_by(|left, right| left.path.as_os_str().cmp(right.path.as_os_str()));
-            let stamps: Vec<_> = discovery.transcripts.par_iter().map(stamp).collect();
-            for (transcript, stamp) in discovery.transcripts.into_iter().zip(stamps) {
+            let stamps: Vec<_> = found.transcripts.par_iter().map(stamp).collect();
+            (found, stamps)
+        };
+        let stores: Vec<_> =
+            self.catalog.providers.par_iter().map(|provider| discover(&**provider)).collect();
+        let mut scan = Scan::default();
+        scan.files.reserve(stores.iter().map(|(_, stamps)| stamps.len()).sum());
+        for (provider, (mut found, stamps)) in stores.into_iter().enumerate() {
+            scan.warnings.append(&mut found.warnings);
+            scan.retentions.push(found.retention);
+            for (transcript, stamp) in found.transcripts.into_iter().zip(stamps) {
                 match stamp {
-                    Ok(stamp) => {
-                        scan.files.push(File { provider, transcript, stamp, digest: None })
-                    }
+                    Ok(stamp) => scan.files.push(File {
+                        provider,
+                        transcript,
+                        stamp,
+                        card: None,
+                        digest: OnceLock::new(),
+                    }),
                     Err(error) => scan.unreadable(&transcript, &error),
                 }
             }
@@ -132,17 +164,9 @@ impl<'c> Scanner<'c> {
         scan
     }
 
-    fn recipe(&self, file: &File) -> u64 {
-        let (provider, transcript) = (self.provider(file), &file.transcript);
-        let mut hasher = DefaultHasher::new();
-        (env!("CARGO_PKG_VERSION"), provider.harness(), provider.revision()).hash(&mut hasher);
-        self.catalog.options.work_refs.expressions().hash(&mut hasher);
-        (&transcript.id, transcript.role, &transcript.parent).hash(&mut hasher);
-        hasher.finish()
-    }
-
-    fn is_current(&self, file: &File, digest: &Digest) -> bool {
-        *digest.checkpoint.stamp() == file.stamp && digest.recipe == self.recipe(file)
+    pub(crate) fn recipe(&self, file: &File) -> u64 {
+        let Transcript { id, role, parent, .. } = &file.transcript;
+        card::hash((self.recipes[file.provider], id, role, parent))
     }
 
     /// Reads what is new in a file since the row cached under `earlier`, and caches the result.
@@ -185,17 +209,48 @@ impl<'c> Scanner<'c> {
         Ok((digest, detail))
     }
 
-    /// The detail that goes with a file's digest.
-    pub(crate) fn detail(&self, file: &File) -> Option<Detail> {
-        let (digest, key) = (file.digest.as_ref()?, Key::of(&file.transcript.path));
-        let cached = self.cache.get(key).filter(|(cached, _)| {
-            (cached.recipe, &cached.checkpoint, &cached.lineage)
-                == (digest.recipe, &digest.checkpoint, &digest.lineage)
+    /// Loads the digests of several files, which is much faster than each on first need.
+    pub(crate) fn preload<'f>(&self, files: impl Iterator<Item = &'f File>) {
+        let files = files.filter(|file| file.card.is_some() && file.digest.get().is_none());
+        let mut files: Vec<_> = files.map(|file| (Key::of(&file.transcript.path), file)).collect();
+        // In the order of the table, so that no page is read twice.
+        files.sort_unstable_by_key(|(key, _)| key.0);
+        files.par_chunks(BATCH).for_each(|batch| {
+            let digests = self.cache.digests(&Vec::from_iter(batch.iter().map(|(key, _)| *key)));
+            for ((_, file), digest) in batch.iter().zip(digests) {
+                if digest.as_ref().is_some_and(|digest| goes_with(digest, file)) {
+                    file.digest.get_or_init(|| digest);
+                }
+            }
         });
-        let read =
-            || self.read(file, Some(key), Some(&digest.lineage), &mut Buffer::default()).ok();
-        cached.or_else(read).map(|(_, detail)| detail)
     }
+
+    /// None if the file cannot be read.
+    pub(crate) fn digest<'f>(&self, file: &'f File) -> Option<&'f Digest> {
+        if file.digest.get().is_none() {
+            self.preload([file].into_iter());
+        }
+        file.digest.get_or_init(|| Some(Box::new(self.read_again(file)?.0))).as_deref()
+    }
+
+    pub(crate) fn detail(&self, file: &File) -> Option<Detail> {
+        let cached = self
+            .cache
+            .get(Key::of(&file.transcript.path))
+            .filter(|(digest, _)| goes_with(digest, file));
+        cached.or_else(|| self.read_again(file)).map(|(_, detail)| detail)
+    }
+
+    /// For when the cache has lost a row, or another run has replaced it.
+    fn read_again(&self, file: &File) -> Option<(Digest, Detail)> {
+        let (key, lineage) = (Key::of(&file.transcript.path), &file.card.as_ref()?.lineage);
+        self.read(file, Some(key), Some(lineage), &mut Buffer::default()).ok()
+    }
+}
+
+fn goes_with(digest: &Digest, file: &File) -> bool {
+    let version = card::version(digest.checkpoint.stamp(), digest.recipe);
+    file.card.as_ref().is_some_and(|card| card.version == version && card.lineage == digest.lineage)
 }
 
 /// Anything but a regular file is refused here, since opening a pipe would wait for ever.

@@ -1,10 +1,13 @@
 //! The command line's grammar. The doc comments are its `--help`.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use towpath::documents::schemas;
+use towpath::host::tmux::SessionName;
+use towpath::model::Harness;
 
 use crate::when::Since;
 
@@ -25,12 +28,20 @@ pub(crate) enum Command {
     /// List sessions, newest activity first
     #[command(visible_alias = "ls")]
     Sessions(SessionsArguments),
+    /// Find sessions by what was said, or by title, branch or path
+    Search(SearchArguments),
     /// Show what one session did, and where it stopped
     Show(ShowArguments),
     /// Find the sessions behind a commit, a line, a file, a branch or a pull request
     Who(WhoArguments),
     /// Reopen a session in its own folder
     Resume(ResumeArguments),
+    /// Reopen what was open before a reboot or a crash
+    Restore(RestoreArguments),
+    /// Keep a copy of a session that outlives the harness's own
+    Keep(KeepArguments),
+    /// Have a model summarize a session. No other command calls one
+    Summarize(SummarizeArguments),
     /// Report the stores found, damaged files and missing programs
     Doctor(Format),
     /// Try Towpath on a throwaway sample home
@@ -52,6 +63,27 @@ pub(crate) struct Format {
 
 #[derive(Args, Default)]
 pub(crate) struct SessionsArguments {
+    #[command(flatten)]
+    pub(crate) filters: Filters,
+    #[command(flatten)]
+    pub(crate) format: Format,
+}
+
+#[derive(Args)]
+pub(crate) struct SearchArguments {
+    /// Words that must all occur. Each also matches its plural and words that it begins; '"two words"' is a phrase
+    #[arg(allow_hyphen_values = true)]
+    pub(crate) query: String,
+    #[arg(hide = true)]
+    pub(crate) more: Vec<String>,
+    #[command(flatten)]
+    pub(crate) filters: Filters,
+    #[command(flatten)]
+    pub(crate) format: Format,
+}
+
+#[derive(Args, Default)]
+pub(crate) struct Filters {
     /// Include archived sessions, and expired ones of which history is saved
     #[arg(long, short)]
     pub(crate) all: bool,
@@ -79,8 +111,6 @@ pub(crate) struct SessionsArguments {
     /// At most this many
     #[arg(long, short = 'n', value_name = "N")]
     pub(crate) limit: Option<usize>,
-    #[command(flatten)]
-    pub(crate) format: Format,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -89,10 +119,22 @@ pub(crate) enum HarnessName {
     Codex,
 }
 
+impl From<HarnessName> for Harness {
+    fn from(name: HarnessName) -> Self {
+        match name {
+            HarnessName::Claude => Self::CLAUDE,
+            HarnessName::Codex => Self::CODEX,
+        }
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct ShowArguments {
     /// A unique start of the session's id, or harness:start
     pub(crate) id: String,
+    /// Print its dialogue
+    #[arg(long)]
+    pub(crate) transcript: bool,
     #[command(flatten)]
     pub(crate) format: Format,
 }
@@ -122,9 +164,65 @@ pub(crate) struct ResumeArguments {
     /// Use this folder instead of the session's own
     #[arg(long, value_name = "DIR")]
     pub(crate) cwd: Option<PathBuf>,
+    /// Open it in a new window of this tmux session [default: the one it was last in]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["no_tmux", "print", "json"])]
+    pub(crate) tmux: Option<Option<SessionName>>,
+    /// Open it in this terminal, even if it was last in tmux
+    #[arg(long)]
+    pub(crate) no_tmux: bool,
     /// Arguments for the harness
     #[arg(last = true, value_name = "ARGUMENTS")]
     pub(crate) harness_arguments: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct RestoreArguments {
+    /// Only these of the sessions
+    #[arg(value_name = "ID")]
+    pub(crate) ids: Vec<String>,
+    /// Reopen them without asking
+    #[arg(long, short, conflicts_with_all = ["print", "dismiss"])]
+    pub(crate) yes: bool,
+    /// Print the commands instead of running them
+    #[arg(long, conflicts_with = "dismiss")]
+    pub(crate) print: bool,
+    /// Stop offering them
+    #[arg(long)]
+    pub(crate) dismiss: bool,
+    #[command(flatten)]
+    pub(crate) format: Format,
+}
+
+#[derive(Args)]
+pub(crate) struct KeepArguments {
+    /// A unique start of each session's id, or harness:start
+    #[arg(value_name = "ID", required_unless_present = "expiring")]
+    pub(crate) ids: Vec<String>,
+    /// Keep every session that the harness will delete within a week
+    #[arg(long)]
+    pub(crate) expiring: bool,
+    /// Delete the kept copies instead
+    #[arg(long, conflicts_with = "expiring")]
+    pub(crate) forget: bool,
+    #[command(flatten)]
+    pub(crate) format: Format,
+}
+
+#[derive(Args)]
+pub(crate) struct SummarizeArguments {
+    /// A unique start of the session's id, or harness:start
+    pub(crate) id: String,
+    /// Print what would be sent, and call no model
+    #[arg(long)]
+    pub(crate) print_prompt: bool,
+    /// Ask through this harness [default: the configured command, else the session's own harness]
+    #[arg(long, value_name = "HARNESS")]
+    pub(crate) with: Option<HarnessName>,
+    /// Give up after this long [default: 180]
+    #[arg(long, value_name = "SECONDS")]
+    pub(crate) timeout: Option<NonZeroU32>,
+    #[command(flatten)]
+    pub(crate) format: Format,
 }
 
 #[derive(Args)]

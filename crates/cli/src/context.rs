@@ -1,5 +1,4 @@
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use towpath::model::Timestamp;
 use towpath::{Environment, Options, Towpath};
@@ -33,7 +32,7 @@ impl Context {
         Ok(Self {
             towpath,
             cwd: environment.cwd().to_owned(),
-            now: now(environment),
+            now: environment.now(),
             width: columns.or_else(terminal).filter(|&width| width > 0),
             home: environment
                 .variable("HOME")
@@ -57,11 +56,4 @@ impl Context {
         };
         printable(&shown.to_string_lossy()).into_owned()
     }
-}
-
-/// The time, which tests fix so that ages come out the same.
-pub(crate) fn now(environment: &Environment) -> Timestamp {
-    let fixed =
-        environment.variable("TOWPATH_TEST_NOW").and_then(|time| time.to_str()?.parse().ok());
-    fixed.unwrap_or_else(|| SystemTime::now().into())
 }

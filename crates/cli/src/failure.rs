@@ -3,7 +3,10 @@
 use std::process::ExitCode;
 
 use towpath::Error;
-use towpath::catalog::{LookupError, ResumeError};
+use towpath::catalog::{DialogueError, LookupError, ResumeError, SearchError};
+use towpath::desk::KeepError;
+use towpath::handoff::AskError;
+use towpath::host::RunError;
 use towpath::model::Session;
 
 use crate::output;
@@ -11,13 +14,19 @@ use crate::output;
 const CANDIDATES_SHOWN: usize = 10;
 
 pub(crate) struct Failure {
-    message: String,
+    messages: Vec<String>,
     hints: Vec<String>,
 }
 
 impl Failure {
     pub(crate) fn new(message: impl ToString) -> Self {
-        Self { message: message.to_string(), hints: Vec::new() }
+        Self { messages: vec![message.to_string()], hints: Vec::new() }
+    }
+
+    /// For a command that goes on after an item fails. None if none did.
+    pub(crate) fn of_all(messages: impl Iterator<Item = String>) -> Option<Self> {
+        let messages: Vec<String> = messages.collect();
+        (!messages.is_empty()).then_some(Self { messages, hints: Vec::new() })
     }
 
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
@@ -26,7 +35,7 @@ impl Failure {
     }
 
     pub(crate) fn report(self) -> ExitCode {
-        output::error(&self.message);
+        self.messages.iter().for_each(|message| output::error(message));
         self.hints.iter().for_each(output::hint);
         ExitCode::FAILURE
     }
@@ -59,13 +68,30 @@ impl From<Error> for Failure {
             Error::Resume(ResumeError::NotAFolder { .. }) => {
                 failure.hint("give --cwd a folder that exists")
             }
-            Error::Resume(ResumeError::Expired { short_id }) => {
+            Error::Resume(ResumeError::Expired { short_id }) | Error::Dialogue(DialogueError::Expired { short_id }) => {
                 failure.hint(format!("`towpath show {short_id}` has what was saved of it"))
             }
-            Error::Resume(ResumeError::Unreadable(_)) => {
+            Error::Resume(ResumeError::Unreadable(_)) | Error::Dialogue(DialogueError::Unreadable(_)) => {
                 failure.hint("check the file's owner and permissions")
             }
-            Error::Filter(_) => failure.hint("`git status` in that folder may say more"),
+            Error::Search(SearchError::ContentOff) | Error::Dialogue(DialogueError::ContentOff) => {
+                failure.hint("leave out --no-content, and `content = false` in config.toml")
+            }
+            Error::Search(SearchError::Index(_)) | Error::Scratch(_) => failure.hint("check that the disk has room"),
+            Error::NoHarness { .. } => failure.hint("install it, or see the command with --print"),
+            Error::Tmux(_) => failure.hint("`towpath resume ID --no-tmux` opens a session without it"),
+            Error::ClosedAtOnce { short_id } => failure.hint(format!("`towpath resume {short_id} --no-tmux` shows why")),
+            Error::PutBack { short_id, source: KeepError::Diverged { .. } } => failure.hint(format!(
+                "move that file away to get the copy back, or drop the copy with `towpath keep --forget {short_id}`"
+            )),
+            Error::PutBack { .. } => failure.hint("the copy is left as it is"),
+            Error::NoModel { .. } => failure.hint("install one, or set `command` under `[summary]` in config.toml"),
+            Error::Ask(AskError::Run(RunError::TimedOut { .. })) => {
+                failure.hint("any earlier summary is kept; --timeout allows more time")
+            }
+            Error::Ask(_) => failure.hint("any earlier summary is kept; --with asks through another harness"),
+            Error::State(_) => failure.hint("check its permissions, or move it away to start afresh"),
+            Error::Filter(_) | Error::Search(SearchError::Filter(_)) => failure.hint("`git status` in that folder may say more"),
             Error::Who(_) => failure.hint("leave out the line to see who worked on the file"),
             _ => failure,
         }

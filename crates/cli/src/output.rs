@@ -1,17 +1,17 @@
 //! The answer goes to standard output, and everything else to standard error.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::thread;
 
 use anstream::ColorChoice;
 use anstream::adapter::strip_str;
 use anstyle::Style;
 use serde::Serialize;
-use towpath::model::Warning;
+use towpath::model::{Warning, is_unsafe_character};
 
 use crate::failure::Failure;
 use crate::style::{self, paint};
-use crate::text::{count, is_unsafe, printable};
+use crate::text::{count, printable};
 
 const WARNINGS_SHOWN: usize = 5;
 
@@ -96,7 +96,7 @@ impl<W: Write> Write for TerminalSafe<W> {
                 let Some(character) = text
                     .get(at..)
                     .and_then(|rest| rest.chars().next())
-                    .filter(|&character| is_unsafe(character))
+                    .filter(|&character| is_unsafe_character(character))
                 else {
                     continue;
                 };
@@ -127,6 +127,17 @@ pub(crate) fn warning(message: impl ToString) {
 
 pub(crate) fn hint(message: impl AsRef<str>) {
     aside(style::ID, "hint:", message.as_ref());
+}
+
+/// Asks on standard error. Anything but a yes, such as the end of the input, is a no.
+pub(crate) fn confirm(question: &str) -> bool {
+    let mut answer = String::new();
+    let _ = write!(io::stderr(), "{} [y/N] ", printable(question));
+    let _ = io::stdin().read_line(&mut answer);
+    if !(io::stdin().is_terminal() && answer.ends_with('\n')) {
+        let _ = writeln!(io::stderr());
+    }
+    ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
 }
 
 pub(crate) fn warnings(warnings: &[Warning]) {

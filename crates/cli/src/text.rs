@@ -3,22 +3,17 @@
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
 
+use towpath::model::is_unsafe_character;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
-/// Whether a character could move the cursor, restyle the terminal or reorder the line.
-pub(crate) fn is_unsafe(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{061C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-}
 
 /// The text on one line, with U+FFFD for each unsafe character.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_unsafe) {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_unsafe_character) {
         return Cow::Borrowed(text);
     }
     let replace = |character: char| match character {
         '\t' | '\n' | '\r' => ' ',
-        _ if is_unsafe(character) => char::REPLACEMENT_CHARACTER,
+        _ if is_unsafe_character(character) => char::REPLACEMENT_CHARACTER,
         _ => character,
     };
     text.chars().map(replace).collect()
@@ -90,7 +85,7 @@ pub(crate) fn shell_word(word: &str) -> String {
     if !word.is_empty() && word.chars().all(is_plain) {
         return word.to_owned();
     }
-    if !word.contains(is_unsafe) {
+    if !word.contains(is_unsafe_character) {
         return format!("'{}'", word.replace('\'', r"'\''"));
     }
     let mut quoted = String::from("$'");
@@ -107,6 +102,14 @@ pub(crate) fn shell_word(word: &str) -> String {
 /// `1 file`, `2 files`.
 pub(crate) fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
     format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
+}
+
+/// `12 kB`, `3.4 MB`.
+pub(crate) fn size(bytes: u64) -> String {
+    match bytes {
+        ..1_000_000 => format!("{} kB", bytes.div_ceil(1000)),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
 }
 
 #[cfg(test)]
@@ -134,7 +137,7 @@ mod tests {
             ["plain", "", "it's $HOME `x` *", "a=b", "~", "new\nline\u{1b}[2J\u{202E}7", "日本 語"]
         {
             let quoted = shell_word(word);
-            assert!(!quoted.contains(is_unsafe));
+            assert!(!quoted.contains(is_unsafe_character));
             let output = std::process::Command::new("bash")
                 .env_clear()
                 .args(["-c", &format!("printf %s {quoted}")])

@@ -66,7 +66,12 @@ pub(crate) fn age(then: Timestamp, now: Timestamp) -> String {
 
 /// `3h ago (2026-01-31 09:30 UTC)`.
 pub(crate) fn age_and_time(then: Timestamp, now: Timestamp) -> String {
-    let (age, time) = (age(then, now), then.to_string());
+    let age = age(then, now);
     let ago = if age == "now" { "just now".to_owned() } else { format!("{age} ago") };
-    format!("{ago} ({} UTC)", time[.."2026-01-31T09:30".len()].replace('T', " "))
+    format!("{ago} ({})", to_the_minute(then))
+}
+
+/// `2026-01-31 09:30 UTC`.
+pub(crate) fn to_the_minute(time: Timestamp) -> String {
+    format!("{} UTC", time.to_string()[.."2026-01-31T09:30".len()].replace('T', " "))
 }

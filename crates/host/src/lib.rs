@@ -1,7 +1,8 @@
 //! The machine that Towpath runs on: its processes and its programs.
 //!
 //! [`Programs`] finds and runs programs with a deadline, and [`processes`] gives the
-//! [`ProcessTable`](towpath_session_model::ProcessTable) that providers judge liveness by.
+//! [`ProcessTable`](towpath_session_model::ProcessTable) that providers judge liveness by. All
+//! that Towpath asks of tmux goes through [`tmux::Multiplexer`].
 //!
 //! ```
 //! use std::time::Duration;
@@ -16,6 +17,7 @@
 
 mod processes;
 mod programs;
+pub mod tmux;
 
 pub use processes::processes;
-pub use programs::{Programs, RunError, run};
+pub use programs::{Programs, RunError, run, run_with_input};

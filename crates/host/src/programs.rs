@@ -1,14 +1,17 @@
-use std::ffi::OsStr;
-use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::io::{self, Read};
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
+
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 /// A program could not be run to its end.
 #[derive(Debug, thiserror::Error)]
@@ -38,56 +41,117 @@ pub enum RunError {
     },
 }
 
-/// The folders that programs are looked for in.
-#[derive(Clone, Debug, Default)]
+/// The programs on a `PATH`, and the variables that they are run with.
+#[derive(Clone, Default)]
 pub struct Programs {
     folders: Vec<PathBuf>,
+    /// None for this process's own.
+    variables: Option<Vec<(OsString, OsString)>>,
+}
+
+impl fmt::Debug for Programs {
+    /// Variables hold tokens.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Programs").field("folders", &self.folders).finish_non_exhaustive()
+    }
 }
 
 impl Programs {
     /// Searches the folders of a `PATH` value. Relative ones are left out, since they would run
     /// whatever a checkout happens to hold.
     pub fn on_path(path: &OsStr) -> Self {
+        let folders = std::env::split_paths(path).filter(|folder| folder.is_absolute()).collect();
+        Self { folders, variables: None }
+    }
+
+    /// Searches the `PATH` among these variables, and runs programs with them and no others.
+    pub fn with_variables(variables: Vec<(OsString, OsString)>) -> Self {
+        let path =
+            variables.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path.as_os_str());
         Self {
-            folders: std::env::split_paths(path).filter(|folder| folder.is_absolute()).collect(),
+            folders: Self::on_path(path.unwrap_or_default()).folders,
+            variables: Some(variables),
         }
     }
 
-    /// Where the program with this name is.
+    /// Where the program with this name, or this absolute path, is.
     pub fn find(&self, program: &str) -> Option<PathBuf> {
-        self.folders.iter().map(|folder| folder.join(program)).find(|path| {
-            path.metadata()
-                .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-        })
+        let itself = Some(PathBuf::from(program)).filter(|path| path.is_absolute());
+        itself.into_iter().chain(self.folders.iter().map(|folder| folder.join(program))).find(
+            |path| {
+                path.metadata()
+                    .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+            },
+        )
     }
 
     /// A command for the program with this name.
     pub fn command(&self, program: &str) -> Result<Command, RunError> {
-        self.find(program)
-            .map(Command::new)
-            .ok_or_else(|| RunError::NotFound { program: program.to_owned() })
+        let path =
+            self.find(program).ok_or_else(|| RunError::NotFound { program: program.to_owned() })?;
+        let mut command = Command::new(path);
+        if let Some(variables) = &self.variables {
+            command.env_clear().envs(variables.iter().cloned());
+        }
+        Ok(command)
     }
 }
 
 /// Runs a command with no input, and returns its output whatever its exit status.
 pub fn run(command: &mut Command, deadline: Duration) -> Result<Output, RunError> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    let child = match command.spawn() {
-        Ok(child) => child,
-        Err(source) => return Err(RunError::Io { program, source }),
-    };
+    finish(command.stdin(Stdio::null()), deadline)
+}
+
+/// Runs a command that reads `input`, and returns its output whatever its exit status.
+pub fn run_with_input(
+    command: &mut Command,
+    input: &[u8],
+    deadline: Duration,
+) -> Result<Output, RunError> {
+    // Unlike a pipe, a file with no name takes all of it whether or not the program ever reads.
+    let file = tempfile::tempfile().and_then(|file| file.write_all_at(input, 0).map(|()| file));
+    let file = file.map_err(|source| RunError::Io { program: name(command), source })?;
+    finish(command.stdin(file), deadline)
+}
+
+fn name(command: &Command) -> String {
+    command.get_program().to_string_lossy().into_owned()
+}
+
+fn finish(command: &mut Command, deadline: Duration) -> Result<Output, RunError> {
+    let failed = |command: &Command, source| RunError::Io { program: name(command), source };
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    let child = command.spawn().map_err(|source| failed(command, source))?;
     let group = Pid::from_child(&child);
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || sender.send(child.wait_with_output()));
-    match receiver.recv_timeout(deadline) {
-        Ok(output) => output.map_err(|source| RunError::Io { program, source }),
-        Err(_) => {
-            // It fails only if the group has just ended by itself.
-            let _ = kill_process_group(group, Signal::KILL);
-            Err(RunError::TimedOut { program, deadline })
-        }
+    thread::spawn(move || sender.send(collect(child)));
+    let error = match receiver.recv_timeout(deadline) {
+        Ok(Ok(output)) => return Ok(output),
+        Ok(Err(source)) => failed(command, source),
+        Err(_) => RunError::TimedOut { program: name(command), deadline },
+    };
+    // It fails only if the group has just ended by itself.
+    let _ = kill_process_group(group, Signal::KILL);
+    Err(error)
+}
+
+fn collect(mut child: Child) -> io::Result<Output> {
+    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+    let stderr = thread::spawn(|| read_all(stderr.expect("it was piped")));
+    let stdout = read_all(stdout.expect("it was piped"));
+    if stdout.is_err() {
+        child.kill()?;
     }
+    let status = child.wait()?;
+    Ok(Output { status, stdout: stdout?, stderr: stderr.join().expect("reading does not panic")? })
+}
+
+fn read_all(stream: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if stream.take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_OUTPUT_BYTES {
+        return Err(io::Error::other("it printed more than the limit of 64 MiB"));
+    }
+    Ok(bytes)
 }
 
 #[cfg(test)]
@@ -99,6 +163,13 @@ mod tests {
         let mut sleep = Programs::on_path("/usr/bin:/bin".as_ref()).command("sleep").unwrap();
         let error = run(sleep.arg("600"), Duration::from_millis(20)).unwrap_err();
         assert!(matches!(error, RunError::TimedOut { .. }), "{error}");
+    }
+
+    #[test]
+    fn a_program_that_never_stops_printing_is_an_error() {
+        let mut yes = Programs::on_path("/usr/bin:/bin".as_ref()).command("yes").unwrap();
+        let error = run_with_input(&mut yes, b"unread", Duration::from_secs(600)).unwrap_err();
+        assert!(error.to_string().ends_with("more than the limit of 64 MiB"), "{error}");
     }
 
     #[test]

@@ -110,6 +110,7 @@ impl<'a> Line<'_, 'a> {
         }
         if self.is_own_thread() {
             self.emit(Event::Version(record.version));
+            self.emit(Event::Headless(record.entrypoint.as_written().starts_with(b"sdk")));
             self.emit(Event::Folder(record.cwd));
             match record.git_branch.as_written() {
                 b"" => {}

@@ -16,17 +16,33 @@ mod input;
 mod layout;
 mod live;
 mod record;
+mod retention;
 mod tools;
 
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{
-    Decoder, Discovery, Harness, Liveness, ProcessTable, Provider, ResumeRequest, ResumeSpec,
+    Census, Decoder, Discovery, Harness, ProcessTable, Provider, ResumeRequest, ResumeSpec,
     Session, Transcript,
 };
 
 /// The variable that moves Claude Code's folder.
 pub const ROOT_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+/// No tool, MCP server, skill or hook, and none of the client's long instructions for coding.
+const ONE_SHOT: [&str; 11] = [
+    "claude",
+    "-p",
+    "--tools",
+    "",
+    "--no-session-persistence",
+    "--strict-mcp-config",
+    "--disable-slash-commands",
+    "--settings",
+    r#"{"disableAllHooks":true}"#,
+    "--system-prompt",
+    "Answer in plain text.",
+];
 
 /// The sessions under one Claude Code configuration folder.
 #[derive(Clone, Debug)]
@@ -45,6 +61,19 @@ impl ClaudeProvider {
     pub fn at(root: impl Into<PathBuf>) -> Self {
         Self { root: root.into(), is_default: false }
     }
+
+    fn command<'a>(
+        &self,
+        words: impl IntoIterator<Item = &'a str>,
+        request: &ResumeRequest,
+    ) -> ResumeSpec {
+        let mut spec = ResumeSpec::new(words, request);
+        // Naming even the default folder makes the client look for its sign-in somewhere else.
+        if !self.is_default {
+            spec.env.insert(ROOT_VARIABLE.to_owned(), self.root.to_string_lossy().into_owned());
+        }
+        spec
+    }
 }
 
 impl Provider for ClaudeProvider {
@@ -57,7 +86,10 @@ impl Provider for ClaudeProvider {
     }
 
     fn discover(&self) -> Discovery {
-        layout::discover(&self.root.join("projects"))
+        let mut found = layout::discover(&self.root.join("projects"));
+        found.retention =
+            Some(retention::read(&self.root.join("settings.json"), &mut found.warnings));
+        found
     }
 
     fn decoder(&self, transcript: &Transcript) -> Box<dyn Decoder> {
@@ -67,15 +99,18 @@ impl Provider for ClaudeProvider {
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {
         let command = ["claude", "--resume", session.id.as_str()];
         let fork = request.fork.then_some("--fork-session");
-        let mut spec = ResumeSpec::new(command.into_iter().chain(fork), request);
-        // Naming even the default folder makes the client look for its sign-in somewhere else.
-        if !self.is_default {
-            spec.env.insert(ROOT_VARIABLE.to_owned(), self.root.to_string_lossy().into_owned());
-        }
-        spec
+        self.command(command.into_iter().chain(fork), request)
     }
 
-    fn liveness(&self, sessions: &[Session], processes: &dyn ProcessTable) -> Vec<Liveness> {
-        live::liveness(&self.root.join("sessions"), sessions, processes)
+    fn census<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {
+        Box::new(live::LiveRecords::read(&self.root.join("sessions"), processes))
+    }
+
+    fn companion_folder(&self, transcript: &Path) -> Option<PathBuf> {
+        Some(transcript.with_extension(""))
+    }
+
+    fn one_shot(&self, cwd: &Path) -> Option<ResumeSpec> {
+        Some(self.command(ONE_SHOT, &ResumeRequest::new(cwd)))
     }
 }

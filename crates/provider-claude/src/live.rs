@@ -7,15 +7,21 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
+use std::sync::OnceLock;
+use std::time::Duration;
 
 use serde::Deserialize;
 use towpath_session_model::json::{self, Json};
 use towpath_session_model::{
-    Activity, Client, Discovery, Liveness, ProcessTable, Session, Text, Unknowable,
+    Abandoned, Activity, Census, Client, Discovery, Liveness, ProcessTable, RunningProgram,
+    Session, SessionId, Text, Timestamp, Unknowable,
 };
 
 /// The oldest version that has been seen to keep a live record.
 const FIRST_VERSION_WITH_RECORDS: [u32; 3] = [2, 1, 358];
+
+/// A client rewrites its record at every prompt, within this time of writing the prompt itself.
+const RECORD_LAG: Duration = Duration::from_secs(60);
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -28,38 +34,42 @@ struct LiveRecord<'a> {
     status: Text<'a>,
     waiting_for: Text<'a>,
     tmux: Text<'a>,
+    kind: Text<'a>,
+    entrypoint: Text<'a>,
     pid: Json<'a>,
 }
 
-#[derive(Default)]
-struct LiveRecords {
+pub(crate) struct LiveRecords<'p> {
+    processes: &'p dyn ProcessTable,
     clients: HashMap<String, Vec<Client>>,
     doubts: HashMap<String, String>,
+    /// The records of interactive clients that have died, or cannot be seen from here.
+    abandoned: HashMap<String, Vec<Abandoned>>,
     /// Set if some client's record could not be read, so that it might be in any session.
     is_incomplete: bool,
+    /// The clients that have no record. Looking for them is slow, and only old sessions need it.
+    unrecorded: OnceLock<Result<Vec<RunningProgram>, Unknowable>>,
 }
 
-pub(crate) fn liveness(
-    folder: &Path,
-    sessions: &[Session],
-    processes: &dyn ProcessTable,
-) -> Vec<Liveness> {
-    let records = LiveRecords::read(folder, processes);
-    let unrecorded = OnceCell::new();
-    let judge = |session: &Session| {
-        if let Some(clients) = records.clients.get(session.id.as_str()) {
+impl Census for LiveRecords<'_> {
+    fn may_be_running(&self, id: &SessionId) -> bool {
+        self.clients.contains_key(id.as_str())
+    }
+
+    fn liveness(&self, session: &Session) -> Liveness {
+        if let Some(clients) = self.clients.get(session.id.as_str()) {
             return Liveness::Running(clients.clone());
         }
-        if let Some(doubt) = records.doubts.get(session.id.as_str()) {
+        if let Some(doubt) = self.doubts.get(session.id.as_str()) {
             return Liveness::Unknown(doubt.clone());
         }
-        if !records.is_incomplete && keeps_records(session) {
+        if !self.is_incomplete && keeps_records(session) {
             return Liveness::Stopped;
         }
-        let unrecorded = unrecorded.get_or_init(|| {
-            let mut running = processes.running("claude")?;
+        let unrecorded = self.unrecorded.get_or_init(|| {
+            let mut running = self.processes.running("claude")?;
             running.retain(|process| {
-                !records.clients.values().flatten().any(|known| known.pid == process.pid)
+                !self.clients.values().flatten().any(|known| known.pid == process.pid)
             });
             Ok(running)
         });
@@ -75,8 +85,14 @@ pub(crate) fn liveness(
                 }),
             Err(Unknowable(reason)) => Liveness::Unknown(reason.clone()),
         }
-    };
-    sessions.iter().map(judge).collect()
+    }
+
+    fn abandoned(&self, session: &Session) -> Option<Abandoned> {
+        let newest =
+            self.abandoned.get(session.id.as_str())?.iter().max_by_key(|record| record.at)?;
+        // A later prompt was typed into another client.
+        (session.last_human_at <= Some(newest.at.plus(RECORD_LAG))).then(|| newest.clone())
+    }
 }
 
 fn keeps_records(session: &Session) -> bool {
@@ -84,8 +100,8 @@ fn keeps_records(session: &Session) -> bool {
     version.split('.').map(|part| part.parse().unwrap_or(0)).ge(FIRST_VERSION_WITH_RECORDS)
 }
 
-impl LiveRecords {
-    fn read(folder: &Path, processes: &dyn ProcessTable) -> Self {
+impl<'p> LiveRecords<'p> {
+    pub(crate) fn read(folder: &Path, processes: &'p dyn ProcessTable) -> Self {
         let mut listing = Discovery::default();
         let mut paths: Vec<_> = listing.list(folder).iter().map(fs::DirEntry::path).collect();
         // The `.key` files beside the records are private.
@@ -93,62 +109,70 @@ impl LiveRecords {
             path.extension().is_some_and(|extension| extension == "json") && path.is_file()
         });
         paths.sort();
-        let mut records = Self { is_incomplete: !listing.warnings.is_empty(), ..Self::default() };
+        let (clients, doubts, abandoned, unrecorded) = Default::default();
+        let is_incomplete = !listing.warnings.is_empty();
+        let mut records = Self { processes, clients, doubts, abandoned, is_incomplete, unrecorded };
         let domain = OnceCell::new();
-        for bytes in paths.iter().map(|path| fs::read(path).unwrap_or_default()) {
+        for path in &paths {
+            let bytes = fs::read(path).unwrap_or_default();
             let record: LiveRecord<'_> = json::parse(&bytes).unwrap_or_default();
-            match record.pid.integer().and_then(|pid| pid.try_into().ok()) {
-                Some(pid) => records.add(
-                    pid,
-                    &record,
-                    domain.get_or_init(|| processes.domain()).as_deref(),
-                    processes,
-                ),
-                None => records.is_incomplete = true,
+            let Some(pid) = record.pid.integer().and_then(|pid| pid.try_into().ok()) else {
+                records.is_incomplete = true;
+                continue;
+            };
+            let session = record.session_id.decode().into_owned();
+            let domain = domain.get_or_init(|| processes.domain()).as_deref();
+            let is_foreign = record
+                .pid_domain
+                .non_empty()
+                .zip(domain)
+                .is_some_and(|(its, ours)| its.decode() != ours);
+            if is_foreign {
+                let doubt = format!(
+                    "pid {pid} of another container or machine had it open, and cannot be seen from here"
+                );
+                records.doubts.insert(session.clone(), doubt);
+                // A container that is started again is another one.
+                records.abandoned.entry(session).or_default().extend(record.abandoned(path));
+                continue;
+            }
+            match record.is_alive(pid, processes) {
+                Ok(true) => records.clients.entry(session).or_default().push(record.client(pid)),
+                Ok(false) => {
+                    records.abandoned.entry(session).or_default().extend(record.abandoned(path))
+                }
+                Err(Unknowable(doubt)) => records.doubts.extend([(session, doubt)]),
             }
         }
         records
     }
-
-    fn add(
-        &mut self,
-        pid: u32,
-        record: &LiveRecord<'_>,
-        domain: Option<&str>,
-        processes: &dyn ProcessTable,
-    ) {
-        let session = record.session_id.decode().into_owned();
-        let is_foreign = record
-            .pid_domain
-            .non_empty()
-            .zip(domain)
-            .is_some_and(|(its, ours)| its.decode() != ours);
-        let doubt = if is_foreign {
-            format!(
-                "pid {pid} of another container or machine had it open, and cannot be seen from here"
-            )
-        } else {
-            match processes.start_mark(pid) {
-                Ok(None) => return,
-                Ok(Some(_)) if record.proc_start.is_empty() => {
-                    format!(
-                        "pid {pid} had it open, and its record is too old to rule out pid reuse"
-                    )
-                }
-                Ok(Some(mark)) => {
-                    if mark.split_whitespace().eq(record.proc_start.decode().split_whitespace()) {
-                        self.clients.entry(session).or_default().push(record.client(pid));
-                    }
-                    return;
-                }
-                Err(reason) => reason.0,
-            }
-        };
-        self.doubts.insert(session, doubt);
-    }
 }
 
 impl LiveRecord<'_> {
+    fn is_alive(&self, pid: u32, processes: &dyn ProcessTable) -> Result<bool, Unknowable> {
+        match processes.start_mark(pid)? {
+            None => Ok(false),
+            Some(_) if self.proc_start.is_empty() => Err(Unknowable(format!(
+                "pid {pid} had it open, and its record is too old to rule out pid reuse"
+            ))),
+            Some(mark) => {
+                Ok(mark.split_whitespace().eq(self.proc_start.decode().split_whitespace()))
+            }
+        }
+    }
+
+    fn is_in_terminal(&self) -> bool {
+        matches!(self.kind.as_written(), b"" | b"interactive")
+            && matches!(self.entrypoint.as_written(), b"" | b"cli")
+    }
+
+    fn abandoned(&self, path: &Path) -> Option<Abandoned> {
+        let written = Timestamp::from(path.metadata().ok()?.modified().ok()?);
+        let mut abandoned = Abandoned::new(written);
+        abandoned.tmux = owned(self.tmux);
+        self.is_in_terminal().then_some(abandoned)
+    }
+
     fn client(&self, pid: u32) -> Client {
         let activity = match self.status.as_written() {
             b"idle" | b"shell" => Activity::Idle,
@@ -156,11 +180,15 @@ impl LiveRecord<'_> {
             b"waiting" => Activity::Waiting,
             _ => Activity::Unknown,
         };
-        let owned = |text: Text<'_>| text.non_empty().map(|text| text.decode().into_owned());
         let mut client = Client::new(pid, activity);
         client.waiting_for = owned(self.waiting_for).filter(|_| activity == Activity::Waiting);
         client.cwd = owned(self.cwd).map(Into::into);
         client.tmux = owned(self.tmux);
+        client.terminals.retain(|_| self.is_in_terminal());
         client
     }
+}
+
+fn owned(text: Text<'_>) -> Option<String> {
+    text.non_empty().map(|text| text.decode().into_owned())
 }

@@ -19,6 +19,7 @@ pub(crate) struct Record<'a> {
     pub(crate) cwd: Text<'a>,
     pub(crate) git_branch: Text<'a>,
     pub(crate) version: Text<'a>,
+    pub(crate) entrypoint: Text<'a>,
 
     pub(crate) session_id: Text<'a>,
     pub(crate) request_session_id: Text<'a>,

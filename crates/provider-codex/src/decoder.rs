@@ -120,7 +120,8 @@ impl RolloutDecoder {
             Some((parent, role)) => Event::ThreadOf(parent, role),
             None => Event::ForkedFrom(meta.forked_from_id),
         };
-        for event in [Event::Opened, relation, Event::Version(meta.cli_version)] {
+        let headless = Event::Headless(matches!(meta.source.text().as_written(), b"exec" | b"mcp"));
+        for event in [Event::Opened, relation, Event::Version(meta.cli_version), headless] {
             observer.observe(created, event);
         }
         self.move_to(meta.cwd, created, observer);

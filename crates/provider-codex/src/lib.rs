@@ -29,12 +29,23 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{
-    Decoder, Discovery, Harness, Liveness, ProcessTable, Provider, ResumeRequest, ResumeSpec, Role,
+    Census, Decoder, Discovery, Harness, ProcessTable, Provider, ResumeRequest, ResumeSpec, Role,
     Session, Transcript,
 };
 
 /// The variable that moves Codex's folder.
 pub const ROOT_VARIABLE: &str = "CODEX_HOME";
+
+/// Codex has no one switch for its tools. The sandbox guards whatever these leave on.
+const NO_TOOLS: [&str; 7] = [
+    "features.shell_tool=false",
+    "features.view_image=false",
+    "features.multi_agent=false",
+    "features.apps=false",
+    "features.plugins=false",
+    "features.hooks=false",
+    "web_search=disabled",
+];
 
 /// The sessions under one Codex home folder.
 #[derive(Clone, Debug)]
@@ -52,6 +63,18 @@ impl CodexProvider {
     /// The store at `root`. Resuming sets [`ROOT_VARIABLE`] to it.
     pub fn at(root: impl Into<PathBuf>) -> Self {
         Self { root: root.into(), is_default: false }
+    }
+
+    fn command<'a>(
+        &self,
+        words: impl IntoIterator<Item = &'a str>,
+        request: &ResumeRequest,
+    ) -> ResumeSpec {
+        let mut spec = ResumeSpec::new(words, request);
+        if !self.is_default {
+            spec.env.insert(ROOT_VARIABLE.to_owned(), self.root.to_string_lossy().into_owned());
+        }
+        spec
     }
 }
 
@@ -79,14 +102,18 @@ impl Provider for CodexProvider {
         let verb = if request.fork { "fork" } else { "resume" };
         // Without `-C` the client stops to ask which folder to use.
         let cwd = request.cwd.to_string_lossy();
-        let mut spec = ResumeSpec::new(["codex", verb, session.id.as_str(), "-C", &cwd], request);
-        if !self.is_default {
-            spec.env.insert(ROOT_VARIABLE.to_owned(), self.root.to_string_lossy().into_owned());
-        }
-        spec
+        self.command(["codex", verb, session.id.as_str(), "-C", &cwd], request)
     }
 
-    fn liveness(&self, sessions: &[Session], processes: &dyn ProcessTable) -> Vec<Liveness> {
-        live::liveness(&self.root, sessions, processes)
+    fn census<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {
+        live::Writers::find(&self.root, processes)
+            .map_or_else(|reason| Box::new(reason) as _, |found| Box::new(found) as _)
+    }
+
+    fn one_shot(&self, cwd: &Path) -> Option<ResumeSpec> {
+        let exec =
+            ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"];
+        let settings = NO_TOOLS.into_iter().flat_map(|setting| ["-c", setting]);
+        Some(self.command(exec.into_iter().chain(settings).chain(["-"]), &ResumeRequest::new(cwd)))
     }
 }

@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use towpath_session_model::json::Json;
 use towpath_session_model::{
-    Activity, Client, Discovery, Liveness, ProcessTable, Session, TurnEnd, Unknowable,
+    Abandoned, Activity, Census, Client, Discovery, Liveness, ProcessTable, RunningProgram,
+    Session, SessionId, TurnEnd, Unknowable,
 };
 
 use crate::layout;
@@ -24,59 +25,102 @@ struct DaemonRecord<'a> {
     pid: Json<'a>,
 }
 
-pub(crate) fn liveness(
-    root: &Path,
-    sessions: &[Session],
-    processes: &dyn ProcessTable,
-) -> Vec<Liveness> {
-    let writers = match writers(root, sessions, processes) {
-        Ok(writers) => writers,
-        Err(Unknowable(reason)) => return vec![Liveness::Unknown(reason); sessions.len()],
-    };
-    let daemon = daemon_pid(root);
-    let judge = |session: &Session| {
-        let Some(&pid) = writers.get(session.id.as_str()) else { return Liveness::Stopped };
+pub(crate) struct Writers {
+    /// The lock file of each thread that has one, and the pid that holds it.
+    locks: HashMap<String, (PathBuf, Option<u32>)>,
+    /// The rollouts that are open, by thread, each with the pid that has it.
+    rollouts: HashMap<SessionId, Vec<(PathBuf, u32)>>,
+    /// The terminal programs that leave the writing to the daemon.
+    terminals: Vec<RunningProgram>,
+    daemon: Option<i64>,
+}
+
+impl Writers {
+    pub(crate) fn find(root: &Path, processes: &dyn ProcessTable) -> Result<Self, Unknowable> {
+        let mut terminals = if root.is_dir() { processes.running("codex")? } else { Vec::new() };
+        let mut rollouts: HashMap<_, Vec<_>> = HashMap::new();
+        for process in &terminals {
+            for file in &process.open_files {
+                if let Some(id) =
+                    file.file_name().and_then(|name| layout::thread_id(name.to_str()?))
+                {
+                    rollouts.entry(id).or_default().push((file.clone(), process.pid));
+                }
+            }
+        }
+        let mut listing = Discovery::default();
+        let files: Vec<PathBuf> = listing
+            .list(&root.join("thread-writer-locks"))
+            .iter()
+            .map(fs::DirEntry::path)
+            .collect();
+        if let Some(warning) = listing.warnings.first() {
+            return Err(Unknowable(warning.to_string()));
+        }
+        let holders = processes.lock_holders(&files)?;
+        let lock = |file: PathBuf| {
+            let holder = holders.iter().find(|holder| holder.file == file).map(|holder| holder.pid);
+            Some((file.file_stem()?.to_str()?.to_owned(), (file, holder)))
+        };
+        let is_writer = |pid| {
+            holders.iter().any(|holder| holder.pid == pid)
+                || rollouts.values().flatten().any(|(_, own)| *own == pid)
+        };
+        terminals.retain(|process| process.has_terminal() && !is_writer(process.pid));
+        Ok(Self {
+            locks: files.into_iter().filter_map(lock).collect(),
+            rollouts,
+            terminals,
+            daemon: daemon_pid(root),
+        })
+    }
+
+    fn writer(&self, session: &Session) -> Option<u32> {
+        // Another store may hold a copy of the same thread.
+        let is_own = |(file, _): &&(PathBuf, u32)| {
+            session.transcripts.iter().any(|own| is_same_file(own, file))
+        };
+        let holder = self.locks.get(session.id.as_str()).and_then(|(_, holder)| *holder);
+        holder.or_else(|| Some(self.rollouts.get(&session.id)?.iter().find(is_own)?.1))
+    }
+}
+
+impl Census for Writers {
+    fn may_be_running(&self, id: &SessionId) -> bool {
+        self.locks.contains_key(id.as_str()) || self.rollouts.contains_key(id)
+    }
+
+    fn liveness(&self, session: &Session) -> Liveness {
+        let Some(pid) = self.writer(session) else { return Liveness::Stopped };
         // A request for approval is not written to the rollout, so waiting looks like being busy.
         let is_busy = session.last_turn.is_some_and(TurnEnd::is_cut_off);
         let mut client = Client::new(pid, if is_busy { Activity::Busy } else { Activity::Idle });
         client.cwd.clone_from(&session.resume_cwd);
-        client.can_rejoin = daemon == Some(pid.into());
+        client.can_rejoin = self.daemon == Some(pid.into());
+        if client.can_rejoin {
+            // A terminal holds nothing that names its thread, so only its folder tells.
+            let may_show = |process: &&RunningProgram| {
+                process.cwd.is_none() || process.cwd == session.resume_cwd
+            };
+            client.terminals =
+                self.terminals.iter().filter(may_show).map(|process| process.pid).collect();
+        } else if session.headless {
+            client.terminals.clear();
+        }
         Liveness::Running(vec![client])
-    };
-    sessions.iter().map(judge).collect()
-}
+    }
 
-/// The pid that writes each loaded thread.
-fn writers(
-    root: &Path,
-    sessions: &[Session],
-    processes: &dyn ProcessTable,
-) -> Result<HashMap<String, u32>, Unknowable> {
-    let mut writers = HashMap::new();
-    for process in processes.running("codex")? {
-        for file in &process.open_files {
-            let id = file.file_name().and_then(|name| layout::thread_id(name.to_str()?));
-            let session = id.and_then(|id| sessions.iter().find(|session| session.id == id));
-            // Another store may hold a copy of the same thread.
-            if let Some(session) = session
-                .filter(|session| session.transcripts.iter().any(|own| is_same_file(own, file)))
-            {
-                writers.insert(session.id.to_string(), process.pid);
-            }
-        }
+    /// A thread that is closed has no lock file, so one that nobody holds was left by a killed writer.
+    fn abandoned(&self, session: &Session) -> Option<Abandoned> {
+        let (file, holder) = self.locks.get(session.id.as_str())?;
+        let written = file
+            .metadata()
+            .ok()
+            .filter(|_| holder.is_none() && !session.headless)?
+            .modified()
+            .ok()?;
+        Some(Abandoned::new(written.into()))
     }
-    let mut listing = Discovery::default();
-    let locks: Vec<PathBuf> =
-        listing.list(&root.join("thread-writer-locks")).iter().map(fs::DirEntry::path).collect();
-    if let Some(warning) = listing.warnings.first() {
-        return Err(Unknowable(warning.to_string()));
-    }
-    for holder in processes.lock_holders(&locks)? {
-        if let Some(id) = holder.file.file_stem() {
-            writers.insert(id.to_string_lossy().into_owned(), holder.pid);
-        }
-    }
-    Ok(writers)
 }
 
 fn is_same_file(left: &Path, right: &Path) -> bool {

@@ -30,6 +30,8 @@ pub enum Event<'a> {
     ForkedFrom(Text<'a>),
     /// The file is not a session of its own, but a thread of the one with this id.
     ThreadOf(Text<'a>, Role),
+    /// Whether a script or an SDK is driving the harness, rather than someone in its interface.
+    Headless(bool),
     /// The version of the harness that is writing.
     Version(Text<'a>),
     /// The folder that the agent is in. The first one is the launch folder.

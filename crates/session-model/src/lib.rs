@@ -2,8 +2,8 @@
 //!
 //! A [`Provider`] finds a harness's [`Transcript`] files and makes a [`Decoder`] for each. The
 //! [`reader`] streams a file's records into the decoder, which reports them as [`Event`]s. A
-//! catalog folds those into [`Session`]s, then asks the provider for each one's [`Liveness`] and
-//! for the [`ResumeSpec`] that reopens it.
+//! catalog folds those into [`Session`]s, then asks the provider's [`Census`] for each one's
+//! [`Liveness`], and the provider for the [`ResumeSpec`] that reopens it.
 //!
 //! This crate knows no harness's format, and never reads the environment or the clock.
 //!
@@ -26,6 +26,8 @@ mod context;
 mod event;
 mod id;
 pub mod json;
+mod liveness;
+mod message;
 mod order;
 mod process;
 mod provider;
@@ -40,12 +42,14 @@ mod warning;
 pub use context::{BranchSource, ContextKind, Head, PullRequest, Relation, WorkContext};
 pub use event::{Action, Call, Entry, Event, Named, Observer, Outcome, Receipt};
 pub use id::{Harness, InvalidSessionId, SessionId};
+pub use liveness::{Abandoned, Activity, Census, Client, Liveness};
+pub use message::{Message, MessageKind};
 pub use order::{Ledger, Position};
 pub use process::{FileHolder, ProcessTable, RunningProgram, Unknowable};
 pub use provider::{Decoder, Discovery, Provider, Role, Transcript};
 pub use resume::{ResumeRequest, ResumeSpec};
 pub use secrets::mask_secrets;
-pub use session::{Activity, Client, Liveness, Session, State, TitleSource, TurnEnd};
-pub use text::Text;
+pub use session::{Kept, Session, State, TitleSource, TurnEnd};
+pub use text::{Text, is_unsafe_character};
 pub use timestamp::{InvalidTimestamp, Timestamp};
-pub use warning::{Warning, WarningKind, lossy_path};
+pub use warning::{Warning, WarningKind, lossy_path, lossy_paths};

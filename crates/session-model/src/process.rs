@@ -1,5 +1,7 @@
 use std::path::{Path, PathBuf};
 
+use crate::Timestamp;
+
 /// The running processes, as far as providers need them to tell whether a session is live.
 ///
 /// Every method only looks: none signals a process or takes a lock.
@@ -13,6 +15,12 @@ pub trait ProcessTable: Send + Sync {
     /// With the pid, this tells a process from a later one that was given the same pid. It is in
     /// the system's own words: field 22 of `/proc/<pid>/stat` on Linux, else `ps -o lstart`.
     fn start_mark(&self, pid: u32) -> Result<Option<String>, Unknowable>;
+
+    /// The process that started this one, if both are there and can be seen.
+    fn parent(&self, pid: u32) -> Option<u32>;
+
+    /// When the machine last started, if it says.
+    fn booted_at(&self) -> Option<Timestamp>;
 
     /// The processes of the program with this name.
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable>;
@@ -42,6 +50,13 @@ impl RunningProgram {
     /// A process of which nothing more is known yet.
     pub fn new(pid: u32) -> Self {
         Self { pid, cwd: None, open_files: Vec::new() }
+    }
+
+    /// Whether it has a terminal open.
+    pub fn has_terminal(&self) -> bool {
+        let is_terminal =
+            |file: &str| file.starts_with("/dev/pts/") || file.starts_with("/dev/tty");
+        self.open_files.iter().filter_map(|file| file.to_str()).any(is_terminal)
     }
 }
 

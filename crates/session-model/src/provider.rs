@@ -1,13 +1,14 @@
 use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::json::Malformed;
 use crate::{
-    Harness, Liveness, Observer, ProcessTable, ResumeRequest, ResumeSpec, Session, SessionId,
-    Warning,
+    Census, Harness, Kept, Observer, ProcessTable, ResumeRequest, ResumeSpec, Session, SessionId,
+    Unknowable, Warning,
 };
 
 /// All that Towpath knows about one harness. A provider only ever reads the harness's files.
@@ -27,9 +28,20 @@ pub trait Provider: Send + Sync {
     /// How to reopen a session. This describes a command and runs nothing.
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec;
 
-    /// Whether each of this harness's `sessions` is running: one answer each, in their order.
-    fn liveness(&self, sessions: &[Session], _processes: &dyn ProcessTable) -> Vec<Liveness> {
-        vec![Liveness::Unknown("the harness does not say".to_owned()); sessions.len()]
+    /// Looks at which of this harness's clients are running. The default cannot tell.
+    fn census<'p>(&self, _processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {
+        Box::new(Unknowable("the harness does not say".to_owned()))
+    }
+
+    /// The folder of other files that belong with this transcript of a session. It need not exist.
+    fn companion_folder(&self, _transcript: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// A command that answers one prompt from standard input on standard output, in `cwd`. It
+    /// must change no file and save no session.
+    fn one_shot(&self, _cwd: &Path) -> Option<ResumeSpec> {
+        None
     }
 
     /// Raise this whenever the decoder changes what it reports or saves, so that caches start over.
@@ -82,12 +94,14 @@ pub struct Transcript {
     pub parent: Option<SessionId>,
     /// Whether the user put it away.
     pub is_archived: bool,
+    /// Whether Towpath has a copy. If that is the only one, `path` is the copy's.
+    pub kept: Option<Kept>,
 }
 
 impl Transcript {
     /// A transcript that is not archived and has no known parent.
     pub fn new(path: PathBuf, id: SessionId, role: Role) -> Self {
-        Self { path, id, role, parent: None, is_archived: false }
+        Self { path, id, role, parent: None, is_archived: false, kept: None }
     }
 }
 
@@ -97,6 +111,8 @@ impl Transcript {
 pub struct Discovery {
     /// The files, in any order.
     pub transcripts: Vec<Transcript>,
+    /// How long after a transcript was last written the harness deletes it, if it does.
+    pub retention: Option<Duration>,
     /// The problems met on the way.
     pub warnings: Vec<Warning>,
 }

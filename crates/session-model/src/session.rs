@@ -1,9 +1,12 @@
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::{Harness, PullRequest, SessionId, Timestamp, WorkContext};
+use crate::{
+    Abandoned, Activity, Client, Harness, Liveness, PullRequest, SessionId, Timestamp, WorkContext,
+    lossy_paths,
+};
 
 /// One conversation with a coding agent. A field is `null` when the records do not say.
 ///
@@ -52,6 +55,8 @@ pub struct Session {
     pub activity: Option<Activity>,
     /// The processes that have it open.
     pub clients: Vec<Client>,
+    /// What a client that was killed left behind, if it was not prompted since.
+    pub abandoned: Option<Abandoned>,
     /// The session that it was forked from. That one's prompts and work are not counted here.
     pub forked_from: Option<SessionId>,
     /// How many agents it handed work to, at any depth.
@@ -60,15 +65,19 @@ pub struct Session {
     pub helper_threads: u32,
     /// Whether the user put it away.
     pub archived: bool,
+    /// Whether a script or an SDK drove it, as with `claude -p` and `codex exec`.
+    pub headless: bool,
+    /// When the harness may delete its transcript, unless it is written to again.
+    pub expires_at: Option<Timestamp>,
+    /// Whether that is within a week, and no kept copy has all of it.
+    pub expiring: bool,
+    /// Whether `towpath keep` has a copy of it.
+    pub kept: Option<Kept>,
     /// The version of the harness that last wrote to it.
     pub harness_version: Option<String>,
     /// The files that hold the conversation, oldest first.
     #[serde(serialize_with = "lossy_paths")]
     pub transcripts: Vec<PathBuf>,
-}
-
-fn lossy_paths<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
 
 impl Session {
@@ -95,13 +104,23 @@ impl Session {
             state_reason: None,
             activity: None,
             clients: Vec::new(),
+            abandoned: None,
             forked_from: None,
             subagents: 0,
             helper_threads: 0,
             archived: false,
+            headless: false,
+            expires_at: None,
+            expiring: false,
+            kept: None,
             harness_version: None,
             transcripts: Vec::new(),
         }
+    }
+
+    /// `harness:id`, which names this session and no other, now and later.
+    pub fn full_id(&self) -> String {
+        format!("{}:{}", self.harness, self.id)
     }
 
     /// Sets the state, and corrects a last turn that looked cut off but is still going on.
@@ -137,6 +156,19 @@ pub enum TitleSource {
     Parent,
 }
 
+/// How a kept copy stands to the harness's own files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Kept {
+    /// It has all of them.
+    Current,
+    /// They have grown since it was made.
+    Behind,
+    /// The harness no longer has the transcript. Resuming puts it back.
+    OnlyCopy,
+}
+
 /// Whether a session is running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -150,21 +182,6 @@ pub enum State {
     Expired,
     /// It cannot be known from here.
     Unknown,
-}
-
-/// What a running session is doing. Later values need the user more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Activity {
-    /// The harness does not say.
-    Unknown,
-    /// No turn is going on.
-    Idle,
-    /// A turn is going on.
-    Busy,
-    /// A turn cannot go on until the user answers.
-    Waiting,
 }
 
 /// How a turn ended.
@@ -192,42 +209,5 @@ impl TurnEnd {
     /// Whether the transcript stops in the middle of the turn.
     pub fn is_cut_off(self) -> bool {
         matches!(self, Self::DiedMidTool | Self::DiedMidTurn)
-    }
-}
-
-/// A provider's answer to whether a session is running.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Liveness {
-    /// These processes have it open.
-    Running(Vec<Client>),
-    /// None has.
-    Stopped,
-    /// It cannot be known, for this reason.
-    Unknown(String),
-}
-
-/// A process that has a session open.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Client {
-    /// Its pid.
-    pub pid: u32,
-    /// What it is doing.
-    pub activity: Activity,
-    /// What it is waiting for, in the harness's words.
-    pub waiting_for: Option<String>,
-    /// The folder that it says it is in.
-    pub cwd: Option<PathBuf>,
-    /// The tmux pane that it says it is in, as `session:@window.%pane`.
-    pub tmux: Option<String>,
-    /// Whether it is a shared daemon, which another terminal can safely join.
-    pub can_rejoin: bool,
-}
-
-impl Client {
-    /// A process that cannot be joined, and of which nothing more is known yet.
-    pub fn new(pid: u32, activity: Activity) -> Self {
-        Self { pid, activity, waiting_for: None, cwd: None, tmux: None, can_rejoin: false }
     }
 }

@@ -10,6 +10,12 @@ use crate::json::Json;
 /// The most bytes that JSON spends on one character: a pair of `\uXXXX` escapes.
 const LONGEST_ESCAPE: usize = 12;
 
+/// Whether a character could move a terminal's cursor, restyle it or reorder a line.
+pub fn is_unsafe_character(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{061C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
 /// A string borrowed from a record, and decoded only if and as far as someone looks at it.
 ///
 /// Lone surrogates and invalid UTF-8 decode to U+FFFD. A field that is missing or is not a string

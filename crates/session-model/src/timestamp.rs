@@ -36,6 +36,13 @@ impl Timestamp {
         Duration::from_millis((self.0 - earlier.0).try_into().unwrap_or(0))
     }
 
+    /// The instant `duration` after this one.
+    #[must_use]
+    pub fn plus(self, duration: Duration) -> Self {
+        let millis = duration.as_millis().try_into().unwrap_or(Self::LATEST);
+        Self::from_unix_millis(self.0.saturating_add(millis))
+    }
+
     /// The instant `duration` before this one.
     #[must_use]
     pub fn minus(self, duration: Duration) -> Self {

@@ -119,17 +119,31 @@ impl<T: Versioned> Folder<T> {
 
     /// Takes the right to write, unless someone else has it. It ends when dropped, or with the process.
     pub fn try_lock(&self) -> Result<Option<Lock<'_, T>>, StoreError> {
-        let open = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(&self.path)?;
-            private_file().open(self.path.join(".lock"))
-        };
-        let file = open().map_err(StoreError::at(&self.path))?;
+        let file = self.lock_file()?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Lock { folder: self, file })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(StoreError::at(&self.path)(error)),
         }
     }
+
+    /// Waits for the right to write.
+    pub fn lock(&self) -> Result<Lock<'_, T>, StoreError> {
+        let file = self.lock_file()?;
+        file.lock().map_err(StoreError::at(&self.path))?;
+        Ok(Lock { folder: self, file })
+    }
+
+    fn lock_file(&self) -> Result<File, StoreError> {
+        make_private_folder(&self.path)
+            .and_then(|()| private_file().open(self.path.join(".lock")))
+            .map_err(StoreError::at(&self.path))
+    }
+}
+
+/// Makes a folder, and those above it, that only the user can enter.
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 fn is_absence(error: &io::Error) -> bool {
@@ -180,6 +194,12 @@ impl<T: Versioned> Lock<'_, T> {
             fs::rename(&draft, &path)
         };
         replace().inspect_err(|_| drop(fs::remove_file(&draft))).map_err(StoreError::at(&path))
+    }
+
+    /// Deletes a file, whatever it holds.
+    pub fn remove(&self, name: &str) -> Result<(), StoreError> {
+        let path = self.folder.file(name);
+        fs::remove_file(&path).map_err(StoreError::at(&path))
     }
 }
 

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Unknowable};
+use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Timestamp, Unknowable};
 
 /// A made-up process table. The default has nothing running.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,10 @@ pub struct Processes {
     pub domain: Option<String>,
     /// The start mark of each live pid.
     pub start_marks: HashMap<u32, String>,
+    /// The parent of each pid that has one.
+    pub parents: HashMap<u32, u32>,
+    /// When the machine started.
+    pub booted_at: Option<Timestamp>,
     /// Each running program's name, and the process.
     pub programs: Vec<(&'static str, RunningProgram)>,
     /// The locks that are held.
@@ -31,6 +35,14 @@ impl ProcessTable for Processes {
 
     fn start_mark(&self, pid: u32) -> Result<Option<String>, Unknowable> {
         self.answer(self.start_marks.get(&pid).cloned())
+    }
+
+    fn parent(&self, pid: u32) -> Option<u32> {
+        self.parents.get(&pid).copied()
+    }
+
+    fn booted_at(&self) -> Option<Timestamp> {
+        self.booted_at
     }
 
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {

@@ -1,11 +1,13 @@
 //! `config.toml`.
 
+use std::num::NonZeroU32;
 use std::path::Path;
+use std::time::Duration;
 use std::{fs, io};
 
 use serde::{Deserialize, Deserializer, de};
 use towpath_git_evidence::WorkRefPatterns;
-use towpath_session_model::{Warning, WarningKind};
+use towpath_session_model::{Harness, Warning, WarningKind};
 
 use crate::Error;
 
@@ -16,6 +18,21 @@ const MAX_BYTES: u64 = 1 << 20;
 pub(crate) struct Config {
     pub(crate) privacy: Privacy,
     pub(crate) evidence: Evidence,
+    pub(crate) summary: Summary,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Summary {
+    pub(crate) command: Vec<String>,
+    pub(crate) harness: Option<Harness>,
+    timeout_seconds: Option<NonZeroU32>,
+}
+
+impl Summary {
+    pub(crate) fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.map_or(180, NonZeroU32::get).into())
+    }
 }
 
 #[derive(Default, Deserialize)]

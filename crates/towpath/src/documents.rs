@@ -7,9 +7,14 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
-use towpath_catalog::{Exchange, Involved, StoreHealth};
+use towpath_catalog::{Exchange, Hit, Involved, StoreHealth};
+use towpath_desk::{KeptCopy, Reason};
 use towpath_git_evidence::Evidence;
-use towpath_session_model::{Harness, ResumeSpec, Session, Warning, lossy_path};
+use towpath_handoff::Summary;
+use towpath_host::tmux::{Pane, SessionName};
+use towpath_session_model::{
+    Harness, Message, ResumeSpec, Session, SessionId, Timestamp, Warning, lossy_path, lossy_paths,
+};
 
 /// The `schema_version` of every document.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -18,9 +23,13 @@ pub const SCHEMA_VERSION: u32 = 1;
 pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Value)> {
     let schemas: [(_, fn() -> _); _] = [
         ("sessions", schema::<Sessions>),
+        ("search", schema::<Search>),
         ("show", schema::<Show>),
         ("who", schema::<Who>),
         ("resume", schema::<Resume>),
+        ("restore", schema::<Restore>),
+        ("keep", schema::<Keep>),
+        ("summarize", schema::<Summarize>),
         ("doctor", schema::<Doctor>),
     ];
     schemas.into_iter()
@@ -46,6 +55,8 @@ pub struct Sessions {
     pub total: usize,
     /// How many more would pass the filters if archived ones were included.
     pub archived_not_shown: usize,
+    /// How many are `expiring`, whatever the filters.
+    pub expiring: usize,
     /// Where sessions were looked for.
     pub stores: Vec<Store>,
     /// Whether titles and prompts are included.
@@ -65,6 +76,22 @@ pub struct Store {
     pub path: PathBuf,
 }
 
+/// The output of `towpath search`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Search {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The sessions that match and pass the filters, best first.
+    pub sessions: Vec<Hit>,
+    /// How many there would be with no limit.
+    pub matched: usize,
+    /// How many more there would be if archived ones were included.
+    pub archived_not_shown: usize,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}
+
 /// The output of `towpath show`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -79,6 +106,12 @@ pub struct Show {
     pub last_exchange: Exchange,
     /// What it did.
     pub evidence: Evidence,
+    /// The tmux session that it was last in, and that it resumes in.
+    pub tmux_session: Option<SessionName>,
+    /// What a model wrote about it, if `towpath summarize` has been run.
+    pub summary: Option<Summary>,
+    /// Its whole dialogue, if that was asked for.
+    pub transcript: Option<Vec<Message>>,
     /// Whether titles, prompts and replies are included.
     pub content: bool,
     /// Its files that could not be read in full.
@@ -110,6 +143,130 @@ pub struct Resume {
     pub command: ResumeSpec,
     /// The session that it reopens.
     pub session: Session,
+    /// The tmux session that it was last in. The command itself does not involve tmux.
+    pub tmux_session: Option<SessionName>,
+    /// The files that were just put back from a kept copy.
+    #[serde(serialize_with = "lossy_paths")]
+    pub put_back: Vec<PathBuf>,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}
+
+/// The output of `towpath restore`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Restore {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The sessions that were open before a reboot or a crash, newest activity first.
+    pub sessions: Vec<Restored>,
+    /// Whether tmux is installed. Without it, running the commands is up to the caller.
+    pub has_tmux: bool,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}
+
+/// A session that was open before a reboot or a crash.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Restored {
+    /// The session, as it was before it was reopened.
+    #[serde(flatten)]
+    pub session: Session,
+    /// The best evidence that it was open.
+    pub reason: Reason,
+    /// The last time at which it is known to have been open.
+    pub open_at: Option<Timestamp>,
+    /// The tmux session that it goes into.
+    pub tmux_session: SessionName,
+    /// What reopens it, unless it cannot be.
+    pub command: Option<ResumeSpec>,
+    /// What became of it.
+    pub outcome: RestoreOutcome,
+    /// Where it is now, if it is open.
+    pub pane: Option<Pane>,
+    /// Why it failed.
+    pub problem: Option<String>,
+}
+
+/// What became of a session that was to be restored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RestoreOutcome {
+    /// Nothing yet.
+    Planned,
+    /// It has a new window.
+    Opened,
+    /// Another run had just opened it.
+    AlreadyOpen,
+    /// It is no longer offered.
+    Dismissed,
+    /// It cannot be reopened.
+    Failed,
+}
+
+/// The output of `towpath keep`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Keep {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The sessions, those that were named first.
+    pub sessions: Vec<KeptSession>,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}
+
+/// A session that was to be kept or forgotten.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct KeptSession {
+    /// The program that wrote it.
+    pub harness: Harness,
+    /// That program's id for it.
+    pub id: SessionId,
+    /// The shortest start of the id that no other session has now.
+    pub short_id: String,
+    /// Its title.
+    pub title: Option<String>,
+    /// What became of it.
+    pub outcome: KeepOutcome,
+    /// The size of its copy, if it was kept.
+    pub copy: Option<KeptCopy>,
+    /// Whether the harness no longer has its transcript.
+    pub is_only_copy: bool,
+    /// Why it failed.
+    pub problem: Option<String>,
+}
+
+/// What became of a session that was to be kept or forgotten.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum KeepOutcome {
+    /// Its copy is up to date.
+    Kept,
+    /// Its copy is deleted.
+    Forgotten,
+    /// Neither could be done.
+    Failed,
+}
+
+/// The output of `towpath summarize`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Summarize {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The session.
+    pub session: Session,
+    /// What would be sent, if that is all that was asked for.
+    pub prompt: Option<String>,
+    /// The model's answer, if one was asked.
+    pub summary: Option<Summary>,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
 }
 
 /// The output of `towpath doctor`.
@@ -126,7 +283,7 @@ pub struct Doctor {
     /// The cache folder, which can be deleted at any time.
     #[serde(serialize_with = "lossy_path")]
     pub cache_folder: PathBuf,
-    /// The folder of saved histories, which is the user's data.
+    /// The state folder, which is the user's data.
     #[serde(serialize_with = "lossy_path")]
     pub state_folder: PathBuf,
     /// Whether titles, prompts and replies are read and cached.

@@ -1,6 +1,10 @@
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use towpath_host::Programs;
+use towpath_session_model::Timestamp;
 
 use crate::Error;
 
@@ -46,6 +50,17 @@ impl Environment {
     /// The working folder.
     pub fn cwd(&self) -> &Path {
         &self.cwd
+    }
+
+    /// The time, which tests fix so that ages come out the same.
+    pub fn now(&self) -> Timestamp {
+        let fixed = self.variable("TOWPATH_TEST_NOW").and_then(|time| time.to_str()?.parse().ok());
+        fixed.unwrap_or_else(|| SystemTime::now().into())
+    }
+
+    /// The programs on its `PATH`, which are run with its variables and no others.
+    pub(crate) fn programs(&self) -> Programs {
+        Programs::with_variables(self.variables.clone().into_iter().collect())
     }
 
     /// A variable that names a path, made absolute.

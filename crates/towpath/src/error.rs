@@ -1,7 +1,14 @@
 use std::io;
 use std::path::PathBuf;
 
-use towpath_catalog::{FilterError, LookupError, ResumeError, WhoError};
+use towpath_catalog::{
+    DialogueError, FilterError, LookupError, ResumeError, SearchError, WhoError,
+};
+use towpath_desk::KeepError;
+use towpath_handoff::AskError;
+use towpath_host::tmux::TmuxError;
+use towpath_session_model::Harness;
+use towpath_store::StoreError;
 
 /// Why a call did nothing.
 #[derive(Debug, thiserror::Error)]
@@ -38,6 +45,59 @@ pub enum Error {
     /// A line cannot be traced.
     #[error(transparent)]
     Who(#[from] WhoError),
+    /// Nothing can be searched.
+    #[error(transparent)]
+    Search(#[from] SearchError),
+    /// A session's dialogue cannot be read.
+    #[error(transparent)]
+    Dialogue(DialogueError),
+    /// The harness that a session needs is not installed.
+    #[error("`{program}` is not on the PATH")]
+    NoHarness {
+        /// Its program.
+        program: String,
+    },
+    /// tmux is missing, or did not do what was asked.
+    #[error(transparent)]
+    Tmux(#[from] TmuxError),
+    /// A window was opened, and the harness in it ended straight away.
+    #[error("the client for session {short_id} ended as soon as it was started")]
+    ClosedAtOnce {
+        /// The session.
+        short_id: String,
+    },
+    /// A kept transcript cannot be put back.
+    #[error("the kept copy of session {short_id} cannot be put back: {source}")]
+    PutBack {
+        /// The session.
+        short_id: String,
+        /// Why not.
+        source: KeepError,
+    },
+    /// There is nothing to ask a model through.
+    #[error("{} is on the PATH to ask a model with", harness.as_ref().map_or("no harness".to_owned(), |name| format!("no `{name}`")))]
+    NoModel {
+        /// The harness that was chosen, if one was.
+        harness: Option<Harness>,
+    },
+    /// A model gave no answer.
+    #[error(transparent)]
+    Ask(#[from] AskError),
+    /// There is nowhere to run a model's command.
+    #[error("cannot make a temporary folder: {0}")]
+    Scratch(#[source] io::Error),
+    /// Something in the state folder cannot be read or saved.
+    #[error(transparent)]
+    State(#[from] StoreError),
+}
+
+impl From<DialogueError> for Error {
+    fn from(error: DialogueError) -> Self {
+        match error {
+            DialogueError::Lookup(error) => Self::Lookup(error),
+            error => Self::Dialogue(error),
+        }
+    }
 }
 
 impl From<ResumeError> for Error {

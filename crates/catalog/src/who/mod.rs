@@ -12,7 +12,6 @@ use towpath_session_model::{Relation, Session, Warning};
 
 use crate::Snapshot;
 use crate::filter::was_on_branch;
-use crate::snapshot::Sources;
 use subject::{CommitSubject, FileSubject, Subject};
 
 /// The sessions behind something.
@@ -86,25 +85,20 @@ impl Tie {
 impl Snapshot<'_> {
     /// Finds the sessions behind a commit or revision, `PATH`, `PATH:LINE`, a branch, a pull request's
     /// URL or number, or a work reference. Every reading that fits is tried. Paths start from `cwd`.
-    pub fn who(self, thing: &str, cwd: &Path) -> Result<Attribution, WhoError> {
-        let Self { mut sessions, sources } = self;
-        let subject = Subject::read(thing, cwd, sources.repositories)?;
-        let ties = sources.place_all(
-            &mut sessions,
-            |_| true,
-            |index, session, trail| {
-                let ties = ties(&subject, &sources, index, session, trail);
-                let is_here = subject.repository.as_deref().is_some_and(|here| {
-                    trail.workspaces().any(|(_, repository)| repository == Some(here))
-                });
-                (!ties.is_empty()).then_some((ties, is_here))
-            },
-        );
-        sources.scanner.cache.flush();
+    pub fn who(&self, thing: &str, cwd: &Path) -> Result<Attribution, WhoError> {
+        let mut sessions = self.assemble_all(&Vec::from_iter(0..self.groups.len()));
+        let subject = Subject::read(thing, cwd, self.repositories)?;
+        let ties = self.place_all(&mut sessions, |index, session, trail| {
+            let ties = ties(&subject, self, index, session, trail);
+            let is_here = subject.repository.as_deref().is_some_and(|here| {
+                trail.workspaces().any(|(_, repository)| repository == Some(here))
+            });
+            (!ties.is_empty()).then_some((ties, is_here))
+        });
         let mut found: Vec<_> = sessions
             .into_iter()
             .zip(ties)
-            .filter_map(|(session, ties)| Some((session, ties?)))
+            .filter_map(|((_, session), ties)| Some((session, ties?)))
             .collect();
 
         // A printed id settles who made a commit. Sessions that only the reflog points to share the doubt.
@@ -138,14 +132,14 @@ impl Snapshot<'_> {
         Ok(Attribution {
             commit: subject.commit.and_then(|commit| commit.found).map(|(facts, _)| facts.id),
             sessions: found.into_iter().map(involve).collect(),
-            warnings: sources.warnings(),
+            warnings: self.warnings(),
         })
     }
 }
 
 fn ties(
     subject: &Subject<'_>,
-    sources: &Sources<'_>,
+    snapshot: &Snapshot<'_>,
     index: usize,
     session: &Session,
     trail: &Trail<'_>,
@@ -162,7 +156,7 @@ fn ties(
             _ => Tie::new(Involvement::Referenced, format!("mentioned {}", pull_request.url)),
         });
     }
-    ties.extend(file_tie(subject, sources, index, trail));
+    ties.extend(file_tie(subject, snapshot, index, trail));
     let Some(word) = subject.word else { return ties };
     if was_on_branch(trail, word) {
         ties.push(match trail.has_committed_on(word) {
@@ -174,7 +168,7 @@ fn ties(
         });
     }
     let references =
-        trail.work_refs(&sources.scanner.catalog.options.work_refs, session.title.as_deref());
+        trail.work_refs(&snapshot.scanner.catalog.options.work_refs, session.title.as_deref());
     if let Some(reference) =
         references.iter().find(|reference| reference.eq_ignore_ascii_case(word))
     {
@@ -220,7 +214,7 @@ fn commit_tie(commit: &CommitSubject, trail: &Trail<'_>) -> Option<Tie> {
 
 fn file_tie(
     subject: &Subject<'_>,
-    sources: &Sources<'_>,
+    snapshot: &Snapshot<'_>,
     index: usize,
     trail: &Trail<'_>,
 ) -> Option<Tie> {
@@ -237,9 +231,9 @@ fn file_tie(
     if !paths.iter().any(|path| trail.may_have_used(path)) {
         return None;
     }
-    let progress: Vec<Progress> = sources
+    let progress: Vec<Progress> = snapshot
         .working_files(index)
-        .filter_map(|file| Some(sources.scanner.detail(file)?.progress))
+        .filter_map(|file| Some(snapshot.scanner.detail(file)?.progress))
         .collect();
     let tie = |involvement, verb: &str, files: Vec<&Path>| {
         let mut files: Vec<&Path> = files

@@ -53,7 +53,11 @@ fn records_read(home: &Home) -> usize {
         options(home),
     );
     catalog
-        .snapshot(&Processes::default(), &GitRepositories::new(None))
+        .snapshot(
+            &Processes::default(),
+            &GitRepositories::new(None),
+            towpath_testkit::START.parse().unwrap(),
+        )
         .list(&Filter::default())
         .unwrap();
     count.load(Ordering::Relaxed)

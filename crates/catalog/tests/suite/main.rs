@@ -3,10 +3,12 @@
 mod cache;
 mod commits;
 mod damage;
+mod expiry;
 mod forks;
 mod history;
 mod incremental;
 mod places;
+mod search;
 mod sessions;
 mod who;
 
@@ -16,7 +18,7 @@ use towpath_host::Programs;
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
 use towpath_session_model::Session;
-use towpath_testkit::{Home, Processes};
+use towpath_testkit::{Home, Processes, START};
 
 fn options(home: &Home) -> Options {
     let mut options = Options::default();
@@ -43,7 +45,7 @@ fn with_snapshot<T>(home: &Home, options: Options, look: impl FnOnce(Snapshot<'_
     );
     let repositories =
         GitRepositories::new(Programs::on_path(&std::env::var_os("PATH").unwrap()).find("git"));
-    look(catalog.snapshot(&Processes::default(), &repositories))
+    look(catalog.snapshot(&Processes::default(), &repositories, START.parse().unwrap()))
 }
 
 fn list_with(home: &Home, options: Options) -> Listing {

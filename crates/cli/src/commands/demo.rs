@@ -7,7 +7,7 @@ use towpath_testkit::{Home, demo};
 
 use super::{sessions, show, who};
 use crate::arguments::{DemoArguments, Format, SessionsArguments, ShowArguments, WhoArguments};
-use crate::context::{self, Context};
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
 use crate::style::{self, paint};
@@ -48,7 +48,7 @@ pub(super) fn run(
         )
         .hint("install git"));
     }
-    demo::build(&home, context::now(environment));
+    demo::build(&home, environment.now());
 
     let announce = |command: &str| output::text(&format!("{}\n", paint(style::GOOD, command)));
     announce("$ towpath sessions")?;
@@ -56,7 +56,11 @@ pub(super) fn run(
     announce(&format!("\n$ towpath show {}", demo::FEATURED_SESSION))?;
     show::run(
         &context,
-        &ShowArguments { id: demo::FEATURED_SESSION.to_owned(), format: Format::default() },
+        &ShowArguments {
+            id: demo::FEATURED_SESSION.to_owned(),
+            transcript: false,
+            format: Format::default(),
+        },
     )?;
     announce(&format!("\n$ towpath who {}", demo::FEATURED_LINE))?;
     who::run(

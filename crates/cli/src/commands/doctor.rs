@@ -6,7 +6,7 @@ use super::sheet::Sheet;
 use crate::arguments::Format;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::text::count;
+use crate::text::{count, size};
 use crate::{output, style};
 
 pub(super) fn run(context: &Context, format: &Format) -> Result<(), Failure> {
@@ -50,13 +50,13 @@ fn store(sheet: &mut Sheet, context: &Context, store: &StoreHealth) {
         return sheet.field("Folder", format!("{} (not there)", context.path(&store.path)));
     }
     sheet.field("Folder", context.path(&store.path));
-    let megabytes = store.bytes as f64 / 1e6;
     sheet.field(
         "Holds",
         format!(
-            "{} in {}, {megabytes:.1} MB",
+            "{} in {}, {}",
             count(store.sessions, "session"),
-            count(store.files, "file")
+            count(store.files, "file"),
+            size(store.bytes)
         ),
     );
     sheet.prose("Versions", &tally(&store.versions));

@@ -3,10 +3,16 @@
 mod demo;
 mod doctor;
 mod evidence;
+mod filters;
+mod keep;
+mod restore;
 mod resume;
+mod search;
 mod sessions;
 mod sheet;
 mod show;
+mod summarize;
+mod transcript;
 mod who;
 
 use towpath::Environment;
@@ -23,9 +29,13 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
     let context = || Context::open(&environment, content);
     match arguments.command.unwrap_or(Command::Sessions(SessionsArguments::default())) {
         Command::Sessions(arguments) => sessions::run(&context()?, &arguments),
+        Command::Search(arguments) => search::run(&context()?, &arguments),
         Command::Show(arguments) => show::run(&context()?, &arguments),
         Command::Who(arguments) => who::run(&context()?, &arguments),
         Command::Resume(arguments) => resume::run(&context()?, arguments),
+        Command::Restore(arguments) => restore::run(&context()?, &arguments),
+        Command::Keep(arguments) => keep::run(&context()?, &arguments),
+        Command::Summarize(arguments) => summarize::run(&context()?, &arguments),
         Command::Doctor(format) => doctor::run(&context()?, &format),
         Command::Demo(arguments) => demo::run(&environment, content, &arguments),
         Command::Schema { command } => {

@@ -1,37 +1,89 @@
+use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use towpath::catalog::ResumeOptions;
+use towpath::documents::Resume;
+use towpath::host::tmux::Pane;
 use towpath::model::ResumeSpec;
+use towpath::{Reopened, TmuxChoice};
 
 use crate::arguments::ResumeArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::text::shell_word;
+use crate::text::{count, printable, shell_word};
 
 pub(super) fn run(context: &Context, arguments: ResumeArguments) -> Result<(), Failure> {
     let mut options = ResumeOptions::default();
     options.cwd = arguments.cwd.map(|cwd| context.folder(&cwd));
     options.fork = arguments.fork;
     options.arguments = arguments.harness_arguments;
-    let resume = context.towpath.resume(&arguments.id, &options)?;
-    if let Some(reason) = resume.session.state_reason.as_ref().filter(|_| !arguments.fork) {
+    if arguments.json || arguments.print {
+        let resume = context.towpath.resume(&arguments.id, &options)?;
+        caution(&resume, &options);
+        return match arguments.json {
+            true => output::json(&resume),
+            false => output::text(&shell_line(&resume.command)),
+        };
+    }
+    let choice = match arguments.tmux {
+        Some(name) => TmuxChoice::Window(name),
+        None if arguments.no_tmux => TmuxChoice::Never,
+        None => TmuxChoice::Remembered,
+    };
+    match context.towpath.reopen(&arguments.id, &options, &choice)? {
+        Reopened::Here(resume) => {
+            caution(&resume, &options);
+            Err(become_harness(context, &resume.command))
+        }
+        Reopened::InNewPane(resume, pane) => {
+            caution(&resume, &options);
+            let what = if options.fork { "A fork of session" } else { "Session" };
+            go_to(context, &format!("{what} {} is now open", resume.session.short_id), &pane)
+        }
+        Reopened::InPane(session, pane) => {
+            go_to(context, &format!("Session {} is already open", session.short_id), &pane)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn caution(resume: &Resume, options: &ResumeOptions) {
+    output::warnings(&resume.warnings);
+    if let Some(reason) = resume.session.state_reason.as_ref().filter(|_| !options.fork) {
         output::warning(format!(
             "session {} may still be running: {reason}",
             resume.session.short_id
         ));
     }
-    if arguments.json {
-        output::json(&resume)
-    } else if arguments.print {
-        output::text(&shell_line(&resume.command))
-    } else {
-        Err(become_harness(context, &resume.command))
+    if !resume.put_back.is_empty() {
+        output::hint(format!(
+            "put back {} from the kept copy",
+            count(resume.put_back.len(), "file")
+        ));
     }
 }
 
-fn shell_line(spec: &ResumeSpec) -> String {
+fn go_to(context: &Context, news: &str, pane: &Pane) -> Result<(), Failure> {
+    let place = printable(pane.session.as_str());
+    output::text(&format!("{news} in tmux session {place}, pane {}.\n", pane.id))?;
+    let attach = format!("tmux attach -t {}", pane.id);
+    match context.towpath.go_to(pane) {
+        Ok(None) => {}
+        Ok(Some(mut command)) if io::stdin().is_terminal() && io::stdout().is_terminal() => {
+            return Err(Failure::new(format!("cannot run `{attach}`: {}", command.exec())));
+        }
+        Ok(Some(_)) => output::hint(format!("`{attach}` shows it")),
+        // The session is open, which is what was asked. Often no terminal is attached to switch.
+        Err(error) => {
+            output::hint(format!("`{attach}` shows it; it was not switched to, since {error}"))
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn shell_line(spec: &ResumeSpec) -> String {
     let variables = spec.env.iter().map(|(name, value)| format!("{name}={}", shell_word(value)));
     let words: Vec<String> =
         variables.chain(spec.argv.iter().map(|word| shell_word(word))).collect();
@@ -41,10 +93,7 @@ fn shell_line(spec: &ResumeSpec) -> String {
 /// Replaces this process, and so returns only on failure.
 fn become_harness(context: &Context, spec: &ResumeSpec) -> Failure {
     let (name, arguments) = spec.argv.split_first().expect("a command names its program");
-    let Some(program) = context.towpath.find_program(name) else {
-        return Failure::new(format!("`{name}` is not on the PATH"))
-            .hint("install it, or see the command with --print");
-    };
+    let program = context.towpath.find_program(name).unwrap_or_else(|| name.into());
     let mut command = Command::new(&program);
     let error = command
         .arg0(name)

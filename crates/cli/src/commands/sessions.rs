@@ -1,12 +1,11 @@
 use std::mem::ManuallyDrop;
 
 use anstyle::Style;
-use towpath::Filter;
-use towpath::catalog::RepositoryFilter;
 use towpath::documents::{Sessions, Store};
-use towpath::model::{Activity, Harness, Relation, Session, State};
+use towpath::model::{Activity, Kept, Relation, Session, State};
 
-use crate::arguments::{HarnessName, SessionsArguments};
+use super::filters;
+use crate::arguments::SessionsArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::table::{self, Cell, Column};
@@ -26,8 +25,9 @@ const COLUMNS: [Column; 9] = [
 ];
 
 pub(super) fn run(context: &Context, arguments: &SessionsArguments) -> Result<(), Failure> {
+    let filter = filters::resolve(context, &arguments.filters);
     // The process ends next, which frees thousands of rows faster than dropping them would.
-    let mut listing = ManuallyDrop::new(context.towpath.sessions(&filter(context, arguments))?);
+    let mut listing = ManuallyDrop::new(context.towpath.sessions(&filter)?);
     if arguments.format.json {
         let rows = ManuallyDrop::new(std::mem::take(&mut listing.sessions));
         return output::json_with_rows(&*listing, "sessions", &rows);
@@ -44,35 +44,17 @@ pub(super) fn run(context: &Context, arguments: &SessionsArguments) -> Result<()
             count(listing.archived_not_shown, "archived session")
         ));
     }
+    if listing.expiring > 0 {
+        output::hint(format!(
+            "{} will be deleted within a week; `towpath keep --expiring` keeps a copy",
+            count(listing.expiring, "session")
+        ));
+    }
     output::warnings(&listing.warnings);
     Ok(())
 }
 
-fn filter(context: &Context, arguments: &SessionsArguments) -> Filter {
-    let mut filter = Filter::default();
-    filter.all = arguments.all;
-    filter.harness = arguments.harness.map(|name| match name {
-        HarnessName::Claude => Harness::CLAUDE,
-        HarnessName::Codex => Harness::CODEX,
-    });
-    filter.since = arguments.since.map(|since| since.resolve(context.now));
-    filter.running = arguments.running;
-    filter.repository = match &arguments.repo {
-        Some(repo)
-            if repo.starts_with(['/', '.']) || context.cwd.join(repo).join(".git").exists() =>
-        {
-            Some(RepositoryFilter::Containing(context.folder(repo.as_ref())))
-        }
-        Some(name) => Some(RepositoryFilter::Named(name.clone())),
-        None => arguments.here.then(|| RepositoryFilter::Containing(context.cwd.clone())),
-    };
-    filter.branch.clone_from(&arguments.branch);
-    filter.work_ref.clone_from(&arguments.work_ref);
-    filter.limit = arguments.limit;
-    filter
-}
-
-fn row(context: &Context, session: &Session) -> [Cell; 9] {
+pub(super) fn row(context: &Context, session: &Session) -> [Cell; 9] {
     let age = |time: Option<_>| {
         Cell::new(style::PLAIN, time.map(|time| when::age(time, context.now)).unwrap_or_default())
     };
@@ -114,6 +96,10 @@ pub(super) fn state(session: &Session, is_roomy: bool) -> (Style, String) {
         (State::Running, Some(Activity::Busy)) => (style::GOOD, running("busy")),
         (State::Running, Some(Activity::Idle)) => (style::GOOD, running("idle")),
         (State::Running, _) => (style::GOOD, "running".to_owned()),
+        _ if session.expiring => (style::ATTENTION, "expiring".to_owned()),
+        (State::Resumable, _) if session.kept == Some(Kept::OnlyCopy) => {
+            (style::QUIET, "kept".to_owned())
+        }
         (State::Resumable, _) if session.archived => (style::QUIET, "archived".to_owned()),
         (State::Resumable, _) => (style::QUIET, "resumable".to_owned()),
         (State::Expired, _) => (style::QUIET, "expired".to_owned()),

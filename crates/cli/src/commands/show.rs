@@ -1,9 +1,9 @@
 use towpath::documents::Show;
-use towpath::model::{Client, Session, State, TurnEnd};
+use towpath::model::{Client, Kept, Session, State, TurnEnd};
 
-use super::evidence;
 use super::sessions::state;
 use super::sheet::Sheet;
+use super::{evidence, summarize, transcript};
 use crate::arguments::ShowArguments;
 use crate::context::Context;
 use crate::failure::Failure;
@@ -11,23 +11,37 @@ use crate::text::count;
 use crate::{output, style, when};
 
 pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Failure> {
-    let show = context.towpath.show(&arguments.id)?;
+    let show = match arguments.transcript {
+        true => context.towpath.show_with_transcript(&arguments.id)?,
+        false => context.towpath.show(&arguments.id)?,
+    };
     if arguments.format.json {
         return output::json(&show);
     }
+    output::text(&match &show.transcript {
+        Some(dialogue) => transcript::render(context, &show, dialogue),
+        None => overview(context, &show),
+    })?;
+    output::warnings(&show.warnings);
+    Ok(())
+}
+
+fn overview(context: &Context, show: &Show) -> String {
     let mut sheet = Sheet::new(context.width);
     if let Some(title) = &show.session.title {
         sheet.heading(title);
     }
-    identity(&mut sheet, context, &show);
+    identity(&mut sheet, context, show);
     times(&mut sheet, context, &show.session);
     sheet.gap();
     evidence::describe(&mut sheet, context, &show.evidence);
     sheet.gap();
-    conversation(&mut sheet, &show);
-    output::text(&sheet.finish())?;
-    output::warnings(&show.warnings);
-    Ok(())
+    conversation(&mut sheet, show);
+    if let Some(summary) = &show.summary {
+        sheet.gap();
+        summarize::describe(&mut sheet, context, &show.session, summary);
+    }
+    sheet.finish()
 }
 
 fn identity(sheet: &mut Sheet, context: &Context, show: &Show) {
@@ -59,6 +73,23 @@ fn identity(sheet: &mut Sheet, context: &Context, show: &Show) {
         .collect();
     sheet.list("Threads", (!threads.is_empty()).then(|| threads.join(", ")));
     sheet.list("Transcript", session.transcripts.iter().map(|path| context.path(path)));
+    sheet.list("tmux", show.tmux_session.as_ref().map(ToString::to_string));
+    keeping(sheet, context, session);
+}
+
+fn keeping(sheet: &mut Sheet, context: &Context, session: &Session) {
+    let kept = session.kept.map(|kept| match kept {
+        Kept::Current => "yes",
+        Kept::OnlyCopy => "yes, as the only copy, which `towpath resume` puts back",
+        _ => "in part: the session has grown since",
+    });
+    sheet.list("Kept", kept);
+    if let Some(end) = session.expires_at.filter(|_| session.expiring) {
+        let when =
+            if end <= context.now { "any time now".to_owned() } else { when::to_the_minute(end) };
+        let advice = format!("{when}; `towpath keep {}` keeps a copy", session.short_id);
+        sheet.styled("Expires", style::ATTENTION, advice);
+    }
 }
 
 fn client(client: &Client) -> String {

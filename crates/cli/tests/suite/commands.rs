@@ -159,7 +159,7 @@ fn doctor_reports_what_is_wrong() {
 
     Store: claude
     Folder       ~/.claude
-    Holds        1 session in 1 file, 0.0 MB
+    Holds        1 session in 1 file, 1 kB
     Versions     2.1.358 (1)
     Damaged      1 file
     Unknown      records of these types are ignored: novel (1)
@@ -171,6 +171,7 @@ fn doctor_reports_what_is_wrong() {
     claude       missing from the PATH; needed for resuming Claude Code sessions
     codex        missing from the PATH; needed for resuming Codex sessions
     git          ~/bin/git
+    tmux         missing from the PATH; needed for `resume --tmux`, and having `restore` open the sessions itself
 
     Warnings
     File         ~/.claude/projects/-r/aaaa.jsonl

@@ -1,8 +1,11 @@
 //! The real binary, in a cleared environment with a scratch home and a fixed clock.
 
 mod commands;
+mod finding;
+mod keeping;
 mod resume;
 mod safety;
+mod summarize;
 
 use std::process::{Command, Output};
 

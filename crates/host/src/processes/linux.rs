@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{major, minor};
-use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Unknowable};
+use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Timestamp, Unknowable};
 
 pub(super) struct ProcFs;
 
@@ -29,6 +29,18 @@ impl ProcessTable for ProcFs {
             Err(error) => return Err(unknowable(&format!("/proc/{pid}/stat"), &error)),
         };
         Ok(start_ticks(&String::from_utf8_lossy(&stat)).map(str::to_owned))
+    }
+
+    fn parent(&self, pid: u32) -> Option<u32> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        fields_after_name(&String::from_utf8_lossy(&stat)).nth(1)?.parse().ok()
+    }
+
+    fn booted_at(&self) -> Option<Timestamp> {
+        let stat = fs::read_to_string("/proc/stat").ok()?;
+        let seconds: u32 =
+            stat.lines().find_map(|line| line.strip_prefix("btime "))?.parse().ok()?;
+        Some(Timestamp::from_unix_millis(i64::from(seconds) * 1000))
     }
 
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {
@@ -76,10 +88,14 @@ fn descriptors(pid: u32) -> impl Iterator<Item = PathBuf> {
         .map(|entry| entry.path())
 }
 
+/// Field 2 of a `stat` line is the program's name in parentheses, and may itself hold some.
+fn fields_after_name(stat: &str) -> impl Iterator<Item = &str> {
+    stat.rsplit(')').next().unwrap_or_default().split_whitespace()
+}
+
 /// Field 22 of a `stat` line, unless the process has died and only waits to be collected.
 fn start_ticks(stat: &str) -> Option<&str> {
-    // Field 2 is the program's name in parentheses, and may itself hold spaces and parentheses.
-    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+    let mut fields = fields_after_name(stat);
     let state = fields.next()?;
     fields.nth(18).filter(|_| !matches!(state, "Z" | "X"))
 }
@@ -122,6 +138,12 @@ mod tests {
         };
         assert_eq!(start_ticks(&stat("S")), Some("151822"));
         assert_eq!(start_ticks(&stat("Z")), None);
+    }
+
+    #[test]
+    fn this_process_has_its_parent_and_started_after_the_machine() {
+        assert_eq!(ProcFs.parent(std::process::id()), Some(std::os::unix::process::parent_id()));
+        assert!(ProcFs.booted_at().unwrap() < std::time::SystemTime::now().into());
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Unknowable};
+use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Timestamp, Unknowable};
 
 use crate::{Programs, run};
 
@@ -45,6 +45,15 @@ impl ProcessTable for PsAndLsof {
         ))
     }
 
+    fn parent(&self, pid: u32) -> Option<u32> {
+        let answer = self.ask("ps", &["-o", "ppid=", "-p", &pid.to_string()].map(OsStr::new));
+        answer.ok()?.trim().parse().ok()
+    }
+
+    fn booted_at(&self) -> Option<Timestamp> {
+        parse_boot_time(&self.ask("sysctl", &["-n", "kern.boottime"].map(OsStr::new)).ok()?)
+    }
+
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {
         let pids = pids_of(
             &self.ask("ps", &["-xc", "-o", "pid=", "-o", "comm="].map(OsStr::new))?,
@@ -77,6 +86,12 @@ impl ProcessTable for PsAndLsof {
 fn parse_start(line: &str) -> Option<String> {
     let (state, start) = line.trim().split_once(' ')?;
     (!state.starts_with('Z')).then(|| start.trim().to_owned())
+}
+
+/// Reads `{ sec = 1798198865, usec = 497000 } Fri Dec 25 11:41:05 2026`.
+fn parse_boot_time(line: &str) -> Option<Timestamp> {
+    let seconds: u32 = line.strip_prefix("{ sec = ")?.split(',').next()?.parse().ok()?;
+    Some(Timestamp::from_unix_millis(i64::from(seconds) * 1000))
 }
 
 /// The pids in a listing of `pid name` lines that run `program`, joined by commas.
@@ -114,6 +129,7 @@ mod tests {
         );
         assert_eq!(parse_start("Z+   Fri Dec  4 12:17:49 2026\n"), None);
         assert_eq!(parse_start(""), None);
+        assert_eq!(parse_boot_time("{ sec = 7, usec = 1 } Thu").unwrap().unix_millis(), 7000);
         assert_eq!(
             pids_of("   1 launchd\n 40 codex\n 41 codexer\n4200 codex-aarch64\n", "codex"),
             "40,4200"

@@ -11,7 +11,7 @@ fn judge(home: &Home, last_turn: TurnEnd, processes: &Processes) -> Option<(u32,
     let mut session = Session::new(Harness::CODEX, ID.parse().unwrap());
     (session.last_turn, session.transcripts) =
         (Some(last_turn), vec![home.codex(ID, "/r").transcript.path]);
-    match CodexProvider::in_home(home.path()).liveness(&[session], processes).remove(0) {
+    match CodexProvider::in_home(home.path()).census(processes).liveness(&session) {
         Liveness::Running(clients) => {
             Some((clients[0].pid, clients[0].activity, clients[0].can_rejoin))
         }

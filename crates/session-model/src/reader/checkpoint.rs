@@ -7,12 +7,13 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Damage;
 use super::lines::Position;
+use crate::Timestamp;
 
 /// How many bytes at each end of what was read are compared before reading on.
 const SAMPLE_BYTES: usize = 1024;
 
 /// What the file system says of a file. While it stays equal, the file need not be opened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     device: u64,
     inode: u64,
@@ -25,6 +26,11 @@ impl Stamp {
     /// The file's length in bytes.
     pub fn size(&self) -> u64 {
         self.size
+    }
+
+    /// When the file was last written.
+    pub fn modified_at(&self) -> Timestamp {
+        Timestamp::from_unix_millis(self.modified.0.saturating_mul(1000))
     }
 
     /// The device and inode, which a file keeps when it is moved.

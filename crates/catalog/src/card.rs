@@ -1,0 +1,77 @@
+//! The little that every run needs to know of every transcript.
+//!
+//! Cards are enough to tell what has changed, to group files into sessions and to order those.
+//! A digest is then loaded only for the sessions that are shown.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hash};
+
+use serde::{Deserialize, Serialize};
+use towpath_session_model::reader::Stamp;
+use towpath_session_model::{Role, SessionId, Timestamp};
+
+use crate::digest::{CopyMark, Digest, IdHash, Lineage, NameTarget};
+
+/// Taken from a [`Digest`], and cached with it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Card {
+    /// Stands for the file as it was read, and how: see [`version`].
+    pub(crate) version: u64,
+    pub(crate) file_id: (u64, u64),
+    pub(crate) is_damaged: bool,
+    pub(crate) has_conversation: bool,
+    pub(crate) has_purpose: bool,
+    /// Whether it is a fork in which no words were typed, which goes by its parent's title.
+    pub(crate) borrows_title: bool,
+    pub(crate) created_at: Option<Timestamp>,
+    pub(crate) last_activity_at: Option<Timestamp>,
+    pub(crate) thread_of: Option<(Option<SessionId>, Role)>,
+    pub(crate) delegated: Vec<IdHash>,
+    pub(crate) names: BTreeMap<NameTarget, String>,
+    pub(crate) entries: Outline,
+    pub(crate) lineage: Lineage,
+}
+
+/// The part of [`Entries`](crate::digest::Entries) that forks are found by.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Outline {
+    pub(crate) count: u32,
+    pub(crate) starts: Vec<IdHash>,
+    pub(crate) copy_mark: Option<CopyMark>,
+}
+
+impl Card {
+    pub(crate) fn of(digest: &Digest) -> Self {
+        let (facts, stamp) = (&digest.facts, digest.checkpoint.stamp());
+        let entries = &facts.entries;
+        Self {
+            version: version(stamp, digest.recipe),
+            file_id: stamp.file_id(),
+            is_damaged: !digest.checkpoint.damage().is_empty(),
+            has_conversation: facts.has_conversation,
+            has_purpose: facts.has_purpose,
+            borrows_title: facts.words.prompt_title.is_none()
+                && (facts.forked_from.is_some() || digest.lineage.parent.is_some()),
+            created_at: facts.created_at,
+            last_activity_at: facts.last_activity_at,
+            thread_of: facts.thread_of.clone(),
+            delegated: facts.delegated.iter().copied().collect(),
+            names: facts.words.names.clone(),
+            entries: Outline {
+                count: entries.count,
+                starts: entries.starts.clone(),
+                copy_mark: entries.copy_mark.clone(),
+            },
+            lineage: digest.lineage.clone(),
+        }
+    }
+}
+
+pub(crate) fn version(stamp: &Stamp, recipe: u64) -> u64 {
+    hash((stamp, recipe))
+}
+
+/// Another build may give another hash, which only has the cache rebuilt.
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(value)
+}

@@ -1,0 +1,156 @@
+//! What was said in a transcript, in order and in full.
+
+use std::io;
+
+use serde::{Deserialize, Serialize};
+use towpath_session_model::reader::{Buffer, Checkpoint, Source};
+use towpath_session_model::{
+    Action, Call, Decoder, Event, Message, MessageKind, Observer, Text, Timestamp, TurnEnd, Warning,
+};
+
+use crate::excerpt::{self, Draft};
+use crate::scan::{File, Scanner};
+use crate::{LookupError, Snapshot};
+
+const TOOL_CHARS: usize = 200;
+
+/// Why there is no dialogue to show.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DialogueError {
+    /// The id does not name exactly one session.
+    #[error(transparent)]
+    Lookup(#[from] LookupError),
+    /// The catalog was told to keep prompts and replies out.
+    #[error("content is off, so prompts and replies are not read")]
+    ContentOff,
+    /// Only the session's saved history is left.
+    #[error("the transcript of session {short_id} is gone")]
+    Expired {
+        /// The session.
+        short_id: String,
+    },
+    /// One of its files cannot be read.
+    #[error("{0}")]
+    Unreadable(Warning),
+}
+
+impl Snapshot<'_> {
+    /// The dialogue of the session that an id names, without what it inherited from a parent or
+    /// what its subagents said. A message is cut at 1 MiB.
+    pub fn dialogue(&self, id: &str) -> Result<Vec<Message>, DialogueError> {
+        let index = self.find(id)?;
+        if !self.scanner.catalog.options.content {
+            return Err(DialogueError::ContentOff);
+        }
+        let mains = &self.groups[index].mains;
+        if mains.is_empty() {
+            return Err(DialogueError::Expired { short_id: self.short_id(index) });
+        }
+        let (mut messages, mut buffer) = (Vec::new(), Buffer::default());
+        for file in mains.iter().map(|&file| &self.files[file]) {
+            let mut listen = |at, event: Event<'_>| messages.extend(message(at, event));
+            Reading::open(&self.scanner, file, None)
+                .and_then(|reading| reading.read(&mut buffer, &mut listen))
+                .map_err(|error| {
+                    DialogueError::Unreadable(Warning::unreadable(&file.transcript.path, &error))
+                })?;
+        }
+        messages.dedup_by(|later, earlier| {
+            later.kind == MessageKind::Notice && later.text == earlier.text
+        });
+        Ok(messages)
+    }
+}
+
+fn message(at: Option<Timestamp>, event: Event<'_>) -> Option<Message> {
+    let (kind, text) = match event {
+        Event::Prompt(text) => (MessageKind::Prompt, excerpt::whole(text)),
+        Event::Command(text) => (MessageKind::Command, excerpt::whole(text)),
+        Event::Reply(text) => (MessageKind::Reply, excerpt::whole(text)),
+        Event::Call(call) => (MessageKind::Tool, describe(call)),
+        Event::TurnEnded(TurnEnd::Interrupted) => (MessageKind::Notice, "interrupted".to_owned()),
+        Event::TurnEnded(TurnEnd::Failed) => {
+            (MessageKind::Notice, "failed with an error from the model's service".to_owned())
+        }
+        _ => return None,
+    };
+    (!text.is_empty()).then(|| Message::new(kind, at, text))
+}
+
+fn describe(call: Call<'_>) -> String {
+    let given = match &call.action {
+        Action::Shell(text) | Action::Read(text) => std::slice::from_ref(text),
+        Action::Exec(texts) | Action::Write(texts) => texts,
+        _ => &[],
+    };
+    let excerpt = |text: &Text<'_>| Draft::new(*text).excerpt(TOOL_CHARS);
+    let parts: Vec<String> = [&call.tool].into_iter().chain(given).map(excerpt).collect();
+    let words: Vec<&str> = parts.iter().flat_map(|part| part.split_whitespace()).collect();
+    excerpt::cut(&words.join(" "), TOOL_CHARS)
+}
+
+/// Where a [`Reading`] stopped.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Bookmark {
+    /// The file's recipe and how many entries it inherited. If either changes, reading starts over.
+    basis: (u64, u32),
+    checkpoint: Checkpoint,
+    decoder: Vec<u8>,
+    entries: u32,
+}
+
+/// One pass over the events of a file that are its own.
+pub(crate) struct Reading {
+    source: Source,
+    decoder: Box<dyn Decoder>,
+    basis: (u64, u32),
+    entries: u32,
+}
+
+impl Reading {
+    pub(crate) fn open(
+        scanner: &Scanner<'_>,
+        file: &File,
+        bookmark: Option<&Bookmark>,
+    ) -> io::Result<Self> {
+        let inherited = file.card.as_ref().map_or(0, |card| card.lineage.inherited);
+        let basis = (scanner.recipe(file), inherited);
+        let new_decoder = || scanner.provider(file).decoder(&file.transcript);
+        let mut decoder = new_decoder();
+        let bookmark = bookmark.filter(|bookmark| {
+            bookmark.basis == basis && decoder.restore(&bookmark.decoder).is_ok()
+        });
+        let source = Source::open(&file.transcript.path, bookmark.map(|mark| &mark.checkpoint))?;
+        Ok(match bookmark.filter(|_| source.continues()) {
+            Some(bookmark) => Self { source, decoder, basis, entries: bookmark.entries },
+            None => Self { source, decoder: new_decoder(), basis, entries: 0 },
+        })
+    }
+
+    /// Whether it goes on from the bookmark, rather than from the start.
+    pub(crate) fn continues(&self) -> bool {
+        self.source.continues()
+    }
+
+    pub(crate) fn read(
+        self,
+        buffer: &mut Buffer,
+        observer: &mut dyn Observer,
+    ) -> io::Result<Bookmark> {
+        let Self { source, mut decoder, basis: basis @ (_, inherited), mut entries } = self;
+        let checkpoint = source.read(buffer, |record| {
+            let mut is_inherited = false;
+            decoder.decode(record, &mut |at, event: Event<'_>| {
+                if let Event::Entry(_) = event {
+                    entries += 1;
+                    is_inherited = entries <= inherited;
+                }
+                if !is_inherited {
+                    observer.observe(at, event);
+                }
+            })
+        })?;
+        Ok(Bookmark { basis, checkpoint, decoder: decoder.save(), entries })
+    }
+}

@@ -1,0 +1,158 @@
+//! From files to sessions: a session may run over several files, and have threads in more.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use towpath_session_model::{Role, SessionId, Timestamp};
+
+use crate::card::Card;
+use crate::digest::IdHash;
+use crate::histories::Histories;
+use crate::scan::File;
+
+/// Far deeper than harnesses let subagents nest; it ends the walk if parents form a cycle.
+const MAX_THREAD_DEPTH: usize = 32;
+
+/// One session, and its files as indexes into the scan.
+#[derive(Debug)]
+pub(crate) struct Group {
+    /// An index into the catalog's providers.
+    pub(crate) provider: usize,
+    pub(crate) id: SessionId,
+    /// Oldest first. There are none if it is expired.
+    pub(crate) mains: Vec<usize>,
+    pub(crate) subagents: Vec<usize>,
+    pub(crate) helpers: Vec<usize>,
+    /// With the subagents whose files are gone.
+    pub(crate) subagent_count: u32,
+    pub(crate) created_at: Option<Timestamp>,
+    pub(crate) last_activity_at: Option<Timestamp>,
+    pub(crate) is_archived: bool,
+}
+
+/// Every session, newest activity first, and then those of which only a saved history is left.
+pub(crate) fn groups(files: &[File], histories: &[Histories]) -> Vec<Group> {
+    let mut groups = Vec::with_capacity(files.len());
+    for (provider, histories) in histories.iter().enumerate() {
+        add_store(&mut groups, files, provider, histories);
+    }
+    groups.iter_mut().for_each(|group| group.complete(files));
+    groups.sort_unstable_by(|left, right| left.order().cmp(&right.order()));
+    groups
+}
+
+fn add_store(groups: &mut Vec<Group>, files: &[File], provider: usize, histories: &Histories) {
+    let own = || files.iter().enumerate().filter(|(_, file)| file.provider == provider);
+    let mains = || own().filter(|(_, file)| placement(file).0 == Role::Main);
+    let mut by_id = HashMap::with_capacity_and_hasher(files.len(), Default::default());
+    for (_, File { transcript, .. }) in mains().filter(|(_, file)| may_be_conversation(file)) {
+        by_id.entry(&transcript.id).or_insert_with(|| {
+            groups.push(Group::new(provider, &transcript.id));
+            groups.len() - 1
+        });
+    }
+    let threads = own().filter_map(|(_, file)| match placement(file) {
+        (Role::Main, _) => None,
+        (_, parent) => Some((&file.transcript.id, parent?)),
+    });
+    let parents: HashMap<_, _> = threads.collect();
+    for (index, file) in own() {
+        let (role, parent) = placement(file);
+        let first = if role == Role::Main { Some(&file.transcript.id) } else { parent };
+        let ancestors = std::iter::successors(first, |id| {
+            parents.get(id).copied().filter(|_| role != Role::Main)
+        });
+        let Some(&group) = ancestors.take(MAX_THREAD_DEPTH).find_map(|id| by_id.get(id)) else {
+            continue;
+        };
+        match role {
+            Role::Main => groups[group].mains.push(index),
+            Role::Subagent => groups[group].subagents.push(index),
+            Role::Helper => groups[group].helpers.push(index),
+            _ => {}
+        }
+    }
+    let expired = histories.ids.keys().filter(|id| !by_id.contains_key(id));
+    groups.extend(expired.map(|id| Group::new(provider, id)));
+}
+
+/// What a file is and whose, by its records if they say, else by its path.
+fn placement(file: &File) -> (Role, Option<&SessionId>) {
+    match file.card.as_ref().and_then(|card| card.thread_of.as_ref()) {
+        Some((parent, role)) => (*role, parent.as_ref()),
+        None => (file.transcript.role, file.transcript.parent.as_ref()),
+    }
+}
+
+/// Damage may have taken the prompt, and an unreadable file may hold anything.
+fn may_be_conversation(file: &File) -> bool {
+    file.card.as_ref().is_none_or(|card| card.has_conversation || card.is_damaged)
+}
+
+fn cards<'f>(indexes: &'f [usize], files: &'f [File]) -> impl Iterator<Item = &'f Card> {
+    indexes.iter().filter_map(|&index| files[index].card.as_deref())
+}
+
+impl Group {
+    fn new(provider: usize, id: &SessionId) -> Self {
+        let (mains, subagents, helpers) = Default::default();
+        let (created_at, last_activity_at) = (None, None);
+        let id = id.clone();
+        Self {
+            provider,
+            id,
+            mains,
+            subagents,
+            helpers,
+            subagent_count: 0,
+            created_at,
+            last_activity_at,
+            is_archived: false,
+        }
+    }
+
+    pub(crate) fn is_expired(&self) -> bool {
+        self.mains.is_empty()
+    }
+
+    pub(crate) fn files(&self) -> impl Iterator<Item = usize> {
+        self.working_files().chain(self.helpers.iter().copied())
+    }
+
+    /// The files whose work counts for the session: its own, then its subagents'.
+    pub(crate) fn working_files(&self) -> impl Iterator<Item = usize> {
+        self.mains.iter().chain(&self.subagents).copied()
+    }
+
+    fn order(&self) -> impl Ord {
+        (Reverse(self.last_activity_at), self.provider, self.is_expired(), &self.id)
+    }
+
+    fn complete(&mut self, files: &[File]) {
+        self.mains
+            .sort_by_key(|&index| files[index].card.as_ref().and_then(|card| card.created_at));
+        self.sort_out_warm_ups(files);
+        self.created_at = cards(&self.mains, files).find_map(|card| card.created_at);
+        let workers = cards(&self.mains, files).chain(cards(&self.subagents, files));
+        self.last_activity_at =
+            workers.filter_map(|card| card.last_activity_at).max().or(self.created_at);
+        self.is_archived = !self.is_expired()
+            && self.mains.iter().all(|&index| files[index].transcript.is_archived);
+    }
+
+    /// Moves threads that nobody asked for and that did nothing to the helpers, and counts the rest.
+    fn sort_out_warm_ups(&mut self, files: &[File]) {
+        let cards = self.files().filter_map(|index| files[index].card.as_ref());
+        let mut agents: BTreeSet<IdHash> =
+            cards.flat_map(|card| &card.delegated).copied().collect();
+        let id = |index: usize| IdHash::of(files[index].transcript.id.as_str().into());
+        let is_warm_up = |index: &mut usize| {
+            !agents.contains(&id(*index))
+                && files[*index].card.as_ref().is_some_and(|card| !card.has_purpose)
+        };
+        self.helpers.extend(self.subagents.extract_if(.., is_warm_up));
+        agents.extend(self.subagents.iter().map(|&index| id(index)));
+        self.subagent_count = agents.len() as u32;
+    }
+}

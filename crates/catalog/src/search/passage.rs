@@ -1,0 +1,67 @@
+//! The unit that is indexed, ranked and stored: a few messages, or a session's names.
+
+use serde::{Deserialize, Serialize};
+use towpath_session_model::Timestamp;
+
+use super::{Field, words};
+use crate::database::{seal, unseal};
+
+/// A passage is closed once it has this much text. Only the last one is rewritten on an append.
+const FULL_BYTES: usize = 8 << 10;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Item {
+    pub(super) field: Field,
+    pub(super) at: Option<Timestamp>,
+    pub(super) text: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Passage {
+    pub(super) items: Vec<Item>,
+    bytes: usize,
+}
+
+/// A passage in the two forms that the index takes.
+pub(super) struct Prepared {
+    pub(super) stored: Vec<u8>,
+    pub(super) columns: [String; Field::COUNT],
+}
+
+impl Passage {
+    /// Adds an item, after handing what it holds to `emit` if that is full. Where passages are cut
+    /// depends on their text alone, so ranking is the same however a file came to be read.
+    pub(super) fn push(&mut self, item: Item, emit: impl FnOnce(Prepared)) {
+        if self.bytes >= FULL_BYTES {
+            self.close(emit);
+        }
+        self.bytes += item.text.len();
+        self.items.push(item);
+    }
+
+    pub(super) fn close(&mut self, emit: impl FnOnce(Prepared)) {
+        let passage = std::mem::take(self);
+        if !passage.items.is_empty() {
+            let stored = zstd::bulk::compress(&seal(&passage), 1).expect("memory takes any bytes");
+            emit(Prepared { stored, columns: passage.columns() });
+        }
+    }
+
+    /// The error is of the sort that has the index rebuilt.
+    pub(super) fn from_stored(stored: &[u8]) -> rusqlite::Result<Self> {
+        let passage = zstd::decode_all(stored).ok().and_then(|sealed| unseal(&sealed));
+        passage.ok_or(rusqlite::Error::InvalidQuery)
+    }
+
+    /// The words of each field, parted by spaces.
+    pub(super) fn columns(&self) -> [String; Field::COUNT] {
+        let mut columns: [String; Field::COUNT] = Default::default();
+        for item in &self.items {
+            let column = &mut columns[item.field as usize];
+            column.reserve(item.text.len() + 2);
+            words::each(&item.text, |_, word| column.extend([word, " "]));
+            column.extend([words::BREAK, " "]);
+        }
+        columns
+    }
+}

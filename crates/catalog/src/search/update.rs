@@ -1,0 +1,160 @@
+//! Bringing the index up to date: many threads read, and one writes.
+
+use std::sync::mpsc;
+use std::{io, thread};
+
+use rayon::prelude::*;
+use towpath_session_model::Warning;
+use towpath_session_model::reader::Buffer;
+
+use super::documents::{Document, Earlier, Written};
+use super::index::{Index, Indexed, Manifest, PassageId};
+use super::passage::{Passage, Prepared};
+use crate::Snapshot;
+use crate::cache::Key;
+
+/// How many passages may wait for the writer, which bounds memory.
+const QUEUE: usize = 64;
+
+/// What the index holds of each provider's store, in the order of the providers.
+pub(super) struct Manifests(Vec<(Key, Manifest)>);
+
+impl Manifests {
+    pub(super) fn load(index: Index<'_>, snapshot: &Snapshot<'_>) -> rusqlite::Result<Self> {
+        let providers = snapshot.scanner.catalog.providers();
+        let stores =
+            providers.map(|provider| Key::of(&provider.root().join(provider.harness().as_str())));
+        stores.map(|store| Ok((store, index.manifest(store)?))).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub(super) fn get(&self, snapshot: &Snapshot<'_>, document: &Document) -> Option<&Indexed> {
+        self.0[snapshot.groups[document.session].provider].1.get(&document.key)
+    }
+
+    fn of(&mut self, snapshot: &Snapshot<'_>, document: &Document) -> &mut Manifest {
+        &mut self.0[snapshot.groups[document.session].provider].1
+    }
+
+    fn is_current(&self, snapshot: &Snapshot<'_>, document: &Document) -> bool {
+        self.get(snapshot, document).is_some_and(|indexed| indexed.signature == document.signature)
+    }
+
+    pub(super) fn are_current(&self, snapshot: &Snapshot<'_>, documents: &[Document]) -> bool {
+        self.0.iter().map(|(_, manifest)| manifest.len()).sum::<usize>() == documents.len()
+            && documents.iter().all(|document| self.is_current(snapshot, document))
+    }
+}
+
+/// A document that is being indexed again.
+struct Revision<'d> {
+    document: &'d Document,
+    old: Vec<PassageId>,
+    new: Vec<PassageId>,
+}
+
+enum Step {
+    Passage(Prepared),
+    Done(io::Result<Box<Written>>),
+}
+
+/// Makes the index hold these documents and no others of their stores. Returns a warning for each
+/// file that could not be read.
+pub(super) fn run(
+    index: Index<'_>,
+    snapshot: &Snapshot<'_>,
+    documents: &[Document],
+) -> rusqlite::Result<Vec<Warning>> {
+    let mut before = Manifests::load(index, snapshot)?;
+    let mut after =
+        Manifests(before.0.iter().map(|(store, _)| (*store, Manifest::default())).collect());
+    let (mut revisions, mut jobs) = (Vec::new(), Vec::new());
+    for document in documents {
+        match before.of(snapshot, document).remove(&document.key) {
+            Some(indexed) if indexed.signature == document.signature => {
+                after.of(snapshot, document).insert(document.key, indexed);
+            }
+            indexed => {
+                let earlier = indexed.as_ref().map(|indexed| earlier(index, document, indexed));
+                jobs.push((revisions.len(), document, earlier.transpose()?.flatten()));
+                let old = indexed.unwrap_or_default().passages;
+                revisions.push(Revision { document, old, new: Vec::new() });
+            }
+        }
+    }
+    let (mut unwanted, mut warnings) = (Vec::new(), Vec::new());
+    for (key, gone) in before.0.into_iter().flat_map(|(_, manifest)| manifest) {
+        index.set_bookmark(key, None)?;
+        unwanted.extend(gone.passages);
+    }
+
+    let named = revisions.iter().filter(|revision| revision.document.file.is_none());
+    snapshot.preload(&Vec::from_iter(named.map(|revision| revision.document.session)));
+    let (sender, steps) = mpsc::sync_channel(QUEUE);
+    thread::scope(|scope| {
+        // Sending fails only if the writer has given up, and then the rest need not be read.
+        scope.spawn(move || {
+            jobs.into_par_iter().try_for_each_init(
+                Buffer::default,
+                |buffer, (job, document, earlier)| {
+                    let emit = |passage| drop(sender.send((job, Step::Passage(passage))));
+                    let written = document.write(snapshot, earlier, buffer, emit);
+                    sender.send((job, Step::Done(written.map(Box::new)))).ok()
+                },
+            )
+        });
+        for (job, step) in steps {
+            let Revision { document, old, new } = &mut revisions[job];
+            match step {
+                Step::Passage(passage) => revisions[job].add(index, &passage)?,
+                Step::Done(Ok(written)) => {
+                    let kept = if written.continues { old.len().saturating_sub(1) } else { 0 };
+                    unwanted.extend(old.drain(kept..).filter(|id| !new.contains(id)));
+                    let passages = [old.as_slice(), new].concat();
+                    let indexed = Indexed { signature: document.signature, passages };
+                    after.of(snapshot, document).insert(document.key, indexed);
+                    index.set_bookmark(document.key, written.bookmark.as_ref())?;
+                }
+                Step::Done(Err(error)) => {
+                    unwanted.extend(old.iter().chain(&*new));
+                    let file = document.file.map(|file| &snapshot.files[file]);
+                    warnings.extend(
+                        file.map(|file| Warning::unreadable(&file.transcript.path, &error)),
+                    );
+                }
+            }
+        }
+        Ok::<_, rusqlite::Error>(())
+    })?;
+
+    // FTS5 writes out all that it holds whenever a row id is lower than the one before.
+    unwanted.sort_unstable();
+    unwanted.dedup();
+    unwanted.into_iter().try_for_each(|id| index.remove(id))?;
+    after.0.iter().try_for_each(|(store, manifest)| index.set_manifest(*store, manifest))?;
+    Ok(warnings)
+}
+
+fn earlier(
+    index: Index<'_>,
+    document: &Document,
+    indexed: &Indexed,
+) -> rusqlite::Result<Option<Earlier>> {
+    let Some(bookmark) = index.bookmark(document.key)? else { return Ok(None) };
+    let last = indexed.passages.last().map(|&id| Passage::from_stored(&index.stored(id)?));
+    Ok(Some(Earlier { bookmark, last: last.transpose()?.unwrap_or_default() }))
+}
+
+impl Revision<'_> {
+    /// Most appends are tool calls, which change no passage. The one that this would replace stays.
+    fn add(&mut self, index: Index<'_>, passage: &Prepared) -> rusqlite::Result<()> {
+        let counterpart = match self.document.file {
+            Some(_) => self.old.last().filter(|_| self.new.is_empty()),
+            None => self.old.get(self.new.len()),
+        };
+        self.new.push(match counterpart {
+            Some(&id) if index.stored(id)? == passage.stored => id,
+            _ => index.add(passage)?,
+        });
+        Ok(())
+    }
+}

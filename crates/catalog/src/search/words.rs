@@ -1,0 +1,145 @@
+//! Cutting text into the words that are compared. The index, queries and snippets all use this.
+
+use std::ops::Range;
+
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+
+/// Stands where no phrase may run across: between two messages, or at punctuation in a script
+/// with no spaces.
+pub(super) const BREAK: &str = "#";
+
+/// Longer runs, such as encoded data, are told apart by their start.
+const MAX_WORD_BYTES: usize = 64;
+
+/// Gives `visit` each word's place in `text`, and the word without case or accents.
+///
+/// In a script with no spaces each character is a word, so that any run of them is a phrase.
+pub(super) fn each(text: &str, mut visit: impl FnMut(Range<usize>, &str)) {
+    let (mut word, mut end, mut follows_lone) = (String::new(), 0, false);
+    let starts_word = |character: char| character.is_alphanumeric() || stands_alone(character);
+    while let Some((gap, first)) = text[end..].char_indices().find(|&(_, next)| starts_word(next)) {
+        let (start, is_lone) = (end + gap, stands_alone(first));
+        if is_lone && follows_lone && !text[end..start].trim().is_empty() {
+            visit(end..start, BREAK);
+        }
+        follows_lone = is_lone;
+        let continues = |next: char| {
+            is_mark(next) || (!is_lone && next.is_alphanumeric() && !stands_alone(next))
+        };
+        word.clear();
+        let plain = text[start..].bytes().take_while(u8::is_ascii_alphanumeric).count();
+        word.push_str(&text[start..start + plain.min(MAX_WORD_BYTES)]);
+        word.make_ascii_lowercase();
+        end = start + plain.max(first.len_utf8());
+        end += text[end..].find(|next| !continues(next)).unwrap_or(text.len() - end);
+        if first.is_ascii_alphabetic() {
+            end += suffix(&text[end..]).len();
+        }
+        for character in text[start + plain..end].chars() {
+            if word.len() < MAX_WORD_BYTES {
+                fold(character, &mut word);
+            }
+        }
+        if !word.is_empty() {
+            visit(start..end, &word);
+        }
+    }
+}
+
+/// The ending that makes `c++` and `f#` words of their own.
+fn suffix(rest: &str) -> &'static str {
+    let ends_word = |suffix: &&str| {
+        rest.strip_prefix(*suffix).is_some_and(|after| {
+            !after
+                .starts_with(|next: char| next.is_ascii_alphabetic() || next == '+' || next == '#')
+                && (*suffix == "++" || !after.starts_with(|next: char| next.is_ascii_digit()))
+        })
+    };
+    ["++", "#"].into_iter().find(ends_word).unwrap_or_default()
+}
+
+/// Chinese, Japanese, Thai, Lao, Burmese and Khmer letters, and emoji.
+pub(super) fn stands_alone(character: char) -> bool {
+    match character {
+        ..'\u{0E00}' => false,
+        '\u{2600}'..='\u{27BF}' | '\u{1F300}'..='\u{1FAFF}' => true,
+        '\u{0E00}'..='\u{0EFF}'
+        | '\u{1000}'..='\u{109F}'
+        | '\u{1780}'..='\u{17FF}'
+        | '\u{3005}'..='\u{30FF}'
+        | '\u{3400}'..='\u{9FFF}'
+        | '\u{F900}'..='\u{FAFF}'
+        | '\u{FF66}'..='\u{FF9D}'
+        | '\u{20000}'..='\u{3FFFF}' => character.is_alphanumeric(),
+        _ => false,
+    }
+}
+
+/// Half-width kana write their voicing marks as letters.
+fn is_mark(character: char) -> bool {
+    !character.is_ascii()
+        && (is_combining_mark(character) || matches!(character, '\u{FF9E}' | '\u{FF9F}'))
+}
+
+fn fold(character: char, word: &mut String) {
+    if character.is_ascii() {
+        return word.push(character.to_ascii_lowercase());
+    }
+    decompose_compatible(character, |part| {
+        for lower in part.to_lowercase() {
+            match lower {
+                // Accents, Hebrew and Arabic vowel points, and variation selectors. Other marks,
+                // such as kana voicing, make another letter.
+                '\u{0300}'..='\u{036F}'
+                | '\u{0591}'..='\u{05C7}'
+                | '\u{064B}'..='\u{065F}'
+                | '\u{FE00}'..='\u{FE0F}' => {}
+                'ß' => word.push_str("ss"),
+                'æ' => word.push_str("ae"),
+                'œ' => word.push_str("oe"),
+                'ø' => word.push('o'),
+                'ł' => word.push('l'),
+                'đ' => word.push('d'),
+                'ı' => word.push('i'),
+                'ς' => word.push('σ'),
+                // `⑴` holds parentheses, which the index would cut at.
+                _ if lower.is_ascii() && !lower.is_ascii_alphanumeric() => {}
+                _ => word.push(lower),
+            }
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(text: &str) -> String {
+        let mut words = Vec::new();
+        each(text, |_, word| words.push(word.to_owned()));
+        words.join(" ")
+    }
+
+    #[test]
+    fn text_is_cut_and_folded() {
+        for (text, expected) in [
+            ("Fix parse_header() in src/HTTP.rs!", "fix parse header in src http rs"),
+            (
+                "CAFÉ cafe\u{301} Straße İstanbul ΟΔΌΣ ＡＢＣ ﬁn",
+                "cafe cafe strasse istanbul οδοσ abc fin",
+            ),
+            ("C++17, c#. a+b x++y PR#12 page#top", "c++ 17 c# a b x y pr 12 page top"),
+            ("用Rust写。缓存 🚀", "用 rust 写 # 缓 存 🚀"),
+            ("(* \"", ""),
+        ] {
+            assert_eq!(words(text), expected);
+        }
+    }
+
+    #[test]
+    fn kana_voicing_is_part_of_the_letter_however_it_is_written() {
+        assert_eq!(words("バグ"), words("ﾊﾞｸﾞ"));
+        assert_eq!(words("バグ"), words("ハ\u{3099}ク\u{3099}"));
+        assert_ne!(words("バグ"), words("ハク"));
+    }
+}

@@ -1,0 +1,96 @@
+use towpath::catalog::{Field, Hit, Snippet};
+use unicode_width::UnicodeWidthStr;
+
+use super::{filters, sessions};
+use crate::arguments::SearchArguments;
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::style::paint;
+use crate::table::{self, Cell, Column};
+use crate::text::{count, fit, printable};
+use crate::{output, style};
+
+/// With more, the best matches would scroll out of sight.
+const SHOWN: usize = 20;
+
+const COLUMNS: [Column; 7] = [
+    Column::new("HARNESS").dropped(1),
+    Column::new("ID"),
+    Column::new("FOLDER").of_paths().cut_to(10, 2).dropped(3),
+    Column::new("BRANCH").cut_to(8, 2).dropped(0),
+    Column::new("ACTIVE").dropped(4),
+    Column::new("STATE").dropped(2),
+    Column::new("TITLE").cut_to(16, 4),
+];
+
+pub(super) fn run(context: &Context, arguments: &SearchArguments) -> Result<(), Failure> {
+    let (query, mut filter) = (query(arguments), filters::resolve(context, &arguments.filters));
+    if arguments.format.json {
+        return output::json(&context.towpath.search(&query, &filter)?);
+    }
+    let is_limited = filter.limit.is_some();
+    filter.limit.get_or_insert(SHOWN);
+    let found = context.towpath.search(&query, &filter)?;
+    if found.matched == 0 {
+        output::text(&format!("No session matches {}.\n", printable(&query)))?;
+    } else if !found.sessions.is_empty() {
+        output::text(&render(context, &found.sessions))?;
+    }
+    if !is_limited && found.matched > SHOWN {
+        output::hint(format!("these are the best {SHOWN}; --limit {} shows all", found.matched));
+    }
+    if found.archived_not_shown > 0 {
+        output::hint(format!("--all adds {}", count(found.archived_not_shown, "archived session")));
+    }
+    output::warnings(&found.warnings);
+    Ok(())
+}
+
+/// The shell takes the quotes off `towpath search "retry loop" webhook`, so they are put back.
+fn query(arguments: &SearchArguments) -> String {
+    let requote = |word: &String| {
+        let was_quoted = !arguments.more.is_empty() && word.contains(' ') && !word.contains('"');
+        if was_quoted { format!("\"{word}\"") } else { word.clone() }
+    };
+    [&arguments.query].into_iter().chain(&arguments.more).map(requote).collect::<Vec<_>>().join(" ")
+}
+
+fn render(context: &Context, hits: &[Hit]) -> String {
+    let row = |hit: &Hit| -> [Cell; 7] {
+        let [harness, id, folder, branch, _, _, active, state, title] =
+            sessions::row(context, &hit.session);
+        [harness, id, folder, branch, active, state, title]
+    };
+    let table = table::render(&COLUMNS, &hits.iter().map(row).collect::<Vec<_>>(), context.width);
+    let snippets =
+        hits.iter().map(|hit| hit.snippet.as_ref().map(|snippet| line(snippet, context.width)));
+    let lines = table.split_inclusive('\n').zip([None].into_iter().chain(snippets));
+    lines.map(|(row, snippet)| row.to_owned() + &snippet.unwrap_or_default()).collect()
+}
+
+fn line(snippet: &Snippet, width: Option<usize>) -> String {
+    let label = match snippet.field {
+        Field::Title => "  title: ",
+        Field::Prompt => "  you: ",
+        Field::Reply => "  agent: ",
+        Field::Branch => "  branch: ",
+        _ => "  path: ",
+    };
+    let mut line = paint(style::QUIET, label);
+    let mut room = width.unwrap_or(usize::MAX).saturating_sub(label.len());
+    for (index, part) in snippet.parts.iter().enumerate() {
+        let text = match printable(&part.text) {
+            text if part.is_match && !output::has_colour() => format!("[{text}]"),
+            text => text.into_owned(),
+        };
+        // A part that only just fits would leave no room to show that the next is cut.
+        let is_cut = text.width() + usize::from(index + 1 < snippet.parts.len()) > room;
+        let shown = if is_cut { fit(&format!("{text}…"), room).into_owned() } else { text };
+        room -= shown.width();
+        line += &paint(if part.is_match { style::ATTENTION } else { style::PLAIN }, shown);
+        if is_cut {
+            break;
+        }
+    }
+    line + "\n"
+}

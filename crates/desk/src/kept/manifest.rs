@@ -1,0 +1,110 @@
+//! What a kept copy is made of: `kept/HARNESS/ID.json` in the state folder.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use towpath_session_model::{Role, SessionId, Timestamp, Transcript};
+use towpath_store::Versioned;
+
+/// A stored format: every release must read what earlier ones wrote.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Manifest {
+    /// The harness's folder that the files were in.
+    pub(super) store: String,
+    pub(super) kept_at: Timestamp,
+    pub(super) files: Vec<KeptFile>,
+}
+
+impl Versioned for Manifest {
+    const VERSION: u32 = 1;
+}
+
+impl Manifest {
+    /// Whether it is of another store, such as a second account's, rather than of one that moved.
+    pub(super) fn is_of_other_store(&self, root: &Path) -> bool {
+        Path::new(&self.store) != root && Path::new(&self.store).is_dir()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct KeptFile {
+    pub(super) path: InnerPath,
+    /// Its size in the harness's folder.
+    pub(super) size: u64,
+    /// None for a file that only goes with the transcripts.
+    pub(super) transcript: Option<Identity>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Identity {
+    pub(super) id: SessionId,
+    role: Role,
+    parent: Option<SessionId>,
+    is_archived: bool,
+}
+
+impl Identity {
+    pub(super) fn of(transcript: &Transcript) -> Self {
+        let Transcript { id, role, parent, is_archived, .. } = transcript.clone();
+        Self { id, role, parent, is_archived }
+    }
+
+    pub(super) fn at(&self, path: PathBuf) -> Transcript {
+        let mut transcript = Transcript::new(path, self.id.clone(), self.role);
+        (transcript.parent, transcript.is_archived) = (self.parent.clone(), self.is_archived);
+        transcript
+    }
+}
+
+impl KeptFile {
+    /// Whether the harness had compressed it already, so that the copy is the same bytes.
+    pub(super) fn is_verbatim(&self) -> bool {
+        self.transcript.is_some() && is_compressed(&self.path.0)
+    }
+
+    /// Where the copy is, given the session's folder on the shelf.
+    pub(super) fn copy(&self, folder: &Path) -> PathBuf {
+        let path = folder.join(&self.path.0);
+        if self.is_verbatim() { path } else { path.with_added_extension("zst") }
+    }
+
+    /// Whether this is of that transcript, which may have been moved or compressed since.
+    pub(super) fn is_of(&self, transcript: &Transcript) -> bool {
+        fn name(path: &Path) -> Option<&std::ffi::OsStr> {
+            if is_compressed(path) { path.file_stem() } else { path.file_name() }
+        }
+        self.transcript
+            .as_ref()
+            .is_some_and(|own| own.id == transcript.id && own.parent == transcript.parent)
+            && name(&self.path.0) == name(&transcript.path)
+    }
+}
+
+pub(super) fn is_compressed(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "zst")
+}
+
+/// A path below the harness's folder, which cannot lead out of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "PathBuf")]
+pub(super) struct InnerPath(PathBuf);
+
+impl InnerPath {
+    pub(super) fn below(&self, root: &Path) -> PathBuf {
+        root.join(&self.0)
+    }
+}
+
+impl TryFrom<PathBuf> for InnerPath {
+    type Error = &'static str;
+
+    fn try_from(path: PathBuf) -> Result<Self, Self::Error> {
+        let is_inner = path.file_name().is_some()
+            && path.components().all(|part| matches!(part, Component::Normal(_)));
+        match path.to_str() {
+            None => Err("its name is not UTF-8"),
+            Some(_) if is_inner => Ok(Self(path)),
+            Some(_) => Err("it is outside the harness's folder"),
+        }
+    }
+}

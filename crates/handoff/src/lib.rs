@@ -1,0 +1,26 @@
+//! Text that Towpath writes for a model, and what comes back.
+//!
+//! [`summary_prompt`] makes a bounded digest of a session, marked as data. [`ask`] sends a prompt
+//! through a command. [`Summaries`] stores the answer, and gives it back as a [`Summary`] that is
+//! checked against the session as it is now. Nothing that a model writes becomes a fact.
+//!
+//! ```
+//! use towpath_git_evidence::Evidence;
+//! use towpath_session_model::{Harness, Message, MessageKind, Session};
+//!
+//! let session = Session::new(Harness::CLAUDE, "e721".parse()?);
+//! let dialogue = [Message::new(MessageKind::Prompt, None, "Fix the retry loop")];
+//! let prompt = towpath_handoff::summary_prompt(&session, &Evidence::default(), &dialogue);
+//! assert!(prompt.contains("| User: Fix the retry loop"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod claims;
+mod data;
+mod model;
+mod prompt;
+mod summary;
+
+pub use model::{AskError, ask};
+pub use prompt::{MAX_PROMPT_BYTES, summary_prompt};
+pub use summary::{Summaries, Summary};

@@ -1,0 +1,156 @@
+//! Panes and windows: the [`Multiplexer`] seam, and [`Tmux`] behind it.
+
+mod program;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::RunError;
+pub use program::Tmux;
+
+/// What Towpath needs of tmux.
+pub trait Multiplexer: Send + Sync {
+    /// Every pane that has a live program. With no server running there are none.
+    fn panes(&self) -> Result<Vec<Pane>, TmuxError>;
+
+    /// Opens a window without switching to it, and first its session if there is none of that name.
+    ///
+    /// tmux allows duplicates, so hold a lock from looking for a tag until this returns.
+    fn open(&self, window: &Window) -> Result<Pane, TmuxError>;
+}
+
+/// tmux did not do what was asked.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum TmuxError {
+    /// It could not be run, or did not answer in time.
+    #[error(transparent)]
+    Run(#[from] RunError),
+    /// It refused, in these words.
+    #[error("tmux failed: {0}")]
+    Refused(String),
+}
+
+/// A pane of the tmux server.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Pane {
+    /// Its id, such as `%7`, which is the only safe way to name it to tmux.
+    pub id: String,
+    /// The session that it is in.
+    pub session: SessionName,
+    /// The pid of the program that was started in it.
+    pub pid: u32,
+    /// The pid of the server.
+    pub server_pid: u32,
+    /// What Towpath opened it for, if Towpath did.
+    #[serde(skip)]
+    pub tag: Option<String>,
+}
+
+impl Pane {
+    /// A pane with no tag.
+    pub fn new(id: impl Into<String>, session: SessionName, pid: u32, server_pid: u32) -> Self {
+        Self { id: id.into(), session, pid, server_pid, tag: None }
+    }
+}
+
+/// A window to open. No part of it is read by a shell or expanded by tmux.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Window {
+    /// The session to open it in.
+    pub session: SessionName,
+    /// The name to show.
+    pub name: String,
+    /// The program's absolute path, and its arguments.
+    pub argv: Vec<String>,
+    /// The folder to run it in.
+    pub cwd: PathBuf,
+    /// Variables to set on top of the server's.
+    pub env: BTreeMap<String, String>,
+    /// What to know its pane by later. Unlike a name, this survives renaming.
+    pub tag: Option<String>,
+}
+
+impl Window {
+    /// A window with no name, variables or tag.
+    pub fn new(session: SessionName, argv: Vec<String>, cwd: PathBuf) -> Self {
+        Self { session, name: String::new(), argv, cwd, env: BTreeMap::new(), tag: None }
+    }
+}
+
+/// The name of a tmux session. Like tmux, it has `_` in place of each `.` and `:`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct SessionName(String);
+
+/// Text that cannot be a [`SessionName`].
+#[derive(Debug, thiserror::Error)]
+#[error("the name of a tmux session is 1 to 256 bytes, with no control character")]
+#[non_exhaustive]
+pub struct InvalidSessionName;
+
+impl SessionName {
+    /// The name as a person would type it.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether someone chose it. tmux numbers the others, anew for each server.
+    pub fn is_chosen(&self) -> bool {
+        !self.0.bytes().all(|byte| byte.is_ascii_digit())
+    }
+
+    /// The session in a target such as `work:@1.%2`, as tmux prints it.
+    pub fn of_target(target: &str) -> Option<Self> {
+        Self::as_printed(target.rsplit_once(':')?.0)
+    }
+
+    /// tmux stores a name with `\` doubled and, in some versions, with `\$` for `$`.
+    fn as_printed(name: &str) -> Option<Self> {
+        let pieces: Vec<String> =
+            name.split(r"\\").map(|piece| piece.replace(r"\$", "$")).collect();
+        pieces.join(r"\").parse().ok()
+    }
+}
+
+impl TryFrom<String> for SessionName {
+    type Error = InvalidSessionName;
+
+    fn try_from(name: String) -> Result<Self, InvalidSessionName> {
+        let is_valid = (1..=256).contains(&name.len()) && !name.contains(char::is_control);
+        is_valid.then(|| Self(name.replace(['.', ':'], "_"))).ok_or(InvalidSessionName)
+    }
+}
+
+impl FromStr for SessionName {
+    type Err = InvalidSessionName;
+
+    fn from_str(name: &str) -> Result<Self, InvalidSessionName> {
+        name.to_owned().try_into()
+    }
+}
+
+impl fmt::Display for SessionName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_the_same_typed_and_printed() {
+        assert_eq!(SessionName::of_target(r"a\\b_\$c:@1.%2"), r"a\b.$c".parse().ok());
+        assert!(["", "a\nb"].iter().all(|name| name.parse::<SessionName>().is_err()));
+        assert!(!SessionName::of_target("12:@1.%2").unwrap().is_chosen());
+    }
+}

@@ -1,0 +1,160 @@
+//! The `tmux` program.
+//!
+//! It matches a target by prefix and falls back to another one, so only ids are ever given to it.
+
+use std::process::Command;
+use std::time::Duration;
+
+use super::{Multiplexer, Pane, SessionName, TmuxError, Window};
+use crate::{Programs, run};
+
+/// A listing waits for this, so a server that hangs must not hold it up for long.
+const LOOK_DEADLINE: Duration = Duration::from_secs(2);
+/// The first window starts the server, which runs the user's configuration.
+const OPEN_DEADLINE: Duration = Duration::from_secs(30);
+
+const TAG_OPTION: &str = "@towpath";
+const PANE_FORMAT: &str =
+    "#{pane_id}\t#{pane_pid}\t#{pid}\t#{pane_dead}\t#{session_id}\t#{session_name}\t#{@towpath}";
+
+/// The tmux server that `tmux` itself would use, given the variables in its [`Programs`].
+#[derive(Clone, Debug)]
+pub struct Tmux(Programs);
+
+struct Listed {
+    pane: Pane,
+    session_id: String,
+    is_dead: bool,
+}
+
+impl Tmux {
+    /// None if tmux is not installed.
+    pub fn find(programs: &Programs) -> Option<Self> {
+        programs.find("tmux").map(|_| Self(programs.clone()))
+    }
+
+    /// From inside tmux, shows a pane in the user's terminal.
+    pub fn switch_to(&self, pane: &Pane) -> Result<(), TmuxError> {
+        self.select(pane)?;
+        answer(self.command()?.args(["switch-client", "-t", &pane.id]), LOOK_DEADLINE).map(drop)
+    }
+
+    /// From outside tmux, the command that takes over a terminal to show a pane.
+    pub fn attach_to(&self, pane: &Pane) -> Result<Command, TmuxError> {
+        self.select(pane)?;
+        let mut command = self.0.command("tmux")?;
+        command.args(["attach-session", "-t", &pane.id]);
+        Ok(command)
+    }
+
+    fn select(&self, pane: &Pane) -> Result<(), TmuxError> {
+        let select = ["select-window", "-t", &pane.id, ";", "select-pane", "-t", &pane.id];
+        answer(self.command()?.args(select), LOOK_DEADLINE).map(drop)
+    }
+
+    /// Without `-u` and a UTF-8 locale, tabs and all that is not ASCII are printed as `_`.
+    fn command(&self) -> Result<Command, TmuxError> {
+        let mut command = self.0.command("tmux")?;
+        command.arg("-u");
+        Ok(command)
+    }
+
+    fn list(&self) -> Result<Vec<Listed>, TmuxError> {
+        match answer(self.command()?.args(["list-panes", "-a", "-F", PANE_FORMAT]), LOOK_DEADLINE) {
+            Err(TmuxError::Refused(reason)) if means_no_panes(&reason) => Ok(Vec::new()),
+            listing => Ok(listing?.lines().filter_map(parse_pane).collect()),
+        }
+    }
+}
+
+impl Multiplexer for Tmux {
+    fn panes(&self) -> Result<Vec<Pane>, TmuxError> {
+        Ok(self
+            .list()?
+            .into_iter()
+            .filter(|listed| !listed.is_dead)
+            .map(|listed| listed.pane)
+            .collect())
+    }
+
+    fn open(&self, window: &Window) -> Result<Pane, TmuxError> {
+        let mut command = self.command()?;
+        // `-c` would expand the folder's name, and silently replace one that is not there.
+        command.current_dir(&window.cwd).env("PWD", &window.cwd);
+        match self.list()?.iter().find(|listed| listed.pane.session == window.session) {
+            Some(listed) => command.args(["new-window", "-t", &format!("{}:", listed.session_id)]),
+            None => command.args(["new-session", "-s", &unexpanded(window.session.as_str())]),
+        };
+        command.args(["-d", "-P", "-F", PANE_FORMAT, "-n", &unexpanded(&window.name)]);
+        // With `env` there are always several words. A single one would go through a shell.
+        let variables = window.env.iter().map(|(name, value)| format!("{name}={value}"));
+        command.args(["--", "/usr/bin/env"]);
+        command.args(variables.chain(window.argv.iter().cloned()).map(one_word));
+
+        let printed = answer(&mut command, OPEN_DEADLINE)?;
+        let opened = printed.lines().find_map(parse_pane).ok_or(TmuxError::Refused(printed))?;
+        if let Some(tag) = &window.tag {
+            let set =
+                ["set-option", "-p", "-t", &opened.pane.id, TAG_OPTION, &one_word(tag.clone())];
+            // A program that has already ended takes its pane with it, which the caller will see.
+            if let Err(error) = answer(self.command()?.args(set), LOOK_DEADLINE)
+                && self.panes()?.contains(&opened.pane)
+            {
+                return Err(error);
+            }
+        }
+        Ok(Pane { tag: window.tag.clone(), ..opened.pane })
+    }
+}
+
+fn answer(command: &mut Command, deadline: Duration) -> Result<String, TmuxError> {
+    let output = run(command, deadline)?;
+    if output.status.success() {
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    } else {
+        Err(TmuxError::Refused(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
+    }
+}
+
+/// tmux exits 1 for these as for any failure, and does not translate its messages.
+fn means_no_panes(reason: &str) -> bool {
+    ["no server running", "No such file or directory", "server exited", "no current target"]
+        .iter()
+        .any(|sign| reason.contains(sign))
+}
+
+fn parse_pane(line: &str) -> Option<Listed> {
+    let fields: Vec<&str> = line.split('\t').collect();
+    let [id, pid, server, dead, session_id, session, tag] = fields[..] else { return None };
+    let mut pane =
+        Pane::new(id, SessionName::as_printed(session)?, pid.parse().ok()?, server.parse().ok()?);
+    pane.tag = (!tag.is_empty()).then(|| tag.to_owned());
+    Some(Listed { pane, session_id: session_id.to_owned(), is_dead: dead == "1" })
+}
+
+/// An argument that ends in `;` would end the tmux command, even after `--`.
+fn one_word(mut word: String) -> String {
+    if word.ends_with(';') {
+        word.insert(word.len() - 1, '\\');
+    }
+    word
+}
+
+/// A name in which no `#S` or `#(command)` is expanded. tmux leaves a run of `#` before `[` alone.
+fn unexpanded(name: &str) -> String {
+    let escape = |(at, character): (usize, char)| {
+        let is_doubled = character == '#' && !name[at..].trim_start_matches('#').starts_with('[');
+        std::iter::repeat_n(character, if is_doubled { 2 } else { 1 })
+    };
+    one_word(name.char_indices().flat_map(escape).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_holds_no_format_and_ends_no_command() {
+        assert_eq!(unexpanded("#(id) #{pid} ##[x a;b;"), r"##(id) ##{pid} ##[x a;b\;");
+    }
+}

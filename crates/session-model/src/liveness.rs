@@ -1,0 +1,113 @@
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{Session, SessionId, Timestamp, Unknowable};
+
+/// What a provider saw of its harness's clients at one moment.
+pub trait Census: Send + Sync {
+    /// False if the session is certainly not [running](Liveness::Running). This is asked of every
+    /// session, so that the others need not be loaded.
+    fn may_be_running(&self, id: &SessionId) -> bool;
+
+    /// Whether a session is running.
+    fn liveness(&self, session: &Session) -> Liveness;
+
+    /// The newest sign that a killed client left of a session, whose state has been set.
+    fn abandoned(&self, _session: &Session) -> Option<Abandoned> {
+        None
+    }
+}
+
+/// The census of a provider that could not look.
+impl Census for Unknowable {
+    fn may_be_running(&self, _: &SessionId) -> bool {
+        false
+    }
+
+    fn liveness(&self, _: &Session) -> Liveness {
+        Liveness::Unknown(self.0.clone())
+    }
+}
+
+/// A provider's answer to whether a session is running.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Liveness {
+    /// These processes have it open.
+    Running(Vec<Client>),
+    /// None has.
+    Stopped,
+    /// It cannot be known, for this reason.
+    Unknown(String),
+}
+
+/// A process that has a session open.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Client {
+    /// Its pid.
+    pub pid: u32,
+    /// What it is doing.
+    pub activity: Activity,
+    /// What it is waiting for, in the harness's words.
+    pub waiting_for: Option<String>,
+    /// The folder that it says it is in.
+    pub cwd: Option<PathBuf>,
+    /// The tmux pane that it says it is in, as `session:@window.%pane`.
+    pub tmux: Option<String>,
+    /// Whether it is a shared daemon, which another terminal can safely join.
+    pub can_rejoin: bool,
+    /// The pids of the terminal programs that may be showing the session. This is the client
+    /// itself, unless it is headless, or is a daemon that does not say which terminal has what.
+    pub terminals: Vec<u32>,
+}
+
+impl Client {
+    /// A process in a terminal that cannot be joined, and of which nothing more is known yet.
+    pub fn new(pid: u32, activity: Activity) -> Self {
+        let terminals = vec![pid];
+        Self {
+            pid,
+            activity,
+            waiting_for: None,
+            cwd: None,
+            tmux: None,
+            can_rejoin: false,
+            terminals,
+        }
+    }
+}
+
+/// A sign that an interactive client had a session open, and never closed it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Abandoned {
+    /// When the client wrote the sign. It may have run long after.
+    pub at: Timestamp,
+    /// The tmux pane that it said it was in, as `session:@window.%pane`.
+    pub tmux: Option<String>,
+}
+
+impl Abandoned {
+    /// A sign that names no pane.
+    pub fn new(at: Timestamp) -> Self {
+        Self { at, tmux: None }
+    }
+}
+
+/// What a running session is doing. Later values need the user more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Activity {
+    /// The harness does not say.
+    Unknown,
+    /// No turn is going on.
+    Idle,
+    /// A turn is going on.
+    Busy,
+    /// A turn cannot go on until the user answers.
+    Waiting,
+}

@@ -1,0 +1,142 @@
+//! Getting back into all that was open.
+
+use std::thread;
+use std::time::Duration;
+
+use towpath_catalog::{ResumeOptions, Snapshot};
+use towpath_desk::{Lost, Opened, View};
+use towpath_host::tmux::Multiplexer;
+
+use super::Towpath;
+use super::reopening::{default_tmux_session, is_alive, window};
+use crate::Error;
+use crate::documents::{Restore, RestoreOutcome, Restored, SCHEMA_VERSION};
+
+/// Long enough for a client to find that it cannot resume.
+const START_TIME: Duration = Duration::from_millis(1500);
+
+impl Towpath {
+    /// The sessions that were open before a reboot or a crash, and what would reopen each. With
+    /// `only`, those among the sessions with these ids.
+    pub fn plan_restore(&self, only: Option<&[String]>) -> Result<Restore, Error> {
+        self.with_lost(only, |_, _, _| Ok(()))
+    }
+
+    /// Opens a tmux window for each session in [`plan_restore`](Self::plan_restore). One that
+    /// fails does not stop the rest, and one that is open by now is not opened again.
+    pub fn restore(&self, only: Option<&[String]>) -> Result<Restore, Error> {
+        let tmux = self.tmux()?;
+        self.with_lost(only, |snapshot, view, rows| {
+            // Oldest first, so that windows are numbered in the order that the sessions began.
+            let mut rows: Vec<&mut Restored> =
+                rows.iter_mut().filter(|row| row.outcome == RestoreOutcome::Planned).collect();
+            rows.sort_by_key(|row| row.session.created_at);
+            for row in &mut rows {
+                match self.open_window(snapshot, view, row) {
+                    Ok(Opened { pane, is_new, .. }) => {
+                        row.outcome = if is_new {
+                            RestoreOutcome::Opened
+                        } else {
+                            RestoreOutcome::AlreadyOpen
+                        };
+                        row.pane = Some(pane);
+                    }
+                    Err(error) => row.fail(&error),
+                }
+            }
+            rows.retain(|row| row.outcome == RestoreOutcome::Opened);
+            if rows.is_empty() {
+                return Ok(());
+            }
+            thread::sleep(START_TIME);
+            let panes = tmux.panes();
+            for row in rows {
+                row.pane.take_if(|pane| panes.as_ref().is_ok_and(|panes| !is_alive(pane, panes)));
+                match &row.pane {
+                    Some(pane) => view.launched(&row.session, Some(pane)),
+                    None => {
+                        row.fail(&Error::ClosedAtOnce { short_id: row.session.short_id.clone() })
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Stops offering the sessions in [`plan_restore`](Self::plan_restore).
+    pub fn dismiss_restore(&self, only: Option<&[String]>) -> Result<Restore, Error> {
+        self.with_lost(only, |_, view, rows| {
+            for row in rows {
+                view.dismiss(&row.session)?;
+                (row.outcome, row.problem) = (RestoreOutcome::Dismissed, None);
+            }
+            Ok(())
+        })
+    }
+
+    fn with_lost(
+        &self,
+        only: Option<&[String]>,
+        act: impl FnOnce(&Snapshot<'_>, &View<'_>, &mut [Restored]) -> Result<(), Error>,
+    ) -> Result<Restore, Error> {
+        self.look(|snapshot, view| {
+            let all = snapshot.sessions();
+            let mut lost = view.lost(&all);
+            if let Some(ids) = only {
+                let named =
+                    ids.iter().map(|id| snapshot.session(id)).collect::<Result<Vec<_>, _>>()?;
+                lost.retain(|lost| named.contains(lost.session));
+            }
+            let mut sessions: Vec<Restored> =
+                lost.into_iter().map(|lost| row(snapshot, lost)).collect();
+            act(snapshot, view, &mut sessions)?;
+            Ok(Restore {
+                schema_version: SCHEMA_VERSION,
+                sessions,
+                has_tmux: self.tmux.is_some(),
+                warnings: self.warnings(view, Vec::new()),
+            })
+        })
+    }
+
+    fn open_window(
+        &self,
+        snapshot: &Snapshot<'_>,
+        view: &View<'_>,
+        row: &Restored,
+    ) -> Result<Opened, Error> {
+        let mut resume =
+            self.plan(snapshot, view, &row.session.full_id(), &ResumeOptions::default())?;
+        let program = self.program(&resume)?;
+        self.put_back(snapshot, &mut resume)?;
+        Ok(view.open(
+            self.tmux()?,
+            &row.session,
+            window(&resume, program, row.tmux_session.clone()),
+        )?)
+    }
+}
+
+fn row(snapshot: &Snapshot<'_>, lost: Lost<'_>) -> Restored {
+    let mut row = Restored {
+        session: lost.session.clone(),
+        reason: lost.reason,
+        open_at: lost.open_at,
+        tmux_session: lost.tmux_session.unwrap_or_else(default_tmux_session),
+        command: None,
+        outcome: RestoreOutcome::Planned,
+        pane: None,
+        problem: None,
+    };
+    match snapshot.resume(&lost.session.full_id(), &ResumeOptions::default()) {
+        Ok((session, command)) => (row.session, row.command) = (session, Some(command)),
+        Err(error) => row.fail(&error),
+    }
+    row
+}
+
+impl Restored {
+    fn fail(&mut self, error: &dyn std::error::Error) {
+        (self.outcome, self.problem) = (RestoreOutcome::Failed, Some(error.to_string()));
+    }
+}

@@ -1,0 +1,116 @@
+"""Scenarios for the Codex rig."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import subprocess
+from typing import TYPE_CHECKING, Any
+
+from mock import call, say
+from run import OUT, wait_for
+
+if TYPE_CHECKING:
+    from run import Rig
+
+TOWPATH = str(OUT / "towpath")
+
+
+def resume(rig: Rig) -> None:
+    """The real Codex is seen running, is rejoined, is killed, and is reopened in its own folder."""
+
+    def session() -> dict[str, Any]:
+        (only,) = json.loads(subprocess.check_output([TOWPATH, "sessions", "--json"], env=rig.env))["sessions"]
+        return only
+
+    def becomes(state: str, activity: str | None) -> None:
+        wait_for(f"{state}, {activity}", lambda: (session()["state"], session()["activity"]) == (state, activity))
+
+    def kill_terminal() -> None:
+        os.kill(int(rig.tmux("display", "-p", "-t", "ui", "#{pane_pid}")), signal.SIGKILL)
+        wait_for("the terminal to close", lambda: not rig.tmux("list-sessions"))
+
+    def reopen_from(folder: str) -> None:
+        rig.program = TOWPATH
+        rig.open(folder, "resume", session()["short_id"])
+        wait_for("the conversation on screen", lambda: "Hello from the start" in rig.screen())
+
+    api, web = rig.repo("my api"), rig.repo("web")
+    rig.env["TOWPATH_HOME"] = f"{rig.env['HOME']}/towpath"
+    rig.open(api, "-m", "gpt-5.5")
+    rig.turn("Hello from the start", say("Hello."))
+    becomes("running", "idle")
+
+    kill_terminal()
+    (daemon,) = session()["clients"]
+    assert daemon["can_rejoin"], daemon
+    reopen_from(web)
+    assert session()["clients"][0]["pid"] == daemon["pid"], session()
+
+    rig.turn("Run the slow job", call("exec_command", cmd="sleep 60", yield_time_ms=30000), wait=False)
+    wait_for("the call to be written", lambda: rig.count("sleep 60"))
+    becomes("running", "busy")
+    kill_terminal()
+    os.kill(daemon["pid"], signal.SIGKILL)
+    becomes("resumable", None)
+    assert session()["last_turn"] == "died_mid_tool", session()
+
+    reopen_from(web)
+    rig.turn("Leave a mark", call("exec_command", cmd="touch mark"), say("Left."))
+    assert os.path.exists(f"{api}/mark") and not os.path.exists(f"{web}/mark")
+    becomes("running", "idle")
+    assert (session()["last_prompt"], session()["launch_cwd"]) == ("Leave a mark", api), session()
+
+
+def desk(rig: Rig) -> None:
+    """The real Codex is restored with its daemon alive and dead, is resumed from a kept copy, and summarizes."""
+
+    def towpath(*arguments: str) -> Any:
+        return json.loads(subprocess.check_output([TOWPATH, *arguments, "--json"], env=rig.env))
+
+    def restore(reason: str) -> None:
+        (row,) = towpath("restore", "--yes")["sessions"]
+        assert (row["reason"], row["outcome"], row["tmux_session"]) == (reason, "opened", "ui"), row
+        wait_for("the conversation on screen", lambda: "Hello from the start" in rig.screen())
+        assert towpath("restore", "--yes")["sessions"] == []
+        assert rig.tmux("list-panes", "-a", "-F", "#{pane_current_path}") == api + "\n"
+
+    def crash(*others: int) -> None:
+        for pid in [*others, *map(int, rig.tmux("display", "-p", "-t", "ui", "#{pane_pid} #{pid}").split())]:
+            os.kill(pid, signal.SIGKILL)
+        wait_for("the client to be gone", lambda: not any(client["terminals"] for client in session()["clients"]))
+
+    def session() -> dict[str, Any]:
+        (only,) = towpath("sessions", "--all")["sessions"]
+        return only
+
+    api = rig.repo("my api")
+    rig.env["TOWPATH_HOME"] = f"{rig.env['HOME']}/towpath"
+    rig.open(api, "-m", "gpt-5.5")
+    rig.env["TMUX"] = rig.tmux("display", "-p", "#{socket_path},0,0").strip()
+    rig.turn("Hello from the start", say("Hello."))
+    thread, daemon = session()["id"], session()["clients"][0]["pid"]
+    assert "is already open in tmux session ui" in rig.sh(f"{TOWPATH} resume {thread}")
+
+    os.kill(int(rig.tmux("display", "-p", "#{pid}")), signal.SIGKILL)
+    wait_for("the terminal to be gone", lambda: not rig.sh("ps -eo tty=,comm= | grep 'pts.*codex'"))
+    wait_for("the loss to be seen", lambda: towpath("restore")["sessions"])
+    restore(towpath("restore")["sessions"][0]["reason"])
+    assert session()["clients"][0]["pid"] == daemon
+
+    crash(daemon)
+    wait_for("the daemon to be gone", lambda: session()["state"] == "resumable")
+    towpath("keep", thread)
+    rig.rollouts()[0].unlink()
+    assert session()["kept"] == "only_copy"
+    restore("never_closed")
+    rig.turn("Leave a mark", call("exec_command", cmd="touch mark"), say("Left."))
+    assert os.path.exists(f"{api}/mark")
+
+    rig.mock.scripts.clear()
+    rig.mock.script("END OF DATA", say("Goal: Greet.\nDone: Greeted.\nStopped: After that.\nNext: Nothing."))
+    assert towpath("summarize", thread)["summary"]["next_step"] == "Nothing."
+    request = json.dumps(rig.mock.requests[-1])
+    assert "read-only" in request and "### `exec_command`" not in request, request
+    assert session()["id"] == thread and len(rig.rollouts()) == 1
