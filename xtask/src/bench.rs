@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use towpath_testkit::{Home, Repository};
 
+use crate::branch_bench;
 use crate::workspace::{self, Binary};
 
 const COPIES: u32 = 40;
@@ -16,12 +17,21 @@ const CHECKOUTS_EACH: usize = 10;
 const LIST: &[&str] = &["sessions", "--all", "--json"];
 const SEARCH: &[&str] = &["search", "hook"];
 
-pub(crate) fn run() -> Result<()> {
-    let (binary, home) = (Binary::build()?, workspace::corpus(COPIES)?);
+/// Runs the benchmarks whose names have `only` in them.
+pub(crate) fn run(only: &str) -> Result<()> {
+    let binary = Binary::build()?;
+    let all: [(&str, fn(&Binary) -> _); _] =
+        [("sessions", sessions), ("branches", branch_bench::run)];
+    ensure!(all.iter().any(|(name, _)| name.contains(only)), "no benchmark has that name");
+    all.into_iter().filter(|(name, _)| name.contains(only)).try_for_each(|(_, run)| run(&binary))
+}
+
+fn sessions(binary: &Binary) -> Result<()> {
+    let home = workspace::corpus(COPIES)?;
     println!("| Work | Median | Range | Peak memory |\n|---|---|---|---|");
-    measure_store(&binary, &home, "no checkouts")?;
-    move_into_checkouts(&binary, &home)?;
-    measure_store(&binary, &home, &format!("{} checkouts", REPOSITORIES * CHECKOUTS_EACH))
+    measure_store(binary, &home, "no checkouts")?;
+    move_into_checkouts(binary, &home)?;
+    measure_store(binary, &home, &format!("{} checkouts", REPOSITORIES * CHECKOUTS_EACH))
 }
 
 fn measure_store(binary: &Binary, home: &Home, store: &str) -> Result<()> {
@@ -91,21 +101,21 @@ fn measure(
     let [fastest, median, slowest] = [0, runs / 2, runs - 1].map(|index| millis(&times[index]));
     println!(
         "| {name} | {median} ms | {fastest}–{slowest} ms | {} MB |",
-        peak_megabytes(binary, home, arguments)?
+        peak_megabytes(&binary.command(home, arguments))?
     );
     Ok(())
 }
 
-/// Safe Rust has no way to ask for a child's peak memory, and Python is needed here anyway.
-fn peak_megabytes(binary: &Binary, home: &Home, arguments: &[&str]) -> Result<u64> {
+/// That of the largest process. Safe Rust has no way to ask, and Python is needed here anyway.
+pub(crate) fn peak_megabytes(command: &Command) -> Result<u64> {
     const SCRIPT: &str = "import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))";
-    let output = workspace::in_home(Path::new("/usr/bin/python3"), home)
-        .args(["-c", SCRIPT])
-        .arg(&binary.0)
-        .args(arguments)
-        .output()?;
+    let mut python = Command::new("/usr/bin/python3");
+    python.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    python.current_dir(command.get_current_dir().context("it has a folder")?);
+    let output =
+        python.args(["-c", SCRIPT]).arg(command.get_program()).args(command.get_args()).output()?;
     Ok(String::from_utf8(output.stdout)?.trim().parse::<u64>()?.div_ceil(1_000_000))
 }
 

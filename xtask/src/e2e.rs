@@ -28,11 +28,12 @@ enum Needs {
     Rig,
 }
 
-const TESTS: [Test; 10] = [
+const TESTS: [Test; 11] = [
     Test { name: "recordings-catalog", needs: Shared, run: |binary| score(binary, "catalog") },
     Test { name: "recordings-evidence", needs: Shared, run: |binary| score(binary, "evidence") },
     Test { name: "public-titles", needs: Shared, run: public_titles },
     Test { name: "public-shell-calls", needs: Shared, run: |_| shell_share::check() },
+    Test { name: "other-gits", needs: Shared, run: |_| other_gits() },
     Test { name: "tmux-resume", needs: Tmux, run: tmux::resume },
     Test { name: "tmux-restore", needs: Tmux, run: tmux::restore },
     Test { name: "claude-resume", needs: Rig, run: |binary| claude(binary, "claude_resume.py") },
@@ -100,6 +101,33 @@ fn public_titles(binary: &Binary) -> Result<()> {
                 .any(|start| title.starts_with(start));
         ensure!(title.chars().count() > 3 && !is_injected, "{} has the title {title:?}", row.id);
     }
+    Ok(())
+}
+
+/// Runs the test suite again with each installed version of git but the one that `cargo test` uses.
+fn other_gits() -> Result<()> {
+    let path = std::env::var("PATH")?;
+    let mut versions = Vec::new();
+    let folders = format!("{path}:/usr/bin:/usr/local/bin");
+    for git in
+        std::env::split_paths(&folders).map(|folder| folder.join("git")).filter(|git| git.is_file())
+    {
+        let version = String::from_utf8(Command::new(&git).arg("version").output()?.stdout)?;
+        if !versions.contains(&version) && !versions.is_empty() {
+            print!("with {version}");
+            let first = Home::new();
+            std::os::unix::fs::symlink(git, first.path().join("git"))?;
+            let mut test = Command::new(env!("CARGO"));
+            test.current_dir(workspace::root())
+                .env("PATH", format!("{}:{path}", first.path().display()));
+            run_command(test.args(["test", "--workspace", "--test", "suite", "--quiet"]))?;
+        }
+        versions.push(version);
+    }
+    ensure!(
+        versions.iter().any(|version| *version != versions[0]),
+        "only one version of git is installed"
+    );
     Ok(())
 }
 

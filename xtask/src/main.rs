@@ -2,6 +2,7 @@
 #![expect(clippy::print_stdout, reason = "its reports are its output")]
 
 mod bench;
+mod branch_bench;
 mod e2e;
 mod schema;
 mod shell_share;
@@ -23,14 +24,17 @@ enum Task {
         /// Run only the tests whose names contain this
         only: Option<String>,
     },
-    /// Measure the binary on 2,200 sessions
-    Bench,
+    /// Measure the binary on 2,200 sessions, and on 50 branches
+    Bench {
+        /// Run only the benchmarks whose names contain this
+        only: Option<String>,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schema { check } => schema::run(check),
         Task::E2e { only } => e2e::run(only.as_deref().unwrap_or_default()),
-        Task::Bench => bench::run(),
+        Task::Bench { only } => bench::run(only.as_deref().unwrap_or_default()),
     }
 }

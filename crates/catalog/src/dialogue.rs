@@ -82,7 +82,7 @@ fn describe(call: Call<'_>) -> String {
     let given = match &call.action {
         Action::Shell(text) | Action::Read(text) => std::slice::from_ref(text),
         Action::Exec(texts) | Action::Write(texts) => texts,
-        _ => &[],
+        _ => std::slice::from_ref(&call.subject),
     };
     let excerpt = |text: &Text<'_>| Draft::new(*text).excerpt(TOOL_CHARS);
     let parts: Vec<String> = [&call.tool].into_iter().chain(given).map(excerpt).collect();

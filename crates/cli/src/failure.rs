@@ -2,31 +2,43 @@
 
 use std::process::ExitCode;
 
-use towpath::Error;
 use towpath::catalog::{DialogueError, LookupError, ResumeError, SearchError};
 use towpath::desk::KeepError;
 use towpath::handoff::AskError;
 use towpath::host::RunError;
 use towpath::model::Session;
+use towpath::{Error, merge};
 
+use crate::commands::landing;
 use crate::output;
+use crate::text::shell_word;
 
 const CANDIDATES_SHOWN: usize = 10;
 
 pub(crate) struct Failure {
     messages: Vec<String>,
     hints: Vec<String>,
+    status: u8,
 }
 
 impl Failure {
     pub(crate) fn new(message: impl ToString) -> Self {
-        Self { messages: vec![message.to_string()], hints: Vec::new() }
+        Self { messages: vec![message.to_string()], hints: Vec::new(), status: 1 }
+    }
+
+    pub(crate) fn usage(message: impl ToString) -> Self {
+        Self { status: 2, ..Self::new(message) }
+    }
+
+    /// For an answer that has been printed, and is that the work is not done.
+    pub(crate) fn silent() -> Self {
+        Self { messages: Vec::new(), hints: Vec::new(), status: 1 }
     }
 
     /// For a command that goes on after an item fails. None if none did.
     pub(crate) fn of_all(messages: impl Iterator<Item = String>) -> Option<Self> {
         let messages: Vec<String> = messages.collect();
-        (!messages.is_empty()).then_some(Self { messages, hints: Vec::new() })
+        (!messages.is_empty()).then_some(Self { messages, ..Self::silent() })
     }
 
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
@@ -37,7 +49,7 @@ impl Failure {
     pub(crate) fn report(self) -> ExitCode {
         self.messages.iter().for_each(|message| output::error(message));
         self.hints.iter().for_each(output::hint);
-        ExitCode::FAILURE
+        self.status.into()
     }
 }
 
@@ -57,9 +69,10 @@ impl From<Error> for Failure {
             Error::Lookup(LookupError::Ambiguous { candidates, .. }) => {
                 with_candidates(failure, &candidates)
             }
-            Error::Resume(ResumeError::Running { short_id, .. }) => failure.hint(format!(
-                "switch to it there, or branch off with `towpath resume {short_id} --fork`"
-            )),
+            Error::Resume(ResumeError::Running { short_id, .. }) => failure
+                .hint(format!("plain `towpath resume {short_id}` switches to it, if its tmux pane is known"))
+                .hint(format!("`towpath resume {short_id} --fork` branches off")),
+
             Error::Resume(
                 ResumeError::FolderGone { short_id, .. } | ResumeError::FolderUnknown { short_id },
             ) => {
@@ -89,10 +102,47 @@ impl From<Error> for Failure {
             Error::Ask(AskError::Run(RunError::TimedOut { .. })) => {
                 failure.hint("any earlier summary is kept; --timeout allows more time")
             }
-            Error::Ask(_) => failure.hint("any earlier summary is kept; --with asks through another harness"),
+            Error::Ask(AskError::Run(RunError::Cancelled { .. })) => failure,
+ Error::Ask(_) => failure.hint("any earlier summary is kept; --with asks through another harness"),
+            Error::NoTarget { .. } => failure.hint("`towpath branches` and `towpath sessions` list them"),
+            Error::SessionHasNoBranch { short_id } => failure.hint(format!("name the branch; `towpath show {short_id}` lists those it worked on")),
+            Error::Merge(error) => error.into(),
             Error::State(_) => failure.hint("check its permissions, or move it away to start afresh"),
             Error::Filter(_) | Error::Search(SearchError::Filter(_)) => failure.hint("`git status` in that folder may say more"),
             Error::Who(_) => failure.hint("leave out the line to see who worked on the file"),
+            _ => failure,
+        }
+    }
+}
+
+impl From<merge::Error> for Failure {
+    fn from(error: merge::Error) -> Self {
+        use merge::Error::*;
+        let failure = Self::new(&error);
+        match error {
+            Blocked { blockers } => landing::blocked(&blockers, None),
+            Run(RunError::NotFound { .. }) => failure.hint("install git 2.38 or later"),
+            NoRepository { .. } => {
+                failure.hint("run it in a repository, or name a worktree or a session")
+            }
+            NotOnBranch { .. } | IsBase { .. } => {
+                failure.hint("name the branch; `towpath branches` lists those with a worktree")
+            }
+            NoSuchBranch { .. } => failure.hint("`git branch` lists them"),
+            BaseGone { .. } | NoDefaultBranch => failure.hint("name the base with --base"),
+            Raced { .. } => {
+                failure.hint("look at `git status` and `git reflog` there, and try again")
+            }
+            Unsettled { .. } => {
+                failure.hint("deal with that, and the next sync, merge or undo settles it")
+            }
+            NoWorktree { branch, .. } => failure.hint(format!(
+                "give it one with `git worktree add DIR {}`",
+                shell_word(branch.as_str())
+            )),
+            NoSync { .. } => failure.hint("`git merge --abort` closes a merge of your own"),
+            BuiltOn { .. } => failure.hint("`git revert` takes its changes back with a new commit"),
+            Store(_) => failure.hint("check its permissions, or move it away to start afresh"),
             _ => failure,
         }
     }

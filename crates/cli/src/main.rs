@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod context;
 mod failure;
+mod interrupt;
 mod output;
 mod style;
 mod table;

@@ -22,7 +22,7 @@ pub(crate) fn text(text: &str) -> Result<(), Failure> {
     if has_colour() || !text.contains('\x1b') {
         finish(stdout.write_all(text.as_bytes()))
     } else {
-        finish(stdout.write_all(strip_str(text).collect::<String>().as_bytes()))
+        finish(stdout.write_all(without_colour(text).as_bytes()))
     }
 }
 
@@ -115,6 +115,14 @@ impl<W: Write> Write for TerminalSafe<W> {
 fn aside(style: Style, label: &str, message: &str) {
     // If standard error is closed there is nobody to tell.
     let _ = writeln!(anstream::stderr(), "{} {}", paint(style, label), printable(message));
+}
+
+pub(crate) fn progress(message: impl AsRef<str>) {
+    let _ = writeln!(anstream::stderr(), "{}", paint(style::QUIET, printable(message.as_ref())));
+}
+
+pub(crate) fn without_colour(text: &str) -> String {
+    strip_str(text).collect()
 }
 
 pub(crate) fn error(message: &str) {

@@ -41,6 +41,23 @@ pub(crate) fn fit(text: &str, width: usize) -> Cow<'_, str> {
     }
 }
 
+/// Cuts the start off text that is wider than `width`.
+pub(crate) fn fit_end(text: &str, width: usize) -> Cow<'_, str> {
+    if text.width() <= width {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(format!("…{}", end_under(text, width)))
+    }
+}
+
+/// The longest end of `text` that takes fewer than `width` columns.
+fn end_under(text: &str, width: usize) -> &str {
+    let starts: Vec<usize> = text.char_indices().map(|(at, _)| at).collect();
+    starts
+        .get(starts.partition_point(|&at| text[at..].width() >= width))
+        .map_or("", |&start| &text[start..])
+}
+
 /// Drops folders from the start of a path that is wider than `width`, since its end says the most.
 pub(crate) fn fit_path(path: &str, width: usize) -> Cow<'_, str> {
     if path.width() <= width {
@@ -50,8 +67,7 @@ pub(crate) fn fit_path(path: &str, width: usize) -> Cow<'_, str> {
     if name.width() + 2 > width {
         return fit(name, width);
     }
-    let starts: Vec<usize> = path.char_indices().map(|(at, _)| at).chain([path.len()]).collect();
-    let tail = &path[starts[starts.partition_point(|&at| path[at..].width() >= width)]..];
+    let tail = end_under(path, width);
     // A whole folder name reads better, unless that gives up most of the room.
     let whole =
         tail.find('/').map(|slash| &tail[slash..]).filter(|whole| whole.width() * 2 >= width);

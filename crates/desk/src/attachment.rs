@@ -52,9 +52,18 @@ impl Attachment {
 
     pub(crate) fn attach(&mut self, session: &Session, tmux_session: Option<&SessionName>) {
         self.spend_signs(session);
-        if let Some(name) = tmux_session.filter(|name| name.is_chosen()) {
-            self.tmux_session = Some(name.clone());
-            self.claimed_pane = session.clients.iter().find_map(|client| client.tmux.clone());
+        tmux_session.into_iter().for_each(|name| self.prefer(session, name));
+    }
+
+    pub(crate) fn prefer(&mut self, session: &Session, name: &SessionName) {
+        if name.is_chosen() {
+            let claims = session
+                .clients
+                .iter()
+                .map(|client| &client.tmux)
+                .chain(session.abandoned.iter().map(|sign| &sign.tmux));
+            (self.tmux_session, self.claimed_pane) =
+                (Some(name.clone()), claims.flatten().next().cloned());
         }
     }
 

@@ -84,8 +84,14 @@ impl View<'_> {
             .processes
             .booted_at()
             .filter(|&boot| self.machine.now.since(boot) < NEAR_BOOT)?;
-        let times = sessions.iter().filter_map(|session| session.last_activity_at);
+        let times = sessions
+            .iter()
+            .filter_map(|session| session.last_activity_at)
+            .chain(self.open_set.last_before_boot);
         let last = times.filter(|&time| time < boot && boot.since(time) < NEAR_BOOT).max()?;
+        if self.open_set.last_before_boot != Some(last) {
+            self.or_warn(self.change_open_set(|open_set| open_set.last_before_boot = Some(last)));
+        }
         Some((last.minus(LAST_STRETCH), last))
     }
 

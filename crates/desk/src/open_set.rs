@@ -17,8 +17,8 @@ pub(crate) const FILE: &str = "open";
 
 /// While nothing changes, the file is rewritten only this often.
 const REFRESH: Duration = Duration::from_secs(10 * 60);
-/// For this long, a loss outlives later ones that are no graver. Someone who opens and closes one
-/// session after a reboot still wants the rest back.
+/// For this long, a loss outlives later ones. Someone who opens and closes one session after a
+/// crash still wants the rest back.
 const GRACE: Duration = Duration::from_secs(12 * 60 * 60);
 /// After this long, a session that is lost, deleted or in another store is dropped.
 const UNSEEN: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -28,6 +28,9 @@ const UNSEEN: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 pub(crate) struct OpenSet {
     /// By `harness:id`.
     pub(crate) sessions: BTreeMap<String, Entry>,
+    /// The last activity before the latest boot that is known of. Once the session that it was in
+    /// goes on, nothing else shows it.
+    pub(crate) last_before_boot: Option<Timestamp>,
 }
 
 impl Versioned for OpenSet {
@@ -105,8 +108,10 @@ impl OpenSet {
 
         let gravest = gone.iter().filter_map(|(_, cause)| *cause).max();
         self.sessions.retain(|key, entry| match (entry.loss, gravest) {
-            (Some(Loss { cause, noticed_at }), Some(gravest)) => {
-                cause > Cause::AllGone && cause >= gravest && now.since(noticed_at) < GRACE
+            // What had simply gone before a crash was not open at it.
+            (Some(loss), Some(gravest)) => {
+                (loss.cause > Cause::AllGone || gravest == Cause::AllGone)
+                    && now.since(loss.noticed_at) < GRACE
             }
             (Some(loss), None) => now.since(loss.noticed_at) < UNSEEN,
             (None, _) => sightings.contains_key(key) || now.since(entry.seen_at) < UNSEEN,

@@ -36,7 +36,23 @@ impl Panes {
                 pane.tag.take_if(|tag| *tag != own);
             }
         }
+        panes.release_daemon_panes();
         panes
+    }
+
+    /// A daemon's terminal has gone on to another thread if the one that it was opened for is no
+    /// longer loaded, and one that is has no other terminal.
+    fn release_daemon_panes(&mut self) {
+        let is_unloaded = |&home: &usize| {
+            self.running.iter().all(|own| Some(own.full_id()) != self.all[home].tag)
+        };
+        let shown_nowhere =
+            self.running.iter().filter(|session| self.terminals(session).is_empty());
+        let terminals =
+            shown_nowhere.flat_map(|session| &session.clients).flat_map(|client| &client.terminals);
+        let released: Vec<usize> =
+            terminals.filter_map(|pid| self.homes.get(pid).copied()).filter(is_unloaded).collect();
+        released.into_iter().for_each(|home| self.all[home].tag = None);
     }
 
     fn home(&self, terminal: u32) -> Option<&Pane> {

@@ -87,7 +87,7 @@ impl<'a> View<'a> {
         })
     }
 
-    fn or_warn<T>(&self, result: Result<T, StoreError>) -> Option<T> {
+    pub(crate) fn or_warn<T>(&self, result: Result<T, StoreError>) -> Option<T> {
         let warn = |StoreError { path, problem, .. }| {
             let message = format!("what was open, and where, cannot be remembered: {problem}");
             self.warnings.borrow_mut().push(Warning::new(WarningKind::State, path, message));
@@ -123,7 +123,10 @@ impl<'a> View<'a> {
         self.desk.attachments.lock()?.update(&Attachment::file(session), replace)
     }
 
-    fn change_open_set(&self, change: impl FnOnce(&mut OpenSet)) -> Result<(), StoreError> {
+    pub(crate) fn change_open_set(
+        &self,
+        change: impl FnOnce(&mut OpenSet),
+    ) -> Result<(), StoreError> {
         let replace = |old: Option<OpenSet>| {
             let mut open_set = old.unwrap_or_default();
             change(&mut open_set);
@@ -170,20 +173,24 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Notes that a session has been launched, in this pane or outside tmux.
-    pub fn launched(&self, session: &Session, pane: Option<&Pane>) {
-        let tmux_session = pane.map(|pane| pane.session.clone());
+    /// Notes that a session is running in this pane.
+    pub fn launched(&self, session: &Session, pane: &Pane) {
         self.or_warn(
-            self.change(session, |attachment| attachment.attach(session, tmux_session.as_ref())),
+            self.change(session, |attachment| attachment.attach(session, Some(&pane.session))),
         );
         let place = Place {
             terminals: Vec::new(),
-            tmux_session,
-            tmux_server: pane.map(|pane| pane.server_pid),
+            tmux_session: Some(pane.session.clone()),
+            tmux_server: Some(pane.server_pid),
         };
         self.or_warn(self.change_open_set(|open_set| {
             open_set.insert(session.full_id(), place, self.machine.now)
         }));
+    }
+
+    /// Notes that a session is about to be launched in this tmux session.
+    pub fn remember(&self, session: &Session, tmux_session: &SessionName) {
+        self.or_warn(self.change(session, |attachment| attachment.prefer(session, tmux_session)));
     }
 
     /// Stops counting a session as [lost](Self::lost), until it has been open again.

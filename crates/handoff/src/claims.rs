@@ -2,15 +2,16 @@
 
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
         r"(?<url>[\w.-]+/[\w.-]+/pull/\d+)",
         r"(?<repository>[\w.-]+/[\w.-]+)#(?<numbered>\d+)\b",
         // Taken here so that the shapes below do not find anything in them.
-        r"\bissues? #\d+|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|#[0-9a-f]*[a-f][0-9a-f]*\b",
-        r"(?:\b(?:PR|pull request)s? ?(?:#|no\. |number )?|#)(?<number>\d+)\b",
+        r"\b(?:issues?|steps?|items?|colou?rs?) #\d+|#[0-9a-f]*[a-f][0-9a-f]*\b|\bed25519\b|\bsession `?[0-9a-f-]+",
+        r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b",
+        r"(?:\b(?:PR|pull request)s? ?(?:#|no\. |number )?|#)(?<numbers>\d+(?:(?:,| and|, and) #?\d+)*)\b",
         r"(?<label>\b(?:commit|sha)s?:? `?)?\b(?<sha>[0-9a-f]{7,64})\b",
     ];
     Regex::new(&format!("(?i-u){}", shapes.join("|"))).expect("the shapes are tested patterns")
@@ -23,32 +24,41 @@ pub(crate) fn unsupported(text: &str, commits: &[&str], pull_requests: &[&str]) 
             .iter()
             .any(|url| url.to_ascii_lowercase().ends_with(&ending.to_ascii_lowercase()))
     };
-    let check = |found: Captures<'_>| {
+    let mut claims = Vec::new();
+    let mut claim = |is_known: bool, claim: String| {
+        if !is_known && !claims.contains(&claim) {
+            claims.push(claim);
+        }
+    };
+    for found in MENTION.captures_iter(text) {
         let part = |name| found.name(name).map(|part| part.as_str());
         if let Some(url) = part("url") {
-            return (!has_url_ending(format!("/{url}"))).then(|| format!("pull request {url}"));
+            claim(has_url_ending(format!("/{url}")), format!("pull request {url}"));
         }
         if let Some((repository, number)) = part("repository").zip(part("numbered")) {
-            let is_known = has_url_ending(format!("/{repository}/pull/{number}"));
-            return (!is_known).then(|| format!("pull request {repository}#{number}"));
+            claim(
+                has_url_ending(format!("/{repository}/pull/{number}")),
+                format!("pull request {repository}#{number}"),
+            );
         }
-        if let Some(number) = part("number") {
-            return (!has_url_ending(format!("/pull/{number}")))
-                .then(|| format!("pull request #{number}"));
+        let numbers = part("numbers")
+            .unwrap_or_default()
+            .split(|character: char| !character.is_ascii_digit());
+        for number in numbers.filter(|number| !number.is_empty()) {
+            claim(has_url_ending(format!("/pull/{number}")), format!("pull request #{number}"));
         }
-        let sha = part("sha")?.to_ascii_lowercase();
         // Unless it is called a commit, `1048576` is a number and `defaced` a word.
-        let looks_like_one = part("label").is_some()
-            || (sha.contains(|digit: char| digit.is_ascii_digit())
-                && sha.contains(char::is_alphabetic));
-        let is_known =
-            commits.iter().any(|known| known.starts_with(&sha) || sha.starts_with(known));
-        (looks_like_one && !is_known).then(|| format!("commit {sha}"))
-    };
-    let mut claims = Vec::new();
-    for claim in MENTION.captures_iter(text).filter_map(check) {
-        if !claims.contains(&claim) {
-            claims.push(claim);
+        let is_mixed = |sha: &&str| {
+            sha.contains(|digit: char| digit.is_ascii_digit()) && sha.contains(char::is_alphabetic)
+        };
+        if let Some(sha) = part("sha")
+            .filter(|sha| part("label").is_some() || is_mixed(sha))
+            .map(str::to_ascii_lowercase)
+        {
+            claim(
+                commits.iter().any(|known| known.starts_with(&sha) || sha.starts_with(known)),
+                format!("commit {sha}"),
+            );
         }
     }
     claims
@@ -65,13 +75,13 @@ mod tests {
     #[test]
     fn what_the_evidence_has_and_what_is_neither_pass() {
         let text = "Commit 9EE6385 in PR #318 (acme/api#318, https://github.com/acme/api/pull/318) for issue #7 \
-                    defaced 1048576 bytes in #ff00aa; session 5f836b49-125e-4b46-be00-4e21b44c999c";
+                    defaced 1048576 bytes in #ff00aa, step #1, with ed25519; session 5f836b49-125e-4b46-be00-4e21b44c999c";
         assert_eq!(flagged(text), [""; 0]);
     }
 
     #[test]
     fn anything_else_is_flagged_once() {
-        let text = "In abc1234, commit `deadbeef` and abc1234: PR 31, #9, acme/web#318, github.com/x/y/pull/318.";
+        let text = "In abc1234, commit `deadbeef` and abc1234: PRs 31 and 9; acme/web#318, github.com/x/y/pull/318.";
         let expected = "commit abc1234, commit deadbeef, pull request #31, pull request #9, \
                         pull request acme/web#318, pull request x/y/pull/318";
         assert_eq!(flagged(text).join(", "), expected);

@@ -4,6 +4,8 @@
 //! through a command. [`Summaries`] stores the answer, and gives it back as a [`Summary`] that is
 //! checked against the session as it is now. Nothing that a model writes becomes a fact.
 //!
+//! [`conflict_note`] asks an agent to resolve a merge.
+//!
 //! ```
 //! use towpath_git_evidence::Evidence;
 //! use towpath_session_model::{Harness, Message, MessageKind, Session};
@@ -18,9 +20,11 @@
 mod claims;
 mod data;
 mod model;
+mod note;
 mod prompt;
 mod summary;
 
 pub use model::{AskError, ask};
+pub use note::conflict_note;
 pub use prompt::{MAX_PROMPT_BYTES, summary_prompt};
 pub use summary::{Summaries, Summary};

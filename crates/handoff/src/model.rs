@@ -33,19 +33,21 @@ pub enum AskError {
     },
 }
 
-/// Gives `command` the prompt on standard input, and returns what it prints. At the deadline it is
-/// killed with all that it started.
+/// Gives `command` the prompt on standard input, and returns what it prints. At the deadline, or
+/// once `is_cancelled` says so, it is killed with all that it started.
 pub fn ask(
     programs: &Programs,
     command: &ResumeSpec,
     prompt: &str,
     deadline: Duration,
+    is_cancelled: &dyn Fn() -> bool,
 ) -> Result<String, AskError> {
     let program = command.argv.first().cloned().unwrap_or_default();
     let mut process = programs.command(&program)?;
     process.args(command.argv.iter().skip(1)).envs(&command.env);
     process.current_dir(&command.cwd).env("PWD", &command.cwd);
-    let output = towpath_host::run_with_input(&mut process, prompt.as_bytes(), deadline)?;
+    let input = towpath_host::input_for(&process, prompt.as_bytes())?;
+    let output = towpath_host::run_until(&mut process, input, deadline, is_cancelled)?;
     let [answer, aside] =
         [&output.stdout, &output.stderr].map(|stream| String::from_utf8_lossy(stream));
     if !output.status.success() {

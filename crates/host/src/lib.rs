@@ -17,7 +17,9 @@
 
 mod processes;
 mod programs;
+mod stream;
 pub mod tmux;
 
 pub use processes::processes;
-pub use programs::{Programs, RunError, run, run_with_input};
+pub use programs::{Programs, RunError, input_for, run, run_until};
+pub use stream::{Ending, stream};

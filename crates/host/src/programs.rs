@@ -3,14 +3,16 @@ use std::fmt;
 use std::io::{self, Read};
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
+/// How often a wait looks at the time, and at whether to stop.
+pub(crate) const POLL: Duration = Duration::from_millis(20);
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 /// A program could not be run to its end.
@@ -38,6 +40,12 @@ pub enum RunError {
         program: String,
         /// How long it was given.
         deadline: Duration,
+    },
+    /// The caller asked to stop, and it was killed with everything it had started.
+    #[error("`{program}` was interrupted")]
+    Cancelled {
+        /// Its path.
+        program: String,
     },
 }
 
@@ -89,50 +97,62 @@ impl Programs {
     pub fn command(&self, program: &str) -> Result<Command, RunError> {
         let path =
             self.find(program).ok_or_else(|| RunError::NotFound { program: program.to_owned() })?;
+        Ok(self.command_at(&path))
+    }
+
+    /// A command for the program at this path.
+    pub fn command_at(&self, path: &Path) -> Command {
         let mut command = Command::new(path);
         if let Some(variables) = &self.variables {
             command.env_clear().envs(variables.iter().cloned());
         }
-        Ok(command)
+        command
     }
 }
 
 /// Runs a command with no input, and returns its output whatever its exit status.
 pub fn run(command: &mut Command, deadline: Duration) -> Result<Output, RunError> {
-    finish(command.stdin(Stdio::null()), deadline)
+    run_until(command, Stdio::null(), deadline, &|| false)
 }
 
-/// Runs a command that reads `input`, and returns its output whatever its exit status.
-pub fn run_with_input(
+/// Like [`run`], with this input, and stopping early once `is_cancelled` says so.
+pub fn run_until(
     command: &mut Command,
-    input: &[u8],
+    input: Stdio,
     deadline: Duration,
+    is_cancelled: &dyn Fn() -> bool,
 ) -> Result<Output, RunError> {
-    // Unlike a pipe, a file with no name takes all of it whether or not the program ever reads.
-    let file = tempfile::tempfile().and_then(|file| file.write_all_at(input, 0).map(|()| file));
-    let file = file.map_err(|source| RunError::Io { program: name(command), source })?;
-    finish(command.stdin(file), deadline)
-}
-
-fn name(command: &Command) -> String {
-    command.get_program().to_string_lossy().into_owned()
-}
-
-fn finish(command: &mut Command, deadline: Duration) -> Result<Output, RunError> {
     let failed = |command: &Command, source| RunError::Io { program: name(command), source };
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     let child = command.spawn().map_err(|source| failed(command, source))?;
-    let group = Pid::from_child(&child);
+    let (group, started) = (Pid::from_child(&child), Instant::now());
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || sender.send(collect(child)));
-    let error = match receiver.recv_timeout(deadline) {
-        Ok(Ok(output)) => return Ok(output),
-        Ok(Err(source)) => failed(command, source),
-        Err(_) => RunError::TimedOut { program: name(command), deadline },
+    let error = loop {
+        match receiver.recv_timeout(POLL) {
+            Ok(Ok(output)) => return Ok(output),
+            Ok(Err(source)) => break failed(command, source),
+            Err(_) if is_cancelled() => break RunError::Cancelled { program: name(command) },
+            Err(_) if started.elapsed() >= deadline => {
+                break RunError::TimedOut { program: name(command), deadline };
+            }
+            Err(_) => {}
+        }
     };
     // It fails only if the group has just ended by itself.
     let _ = kill_process_group(group, Signal::KILL);
     Err(error)
+}
+
+/// These bytes as a command's input. Unlike a pipe, a file with no name takes all of them whether
+/// or not the program ever reads.
+pub fn input_for(command: &Command, bytes: &[u8]) -> Result<Stdio, RunError> {
+    let file = tempfile::tempfile().and_then(|file| file.write_all_at(bytes, 0).map(|()| file));
+    file.map(Stdio::from).map_err(|source| RunError::Io { program: name(command), source })
+}
+
+pub(crate) fn name(command: &Command) -> String {
+    command.get_program().to_string_lossy().into_owned()
 }
 
 fn collect(mut child: Child) -> io::Result<Output> {
@@ -168,7 +188,7 @@ mod tests {
     #[test]
     fn a_program_that_never_stops_printing_is_an_error() {
         let mut yes = Programs::on_path("/usr/bin:/bin".as_ref()).command("yes").unwrap();
-        let error = run_with_input(&mut yes, b"unread", Duration::from_secs(600)).unwrap_err();
+        let error = run(&mut yes, Duration::from_secs(600)).unwrap_err();
         assert!(error.to_string().ends_with("more than the limit of 64 MiB"), "{error}");
     }
 

@@ -96,6 +96,10 @@ pub(crate) struct ToolInput<'a> {
     pub(crate) command: Text<'a>,
     pub(crate) file_path: Text<'a>,
     pub(crate) notebook_path: Text<'a>,
+    pub(crate) description: Text<'a>,
+    pub(crate) pattern: Text<'a>,
+    pub(crate) query: Text<'a>,
+    pub(crate) url: Text<'a>,
 }
 
 #[derive(Default, Deserialize)]

@@ -27,6 +27,8 @@ pub(crate) fn call(
         _ => Action::Other,
     };
     let mut call = Call::new(block.id, block.name, action, record.cwd);
+    let subjects = [input.description, input.pattern, input.query, input.url];
+    call.subject = subjects.into_iter().find_map(Text::non_empty).unwrap_or_default();
     call.is_nested = record.is_sidechain;
     observer.observe(at, Event::Call(call));
 }

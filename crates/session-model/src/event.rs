@@ -105,6 +105,8 @@ pub struct Call<'a> {
     pub tool: Text<'a>,
     /// What the call is meant to do.
     pub action: Action<'a>,
+    /// A few words on what it is for or is given, where the action does not say.
+    pub subject: Text<'a>,
     /// The folder it starts in; empty if the record does not say.
     pub cwd: Text<'a>,
     /// Whether it is a step of a script or of a subagent, so that the turn does not wait on it.
@@ -116,7 +118,15 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// A call that the model made directly.
     pub fn new(id: Text<'a>, tool: Text<'a>, action: Action<'a>, cwd: Text<'a>) -> Self {
-        Self { id, tool, action, cwd, is_nested: false, joins_previous: false }
+        Self {
+            id,
+            tool,
+            action,
+            subject: Text::default(),
+            cwd,
+            is_nested: false,
+            joins_previous: false,
+        }
     }
 }
 

@@ -62,3 +62,11 @@ pub fn lossy_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S:
 pub fn lossy_paths<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
+
+/// Like [`lossy_path`], for a path that may be missing.
+pub fn lossy_optional_path<S: Serializer>(
+    path: &Option<PathBuf>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    path.as_ref().map(|path| path.to_string_lossy()).serialize(serializer)
+}

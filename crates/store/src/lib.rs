@@ -196,6 +196,11 @@ impl<T: Versioned> Lock<'_, T> {
         replace().inspect_err(|_| drop(fs::remove_file(&draft))).map_err(StoreError::at(&path))
     }
 
+    /// A handle for a child to inherit. If this process is killed, the lock then lasts as long as the child.
+    pub fn share(&self) -> Result<File, StoreError> {
+        self.file.try_clone().map_err(StoreError::at(&self.folder.path))
+    }
+
     /// Deletes a file, whatever it holds.
     pub fn remove(&self, name: &str) -> Result<(), StoreError> {
         let path = self.folder.file(name);

@@ -2,6 +2,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
+use towpath_host::Programs;
 
 use crate::{ClaudeSession, CodexSession, Repository};
 
@@ -43,6 +44,20 @@ impl Home {
     /// Writes a file in the home.
     pub fn file(&self, relative: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
         write(&self.path.join(relative), contents.as_ref())
+    }
+
+    /// The programs in this home's `bin` and on this process's `PATH`, for tests that run only git
+    /// and the shell. They get this home, and no system-wide git settings.
+    pub fn programs(&self) -> Programs {
+        let path =
+            format!("{}/bin:{}", self.path.display(), std::env::var("PATH").unwrap_or_default())
+                .into();
+        let variables = [
+            ("PATH", path),
+            ("HOME", self.path.clone().into()),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+        ];
+        Programs::with_variables(variables.map(|(name, value)| (name.into(), value)).into())
     }
 
     /// Starts a Claude Code session that was launched in `cwd`.

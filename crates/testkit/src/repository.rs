@@ -1,5 +1,5 @@
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use towpath_session_model::Timestamp;
 
@@ -39,8 +39,7 @@ impl Repository {
         Self { path: self.path.clone(), now: time(when) }
     }
 
-    /// Runs git, which must succeed, and returns what it printed.
-    pub fn git(&self, arguments: &[&str]) -> String {
+    fn run(&self, arguments: &[&str]) -> Output {
         let date = format!("@{} +0000", self.now.unix_millis() / 1000);
         let mut git = Command::new("git");
         git.env_clear()
@@ -51,8 +50,17 @@ impl Repository {
                 .env(format!("GIT_{role}_EMAIL"), "sample@example.com");
             git.env(format!("GIT_{role}_DATE"), &date);
         }
-        let output =
-            git.current_dir(&self.path).args(arguments).output().expect("git is installed");
+        git.current_dir(&self.path).args(arguments).output().expect("git is installed")
+    }
+
+    /// Runs git, and says whether it succeeded.
+    pub fn succeeds(&self, arguments: &[&str]) -> bool {
+        self.run(arguments).status.success()
+    }
+
+    /// Runs git, which must succeed, and returns what it printed.
+    pub fn git(&self, arguments: &[&str]) -> String {
+        let output = self.run(arguments);
         assert!(
             output.status.success(),
             "git {arguments:?}: {}",
@@ -69,6 +77,32 @@ impl Repository {
         crate::append(&path, format!("{message}\n"));
         self.git(&["add", "--", file]);
         self.git(&["commit", "--message", message])
+    }
+
+    /// Writes a file, and commits nothing.
+    pub fn write(&self, file: &str, text: &str) -> &Self {
+        crate::home::write(&self.path.join(file), text.as_bytes());
+        self
+    }
+
+    /// The text of a file.
+    pub fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.path.join(file)).expect("the file is there")
+    }
+
+    /// Writes these files, and commits everything that is not ignored.
+    pub fn save(&self, files: &[(&str, &str)]) {
+        for (file, text) in files {
+            self.write(file, text);
+        }
+        self.git(&["add", "--all"]);
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        self.git(&["commit", "--quiet", "--allow-empty", "--message", &format!("Work in {name}")]);
+    }
+
+    /// What `git status --short` prints.
+    pub fn status(&self) -> String {
+        self.git(&["status", "--short", "--no-renames"])
     }
 
     /// The full id of the commit that is checked out.

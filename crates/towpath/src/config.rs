@@ -19,6 +19,19 @@ pub(crate) struct Config {
     pub(crate) privacy: Privacy,
     pub(crate) evidence: Evidence,
     pub(crate) summary: Summary,
+    pub(crate) verify: Verify,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Verify {
+    timeout_seconds: Option<NonZeroU32>,
+}
+
+impl Verify {
+    pub(crate) fn timeout(&self) -> Option<Duration> {
+        self.timeout_seconds.map(|seconds| Duration::from_secs(seconds.get().into()))
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -86,6 +86,23 @@ pub enum Error {
     /// There is nowhere to run a model's command.
     #[error("cannot make a temporary folder: {0}")]
     Scratch(#[source] io::Error),
+    /// A branch was not previewed, synced, verified, merged or put back.
+    #[error(transparent)]
+    Merge(#[from] towpath_merge_engine::Error),
+    /// A target is no branch here, no worktree and no session.
+    #[error("{name:?} is no local branch, worktree or session")]
+    NoTarget {
+        /// What was given.
+        name: String,
+    },
+    /// It is not known which branch of which repository a session last worked on.
+    #[error(
+        "session {short_id} did not last work on one known branch of a repository that is still there"
+    )]
+    SessionHasNoBranch {
+        /// The session.
+        short_id: String,
+    },
     /// Something in the state folder cannot be read or saved.
     #[error(transparent)]
     State(#[from] StoreError),

@@ -28,12 +28,13 @@ mod service;
 
 pub use environment::Environment;
 pub use error::Error;
-pub use service::{Options, Reopened, SummaryOptions, TmuxChoice, Towpath};
+pub use service::{Options, Reopened, SummaryOptions, Target, TmuxChoice, Towpath};
 pub use towpath_catalog as catalog;
 pub use towpath_catalog::Filter;
 pub use towpath_desk as desk;
 pub use towpath_git_evidence as evidence;
 pub use towpath_handoff as handoff;
 pub use towpath_host as host;
+pub use towpath_merge_engine as merge;
 pub use towpath_session_model as model;
 pub use towpath_store as store;

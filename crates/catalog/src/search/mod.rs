@@ -40,6 +40,8 @@ pub struct Hits {
     pub matched: usize,
     /// How many archived ones were left out because `all` was not set.
     pub archived_not_shown: usize,
+    /// How many more match, and are left out by the other filters.
+    pub filtered_out: usize,
     /// The problems met.
     pub warnings: Vec<Warning>,
 }
@@ -134,10 +136,8 @@ impl Snapshot<'_> {
         if !manifests.are_current(self, &documents) {
             drop(transaction);
             connection.execute_batch("PRAGMA cache_size = -8192")?;
-            let writing = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            warnings = update::run(Index(&writing), self, &documents)?;
-            writing.commit()?;
-            transaction = connection.transaction()?;
+            transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            warnings = update::run(Index(&transaction), self, &documents)?;
             manifests = Manifests::load(Index(&transaction), self)?;
         }
         let index = Index(&transaction);
@@ -163,6 +163,8 @@ impl Snapshot<'_> {
             ranked.iter().map(|ranked| (ranked.session, ranked.passage)).collect();
         let stored = selection.shown.iter().map(|(session, _)| index.stored(passages[session]));
         let stored: Vec<Vec<u8>> = stored.collect::<Result<_, _>>()?;
+        // Only now, or a run with an older snapshot could take out a new session before it is ranked.
+        transaction.commit()?;
         let hit = |((_, session), stored): ((usize, Session), Vec<u8>)| {
             Ok(Hit {
                 session,
@@ -178,6 +180,7 @@ impl Snapshot<'_> {
                 .collect::<rusqlite::Result<_>>()?,
             matched: selection.passed,
             archived_not_shown: selection.archived_not_shown,
+            filtered_out: ranked.len() - selection.passed - selection.archived_not_shown,
             warnings,
         })
     }

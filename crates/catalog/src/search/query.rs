@@ -85,6 +85,10 @@ impl Term {
         format!("\"{} {last}\"", self.leading.join(" "))
     }
 
+    pub(super) fn is_typed_as(&self, last: &str) -> bool {
+        self.last == last
+    }
+
     /// Whether the term may begin with this word, which rules out most places at little cost.
     pub(super) fn may_start_with(&self, word: &str) -> bool {
         // No rule for plurals changes the first letter.
@@ -109,7 +113,10 @@ fn other_forms(word: &str) -> Vec<String> {
         let stem = word.strip_suffix(from).filter(|stem| stem.len() >= 2)?;
         let fits = match (singular, plural) {
             ("", "s") => !stem.ends_with('s'),
-            ("", "es") => ["s", "x", "z", "ch", "sh", "o"].iter().any(|end| stem.ends_with(end)),
+            ("", "es") => {
+                stem.len() > 2
+                    && ["s", "x", "z", "ch", "sh", "o"].iter().any(|end| stem.ends_with(end))
+            }
             ("is", "es") => stem.ends_with(['s', 'x']),
             _ => true,
         };
@@ -141,7 +148,9 @@ mod tests {
             assert!(other_forms(one).contains(&many.to_owned()), "{one}");
             assert!(other_forms(many).contains(&one.to_owned()), "{many}");
         }
-        for (word, stranger) in [("notes", "not"), ("less", "les"), ("as", "a"), ("this", "thes")] {
+        for (word, stranger) in
+            [("notes", "not"), ("less", "les"), ("as", "a"), ("uses", "us"), ("this", "thes")]
+        {
             assert!(!other_forms(word).contains(&stranger.to_owned()), "{word}");
         }
     }

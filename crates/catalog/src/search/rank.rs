@@ -114,7 +114,8 @@ fn scores(
     if count <= COMMON && !is_bonus {
         return index.scores(&expressions.join(" OR "));
     }
-    let rarity = (1.0 + owners.len() as f64 / count as f64).ln();
+    // In a row, the words count about as much again as they do apart.
+    let rarity = (1.0 + owners.len() as f64 / count as f64).ln() * if is_bonus { 4.0 } else { 1.0 };
     let weigh = |same: &[PassageId]| {
         let weight = match owners.get(&same[0])?.kind {
             Kind::Paths => 0.5,

@@ -1,6 +1,7 @@
 //! The few words around a match that show why a session was found.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use schemars::JsonSchema;
@@ -41,9 +42,11 @@ pub struct SnippetPart {
 struct Match {
     term: usize,
     place: Range<usize>,
+    /// Whether it is the very word, and neither a longer one nor another form.
+    is_exact: bool,
 }
 
-/// From the place in the passage where the most terms stand together.
+/// From the place in the passage where the most terms stand together, most nearly as they were typed.
 pub(super) fn best(passage: &Passage, terms: &[Term]) -> Option<Snippet> {
     let mut best: Option<(_, &Item, Vec<Match>, usize)> = None;
     for item in &passage.items {
@@ -54,7 +57,7 @@ pub(super) fn best(passage: &Passage, terms: &[Term]) -> Option<Snippet> {
         if best.as_ref().is_none_or(|(largest, ..)| size > *largest) {
             best = Some((size, item, matches, first));
         }
-        if size == terms.len() {
+        if size == (terms.len(), terms.len(), terms.len()) {
             break;
         }
     }
@@ -75,9 +78,11 @@ fn matches(text: &str, terms: &[Term]) -> Vec<Match> {
             terms.iter().enumerate().filter(|(_, term)| term.may_start_with(&folded[word.clone()]))
         {
             if let Some(length) = term.length_at(from_here()) {
+                let (end, last) = &found[first + length - 1];
                 matches.push(Match {
                     term: index,
-                    place: place.start..found[first + length - 1].0.end,
+                    place: place.start..end.end,
+                    is_exact: term.is_typed_as(&folded[last.clone()]),
                 });
             }
         }
@@ -85,14 +90,22 @@ fn matches(text: &str, terms: &[Term]) -> Vec<Match> {
     matches
 }
 
-/// How many different terms there are at the first match or just after it.
-fn cluster_size(matches: &[Match]) -> usize {
+/// Of the different terms at the first match or just after it: how many there are, how many are
+/// exact, and how many follow from it in a row.
+fn cluster_size(matches: &[Match]) -> (usize, usize, usize) {
     let reach = matches[0].place.end + CLUSTER_BYTES;
-    let near = matches.iter().take_while(|other| other.place.start <= reach);
-    let mut terms: Vec<usize> = near.map(|other| other.term).collect();
-    terms.sort_unstable();
-    terms.dedup();
-    terms.len()
+    let near = || matches.iter().take_while(|other| other.place.start <= reach);
+    let different = |found: &mut dyn Iterator<Item = &Match>| {
+        found.map(|own| own.term).collect::<BTreeSet<_>>().len()
+    };
+    let follows = |pair: &&[Match]| {
+        pair[1].term == pair[0].term + 1 && pair[1].place.start <= pair[0].place.end + 2
+    };
+    (
+        different(&mut near()),
+        different(&mut near().filter(|own| own.is_exact)),
+        1 + matches.windows(2).take_while(follows).count(),
+    )
 }
 
 fn parts(text: &str, matches: &[Match], first: usize) -> Vec<SnippetPart> {

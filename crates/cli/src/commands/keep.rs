@@ -1,7 +1,6 @@
 use std::io::{self, IsTerminal};
 
 use towpath::documents::{KeepOutcome, KeptSession};
-use towpath::model::Kept;
 
 use crate::arguments::KeepArguments;
 use crate::context::Context;
@@ -21,27 +20,34 @@ pub(super) fn run(context: &Context, arguments: &KeepArguments) -> Result<(), Fa
     } else {
         output::text(&done.sessions.iter().filter_map(line).collect::<String>())?;
         if done.sessions.is_empty() {
-            output::text("No session expires within a week.\n")?;
+            output::text("Nothing that is not kept expires within a week.\n")?;
         }
         output::warnings(&done.warnings);
     }
     let problem =
         |row: &KeptSession| Some(format!("session {}: {}", row.short_id, row.problem.as_ref()?));
-    match Failure::of_all(done.sessions.iter().filter_map(problem)) {
-        Some(failure) if arguments.forget => Err(failure),
-        Some(failure) => Err(failure
-            .hint("an earlier copy is left as it was; `towpath keep --forget ID` deletes it")),
-        None => Ok(()),
+    let failure = Failure::of_all(done.sessions.iter().filter_map(problem));
+    match done
+        .sessions
+        .iter()
+        .find(|row| row.problem.is_some() && row.is_only_copy && !arguments.forget)
+    {
+        Some(row) => failure.map(|failure| {
+            failure.hint(format!(
+                "the copy is as it was; `towpath keep --forget {}` deletes it",
+                row.short_id
+            ))
+        }),
+        None => failure,
     }
+    .map_or(Ok(()), Err)
 }
 
 /// A script means what it says, and a person may not know that the harness has deleted its own.
 fn confirm_losses(context: &Context, ids: &[String]) -> Result<(), Failure> {
     for id in ids.iter().filter(|_| io::stdin().is_terminal()) {
-        let session = context.towpath.show(id)?.session;
-        let question =
-            format!("Session {} has no other copy. Delete it for good?", session.short_id);
-        if session.kept == Some(Kept::OnlyCopy) && !output::confirm(&question) {
+        let question = format!("The copy of {id} has what no other file does. Delete it for good?");
+        if context.towpath.has_only_copy(id)? && !output::confirm(&question) {
             return Err(Failure::new("nothing was deleted"));
         }
     }

@@ -5,6 +5,7 @@ mod doctor;
 mod evidence;
 mod filters;
 mod keep;
+pub(crate) mod landing;
 mod restore;
 mod resume;
 mod search;
@@ -36,6 +37,12 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Restore(arguments) => restore::run(&context()?, &arguments),
         Command::Keep(arguments) => keep::run(&context()?, &arguments),
         Command::Summarize(arguments) => summarize::run(&context()?, &arguments),
+        Command::Preview(arguments) => landing::preview::run(&context()?, &arguments),
+        Command::Branches(arguments) => landing::branches::run(&context()?, &arguments),
+        Command::Sync(arguments) => landing::sync::run(&context()?, &arguments),
+        Command::Verify(arguments) => landing::verify::run(&context()?, &arguments),
+        Command::Merge(arguments) => landing::merge::run(&context()?, &arguments),
+        Command::Undo(format) => landing::merge::undo(&context()?, &format),
         Command::Doctor(format) => doctor::run(&context()?, &format),
         Command::Demo(arguments) => demo::run(&environment, content, &arguments),
         Command::Schema { command } => {

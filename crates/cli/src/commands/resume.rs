@@ -15,24 +15,32 @@ use crate::output;
 use crate::text::{count, printable, shell_word};
 
 pub(super) fn run(context: &Context, arguments: ResumeArguments) -> Result<(), Failure> {
+    let (id, tmux) = match (arguments.id, arguments.tmux) {
+        (Some(id), tmux) => (id, tmux),
+        // In `resume --tmux e721`, the parser has taken the id for a name.
+        (None, Some(Some(id))) => (id, Some(None)),
+        (None, _) => return Err(Failure::usage("name the session to resume")),
+    };
     let mut options = ResumeOptions::default();
     options.cwd = arguments.cwd.map(|cwd| context.folder(&cwd));
     options.fork = arguments.fork;
     options.arguments = arguments.harness_arguments;
     if arguments.json || arguments.print {
-        let resume = context.towpath.resume(&arguments.id, &options)?;
+        let resume = context.towpath.resume(&id, &options)?;
         caution(&resume, &options);
         return match arguments.json {
             true => output::json(&resume),
             false => output::text(&shell_line(&resume.command)),
         };
     }
-    let choice = match arguments.tmux {
-        Some(name) => TmuxChoice::Window(name),
+    let choice = match tmux {
+        Some(name) => {
+            TmuxChoice::Window(name.map(TryInto::try_into).transpose().map_err(Failure::usage)?)
+        }
         None if arguments.no_tmux => TmuxChoice::Never,
         None => TmuxChoice::Remembered,
     };
-    match context.towpath.reopen(&arguments.id, &options, &choice)? {
+    match context.towpath.reopen(&id, &options, &choice)? {
         Reopened::Here(resume) => {
             caution(&resume, &options);
             Err(become_harness(context, &resume.command))

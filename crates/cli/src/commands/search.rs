@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::failure::Failure;
 use crate::style::paint;
 use crate::table::{self, Cell, Column};
-use crate::text::{count, fit, printable};
+use crate::text::{count, fit, fit_end, printable};
 use crate::{output, style};
 
 /// With more, the best matches would scroll out of sight.
@@ -31,7 +31,16 @@ pub(super) fn run(context: &Context, arguments: &SearchArguments) -> Result<(), 
     let is_limited = filter.limit.is_some();
     filter.limit.get_or_insert(SHOWN);
     let found = context.towpath.search(&query, &filter)?;
-    if found.matched == 0 {
+    if found.matched == 0 && found.filtered_out > 0 {
+        output::text(&format!(
+            "The filters leave out {} with a match.\n",
+            count(found.filtered_out, "session")
+        ))?;
+    } else if found.matched == 0
+        && query.chars().all(|character| character.is_ascii() && !character.is_alphanumeric())
+    {
+        output::text("The query has no word, and punctuation alone is not searched for.\n")?;
+    } else if found.matched == 0 {
         output::text(&format!("No session matches {}.\n", printable(&query)))?;
     } else if !found.sessions.is_empty() {
         output::text(&render(context, &found.sessions))?;
@@ -81,6 +90,8 @@ fn line(snippet: &Snippet, width: Option<usize>) -> String {
     for (index, part) in snippet.parts.iter().enumerate() {
         let text = match printable(&part.text) {
             text if part.is_match && !output::has_colour() => format!("[{text}]"),
+            // On a narrow terminal, the words before the match give way to it.
+            text if index == 0 && !part.is_match => fit_end(&text, room / 3 + 1).into_owned(),
             text => text.into_owned(),
         };
         // A part that only just fits would leave no room to show that the next is cut.

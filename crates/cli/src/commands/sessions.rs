@@ -88,19 +88,30 @@ fn pull_requests(session: &Session) -> String {
 }
 
 pub(super) fn state(session: &Session, is_roomy: bool) -> (Style, String) {
+    let is_kept = matches!(session.kept, Some(Kept::OnlyCopy | Kept::Current));
+    match session.state {
+        State::Resumable | State::Unknown if session.expiring => {
+            (style::ATTENTION, "expiring".to_owned())
+        }
+        State::Resumable if is_kept => (style::QUIET, "kept".to_owned()),
+        State::Resumable if session.archived => (style::QUIET, "archived".to_owned()),
+        state => liveness(state, session.activity, is_roomy),
+    }
+}
+
+pub(super) fn liveness(
+    state: State,
+    activity: Option<Activity>,
+    is_roomy: bool,
+) -> (Style, String) {
     let running = |activity: &str| {
         if is_roomy { format!("running ({activity})") } else { activity.to_owned() }
     };
-    match (session.state, session.activity) {
+    match (state, activity) {
         (State::Running, Some(Activity::Waiting)) => (style::ATTENTION, running("waiting")),
         (State::Running, Some(Activity::Busy)) => (style::GOOD, running("busy")),
         (State::Running, Some(Activity::Idle)) => (style::GOOD, running("idle")),
         (State::Running, _) => (style::GOOD, "running".to_owned()),
-        _ if session.expiring => (style::ATTENTION, "expiring".to_owned()),
-        (State::Resumable, _) if session.kept == Some(Kept::OnlyCopy) => {
-            (style::QUIET, "kept".to_owned())
-        }
-        (State::Resumable, _) if session.archived => (style::QUIET, "archived".to_owned()),
         (State::Resumable, _) => (style::QUIET, "resumable".to_owned()),
         (State::Expired, _) => (style::QUIET, "expired".to_owned()),
         _ => (style::PLAIN, "unknown".to_owned()),

@@ -80,7 +80,9 @@ fn identity(sheet: &mut Sheet, context: &Context, show: &Show) {
 fn keeping(sheet: &mut Sheet, context: &Context, session: &Session) {
     let kept = session.kept.map(|kept| match kept {
         Kept::Current => "yes",
-        Kept::OnlyCopy => "yes, as the only copy, which `towpath resume` puts back",
+        Kept::OnlyCopy => {
+            "only the copy is left, which ends where it was made; `towpath resume` puts it back"
+        }
         _ => "in part: the session has grown since",
     });
     sheet.list("Kept", kept);

@@ -9,6 +9,7 @@ use super::sheet::Sheet;
 use crate::arguments::SummarizeArguments;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::interrupt::Interrupt;
 use crate::{output, style, when};
 
 pub(super) fn run(context: &Context, arguments: &SummarizeArguments) -> Result<(), Failure> {
@@ -22,7 +23,8 @@ pub(super) fn run(context: &Context, arguments: &SummarizeArguments) -> Result<(
         if io::stderr().is_terminal() {
             output::hint("asking a model, which can take a minute");
         }
-        context.towpath.summarize(&arguments.id, &options)?
+        let interrupt = Interrupt::catch();
+        context.towpath.summarize(&arguments.id, &options, &|| interrupt.has_come())?
     };
     if arguments.format.json {
         return output::json(&done);

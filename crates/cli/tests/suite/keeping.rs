@@ -46,7 +46,7 @@ fn an_expiring_session_is_flagged_kept_and_put_back() {
 
     Kept aaaa (1 file, 1 kB stored as 1 kB): Plant a pear
 
-    No session expires within a week.
+    Nothing that is not kept expires within a week.
 
     HARNESS ID   FOLDER BRANCH ACTIVE STATE TITLE
     claude  aaaa ~/api  main   3d     kept  Plant a pear

@@ -2,7 +2,9 @@
 
 mod commands;
 mod finding;
+mod interrupted;
 mod keeping;
+mod landing;
 mod resume;
 mod safety;
 mod summarize;
@@ -69,9 +71,12 @@ impl World {
 
     /// A command's document, which must fit the schema that the binary prints for it.
     fn json(&self, arguments: &[&str]) -> Value {
+        self.json_of(arguments, |arguments| self.command(arguments))
+    }
+
+    fn json_of(&self, arguments: &[&str], command: impl Fn(&[&str]) -> Command) -> Value {
         let read = |arguments: &[&str]| {
-            serde_json::from_slice::<Value>(&self.command(arguments).output().unwrap().stdout)
-                .unwrap()
+            serde_json::from_slice::<Value>(&command(arguments).output().unwrap().stdout).unwrap()
         };
         let document = read(&[&[arguments[0], "--json"], &arguments[1..]].concat());
         jsonschema::validate(&read(&["schema", arguments[0]]), &document).unwrap();

@@ -85,7 +85,8 @@ fn a_running_session_is_refused_unless_it_is_forked_or_can_be_rejoined() {
     assert_eq!(world.listed(&["--running"]).len(), 2);
     assert_snapshot!(world.run(&["resume", "aaaa"]).replace(&pid.to_string(), "PID"), @r"
     error: session aaaa is already running: pid PID, tmux pane work:@1.%2
-    hint: switch to it there, or branch off with `towpath resume aaaa --fork`
+    hint: plain `towpath resume aaaa` switches to it, if its tmux pane is known
+    hint: `towpath resume aaaa --fork` branches off
     [exit 1]
     ");
     assert!(world.run(&["resume", "aaaa", "--fork", "--print"]).starts_with("cd "));

@@ -11,8 +11,8 @@ use super::manifest::is_compressed;
 const LEVEL: i32 = 6;
 
 /// Writes a copy, replacing an earlier one. Returns how many bytes were read.
-pub(super) fn store(source: &Path, copy: &Path, is_verbatim: bool) -> io::Result<u64> {
-    let (mut source, mut draft) = (File::open(source)?, draft_for(copy)?);
+pub(super) fn store(mut source: File, copy: &Path, is_verbatim: bool) -> io::Result<u64> {
+    let mut draft = draft_for(copy)?;
     let size = if is_verbatim {
         io::copy(&mut source, &mut draft)?
     } else {

@@ -22,7 +22,7 @@ impl Versioned for Manifest {
 impl Manifest {
     /// Whether it is of another store, such as a second account's, rather than of one that moved.
     pub(super) fn is_of_other_store(&self, root: &Path) -> bool {
-        Path::new(&self.store) != root && Path::new(&self.store).is_dir()
+        Path::new(&self.store).canonicalize().is_ok_and(|own| Some(own) != root.canonicalize().ok())
     }
 }
 

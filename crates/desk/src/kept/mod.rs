@@ -118,8 +118,9 @@ impl Shelf {
             let path = InnerPath::try_from(source.strip_prefix(root).unwrap_or(&source).to_owned());
             let path = path.map_err(io::Error::other).map_err(at(&source))?;
             let mut file = KeptFile { path, size: 0, transcript };
-            file.size = bytes::store(&source, &file.copy(&folder), file.is_verbatim())
-                .map_err(at(&source))?;
+            let (original, copy) =
+                (fs::File::open(&source).map_err(at(&source))?, file.copy(&folder));
+            file.size = bytes::store(original, &copy, file.is_verbatim()).map_err(at(&copy))?;
             files.retain(|earlier| earlier.path != file.path);
             files.push(file);
         }
@@ -174,6 +175,22 @@ impl Shelf {
             Ok(place)
         };
         files.iter().map(write).collect()
+    }
+
+    /// Whether a session's copy holds anything of a transcript that the harness's own files do not.
+    pub fn has_only_copy(&self, session: &Session, transcripts: &[&Transcript]) -> bool {
+        let (id, originals) = (session.id.as_str(), || {
+            transcripts.iter().filter(|own| own.kept != Some(Kept::OnlyCopy))
+        });
+        let is_spare = |file: &KeptFile| {
+            let copy = file.copy(&self.folder(&session.harness, id));
+            file.transcript.is_none()
+                || originals()
+                    .any(|own| file.is_of(own) && bytes::extends(&own.path, &copy).unwrap_or(false))
+        };
+        self.manifests(&session.harness)
+            .read(id)
+            .map_or(true, |kept| kept.is_some_and(|kept| !kept.files.iter().all(is_spare)))
     }
 
     /// Deletes a session's copy.

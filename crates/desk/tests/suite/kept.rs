@@ -102,6 +102,7 @@ fn no_file_is_ever_replaced() {
     assert_eq!(world.session("a").title.as_deref(), Some("Plant a pear"));
     assert!(matches!(world.put_back("a"), Err(KeepError::Diverged { path }) if path == transcript));
     assert!(matches!(world.keep("a"), Err(KeepError::Diverged { .. })));
+    assert!(world.on_shelf("a", |shelf, _, session, files| shelf.has_only_copy(session, files)));
     assert!(!subagent.exists() && fs::read(&transcript).unwrap().len() < 20);
 
     fs::remove_file(&transcript).unwrap();
@@ -185,6 +186,7 @@ fn forgetting_deletes_the_copy_and_nothing_else() {
     let world = World::with(&["a"]);
     let forget = || world.on_shelf("a", |shelf, _, session, _| shelf.forget(session));
     world.keep("a").unwrap();
+    assert!(!world.on_shelf("a", |shelf, _, session, files| shelf.has_only_copy(session, files)));
     forget().unwrap();
     assert!(matches!(forget(), Err(KeepError::NotKept)));
     assert!(world.session("a").kept.is_none() && !world.state().join("kept/claude/a").exists());

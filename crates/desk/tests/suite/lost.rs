@@ -93,8 +93,24 @@ fn the_last_activity_before_a_restart_counts_unless_the_session_was_seen_closed(
     assert_eq!(world.lost(), "");
     world.reboot();
     assert_eq!(world.lost(), "a ActiveBeforeReboot");
-    world.wait(8 * 24 * 60);
+    for id in ["closed", "script", "a"] {
+        world.home.claude(id, "/r").at(world.now).prompt("Again").write();
+    }
     assert_eq!(world.lost(), "");
+}
+
+#[test]
+fn a_second_crash_does_not_hide_what_the_first_one_lost() {
+    let mut world = World::with(&["a", "b"]);
+    world.start("a", 1, Some("work"));
+    world.start("b", 2, None);
+    world.lost();
+    world.quit(1);
+    world.end_tmux();
+    world.lost();
+    world.quit(2);
+    world.reboot();
+    assert_eq!(world.lost(), "a OpenBeforeTmuxEnded in work, b OpenBeforeReboot");
 }
 
 #[test]

@@ -68,3 +68,16 @@ fn a_codex_terminal_is_tied_to_a_thread_only_if_no_other_could_be() {
     assert_eq!((world.pane_of("a").as_deref(), world.pane_of("b")), (Some("%1"), None));
     assert_eq!(world.tmux_session_of("b").as_deref(), Some("work"));
 }
+
+#[test]
+fn a_codex_pane_that_went_on_to_another_thread_is_that_threads() {
+    let mut world = World::with(&[]);
+    world.home.codex("a", "/api").prompt("Go").write();
+    let pane = world.open("a").pane;
+    world.start_codex_terminal(pane.pid, "/api");
+    world.load_in_daemon("b", "/api");
+    assert_eq!(
+        (world.pane_of("a"), world.pane_of("b"), world.lost().as_str()),
+        (None, Some(pane.id), "")
+    );
+}

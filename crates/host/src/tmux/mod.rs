@@ -74,6 +74,8 @@ pub struct Window {
     pub cwd: PathBuf,
     /// Variables to set on top of the server's.
     pub env: BTreeMap<String, String>,
+    /// Variables of the server's to leave out.
+    pub unset: Vec<String>,
     /// What to know its pane by later. Unlike a name, this survives renaming.
     pub tag: Option<String>,
 }
@@ -81,7 +83,15 @@ pub struct Window {
 impl Window {
     /// A window with no name, variables or tag.
     pub fn new(session: SessionName, argv: Vec<String>, cwd: PathBuf) -> Self {
-        Self { session, name: String::new(), argv, cwd, env: BTreeMap::new(), tag: None }
+        Self {
+            session,
+            name: String::new(),
+            argv,
+            cwd,
+            env: BTreeMap::new(),
+            unset: Vec::new(),
+            tag: None,
+        }
     }
 }
 

@@ -88,7 +88,9 @@ impl Multiplexer for Tmux {
         command.args(["-d", "-P", "-F", PANE_FORMAT, "-n", &unexpanded(&window.name)]);
         // With `env` there are always several words. A single one would go through a shell.
         let variables = window.env.iter().map(|(name, value)| format!("{name}={value}"));
-        command.args(["--", "/usr/bin/env"]);
+        command
+            .args(["--", "/usr/bin/env"])
+            .args(window.unset.iter().flat_map(|name| ["-u", name]));
         command.args(variables.chain(window.argv.iter().cloned()).map(one_word));
 
         let printed = answer(&mut command, OPEN_DEADLINE)?;

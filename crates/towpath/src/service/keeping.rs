@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use towpath_catalog::Snapshot;
 use towpath_desk::{KeepError, KeptCopy};
-use towpath_session_model::{Kept, Session};
+use towpath_session_model::{Session, Transcript};
 
 use super::Towpath;
 use crate::Error;
@@ -14,22 +13,28 @@ impl Towpath {
     /// Stores or refreshes a compressed copy of each session with one of these ids, and if
     /// `expiring`, of each that is about to be deleted. One that fails does not stop the rest.
     pub fn keep(&self, ids: &[String], expiring: bool) -> Result<Keep, Error> {
-        self.for_each_named(ids, expiring, |snapshot, session| {
-            let transcripts = snapshot.transcripts(&session.full_id()).unwrap_or_default();
-            self.shelf.keep(self.provider(session), session, &transcripts, self.now()).map(Some)
+        self.for_each_named(ids, expiring, |session, transcripts| {
+            self.shelf.keep(self.provider(session), session, transcripts, self.now()).map(Some)
         })
     }
 
     /// Deletes the kept copy of each session with one of these ids, even if it is the only one left.
     pub fn forget_kept(&self, ids: &[String]) -> Result<Keep, Error> {
-        self.for_each_named(ids, false, |_, session| self.shelf.forget(session).map(|()| None))
+        self.for_each_named(ids, false, |session, _| self.shelf.forget(session).map(|()| None))
+    }
+
+    /// Whether forgetting the session's kept copy would lose some of its conversation for good.
+    pub fn has_only_copy(&self, id: &str) -> Result<bool, Error> {
+        self.look(|snapshot, _| {
+            Ok(self.shelf.has_only_copy(&snapshot.session(id)?, &snapshot.transcripts(id)?))
+        })
     }
 
     fn for_each_named(
         &self,
         ids: &[String],
         expiring: bool,
-        act: impl Fn(&Snapshot<'_>, &Session) -> Result<Option<KeptCopy>, KeepError>,
+        act: impl Fn(&Session, &[&Transcript]) -> Result<Option<KeptCopy>, KeepError>,
     ) -> Result<Keep, Error> {
         self.look(|snapshot, view| {
             // Every id is looked up first, so that a mistyped one changes nothing.
@@ -41,13 +46,14 @@ impl Towpath {
             let mut seen = HashSet::new();
             sessions.retain(|session| seen.insert(session.full_id()));
             let row = |session: &Session| {
-                let (outcome, copy, problem) = match act(snapshot, session) {
+                let transcripts = snapshot.transcripts(&session.full_id()).unwrap_or_default();
+                let is_only_copy = self.shelf.has_only_copy(session, &transcripts);
+                let (outcome, copy, problem) = match act(session, &transcripts) {
                     Ok(Some(copy)) => (KeepOutcome::Kept, Some(copy), None),
                     Ok(None) => (KeepOutcome::Forgotten, None, None),
                     Err(error) => (KeepOutcome::Failed, None, Some(error.to_string())),
                 };
-                let Session { harness, id, short_id, title, kept, .. } = session.clone();
-                let is_only_copy = kept == Some(Kept::OnlyCopy);
+                let Session { harness, id, short_id, title, .. } = session.clone();
                 KeptSession { harness, id, short_id, title, outcome, copy, is_only_copy, problem }
             };
             Ok(Keep {

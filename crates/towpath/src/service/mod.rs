@@ -1,6 +1,8 @@
 //! [`Towpath`] itself, and the calls that only read.
 
+mod agents;
 mod keeping;
+mod landing;
 mod reopening;
 mod restoring;
 mod summarizing;
@@ -24,13 +26,14 @@ use crate::config::{self, Config};
 use crate::documents::{Doctor, Program, SCHEMA_VERSION, Search, Sessions, Show, Store, Who};
 use crate::environment::Folders;
 use crate::{Environment, Error, Filter};
+pub use landing::Target;
 pub use reopening::{Reopened, TmuxChoice};
 pub use summarizing::SummaryOptions;
 
 const PROGRAMS: [(&str, &str); 4] = [
     ("claude", "resuming Claude Code sessions"),
     ("codex", "resuming Codex sessions"),
-    ("git", "`who PATH:LINE`, and repositories with a reftable"),
+    ("git", "the commands that work on branches, and `who PATH:LINE`"),
     ("tmux", "`resume --tmux`, and having `restore` open the sessions itself"),
 ];
 
@@ -76,6 +79,7 @@ pub struct Towpath {
     tmux_pane: Option<String>,
     environment: Environment,
     summary_config: config::Summary,
+    verify_config: config::Verify,
     folders: Folders,
     config_file: PathBuf,
     config_warnings: Vec<Warning>,
@@ -124,6 +128,7 @@ impl Towpath {
             repositories: Mutex::default(),
             environment: environment.clone(),
             summary_config: config.summary,
+            verify_config: config.verify,
             folders,
             config_file,
             config_warnings,
@@ -174,6 +179,7 @@ impl Towpath {
                 sessions: hits.sessions,
                 matched: hits.matched,
                 archived_not_shown: hits.archived_not_shown,
+                filtered_out: hits.filtered_out,
                 warnings: self.warnings(view, hits.warnings),
             })
         })

@@ -8,6 +8,8 @@ use towpath_catalog::{ResumeOptions, Snapshot};
 use towpath_desk::{Opened, View};
 use towpath_host::RunError;
 use towpath_host::tmux::{Multiplexer, Pane, SessionName, Tmux, TmuxError, Window};
+use towpath_provider_claude as claude;
+use towpath_provider_codex as codex;
 use towpath_session_model::{Kept, Session, is_unsafe_character};
 
 use super::Towpath;
@@ -90,8 +92,9 @@ impl Towpath {
             let program = self.program(&resume)?;
             let Some(target) = target else {
                 self.put_back(snapshot, &mut resume)?;
-                if !options.fork {
-                    view.launched(session, here);
+                // Whether the client starts is not known from here, so the session still counts as lost.
+                if let Some(here) = here.filter(|_| !options.fork) {
+                    view.remember(session, &here.session);
                 }
                 resume.warnings = self.warnings(view, Vec::new());
                 return Ok(Reopened::Here(Box::new(resume)));
@@ -115,7 +118,7 @@ impl Towpath {
                 return Err(Error::ClosedAtOnce { short_id: resume.session.short_id });
             }
             if !options.fork {
-                view.launched(session, Some(&pane));
+                view.launched(session, &pane);
             }
             resume.warnings = self.warnings(view, Vec::new());
             Ok(Reopened::InNewPane(Box::new(resume), pane))
@@ -166,8 +169,8 @@ impl Towpath {
         resume: &mut Resume,
     ) -> Result<(), Error> {
         let session = &resume.session;
-        if session.kept == Some(Kept::OnlyCopy) {
-            let transcripts = snapshot.transcripts(&session.full_id())?;
+        let transcripts = snapshot.transcripts(&session.full_id())?;
+        if transcripts.iter().any(|transcript| transcript.kept == Some(Kept::OnlyCopy)) {
             let written = self.shelf.put_back(self.provider(session), session, &transcripts);
             resume.put_back = written
                 .map_err(|source| Error::PutBack { short_id: session.short_id.clone(), source })?;
@@ -188,6 +191,8 @@ pub(super) fn window(resume: &Resume, program: String, target: SessionName) -> W
     window.name =
         name.filter(|&character| !is_unsafe_character(character)).take(WINDOW_NAME_CHARS).collect();
     window.env.clone_from(&command.env);
+    // The server may have been started for another store than the one that this session is in.
+    window.unset = [claude::ROOT_VARIABLE, codex::ROOT_VARIABLE].map(str::to_owned).into();
     window
 }
 

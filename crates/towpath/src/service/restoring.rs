@@ -53,7 +53,7 @@ impl Towpath {
             for row in rows {
                 row.pane.take_if(|pane| panes.as_ref().is_ok_and(|panes| !is_alive(pane, panes)));
                 match &row.pane {
-                    Some(pane) => view.launched(&row.session, Some(pane)),
+                    Some(pane) => view.launched(&row.session, pane),
                     None => {
                         row.fail(&Error::ClosedAtOnce { short_id: row.session.short_id.clone() })
                     }

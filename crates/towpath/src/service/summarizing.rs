@@ -29,7 +29,12 @@ impl Towpath {
     }
 
     /// Has a model summarize a session, and stores the answer. On failure the earlier one stays.
-    pub fn summarize(&self, id: &str, options: &SummaryOptions) -> Result<Summarize, Error> {
+    pub fn summarize(
+        &self,
+        id: &str,
+        options: &SummaryOptions,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Summarize, Error> {
         let (Description { session, evidence, warnings, .. }, prompt) =
             self.describe_for_model(id)?;
         // In an empty folder, the harness finds no project's instructions, settings or hooks.
@@ -38,7 +43,8 @@ impl Towpath {
         let command = self.model_command(&session, options, folder.path())?;
         self.summaries.check_writable(&session)?;
         let timeout = options.timeout.unwrap_or(self.summary_config.timeout());
-        let answer = towpath_handoff::ask(&self.programs, &command, &prompt, timeout)?;
+        let answer =
+            towpath_handoff::ask(&self.programs, &command, &prompt, timeout, is_cancelled)?;
         let summary =
             self.summaries.save((&session, &evidence), &answer, &command.argv[0], self.now())?;
         let summary = Some(summary);

@@ -1,15 +1,20 @@
 //! The command line's grammar. The doc comments are its `--help`.
 
+mod landing;
+
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use towpath::documents::schemas;
-use towpath::host::tmux::SessionName;
 use towpath::model::Harness;
 
 use crate::when::Since;
+pub(crate) use landing::{
+    BranchesArguments, MergeArguments, PreviewArguments, SyncArguments, TargetArguments,
+    VerifyArguments,
+};
 
 /// Find, explain and resume Claude Code and Codex sessions
 #[derive(Parser)]
@@ -42,6 +47,18 @@ pub(crate) enum Command {
     Keep(KeepArguments),
     /// Have a model summarize a session. No other command calls one
     Summarize(SummarizeArguments),
+    /// Show what merging a branch would do, without touching anything
+    Preview(PreviewArguments),
+    /// Show how every worktree's branch stands against its base and the others
+    Branches(BranchesArguments),
+    /// Merge the base into a branch, in the branch's own worktree
+    Sync(SyncArguments),
+    /// Run the project's checks on a throwaway checkout of the merge
+    Verify(VerifyArguments),
+    /// Land a branch on its base, without risking uncommitted work
+    Merge(MergeArguments),
+    /// Take back the last landing or deletion in this repository
+    Undo(Format),
     /// Report the stores found, damaged files and missing programs
     Doctor(Format),
     /// Try Towpath on a throwaway sample home
@@ -151,7 +168,8 @@ pub(crate) struct WhoArguments {
 #[derive(Args)]
 pub(crate) struct ResumeArguments {
     /// A unique start of the session's id, or harness:start
-    pub(crate) id: String,
+    #[arg(required_unless_present = "tmux")]
+    pub(crate) id: Option<String>,
     /// Print the command instead of running it
     #[arg(long)]
     pub(crate) print: bool,
@@ -166,7 +184,7 @@ pub(crate) struct ResumeArguments {
     pub(crate) cwd: Option<PathBuf>,
     /// Open it in a new window of this tmux session [default: the one it was last in]
     #[arg(long, value_name = "NAME", conflicts_with_all = ["no_tmux", "print", "json"])]
-    pub(crate) tmux: Option<Option<SessionName>>,
+    pub(crate) tmux: Option<Option<String>>,
     /// Open it in this terminal, even if it was last in tmux
     #[arg(long)]
     pub(crate) no_tmux: bool,

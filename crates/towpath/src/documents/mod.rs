@@ -2,19 +2,22 @@
 //!
 //! Within one [`SCHEMA_VERSION`], fields and enum values are only ever added.
 
+mod branches;
+mod desk;
+
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use towpath_catalog::{Exchange, Hit, Involved, StoreHealth};
-use towpath_desk::{KeptCopy, Reason};
 use towpath_git_evidence::Evidence;
 use towpath_handoff::Summary;
-use towpath_host::tmux::{Pane, SessionName};
-use towpath_session_model::{
-    Harness, Message, ResumeSpec, Session, SessionId, Timestamp, Warning, lossy_path, lossy_paths,
-};
+use towpath_host::tmux::SessionName;
+use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
+
+pub use branches::{BranchSession, BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
+pub use desk::{Keep, KeepOutcome, KeptSession, Restore, RestoreOutcome, Restored, Resume};
 
 /// The `schema_version` of every document.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -30,6 +33,12 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("restore", schema::<Restore>),
         ("keep", schema::<Keep>),
         ("summarize", schema::<Summarize>),
+        ("preview", schema::<Preview>),
+        ("branches", schema::<Branches>),
+        ("sync", schema::<Sync>),
+        ("verify", schema::<Verify>),
+        ("merge", schema::<Merge>),
+        ("undo", schema::<Undo>),
         ("doctor", schema::<Doctor>),
     ];
     schemas.into_iter()
@@ -88,6 +97,8 @@ pub struct Search {
     pub matched: usize,
     /// How many more there would be if archived ones were included.
     pub archived_not_shown: usize,
+    /// How many more match, and are left out by the other filters.
+    pub filtered_out: usize,
     /// The problems that did not stop it.
     pub warnings: Vec<Warning>,
 }
@@ -130,127 +141,6 @@ pub struct Who {
     pub sessions: Vec<Involved>,
     /// The files that could not be read in full.
     pub warnings: Vec<Warning>,
-}
-
-/// The output of `towpath resume --print`.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Resume {
-    /// The version of this document's shape.
-    pub schema_version: u32,
-    /// What to run.
-    #[serde(flatten)]
-    pub command: ResumeSpec,
-    /// The session that it reopens.
-    pub session: Session,
-    /// The tmux session that it was last in. The command itself does not involve tmux.
-    pub tmux_session: Option<SessionName>,
-    /// The files that were just put back from a kept copy.
-    #[serde(serialize_with = "lossy_paths")]
-    pub put_back: Vec<PathBuf>,
-    /// The problems that did not stop it.
-    pub warnings: Vec<Warning>,
-}
-
-/// The output of `towpath restore`.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Restore {
-    /// The version of this document's shape.
-    pub schema_version: u32,
-    /// The sessions that were open before a reboot or a crash, newest activity first.
-    pub sessions: Vec<Restored>,
-    /// Whether tmux is installed. Without it, running the commands is up to the caller.
-    pub has_tmux: bool,
-    /// The problems that did not stop it.
-    pub warnings: Vec<Warning>,
-}
-
-/// A session that was open before a reboot or a crash.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Restored {
-    /// The session, as it was before it was reopened.
-    #[serde(flatten)]
-    pub session: Session,
-    /// The best evidence that it was open.
-    pub reason: Reason,
-    /// The last time at which it is known to have been open.
-    pub open_at: Option<Timestamp>,
-    /// The tmux session that it goes into.
-    pub tmux_session: SessionName,
-    /// What reopens it, unless it cannot be.
-    pub command: Option<ResumeSpec>,
-    /// What became of it.
-    pub outcome: RestoreOutcome,
-    /// Where it is now, if it is open.
-    pub pane: Option<Pane>,
-    /// Why it failed.
-    pub problem: Option<String>,
-}
-
-/// What became of a session that was to be restored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum RestoreOutcome {
-    /// Nothing yet.
-    Planned,
-    /// It has a new window.
-    Opened,
-    /// Another run had just opened it.
-    AlreadyOpen,
-    /// It is no longer offered.
-    Dismissed,
-    /// It cannot be reopened.
-    Failed,
-}
-
-/// The output of `towpath keep`.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Keep {
-    /// The version of this document's shape.
-    pub schema_version: u32,
-    /// The sessions, those that were named first.
-    pub sessions: Vec<KeptSession>,
-    /// The problems that did not stop it.
-    pub warnings: Vec<Warning>,
-}
-
-/// A session that was to be kept or forgotten.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct KeptSession {
-    /// The program that wrote it.
-    pub harness: Harness,
-    /// That program's id for it.
-    pub id: SessionId,
-    /// The shortest start of the id that no other session has now.
-    pub short_id: String,
-    /// Its title.
-    pub title: Option<String>,
-    /// What became of it.
-    pub outcome: KeepOutcome,
-    /// The size of its copy, if it was kept.
-    pub copy: Option<KeptCopy>,
-    /// Whether the harness no longer has its transcript.
-    pub is_only_copy: bool,
-    /// Why it failed.
-    pub problem: Option<String>,
-}
-
-/// What became of a session that was to be kept or forgotten.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum KeepOutcome {
-    /// Its copy is up to date.
-    Kept,
-    /// Its copy is deleted.
-    Forgotten,
-    /// Neither could be done.
-    Failed,
 }
 
 /// The output of `towpath summarize`.

@@ -1,0 +1,112 @@
+use anstyle::Style;
+use towpath::documents::BranchStatus;
+use towpath::merge::{Blocker, Outcome, Standing, Status};
+
+use super::preview::{some_of, verified};
+use crate::arguments::BranchesArguments;
+use crate::commands::sessions::liveness;
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::style::paint;
+use crate::table::{self, Cell, Column};
+use crate::text::printable;
+use crate::{output, style};
+
+const COLUMNS: [Column; 10] = [
+    Column::new("BRANCH").cut_to(12, 4),
+    Column::new("BASE").cut_to(6, 1).dropped(2),
+    Column::new("AHEAD").dropped(5),
+    Column::new("BEHIND").dropped(1),
+    Column::new("DIRTY").dropped(3),
+    Column::new("MERGE"),
+    Column::new("VERIFY").dropped(4),
+    Column::new("SESSION").dropped(6),
+    Column::new("STATE").dropped(0),
+    Column::new("OVERLAPS").cut_to(8, 2).dropped(7),
+];
+
+pub(crate) fn run(context: &Context, arguments: &BranchesArguments) -> Result<(), Failure> {
+    let survey = context.towpath.branches(arguments.base.as_deref())?;
+    if arguments.format.json {
+        return output::json(&survey);
+    }
+    if survey.branches.is_empty() {
+        output::text("No branch but the base has a worktree.\n")?;
+        output::hint("`towpath preview BRANCH` works on any local branch");
+    } else {
+        let rows: Vec<_> = survey.branches.iter().map(row).collect();
+        output::text(
+            &(table::render(&COLUMNS, &rows, context.width) + &conflicting_pairs(&survey.branches)),
+        )?;
+    }
+    for Status { branch, unknown_reason, .. } in survey.branches.iter().map(|row| &row.status) {
+        unknown_reason
+            .iter()
+            .for_each(|reason| output::warning(format!("{branch} could not be checked: {reason}")));
+    }
+    output::warnings(&survey.warnings);
+    Ok(())
+}
+
+fn row(branch: &BranchStatus) -> [Cell; 10] {
+    let (status, session) = (&branch.status, branch.sessions.first());
+    let styled = |(style, text): (Style, String)| Cell::new(style, text);
+    let dirty = Some(status.uncommitted.len()).filter(|&files| files > 0);
+    let overlaps: Vec<&str> =
+        status.overlaps.iter().map(|overlap| overlap.branch.as_str()).collect();
+    let (merge_style, merge) = merge(status);
+    [
+        Cell::new(style::BRANCH, status.branch.as_str()),
+        Cell::new(style::PLAIN, status.base.as_str()),
+        Cell::new(style::PLAIN, status.ahead.to_string()),
+        Cell::new(style::PLAIN, status.behind.to_string()),
+        Cell::new(style::PLAIN, dirty.map(|files| files.to_string()).unwrap_or_default()),
+        Cell::new(merge_style, merge),
+        styled(status.last_verify.as_ref().map(verified).unwrap_or_default()),
+        Cell::new(style::ID, session.map_or("", |session| &session.short_id)),
+        styled(
+            session
+                .map(|session| liveness(session.state, session.activity, false))
+                .unwrap_or_default(),
+        ),
+        Cell::new(style::PLAIN, overlaps.join(", ")),
+    ]
+}
+
+fn merge(status: &Status) -> (Style, &'static str) {
+    let is_unresolved =
+        status.plan.blockers.iter().any(|own| matches!(own, Blocker::SyncUnresolved { .. }));
+    match (status.standing, status.outcome) {
+        _ if is_unresolved => (style::BAD, "sync unresolved"),
+        (_, Outcome::Unknown) => (style::ATTENTION, "unknown"),
+        (Standing::Empty, _) => (style::QUIET, "empty"),
+        (Standing::Landed, _) => (style::QUIET, "landed"),
+        (Standing::Squashed, _) => (style::QUIET, "landed by squash"),
+        (_, Outcome::Clean) if status.plan.blockers.is_empty() => (style::GOOD, "clean"),
+        (_, Outcome::Clean) => (style::ATTENTION, "clean, blocked"),
+        _ => (style::BAD, "conflicts"),
+    }
+}
+
+fn conflicting_pairs(branches: &[BranchStatus]) -> String {
+    let mut lines = String::new();
+    for Status { branch, overlaps, .. } in branches.iter().map(|row| &row.status) {
+        for overlap in overlaps
+            .iter()
+            .filter(|overlap| overlap.outcome == Outcome::Conflicts && overlap.branch > *branch)
+        {
+            let files = if overlap.conflicts.is_empty() {
+                "how folders were moved".to_owned()
+            } else {
+                some_of(&overlap.conflicts)
+            };
+            lines +=
+                &format!("  {}\n", printable(&format!("{branch} and {}: {files}", overlap.branch)));
+        }
+    }
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("\n{}\n{lines}", paint(style::HEADING, "These would conflict with each other:"))
+    }
+}

@@ -1,0 +1,99 @@
+//! `merge`, and `undo`.
+
+use std::io::{self, IsTerminal};
+
+use towpath::Target;
+use towpath::documents::Merge;
+use towpath::merge::{Action, VerifyOutcome};
+
+use super::watcher::Watcher;
+use crate::arguments::{Format, MergeArguments};
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output;
+use crate::text::printable;
+
+pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), Failure> {
+    let target = super::target(&arguments.target, arguments.no_commit);
+    if io::stdin().is_terminal() && !arguments.yes && !arguments.format.json {
+        confirm(context, &target, arguments.delete)?;
+    }
+    let done = context.towpath.merge(&target, arguments.delete, &Watcher::new(context))?;
+    if arguments.format.json {
+        output::json(&done)?;
+    } else {
+        output::text(&report(context, &done))?;
+        output::warnings(&done.warnings);
+    }
+    match (&done.merged, done.not_deleted) {
+        (None, _) => Err(super::blocked(
+            &done.blockers,
+            Some(&super::again(done.branch.as_str(), &arguments.target)),
+        )),
+        (_, Some(reason)) => Err(Failure::new(reason)
+            .hint("it has landed; once that is dealt with, the same command deletes it")),
+        _ => Ok(()),
+    }
+}
+
+fn confirm(context: &Context, target: &Target, delete: bool) -> Result<(), Failure> {
+    let preview = context.towpath.preview(target)?.branch;
+    let status = &preview.status;
+    // The merge itself says what blocks it.
+    if !status.plan.blockers.is_empty() || (status.plan.action == Action::Nothing && !delete) {
+        return Ok(());
+    }
+    output::text(&(super::preview::render(context, &preview) + "\n"))?;
+    let first = if status.uncommitted.is_empty() || target.only_commits {
+        "Merge"
+    } else {
+        "Commit the uncommitted files and merge"
+    };
+    let then = if delete { ", then delete it" } else { "" };
+    match output::confirm(&format!("{first} {} into {}{then}?", status.branch, status.base)) {
+        true => Ok(()),
+        false => Err(Failure::new("nothing was merged")),
+    }
+}
+
+fn report(context: &Context, done: &Merge) -> String {
+    let landed = done.merged.iter().map(|merged| {
+        let (branch, base) = (&merged.branch, &merged.base);
+        let verdict = match merged.verified {
+            Some(VerifyOutcome::Passed) => ", which passed its checks",
+            Some(VerifyOutcome::Failed) => ", although it failed its checks",
+            _ => "",
+        };
+        match merged.action {
+            Action::Nothing => format!("{base} already has all of {branch}."),
+            Action::FastForward => {
+                format!("Fast-forwarded {base} to {branch} ({:.8}){verdict}.", merged.to)
+            }
+            _ => format!("Merged {branch} into {base} as {:.8}{verdict}.", merged.to),
+        }
+    });
+    let deleted = done.deleted.iter().map(|deleted| {
+        let worktree =
+            deleted.worktree.as_ref().map(|folder| format!(" and {}", context.path(folder)));
+        format!("Deleted {}{}.", deleted.branch, worktree.unwrap_or_default())
+    });
+    landed.chain(deleted).map(|line| format!("{}\n", printable(&line))).collect()
+}
+
+pub(crate) fn undo(context: &Context, format: &Format) -> Result<(), Failure> {
+    let done = context.towpath.undo(&Watcher::new(context))?;
+    if format.json {
+        return output::json(&done);
+    }
+    let said = match (&done.undone.unlanded, &done.undone.restored) {
+        (Some(unlanded), _) => format!(
+            "Took back the landing of {}: {} is at {:.8} again.",
+            unlanded.branch, unlanded.base, unlanded.to
+        ),
+        (None, Some(restored)) => format!("Took back the deletion of {}.", restored.branch),
+        (None, None) => "Finished the undo that was cut off.".to_owned(),
+    };
+    output::text(&format!("{}\n", printable(&said)))?;
+    output::warnings(&done.warnings);
+    Ok(())
+}

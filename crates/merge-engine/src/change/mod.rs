@@ -1,0 +1,120 @@
+//! Everything that changes a branch or a checkout. Each runs as one [`Turn`].
+
+mod abort;
+mod delete;
+mod half_written;
+mod journal;
+mod merge;
+mod moving;
+mod recovery;
+mod sync;
+mod trace;
+mod undo;
+
+use towpath_store::{Folder, Lock};
+
+use crate::git::{Input, Runner};
+use crate::repository::Worktree;
+use crate::{BranchName, Edit, Error, ObjectId, Progress, Repository, Surroundings};
+pub use delete::{Deleted, Loss};
+use journal::Journal;
+pub use merge::Merged;
+pub use recovery::Recovery;
+pub use sync::{SyncOutcome, Synced};
+pub use undo::{Undone, Unlanded};
+
+/// The right to change a repository, which one process has at a time.
+struct Turn<'r> {
+    repository: &'r Repository,
+    surroundings: &'r dyn Surroundings,
+    folder: &'r Folder<Journal>,
+    lock: Lock<'r, Journal>,
+    /// What was done about a change that an earlier turn left unfinished.
+    recovery: Option<Recovery>,
+}
+
+impl Repository {
+    fn in_turn<T>(
+        &self,
+        surroundings: &dyn Surroundings,
+        work: impl FnOnce(&Turn<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let folder = Folder::new(self.own_folder());
+        let lock = match folder.try_lock()? {
+            Some(lock) => lock,
+            None => {
+                surroundings.report(Progress::WaitingForLock);
+                folder.lock()?
+            }
+        };
+        let mut turn =
+            Turn { repository: self, surroundings, folder: &folder, lock, recovery: None };
+        turn.recovery = turn.recover()?;
+        turn.recovery
+            .iter()
+            .for_each(|recovery| surroundings.report(Progress::Recovered(recovery)));
+        work(&turn)
+    }
+}
+
+impl<'r> Turn<'r> {
+    fn journal(&self) -> Result<Journal, Error> {
+        Ok(self.folder.read(journal::FILE)?.unwrap_or_default())
+    }
+
+    fn note(&self, change: impl FnOnce(&mut Journal)) -> Result<(), Error> {
+        let replace = |old: Option<Journal>| {
+            let mut journal = old.unwrap_or_default();
+            change(&mut journal);
+            Some(journal)
+        };
+        Ok(self.lock.update(journal::FILE, replace)?)
+    }
+
+    /// Makes a call one that writes: no other turn begins while it runs, even if this process is
+    /// killed, and it leaves a [trace](trace).
+    fn writing(&self, runner: Runner<'r>) -> Result<Runner<'r>, Error> {
+        Ok(trace::begin(self.repository, runner)?.input(Input::Lock(self.lock.share()?)))
+    }
+
+    /// Moves a ref only if it is still at `from`.
+    fn swap(
+        &self,
+        branch: &BranchName,
+        from: &ObjectId,
+        to: &ObjectId,
+        reason: &str,
+    ) -> Result<(), Error> {
+        self.writing(
+            self.repository.git(&["update-ref", "-m", reason, &branch.full()]).args([to, from]),
+        )?
+        .done()
+    }
+
+    /// Commits what is uncommitted in a worktree, and returns what that was. Wherever this is cut
+    /// off, all that was there is still committed, staged or on disk.
+    fn commit_leftovers(
+        &self,
+        branch: &BranchName,
+        worktree: &Worktree,
+        tip: &ObjectId,
+    ) -> Result<Vec<Edit>, Error> {
+        let repository = self.repository;
+        let dirt = repository.dirt(&worktree.path)?;
+        Error::unless_clear(Vec::from_iter(dirt.conflict(&worktree.path)))?;
+        let leftovers = dirt.leftovers();
+        if !leftovers.is_empty() {
+            self.expect_at(branch, tip, Some(&worktree.path))?;
+            let git =
+                |arguments: &[&str]| self.writing(repository.git_in(&worktree.path, arguments));
+            let advance = |from: &ObjectId, to: &ObjectId| {
+                git(&["update-ref", "-m", "towpath: commit remaining work", &branch.full()])?
+                    .args([to, from])
+                    .done()
+            };
+            repository.commit_all(git, advance, tip, &dirt, repository.signature()?)?;
+            self.surroundings.report(Progress::Committed(branch, &leftovers));
+        }
+        Ok(leftovers)
+    }
+}

@@ -1,0 +1,116 @@
+//! Moving a branch together with its checkout: the step that every landing, sync and undo ends in.
+
+use std::path::Path;
+use std::thread;
+use std::time::Duration;
+
+use super::Turn;
+use super::journal::{Journal, Move, Pending, Purpose};
+use crate::git::Runner;
+use crate::{BranchName, Error, ObjectId};
+
+/// An editor's `git status` holds the index for a moment, which is no reason to give up.
+const INDEX_WAITS: u32 = 40;
+const INDEX_WAIT: Duration = Duration::from_millis(50);
+
+impl<'r> Turn<'r> {
+    /// Succeeds only if the branch is then where it should be, whatever git's exit status.
+    pub(super) fn perform(&self, step: &Move) -> Result<(), Error> {
+        self.expect_at(&step.branch, &step.from, step.checkout.as_deref())?;
+        self.note(|journal| journal.pending = Some(Pending::Move(step.clone())))?;
+        let attempt = self.attempt(step);
+        if self.has_arrived(step)? {
+            return self.note(Journal::conclude);
+        }
+        self.retreat(step)?;
+        Err(attempt.err().unwrap_or(Error::Raced { branch: step.branch.clone() }))
+    }
+
+    /// Looks again, just before a write. A fast-forward is no compare-and-swap: it would succeed on
+    /// a branch that has been rewound, or on one that the user has just switched to.
+    pub(super) fn expect_at(
+        &self,
+        branch: &BranchName,
+        commit: &ObjectId,
+        checkout: Option<&Path>,
+    ) -> Result<(), Error> {
+        let mut layout = self.repository.layout()?;
+        if let Some(lock) = layout
+            .checkout(branch)
+            .map(|own| own.git_folder.join("index.lock"))
+            .filter(|lock| lock.exists())
+        {
+            (0..INDEX_WAITS).take_while(|_| lock.exists()).for_each(|_| thread::sleep(INDEX_WAIT));
+            layout = self.repository.layout()?;
+        }
+        Error::unless_clear(layout.holds(branch))?;
+        let is_there = layout.find(branch).is_ok_and(|branch| layout.tip(&branch).id == *commit)
+            && layout.checkout(branch).map(|own| own.path.as_path()) == checkout;
+        if is_there { Ok(()) } else { Err(Error::Raced { branch: branch.clone() }) }
+    }
+
+    /// `git merge`, with every setting off that could stash work, destroy it, or merge nothing and succeed.
+    pub(super) fn plain_merge(&self, branch: &BranchName, checkout: &Path) -> Runner<'r> {
+        let merge = self.repository.git_in(
+            checkout,
+            &["merge", "-s", "ort", "--no-autostash", "--no-overwrite-ignore", "--no-stat"],
+        );
+        // `-c` would cut the key at an `=` in the branch's name.
+        merge
+            .option(format!("--config-env=branch.{branch}.mergeOptions=TOWPATH_NOTHING"))
+            .variable("TOWPATH_NOTHING", "")
+    }
+
+    pub(super) fn attempt(&self, step: &Move) -> Result<(), Error> {
+        let Move { branch, from, to, .. } = step;
+        let action = match &step.purpose {
+            Purpose::Landing { landed, .. } => format!("towpath merge {landed}"),
+            Purpose::Sync | Purpose::OpenMerge => "towpath sync".to_owned(),
+            Purpose::Undo => "towpath undo".to_owned(),
+        };
+        match (&step.checkout, &step.purpose) {
+            (None, Purpose::Undo) => self.swap(branch, from, to, &action),
+            (None, _) => self.swap(branch, from, to, &format!("{action}: Fast-forward")),
+            (Some(checkout), Purpose::Undo) => {
+                self.switch_tree(checkout, from, to)?;
+                self.swap(branch, from, to, &action)
+            }
+            (Some(checkout), _) => {
+                let merge = self.plain_merge(branch, checkout).arg("--ff-only").arg(to);
+                self.writing(merge.variable("GIT_REFLOG_ACTION", action))?.done()
+            }
+        }
+    }
+
+    /// Changes the index and the files, and keeps unrelated edits. It would overwrite an ignored
+    /// file, so those must have been looked for.
+    pub(super) fn switch_tree(
+        &self,
+        checkout: &Path,
+        from: &ObjectId,
+        to: &ObjectId,
+    ) -> Result<(), Error> {
+        let git = |arguments: &[&str]| self.writing(self.repository.git_in(checkout, arguments));
+        git(&["update-index", "-q", "--refresh"])?.maybe()?;
+        git(&["read-tree", "-m", "-u"])?.args([from, to]).done()
+    }
+
+    /// A `post-merge` hook may already have committed on top.
+    pub(super) fn has_arrived(&self, step: &Move) -> Result<bool, Error> {
+        match (self.repository.tip(&step.branch)?, &step.purpose) {
+            (None, _) => Ok(false),
+            (Some(tip), Purpose::Undo) => Ok(tip == step.to),
+            (Some(tip), _) => self.repository.contains(&tip, &step.to),
+        }
+    }
+
+    /// Takes back whatever a failed move wrote, and drops it from the journal.
+    pub(super) fn retreat(&self, step: &Move) -> Result<(), Error> {
+        let unsettled =
+            |source| Error::Unsettled { branch: step.branch.clone(), source: Box::new(source) };
+        self.half_written(step)
+            .and_then(|half| half.map_or(Ok(()), |half| half.roll_back()))
+            .map_err(unsettled)?;
+        self.note(Journal::abandon)
+    }
+}

@@ -1,0 +1,152 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use towpath_host::RunError;
+use towpath_store::StoreError;
+
+use crate::names::listed;
+use crate::{Blocker, BranchName, Loss};
+
+/// Why something was not done. Whatever it is, no uncommitted work has been lost.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Git or a hook could not be run to its end.
+    #[error(transparent)]
+    Run(#[from] RunError),
+    /// Git refused.
+    #[error("`git {command}` failed: {message}")]
+    Git {
+        /// Which of its commands.
+        command: String,
+        /// What it said.
+        message: String,
+    },
+    /// A file could not be read or written.
+    #[error("{}: {source}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// The journal or a verify result cannot be used.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// Git finds no repository that it will use.
+    #[error("{} is in no usable git repository: {message}", folder.display())]
+    NoRepository {
+        /// Where it looked.
+        folder: PathBuf,
+        /// What it said.
+        message: String,
+    },
+    /// The folder is in a checkout that has no branch, or in none.
+    #[error("{} is not on a branch", folder.display())]
+    NotOnBranch {
+        /// The folder.
+        folder: PathBuf,
+    },
+    /// There is no local branch of this name, or it has no commit.
+    #[error("there is no local branch {branch}")]
+    NoSuchBranch {
+        /// The name.
+        branch: BranchName,
+    },
+    /// The base that is recorded for a branch has been deleted or renamed.
+    #[error("{base}, the base that is recorded for {branch}, is gone")]
+    BaseGone {
+        /// The branch.
+        branch: BranchName,
+        /// The name that is recorded.
+        base: BranchName,
+    },
+    /// No base was given or recorded, and the repository has no default branch.
+    #[error("cannot tell which is the repository's default branch")]
+    NoDefaultBranch,
+    /// The branch is its own base.
+    #[error("{branch} is the base itself")]
+    IsBase {
+        /// The branch.
+        branch: BranchName,
+    },
+    /// Something stands in the way. Nothing was changed on the branch that was to move.
+    #[error("{}", blockers.iter().map(ToString::to_string).collect::<Vec<_>>().join("; and "))]
+    Blocked {
+        /// All that does.
+        blockers: Vec<Blocker>,
+    },
+    /// Someone else moved a branch, or switched its checkout, at the same moment.
+    #[error("{branch} or its checkout was changed by something else at the same moment")]
+    Raced {
+        /// The branch that was to move.
+        branch: BranchName,
+    },
+    /// A change stopped half way and cannot be settled yet. It is still in the journal.
+    #[error(
+        "an interrupted change to {branch} can be neither finished nor rolled back yet: {source}"
+    )]
+    Unsettled {
+        /// The branch that it was moving.
+        branch: BranchName,
+        /// What is in the way.
+        source: Box<Error>,
+    },
+    /// A conflict needs a checkout to be resolved in.
+    #[error("{branch} conflicts with {base}, and has no worktree to resolve that in")]
+    NoWorktree {
+        /// The branch.
+        branch: BranchName,
+        /// Its base.
+        base: BranchName,
+    },
+    /// There is no merge that `sync` left open.
+    #[error("{branch} has no open merge that a sync began")]
+    NoSync {
+        /// The branch.
+        branch: BranchName,
+    },
+    /// A branch and its worktree are not deleted.
+    #[error("{branch} is not deleted, because {}", losses.iter().map(ToString::to_string).collect::<Vec<_>>().join("; and "))]
+    WouldLose {
+        /// The branch.
+        branch: BranchName,
+        /// Why not.
+        losses: Vec<Loss>,
+    },
+    /// The journal has no landing or deletion left.
+    #[error("there is no landing or deletion to undo")]
+    NothingToUndo,
+    /// A landing is not taken back, since these refs have gone on from it.
+    #[error(
+        "the landing of {branch} is not undone, because it has been built on: {}",
+        listed(refs)
+    )]
+    BuiltOn {
+        /// The branch that was landed.
+        branch: BranchName,
+        /// The refs.
+        refs: Vec<String>,
+    },
+    /// A deletion is not taken back, since its name or its folder is in use again.
+    #[error("{branch} is not brought back, because {taken} is in use again")]
+    Taken {
+        /// The branch that was deleted.
+        branch: BranchName,
+        /// The name or the folder.
+        taken: String,
+    },
+    /// The caller asked to stop.
+    #[error("interrupted")]
+    Cancelled,
+}
+
+impl Error {
+    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        |source| Self::Io { path: path.to_owned(), source }
+    }
+
+    pub(crate) fn unless_clear(blockers: Vec<Blocker>) -> Result<(), Self> {
+        if blockers.is_empty() { Ok(()) } else { Err(Self::Blocked { blockers }) }
+    }
+}

@@ -1,0 +1,48 @@
+//! Previewing, syncing, verifying and landing a branch, without risking anyone's uncommitted work.
+//!
+//! A [`Repository`] gathers [`Facts`] about a branch and its base, and [`plan`] turns those into a
+//! [`Plan`]: what a merge would do, or what blocks it. [`Repository::preview`] and
+//! [`Repository::survey`] stop there and write nothing. [`Repository::merge`] carries the plan out.
+//!
+//! No three-way merge is ever run in the base's checkout. The result is made as a commit elsewhere,
+//! and the checkout is only fast-forwarded to it. Changes take turns under one lock for each
+//! repository, and are journaled first, so the next one can finish or roll back what was cut off.
+//!
+//! Every call to git goes through [`Git`]. What the engine cannot see for itself, such as which
+//! agents are at work, comes from the caller's [`Surroundings`].
+//!
+//! ```
+//! use towpath_merge_engine::{Action, GitProgram, Outcome, Repository, Request, Unattended};
+//!
+//! let home = towpath_testkit::Home::new();
+//! let main = home.repository("api");
+//! main.worktree(&home.path().join("fix"), "fix").commit("retry.rs", "Retry");
+//!
+//! let repository = Repository::open(GitProgram::new(home.programs()), main.path())?;
+//! let request = Request::new("fix");
+//! let status = repository.preview(&request, &Unattended)?;
+//! assert_eq!((status.outcome, status.plan.action), (Outcome::Clean, Action::FastForward));
+//! repository.merge(&request, &Unattended)?;
+//! assert!(main.path().join("retry.rs").exists());
+//! # Ok::<(), towpath_merge_engine::Error>(())
+//! ```
+
+mod change;
+mod error;
+mod git;
+mod names;
+mod plan;
+mod repository;
+mod surroundings;
+mod survey;
+mod verify;
+
+pub use change::{Deleted, Loss, Merged, Recovery, SyncOutcome, Synced, Undone, Unlanded};
+pub use error::Error;
+pub use git::{Call, Git, GitProgram, Input};
+pub use names::{BranchName, ObjectId, RepoPath};
+pub use plan::{Action, Blocker, Edit, EditKind, Facts, Operation, Outcome, Plan, plan};
+pub use repository::{Repository, Request};
+pub use surroundings::{Agent, Progress, Surroundings, Unattended};
+pub use survey::{Overlap, Standing, Status};
+pub use verify::{Check, LastVerify, Verified, VerifyOptions, VerifyOutcome};

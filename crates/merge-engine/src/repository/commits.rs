@@ -1,0 +1,107 @@
+//! Making commits and moving refs, with no checkout involved.
+
+use crate::git::Runner;
+use crate::{BranchName, Error, ObjectId, Repository};
+
+const TOOL_NAME: &str = "Towpath";
+const TOOL_EMAIL: &str = "towpath@localhost";
+
+/// For the author and the committer: the `git var` that gives them, and the variables that set them.
+const ROLES: [[&str; 3]; 2] = [
+    ["GIT_AUTHOR_IDENT", "GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"],
+    ["GIT_COMMITTER_IDENT", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"],
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Commit {
+    pub(crate) id: ObjectId,
+    pub(crate) tree: ObjectId,
+}
+
+/// Who a commit is by.
+#[derive(Clone, Copy)]
+pub(crate) struct Signature {
+    lacks_role: [bool; 2],
+    is_signed: bool,
+}
+
+impl Signature {
+    /// For a commit that no branch will have.
+    pub(crate) const THROWAWAY: Self = Self { lacks_role: [true; 2], is_signed: false };
+
+    pub(crate) fn apply(self, mut runner: Runner<'_>) -> Runner<'_> {
+        for ([_, name, email], _) in
+            ROLES.into_iter().zip(self.lacks_role).filter(|(_, lacks)| *lacks)
+        {
+            runner = runner.variable(name, TOOL_NAME).variable(email, TOOL_EMAIL);
+        }
+        runner
+    }
+}
+
+impl Repository {
+    /// The user, or the tool where git would have to make a name up.
+    pub(crate) fn signature(&self) -> Result<Signature, Error> {
+        let lacks = |[ident, ..]: [&str; 3]| {
+            self.git(&["var", ident]).config("user.useConfigOnly=true").done().is_err()
+        };
+        let signing = self.git(&["config", "--type=bool", "commit.gpgSign"]).maybe()?;
+        Ok(Signature {
+            lacks_role: ROLES.map(lacks),
+            is_signed: signing.as_deref() == Some("true"),
+        })
+    }
+
+    /// This runs no commit hook, and signs only if it is told to.
+    pub(crate) fn commit_tree(
+        &self,
+        tree: &ObjectId,
+        parents: &[&ObjectId],
+        message: &str,
+        signature: Signature,
+    ) -> Result<Commit, Error> {
+        let signing = if signature.is_signed { "-S" } else { "--no-gpg-sign" };
+        let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
+        let id = signature
+            .apply(self.git(&["commit-tree", signing, "-m", message]))
+            .args(parents)
+            .arg(tree)
+            .id()?;
+        Ok(Commit { id, tree: tree.clone() })
+    }
+
+    pub(crate) fn tip(&self, branch: &BranchName) -> Result<Option<ObjectId>, Error> {
+        let full = branch.full();
+        let listing =
+            self.git(&["for-each-ref", "--format=%(refname) %(objectname)", &full]).text()?;
+        Ok(listing.lines().find_map(|line| {
+            ObjectId::parse(line.strip_prefix(&full)?.strip_prefix(' ')?.as_bytes())
+        }))
+    }
+
+    pub(crate) fn contains(&self, commit: &ObjectId, ancestor: &ObjectId) -> Result<bool, Error> {
+        Ok(commit == ancestor
+            || self
+                .git(&["merge-base", "--is-ancestor"])
+                .args([ancestor, commit])
+                .maybe()?
+                .is_some())
+    }
+
+    /// The branches, remote branches and tags that lead to a commit.
+    pub(crate) fn refs_containing(&self, commit: &ObjectId) -> Result<Vec<String>, Error> {
+        let runner = self.git(&["for-each-ref", "--format=%(refname)", "--contains"]).arg(commit);
+        Ok(runner
+            .args(["refs/heads", "refs/remotes", "refs/tags"])
+            .text()?
+            .lines()
+            .map(str::to_owned)
+            .collect())
+    }
+
+    /// Keeps a commit from being collected as garbage, and returns the name of the ref that does.
+    pub(crate) fn save(&self, commit: &ObjectId) -> Result<String, Error> {
+        let name = format!("refs/towpath/saved/{commit:.12}");
+        self.git(&["update-ref", &name]).arg(commit).done().map(|()| name)
+    }
+}

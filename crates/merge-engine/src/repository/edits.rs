@@ -1,0 +1,198 @@
+//! What is in a checkout and in no commit.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::{Change, Entry};
+use crate::git::fields;
+use crate::{Blocker, BranchName, Edit, EditKind, Error, Operation, RepoPath, Repository};
+
+/// What `git status` says of a checkout.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Dirt {
+    pub(crate) edits: Vec<Edit>,
+    pub(crate) unmerged: Vec<RepoPath>,
+    /// Untracked folders that are repositories or worktrees of their own. No commit should have them.
+    pub(crate) nested: Vec<RepoPath>,
+    /// Whether the index holds a version of a file that is neither committed nor on disk.
+    pub(crate) has_version_only_staged: bool,
+}
+
+impl Dirt {
+    /// What committing everything would take in.
+    pub(crate) fn leftovers(&self) -> Vec<Edit> {
+        self.edits.iter().filter(|edit| !self.nested.contains(&edit.path)).cloned().collect()
+    }
+
+    pub(crate) fn conflict(&self, checkout: &Path) -> Option<Blocker> {
+        let checkout = checkout.to_owned();
+        (!self.unmerged.is_empty())
+            .then_some(Blocker::InProgress { operation: Operation::Conflict, checkout })
+    }
+}
+
+impl Repository {
+    pub(crate) fn dirt(&self, checkout: &Path) -> Result<Dirt, Error> {
+        // Spelled out, since the user's settings can hide untracked files.
+        let status = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--untracked-files=all",
+            "--no-renames",
+            "--ignore-submodules=dirty",
+        ];
+        let mut dirt = Dirt::default();
+        for line in fields(&self.git_in(checkout, &status).bytes()?) {
+            let [staged, on_disk, b' ', name @ ..] = line else { continue };
+            let path = RepoPath::from_bytes(name);
+            match (staged, on_disk) {
+                (b'U', _) | (_, b'U') | (b'A', b'A') | (b'D', b'D') => {
+                    dirt.unmerged.push(path.clone())
+                }
+                (b'M' | b'A' | b'T', b'M' | b'D' | b'T') => dirt.has_version_only_staged = true,
+                _ if name.ends_with(b"/") => dirt.nested.push(path.clone()),
+                _ => {}
+            }
+            let kind = match (staged, on_disk) {
+                (b'?', _) => EditKind::Untracked,
+                (b' ', b'D') => EditKind::Deleted,
+                (b' ', b'M' | b'T') => EditKind::Modified,
+                _ => EditKind::Staged,
+            };
+            dirt.edits.push(Edit { path, kind });
+        }
+        Ok(dirt)
+    }
+
+    /// Ignored files, with a folder standing for all in it where a pattern names the folder.
+    pub(crate) fn ignored(&self, checkout: &Path) -> Result<Vec<RepoPath>, Error> {
+        let status = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--untracked-files=all",
+            "--no-renames",
+            "--ignored=matching",
+        ];
+        let listing = self.git_in(checkout, &status).bytes()?;
+        Ok(fields(&listing)
+            .filter_map(|line| line.strip_prefix(b"!! "))
+            .map(RepoPath::from_bytes)
+            .collect())
+    }
+
+    /// The changed files that `git status` hides, being marked `assume-unchanged` or `skip-worktree`.
+    pub(crate) fn hidden_edits(&self, checkout: &Path) -> Result<Vec<Edit>, Error> {
+        let listing = self.git_in(checkout, &["ls-files", "-v", "--stage", "-z"]).bytes()?;
+        let is_marked =
+            |line: &&[u8]| line.first().is_some_and(|tag| tag.is_ascii_lowercase() || *tag == b'S');
+        let mut marked = Vec::new();
+        for line in fields(&listing).filter(is_marked) {
+            let mut parts = line.splitn(2, |&byte| byte == b'\t');
+            let id = parts.next().and_then(|facts| facts.split(|&byte| byte == b' ').nth(2));
+            marked.extend(id.zip(parts.next().map(RepoPath::from_bytes)));
+        }
+        marked.retain(|(_, path)| {
+            checkout.join(path.as_path()).symlink_metadata().is_ok_and(|file| file.is_file())
+        });
+        let mut edits = Vec::new();
+        for batch in marked.chunks(256) {
+            let ids = self
+                .git_in(checkout, &["hash-object", "--"])
+                .args(batch.iter().map(|(_, path)| path.as_path()))
+                .text()?;
+            let changed = batch
+                .iter()
+                .zip(ids.lines())
+                .filter(|((staged, _), now)| *staged != now.as_bytes());
+            edits.extend(
+                changed.map(|((_, path), _)| Edit::new(path.as_path(), EditKind::Modified)),
+            );
+        }
+        Ok(edits)
+    }
+
+    /// Why `changes` cannot be written to the checkout of `branch`, where `edits` must stay as they are.
+    pub(crate) fn obstacles(
+        &self,
+        branch: &BranchName,
+        checkout: &Path,
+        changes: &[Change],
+        edits: &[Edit],
+    ) -> Result<Vec<Blocker>, Error> {
+        let edits =
+            with_unlisted(checkout, changes, [edits, &self.hidden_edits(checkout)?].concat());
+        Ok(Vec::from_iter(Blocker::if_overwritten(branch, &Change::paths(changes), &edits)))
+    }
+}
+
+impl Change {
+    pub(crate) fn paths(changes: &[Self]) -> BTreeSet<RepoPath> {
+        changes.iter().map(|change| change.path.clone()).collect()
+    }
+}
+
+/// `edits`, and the ignored files that stand where `changes` would put something new.
+///
+/// Only those places are looked at. Listing every ignored file would mean walking `node_modules`.
+pub(crate) fn with_unlisted(
+    checkout: &Path,
+    changes: &[Change],
+    mut edits: Vec<Edit>,
+) -> Vec<Edit> {
+    let is_file = |entry: &Option<Entry>| entry.as_ref().is_some_and(|entry| !entry.is_submodule());
+    let tracked: BTreeSet<&Path> = changes
+        .iter()
+        .filter(|change| is_file(&change.old))
+        .map(|change| change.path.as_path())
+        .collect();
+    let look = |path: &Path| checkout.join(path).symlink_metadata().ok();
+    // Where case is ignored, a file that is renamed from `a` to `A` stands in its own way.
+    let is_tracked = |path: &Path| {
+        let is_same = |own: &&Path| {
+            own.as_os_str().eq_ignore_ascii_case(path)
+                && look(own).map(|own| own.ino()) == look(path).map(|file| file.ino())
+        };
+        tracked.contains(path) || tracked.iter().any(is_same)
+    };
+
+    let mut found = BTreeSet::new();
+    for change in changes.iter().filter(|change| change.new.is_some() && !is_file(&change.old)) {
+        let mut places: Vec<&Path> =
+            change.path.as_path().ancestors().filter(|place| place.parent().is_some()).collect();
+        places.reverse();
+        match places
+            .into_iter()
+            .map(|place| (place, look(place)))
+            .find(|(_, file)| !file.as_ref().is_some_and(fs::Metadata::is_dir))
+        {
+            Some((place, file)) => found.extend(file.map(|_| place.to_owned())),
+            // Git writes nothing into a submodule's folder.
+            None if !is_file(&change.new) => {}
+            None => found.extend(files_below(checkout, change.path.as_path())),
+        }
+    }
+    let listed: BTreeSet<RepoPath> = edits.iter().map(|edit| edit.path.clone()).collect();
+    found.retain(|path| !path.ancestors().any(|place| listed.contains(place)) && !is_tracked(path));
+    edits.extend(found.into_iter().map(|path| Edit::new(path, EditKind::Ignored)));
+    edits
+}
+
+/// A folder that cannot be read stands for whatever is in it.
+pub(crate) fn files_below(checkout: &Path, folder: &Path) -> Vec<PathBuf> {
+    let (mut folders, mut files) = (vec![folder.to_owned()], Vec::new());
+    while let Some(folder) = folders.pop() {
+        let Ok(entries) = fs::read_dir(checkout.join(&folder)) else {
+            files.push(folder);
+            continue;
+        };
+        for entry in entries.flatten() {
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            if is_folder { &mut folders } else { &mut files }.push(folder.join(entry.file_name()));
+        }
+    }
+    files
+}

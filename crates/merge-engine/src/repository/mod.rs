@@ -1,0 +1,131 @@
+//! A repository, and the questions that are asked of it.
+
+mod commits;
+mod edits;
+mod graph;
+mod layout;
+mod leftovers;
+mod trees;
+mod worktrees;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use crate::git::Runner;
+use crate::{BranchName, Error, Git};
+pub(crate) use commits::{Commit, Signature};
+pub(crate) use edits::{Dirt, files_below, with_unlisted};
+pub(crate) use graph::Graph;
+pub(crate) use layout::Layout;
+pub(crate) use leftovers::IndexCopy;
+pub(crate) use trees::{Change, Entry, Prediction};
+pub(crate) use worktrees::Worktree;
+
+/// A git repository with all its worktrees. Each call looks at it afresh.
+#[derive(Clone)]
+pub struct Repository {
+    git: Arc<dyn Git>,
+    /// Where it was opened from.
+    folder: PathBuf,
+    /// The git folder that all worktrees share.
+    pub(crate) common: PathBuf,
+    pub(crate) user_hooks: Option<PathBuf>,
+    /// Where new objects go instead, while only looking.
+    scratch: Option<Arc<TempDir>>,
+}
+
+/// Which branch to work on, and against what.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Request {
+    /// The branch.
+    pub branch: BranchName,
+    /// Its base. With none, it is the one in the git setting `branch.NAME.towpathBase`, else the
+    /// repository's default branch.
+    pub base: Option<BranchName>,
+    /// Whether the uncommitted work in its worktree counts as part of it. A sync always commits it.
+    pub with_leftovers: bool,
+}
+
+impl Request {
+    /// This branch with its leftovers, against its own base.
+    pub fn new(branch: impl Into<BranchName>) -> Self {
+        Self { branch: branch.into(), base: None, with_leftovers: true }
+    }
+}
+
+impl Repository {
+    /// The repository that an absolute `folder` is in.
+    pub fn open(git: impl Git + 'static, folder: &Path) -> Result<Self, Error> {
+        let folder = folder.canonicalize().map_err(Error::at(folder))?;
+        let answer = Runner::new(&git, &folder, &["rev-parse", "--git-common-dir"]).answer()?;
+        let Some(common) =
+            answer.output.stdout.strip_suffix(b"\n").filter(|_| answer.code() == Some(0))
+        else {
+            return Err(Error::NoRepository { folder, message: answer.message() });
+        };
+        let common = folder.join(OsStr::from_bytes(common));
+        let common = common.canonicalize().map_err(Error::at(&common))?;
+        Ok(Self { git: Arc::new(git), folder, common, user_hooks: None, scratch: None })
+    }
+
+    /// Has the hooks in this folder run before the repository's own.
+    #[must_use]
+    pub fn with_user_hooks(self, folder: PathBuf) -> Self {
+        Self { user_hooks: Some(folder), ..self }
+    }
+
+    /// The branch of the checkout that it was opened in, or that a rebase or bisect there began on.
+    pub fn current_branch(&self) -> Result<BranchName, Error> {
+        let worktrees = self.worktrees()?;
+        let around = worktrees.iter().filter(|worktree| self.folder.starts_with(&worktree.path));
+        let here = around.max_by_key(|worktree| worktree.path.as_os_str().len());
+        here.and_then(|here| here.branch.as_ref().or(here.tied_up.first()).cloned())
+            .ok_or_else(|| Error::NotOnBranch { folder: self.folder.clone() })
+    }
+
+    /// Whether there is a local branch of this name.
+    pub fn has_branch(&self, name: &BranchName) -> Result<bool, Error> {
+        Ok(self.git(&["show-ref", "--verify", "--quiet", &name.full()]).maybe()?.is_some())
+    }
+
+    /// A call that involves no checkout.
+    pub(crate) fn git(&self, arguments: &[&str]) -> Runner<'_> {
+        self.git_in(&self.common, arguments).option("--git-dir=.")
+    }
+
+    pub(crate) fn git_in(&self, checkout: &Path, arguments: &[&str]) -> Runner<'_> {
+        let runner = Runner::new(&*self.git, checkout, arguments);
+        match &self.scratch {
+            Some(scratch) => runner.variable("GIT_OBJECT_DIRECTORY", scratch.path()),
+            None => runner,
+        }
+    }
+
+    /// The same repository, in which a merge that is only tried leaves no object behind.
+    pub(crate) fn read_only(&self) -> Result<Self, Error> {
+        let scratch = temporary_folder()?;
+        let (info, real) = (scratch.path().join("info"), self.common.join("objects"));
+        fs::create_dir(&info)
+            .and_then(|()| fs::write(info.join("alternates"), real.as_os_str().as_bytes()))
+            .map_err(Error::at(&info))?;
+        Ok(Self { scratch: Some(Arc::new(scratch)), ..self.clone() })
+    }
+
+    /// Where the engine keeps its own files. Every program that uses it shares them.
+    pub(crate) fn own_folder(&self) -> PathBuf {
+        self.common.join("towpath")
+    }
+}
+
+pub(crate) fn temporary_folder() -> Result<TempDir, Error> {
+    tempfile::Builder::new()
+        .prefix("towpath-")
+        .tempdir()
+        .map_err(Error::at("a temporary folder".as_ref()))
+}

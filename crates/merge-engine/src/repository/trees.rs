@@ -1,0 +1,226 @@
+//! Comparing and merging trees, many at a time and with no checkout.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::git::{Answer, Runner, fields};
+use crate::{Error, ObjectId, Outcome, RepoPath, Repository};
+
+/// `git merge-tree` frees little between merges, so one run is given no more than this.
+const MERGES_PER_RUN: usize = 100;
+const OLDEST_GIT: [u32; 2] = [2, 38];
+
+/// A path that differs between two trees.
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub(crate) path: RepoPath,
+    pub(crate) old: Option<Entry>,
+    pub(crate) new: Option<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Entry {
+    pub(crate) mode: String,
+    pub(crate) id: ObjectId,
+}
+
+impl Entry {
+    pub(crate) fn is_submodule(&self) -> bool {
+        self.mode == "160000"
+    }
+}
+
+impl Change {
+    /// Reads git's raw format: `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`, and then the path.
+    fn parse(record: &[u8], path: &[u8]) -> Self {
+        let record = String::from_utf8_lossy(record);
+        let words: Vec<&str> = record.trim_start_matches(':').split(' ').collect();
+        let entry = |side: usize| {
+            let (mode, id) =
+                (words.get(side).filter(|&&mode| mode != "000000")?, words.get(side + 2)?);
+            Some(Entry { mode: (*mode).to_owned(), id: ObjectId((*id).to_owned()) })
+        };
+        Self { path: RepoPath::from_bytes(path), old: entry(0), new: entry(1) }
+    }
+
+    /// Reads the output of a command that makes one comparison.
+    pub(crate) fn all(raw: &[u8]) -> Vec<Self> {
+        Vec::from_iter(fields(raw))
+            .as_chunks()
+            .0
+            .iter()
+            .map(|[record, path]| Self::parse(record, path))
+            .collect()
+    }
+}
+
+/// What merging two commits gives.
+#[derive(Clone, Debug)]
+pub(crate) enum Prediction {
+    Clean(ObjectId),
+    /// The tree has conflict markers in it. Some conflicts have no path.
+    Conflicts(ObjectId, Vec<RepoPath>),
+    Unknown(String),
+}
+
+impl Prediction {
+    pub(crate) fn outcome(&self) -> Outcome {
+        match self {
+            Self::Clean(_) => Outcome::Clean,
+            Self::Conflicts(..) => Outcome::Conflicts,
+            Self::Unknown(_) => Outcome::Unknown,
+        }
+    }
+
+    pub(crate) fn tree(&self) -> Option<&ObjectId> {
+        match self {
+            Self::Clean(tree) | Self::Conflicts(tree, _) => Some(tree),
+            Self::Unknown(_) => None,
+        }
+    }
+
+    pub(crate) fn conflicts(&self) -> &[RepoPath] {
+        if let Self::Conflicts(_, paths) = self { paths } else { &[] }
+    }
+
+    pub(crate) fn doubt(&self) -> Option<String> {
+        if let Self::Unknown(reason) = self { Some(reason.clone()) } else { None }
+    }
+
+    /// Reads a tree's id and the paths after it, up to an empty field.
+    fn parse<'f>(is_clean: bool, fields: &mut impl Iterator<Item = &'f [u8]>) -> Option<Self> {
+        let tree = ObjectId::parse(fields.next()?)?;
+        let paths = fields.take_while(|path| !path.is_empty()).map(RepoPath::from_bytes).collect();
+        Some(if is_clean { Self::Clean(tree) } else { Self::Conflicts(tree, paths) })
+    }
+}
+
+impl Repository {
+    /// The changes from the first tree of each pair to the second. A renaming is both its paths.
+    pub(crate) fn diffs(
+        &self,
+        pairs: &[(&ObjectId, &ObjectId)],
+    ) -> Result<Vec<Vec<Change>>, Error> {
+        if pairs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let headers: Vec<String> =
+            pairs.iter().map(|(old, new)| format!("{old} {new}\n")).collect();
+        let runner = self.git(&[
+            "diff-tree",
+            "--stdin",
+            "-r",
+            "-z",
+            "--no-renames",
+            "--ignore-submodules=none",
+        ]);
+        let answer = runner.feed(headers.concat()).answer()?;
+        let (mut rest, mut diffs) = (&answer.output.stdout[..], Vec::new());
+        for header in &headers {
+            // Git passes over a tree that it cannot read, and still exits 0.
+            let Some(after) =
+                rest.strip_prefix(header.as_bytes()).filter(|_| answer.code() == Some(0))
+            else {
+                return Err(answer.refusal());
+            };
+            let mut changes = Vec::new();
+            rest = after;
+            while rest.starts_with(b":") {
+                let mut parts = rest.splitn(3, |&byte| byte == 0);
+                let [record, path, after] =
+                    std::array::from_fn(|_| parts.next().unwrap_or_default());
+                changes.push(Change::parse(record, path));
+                rest = after;
+            }
+            diffs.push(changes);
+        }
+        Ok(diffs)
+    }
+
+    /// The changes from one commit or tree to another.
+    pub(crate) fn diff(&self, old: &ObjectId, new: &ObjectId) -> Result<Vec<Change>, Error> {
+        let runner =
+            self.git(&["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"]);
+        Ok(Change::all(&runner.args([old, new]).arg("--").bytes()?))
+    }
+
+    /// Merges the second commit of each pair into the first, with the attributes in the checkout `site`.
+    pub(crate) fn predictions(
+        &self,
+        site: Option<&Path>,
+        pairs: &[(&ObjectId, &ObjectId)],
+    ) -> Vec<Prediction> {
+        let share = pairs.len().div_ceil(rayon::current_num_threads()).clamp(8, MERGES_PER_RUN);
+        pairs.par_chunks(share).flat_map_iter(|pairs| self.predict_together(site, pairs)).collect()
+    }
+
+    fn merge_tree(&self, site: Option<&Path>) -> Runner<'_> {
+        let arguments = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
+        site.map_or_else(|| self.git(&arguments), |site| self.git_in(site, &arguments))
+    }
+
+    fn predict_together(
+        &self,
+        site: Option<&Path>,
+        pairs: &[(&ObjectId, &ObjectId)],
+    ) -> Vec<Prediction> {
+        let mut predictions = Vec::new();
+        while predictions.len() < pairs.len() {
+            let lines = pairs[predictions.len()..]
+                .iter()
+                .map(|(ours, theirs)| format!("{ours} {theirs}\n"));
+            let answer =
+                self.merge_tree(site).arg("--stdin").feed(lines.collect::<String>()).answer();
+            let printed = answer.map(|answer| answer.output.stdout).unwrap_or_default();
+            // Only whole records count. Here 1 means clean, the opposite of the exit status.
+            let whole = printed.windows(2).rposition(|end| end == b"\0\0").map_or(0, |end| end + 2);
+            let mut fields = fields(&printed[..whole]);
+            predictions.extend(std::iter::from_fn(|| {
+                Prediction::parse(fields.next()? == b"1", &mut fields)
+            }));
+            // A pair that git cannot merge ends the run, and git 2.38 has no `--stdin` at all.
+            let failed = pairs.get(predictions.len());
+            predictions
+                .extend(failed.map(|(ours, theirs)| self.predict(site, ours.as_str(), theirs)));
+        }
+        predictions
+    }
+
+    /// Conflict markers are labelled with `ours` as it is given, which may be `HEAD`.
+    pub(crate) fn predict(&self, site: Option<&Path>, ours: &str, theirs: &ObjectId) -> Prediction {
+        match self.merge_tree(site).arg(ours).arg(theirs).answer() {
+            // A bad commit also exits 1, and then no tree is printed.
+            Ok(answer) => (answer.code().filter(|code| matches!(code, 0 | 1)))
+                .and_then(|code| Prediction::parse(code == 0, &mut fields(&answer.output.stdout)))
+                .unwrap_or_else(|| Prediction::Unknown(self.explain(&answer))),
+            Err(error) => Prediction::Unknown(error.to_string()),
+        }
+    }
+
+    /// Whether the merge that is open in a checkout has a conflict other than in a file's lines. One
+    /// over folders leaves no path unmerged.
+    pub(crate) fn has_conflict_beyond_lines(&self, checkout: &Path) -> Result<bool, Error> {
+        let answer = self
+            .git_in(checkout, &["merge-tree", "--write-tree", "-z", "HEAD", "MERGE_HEAD"])
+            .answer()?;
+        // These are git's stable names for kinds of conflict, which it does not translate. The
+        // sentences beside them end in a newline.
+        let is_other =
+            |kind: &[u8]| kind.starts_with(b"CONFLICT") && !kind.starts_with(b"CONFLICT (content");
+        Ok(answer.code() != Some(1)
+            || fields(&answer.output.stdout)
+                .any(|field| is_other(field) && !field.ends_with(b"\n")))
+    }
+
+    fn explain(&self, answer: &Answer) -> String {
+        let printed = self.git(&["version"]).text().unwrap_or_default();
+        let version = printed.split(' ').nth(2).unwrap_or_default();
+        let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
+        if !numbers.is_empty() && numbers[..] < OLDEST_GIT[..] {
+            format!("it takes git 2.38 or later, and this is {version}")
+        } else {
+            format!("git says: {}", answer.message())
+        }
+    }
+}

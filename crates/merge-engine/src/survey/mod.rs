@@ -1,0 +1,182 @@
+//! How branches stand against their bases, and against each other.
+
+mod overlap;
+mod standing;
+mod subject;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use towpath_session_model::lossy_optional_path;
+
+use crate::plan::overwritten;
+use crate::repository::{Change, Layout};
+use crate::{
+    BranchName, Edit, Error, LastVerify, ObjectId, Outcome, Plan, RepoPath, Repository, Request,
+    Surroundings, plan,
+};
+pub use overlap::Overlap;
+pub use standing::Standing;
+pub(crate) use subject::Subject;
+
+/// How a branch, with its uncommitted work, stands against its base.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Status {
+    /// The branch.
+    pub branch: BranchName,
+    /// What it would land on.
+    pub base: BranchName,
+    /// The commit that it is at.
+    pub tip: ObjectId,
+    /// Where it is checked out.
+    #[serde(serialize_with = "lossy_optional_path")]
+    pub worktree: Option<PathBuf>,
+    /// How many commits it has that the base lacks.
+    pub ahead: usize,
+    /// How many the base has that it lacks.
+    pub behind: usize,
+    /// Whether its work is in the base.
+    pub standing: Standing,
+    /// The paths that it has changed since it left the base. A renaming is both its paths.
+    pub files: Vec<RepoPath>,
+    /// Those of the `files` that are new.
+    pub added: Vec<RepoPath>,
+    /// Those of the `files` that are gone.
+    pub deleted: Vec<RepoPath>,
+    /// Whether git can merge it.
+    pub outcome: Outcome,
+    /// The paths that conflict. Git invents some of these names, and some conflicts have none.
+    pub conflicts: Vec<RepoPath>,
+    /// Why the outcome is `unknown`.
+    pub unknown_reason: Option<String>,
+    /// What is uncommitted in its worktree.
+    pub uncommitted: Vec<Edit>,
+    /// The work in the base's checkout that is in the same files.
+    pub user_edits: Vec<Edit>,
+    /// The other worktree branches that have changed the same files.
+    pub overlaps: Vec<Overlap>,
+    /// The result of its last verify against this base.
+    pub last_verify: Option<LastVerify>,
+    /// What merging it would do now.
+    pub plan: Plan,
+}
+
+impl Repository {
+    /// The status of one branch. This changes no checkout, ref, index or object.
+    pub fn preview(
+        &self,
+        request: &Request,
+        surroundings: &dyn Surroundings,
+    ) -> Result<Status, Error> {
+        let layout = self.layout()?;
+        let own = Subject::new(&layout, request)?;
+        let others = worktree_branches(&layout)
+            .filter(|branch| **branch != own.branch && **branch != own.base);
+        let others =
+            others.filter_map(|branch| Subject::new(&layout, &Request::new(branch.clone())).ok());
+        let subjects = [own.clone()].into_iter().chain(others).collect();
+        Ok(self.read_only()?.statuses(&layout, subjects, 1, surroundings)?.remove(0))
+    }
+
+    /// The status of every branch that has a worktree and is not its own base, in the order of their
+    /// names. With a `base`, all are compared with that one. This changes nothing.
+    pub fn survey(
+        &self,
+        base: Option<&BranchName>,
+        surroundings: &dyn Surroundings,
+    ) -> Result<Vec<Status>, Error> {
+        let layout = self.layout()?;
+        let base = base.map(|base| layout.find(base)).transpose()?;
+        let (mut subjects, mut orphans) = (Vec::new(), Vec::new());
+        for branch in worktree_branches(&layout) {
+            match Subject::new(
+                &layout,
+                &Request { base: base.clone(), ..Request::new(branch.clone()) },
+            ) {
+                Ok(subject) => subjects.push(subject),
+                Err(Error::IsBase { .. } | Error::NoSuchBranch { .. }) => {}
+                Err(ref error @ Error::BaseGone { ref base, .. }) => {
+                    orphans.push(Subject::without_base(&layout, branch, base, error).status(
+                        Vec::new(),
+                        None,
+                        surroundings,
+                    ));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        let count = subjects.len();
+        let mut statuses = self.read_only()?.statuses(&layout, subjects, count, surroundings)?;
+        statuses.extend(orphans);
+        statuses.sort_by(|left, right| left.branch.cmp(&right.branch));
+        Ok(statuses)
+    }
+
+    /// The statuses of the first `shown` subjects. The rest only count for overlaps.
+    fn statuses<'l>(
+        &self,
+        layout: &'l Layout,
+        mut subjects: Vec<Subject<'l>>,
+        shown: usize,
+        surroundings: &dyn Surroundings,
+    ) -> Result<Vec<Status>, Error> {
+        let graph = self.examine(layout, &mut subjects)?;
+        self.find_standings(layout, &mut subjects)?;
+        let overlaps = self.overlaps(layout, &subjects, graph.as_ref(), shown)?;
+        let checks = self.user_checks_version();
+        let status = |(subject, overlaps): (&Subject<'_>, _)| {
+            let last = self.last_verify(subject, checks).map(|(last, _)| last);
+            subject.status(overlaps, last, surroundings)
+        };
+        Ok(subjects.iter().zip(overlaps).take(shown).map(status).collect())
+    }
+}
+
+fn worktree_branches(layout: &Layout) -> impl Iterator<Item = &BranchName> {
+    let named = layout
+        .worktrees
+        .iter()
+        .filter_map(|worktree| worktree.branch.as_ref().or(worktree.tied_up.first()));
+    named.collect::<BTreeSet<_>>().into_iter()
+}
+
+impl Subject<'_> {
+    fn status(
+        &self,
+        overlaps: Vec<Overlap>,
+        last_verify: Option<LastVerify>,
+        surroundings: &dyn Surroundings,
+    ) -> Status {
+        let facts = self.facts(surroundings);
+        let paths = |keep: fn(&Change) -> bool| {
+            self.changes
+                .iter()
+                .filter(|change| keep(change))
+                .map(|change| change.path.clone())
+                .collect()
+        };
+        Status {
+            branch: self.branch.clone(),
+            base: self.base.clone(),
+            tip: self.tip.id.clone(),
+            worktree: self.worktree.map(|worktree| worktree.path.clone()),
+            ahead: self.ahead,
+            behind: self.behind,
+            standing: self.standing,
+            files: paths(|_| true),
+            added: paths(|change| change.old.is_none()),
+            deleted: paths(|change| change.new.is_none()),
+            outcome: facts.outcome,
+            uncommitted: self.dirt.leftovers(),
+            user_edits: overwritten(&facts.incoming, &facts.edits),
+            overlaps,
+            last_verify,
+            plan: plan(&facts),
+            conflicts: facts.conflicts,
+            unknown_reason: facts.doubt,
+        }
+    }
+}

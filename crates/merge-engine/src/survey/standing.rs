@@ -1,0 +1,112 @@
+//! Whether a branch's work is in its base, even if its commits are not.
+
+use std::fs;
+
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Subject;
+use crate::repository::{Change, Layout, Prediction};
+use crate::{Error, ObjectId, Repository};
+
+/// How many of the branch's files are followed, and how many commits to them are tried as its squash.
+const SQUASHES_TRIED: usize = 100;
+
+/// Whether a branch's work is in its base.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Standing {
+    /// It has work that the base lacks.
+    Unlanded,
+    /// Nothing has been done on it, as far as its reflog shows.
+    Empty,
+    /// The base has its commits.
+    Landed,
+    /// The base has had all its changes in other commits, as after a squash or a rebase.
+    Squashed,
+}
+
+impl Repository {
+    pub(super) fn find_standings(
+        &self,
+        layout: &Layout,
+        subjects: &mut [Subject<'_>],
+    ) -> Result<(), Error> {
+        let mut open = Vec::new();
+        for subject in subjects {
+            match &subject.prediction {
+                _ if subject.ahead == 0 && !subject.has_leftovers() => {
+                    subject.standing = if self.never_had_work(subject) {
+                        Standing::Empty
+                    } else {
+                        Standing::Landed
+                    };
+                }
+                _ if subject.changes.is_empty() || subject.behind == 0 => {}
+                Prediction::Clean(tree) if *tree == subject.base_tip.tree => {
+                    subject.standing = Standing::Squashed
+                }
+                Prediction::Conflicts(..) => open.push(subject),
+                _ => {}
+            }
+        }
+        // A squash that the base has since edited conflicts with the branch that it came from.
+        let since_fork: Vec<_> = (open.iter())
+            .map(|subject| {
+                (
+                    &subject.fork_point.as_ref().unwrap_or(subject.base_tip).tree,
+                    &subject.base_tip.tree,
+                )
+            })
+            .collect();
+        let in_base = self.diffs(&since_fork)?;
+        open.into_par_iter().zip(in_base).try_for_each(|(subject, in_base)| {
+            let unexplained = &Change::paths(&subject.changes) - &Change::paths(&in_base);
+            let is_plausible =
+                unexplained.iter().all(|path| subject.prediction.conflicts().contains(path));
+            if is_plausible && self.was_squashed(layout, subject)? {
+                subject.standing = Standing::Squashed;
+            }
+            Ok(())
+        })
+    }
+
+    /// A sync alone moves a branch too, by a fast-forward.
+    fn never_had_work(&self, subject: &Subject<'_>) -> bool {
+        let log =
+            fs::read(self.common.join("logs").join(subject.branch.full())).unwrap_or_default();
+        let log = String::from_utf8_lossy(&log);
+        let mut messages = log.lines().map(|line| line.split_once('\t').unwrap_or_default().1);
+        messages.next().is_some_and(|first| first.starts_with("branch: Created from"))
+            && messages.all(|message| {
+                message.ends_with("Fast-forward") && !message.starts_with("towpath merge")
+            })
+    }
+
+    /// Whether merging the branch would have changed nothing at some commit of the base.
+    fn was_squashed(&self, layout: &Layout, subject: &Subject<'_>) -> Result<bool, Error> {
+        let range = format!("{}..{}", subject.tip.id, subject.base_tip.id);
+        let walk = self
+            .git(&["rev-list", "--reverse", "--format=%H %T", &range, "--"])
+            .option("--literal-pathspecs");
+        let listing = walk
+            .args(subject.changes.iter().take(SQUASHES_TRIED).map(|change| change.path.as_path()))
+            .text()?;
+        let ids = |line: &str| {
+            line.split_once(' ').and_then(|(id, tree)| {
+                ObjectId::parse(id.as_bytes()).zip(ObjectId::parse(tree.as_bytes()))
+            })
+        };
+        let commits: Vec<_> = listing.lines().filter_map(ids).take(SQUASHES_TRIED).collect();
+        // The base's own tip has been tried.
+        let commits: Vec<_> =
+            commits.into_iter().filter(|(id, _)| *id != subject.base_tip.id).collect();
+        let merges: Vec<_> = commits.iter().map(|(id, _)| (id, &subject.head.id)).collect();
+        let predictions = self.predictions(layout.merge_site(&subject.base), &merges);
+        Ok(predictions.iter().zip(&commits).any(
+            |(prediction, (_, own))| matches!(prediction, Prediction::Clean(tree) if tree == own),
+        ))
+    }
+}

@@ -1,0 +1,244 @@
+//! Gathering the facts about any number of branches, with as few calls to git as for one.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use crate::repository::{Change, Commit, Dirt, Graph, Layout, Prediction, Worktree, with_unlisted};
+use crate::{
+    Blocker, BranchName, Edit, Error, Facts, ObjectId, Operation, Repository, Request, Standing,
+    Surroundings,
+};
+
+/// A branch and its base. [`Repository::examine`] fills it in.
+#[derive(Clone)]
+pub(crate) struct Subject<'l> {
+    pub(crate) branch: BranchName,
+    pub(crate) base: BranchName,
+    pub(crate) tip: &'l Commit,
+    pub(crate) base_tip: &'l Commit,
+    pub(crate) worktree: Option<&'l Worktree>,
+    with_leftovers: bool,
+    holds: Vec<Blocker>,
+
+    pub(crate) dirt: Dirt,
+    /// The tip, or a throwaway commit on it with the leftovers.
+    pub(crate) head: Commit,
+    pub(crate) fork_point: Option<Commit>,
+    pub(crate) ahead: usize,
+    pub(crate) behind: usize,
+    /// From the fork point to the head.
+    pub(crate) changes: Vec<Change>,
+    pub(crate) prediction: Prediction,
+    /// From the base to the result. A file that the base has renamed is here under its new name.
+    pub(crate) incoming: Vec<Change>,
+    base_edits: Vec<Edit>,
+    pub(crate) standing: Standing,
+}
+
+impl<'l> Subject<'l> {
+    pub(crate) fn new(layout: &'l Layout, request: &Request) -> Result<Self, Error> {
+        let (branch, base) = layout.resolve(request)?;
+        let open = layout.operations(&branch).map(|(operation, worktree)| {
+            match (operation, worktree.path.clone()) {
+                (Operation::Merge, checkout) => Blocker::SyncUnresolved { checkout },
+                (operation, checkout) => Blocker::InProgress { operation, checkout },
+            }
+        });
+        let own: Vec<Blocker> = open.collect();
+        // Committing while a merge is open would commit its markers, and close it.
+        let with_leftovers = request.with_leftovers && own.is_empty();
+        let (holds, base_tip) = ([own, layout.holds(&base)].concat(), layout.tip(&base));
+        Ok(Self {
+            with_leftovers,
+            holds,
+            base_tip,
+            ..Self::blank(layout, branch, base, String::new())
+        })
+    }
+
+    pub(super) fn without_base(
+        layout: &'l Layout,
+        branch: &BranchName,
+        base: &BranchName,
+        error: &Error,
+    ) -> Self {
+        Self::blank(layout, branch.clone(), base.clone(), error.to_string())
+    }
+
+    fn blank(layout: &'l Layout, branch: BranchName, base: BranchName, doubt: String) -> Self {
+        let tip = layout.tip(&branch);
+        Self {
+            worktree: layout.checkout(&branch),
+            branch,
+            base,
+            tip,
+            base_tip: tip,
+            with_leftovers: false,
+            holds: Vec::new(),
+            dirt: Dirt::default(),
+            head: tip.clone(),
+            fork_point: None,
+            ahead: 0,
+            behind: 0,
+            changes: Vec::new(),
+            prediction: Prediction::Unknown(doubt),
+            incoming: Vec::new(),
+            base_edits: Vec::new(),
+            standing: Standing::Unlanded,
+        }
+    }
+
+    pub(crate) fn has_leftovers(&self) -> bool {
+        self.head != *self.tip
+    }
+
+    pub(crate) fn facts(&self, surroundings: &dyn Surroundings) -> Facts {
+        let mut facts = Facts::new(self.branch.clone(), self.base.clone());
+        (facts.ahead, facts.behind) = (self.ahead, self.behind);
+        if let Some(worktree) = self.worktree.filter(|_| self.has_leftovers()) {
+            facts.leftovers = self.dirt.leftovers().into_iter().map(|edit| edit.path).collect();
+            let busy = surroundings
+                .agents_in(&worktree.path)
+                .into_iter()
+                .filter(|agent| agent.is_mid_turn);
+            facts.busy_agents = busy.map(|agent| agent.name).collect();
+        }
+        (facts.outcome, facts.doubt) = (self.prediction.outcome(), self.prediction.doubt());
+        facts.conflicts = self.prediction.conflicts().to_vec();
+        facts.incoming = Change::paths(&self.incoming);
+        (facts.edits, facts.holds) = (self.base_edits.clone(), self.holds.clone());
+        facts
+    }
+
+    fn look_at_worktree(&mut self, repository: &Repository) -> Result<(), Error> {
+        let Some(worktree) = self.worktree else { return Ok(()) };
+        self.dirt = repository.dirt(&worktree.path)?;
+        if let Some(conflict) = self.dirt.conflict(&worktree.path).filter(|_| self.with_leftovers) {
+            self.holds.push(conflict);
+        } else if self.with_leftovers && !self.dirt.leftovers().is_empty() {
+            self.head = repository.snapshot(worktree, &self.tip.id, &self.dirt)?;
+        }
+        Ok(())
+    }
+}
+
+impl Repository {
+    /// One branch, examined.
+    pub(crate) fn subject<'l>(
+        &self,
+        layout: &'l Layout,
+        request: &Request,
+    ) -> Result<Subject<'l>, Error> {
+        let mut subjects = [Subject::new(layout, request)?];
+        self.examine(layout, &mut subjects)?;
+        let [subject] = subjects;
+        Ok(subject)
+    }
+
+    /// Returns the graph of all that are related to their bases, if those have a commit in common.
+    pub(super) fn examine(
+        &self,
+        layout: &Layout,
+        subjects: &mut [Subject<'_>],
+    ) -> Result<Option<Graph>, Error> {
+        let unreadable: Vec<Option<Error>> =
+            subjects.par_iter_mut().map(|subject| subject.look_at_worktree(self).err()).collect();
+        let graph = self.relate(subjects)?;
+
+        let mut by_base: BTreeMap<BranchName, Vec<&mut Subject<'_>>> = BTreeMap::new();
+        for (subject, unreadable) in subjects.iter_mut().zip(unreadable) {
+            match unreadable.filter(|_| subject.with_leftovers) {
+                Some(error) => {
+                    subject.prediction =
+                        Prediction::Unknown(format!("its worktree cannot be read: {error}"))
+                }
+                None if subject.fork_point.is_none() => {
+                    subject.prediction =
+                        Prediction::Unknown("the two have unrelated histories".to_owned());
+                }
+                None => by_base.entry(subject.base.clone()).or_default().push(subject),
+            }
+        }
+        by_base
+            .par_iter_mut()
+            .try_for_each(|(base, subjects)| self.try_merges(layout, base, subjects))?;
+        Ok(graph)
+    }
+
+    fn relate(&self, subjects: &mut [Subject<'_>]) -> Result<Option<Graph>, Error> {
+        let tips = |subjects: &[Subject<'_>], only_related: bool| -> Vec<ObjectId> {
+            let chosen =
+                subjects.iter().filter(|subject| !only_related || subject.fork_point.is_some());
+            let mut tips: Vec<_> = chosen
+                .flat_map(|subject| [subject.tip.id.clone(), subject.base_tip.id.clone()])
+                .collect();
+            tips.sort_unstable();
+            tips.dedup();
+            tips
+        };
+        let graph = |tips: Vec<ObjectId>| {
+            if tips.is_empty() { Ok(None) } else { self.graph(&Vec::from_iter(&tips)) }
+        };
+        if let Some(graph) = graph(tips(subjects, false))? {
+            for subject in subjects {
+                let (tip, base) = (&subject.tip.id, &subject.base_tip.id);
+                (subject.ahead, subject.behind) =
+                    (graph.count_beyond(tip, base), graph.count_beyond(base, tip));
+                subject.fork_point = graph.fork_point(tip, base).cloned();
+            }
+            return Ok(Some(graph));
+        }
+        // One stranger, such as a `gh-pages` branch, must not cost the others their answers.
+        if let [subject] = subjects {
+            let (tip, base) = (&subject.tip.id, &subject.base_tip.id);
+            (subject.ahead, subject.behind) =
+                (self.count_beyond(tip, base)?, self.count_beyond(base, tip)?);
+            return Ok(None);
+        }
+        subjects.par_chunks_mut(1).try_for_each(|alone| self.relate(alone).map(drop))?;
+        graph(tips(subjects, true))
+    }
+
+    fn try_merges(
+        &self,
+        layout: &Layout,
+        base: &BranchName,
+        subjects: &mut [&mut Subject<'_>],
+    ) -> Result<(), Error> {
+        let checkout = layout.checkout(base).map(|worktree| worktree.path.as_path());
+        let look_at_base =
+            |checkout| Ok::<_, Error>((self.dirt(checkout)?, self.hidden_edits(checkout)?));
+        let merges: Vec<_> =
+            subjects.iter().map(|subject| (&subject.base_tip.id, &subject.head.id)).collect();
+        let (predictions, in_base) = rayon::join(
+            || self.predictions(layout.merge_site(base), &merges),
+            || checkout.map(look_at_base).transpose(),
+        );
+        let (dirt, hidden) = in_base?.unwrap_or_default();
+
+        let mut pairs = Vec::new();
+        for (subject, prediction) in subjects.iter().zip(&predictions) {
+            let fork_point = subject.fork_point.as_ref().unwrap_or(subject.base_tip);
+            let own = (&fork_point.tree, &subject.head.tree);
+            pairs.extend([
+                own,
+                prediction.tree().map_or(own, |tree| (&subject.base_tip.tree, tree)),
+            ]);
+        }
+        let mut diffs = self.diffs(&pairs)?.into_iter();
+        for (subject, prediction) in subjects.iter_mut().zip(predictions) {
+            [subject.changes, subject.incoming] =
+                std::array::from_fn(|_| diffs.next().unwrap_or_default());
+            subject.prediction = prediction;
+            if let Some(checkout) = checkout {
+                subject.base_edits =
+                    with_unlisted(checkout, &subject.incoming, [&dirt.edits[..], &hidden].concat());
+                subject
+                    .holds
+                    .extend(dirt.conflict(checkout).filter(|_| layout.holds(base).is_empty()));
+            }
+        }
+        Ok(())
+    }
+}

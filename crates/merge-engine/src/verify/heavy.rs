@@ -1,0 +1,155 @@
+//! Cloning build folders into a new checkout, so that it need not build from nothing.
+//!
+//! Old output must not pass for new. So every copy is dated before the checkout's files, nothing is
+//! hard-linked, and what pointed into the source is pointed into the copy.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::trial::remove_tree;
+use crate::repository::files_below;
+use crate::{Error, Progress, Repository, Surroundings};
+
+pub(crate) const HEAVY_FOLDERS: [&str; 9] =
+    ["node_modules", "target", ".venv", "venv", "dist", "build", ".next", ".svelte-kit", ".turbo"];
+
+/// Where the file system cannot share blocks, no more than this is copied in all.
+const COPY_BUDGET_BYTES: u64 = 2 << 30;
+/// More than the coarsest clock of a file system.
+const AGE_GAP: Duration = Duration::from_secs(3);
+
+struct Cloner<'a> {
+    source: &'a Path,
+    target: &'a Path,
+    newest: SystemTime,
+    budget: u64,
+    surroundings: &'a dyn Surroundings,
+}
+
+/// Clones each build folder that `source` has and `target` lacks. One that cannot be is left out whole.
+pub(super) fn clone_folders(
+    repository: &Repository,
+    source: &Path,
+    target: &Path,
+    surroundings: &dyn Surroundings,
+) -> Result<(), Error> {
+    let ignored = repository.ignored(source)?;
+    let is_heavy = |path: &&Path| {
+        path.file_name().is_some_and(|name| HEAVY_FOLDERS.iter().any(|heavy| name == *heavy))
+    };
+    let folders: BTreeSet<&Path> = ignored
+        .iter()
+        .map(|path| path.as_path())
+        .filter(is_heavy)
+        .chain(HEAVY_FOLDERS.map(Path::new))
+        .collect();
+
+    // Git writes this file just before the ones that it checks out.
+    let checked_out = target
+        .join(".git")
+        .metadata()
+        .and_then(|file| file.modified())
+        .map_err(Error::at(target))?;
+    let mut cloner = Cloner {
+        source,
+        target,
+        newest: checked_out - AGE_GAP,
+        budget: COPY_BUDGET_BYTES,
+        surroundings,
+    };
+    for folder in folders {
+        let copy = target.join(folder);
+        let has_place = copy.symlink_metadata().is_err()
+            && copy.parent().is_some_and(|parent| is_real_folder_in(parent, target));
+        if has_place && source.join(folder).symlink_metadata().is_ok_and(|own| own.is_dir()) {
+            surroundings.report(Progress::Cloning(folder));
+            if let Err(error) = cloner.clone_folder(folder) {
+                if copy.exists() {
+                    remove_tree(&copy).map_err(Error::at(&copy))?;
+                }
+                surroundings.report(Progress::NotCloned(folder, &error.to_string()));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The merged tree may have a link where the source has a folder, and it may lead anywhere.
+fn is_real_folder_in(folder: &Path, root: &Path) -> bool {
+    matches!((folder.canonicalize(), root.canonicalize()), (Ok(folder), Ok(root)) if folder.starts_with(&root))
+}
+
+impl Cloner<'_> {
+    fn clone_folder(&mut self, folder: &Path) -> io::Result<()> {
+        let files = files_below(self.source, folder);
+        let is_venv = self.source.join(folder).join("pyvenv.cfg").is_file();
+        let mut can_share = true;
+        for (done, file) in files.iter().enumerate() {
+            if self.surroundings.is_cancelled() {
+                return Err(io::ErrorKind::Interrupted.into());
+            }
+            let (original, copy) = (self.source.join(file), self.target.join(file));
+            let metadata = original.symlink_metadata()?;
+            fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
+            if metadata.is_symlink() {
+                let link = original.read_link()?;
+                symlink(
+                    link.strip_prefix(self.source)
+                        .map_or(link.clone(), |inner| self.target.join(inner)),
+                    copy,
+                )?;
+            } else if metadata.is_file() {
+                if can_share && reflink_copy::reflink(&original, &copy).is_err() {
+                    can_share = false;
+                    self.spend(&files[done..])?;
+                }
+                if !can_share {
+                    fs::copy(&original, &copy)?;
+                }
+                if is_venv && names_its_venv(file) {
+                    self.repoint(&copy)?;
+                }
+                File::open(&copy)?.set_modified(metadata.modified()?.min(self.newest))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, files: &[PathBuf]) -> io::Result<()> {
+        let size = files
+            .iter()
+            .filter_map(|file| self.source.join(file).symlink_metadata().ok())
+            .map(|file| file.len())
+            .sum();
+        self.budget = self
+            .budget
+            .checked_sub(size)
+            .ok_or_else(|| io::Error::other("it would pass the limit of 2 GiB to copy"))?;
+        Ok(())
+    }
+
+    /// Otherwise its scripts would run the source's Python, which imports the source's code.
+    fn repoint(&self, file: &Path) -> io::Result<()> {
+        let Ok(text) = fs::read_to_string(file) else { return Ok(()) };
+        let (source, target) = (self.source.to_string_lossy(), self.target.to_string_lossy());
+        let mut pieces = text.split(&*source);
+        let mut repointed = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let is_other_folder =
+                piece.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next));
+            repointed.extend([if is_other_folder { &*source } else { &*target }, piece]);
+        }
+        if repointed == text { Ok(()) } else { fs::write(file, repointed) }
+    }
+}
+
+/// Scripts, and the files by which a project is installed as editable.
+fn names_its_venv(file: &Path) -> bool {
+    file.parent().is_some_and(|folder| folder.ends_with("bin"))
+        || file.extension().is_some_and(|extension| extension == "pth" || extension == "egg-link")
+        || file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"__editable__"))
+}

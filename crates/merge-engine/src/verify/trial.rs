@@ -1,0 +1,152 @@
+//! The throwaway checkout that checks run in: `.towpath/trial/NAME` in the project's folder.
+//!
+//! Each has a claim, `towpath/trials/NAME` in the git folder, that is locked while it is in use. So
+//! a trial is known to be ours by its claim, and to be left over by a claim that nobody holds.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::repository::Layout;
+use crate::{BranchName, Error, ObjectId, Progress, Repository, Surroundings};
+
+const TRIALS: &str = ".towpath/trial";
+const NAME_CHARS: usize = 60;
+
+pub(super) struct Trial<'r> {
+    repository: &'r Repository,
+    pub(super) path: PathBuf,
+    /// None once it has been removed.
+    claim: Option<(PathBuf, File)>,
+}
+
+impl Repository {
+    /// The main checkout, or the git folder of a bare repository.
+    pub(super) fn project_folder(&self, layout: &Layout) -> PathBuf {
+        let main =
+            layout.worktrees.iter().find(|worktree| worktree.is_main && !worktree.is_missing);
+        main.map_or(&self.common, |main| &main.path).clone()
+    }
+
+    fn claims(&self) -> PathBuf {
+        self.own_folder().join("trials")
+    }
+
+    /// Removes the trials of processes that were killed.
+    pub(super) fn sweep_trials(&self, layout: &Layout) -> Result<(), Error> {
+        let (records, mut left_over) = (self.records(), Vec::new());
+        let claims: Vec<_> = self.claims().read_dir().into_iter().flatten().flatten().collect();
+        for entry in claims {
+            let _no_claim_is_half_made = records.lock()?;
+            if let Some(file) = File::open(entry.path()).ok().filter(|file| file.try_lock().is_ok())
+            {
+                let path = self.project_folder(layout).join(TRIALS).join(entry.file_name());
+                left_over.push(Trial { repository: self, path, claim: Some((entry.path(), file)) });
+            }
+        }
+        // One that cannot be removed is dropped all the same, and the next trial takes another name.
+        drop(left_over);
+        Ok(())
+    }
+
+    fn exclude_trials(&self) -> io::Result<()> {
+        let (file, pattern) = (self.common.join("info/exclude"), format!("/{TRIALS}/"));
+        let known = fs::read(&file).unwrap_or_default();
+        if !String::from_utf8_lossy(&known).lines().any(|line| line == pattern) {
+            fs::create_dir_all(self.common.join("info"))?;
+            let gap = if known.last().is_none_or(|&last| last == b'\n') { "" } else { "\n" };
+            writeln!(OpenOptions::new().append(true).create(true).open(file)?, "{gap}{pattern}")?;
+        }
+        Ok(())
+    }
+}
+
+impl<'r> Trial<'r> {
+    pub(super) fn check_out(
+        repository: &'r Repository,
+        layout: &Layout,
+        branch: &BranchName,
+        commit: &ObjectId,
+        surroundings: &dyn Surroundings,
+    ) -> Result<Self, Error> {
+        let (records, claims) = (repository.records(), repository.claims());
+        let lock = records.lock()?;
+        repository.exclude_trials().map_err(Error::at(&repository.common.join("info/exclude")))?;
+        let plain =
+            |character: char| if character.is_ascii_alphanumeric() { character } else { '-' };
+        let stem: String = branch.as_str().chars().map(plain).take(NAME_CHARS).collect();
+        let trials = repository.project_folder(layout).join(TRIALS);
+        let is_free = |name: &String| {
+            [&trials, &claims].iter().all(|folder| folder.join(name).symlink_metadata().is_err())
+        };
+        let name = [stem.clone()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{stem}-{number}")))
+            .find(is_free)
+            .unwrap_or(stem);
+        let claim = claims.join(&name);
+        let file = fs::create_dir_all(&claims)
+            .and_then(|()| File::create(&claim))
+            .and_then(|file| file.lock().map(|()| file));
+        let file = file.map_err(Error::at(&claim))?;
+        drop(lock);
+
+        let trial = Self { repository, path: trials.join(name), claim: Some((claim, file)) };
+        surroundings.report(Progress::CheckingOut(&trial.path));
+        let add = repository
+            .git(&["worktree", "add", "--quiet", "--detach", "--force"])
+            .arg(&trial.path)
+            .arg(commit);
+        add.config("core.hooksPath=/dev/null").config("core.sparseCheckout=false").done()?;
+        Ok(trial)
+    }
+
+    pub(super) fn remove(mut self) -> Result<(), Error> {
+        self.remove_once()
+    }
+
+    /// By its path: `git worktree prune` would also drop a worktree of the user's that is only unmounted.
+    fn remove_once(&mut self) -> Result<(), Error> {
+        let Some((claim, _held)) = self.claim.take() else { return Ok(()) };
+        if self.path.exists() {
+            remove_tree(&self.path).map_err(Error::at(&self.path))?;
+        }
+        // It fails if the checkout was never made.
+        self.repository
+            .git(&["worktree", "remove", "--force", "--force"])
+            .arg(&self.path)
+            .answer()?;
+        let records = self.repository.records();
+        let _no_trial_is_being_placed = records.lock()?;
+        fs::remove_file(&claim).map_err(Error::at(&claim))?;
+        if self.repository.claims().read_dir().is_ok_and(|mut others| others.next().is_none()) {
+            // Each fails unless it is empty.
+            self.path.ancestors().skip(1).take(2).for_each(|folder| drop(fs::remove_dir(folder)));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Trial<'_> {
+    /// If this fails its claim stays, and the next verify tries again.
+    fn drop(&mut self) {
+        let _ = self.remove_once();
+    }
+}
+
+/// Some tools, such as Go, leave folders that cannot be written to.
+pub(super) fn remove_tree(root: &Path) -> io::Result<()> {
+    fs::remove_dir_all(root).or_else(|_| {
+        let mut folders = vec![root.to_owned()];
+        while let Some(folder) = folders.pop() {
+            fs::set_permissions(&folder, fs::Permissions::from_mode(0o700))?;
+            let inner = folder
+                .read_dir()?
+                .flatten()
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            folders.extend(inner.map(|entry| entry.path()));
+        }
+        fs::remove_dir_all(root)
+    })
+}

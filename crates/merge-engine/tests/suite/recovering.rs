@@ -1,0 +1,120 @@
+//! Git failing or being killed half way. The command's own tests kill the whole process.
+
+use std::fs;
+
+use towpath_merge_engine::{Error, Request, Unattended};
+
+use crate::{World, state};
+
+/// `fix` changes `a`, deletes `b`, and adds a folder and `z`. The user has work of their own.
+fn world() -> World {
+    let world = World::diverged();
+    world.fix.git(&["rm", "--quiet", "b"]);
+    world.fix.save(&[("b/inner", "a folder now\n"), ("z", "last\n")]);
+    world.main.write("c", "staged\n").git(&["add", "c"]);
+    world.main.write("c", "and edited\n");
+    world
+}
+
+/// Has git run this the first time that it is about to write `file`.
+fn while_writing(world: &World, file: &str, act: &str) {
+    let filter =
+        world.script("filter", &format!("if mkdir ../once 2>/dev/null; then {act}; fi; cat"));
+    world.home.file("api/.git/info/attributes", format!("{file} filter=trap\n"));
+    for (key, value) in
+        [("smudge", filter.to_str().unwrap()), ("clean", "cat"), ("required", "true")]
+    {
+        world.main.git(&["config", &format!("filter.trap.{key}"), value]);
+    }
+}
+
+#[test]
+fn a_fast_forward_that_stops_half_way_is_rolled_back_and_can_be_retried() {
+    type Arrange = fn(&World);
+    let cases: [Arrange; 5] = [
+        |world| while_writing(world, "z", "kill -9 $PPID"),
+        |world| while_writing(world, "a", "kill -9 $PPID"),
+        |world| while_writing(world, "z", "printf la > z; kill -9 $PPID"),
+        |world| while_writing(world, "a", "exit 1"),
+        |world| {
+            let body = "grep -q refs/heads/main && test $1 = prepared && mkdir ../once 2>/dev/null && kill -9 $PPID; exit 0";
+            world.script("api/.git/hooks/reference-transaction", body);
+        },
+    ];
+    for arrange in cases {
+        let world = world();
+        arrange(&world);
+        assert!(world.refusal().starts_with("`git merge` failed"));
+        world.merge().unwrap();
+        assert_eq!(
+            (world.main.read("z").as_str(), world.main.status().as_str()),
+            ("last\n", "MM c")
+        );
+    }
+}
+
+#[test]
+fn a_locked_ref_or_a_refusing_hook_leaves_nothing_staged() {
+    let world = world();
+    let lock = world.home.file("api/.git/refs/heads/main.lock", "");
+    assert!(world.refusal().contains("main.lock") && lock.exists());
+    fs::remove_file(lock).unwrap();
+    world.script("api/.git/hooks/reference-transaction", "! grep -q refs/heads/main");
+    assert!(world.refusal().contains("hook"));
+}
+
+#[test]
+fn an_index_lock_of_someone_elses_is_never_removed() {
+    let world = world();
+    while_writing(&world, "z", "kill -9 $PPID");
+    let lock = world.main.path().join(".git/index.lock");
+    let theirs = lock.clone();
+    let racing = world.engine_racing("diff-index", move || fs::write(theirs, "").unwrap());
+    assert!(matches!(
+        racing.merge(&Request::new("fix"), &Unattended),
+        Err(Error::Unsettled { .. })
+    ));
+    assert!(matches!(world.merge(), Err(Error::Unsettled { .. })) && lock.exists());
+
+    fs::remove_file(lock).unwrap();
+    world.merge().unwrap();
+    assert!(world.has_landed() && world.main.status() == "MM c");
+}
+
+#[test]
+fn what_the_user_wrote_over_a_half_written_file_is_kept() {
+    let world = world();
+    let mut expected = state(&world.main);
+    while_writing(&world, "z", "echo mine > a; kill -9 $PPID");
+    world.merge().unwrap_err();
+    expected.2.insert(world.main.path().join("a"), b"mine\n".to_vec());
+    assert_eq!(state(&world.main), expected);
+}
+
+#[test]
+fn a_conflicting_sync_that_is_killed_leaves_no_markers_to_commit() {
+    let world = World::conflicting();
+    world.main.save(&[("z", "last\n")]);
+    let before = state(&world.fix);
+    while_writing(&world, "z", "kill -9 $PPID");
+    assert!(world.sync().is_err());
+    assert_eq!(state(&world.fix), before);
+}
+
+#[test]
+fn a_journal_in_the_first_format_is_read_and_a_damaged_one_is_not_replaced() {
+    let world = World::diverged();
+    let (from, tip) = (world.main.head(), world.fix.head());
+    world.main.git(&["merge", "--quiet", "--no-edit", "fix"]);
+    let sample = include_str!("journal-v1.json")
+        .replace("FROM", &from)
+        .replace("TIP", &tip)
+        .replace("TO", &world.main.head());
+    let file = world.home.file("api/.git/towpath/journal.json", sample);
+    world.engine().undo(&Unattended).unwrap();
+    world.engine().undo(&Unattended).unwrap();
+    assert_eq!((world.main.head(), world.main.git(&["rev-parse", "old"])), (from, tip));
+
+    fs::write(&file, "{ torn").unwrap();
+    assert!(world.refusal().contains("it is damaged") && fs::read(file).unwrap() == b"{ torn");
+}

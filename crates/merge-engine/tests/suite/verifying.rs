@@ -1,0 +1,235 @@
+use std::fs::{self, File};
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use towpath_merge_engine::{
+    Error, Progress, RepoPath, Request, Surroundings, Unattended, Verified, VerifyOptions,
+    VerifyOutcome,
+};
+use towpath_testkit::START;
+
+use crate::{LINES, World, files, names, state};
+
+const USER_HOOK: &str = "hooks/session-integrate.sh";
+const REPOSITORY_HOOK: &str = ".towpath/hooks/session-integrate.d/check.sh";
+
+impl World {
+    fn options(&self) -> VerifyOptions {
+        VerifyOptions::new(self.home.programs(), START.parse().unwrap())
+    }
+
+    fn verify_with(
+        &self,
+        options: &VerifyOptions,
+        surroundings: &dyn Surroundings,
+    ) -> Result<Verified, Error> {
+        let verified = self.engine().verify(&Request::new("fix"), options, surroundings);
+        assert!(
+            !self.main.path().join(".towpath/trial").exists()
+                && !self.main.git(&["worktree", "list"]).contains("trial")
+        );
+        verified
+    }
+
+    fn verify(&self) -> Verified {
+        self.verify_with(&self.options(), &Unattended).unwrap()
+    }
+
+    fn is_stale(&self) -> bool {
+        self.preview().last_verify.unwrap().stale
+    }
+}
+
+/// Consents, and cancels once a hook has printed `stop`.
+#[derive(Default)]
+struct Watching(Mutex<Vec<String>>);
+
+impl Surroundings for Watching {
+    fn report(&self, progress: Progress<'_>) {
+        if let Progress::CheckOutput(line) = progress {
+            self.0.lock().unwrap().push(line.to_owned());
+        }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.0.lock().unwrap().iter().any(|line| line == "stop")
+    }
+
+    fn trusts_hooks(&self, _: &[RepoPath]) -> bool {
+        true
+    }
+}
+
+#[test]
+fn every_hook_runs_in_order_on_the_merged_tree_and_no_branch_or_checkout_changes() {
+    let world = World::diverged();
+    world.fix.write("leftover", "uncommitted\n");
+    world.script(USER_HOOK, r#"cat a c leftover; echo "${TOWPATH_TRIAL_WORKTREE#$HOME} ${TOWPATH_SESSION_WORKTREE#$HOME} ${PWD#$HOME}"; git -C "$TOWPATH_PROJECT" status --short"#);
+    world.script("hooks/session-integrate.d/2-fails", "echo broken >&2; exit 3");
+    world.home.file("hooks/session-integrate.d/10-plain.sh", "echo plain; cat");
+    fs::write(world.script("hooks/session-integrate.d/3-no-first-line", ""), "echo bare").unwrap();
+    world.script("hooks/session-integrate.d/.hidden", "echo never");
+    world.home.file("hooks/session-integrate.d/README", "echo never");
+    world
+        .main
+        .save(&[(REPOSITORY_HOOK, "echo $TOWPATH_BRANCH $TOWPATH_BASE; seq 9000 | tr -d '\\n'")]);
+    let (before, watching) = (
+        (state(&world.main), state(&world.fix), world.main.git(&["show-ref"])),
+        Watching::default(),
+    );
+
+    let verified = world.verify_with(&world.options(), &watching).unwrap();
+    let printed = [
+        "fixed",
+        "main",
+        "uncommitted",
+        "/api/.towpath/trial/fix /fix /api/.towpath/trial/fix",
+        "plain",
+        "broken",
+        "bare",
+        "fix main",
+    ];
+    assert_eq!(watching.0.lock().unwrap()[..8], printed);
+    let codes: Vec<_> = verified.checks.iter().map(|check| check.exit_code.unwrap()).collect();
+    assert_eq!((verified.outcome, codes), (VerifyOutcome::Failed, vec![0, 0, 3, 0, 0]));
+    assert!(
+        verified.checks[2].output == "broken\n"
+            && verified.checks[4].output.len() == 8192
+            && verified.checks[4].output.ends_with("9000")
+    );
+    assert_eq!((state(&world.main), state(&world.fix), world.main.git(&["show-ref"])), before);
+    assert_eq!(world.merge().unwrap().verified, Some(VerifyOutcome::Failed));
+}
+
+#[test]
+fn no_hook_is_no_pass_and_nothing_runs_without_a_merge() {
+    assert_eq!(World::diverged().verify().outcome, VerifyOutcome::NothingChecked);
+    for (world, outcome) in [
+        (World::conflicting(), VerifyOutcome::Conflicts),
+        (World::new(), VerifyOutcome::NothingToMerge),
+    ] {
+        world.script(USER_HOOK, "touch $HOME/ran");
+        assert!(world.verify().outcome == outcome && !world.home.path().join("ran").exists());
+    }
+}
+
+#[test]
+fn hooks_that_the_branch_changed_or_removed_need_consent() {
+    let world = World::new();
+    world.main.save(&[(REPOSITORY_HOOK, "exit 1")]);
+    world.sync().unwrap();
+    world.fix.write(REPOSITORY_HOOK, "touch $HOME/ran");
+    let refused = world.verify();
+    assert_eq!(
+        (refused.outcome, names(&refused.untrusted_hooks).as_str()),
+        (VerifyOutcome::NothingChecked, REPOSITORY_HOOK)
+    );
+    assert!(!world.home.path().join("ran").exists() && world.preview().last_verify.is_none());
+    assert_eq!(
+        world.verify_with(&world.options(), &Watching::default()).unwrap().outcome,
+        VerifyOutcome::Passed
+    );
+    fs::remove_file(world.fix.path().join(REPOSITORY_HOOK)).unwrap();
+    assert_eq!(names(&world.verify().untrusted_hooks), REPOSITORY_HOOK);
+}
+
+#[test]
+fn a_timeout_fails_and_a_cancellation_stores_nothing() {
+    let world = World::diverged();
+    world.script(USER_HOOK, "mkdir -p locked/inner; chmod 500 locked; echo stop; sleep 600");
+    assert!(matches!(
+        world.verify_with(&world.options(), &Watching::default()),
+        Err(Error::Cancelled)
+    ));
+    assert!(world.preview().last_verify.is_none());
+    let mut options = world.options();
+    options.timeout = Duration::from_millis(50);
+    let verified = world.verify_with(&options, &Unattended).unwrap();
+    assert!(verified.outcome == VerifyOutcome::Failed && verified.checks[0].timed_out);
+}
+
+#[test]
+fn a_result_goes_stale_when_either_side_or_the_checks_change() {
+    let changes: [fn(&World); 4] = [
+        |world| world.main.save(&[("later", "later\n")]),
+        |world| world.fix.save(&[]),
+        |world| _ = world.fix.write("a", "edited\n"),
+        |world| _ = world.script(USER_HOOK, "false"),
+    ];
+    for change in changes {
+        let world = World::diverged();
+        world.script(USER_HOOK, "true");
+        assert!(world.verify().outcome == VerifyOutcome::Passed && !world.is_stale());
+        change(&world);
+        assert!(world.is_stale());
+        assert_eq!(world.merge().unwrap().verified, None);
+    }
+}
+
+#[test]
+fn the_tree_that_was_verified_is_the_one_that_lands() {
+    let world = World::conflicting();
+    world.home.file("api/.git/info/attributes", "a merge=counting\n");
+    world.main.git(&["config", "merge.counting.driver", "echo x >> $HOME/runs; cp $HOME/runs %A"]);
+    world.fix.write("leftover", "uncommitted\n");
+    world.script(USER_HOOK, "true");
+    let tree = world.verify().tree.unwrap();
+    assert_eq!(world.merge().unwrap().verified, Some(VerifyOutcome::Passed));
+    assert_eq!(world.main.git(&["rev-parse", "HEAD^{tree}"]), tree.as_str());
+}
+
+#[test]
+fn cloned_build_output_is_older_than_every_source_and_is_no_link_to_the_original() {
+    let world = World::diverged();
+    world.fix.write("target/app", "built from old sources\n");
+    let future = SystemTime::now() + Duration::from_secs(3600);
+    File::open(world.fix.path().join("target/app")).unwrap().set_modified(future).unwrap();
+    std::os::unix::fs::symlink(
+        world.fix.path().join("target/app"),
+        world.fix.path().join("target/link"),
+    )
+    .unwrap();
+    world.script(USER_HOOK, "set -e; grep -q old target/app; for f in a b c; do test $f -nt target/app; done; echo new >> target/link");
+    let before = files(world.fix.path());
+    assert_eq!((world.verify().outcome, files(world.fix.path())), (VerifyOutcome::Passed, before));
+}
+
+#[test]
+fn a_cloned_venv_points_at_the_trial() {
+    let world = World::diverged();
+    world.home.file("api/.git/info/exclude", ".venv");
+    let source = world.fix.path().display();
+    world
+        .fix
+        .write(".venv/pyvenv.cfg", LINES)
+        .write(".venv/bin/pytest", &format!("#!{source}/.venv/bin/python\n"));
+    world.fix.write(".venv/lib/app.pth", &format!("{source}\n{source}-sibling\n"));
+    world.script(USER_HOOK, "cat .venv/bin/pytest .venv/lib/app.pth | sed \"s|$HOME||\"");
+    assert_eq!(
+        world.verify().checks[0].output,
+        "#!/api/.towpath/trial/fix/.venv/bin/python\n/api/.towpath/trial/fix\n/fix-sibling\n"
+    );
+    assert_eq!(world.fix.status(), "");
+}
+
+#[test]
+fn a_folder_of_the_users_in_the_trials_place_is_left_alone() {
+    let world = World::diverged();
+    world.script(USER_HOOK, "basename $PWD");
+    world.main.write(".towpath/trial/fix/mine", "mine\n");
+    let verified =
+        world.engine().verify(&Request::new("fix"), &world.options(), &Unattended).unwrap();
+    assert_eq!(
+        (verified.checks[0].output.as_str(), world.main.read(".towpath/trial/fix/mine").as_str()),
+        ("fix-2\n", "mine\n")
+    );
+}
+
+#[test]
+fn a_result_in_the_first_format_is_read() {
+    let world = World::diverged();
+    world.verify();
+    let (file, _) = files(&world.main.path().join(".git/towpath/verified")).pop_last().unwrap();
+    fs::write(&file, include_str!("verified-v1.json")).unwrap();
+    assert!(file.ends_with("418726395b0d1d7d.json") && world.is_stale(), "{file:?}");
+}

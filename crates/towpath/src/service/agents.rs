@@ -1,0 +1,166 @@
+//! Which sessions go with which branch and worktree. The merge engine knows nothing of sessions.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use towpath_catalog::{RepositoryFilter, Snapshot};
+use towpath_git_evidence::{Located, Repositories};
+use towpath_merge_engine::{Agent, Progress, RepoPath, Status, Surroundings};
+use towpath_session_model::{Activity, Session, TurnEnd, Warning};
+
+use super::Towpath;
+use crate::documents::{BranchSession, BranchStatus};
+use crate::{Error, Filter};
+
+/// One survey asks about every worktree, and need not look at the sessions again for each.
+const FRESHNESS: Duration = Duration::from_millis(200);
+const MAX_ANCESTORS: usize = 32;
+
+/// A running session, and the checkouts that it is in or has worked in during this turn.
+struct Presence {
+    session: Session,
+    checkouts: Vec<PathBuf>,
+    is_mid_turn: bool,
+}
+
+/// The caller's surroundings, with the running sessions as agents.
+pub(super) struct WithSessions<'a> {
+    towpath: &'a Towpath,
+    caller: &'a dyn Surroundings,
+    seen: Mutex<Option<(Instant, Vec<Presence>)>>,
+}
+
+impl<'a> WithSessions<'a> {
+    pub(super) fn new(towpath: &'a Towpath, caller: &'a dyn Surroundings) -> Self {
+        Self { towpath, caller, seen: Mutex::default() }
+    }
+}
+
+impl Surroundings for WithSessions<'_> {
+    fn agents_in(&self, worktree: &Path) -> Vec<Agent> {
+        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        seen.take_if(|(since, _)| since.elapsed() >= FRESHNESS);
+        let (_, presences) = seen.get_or_insert_with(|| {
+            let presences = self.towpath.look(|snapshot, _| self.towpath.presences(snapshot));
+            (Instant::now(), presences)
+        });
+        let here = presences
+            .iter()
+            .filter(|own| own.checkouts.iter().any(|checkout| checkout == worktree));
+        let agents = here
+            .map(|own| Agent::new(format!("session {}", own.session.short_id), own.is_mid_turn));
+        agents.chain(self.caller.agents_in(worktree)).collect()
+    }
+
+    fn report(&self, progress: Progress<'_>) {
+        self.caller.report(progress);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.caller.is_cancelled()
+    }
+
+    fn trusts_hooks(&self, changed: &[RepoPath]) -> bool {
+        self.caller.trusts_hooks(changed)
+    }
+}
+
+impl Towpath {
+    fn presences(&self, snapshot: &Snapshot<'_>) -> Vec<Presence> {
+        let repositories = self.repositories();
+        let root = |folder: &PathBuf| match repositories.locate(folder) {
+            Located::In(checkout) => Some(checkout.root.clone()),
+            _ => None,
+        };
+        let presence = |running: Session| {
+            let found = snapshot.describe(&running.full_id()).ok();
+            let locations = found.iter().flat_map(|found| &found.evidence.locations);
+            let this_turn = locations
+                .filter(|place| place.last_at >= running.last_human_at)
+                .map(|place| &place.path);
+            let last_worked = found.iter().flat_map(|found| &found.session.context.workspaces);
+            let homes =
+                running.clients.iter().flat_map(|client| &client.cwd).chain(&running.resume_cwd);
+            let checkouts = homes.chain(last_worked).chain(this_turn).filter_map(root).collect();
+            let is_working = matches!(running.activity, Some(Activity::Busy | Activity::Waiting))
+                || running.last_turn == Some(TurnEnd::InProgress);
+            Presence {
+                checkouts,
+                is_mid_turn: is_working && !self.is_called_by(&running),
+                session: running,
+            }
+        };
+        snapshot.running().into_iter().map(presence).collect()
+    }
+
+    /// An agent that runs Towpath itself is only waiting for it, and its turn would never end.
+    fn is_called_by(&self, session: &Session) -> bool {
+        let ancestors =
+            std::iter::successors(Some(std::process::id()), |&pid| self.processes.parent(pid));
+        let is_client =
+            |pid: u32| session.clients.iter().any(|client| client.pid == pid && !client.can_rejoin);
+        self.environment.variable("CODEX_THREAD_ID").is_some_and(|id| id == session.id.as_str())
+            || (self.environment.variable("CLAUDECODE").is_some()
+                && ancestors.take(MAX_ANCESTORS).any(is_client))
+    }
+
+    /// Gives each status its own sessions, and those of the branches that it overlaps.
+    pub(super) fn with_sessions(
+        &self,
+        folder: &Path,
+        statuses: Vec<Status>,
+    ) -> Result<(Vec<BranchStatus>, Vec<Warning>), Error> {
+        let mut filter = Filter::default();
+        filter.repository = Some(RepositoryFilter::Containing(folder.to_owned()));
+        let (listing, presences, warnings) = self.look(|snapshot, view| {
+            (snapshot.list(&filter), self.presences(snapshot), self.warnings(view, Vec::new()))
+        });
+        let repositories = self.repositories();
+        let repository = |folder: &Path| match repositories.locate(folder) {
+            Located::In(checkout) => Some(checkout.repository.clone()),
+            _ => None,
+        };
+        let (mut sessions, here) = (listing?.sessions, repository(folder));
+        // One that went on to another repository last worked on a branch of that one.
+        sessions.retain(|session| {
+            session
+                .context
+                .workspaces
+                .iter()
+                .all(|own| repository(own).is_none_or(|own| Some(own) == here))
+        });
+
+        let of_branch = |branch: &str, worktree: Option<&PathBuf>| {
+            let running = presences
+                .iter()
+                .filter(|own| worktree.is_some_and(|worktree| own.checkouts.contains(worktree)));
+            let mut found: Vec<&Session> = running.map(|own| &own.session).collect();
+            for session in
+                sessions.iter().filter(|session| session.branch.as_deref() == Some(branch))
+            {
+                if found.iter().all(|known| known.id != session.id) {
+                    found.push(session);
+                }
+            }
+            found.into_iter().map(|session| BranchSession::new(session, branch)).collect::<Vec<_>>()
+        };
+        let complete = |status: Status| BranchStatus {
+            sessions: of_branch(status.branch.as_str(), status.worktree.as_ref()),
+            overlapping_sessions: status
+                .overlaps
+                .iter()
+                .flat_map(|overlap| of_branch(overlap.branch.as_str(), None))
+                .collect(),
+            status,
+        };
+        Ok((statuses.into_iter().map(complete).collect(), warnings))
+    }
+}
+
+impl BranchSession {
+    fn new(session: &Session, branch: &str) -> Self {
+        let Session { harness, id, short_id, title, state, activity, .. } = session.clone();
+        Self { harness, id, short_id, title, state, activity, branch: branch.to_owned() }
+    }
+}

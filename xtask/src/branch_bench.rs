@@ -1,0 +1,146 @@
+//! `towpath branches` on 50 worktrees, beside a shell loop that asks git the same things.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+use towpath_testkit::{Home, Repository};
+
+use crate::bench::peak_megabytes;
+use crate::workspace::{self, Binary};
+
+const WORKTREES: usize = 50;
+const FILES: usize = 1000;
+const RUNS: usize = 11;
+
+/// It prints a line for each branch and each overlapping pair, ending in `clean` or `conflicts`.
+const SHELL_LOOP: &str = r#"
+verdict() { git merge-tree --write-tree --name-only "$1" "$2" >/dev/null && echo clean || echo conflicts; }
+declare -A head changed_by pairs
+git --no-optional-locks status --porcelain -uall >/dev/null
+while read -r folder _ branch; do
+  branch=${branch//[][]/}; [ "$branch" = main ] && continue
+  head[$branch]=$branch
+  if [ -n "$(git -C "$folder" --no-optional-locks status --porcelain -uall)" ]; then
+    cp -p ".git/worktrees/${folder##*/}/index" "$HOME/index"
+    GIT_INDEX_FILE=$HOME/index git -C "$folder" add -A
+    tree=$(GIT_INDEX_FILE=$HOME/index git -C "$folder" write-tree)
+    head[$branch]=$(git -c user.name=a -c user.email=a commit-tree -m leftovers -p "$branch" "$tree")
+  fi
+  git rev-list --left-right --count "main...$branch" >/dev/null
+  for file in $(git diff --name-only --no-renames "main...${head[$branch]}"); do
+    for other in ${changed_by[$file]}; do pairs["$other $branch"]=1; done
+    changed_by[$file]+=" $branch"
+  done
+  echo "$branch $(verdict main "${head[$branch]}")"
+done < <(git worktree list)
+for pair in "${!pairs[@]}"; do echo "$pair $(verdict "${head[${pair% *}]}" "${head[${pair#* }]}")"; done
+"#;
+
+#[derive(Deserialize)]
+struct Survey {
+    branches: Vec<Row>,
+}
+
+#[derive(Deserialize)]
+struct Row {
+    branch: String,
+    outcome: String,
+    #[serde(default)]
+    overlaps: Vec<Row>,
+}
+
+pub(crate) fn run(binary: &Binary) -> Result<()> {
+    let home = Home::new();
+    let main = build(&home);
+    let arguments = ["branches", "--json"];
+    let (mut ours, mut shell) =
+        (binary.command(&home, &arguments), workspace::in_home(Path::new("/bin/bash"), &home));
+    ours.current_dir(main.path());
+    shell.current_dir(main.path()).args(["-c", SHELL_LOOP]);
+
+    let mut expected: Vec<String> =
+        String::from_utf8(shell.output()?.stdout)?.lines().map(str::to_owned).collect();
+    let mut found = verdicts(&serde_json::from_slice(&ours.output()?.stdout)?);
+    expected.sort();
+    found.sort();
+    ensure!(found == expected, "the two disagree:\n{found:?}\n{expected:?}");
+
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..RUNS {
+        for (command, times) in [&mut ours, &mut shell].into_iter().zip(&mut times) {
+            times.push(time(command)?);
+        }
+    }
+    let [our_time, shell_time] = times.map(|mut times| *times.select_nth_unstable(RUNS / 2).1);
+    println!(
+        "`branches` on {WORKTREES} worktrees with {} overlapping pairs: {} ms and {} MB. The shell loop: {} ms, {:.1} times as long",
+        found.len() - WORKTREES,
+        our_time.as_millis(),
+        peak_megabytes(&ours)?,
+        shell_time.as_millis(),
+        shell_time.div_duration_f64(our_time),
+    );
+    Ok(())
+}
+
+fn verdicts(survey: &Survey) -> Vec<String> {
+    let mut lines = Vec::new();
+    for Row { branch, outcome, overlaps } in &survey.branches {
+        lines.push(format!("{branch} {outcome}"));
+        let later = overlaps.iter().filter(|other| other.branch > *branch);
+        lines.extend(later.map(|other| format!("{branch} {} {}", other.branch, other.outcome)));
+    }
+    lines
+}
+
+fn time(command: &mut Command) -> Result<Duration> {
+    let started = Instant::now();
+    workspace::run(command.stdout(Stdio::null()))?;
+    Ok(started.elapsed())
+}
+
+/// Each branch has three commits, one of them to a file that four others change too. Every fifth
+/// has leftovers, and the base has gone on.
+fn build(home: &Home) -> Repository {
+    let (main, lines) = (home.repository("project"), "line\n".repeat(40));
+    let file = |number: usize| format!("src/{}/{number}.txt", number % 40);
+    let edit = |checkout: &Repository, number, line: usize, text: &str| {
+        let mut lines: Vec<String> =
+            checkout.read(&file(number)).lines().map(str::to_owned).collect();
+        lines[line] = text.to_owned();
+        checkout.write(&file(number), &(lines.join("\n") + "\n"));
+    };
+    (0..FILES).for_each(|number| {
+        _ = main.write(
+            &file(number),
+            &format!("{number}\n{}", lines.replace("line", &number.to_string())),
+        )
+    });
+    main.save(&[]);
+    for number in 0..WORKTREES {
+        let name = format!("n{number:02}");
+        let worktree = main.worktree(&home.path().join(&name), &name);
+        for (own, line) in
+            [(100 + number, 1), (200 + number, 1), (number % 10, 10 * (number / 10 % 3))]
+        {
+            edit(&worktree, own, line, &name);
+            worktree.save(&[]);
+        }
+        if number % 5 == 0 {
+            edit(&worktree, 300 + number, 1, "left over");
+        }
+        if number % 10 == 9 {
+            edit(&main, 100 + number, 1, "main");
+            main.save(&[]);
+        }
+    }
+    // Git reads every file that is not clearly older than its index, on both sides of the comparison.
+    std::thread::sleep(Duration::from_secs(2));
+    (0..WORKTREES).for_each(|number| {
+        _ = Repository::at_path(&home.path().join(format!("n{number:02}"))).status()
+    });
+    main
+}
