@@ -20,8 +20,7 @@ const SEARCH: &[&str] = &["search", "hook"];
 /// Runs the benchmarks whose names have `only` in them.
 pub(crate) fn run(only: &str) -> Result<()> {
     let binary = Binary::build()?;
-    let all: [(&str, fn(&Binary) -> _); _] =
-        [("sessions", sessions), ("branches", branch_bench::run)];
+    let all = [("sessions", sessions as fn(&Binary) -> _), ("branches", branch_bench::run)];
     ensure!(all.iter().any(|(name, _)| name.contains(only)), "no benchmark has that name");
     all.into_iter().filter(|(name, _)| name.contains(only)).try_for_each(|(_, run)| run(&binary))
 }

@@ -134,12 +134,13 @@ impl From<merge::Error> for Failure {
                 failure.hint("look at `git status` and `git reflog` there, and try again")
             }
             Unsettled { .. } => {
-                failure.hint("deal with that, and the next sync, merge or undo settles it")
+                failure.hint("deal with that, and the next sync, merge or undo settles it").hint("or delete .git/towpath/journal.json to leave things as they are, with nothing to undo")
             }
             NoWorktree { branch, .. } => failure.hint(format!(
                 "give it one with `git worktree add DIR {}`",
                 shell_word(branch.as_str())
             )),
+            NotAsAgreed { .. } => failure.hint("run it again to see the branch as it is now"),
             NoSync { .. } => failure.hint("`git merge --abort` closes a merge of your own"),
             BuiltOn { .. } => failure.hint("`git revert` takes its changes back with a new commit"),
             Store(_) => failure.hint("check its permissions, or move it away to start afresh"),

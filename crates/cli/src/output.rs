@@ -118,7 +118,11 @@ fn aside(style: Style, label: &str, message: &str) {
 }
 
 pub(crate) fn progress(message: impl AsRef<str>) {
-    let _ = writeln!(anstream::stderr(), "{}", paint(style::QUIET, printable(message.as_ref())));
+    let line = paint(style::QUIET, printable(message.as_ref())) + "\n";
+    // In one write, since a check can print a great many.
+    let has_colour = anstream::AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+    let _ =
+        io::stderr().write_all(if has_colour { line } else { without_colour(&line) }.as_bytes());
 }
 
 pub(crate) fn without_colour(text: &str) -> String {

@@ -15,6 +15,7 @@
 //! # Ok::<(), towpath_host::RunError>(())
 //! ```
 
+mod capture;
 mod processes;
 mod programs;
 mod stream;

@@ -1,19 +1,19 @@
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::io::{self, Read};
+use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output, Stdio};
-use std::sync::mpsc;
-use std::thread;
+use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use crate::capture::Capture;
+
 /// How often a wait looks at the time, and at whether to stop.
 pub(crate) const POLL: Duration = Duration::from_millis(20);
-const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 /// A program could not be run to its end.
 #[derive(Debug, thiserror::Error)]
@@ -124,23 +124,30 @@ pub fn run_until(
 ) -> Result<Output, RunError> {
     let failed = |command: &Command, source| RunError::Io { program: name(command), source };
     command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    let child = command.spawn().map_err(|source| failed(command, source))?;
-    let (group, started) = (Pid::from_child(&child), Instant::now());
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || sender.send(collect(child)));
+    let mut child = command.spawn().map_err(|source| failed(command, source))?;
+    let mut streams =
+        [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)]
+            .map(Capture::new);
+    let started = Instant::now();
     let error = loop {
-        match receiver.recv_timeout(POLL) {
-            Ok(Ok(output)) => return Ok(output),
-            Ok(Err(source)) => break failed(command, source),
-            Err(_) if is_cancelled() => break RunError::Cancelled { program: name(command) },
-            Err(_) if started.elapsed() >= deadline => {
+        // Its end, and not the end of its output: something that it started may hold that open.
+        match Capture::wait(&streams).and_then(|()| child.try_wait()).and_then(|status| {
+            streams.iter_mut().try_for_each(Capture::take_ready).map(|()| status)
+        }) {
+            Ok(Some(status)) => {
+                let [stdout, stderr] = streams.map(Capture::into_bytes);
+                return Ok(Output { status, stdout, stderr });
+            }
+            Err(source) => break failed(command, source),
+            _ if is_cancelled() => break RunError::Cancelled { program: name(command) },
+            _ if started.elapsed() >= deadline => {
                 break RunError::TimedOut { program: name(command), deadline };
             }
-            Err(_) => {}
+            _ => {}
         }
     };
-    // It fails only if the group has just ended by itself.
-    let _ = kill_process_group(group, Signal::KILL);
+    // Each fails only if it has just ended by itself.
+    let _ = (kill_process_group(Pid::from_child(&child), Signal::KILL), child.wait());
     Err(error)
 }
 
@@ -153,25 +160,6 @@ pub fn input_for(command: &Command, bytes: &[u8]) -> Result<Stdio, RunError> {
 
 pub(crate) fn name(command: &Command) -> String {
     command.get_program().to_string_lossy().into_owned()
-}
-
-fn collect(mut child: Child) -> io::Result<Output> {
-    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
-    let stderr = thread::spawn(|| read_all(stderr.expect("it was piped")));
-    let stdout = read_all(stdout.expect("it was piped"));
-    if stdout.is_err() {
-        child.kill()?;
-    }
-    let status = child.wait()?;
-    Ok(Output { status, stdout: stdout?, stderr: stderr.join().expect("reading does not panic")? })
-}
-
-fn read_all(stream: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if stream.take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_OUTPUT_BYTES {
-        return Err(io::Error::other("it printed more than the limit of 64 MiB"));
-    }
-    Ok(bytes)
 }
 
 #[cfg(test)]
@@ -190,6 +178,17 @@ mod tests {
         let mut yes = Programs::on_path("/usr/bin:/bin".as_ref()).command("yes").unwrap();
         let error = run(&mut yes, Duration::from_secs(600)).unwrap_err();
         assert!(error.to_string().ends_with("more than the limit of 64 MiB"), "{error}");
+    }
+
+    #[test]
+    fn what_a_program_leaves_running_is_not_waited_for() {
+        let mut shell = Programs::on_path("/usr/bin:/bin".as_ref()).command("sh").unwrap();
+        let output =
+            run(shell.args(["-c", "sleep 600 & seq 50000; echo $! >&2"]), Duration::from_secs(300))
+                .unwrap();
+        let left = Pid::from_raw(str::from_utf8(&output.stderr).unwrap().trim().parse().unwrap());
+        rustix::process::kill_process(left.unwrap(), Signal::KILL).unwrap();
+        assert!(output.stdout.ends_with(b"\n50000\n"));
     }
 
     #[test]

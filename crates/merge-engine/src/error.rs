@@ -136,6 +136,15 @@ pub enum Error {
         /// The name or the folder.
         taken: String,
     },
+    /// The branch is no longer as it was when someone agreed to land it.
+    #[error("{branch} has changed since it was shown, so nothing was merged")]
+    NotAsAgreed {
+        /// The branch.
+        branch: BranchName,
+    },
+    /// The caller is a git hook of a change to the same repository.
+    #[error("a git hook cannot change the repository while Towpath is changing it")]
+    WithinChange,
     /// The caller asked to stop.
     #[error("interrupted")]
     Cancelled,

@@ -140,6 +140,11 @@ impl<'g> Runner<'g> {
         self.option("-c").option(setting)
     }
 
+    /// With a relative `core.hooksPath`, the hooks in a worktree are whatever its agent wrote.
+    pub(crate) fn without_hooks(self) -> Self {
+        self.config("core.hooksPath=/dev/null")
+    }
+
     pub(crate) fn variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
         self.call.variables.push((name, value.into()));
         self

@@ -37,7 +37,10 @@ mod surroundings;
 mod survey;
 mod verify;
 
-pub use change::{Deleted, Loss, Merged, Recovery, SyncOutcome, Synced, Undone, Unlanded};
+pub use change::{
+    CHANGE_VARIABLE, Deleted, Loss, Merged, Recovery, Settlement, SyncOutcome, Synced, Undone,
+    Unlanded,
+};
 pub use error::Error;
 pub use git::{Call, Git, GitProgram, Input};
 pub use names::{BranchName, ObjectId, RepoPath};

@@ -59,6 +59,10 @@ pub enum Progress<'a> {
     Recovered(&'a Recovery),
     /// These leftovers have been committed on this branch. They stay so, whatever happens next.
     Committed(&'a BranchName, &'a [Edit]),
+    /// Git, or one of its hooks such as `post-merge`, printed this line while it moved a branch.
+    GitSaid(&'a str),
+    /// Work that an abort is about to take out of a worktree has been saved under this ref.
+    Saved(&'a str),
     /// This branch is there again. It stays so, whatever happens next.
     BroughtBack(&'a Deleted),
     /// The merge is being checked out here.

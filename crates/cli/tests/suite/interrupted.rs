@@ -209,3 +209,26 @@ fn ctrl_c_ends_the_model_too() {
     );
     assert_eq!(world.run(&["summarize", "e721"]), "error: `/bin/sh` was interrupted\n[exit 1]");
 }
+
+#[test]
+fn ctrl_c_does_not_stop_a_landing_half_way() {
+    let project = project();
+    let script = r#"case "$*" in *--ff-only*) kill -INT $PPID;; esac; exec git "$@""#;
+    assert!(
+        project.wrapped(&["merge", "fix"], script).output().unwrap().status.success()
+            && project.has_landed_everything()
+    );
+}
+
+#[test]
+fn a_git_hook_that_calls_towpath_is_refused_and_heard() {
+    let project = project();
+    project
+        .script("api/.git/hooks/post-merge", &format!("'{}' undo", env!("CARGO_BIN_EXE_towpath")));
+    let said = project.run(&["merge", "fix"]);
+    assert!(
+        said.contains("  error: a git hook cannot change the repository")
+            && project.has_landed_everything(),
+        "{said}"
+    );
+}

@@ -355,3 +355,22 @@ fn eight_merges_at_once_all_land() {
             && project.main.status() == "M  b"
     );
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_session_in_the_same_files_on_the_base_is_named() {
+    let project = Project::new();
+    project
+        .world
+        .home
+        .claude("e721", project.main.path())
+        .prompt("Go")
+        .edit(project.main.path().join("a"))
+        .write();
+    project.set_status("idle");
+    assert!(
+        project
+            .run(&["preview", "fix"])
+            .ends_with("Overlaps     session e721 is changing the same files on main\n")
+    );
+}

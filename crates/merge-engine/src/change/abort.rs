@@ -4,8 +4,8 @@ use std::fs;
 
 use super::half_written::DIFF_INDEX;
 use super::{SyncOutcome, Synced, Turn};
-use crate::repository::Change;
-use crate::{BranchName, Error, Repository, Request, Surroundings};
+use crate::repository::{Change, with_unlisted};
+use crate::{Blocker, BranchName, EditKind, Error, Progress, Repository, Request, Surroundings};
 
 impl Repository {
     /// Waits like [`sync`](Self::sync), and closes the merge that it left open. Work on other files
@@ -33,12 +33,19 @@ impl Turn<'_> {
         let (checkout, tip) = (&worktree.path, &layout.tip(&branch).id);
 
         let dirt = repository.dirt(checkout)?;
+        let back = repository.diff(&open.tree, tip)?;
+        let untracked = dirt.edits.iter().filter(|edit| edit.kind == EditKind::Untracked);
+        let mut ignored = with_unlisted(checkout, &back, untracked.cloned().collect());
+        ignored.retain(|edit| edit.kind == EditKind::Ignored);
+        let merged = Change::paths(&back);
+        Error::unless_clear(Vec::from_iter(Blocker::if_overwritten(&branch, &merged, &ignored)))?;
+
         let as_it_is = repository.snapshot(worktree, tip, &dirt)?;
         let has_work = as_it_is.tree != open.tree || dirt.has_version_only_staged;
         let saved_as = has_work.then(|| repository.save(&as_it_is.id)).transpose()?;
+        saved_as.iter().for_each(|name| self.surroundings.report(Progress::Saved(name)));
 
         // An abort deletes whatever is staged, so what is no part of the merge is unstaged meanwhile.
-        let merged = Change::paths(&repository.diff(tip, &open.tree)?);
         let mut unrelated =
             Change::all(&repository.git_in(checkout, &DIFF_INDEX).arg(tip).arg("--").bytes()?);
         unrelated.retain(|change| {

@@ -54,6 +54,11 @@ pub enum Loss {
     /// Its worktree is locked with `git worktree lock`.
     #[error("its worktree is locked")]
     Locked,
+    /// Its worktree has submodules, whose commits may be nowhere else.
+    #[error(
+        "its submodules may hold work that is nowhere else (`git worktree remove --force` deletes them)"
+    )]
+    Submodules,
     /// It cannot be moved either.
     #[error(transparent)]
     Held(Blocker),
@@ -146,6 +151,9 @@ impl Turn<'_> {
         if let Some(worktree) = layout.checkout(branch) {
             add(worktree.is_main, Loss::MainCheckout);
             add(worktree.is_locked, Loss::Locked);
+            let has_modules = worktree.git_folder.join("modules").exists()
+                || self.repository.has_filled_submodule(&worktree.path)?;
+            add(has_modules && !worktree.is_main, Loss::Submodules);
             let agents: Vec<String> = self
                 .surroundings
                 .agents_in(&worktree.path)
@@ -172,37 +180,37 @@ impl Turn<'_> {
             path.file_name()
                 .is_some_and(|name| HEAVY_FOLDERS.iter().chain(&CACHES).any(|own| name == *own))
         };
-        let is_copy =
-            |file: &Path| main.is_some_and(|main| is_same(&main.join(file), &checkout.join(file)));
-        let is_lost = |path: &RepoPath| {
-            let path = path.as_path();
-            !is_disposable(path) && !files_below(checkout, path).iter().all(|file| is_copy(file))
+        let is_copy = |file: &PathBuf| {
+            main.is_some_and(|main| has_copy_outside(checkout, file, &main.join(file)))
+        };
+        let lost = |path: RepoPath| match files_below(checkout, path.as_path()) {
+            // A repository inside a build folder is no build output.
+            files if is_disposable(path.as_path()) => files.iter().find_map(|file| {
+                file.ancestors().find(|inner| inner.ends_with(".git"))?.parent().map(RepoPath::from)
+            }),
+            files => (!files.iter().all(is_copy)).then_some(path),
         };
         let ignored = repository
             .ignored(checkout)?
             .into_iter()
-            .filter(is_lost)
+            .filter_map(lost)
             .map(|path| Edit { path, kind: EditKind::Ignored });
-        // A worktree inside a build folder is no build output.
-        let inner = layout.worktrees.iter().filter(|own| own.path != checkout);
-        let inner = inner.filter_map(|own| {
-            Some(Edit::new(own.path.strip_prefix(checkout).ok()?, EditKind::Untracked))
-        });
         let mut edits =
             [repository.dirt(checkout)?.edits, repository.hidden_edits(checkout)?].concat();
-        edits.extend(ignored.chain(inner));
+        edits.extend(ignored);
         Ok(edits)
     }
 }
 
-/// Whether deleting `file` loses nothing, being a link to `original` or a copy of it.
-fn is_same(original: &Path, file: &Path) -> bool {
+/// Whether a file of the checkout is only a link, or has the bytes of an `original` that will outlive it.
+fn has_copy_outside(checkout: &Path, file: &Path, original: &Path) -> bool {
+    let file = checkout.join(file);
+    if file.is_symlink() {
+        return true;
+    }
     let size =
         |path: &Path| path.metadata().ok().filter(fs::Metadata::is_file).map(|file| file.len());
-    let is_independent =
-        original.canonicalize().ok() != file.canonicalize().ok() || !original.is_symlink();
-    is_independent
-        && size(original).is_some()
-        && size(original) == size(file)
-        && matches!((fs::read(original), fs::read(file)), (Ok(left), Ok(right)) if left == right)
+    original.canonicalize().is_ok_and(|real| !real.starts_with(checkout))
+        && size(original).is_some_and(|own| Some(own) == size(&file))
+        && matches!((fs::read(original), fs::read(&file)), (Ok(left), Ok(right)) if left == right)
 }

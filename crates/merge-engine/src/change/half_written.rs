@@ -11,8 +11,8 @@ use std::path::Path;
 use super::journal::Move;
 use super::{Turn, trace};
 use crate::git::Runner;
-use crate::repository::{Change, Entry, IndexCopy, Worktree};
-use crate::{Error, ObjectId, RepoPath};
+use crate::repository::{Change, Entry, IndexCopy, Worktree, has_file, with_unlisted};
+use crate::{Blocker, Error, ObjectId, RepoPath};
 
 pub(super) struct HalfWritten<'t> {
     turn: &'t Turn<'t>,
@@ -47,11 +47,7 @@ impl<'t> Turn<'t> {
         let staged = staged_against(repository.git_in(&worktree.path, &DIFF_INDEX), &step.from)?;
         let mut on_disk = Vec::new();
         for change in repository.diff(&step.from, &step.to)? {
-            let is_file = worktree
-                .path
-                .join(change.path.as_path())
-                .symlink_metadata()
-                .is_ok_and(|file| !file.is_dir());
+            let is_file = has_file(&worktree.path, &change.path);
             match (staged.get(&change.path), is_file, &change.new) {
                 (Some(entry), ..) if *entry == change.new => half.written.push(change),
                 (Some(_), ..) => {}
@@ -122,6 +118,13 @@ impl HalfWritten<'_> {
     }
 
     pub(super) fn roll_back(&self) -> Result<(), Error> {
+        let back: Vec<Change> = self.written.iter().map(Change::reversed).collect();
+        let in_the_way = with_unlisted(self.checkout(), &back, Vec::new());
+        Error::unless_clear(Vec::from_iter(Blocker::if_overwritten(
+            &self.step.branch,
+            &Change::paths(&back),
+            &in_the_way,
+        )))?;
         self.stage()?;
         self.turn.switch_tree(self.checkout(), &self.step.to, &self.step.from)?;
         let missing = self

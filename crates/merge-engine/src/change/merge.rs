@@ -79,6 +79,9 @@ impl Turn<'_> {
         request: &Request,
     ) -> Result<(Subject<'l>, Action), Error> {
         let subject = self.repository.subject(layout, request)?;
+        if request.agreed_tree.as_ref().is_some_and(|agreed| *agreed != subject.head.tree) {
+            return Err(Error::NotAsAgreed { branch: subject.branch });
+        }
         let plan = plan(&subject.facts(self.surroundings));
         Error::unless_clear(plan.blockers).map(|()| (subject, plan.action))
     }
@@ -111,7 +114,7 @@ impl Turn<'_> {
                         &dirt.edits,
                     )?)?;
                 }
-                let message = format!("Merge branch '{branch}' into {base}");
+                let message = message(branch, base);
                 repository
                     .commit_tree(tree, &[&base_tip.id, &tip.id], &message, repository.signature()?)?
                     .id
@@ -143,4 +146,8 @@ impl Turn<'_> {
             verified,
         })
     }
+}
+
+pub(super) fn message(merged: &BranchName, into: &BranchName) -> String {
+    format!("Merge branch '{merged}' into {into}")
 }

@@ -11,17 +11,25 @@ mod sync;
 mod trace;
 mod undo;
 
+use std::thread;
+use std::time::Duration;
+
 use towpath_store::{Folder, Lock};
 
 use crate::git::{Input, Runner};
 use crate::repository::Worktree;
 use crate::{BranchName, Edit, Error, ObjectId, Progress, Repository, Surroundings};
 pub use delete::{Deleted, Loss};
-use journal::Journal;
+use journal::{Journal, Pending};
 pub use merge::Merged;
-pub use recovery::Recovery;
+pub use recovery::{Recovery, Settlement};
 pub use sync::{SyncOutcome, Synced};
 pub use undo::{Undone, Unlanded};
+
+/// Git's hooks have this variable set, to the git folder, while the engine is changing a repository.
+pub const CHANGE_VARIABLE: &str = "TOWPATH_CHANGING";
+
+const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// The right to change a repository, which one process has at a time.
 struct Turn<'r> {
@@ -34,17 +42,30 @@ struct Turn<'r> {
 }
 
 impl Repository {
+    /// The branch of a change that is under way, or was cut off and has not been settled.
+    pub(crate) fn changing_branch(&self) -> Option<BranchName> {
+        Some(match Folder::<Journal>::new(self.own_folder()).read(journal::FILE).ok()??.pending? {
+            Pending::Move(step) => step.branch,
+            Pending::Deletion { deletion, .. } => deletion.branch,
+        })
+    }
+
     fn in_turn<T>(
         &self,
         surroundings: &dyn Surroundings,
         work: impl FnOnce(&Turn<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let folder = Folder::new(self.own_folder());
-        let lock = match folder.try_lock()? {
-            Some(lock) => lock,
-            None => {
-                surroundings.report(Progress::WaitingForLock);
-                folder.lock()?
+        let mut has_waited = false;
+        let lock = loop {
+            match folder.try_lock()? {
+                Some(lock) => break lock,
+                None if self.is_within_change => return Err(Error::WithinChange),
+                None if surroundings.is_cancelled() => return Err(Error::Cancelled),
+                None if !std::mem::replace(&mut has_waited, true) => {
+                    surroundings.report(Progress::WaitingForLock)
+                }
+                None => thread::sleep(LOCK_POLL),
             }
         };
         let mut turn =
@@ -74,6 +95,7 @@ impl<'r> Turn<'r> {
     /// Makes a call one that writes: no other turn begins while it runs, even if this process is
     /// killed, and it leaves a [trace](trace).
     fn writing(&self, runner: Runner<'r>) -> Result<Runner<'r>, Error> {
+        let runner = runner.variable(CHANGE_VARIABLE, &self.repository.common);
         Ok(trace::begin(self.repository, runner)?.input(Input::Lock(self.lock.share()?)))
     }
 
@@ -105,8 +127,9 @@ impl<'r> Turn<'r> {
         let leftovers = dirt.leftovers();
         if !leftovers.is_empty() {
             self.expect_at(branch, tip, Some(&worktree.path))?;
-            let git =
-                |arguments: &[&str]| self.writing(repository.git_in(&worktree.path, arguments));
+            let git = |arguments: &[&str]| {
+                self.writing(repository.git_in(&worktree.path, arguments).without_hooks())
+            };
             let advance = |from: &ObjectId, to: &ObjectId| {
                 git(&["update-ref", "-m", "towpath: commit remaining work", &branch.full()])?
                     .args([to, from])

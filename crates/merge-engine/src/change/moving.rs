@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Turn;
 use super::journal::{Journal, Move, Pending, Purpose};
 use crate::git::Runner;
-use crate::{BranchName, Error, ObjectId};
+use crate::{BranchName, Error, ObjectId, Progress};
 
 /// An editor's `git status` holds the index for a moment, which is no reason to give up.
 const INDEX_WAITS: u32 = 40;
@@ -76,8 +76,15 @@ impl<'r> Turn<'r> {
                 self.swap(branch, from, to, &action)
             }
             (Some(checkout), _) => {
-                let merge = self.plain_merge(branch, checkout).arg("--ff-only").arg(to);
-                self.writing(merge.variable("GIT_REFLOG_ACTION", action))?.done()
+                let merge =
+                    self.plain_merge(branch, checkout).args(["--ff-only", "--quiet"]).arg(to);
+                let answer = self.writing(merge.variable("GIT_REFLOG_ACTION", action))?.answer()?;
+                if answer.code() != Some(0) {
+                    return Err(answer.refusal());
+                }
+                let said = String::from_utf8_lossy(&answer.output.stderr);
+                said.lines().for_each(|line| self.surroundings.report(Progress::GitSaid(line)));
+                Ok(())
             }
         }
     }

@@ -12,9 +12,21 @@ use crate::{BranchName, Error};
 pub struct Recovery {
     /// The branch that was being landed, synced or deleted, or the base that was being put back.
     pub branch: BranchName,
-    /// Whether it has now happened, rather than been rolled back.
-    pub is_finished: bool,
+    /// What became of it.
+    pub settlement: Settlement,
     pub(super) kind: Kind,
+}
+
+/// How a change that was cut off has been settled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Settlement {
+    /// It has happened.
+    Finished,
+    /// Nothing is left of it.
+    RolledBack,
+    /// Someone has moved the branch or its checkout since, so any files that it wrote are left as they are.
+    Overtaken,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +45,13 @@ impl fmt::Display for Recovery {
             Kind::Undo => "undo on",
             Kind::Deletion => "deletion of",
         };
-        let end = if self.is_finished { "finished" } else { "rolled back" };
+        let end = match self.settlement {
+            Settlement::Finished => "finished",
+            Settlement::RolledBack => "rolled back",
+            Settlement::Overtaken => {
+                "given up, since its checkout has gone on; `git status` there shows any files that it left"
+            }
+        };
         write!(formatter, "an interrupted {what} {} has been {end}", self.branch)
     }
 }
@@ -51,38 +69,45 @@ impl Turn<'_> {
             Pending::Move(step) => (Kind::Sync, step.branch.clone()),
             Pending::Deletion { deletion, .. } => (Kind::Deletion, deletion.branch.clone()),
         };
-        let is_finished = match &pending {
+        let settlement = match &pending {
             Pending::Move(step) => self.settle_move(step)?,
-            Pending::Deletion { deletion, .. } => self.settle_deletion(deletion)?,
+            Pending::Deletion { deletion, .. } if self.finish_deletion(deletion)? => {
+                Settlement::Finished
+            }
+            Pending::Deletion { .. } => Settlement::RolledBack,
         };
-        self.note(if is_finished { Journal::conclude } else { Journal::abandon })?;
-        Ok(Some(Recovery { branch, is_finished, kind }))
+        self.note(if settlement == Settlement::Finished {
+            Journal::conclude
+        } else {
+            Journal::abandon
+        })?;
+        Ok(Some(Recovery { branch, settlement, kind }))
     }
 
     /// A move that had begun to write is finished if it still can be. One that had not is dropped.
-    fn settle_move(&self, step: &Move) -> Result<bool, Error> {
-        let half = self.half_written(step)?;
-        let has_happened = || match step.purpose {
-            Purpose::OpenMerge => {
-                Ok(self.repository.layout()?.operations(&step.branch).next().is_some())
-            }
-            _ => self.has_arrived(step),
-        };
+    fn settle_move(&self, step: &Move) -> Result<Settlement, Error> {
+        let is_opening = matches!(step.purpose, Purpose::OpenMerge);
+        if is_opening && self.has_opened(step)? {
+            return Ok(Settlement::Finished);
+        }
         // An undo would write over ignored files, and some may have come since they were looked for.
-        if let Some(half) =
-            half.filter(|_| matches!(step.purpose, Purpose::Landing { .. } | Purpose::Sync))
+        if let Some(half) = self
+            .half_written(step)?
+            .filter(|_| matches!(step.purpose, Purpose::Landing { .. } | Purpose::Sync))
         {
             // Whether this worked shows in where the branch is.
             let _ = half.stage().and_then(|()| self.attempt(step));
         }
-        if has_happened()? {
-            return Ok(true);
+        if !is_opening && self.has_arrived(step)? {
+            return Ok(Settlement::Finished);
         }
-        self.retreat(step).map(|()| false)
+        self.retreat(step)?;
+        let is_unmoved = self.expect_at(&step.branch, &step.from, step.checkout.as_deref()).is_ok();
+        Ok(if is_unmoved { Settlement::RolledBack } else { Settlement::Overtaken })
     }
 
     /// A worktree that is still there gets back the files that git had removed.
-    fn settle_deletion(&self, deletion: &Deletion) -> Result<bool, Error> {
+    fn finish_deletion(&self, deletion: &Deletion) -> Result<bool, Error> {
         let (repository, was_killed) = (self.repository, trace::was_killed(self.repository));
         trace::clear_locks(repository, &deletion.branch, None)?;
         if let Some(folder) = deletion.worktree.as_ref().filter(|folder| folder.exists()) {

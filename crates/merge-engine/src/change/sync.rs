@@ -1,5 +1,6 @@
 //! Bringing the base's commits into a branch, in the branch's own worktree.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
@@ -8,8 +9,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_session_model::lossy_optional_path;
 
-use super::Turn;
 use super::journal::{Journal, Move, OpenSync, Pending, Purpose};
+use super::merge::message;
+use super::{Turn, trace};
 use crate::repository::{Prediction, Worktree};
 use crate::{
     Blocker, BranchName, Edit, Error, Operation, Progress, RepoPath, Repository, Request,
@@ -139,7 +141,7 @@ impl Turn<'_> {
             let (changes, dirt) = (repository.diff(&tip, tree)?, repository.dirt(checkout)?);
             Error::unless_clear(repository.obstacles(&branch, checkout, &changes, &dirt.edits)?)?;
         }
-        let message = format!("Merge branch '{base}' into {branch}");
+        let message = message(&base, &branch);
         let step = |to, purpose| Move {
             branch: branch.clone(),
             checkout: checkout.clone(),
@@ -191,11 +193,32 @@ impl Turn<'_> {
             .args(["--ff", "--no-commit", "--rerere-autoupdate", "-m", message])
             .arg(&open.merging);
         let answer = self.writing(self.repository.signature()?.apply(merge))?.answer();
-        if self.repository.operation(&worktree.git_folder) == Some(Operation::Merge) {
+        if self.has_opened(step)? {
             return self.note(Journal::conclude);
         }
         self.retreat(step)?;
         Err(answer?.refusal())
+    }
+
+    /// Whether the merge is open. Git marks that last, so if it was killed just before, this does.
+    pub(super) fn has_opened(&self, step: &Move) -> Result<bool, Error> {
+        let (repository, layout) = (self.repository, self.repository.layout()?);
+        let Some(worktree) = layout.checkout(&step.branch) else { return Ok(false) };
+        trace::clear_locks(repository, &step.branch, Some(&worktree.git_folder))?;
+        let is_unmarked = worktree.operation.is_none()
+            && trace::was_killed(repository)
+            && repository.tip(&step.branch)?.as_ref() == Some(&step.from)
+            && !repository.dirt(&worktree.path)?.unmerged.is_empty();
+        if let Some(open) = self.journal()?.open_syncs.get(&step.branch).filter(|_| is_unmarked) {
+            for (name, line) in [
+                ("MERGE_MSG", message(&open.base, &step.branch)),
+                ("MERGE_HEAD", open.merging.to_string()),
+            ] {
+                let file = worktree.git_folder.join(name);
+                fs::write(&file, line + "\n").map_err(Error::at(&file))?;
+            }
+        }
+        Ok(repository.operation(&worktree.git_folder) == Some(Operation::Merge))
     }
 
     /// Having no markers proves nothing: binary and modify/delete conflicts never had any.

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::journal::{Deletion, Landing, Move, Purpose};
 use super::recovery::Kind;
-use super::{Deleted, Turn};
+use super::{Deleted, Settlement, Turn};
 use crate::{BranchName, Error, ObjectId, Progress, Repository, Surroundings};
 
 /// What was taken back.
@@ -37,11 +37,9 @@ impl Repository {
         self.in_turn(surroundings, |turn| {
             let mut undone = Undone::default();
             // Whoever runs it again after a kill means that same undo, and not one more.
-            if turn
-                .recovery
-                .as_ref()
-                .is_some_and(|recovery| recovery.kind == Kind::Undo && recovery.is_finished)
-            {
+            if turn.recovery.as_ref().is_some_and(|recovery| {
+                recovery.kind == Kind::Undo && recovery.settlement == Settlement::Finished
+            }) {
                 return Ok(undone);
             }
             let last = turn.journal()?.done.pop().ok_or(Error::NothingToUndo)?;

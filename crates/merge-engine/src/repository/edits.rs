@@ -14,7 +14,8 @@ use crate::{Blocker, BranchName, Edit, EditKind, Error, Operation, RepoPath, Rep
 pub(crate) struct Dirt {
     pub(crate) edits: Vec<Edit>,
     pub(crate) unmerged: Vec<RepoPath>,
-    /// Untracked folders that are repositories or worktrees of their own. No commit should have them.
+    /// Folders that are repositories of their own, and are never staged: untracked ones, and
+    /// submodules, which are as likely to be behind the branch as ahead of it.
     pub(crate) nested: Vec<RepoPath>,
     /// Whether the index holds a version of a file that is neither committed nor on disk.
     pub(crate) has_version_only_staged: bool,
@@ -23,7 +24,11 @@ pub(crate) struct Dirt {
 impl Dirt {
     /// What committing everything would take in.
     pub(crate) fn leftovers(&self) -> Vec<Edit> {
-        self.edits.iter().filter(|edit| !self.nested.contains(&edit.path)).cloned().collect()
+        self.edits
+            .iter()
+            .filter(|edit| edit.kind == EditKind::Staged || !self.nested.contains(&edit.path))
+            .cloned()
+            .collect()
     }
 
     pub(crate) fn conflict(&self, checkout: &Path) -> Option<Blocker> {
@@ -52,6 +57,9 @@ impl Repository {
                 (b'U', _) | (_, b'U') | (b'A', b'A') | (b'D', b'D') => {
                     dirt.unmerged.push(path.clone())
                 }
+                (_, b'M') if is_folder(&checkout.join(path.as_path())) => {
+                    dirt.nested.push(path.clone())
+                }
                 (b'M' | b'A' | b'T', b'M' | b'D' | b'T') => dirt.has_version_only_staged = true,
                 _ if name.ends_with(b"/") => dirt.nested.push(path.clone()),
                 _ => {}
@@ -65,6 +73,18 @@ impl Repository {
             dirt.edits.push(Edit { path, kind });
         }
         Ok(dirt)
+    }
+
+    /// Whether any submodule's folder has something in it. Git lists none of that.
+    pub(crate) fn has_filled_submodule(&self, checkout: &Path) -> Result<bool, Error> {
+        let listing = self.git_in(checkout, &["ls-files", "--stage", "-z"]).bytes()?;
+        let entries = fields(&listing).filter(|line| line.starts_with(b"160000 "));
+        let mut paths = entries
+            .filter_map(|line| line.splitn(2, |&byte| byte == b'\t').nth(1))
+            .map(RepoPath::from_bytes);
+        Ok(paths.any(|path| {
+            checkout.join(path.as_path()).read_dir().is_ok_and(|mut inside| inside.next().is_some())
+        }))
     }
 
     /// Ignored files, with a folder standing for all in it where a pattern names the folder.
@@ -129,7 +149,22 @@ impl Repository {
     }
 }
 
+fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|file| file.is_dir())
+}
+
+/// Whether there is a file or a link at a path of a checkout. What lies beyond a link is not in it.
+pub(crate) fn has_file(checkout: &Path, path: &RepoPath) -> bool {
+    let mut folders = path.as_path().ancestors().skip(1);
+    checkout.join(path.as_path()).symlink_metadata().is_ok_and(|file| !file.is_dir())
+        && folders.all(|folder| is_folder(&checkout.join(folder)))
+}
+
 impl Change {
+    pub(crate) fn reversed(&self) -> Self {
+        Self { path: self.path.clone(), old: self.new.clone(), new: self.old.clone() }
+    }
+
     pub(crate) fn paths(changes: &[Self]) -> BTreeSet<RepoPath> {
         changes.iter().map(|change| change.path.clone()).collect()
     }
@@ -181,11 +216,12 @@ pub(crate) fn with_unlisted(
     edits
 }
 
-/// A folder that cannot be read stands for whatever is in it.
+/// No link is followed, and a folder that cannot be read stands for whatever is in it.
 pub(crate) fn files_below(checkout: &Path, folder: &Path) -> Vec<PathBuf> {
     let (mut folders, mut files) = (vec![folder.to_owned()], Vec::new());
     while let Some(folder) = folders.pop() {
-        let Ok(entries) = fs::read_dir(checkout.join(&folder)) else {
+        let place = checkout.join(&folder);
+        let Some(entries) = place.read_dir().ok().filter(|_| !place.is_symlink()) else {
             files.push(folder);
             continue;
         };

@@ -36,8 +36,11 @@ impl<'r> IndexCopy<'r> {
 
     pub(crate) fn git(&self, arguments: &[&str]) -> Runner<'r> {
         // A split index would put half of the copy in the git folder.
-        let runner =
-            self.repository.git_in(self.checkout, arguments).config("core.splitIndex=false");
+        let runner = self
+            .repository
+            .git_in(self.checkout, arguments)
+            .config("core.splitIndex=false")
+            .without_hooks();
         runner.variable("GIT_INDEX_FILE", &self.file)
     }
 }
@@ -82,13 +85,13 @@ impl Repository {
         let mut parent = tip.clone();
         if dirt.has_version_only_staged {
             if !dirt.unmerged.is_empty() {
-                git(&["add", "--all", "--"])?
+                git(&["add", "--all", "--sparse", "--"])?
                     .args(dirt.unmerged.iter().map(|path| pathspec(":(literal)", path)))
                     .done()?;
             }
             parent = commit(&parent, "Commit staged work")?.id;
         }
-        git(&["add", "--all", "--", "."])?
+        git(&["add", "--all", "--sparse", "--", "."])?
             .args(dirt.nested.iter().map(|path| pathspec(":(exclude,literal)", path)))
             .done()?;
         commit(&parent, "Commit remaining work")

@@ -17,9 +17,9 @@ use std::sync::Arc;
 use tempfile::TempDir;
 
 use crate::git::Runner;
-use crate::{BranchName, Error, Git};
+use crate::{BranchName, Error, Git, ObjectId};
 pub(crate) use commits::{Commit, Signature};
-pub(crate) use edits::{Dirt, files_below, with_unlisted};
+pub(crate) use edits::{Dirt, files_below, has_file, with_unlisted};
 pub(crate) use graph::Graph;
 pub(crate) use layout::Layout;
 pub(crate) use leftovers::IndexCopy;
@@ -35,6 +35,7 @@ pub struct Repository {
     /// The git folder that all worktrees share.
     pub(crate) common: PathBuf,
     pub(crate) user_hooks: Option<PathBuf>,
+    pub(crate) is_within_change: bool,
     /// Where new objects go instead, while only looking.
     scratch: Option<Arc<TempDir>>,
 }
@@ -50,12 +51,14 @@ pub struct Request {
     pub base: Option<BranchName>,
     /// Whether the uncommitted work in its worktree counts as part of it. A sync always commits it.
     pub with_leftovers: bool,
+    /// The [`tree`](crate::Status::tree) that someone has agreed to. A merge lands no other.
+    pub agreed_tree: Option<ObjectId>,
 }
 
 impl Request {
     /// This branch with its leftovers, against its own base.
     pub fn new(branch: impl Into<BranchName>) -> Self {
-        Self { branch: branch.into(), base: None, with_leftovers: true }
+        Self { branch: branch.into(), base: None, with_leftovers: true, agreed_tree: None }
     }
 }
 
@@ -71,13 +74,27 @@ impl Repository {
         };
         let common = folder.join(OsStr::from_bytes(common));
         let common = common.canonicalize().map_err(Error::at(&common))?;
-        Ok(Self { git: Arc::new(git), folder, common, user_hooks: None, scratch: None })
+        Ok(Self {
+            git: Arc::new(git),
+            folder,
+            common,
+            user_hooks: None,
+            is_within_change: false,
+            scratch: None,
+        })
     }
 
     /// Has the hooks in this folder run before the repository's own.
     #[must_use]
     pub fn with_user_hooks(self, folder: PathBuf) -> Self {
         Self { user_hooks: Some(folder), ..self }
+    }
+
+    /// Takes the caller's value of [`CHANGE_VARIABLE`](crate::CHANGE_VARIABLE). A git hook of a change
+    /// to this repository is then refused, where it would wait for that change for ever.
+    #[must_use]
+    pub fn called_during(self, changing: Option<&Path>) -> Self {
+        Self { is_within_change: changing == Some(&self.common), ..self }
     }
 
     /// The branch of the checkout that it was opened in, or that a rebase or bisect there began on.

@@ -31,9 +31,13 @@ pub struct Status {
     pub base: BranchName,
     /// The commit that it is at.
     pub tip: ObjectId,
+    /// Its tree, with the uncommitted work.
+    pub tree: ObjectId,
     /// Where it is checked out.
     #[serde(serialize_with = "lossy_optional_path")]
     pub worktree: Option<PathBuf>,
+    /// Whether that folder is not there, so that any uncommitted work in it cannot be seen.
+    pub is_worktree_missing: bool,
     /// How many commits it has that the base lacks.
     pub ahead: usize,
     /// How many the base has that it lacks.
@@ -60,6 +64,9 @@ pub struct Status {
     pub overlaps: Vec<Overlap>,
     /// The result of its last verify against this base.
     pub last_verify: Option<LastVerify>,
+    /// The branch that a sync, merge or undo is changing, or was cut off in changing. Until the
+    /// next of those settles it, what it wrote shows as uncommitted work.
+    pub changing: Option<BranchName>,
     /// What merging it would do now.
     pub plan: Plan,
 }
@@ -126,10 +133,10 @@ impl Repository {
         let graph = self.examine(layout, &mut subjects)?;
         self.find_standings(layout, &mut subjects)?;
         let overlaps = self.overlaps(layout, &subjects, graph.as_ref(), shown)?;
-        let checks = self.user_checks_version();
+        let (checks, changing) = (self.user_checks_version(), self.changing_branch());
         let status = |(subject, overlaps): (&Subject<'_>, _)| {
             let last = self.last_verify(subject, checks).map(|(last, _)| last);
-            subject.status(overlaps, last, surroundings)
+            Status { changing: changing.clone(), ..subject.status(overlaps, last, surroundings) }
         };
         Ok(subjects.iter().zip(overlaps).take(shown).map(status).collect())
     }
@@ -162,7 +169,9 @@ impl Subject<'_> {
             branch: self.branch.clone(),
             base: self.base.clone(),
             tip: self.tip.id.clone(),
-            worktree: self.worktree.map(|worktree| worktree.path.clone()),
+            tree: self.head.tree.clone(),
+            worktree: self.worktree.or(self.missing_worktree).map(|worktree| worktree.path.clone()),
+            is_worktree_missing: self.worktree.is_none() && self.missing_worktree.is_some(),
             ahead: self.ahead,
             behind: self.behind,
             standing: self.standing,
@@ -174,6 +183,7 @@ impl Subject<'_> {
             user_edits: overwritten(&facts.incoming, &facts.edits),
             overlaps,
             last_verify,
+            changing: None,
             plan: plan(&facts),
             conflicts: facts.conflicts,
             unknown_reason: facts.doubt,

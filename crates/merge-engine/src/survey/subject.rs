@@ -18,6 +18,7 @@ pub(crate) struct Subject<'l> {
     pub(crate) tip: &'l Commit,
     pub(crate) base_tip: &'l Commit,
     pub(crate) worktree: Option<&'l Worktree>,
+    pub(super) missing_worktree: Option<&'l Worktree>,
     with_leftovers: bool,
     holds: Vec<Blocker>,
 
@@ -70,6 +71,10 @@ impl<'l> Subject<'l> {
         let tip = layout.tip(&branch);
         Self {
             worktree: layout.checkout(&branch),
+            missing_worktree: layout
+                .worktrees
+                .iter()
+                .find(|own| own.is_missing && own.branch.as_ref() == Some(&branch)),
             branch,
             base,
             tip,
@@ -154,8 +159,13 @@ impl Repository {
                         Prediction::Unknown(format!("its worktree cannot be read: {error}"))
                 }
                 None if subject.fork_point.is_none() => {
-                    subject.prediction =
-                        Prediction::Unknown("the two have unrelated histories".to_owned());
+                    let reason = match self.common.join("shallow").exists() {
+                        true => {
+                            "this shallow clone has no commit that the two share; `git fetch --unshallow` gets the rest"
+                        }
+                        false => "the two have unrelated histories",
+                    };
+                    subject.prediction = Prediction::Unknown(reason.to_owned());
                 }
                 None => by_base.entry(subject.base.clone()).or_default().push(subject),
             }

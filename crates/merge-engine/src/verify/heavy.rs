@@ -17,6 +17,9 @@ use crate::{Error, Progress, Repository, Surroundings};
 pub(crate) const HEAVY_FOLDERS: [&str; 9] =
     ["node_modules", "target", ".venv", "venv", "dist", "build", ".next", ".svelte-kit", ".turbo"];
 
+/// The tools that write here, such as make, never remove what they no longer build.
+const PLAIN_OUTPUT: [&str; 2] = ["dist", "build"];
+
 /// Where the file system cannot share blocks, no more than this is copied in all.
 const COPY_BUDGET_BYTES: u64 = 2 << 30;
 /// More than the coarsest clock of a file system.
@@ -30,11 +33,13 @@ struct Cloner<'a> {
     surroundings: &'a dyn Surroundings,
 }
 
-/// Clones each build folder that `source` has and `target` lacks. One that cannot be is left out whole.
+/// Clones each untracked build folder that `source` has and `target` lacks. One that cannot be is left
+/// out whole. With `has_deletions`, so are those in which the output of a deleted file would live on.
 pub(super) fn clone_folders(
     repository: &Repository,
     source: &Path,
     target: &Path,
+    has_deletions: bool,
     surroundings: &dyn Surroundings,
 ) -> Result<(), Error> {
     let ignored = repository.ignored(source)?;
@@ -65,14 +70,32 @@ pub(super) fn clone_folders(
         let copy = target.join(folder);
         let has_place = copy.symlink_metadata().is_err()
             && copy.parent().is_some_and(|parent| is_real_folder_in(parent, target));
-        if has_place && source.join(folder).symlink_metadata().is_ok_and(|own| own.is_dir()) {
-            surroundings.report(Progress::Cloning(folder));
-            if let Err(error) = cloner.clone_folder(folder) {
-                if copy.exists() {
-                    remove_tree(&copy).map_err(Error::at(&copy))?;
-                }
-                surroundings.report(Progress::NotCloned(folder, &error.to_string()));
+        let tracked = || {
+            repository
+                .git_in(source, &["ls-files", "--"])
+                .option("--literal-pathspecs")
+                .arg(folder)
+                .bytes()
+        };
+        if !has_place
+            || !source.join(folder).symlink_metadata().is_ok_and(|own| own.is_dir())
+            || !tracked()?.is_empty()
+        {
+            continue;
+        }
+        if has_deletions && PLAIN_OUTPUT.iter().any(|name| folder.ends_with(name)) {
+            surroundings.report(Progress::NotCloned(
+                folder,
+                "it may hold the output of files that are now deleted",
+            ));
+            continue;
+        }
+        surroundings.report(Progress::Cloning(folder));
+        if let Err(error) = cloner.clone_folder(folder) {
+            if copy.exists() {
+                remove_tree(&copy).map_err(Error::at(&copy))?;
             }
+            surroundings.report(Progress::NotCloned(folder, &error.to_string()));
         }
     }
     Ok(())

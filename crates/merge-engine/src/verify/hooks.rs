@@ -38,7 +38,7 @@ pub struct Check {
 
 pub(super) struct Hook {
     pub(super) file: PathBuf,
-    name: String,
+    pub(super) name: String,
     is_executable: bool,
 }
 
@@ -81,8 +81,27 @@ impl Hook {
             .collect())
     }
 
+    /// A checkout's own hooks, and the places in it that they really lie in once links are followed.
+    pub(super) fn of_checkout(
+        checkout: &Path,
+        event: &str,
+    ) -> Result<(Vec<Self>, Vec<PathBuf>), Error> {
+        let folder = checkout.join(REPOSITORY_HOOKS);
+        let hooks = Self::find(&folder, event, REPOSITORY_HOOKS.as_ref())?;
+        let root = checkout.canonicalize().map_err(Error::at(checkout))?;
+        let real =
+            |place: PathBuf| Some(place.canonicalize().ok()?.strip_prefix(&root).ok()?.to_owned());
+        let places = hooks
+            .iter()
+            .map(|hook| hook.file.clone())
+            .chain([folder.join(format!("{event}.d"))])
+            .filter_map(real)
+            .collect();
+        Ok((hooks, places))
+    }
+
     pub(super) fn run(
-        self,
+        &self,
         programs: &Programs,
         folder: &Path,
         variables: &[(&str, OsString)],
@@ -121,7 +140,7 @@ impl Hook {
             }
         };
         let check = Check {
-            name: self.name,
+            name: self.name.clone(),
             passed: exit_code == Some(0),
             exit_code,
             timed_out,

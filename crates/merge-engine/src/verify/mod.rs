@@ -6,6 +6,7 @@ mod record;
 mod trial;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
@@ -16,7 +17,8 @@ use towpath_session_model::Timestamp;
 use crate::repository::{Layout, Prediction, Signature};
 use crate::survey::Subject;
 use crate::{
-    Action, Blocker, BranchName, Error, ObjectId, RepoPath, Repository, Request, Surroundings, plan,
+    Action, Blocker, BranchName, Error, ObjectId, RepoPath, Repository, Request, Surroundings,
+    Unattended, plan,
 };
 pub(crate) use heavy::HEAVY_FOLDERS;
 pub use hooks::Check;
@@ -24,6 +26,7 @@ use hooks::{Hook, REPOSITORY_HOOKS};
 pub use record::LastVerify;
 use trial::Trial;
 
+const OWN_FOLDER: &str = ".towpath";
 const EVENT: &str = "session-integrate";
 
 /// How the checks are run.
@@ -61,6 +64,8 @@ pub struct Verified {
     pub tree: Option<ObjectId>,
     /// The hooks that were run, in order.
     pub checks: Vec<Check>,
+    /// The names of those that were not, since the time was up.
+    pub not_run: Vec<String>,
     /// The paths that conflict.
     pub conflicts: Vec<RepoPath>,
     /// The files of the repository's hooks that the branch has changed, if for that reason none was run.
@@ -102,10 +107,11 @@ impl Repository {
             outcome: VerifyOutcome::NothingChecked,
             tree: None,
             checks: Vec::new(),
+            not_run: Vec::new(),
             conflicts: subject.prediction.conflicts().to_vec(),
             untrusted_hooks: Vec::new(),
         };
-        let is_empty = plan(&subject.facts(&crate::Unattended)).action == Action::Nothing;
+        let is_empty = plan(&subject.facts(&Unattended)).action == Action::Nothing;
         let tree = match &subject.prediction {
             Prediction::Unknown(reason) => {
                 return Err(Error::Blocked {
@@ -120,23 +126,48 @@ impl Repository {
             }
             Prediction::Clean(tree) => verified.tree.insert(tree.clone()).clone(),
         };
-        // A link in place of a folder above the hooks changes them as well.
-        let is_hook = |path: &&RepoPath| {
-            path.as_path().starts_with(REPOSITORY_HOOKS)
-                || REPOSITORY_HOOKS.split('/').next() == path.as_path().to_str()
-        };
-        let changed: Vec<RepoPath> =
-            subject.incoming.iter().map(|change| &change.path).filter(is_hook).cloned().collect();
+        // A link in place of the folder above the hooks changes them as well.
+        let changed = subject
+            .changed(|path| path.starts_with(REPOSITORY_HOOKS) || path == Path::new(OWN_FOLDER));
         if !changed.is_empty() && !surroundings.trusts_hooks(&changed) {
             return Ok(Verified { untrusted_hooks: changed, ..verified });
         }
 
-        let (checks_version, own_hooks) = (self.user_checks_version(), self.user_checks()?);
-        let has_folder =
-            !self.git(&["ls-tree"]).arg(&tree).args(["--", ".towpath"]).bytes()?.is_empty();
-        if has_folder || !own_hooks.is_empty() {
-            verified.checks =
-                self.run_checks(&layout, &subject, &tree, own_hooks, options, surroundings)?;
+        let (checks_version, mut hooks) = (self.user_checks_version(), self.user_checks()?);
+        if !hooks.is_empty()
+            || !self.git(&["ls-tree"]).arg(&tree).args(["--", OWN_FOLDER]).bytes()?.is_empty()
+        {
+            let message = format!("Try merging {} into {}", subject.branch, subject.base);
+            let merge = self.commit_tree(
+                &tree,
+                &[&subject.base_tip.id, &subject.head.id],
+                &message,
+                Signature::THROWAWAY,
+            )?;
+            let trial = Trial::check_out(self, &layout, &subject.branch, &merge.id, surroundings)?;
+            let (theirs, linked) = Hook::of_checkout(&trial.path, EVENT)?;
+            let mut behind_links =
+                subject.changed(|path| linked.iter().any(|place| path.starts_with(place)));
+            behind_links.retain(|path| !changed.contains(path));
+            if !behind_links.is_empty() && !surroundings.trusts_hooks(&behind_links) {
+                return Ok(Verified { untrusted_hooks: behind_links, ..verified });
+            }
+            hooks.extend(theirs);
+            if let Some(source) =
+                subject.worktree.or(layout.checkout(&subject.base)).filter(|_| !hooks.is_empty())
+            {
+                let has_deletions = self
+                    .diff(&subject.head.tree, &tree)?
+                    .iter()
+                    .chain(&subject.changes)
+                    .any(|change| change.new.is_none());
+                heavy::clone_folders(self, &source.path, &trial.path, has_deletions, surroundings)?;
+            }
+            let variables = self.hook_variables(&layout, &subject, &trial.path, options);
+            verified.checks = run_in_order(&hooks, &trial.path, &variables, options, surroundings)?;
+            verified.not_run =
+                hooks.into_iter().skip(verified.checks.len()).map(|hook| hook.name).collect();
+            trial.remove()?;
         }
         if !verified.checks.is_empty() {
             let is_pass = verified.checks.iter().all(|check| check.passed);
@@ -150,61 +181,54 @@ impl Repository {
         self.user_hooks.as_ref().map_or(Ok(Vec::new()), |folder| Hook::find(folder, EVENT, folder))
     }
 
-    fn run_checks(
+    fn hook_variables(
         &self,
         layout: &Layout,
         subject: &Subject<'_>,
-        tree: &ObjectId,
-        mut hooks: Vec<Hook>,
+        trial: &Path,
         options: &VerifyOptions,
-        surroundings: &dyn Surroundings,
-    ) -> Result<Vec<Check>, Error> {
-        let message = format!("Try merging {} into {}", subject.branch, subject.base);
-        let merge = self.commit_tree(
-            tree,
-            &[&subject.base_tip.id, &subject.head.id],
-            &message,
-            Signature::THROWAWAY,
-        )?;
-        let trial = Trial::check_out(self, layout, &subject.branch, &merge.id, surroundings)?;
-        hooks.extend(Hook::find(
-            &trial.path.join(REPOSITORY_HOOKS),
-            EVENT,
-            REPOSITORY_HOOKS.as_ref(),
-        )?);
-        if let Some(source) =
-            subject.worktree.or(layout.checkout(&subject.base)).filter(|_| !hooks.is_empty())
-        {
-            heavy::clone_folders(self, &source.path, &trial.path, surroundings)?;
-        }
-
+    ) -> Vec<(&'static str, OsString)> {
         let worktree = subject.worktree.map(|worktree| worktree.path.clone()).unwrap_or_default();
-        let variables: [(&str, OsString); _] = [
+        vec![
             ("TOWPATH_EVENT", EVENT.into()),
             ("TOWPATH_SESSION_ID", options.session.clone().unwrap_or_default().into()),
             ("TOWPATH_PROJECT", self.project_folder(layout).into()),
             ("TOWPATH_BRANCH", subject.branch.as_str().into()),
             ("TOWPATH_BASE", subject.base.as_str().into()),
             ("TOWPATH_SESSION_WORKTREE", worktree.into()),
-            ("TOWPATH_TRIAL_WORKTREE", trial.path.clone().into()),
-        ];
-        let (started, mut checks) = (Instant::now(), Vec::<Check>::new());
-        for hook in hooks {
-            if surroundings.is_cancelled() {
-                return Err(Error::Cancelled);
-            }
-            let time_left = options.timeout.saturating_sub(started.elapsed());
-            checks.push(hook.run(
-                &options.programs,
-                &trial.path,
-                &variables,
-                time_left,
-                surroundings,
-            )?);
-            if checks.last().is_some_and(|check| check.timed_out) {
-                break;
-            }
-        }
-        trial.remove().map(|()| checks)
+            ("TOWPATH_TRIAL_WORKTREE", trial.into()),
+        ]
     }
+}
+
+impl Subject<'_> {
+    /// The paths of some sort that the merge would change.
+    fn changed(&self, is_wanted: impl Fn(&Path) -> bool) -> Vec<RepoPath> {
+        self.incoming
+            .iter()
+            .map(|change| change.path.clone())
+            .filter(|path| is_wanted(path.as_path()))
+            .collect()
+    }
+}
+
+/// A failure stops nothing, and running out of time stops the rest.
+fn run_in_order(
+    hooks: &[Hook],
+    folder: &Path,
+    variables: &[(&str, OsString)],
+    options: &VerifyOptions,
+    surroundings: &dyn Surroundings,
+) -> Result<Vec<Check>, Error> {
+    let (started, mut checks) = (Instant::now(), Vec::<Check>::new());
+    for hook in hooks {
+        if surroundings.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        if checks.last().is_none_or(|check| !check.timed_out) {
+            let time_left = options.timeout.saturating_sub(started.elapsed());
+            checks.push(hook.run(&options.programs, folder, variables, time_left, surroundings)?);
+        }
+    }
+    Ok(checks)
 }

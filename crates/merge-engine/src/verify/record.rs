@@ -94,7 +94,8 @@ impl Repository {
         let Record { outcome, at, passed, failed, tree, inputs } =
             self.records().read(&file(subject)).ok()??;
         let now = Inputs::of(subject, user_checks);
-        let stale = inputs != Inputs { tip: inputs.tip.as_ref().and(now.tip.clone()), ..now };
+        let stale = subject.prediction.tree().is_none()
+            || inputs != Inputs { tip: inputs.tip.as_ref().and(now.tip.clone()), ..now };
         Some((LastVerify { outcome, at, stale, passed, failed }, tree))
     }
 

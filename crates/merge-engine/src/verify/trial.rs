@@ -98,7 +98,7 @@ impl<'r> Trial<'r> {
             .git(&["worktree", "add", "--quiet", "--detach", "--force"])
             .arg(&trial.path)
             .arg(commit);
-        add.config("core.hooksPath=/dev/null").config("core.sparseCheckout=false").done()?;
+        add.without_hooks().config("core.sparseCheckout=false").done()?;
         Ok(trial)
     }
 

@@ -40,13 +40,13 @@ fn one_undo_brings_back_the_base_the_branch_its_worktree_and_its_settings() {
 #[test]
 fn nothing_is_deleted_that_exists_nowhere_else() {
     type Arrange = fn(&World);
-    let cases: [(&str, Arrange); 7] = [
+    let cases: [(&str, Arrange); 9] = [
         ("these would be lost: new (untracked)", |world| _ = world.fix.write("new", "mine\n")),
         ("these would be lost: .env (ignored)", |world| _ = world.fix.write(".env", "secret\n")),
         ("these would be lost: b (modified)", |world| {
             _ = world.fix.write("b", "mine\n").git(&["update-index", "--skip-worktree", "b"])
         }),
-        ("these would be lost: target/inner (untracked)", |world| {
+        ("these would be lost: target/inner (ignored)", |world| {
             _ = world.fix.worktree(&world.fix.path().join("target/inner"), "inner")
         }),
         ("these would be lost: .env (ignored)", |world| {
@@ -56,6 +56,30 @@ fn nothing_is_deleted_that_exists_nowhere_else() {
             )
             .unwrap();
         }),
+        ("these would be lost: .env (ignored)", |world| {
+            std::os::unix::fs::symlink(
+                world.fix.write(".env/db", "data\n").path().join(".env"),
+                world.main.path().join(".env"),
+            )
+            .unwrap();
+        }),
+        (
+            "its submodules may hold work that is nowhere else (`git worktree remove --force` deletes them)",
+            |world| {
+                world.fix.git(&[
+                    "update-index",
+                    "--add",
+                    "--cacheinfo",
+                    &format!("160000,{},lib", world.main.head()),
+                ]);
+                world.fix.write("lib/notes", "mine\n").git(&[
+                    "commit",
+                    "--quiet",
+                    "--message",
+                    "Add a submodule",
+                ]);
+            },
+        ),
         ("its worktree is locked", |world| _ = world.main.git(&["worktree", "lock", "../fix"])),
         ("it is the base of fork", |world| {
             _ = world.branch("fork").git(&["config", "branch.fork.towpathBase", "fix"])

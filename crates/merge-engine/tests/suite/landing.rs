@@ -296,3 +296,29 @@ fn leftovers_wait_for_the_agent_unless_they_are_left_out() {
     world.engine().merge(&request, &busy).unwrap();
     assert!(world.has_landed() && world.fix.status() == "?? half");
 }
+
+#[test]
+fn no_git_hook_that_the_branch_wrote_runs_and_a_sparse_checkout_hides_no_leftover() {
+    let world = World::diverged();
+    world.fix.git(&["sparse-checkout", "set", "inside"]);
+    world.main.git(&["config", "core.hooksPath", ".githooks"]);
+    world.script("fix/.githooks/post-index-change", "touch $HOME/ran");
+    assert_eq!(world.preview().uncommitted.len(), 1);
+    world.main.git(&["switch", "--quiet", "--detach"]);
+    world.merge().unwrap();
+    assert!(
+        !world.home.path().join("ran").exists()
+            && world.main.succeeds(&["cat-file", "-e", "main:.githooks"])
+    );
+}
+
+#[test]
+fn only_the_tree_that_was_agreed_to_lands() {
+    let (world, mut request) = (World::diverged(), Request::new("fix"));
+    world.fix.write("shown", "shown\n");
+    request.agreed_tree = Some(world.preview().tree);
+    world.fix.write("late", "late\n");
+    assert!(matches!(world.engine().merge(&request, &Unattended), Err(Error::NotAsAgreed { .. })));
+    fs::remove_file(world.fix.path().join("late")).unwrap();
+    world.engine().merge(&request, &Unattended).unwrap();
+}

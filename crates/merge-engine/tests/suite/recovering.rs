@@ -118,3 +118,54 @@ fn a_journal_in_the_first_format_is_read_and_a_damaged_one_is_not_replaced() {
     fs::write(&file, "{ torn").unwrap();
     assert!(world.refusal().contains("it is damaged") && fs::read(file).unwrap() == b"{ torn");
 }
+
+#[test]
+fn a_link_that_becomes_a_folder_does_not_jam_the_journal() {
+    let world = World::new();
+    std::os::unix::fs::symlink("real", world.main.path().join("d")).unwrap();
+    world.main.save(&[("real/f", "real\n")]);
+    world.sync().unwrap();
+    fs::remove_file(world.fix.path().join("d")).unwrap();
+    world.fix.save(&[("d/f", "new\n")]);
+    let lock = world.home.file("api/.git/ORIG_HEAD.lock", "");
+    let index = world.main.path().join(".git/index.lock");
+    let racing = world.engine_racing("--ff-only", move || fs::rename(lock, index).unwrap());
+    assert!(matches!(racing.merge(&Request::new("fix"), &Unattended), Err(Error::Git { .. })));
+    fs::remove_file(world.main.path().join(".git/index.lock")).unwrap();
+    world.merge().unwrap();
+}
+
+#[test]
+fn rolling_back_does_not_write_over_a_file_that_has_come_since() {
+    let world = World::diverged();
+    world.fix.git(&["rm", "--quiet", "b"]);
+    world.fix.save(&[(".gitignore", "b\n")]);
+    let body = "grep -q refs/heads/main && test $1 = prepared && echo secret > b && exit 1; exit 0";
+    world.script("api/.git/hooks/reference-transaction", body);
+    assert!(world.merge().unwrap_err().to_string().ends_with("b (ignored)"));
+    assert_eq!(world.main.read("b"), "secret\n");
+}
+
+#[test]
+fn a_lock_that_is_taken_while_a_hook_runs_is_not_the_killed_gits() {
+    let world = world();
+    world.script("api/.git/hooks/reference-transaction", "grep -q refs/heads/main && test $1 = prepared || exit 0\nsleep 0.1; : > .git/index.lock; git version; kill -9 $PPID");
+    assert!(
+        matches!(world.merge(), Err(Error::Unsettled { .. }))
+            && world.main.path().join(".git/index.lock").exists()
+    );
+}
+
+#[test]
+fn a_conflicting_sync_that_is_killed_before_git_marks_it_open_is_opened() {
+    let world = World::conflicting();
+    world.main.save(&[("z", "last\n")]);
+    world.script(
+        "api/.git/hooks/post-index-change",
+        "test -z \"$(git ls-files --unmerged)\" || ! mkdir ../once || kill -9 $PPID",
+    );
+    assert_eq!(world.sync().unwrap().conflicts.len(), 1);
+    assert!(world.home.path().join("once").exists());
+    world.fix.save(&[("a", "both\n")]);
+    assert_eq!(world.preview().behind, 0);
+}

@@ -184,3 +184,36 @@ fn a_branch_with_no_worktree_is_synced_unless_it_conflicts() {
     world.main.save(&[("a", "main\n")]);
     assert!(matches!(world.sync(), Err(Error::NoWorktree { .. })));
 }
+
+#[test]
+fn an_abort_does_not_write_over_an_ignored_file() {
+    let world = World::conflicting();
+    world.main.git(&["rm", "--quiet", "b"]);
+    world.main.save(&[(".gitignore", "b\n")]);
+    world.sync().unwrap();
+    world.fix.write("b", "secret\n");
+    assert!(
+        world.abort().unwrap_err().to_string().ends_with("b (ignored)")
+            && world.fix.read("b") == "secret\n"
+    );
+}
+
+#[test]
+fn a_submodule_that_a_sync_left_behind_is_no_leftover() {
+    let (world, git) = (World::new(), ["-c", "protocol.file.allow=always", "submodule", "--quiet"]);
+    let library = world.home.repository("library");
+    world.main.git(&[&git[..], &["add", "../library", "lib"]].concat());
+    world.main.save(&[]);
+    world.sync().unwrap();
+    world.fix.git(&[&git[..], &["update", "--init"]].concat());
+    library.save(&[("new", "new\n")]);
+    world.main.git(&[&git[..], &["update", "--remote"]].concat());
+    world.main.save(&[]);
+    world.sync().unwrap();
+    world.fix.write("a", "left over\n");
+    world.merge().unwrap();
+    assert_eq!(
+        (world.main.git(&["rev-parse", "HEAD:lib"]), world.main.read("a").as_str()),
+        (library.head(), "left over\n")
+    );
+}

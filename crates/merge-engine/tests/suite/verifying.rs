@@ -233,3 +233,25 @@ fn a_result_in_the_first_format_is_read() {
     fs::write(&file, include_str!("verified-v1.json")).unwrap();
     assert!(file.ends_with("418726395b0d1d7d.json") && world.is_stale(), "{file:?}");
 }
+
+#[test]
+fn a_hook_behind_a_link_needs_consent_too() {
+    let world = World::new();
+    std::os::unix::fs::symlink("../ci", world.home.folder("api/.towpath").join("hooks")).unwrap();
+    world.main.save(&[("ci/README", "Checks\n")]);
+    world.sync().unwrap();
+    world.fix.save(&[("ci/session-integrate.sh", "true\n")]);
+    assert_eq!(names(&world.verify().untrusted_hooks), "ci/session-integrate.sh");
+}
+
+#[test]
+fn what_the_merge_deletes_does_not_come_back_as_a_build_folder() {
+    let world = World::new();
+    world.main.save(&[("node_modules/tracked", "old\n"), (".gitignore", "build\n")]);
+    world.sync().unwrap();
+    world.fix.write("build/b", "built from b\n").save(&[("a", "fixed\n")]);
+    world.main.git(&["rm", "--quiet", "-r", "node_modules", "b"]);
+    world.main.save(&[]);
+    world.script(USER_HOOK, "ls");
+    assert_eq!(world.verify().checks[0].output, "README.md\na\n");
+}

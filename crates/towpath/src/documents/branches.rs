@@ -41,7 +41,8 @@ pub struct BranchStatus {
     pub status: Status,
     /// The sessions that are running in its worktree, and then those that last worked on it.
     pub sessions: Vec<BranchSession>,
-    /// The sessions that last worked on the branches that it overlaps.
+    /// The sessions that last worked on the branches that it overlaps, and those that are running on
+    /// the base and have changed the same files.
     pub overlapping_sessions: Vec<BranchSession>,
 }
 

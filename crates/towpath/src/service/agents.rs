@@ -21,6 +21,8 @@ const MAX_ANCESTORS: usize = 32;
 struct Presence {
     session: Session,
     checkouts: Vec<PathBuf>,
+    /// The files that it has changed, each as its checkout and its path in that.
+    changed: Vec<(PathBuf, PathBuf)>,
     is_mid_turn: bool,
 }
 
@@ -82,13 +84,25 @@ impl Towpath {
             let last_worked = found.iter().flat_map(|found| &found.session.context.workspaces);
             let homes =
                 running.clients.iter().flat_map(|client| &client.cwd).chain(&running.resume_cwd);
-            let checkouts = homes.chain(last_worked).chain(this_turn).filter_map(root).collect();
+            let checkouts: Vec<PathBuf> =
+                homes.chain(last_worked).chain(this_turn).filter_map(root).collect();
             let is_working = matches!(running.activity, Some(Activity::Busy | Activity::Waiting))
                 || running.last_turn == Some(TurnEnd::InProgress);
+            let in_checkout = |file: &PathBuf| {
+                let checkout = checkouts.iter().filter(|own| file.starts_with(own)).max()?;
+                Some((checkout.clone(), file.strip_prefix(checkout).ok()?.to_owned()))
+            };
+            let changed = found
+                .iter()
+                .flat_map(|found| &found.evidence.files_modified)
+                .filter_map(in_checkout)
+                .collect();
+            let is_mid_turn = is_working && !self.is_called_by(&running);
             Presence {
                 checkouts,
-                is_mid_turn: is_working && !self.is_called_by(&running),
-                session: running,
+                changed,
+                is_mid_turn,
+                session: found.map_or(running, |found| found.session),
             }
         };
         snapshot.running().into_iter().map(presence).collect()
@@ -105,15 +119,11 @@ impl Towpath {
                 && ancestors.take(MAX_ANCESTORS).any(is_client))
     }
 
-    /// Gives each status its own sessions, and those of the branches that it overlaps.
-    pub(super) fn with_sessions(
-        &self,
-        folder: &Path,
-        statuses: Vec<Status>,
-    ) -> Result<(Vec<BranchStatus>, Vec<Warning>), Error> {
+    /// The sessions of the repository that a folder is in.
+    pub(super) fn sessions_of(&self, folder: &Path) -> Result<RepositorySessions, Error> {
         let mut filter = Filter::default();
         filter.repository = Some(RepositoryFilter::Containing(folder.to_owned()));
-        let (listing, presences, warnings) = self.look(|snapshot, view| {
+        let (listing, mut presences, warnings) = self.look(|snapshot, view| {
             (snapshot.list(&filter), self.presences(snapshot), self.warnings(view, Vec::new()))
         });
         let repositories = self.repositories();
@@ -130,37 +140,58 @@ impl Towpath {
                 .iter()
                 .all(|own| repository(own).is_none_or(|own| Some(own) == here))
         });
-
-        let of_branch = |branch: &str, worktree: Option<&PathBuf>| {
-            let running = presences
-                .iter()
-                .filter(|own| worktree.is_some_and(|worktree| own.checkouts.contains(worktree)));
-            let mut found: Vec<&Session> = running.map(|own| &own.session).collect();
-            for session in
-                sessions.iter().filter(|session| session.branch.as_deref() == Some(branch))
-            {
-                if found.iter().all(|known| known.id != session.id) {
-                    found.push(session);
-                }
-            }
-            found.into_iter().map(|session| BranchSession::new(session, branch)).collect::<Vec<_>>()
-        };
-        let complete = |status: Status| BranchStatus {
-            sessions: of_branch(status.branch.as_str(), status.worktree.as_ref()),
-            overlapping_sessions: status
-                .overlaps
-                .iter()
-                .flat_map(|overlap| of_branch(overlap.branch.as_str(), None))
-                .collect(),
-            status,
-        };
-        Ok((statuses.into_iter().map(complete).collect(), warnings))
+        presences
+            .iter_mut()
+            .for_each(|own| own.changed.retain(|(checkout, _)| repository(checkout) == here));
+        Ok(RepositorySessions { sessions, presences, warnings })
     }
 }
 
-impl BranchSession {
-    fn new(session: &Session, branch: &str) -> Self {
-        let Session { harness, id, short_id, title, state, activity, .. } = session.clone();
-        Self { harness, id, short_id, title, state, activity, branch: branch.to_owned() }
+pub(super) struct RepositorySessions {
+    sessions: Vec<Session>,
+    presences: Vec<Presence>,
+    pub(super) warnings: Vec<Warning>,
+}
+
+impl RepositorySessions {
+    /// Those that are running in the worktree, and then those that last worked on the branch.
+    pub(super) fn of(&self, branch: &str, worktree: Option<&PathBuf>) -> Vec<BranchSession> {
+        let is_here =
+            |own: &&Presence| worktree.is_some_and(|worktree| own.checkouts.contains(worktree));
+        let mut found: Vec<&Session> =
+            self.presences.iter().filter(is_here).map(|own| &own.session).collect();
+        for session in
+            self.sessions.iter().filter(|session| session.branch.as_deref() == Some(branch))
+        {
+            if found.iter().all(|known| known.id != session.id) {
+                found.push(session);
+            }
+        }
+        found.into_iter().map(|session| brief(session, branch)).collect()
     }
+
+    pub(super) fn complete(&self, status: Status) -> BranchStatus {
+        let sessions = self.of(status.branch.as_str(), status.worktree.as_ref());
+        let mut others: Vec<_> = status
+            .overlaps
+            .iter()
+            .flat_map(|overlap| self.of(overlap.branch.as_str(), None))
+            .collect();
+        // One that works in the base's checkout has no branch of its own to overlap with.
+        for Presence { session, changed, .. } in &self.presences {
+            let is_in_same_files = changed
+                .iter()
+                .any(|(_, path)| status.files.iter().any(|own| own.as_path() == path));
+            let is_on_base = session.branch.as_deref() == Some(status.base.as_str());
+            if is_on_base && is_in_same_files && sessions.iter().all(|own| own.id != session.id) {
+                others.push(brief(session, status.base.as_str()));
+            }
+        }
+        BranchStatus { status, sessions, overlapping_sessions: others }
+    }
+}
+
+fn brief(session: &Session, branch: &str) -> BranchSession {
+    let Session { harness, id, short_id, title, state, activity, .. } = session.clone();
+    BranchSession { harness, id, short_id, title, state, activity, branch: branch.to_owned() }
 }

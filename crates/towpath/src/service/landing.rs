@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use towpath_catalog::LookupError;
 use towpath_merge_engine::{
-    self as engine, BranchName, GitProgram, RepoPath, Repository, Request, Surroundings,
+    self as engine, BranchName, GitProgram, ObjectId, RepoPath, Repository, Request, Surroundings,
     SyncOutcome, Synced, Unattended, VerifyOptions,
 };
 
@@ -24,6 +24,8 @@ pub struct Target {
     pub base: Option<String>,
     /// Leave the uncommitted work in its worktree out, and where it is.
     pub only_commits: bool,
+    /// The `tree` of a preview that the user has agreed to. A merge lands no other.
+    pub agreed_tree: Option<ObjectId>,
 }
 
 struct Found {
@@ -38,8 +40,12 @@ impl Towpath {
     pub fn preview(&self, target: &Target) -> Result<Preview, Error> {
         let Found { repository, folder, request } = self.find_target(target)?;
         let status = repository.preview(&request, &WithSessions::new(self, &Unattended))?;
-        let (mut statuses, warnings) = self.with_sessions(&folder, vec![status])?;
-        Ok(Preview { schema_version: SCHEMA_VERSION, branch: statuses.remove(0), warnings })
+        let sessions = self.sessions_of(&folder)?;
+        Ok(Preview {
+            schema_version: SCHEMA_VERSION,
+            branch: sessions.complete(status),
+            warnings: sessions.warnings,
+        })
     }
 
     /// How every worktree branch of the environment's repository stands. This changes nothing.
@@ -48,8 +54,9 @@ impl Towpath {
         let statuses = self
             .repository(folder)?
             .survey(base.as_ref(), &WithSessions::new(self, &Unattended))?;
-        let (branches, warnings) = self.with_sessions(folder, statuses)?;
-        Ok(Branches { schema_version: SCHEMA_VERSION, branches, warnings })
+        let sessions = self.sessions_of(folder)?;
+        let branches = statuses.into_iter().map(|status| sessions.complete(status)).collect();
+        Ok(Branches { schema_version: SCHEMA_VERSION, branches, warnings: sessions.warnings })
     }
 
     /// Waits for the branch's sessions to end their turns, commits its leftovers, and merges its base
@@ -92,11 +99,14 @@ impl Towpath {
         timeout: Option<Duration>,
         surroundings: &dyn Surroundings,
     ) -> Result<Verify, Error> {
-        let Found { repository, request, .. } = self.find_target(target)?;
+        let Found { repository, folder, request } = self.find_target(target)?;
         let mut options = VerifyOptions::new(self.programs.clone(), self.now());
         options.timeout = timeout.or(self.verify_config.timeout()).unwrap_or(options.timeout);
-        options.session =
-            self.preview(target)?.branch.sessions.first().map(|session| session.id.to_string());
+        options.session = self
+            .sessions_of(&folder)?
+            .of(request.branch.as_str(), None)
+            .first()
+            .map(|session| session.id.to_string());
         let verified = repository.verify(&request, &options, surroundings)?;
         Ok(Verify {
             schema_version: SCHEMA_VERSION,
@@ -148,7 +158,8 @@ impl Towpath {
 
     fn repository(&self, folder: &Path) -> Result<Repository, engine::Error> {
         let repository = Repository::open(GitProgram::new(self.programs.clone()), folder)?;
-        Ok(repository.with_user_hooks(self.folders.config.join("hooks")))
+        let changing = self.environment.variable(engine::CHANGE_VARIABLE).map(Path::new);
+        Ok(repository.with_user_hooks(self.folders.config.join("hooks")).called_during(changing))
     }
 
     fn find_target(&self, target: &Target) -> Result<Found, Error> {
@@ -174,6 +185,7 @@ impl Towpath {
         let mut request = Request::new(branch);
         (request.base, request.with_leftovers) =
             (target.base.clone().map(Into::into), !target.only_commits);
+        request.agreed_tree.clone_from(&target.agreed_tree);
         Ok(Found { folder: folder.canonicalize().unwrap_or(folder), repository, request })
     }
 

@@ -60,7 +60,13 @@ fn row(branch: &BranchStatus) -> [Cell; 10] {
         Cell::new(style::PLAIN, status.base.as_str()),
         Cell::new(style::PLAIN, status.ahead.to_string()),
         Cell::new(style::PLAIN, status.behind.to_string()),
-        Cell::new(style::PLAIN, dirty.map(|files| files.to_string()).unwrap_or_default()),
+        Cell::new(
+            style::PLAIN,
+            dirty
+                .map(|files| files.to_string())
+                .or(status.is_worktree_missing.then(|| "?".to_owned()))
+                .unwrap_or_default(),
+        ),
         Cell::new(merge_style, merge),
         styled(status.last_verify.as_ref().map(verified).unwrap_or_default()),
         Cell::new(style::ID, session.map_or("", |session| &session.short_id)),

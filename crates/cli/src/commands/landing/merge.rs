@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use towpath::Target;
 use towpath::documents::Merge;
-use towpath::merge::{Action, VerifyOutcome};
+use towpath::merge::{Action, ObjectId, VerifyOutcome};
 
 use super::watcher::Watcher;
 use crate::arguments::{Format, MergeArguments};
@@ -14,9 +14,9 @@ use crate::output;
 use crate::text::printable;
 
 pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), Failure> {
-    let target = super::target(&arguments.target, arguments.no_commit);
+    let mut target = super::target(&arguments.target, arguments.no_commit);
     if io::stdin().is_terminal() && !arguments.yes && !arguments.format.json {
-        confirm(context, &target, arguments.delete)?;
+        target.agreed_tree = Some(confirm(context, &target, arguments.delete)?);
     }
     let done = context.towpath.merge(&target, arguments.delete, &Watcher::new(context))?;
     if arguments.format.json {
@@ -25,23 +25,36 @@ pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), F
         output::text(&report(context, &done))?;
         output::warnings(&done.warnings);
     }
+    if done
+        .deleted
+        .iter()
+        .flat_map(|deleted| &deleted.worktree)
+        .any(|gone| context.cwd.starts_with(gone))
+    {
+        output::hint("the folder that you are in is gone, so `cd` to another checkout");
+    }
     match (&done.merged, done.not_deleted) {
-        (None, _) => Err(super::blocked(
-            &done.blockers,
-            Some(&super::again(done.branch.as_str(), &arguments.target)),
-        )),
+        (None, _) => {
+            Err(super::blocked(&done.blockers, Some(&super::again(done.branch.as_str(), &target))))
+        }
         (_, Some(reason)) => Err(Failure::new(reason)
             .hint("it has landed; once that is dealt with, the same command deletes it")),
         _ => Ok(()),
     }
 }
 
-fn confirm(context: &Context, target: &Target, delete: bool) -> Result<(), Failure> {
+/// Returns the tree that was agreed to.
+fn confirm(context: &Context, target: &Target, delete: bool) -> Result<ObjectId, Failure> {
     let preview = context.towpath.preview(target)?.branch;
     let status = &preview.status;
-    // The merge itself says what blocks it.
-    if !status.plan.blockers.is_empty() || (status.plan.action == Action::Nothing && !delete) {
-        return Ok(());
+    if !status.plan.blockers.is_empty() && status.changing.is_none() {
+        return Err(super::blocked(
+            &status.plan.blockers,
+            Some(&super::again(status.branch.as_str(), target)),
+        ));
+    }
+    if status.plan.action == Action::Nothing && !delete {
+        return Ok(status.tree.clone());
     }
     output::text(&(super::preview::render(context, &preview) + "\n"))?;
     let first = if status.uncommitted.is_empty() || target.only_commits {
@@ -51,7 +64,7 @@ fn confirm(context: &Context, target: &Target, delete: bool) -> Result<(), Failu
     };
     let then = if delete { ", then delete it" } else { "" };
     match output::confirm(&format!("{first} {} into {}{then}?", status.branch, status.base)) {
-        true => Ok(()),
+        true => Ok(status.tree.clone()),
         false => Err(Failure::new("nothing was merged")),
     }
 }

@@ -53,7 +53,7 @@ pub(crate) fn blocked(blockers: &[Blocker], branch: Option<&str>) -> Failure {
 }
 
 /// How to name the same branch and base to another command.
-fn again(branch: &str, arguments: &TargetArguments) -> String {
-    let base = arguments.base.as_ref().map(|base| format!(" --base {}", shell_word(base)));
-    shell_word(arguments.target.as_deref().unwrap_or(branch)) + &base.unwrap_or_default()
+fn again(branch: &str, target: &Target) -> String {
+    let base = target.base.as_ref().map(|base| format!(" --base {}", shell_word(base)));
+    shell_word(target.name.as_deref().unwrap_or(branch)) + &base.unwrap_or_default()
 }

@@ -57,7 +57,14 @@ pub(super) fn render(context: &Context, branch: &BranchStatus) -> String {
         }
         None => sheet.styled("Verify", style::QUIET, "not run"),
     }
-    sheet.list("Worktree", status.worktree.iter().map(|folder| context.path(folder)));
+    let absence = if status.is_worktree_missing { " (missing)" } else { "" };
+    sheet.list("Worktree", status.worktree.iter().map(|folder| context.path(folder) + absence));
+    if let Some(changing) = &status.changing {
+        let news = format!(
+            "a change to {changing} is under way or was cut off; the next merge, sync or undo settles it"
+        );
+        sheet.styled("Unsettled", style::ATTENTION, news);
+    }
     sheet.list("Sessions", branch.sessions.iter().map(session));
     sheet.gap();
     files(&mut sheet, status);
@@ -162,7 +169,17 @@ fn files(sheet: &mut Sheet, status: &Status) {
 }
 
 fn overlaps(sheet: &mut Sheet, branch: &BranchStatus) {
-    for (index, overlap) in branch.status.overlaps.iter().enumerate() {
+    let mut label = "Overlaps";
+    for on_base in
+        branch.overlapping_sessions.iter().filter(|own| own.branch == branch.status.base.as_str())
+    {
+        let news = format!(
+            "session {} is changing the same files on {}",
+            on_base.short_id, on_base.branch
+        );
+        sheet.styled(std::mem::take(&mut label), style::ATTENTION, news);
+    }
+    for overlap in &branch.status.overlaps {
         let theirs = branch
             .overlapping_sessions
             .iter()
@@ -177,7 +194,7 @@ fn overlaps(sheet: &mut Sheet, branch: &BranchStatus) {
             _ => (style::ATTENTION, "may conflict, and also changes", &overlap.files),
         };
         sheet.styled(
-            if index == 0 { "Overlaps" } else { "" },
+            std::mem::take(&mut label),
             style,
             format!("{}{whose} {verb} {}", overlap.branch, some_of(files)),
         );

@@ -24,9 +24,6 @@ pub(crate) fn run(context: &Context, arguments: &SyncArguments) -> Result<(), Fa
         SyncOutcome::Aborted => Some(format!("{branch} is back where it was before the sync.")),
         _ => None,
     });
-    lines.extend(
-        synced.saved_as.iter().map(|name| format!("The work done there since is saved as {name}.")),
-    );
     if arguments.format.json {
         output::json(&done)?;
     } else {
@@ -37,7 +34,7 @@ pub(crate) fn run(context: &Context, arguments: &SyncArguments) -> Result<(), Fa
     }
     match synced.outcome {
         SyncOutcome::Conflicts => {
-            let again = super::again(branch.as_str(), &arguments.target);
+            let again = super::again(branch.as_str(), &target);
             Err(Failure::new(format!("sync unresolved: {branch} conflicts with {base}")).hint(
                 format!(
                     "give the note to its agent, or give up with `towpath sync {again} --abort`"

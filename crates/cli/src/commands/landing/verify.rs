@@ -7,20 +7,16 @@ use super::watcher::Watcher;
 use crate::arguments::VerifyArguments;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::interrupt::Interrupt;
 use crate::style::paint;
 use crate::text::{count, printable};
 use crate::{output, style};
 
 pub(crate) fn run(context: &Context, arguments: &VerifyArguments) -> Result<(), Failure> {
     let mut watcher = Watcher::new(context);
-    (watcher.interrupt, watcher.trusts_hooks) = (Some(Interrupt::catch()), arguments.trust_hooks);
+    watcher.trusts_hooks = arguments.trust_hooks;
     let timeout = arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
-    let done = context.towpath.verify(
-        &super::target(&arguments.target, arguments.no_commit),
-        timeout,
-        &watcher,
-    )?;
+    let target = super::target(&arguments.target, arguments.no_commit);
+    let done = context.towpath.verify(&target, timeout, &watcher)?;
     let verified = &done.verified;
     if arguments.format.json {
         output::json(&done)?;
@@ -28,7 +24,7 @@ pub(crate) fn run(context: &Context, arguments: &VerifyArguments) -> Result<(), 
         output::text(&report(context, verified))?;
         output::warnings(&done.warnings);
     }
-    let again = super::again(verified.branch.as_str(), &arguments.target);
+    let again = super::again(verified.branch.as_str(), &target);
     let next_step = match verified.outcome {
         VerifyOutcome::Passed | VerifyOutcome::NothingToMerge => return Ok(()),
         VerifyOutcome::Conflicts => {
@@ -53,9 +49,14 @@ fn report(context: &Context, verified: &Verified) -> String {
     let failed: Vec<&Check> = checks.iter().filter(|check| !check.passed).collect();
     let (style, verdict) = match verified.outcome {
         VerifyOutcome::Passed => (style::GOOD, format!("passed {}", count(checks.len(), "check"))),
-        VerifyOutcome::Failed => {
-            (style::BAD, format!("failed {} of {}", failed.len(), count(checks.len(), "check")))
-        }
+        VerifyOutcome::Failed => (
+            style::BAD,
+            format!(
+                "failed {} of {}",
+                failed.len(),
+                count(checks.len() + verified.not_run.len(), "check")
+            ),
+        ),
         VerifyOutcome::Conflicts if verified.conflicts.is_empty() => {
             (style::BAD, "conflicts, so nothing was run".to_owned())
         }
@@ -78,7 +79,12 @@ fn report(context: &Context, verified: &Verified) -> String {
             ),
         ),
     };
-    let failures: String = failed.into_iter().map(|check| failure(context, check)).collect();
+    let not_run = verified
+        .not_run
+        .iter()
+        .map(|name| format!("{} was not run\n", context.path(name.as_ref())));
+    let failures: String =
+        failed.into_iter().map(|check| failure(context, check)).chain(not_run).collect();
     format!(
         "{failures}{}: {}\n",
         printable(&format!("{branch} → {base}")),

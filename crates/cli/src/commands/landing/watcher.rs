@@ -11,13 +11,14 @@ use crate::text::count;
 
 pub(super) struct Watcher<'c> {
     context: &'c Context,
-    pub(super) interrupt: Option<Interrupt>,
+    interrupt: Interrupt,
     pub(super) trusts_hooks: bool,
 }
 
 impl<'c> Watcher<'c> {
+    /// From here on, Ctrl-C stops only what can stop without leaving anything half done.
     pub(super) fn new(context: &'c Context) -> Self {
-        Self { context, interrupt: None, trusts_hooks: false }
+        Self { context, interrupt: Interrupt::catch(), trusts_hooks: false }
     }
 }
 
@@ -62,7 +63,10 @@ impl Surroundings for Watcher<'_> {
             Progress::CheckStarted(name) => {
                 output::progress(format!("Running {}", self.context.path(name.as_ref())))
             }
-            Progress::CheckOutput(line) => {
+            Progress::Saved(name) => {
+                output::progress(format!("The work done since the sync is saved as {name}"))
+            }
+            Progress::CheckOutput(line) | Progress::GitSaid(line) => {
                 output::progress(format!("  {}", output::without_colour(line)))
             }
             _ => {}
@@ -70,7 +74,7 @@ impl Surroundings for Watcher<'_> {
     }
 
     fn is_cancelled(&self) -> bool {
-        self.interrupt.as_ref().is_some_and(Interrupt::has_come)
+        self.interrupt.has_come()
     }
 
     fn trusts_hooks(&self, changed: &[RepoPath]) -> bool {
