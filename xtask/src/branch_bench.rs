@@ -132,10 +132,10 @@ fn build(home: &Home) -> Repository {
         if number % 5 == 0 {
             edit(&worktree, 300 + number, 1, "left over");
         }
-        if number % 10 == 9 {
-            edit(&main, 100 + number, 1, "main");
-            main.save(&[]);
-        }
+    }
+    for number in (9..WORKTREES).step_by(10) {
+        edit(&main, 100 + number, 1, "main");
+        main.save(&[]);
     }
     // Git reads every file that is not clearly older than its index, on both sides of the comparison.
     std::thread::sleep(Duration::from_secs(2));

@@ -5,7 +5,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -130,10 +130,7 @@ pub fn run_until(
             .map(Capture::new);
     let started = Instant::now();
     let error = loop {
-        // Its end, and not the end of its output: something that it started may hold that open.
-        match Capture::wait(&streams).and_then(|()| child.try_wait()).and_then(|status| {
-            streams.iter_mut().try_for_each(Capture::take_ready).map(|()| status)
-        }) {
+        match look(&mut child, &mut streams) {
             Ok(Some(status)) => {
                 let [stdout, stderr] = streams.map(Capture::into_bytes);
                 return Ok(Output { status, stdout, stderr });
@@ -149,6 +146,14 @@ pub fn run_until(
     // Each fails only if it has just ended by itself.
     let _ = (kill_process_group(Pid::from_child(&child), Signal::KILL), child.wait());
     Err(error)
+}
+
+/// Goes by the program's end, and not its output's: something that it started may hold that open.
+fn look(child: &mut Child, streams: &mut [Capture]) -> io::Result<Option<ExitStatus>> {
+    Capture::wait(streams)?;
+    let status = child.try_wait()?;
+    streams.iter_mut().try_for_each(Capture::take_ready)?;
+    Ok(status)
 }
 
 /// These bytes as a command's input. Unlike a pipe, a file with no name takes all of them whether

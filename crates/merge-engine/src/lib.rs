@@ -27,6 +27,7 @@
 //! # Ok::<(), towpath_merge_engine::Error>(())
 //! ```
 
+mod blocker;
 mod change;
 mod error;
 mod git;
@@ -37,6 +38,7 @@ mod surroundings;
 mod survey;
 mod verify;
 
+pub use blocker::{Blocker, Edit, EditKind, Operation};
 pub use change::{
     CHANGE_VARIABLE, Deleted, Loss, Merged, Recovery, Settlement, SyncOutcome, Synced, Undone,
     Unlanded,
@@ -44,7 +46,7 @@ pub use change::{
 pub use error::Error;
 pub use git::{Call, Git, GitProgram, Input};
 pub use names::{BranchName, ObjectId, RepoPath};
-pub use plan::{Action, Blocker, Edit, EditKind, Facts, Operation, Outcome, Plan, plan};
+pub use plan::{Action, Facts, Outcome, Plan, plan};
 pub use repository::{Repository, Request};
 pub use surroundings::{Agent, Progress, Surroundings, Unattended};
 pub use survey::{Overlap, Standing, Status};

@@ -177,8 +177,8 @@ impl Turn<'_> {
             .find(|own| own.is_main && !own.is_missing)
             .map(|own| own.path.as_path());
         let is_disposable = |path: &Path| {
-            path.file_name()
-                .is_some_and(|name| HEAVY_FOLDERS.iter().chain(&CACHES).any(|own| name == *own))
+            let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
+            is_named(&CACHES) || (is_named(&HEAVY_FOLDERS) && checkout.join(path).is_dir())
         };
         let is_copy = |file: &PathBuf| {
             main.is_some_and(|main| has_copy_outside(checkout, file, &main.join(file)))

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_session_model::lossy_optional_path;
 
-use crate::plan::overwritten;
+use crate::blocker::overwritten;
 use crate::repository::{Change, Layout};
 use crate::{
     BranchName, Edit, Error, LastVerify, ObjectId, Outcome, Plan, RepoPath, Repository, Request,

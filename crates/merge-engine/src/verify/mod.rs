@@ -3,18 +3,18 @@
 mod heavy;
 mod hooks;
 mod record;
+mod run;
 mod trial;
 
-use std::ffi::OsString;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_host::Programs;
 use towpath_session_model::Timestamp;
 
-use crate::repository::{Layout, Prediction, Signature};
+use crate::repository::Prediction;
 use crate::survey::Subject;
 use crate::{
     Action, Blocker, BranchName, Error, ObjectId, RepoPath, Repository, Request, Surroundings,
@@ -24,7 +24,7 @@ pub(crate) use heavy::HEAVY_FOLDERS;
 pub use hooks::Check;
 use hooks::{Hook, REPOSITORY_HOOKS};
 pub use record::LastVerify;
-use trial::Trial;
+use run::Run;
 
 const OWN_FOLDER: &str = ".towpath";
 const EVENT: &str = "session-integrate";
@@ -133,41 +133,16 @@ impl Repository {
             return Ok(Verified { untrusted_hooks: changed, ..verified });
         }
 
-        let (checks_version, mut hooks) = (self.user_checks_version(), self.user_checks()?);
-        if !hooks.is_empty()
-            || !self.git(&["ls-tree"]).arg(&tree).args(["--", OWN_FOLDER]).bytes()?.is_empty()
-        {
-            let message = format!("Try merging {} into {}", subject.branch, subject.base);
-            let merge = self.commit_tree(
-                &tree,
-                &[&subject.base_tip.id, &subject.head.id],
-                &message,
-                Signature::THROWAWAY,
-            )?;
-            let trial = Trial::check_out(self, &layout, &subject.branch, &merge.id, surroundings)?;
-            let (theirs, linked) = Hook::of_checkout(&trial.path, EVENT)?;
-            let mut behind_links =
-                subject.changed(|path| linked.iter().any(|place| path.starts_with(place)));
-            behind_links.retain(|path| !changed.contains(path));
-            if !behind_links.is_empty() && !surroundings.trusts_hooks(&behind_links) {
-                return Ok(Verified { untrusted_hooks: behind_links, ..verified });
-            }
-            hooks.extend(theirs);
-            if let Some(source) =
-                subject.worktree.or(layout.checkout(&subject.base)).filter(|_| !hooks.is_empty())
-            {
-                let has_deletions = self
-                    .diff(&subject.head.tree, &tree)?
-                    .iter()
-                    .chain(&subject.changes)
-                    .any(|change| change.new.is_none());
-                heavy::clone_folders(self, &source.path, &trial.path, has_deletions, surroundings)?;
-            }
-            let variables = self.hook_variables(&layout, &subject, &trial.path, options);
-            verified.checks = run_in_order(&hooks, &trial.path, &variables, options, surroundings)?;
-            verified.not_run =
-                hooks.into_iter().skip(verified.checks.len()).map(|hook| hook.name).collect();
-            trial.remove()?;
+        let (checks_version, own_hooks) = (self.user_checks_version(), self.user_checks()?);
+        let has_folder =
+            !self.git(&["ls-tree"]).arg(&tree).args(["--", OWN_FOLDER]).bytes()?.is_empty();
+        if has_folder || !own_hooks.is_empty() {
+            let run =
+                Run { repository: self, layout: &layout, subject: &subject, options, surroundings };
+            run.try_out(&tree, own_hooks, &changed, &mut verified)?;
+        }
+        if !verified.untrusted_hooks.is_empty() {
+            return Ok(verified);
         }
         if !verified.checks.is_empty() {
             let is_pass = verified.checks.iter().all(|check| check.passed);
@@ -180,25 +155,6 @@ impl Repository {
     fn user_checks(&self) -> Result<Vec<Hook>, Error> {
         self.user_hooks.as_ref().map_or(Ok(Vec::new()), |folder| Hook::find(folder, EVENT, folder))
     }
-
-    fn hook_variables(
-        &self,
-        layout: &Layout,
-        subject: &Subject<'_>,
-        trial: &Path,
-        options: &VerifyOptions,
-    ) -> Vec<(&'static str, OsString)> {
-        let worktree = subject.worktree.map(|worktree| worktree.path.clone()).unwrap_or_default();
-        vec![
-            ("TOWPATH_EVENT", EVENT.into()),
-            ("TOWPATH_SESSION_ID", options.session.clone().unwrap_or_default().into()),
-            ("TOWPATH_PROJECT", self.project_folder(layout).into()),
-            ("TOWPATH_BRANCH", subject.branch.as_str().into()),
-            ("TOWPATH_BASE", subject.base.as_str().into()),
-            ("TOWPATH_SESSION_WORKTREE", worktree.into()),
-            ("TOWPATH_TRIAL_WORKTREE", trial.into()),
-        ]
-    }
 }
 
 impl Subject<'_> {
@@ -210,25 +166,4 @@ impl Subject<'_> {
             .filter(|path| is_wanted(path.as_path()))
             .collect()
     }
-}
-
-/// A failure stops nothing, and running out of time stops the rest.
-fn run_in_order(
-    hooks: &[Hook],
-    folder: &Path,
-    variables: &[(&str, OsString)],
-    options: &VerifyOptions,
-    surroundings: &dyn Surroundings,
-) -> Result<Vec<Check>, Error> {
-    let (started, mut checks) = (Instant::now(), Vec::<Check>::new());
-    for hook in hooks {
-        if surroundings.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
-        if checks.last().is_none_or(|check| !check.timed_out) {
-            let time_left = options.timeout.saturating_sub(started.elapsed());
-            checks.push(hook.run(&options.programs, folder, variables, time_left, surroundings)?);
-        }
-    }
-    Ok(checks)
 }

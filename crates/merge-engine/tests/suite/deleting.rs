@@ -40,7 +40,7 @@ fn one_undo_brings_back_the_base_the_branch_its_worktree_and_its_settings() {
 #[test]
 fn nothing_is_deleted_that_exists_nowhere_else() {
     type Arrange = fn(&World);
-    let cases: [(&str, Arrange); 9] = [
+    let cases: [(&str, Arrange); 10] = [
         ("these would be lost: new (untracked)", |world| _ = world.fix.write("new", "mine\n")),
         ("these would be lost: .env (ignored)", |world| _ = world.fix.write(".env", "secret\n")),
         ("these would be lost: b (modified)", |world| {
@@ -80,6 +80,9 @@ fn nothing_is_deleted_that_exists_nowhere_else() {
                 ]);
             },
         ),
+        ("these would be lost: target (ignored)", |world| {
+            _ = world.fix.write("target", "a file\n")
+        }),
         ("its worktree is locked", |world| _ = world.main.git(&["worktree", "lock", "../fix"])),
         ("it is the base of fork", |world| {
             _ = world.branch("fork").git(&["config", "branch.fork.towpathBase", "fix"])
