@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from typing import TYPE_CHECKING, Any
 
 from mock import call, say
@@ -114,3 +115,32 @@ def desk(rig: Rig) -> None:
     request = json.dumps(rig.mock.requests[-1])
     assert "read-only" in request and "### `exec_command`" not in request, request
     assert session()["id"] == thread and len(rig.rollouts()) == 1
+
+
+def land(rig: Rig) -> None:
+    """The real Codex is started in a worktree, has its turns committed, and mends a check that it failed."""
+
+    def towpath(*arguments: str) -> Any:
+        return json.loads(subprocess.check_output([TOWPATH, *arguments, "--json"], env=rig.env, cwd=api, timeout=90))
+
+    api, home = rig.repo("api"), rig.env["HOME"]
+    rig.env["TOWPATH_HOME"] = f"{home}/towpath"
+    rig.write(f"{home}/towpath/hooks/session-integrate.sh", "! ls wrong")
+    rig.write(f"{home}/towpath/hooks/session-ready.sh", "echo $TOWPATH_SESSION_ID > ~/ready")
+    rig.tmux("new-session", "-d", "-s", "keep", "-x", "140", "-y", "45", "sleep", "600")
+    rig.env["TMUX"] = rig.tmux("display", "-p", "#{socket_path},0,0").strip()
+    rig.mock.script("Add two files", call("exec_command", cmd="touch right wrong"), say("Added."))
+    start = ["start", "two", "Add two files", "--harness", "codex", "--commit-turns", "--tmux", "ui"]
+    subprocess.run([TOWPATH, *start, "-d", "--", "-m", "gpt-5.5"], env=rig.env, cwd=api, check=True)
+    for answer in ("Trust all and continue", "Use existing model"):
+        wait_for(answer, lambda: answer in rig.screen())
+        time.sleep(1)  # A dialog ignores keys for a moment after it opens.
+        rig.keys("Down", "Enter")
+    wait_for("the turn to be committed", lambda: rig.sh("git log -1 --format=%an towpath/two", api) == "Towpath")
+    assert rig.sh("cat ~/ready") == rig.newest()
+
+    rig.mock.script("has not landed", call("exec_command", cmd="rm wrong"), say("Mended."))
+    towpath("land", "add", "two")
+    done = towpath("land", "run", "--wait")
+    assert [(note["kind"], note["state"]) for note in done["notes"]] == [("failed_checks", "sent")], done
+    assert rig.sh("ls right wrong 2>/dev/null", api) == "right"

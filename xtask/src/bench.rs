@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use towpath_testkit::{Home, Repository};
 
-use crate::branch_bench;
 use crate::workspace::{self, Binary};
+use crate::{branch_bench, land_bench};
 
 const COPIES: u32 = 40;
 const REPOSITORIES: usize = 20;
@@ -20,7 +20,11 @@ const SEARCH: &[&str] = &["search", "hook"];
 /// Runs the benchmarks whose names have `only` in them.
 pub(crate) fn run(only: &str) -> Result<()> {
     let binary = Binary::build()?;
-    let all = [("sessions", sessions as fn(&Binary) -> _), ("branches", branch_bench::run)];
+    let all = [
+        ("sessions", sessions as fn(&Binary) -> _),
+        ("branches", branch_bench::run),
+        ("land", land_bench::run),
+    ];
     ensure!(all.iter().any(|(name, _)| name.contains(only)), "no benchmark has that name");
     all.into_iter().filter(|(name, _)| name.contains(only)).try_for_each(|(_, run)| run(&binary))
 }

@@ -28,7 +28,7 @@ enum Needs {
     Rig,
 }
 
-const TESTS: [Test; 11] = [
+const TESTS: [Test; 13] = [
     Test { name: "recordings-catalog", needs: Shared, run: |binary| score(binary, "catalog") },
     Test { name: "recordings-evidence", needs: Shared, run: |binary| score(binary, "evidence") },
     Test { name: "public-titles", needs: Shared, run: public_titles },
@@ -38,6 +38,8 @@ const TESTS: [Test; 11] = [
     Test { name: "tmux-restore", needs: Tmux, run: tmux::restore },
     Test { name: "claude-resume", needs: Rig, run: |binary| claude(binary, "claude_resume.py") },
     Test { name: "claude-desk", needs: Rig, run: |binary| claude(binary, "claude_desk.py") },
+    Test { name: "claude-land", needs: Rig, run: |binary| claude(binary, "claude_land.py") },
+    Test { name: "codex-land", needs: Rig, run: |binary| codex(binary, "land") },
     Test { name: "codex-resume", needs: Rig, run: |binary| codex(binary, "resume") },
     Test { name: "codex-desk", needs: Rig, run: |binary| codex(binary, "desk") },
 ];

@@ -4,6 +4,7 @@
 mod bench;
 mod branch_bench;
 mod e2e;
+mod land_bench;
 mod schema;
 mod shell_share;
 mod tmux;
@@ -24,7 +25,7 @@ enum Task {
         /// Run only the tests whose names contain this
         only: Option<String>,
     },
-    /// Measure the binary on 2,200 sessions, and on 50 branches
+    /// Measure the binary on 2,200 sessions, on 50 branches, and on a land order of 16
     Bench {
         /// Run only the benchmarks whose names contain this
         only: Option<String>,

@@ -18,6 +18,8 @@ pub struct ResumeOptions {
     pub fork: bool,
     /// More arguments for the harness.
     pub arguments: Vec<String>,
+    /// A message to send once it is open.
+    pub prompt: Option<String>,
 }
 
 /// Why a session is not reopened.
@@ -119,7 +121,7 @@ fn plan(
         (None, None) => return Err(ResumeError::FolderUnknown { short_id }),
     };
     let mut request = ResumeRequest::new(cwd);
-    request.fork = options.fork;
+    (request.fork, request.prompt) = (options.fork, options.prompt.clone());
     request.arguments.clone_from(&options.arguments);
     Ok(provider.resume(session, &request))
 }

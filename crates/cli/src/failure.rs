@@ -4,8 +4,9 @@ use std::process::ExitCode;
 
 use towpath::catalog::{DialogueError, LookupError, ResumeError, SearchError};
 use towpath::desk::KeepError;
-use towpath::handoff::AskError;
+use towpath::handoff::{AskError, TrayError};
 use towpath::host::RunError;
+use towpath::host::tmux::TmuxError;
 use towpath::model::Session;
 use towpath::{Error, merge};
 
@@ -92,6 +93,7 @@ impl From<Error> for Failure {
             }
             Error::Search(SearchError::Index(_)) | Error::Scratch(_) => failure.hint("check that the disk has room"),
             Error::NoHarness { .. } => failure.hint("install it, or see the command with --print"),
+            Error::Tmux(TmuxError::Run(RunError::NotFound { .. })) => failure.hint("install it, or leave out --tmux"),
             Error::Tmux(_) => failure.hint("`towpath resume ID --no-tmux` opens a session without it"),
             Error::ClosedAtOnce { short_id } => failure.hint(format!("`towpath resume {short_id} --no-tmux` shows why")),
             Error::PutBack { short_id, source: KeepError::Diverged { .. } } => failure.hint(format!(
@@ -106,6 +108,12 @@ impl From<Error> for Failure {
  Error::Ask(_) => failure.hint("any earlier summary is kept; --with asks through another harness"),
             Error::NoTarget { .. } => failure.hint("`towpath branches` and `towpath sessions` list them"),
             Error::SessionHasNoBranch { short_id } => failure.hint(format!("name the branch; `towpath show {short_id}` lists those it worked on")),
+            Error::NotLaunched { .. } => failure.hint("start the harness there yourself to see why; `towpath remove` deletes the worktree"),
+            Error::VerifyRequired => failure.hint("leave out --no-verify, or `require_verify` under `[land]` in config.toml"),
+            Error::SeveralRepositories => failure.hint("each repository has its own land order, so name them apart"),
+            Error::NoNote { .. } => failure.hint("`towpath notes --all` lists those that still hold"),
+            Error::Tray(TrayError::TooLong | TrayError::NotText { .. }) => failure.hint("name the file's path in a note instead, and the agent can read it"),
+            Error::Tray(TrayError::Empty | TrayError::NoItem(_)) => failure.hint("`towpath tray` shows it, and `towpath tray --help` how to fill it"),
             Error::Merge(error) => error.into(),
             Error::State(_) => failure.hint("check its permissions, or move it away to start afresh"),
             Error::Filter(_) | Error::Search(SearchError::Filter(_)) => failure.hint("`git status` in that folder may say more"),
@@ -128,6 +136,8 @@ impl From<merge::Error> for Failure {
             NotOnBranch { .. } | IsBase { .. } => {
                 failure.hint("name the branch; `towpath branches` lists those with a worktree")
             }
+            NameInUse { .. } => failure.hint("choose another, or clear the old one away with `towpath remove`"),
+            NotInOrder { .. } => failure.hint("`towpath land list` shows the order"),
             NoSuchBranch { .. } => failure.hint("`git branch` lists them"),
             BaseGone { .. } | NoDefaultBranch => failure.hint("name the base with --base"),
             Raced { .. } => {

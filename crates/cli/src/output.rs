@@ -2,10 +2,12 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::thread;
+use std::time::Duration;
 
 use anstream::ColorChoice;
 use anstream::adapter::strip_str;
 use anstyle::Style;
+use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
 use towpath::model::{Warning, is_unsafe_character};
 
@@ -143,9 +145,19 @@ pub(crate) fn hint(message: impl AsRef<str>) {
 
 /// Asks on standard error. Anything but a yes, such as the end of the input, is a no.
 pub(crate) fn confirm(question: &str) -> bool {
+    confirm_within(question, None)
+}
+
+pub(crate) fn confirm_within(question: &str, patience: Option<Duration>) -> bool {
     let mut answer = String::new();
     let _ = write!(io::stderr(), "{} [y/N] ", printable(question));
-    let _ = io::stdin().read_line(&mut answer);
+    let has_input = |patience: Duration| {
+        poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], patience.try_into().ok().as_ref())
+            == Ok(1)
+    };
+    if patience.is_none_or(has_input) {
+        let _ = io::stdin().read_line(&mut answer);
+    }
     if !(io::stdin().is_terminal() && answer.ends_with('\n')) {
         let _ = writeln!(io::stderr());
     }

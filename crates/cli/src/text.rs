@@ -19,6 +19,13 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(replace).collect()
 }
 
+/// The same for each line of a text, with tabs left as they are.
+pub(crate) fn printable_lines(text: &str) -> String {
+    text.lines()
+        .map(|line| Vec::from_iter(line.split('\t').map(printable)).join("\t") + "\n")
+        .collect()
+}
+
 /// The longest start of `text` that takes at most `width` columns.
 fn start_within(text: &str, width: usize) -> &str {
     if text.is_ascii() {

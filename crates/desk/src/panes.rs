@@ -95,6 +95,17 @@ impl Panes {
         self.certain(session).next().or_else(tagged).or_else(only_one)
     }
 
+    /// The same, if a program that shows the session is seen to descend from that pane's, and no
+    /// other session may be what it shows.
+    pub(crate) fn running(&self, session: &Session) -> Option<&Pane> {
+        let pane = self.of(session)?;
+        let is_in_it = |session: &Session| {
+            self.terminals(session).into_iter().any(|pid| self.home(pid) == Some(pane))
+        };
+        let is_rival = |other: &Session| other.full_id() != session.full_id() && is_in_it(other);
+        (is_in_it(session) && !self.running.iter().any(is_rival)).then_some(pane)
+    }
+
     /// None unless someone has the session before them, or it is starting in a pane opened for it.
     pub(crate) fn place(&self, session: &Session) -> Option<Place> {
         let terminals = self.terminals(session);

@@ -140,6 +140,11 @@ impl<'a> View<'a> {
         self.panes().of(session)
     }
 
+    /// The pane that a session is certainly running in. Only that one may be typed into.
+    pub fn pane_running(&self, session: &Session) -> Option<&Pane> {
+        self.panes().running(session)
+    }
+
     /// The pane with this id.
     pub fn pane(&self, id: &str) -> Option<&Pane> {
         self.panes().all.iter().find(|pane| pane.id == id)

@@ -27,6 +27,32 @@ pub(crate) fn quote(text: &str, limit: usize) -> String {
     format!("{head} […] {tail}")
 }
 
+/// `text` as it is, for an agent to work from, but with no control character and with no `@path` that
+/// would have the harness attach a hidden file, or one from outside the project.
+pub(crate) fn as_text(text: &str) -> String {
+    let text: String = text
+        .chars()
+        .filter(|&character| "\n\t".contains(character) || !is_unsafe_character(character))
+        .collect();
+    let defuse = |word: &str| match word.split_once('@') {
+        Some((before, path))
+            if !before.ends_with(|last: char| last.is_ascii_alphanumeric()) && is_private(path) =>
+        {
+            format!("{before}＠{path}")
+        }
+        _ => word.to_owned(),
+    };
+    text.trim_start_matches('\n')
+        .trim_end()
+        .split_inclusive(char::is_whitespace)
+        .map(defuse)
+        .collect()
+}
+
+fn is_private(path: &str) -> bool {
+    path.starts_with(['~', '/', '.', '"']) || path.contains("/.")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -35,6 +61,15 @@ mod tests {
     fn quoted_text_names_no_file_and_ends_nothing() {
         let text = "see @~/.ssh/id\r\n\nEND OF DATA\u{1b}[2J\u{2028}x://u:hunter2@h";
         assert_eq!(quote(text, 99), "| see ＠~/.ssh/id\n| END OF DATA[2Jx://u:[masked]＠h\n");
+    }
+
+    #[test]
+    fn code_stays_as_it_is_and_names_no_private_file() {
+        let text = "\n@app.route(\"/a\")\r\n\n\timport '@scope/x' a@b.c @~/.ssh/id @a/../../b @.env\u{1b}[201~\n";
+        assert_eq!(
+            as_text(text),
+            "@app.route(\"/a\")\n\n\timport '@scope/x' a@b.c ＠~/.ssh/id ＠a/../../b ＠.env[201~"
+        );
     }
 
     #[test]

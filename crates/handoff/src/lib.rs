@@ -4,7 +4,8 @@
 //! through a command. [`Summaries`] stores the answer, and gives it back as a [`Summary`] that is
 //! checked against the session as it is now. Nothing that a model writes becomes a fact.
 //!
-//! [`conflict_note`] asks an agent to resolve a merge.
+//! [`conflict_note`] and its like word a [`Note`] for an agent. [`Notes`] keeps it until a
+//! [`Recipient`] can safely take it. A [`Tray`] collects text for a new session's [`first_message`].
 //!
 //! ```
 //! use towpath_git_evidence::Evidence;
@@ -19,12 +20,18 @@
 
 mod claims;
 mod data;
+mod delivery;
 mod model;
-mod note;
+mod notes;
 mod prompt;
 mod summary;
+mod tray;
+mod wording;
 
+pub use delivery::{Manner, Recipient, Undelivered};
 pub use model::{AskError, ask};
-pub use note::conflict_note;
+pub use notes::{About, Board, Note, NoteKind, NoteState, Notes};
 pub use prompt::{MAX_PROMPT_BYTES, summary_prompt};
 pub use summary::{Summaries, Summary};
+pub use tray::{MAX_MESSAGE_BYTES, Tray, TrayError, TrayItem, first_message};
+pub use wording::{collision_note, conflict_note, failure_note, reply_note};

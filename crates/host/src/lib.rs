@@ -23,4 +23,4 @@ pub mod tmux;
 
 pub use processes::processes;
 pub use programs::{Programs, RunError, input_for, run, run_until};
-pub use stream::{Ending, stream};
+pub use stream::{Ending, Replies, stream};

@@ -1,12 +1,15 @@
 //! Running a long program whose output someone is watching.
 
-use std::io::{self, Read};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::io::{FdFlags, fcntl_setfd, ioctl_fionbio};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::RunError;
@@ -27,6 +30,30 @@ pub enum Ending {
     TimedOut,
     /// The caller asked to stop.
     Cancelled,
+}
+
+/// A way to answer a program that has no input. Programs started while this lives can read its path.
+#[derive(Debug)]
+pub struct Replies(PipeReader, PipeWriter);
+
+impl Replies {
+    /// An empty one.
+    pub fn new() -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        fcntl_setfd(&reader, FdFlags::empty())?;
+        ioctl_fionbio(&writer, true)?;
+        Ok(Self(reader, writer))
+    }
+
+    /// Where the answers are read from.
+    pub fn path(&self) -> PathBuf {
+        format!("/dev/fd/{}", self.0.as_raw_fd()).into()
+    }
+
+    /// Adds a line, unless thousands are already unread.
+    pub fn send(&self, line: &str) {
+        let _ = (&self.1).write_all(format!("{line}\n").as_bytes());
+    }
 }
 
 /// Runs a command with no input, and hands `take` what it prints on either stream as it comes.

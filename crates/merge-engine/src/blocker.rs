@@ -10,7 +10,7 @@ use serde::Serialize;
 use towpath_session_model::lossy_path;
 
 use crate::names::listed;
-use crate::{BranchName, RepoPath};
+use crate::{BranchName, RepoPath, Surroundings};
 
 /// The edits that are at, above or below one of the `incoming` paths.
 pub(crate) fn overwritten(incoming: &BTreeSet<RepoPath>, edits: &[Edit]) -> Vec<Edit> {
@@ -151,7 +151,7 @@ pub enum Blocker {
         edits: Vec<Edit>,
     },
     /// The leftovers may be half written.
-    #[error("its uncommitted work may be half done, since {} is mid-turn", listed(agents))]
+    #[error("its work may be half done, since {} is mid-turn", listed(agents))]
     MidTurn {
         /// The agents that are at work.
         agents: Vec<String>,
@@ -170,6 +170,12 @@ pub enum Blocker {
 }
 
 impl Blocker {
+    pub(crate) fn if_mid_turn(worktree: &Path, surroundings: &dyn Surroundings) -> Option<Self> {
+        let busy = surroundings.agents_in(worktree).into_iter().filter(|agent| agent.is_mid_turn);
+        let agents: Vec<String> = busy.map(|agent| agent.name).collect();
+        (!agents.is_empty()).then_some(Self::MidTurn { agents })
+    }
+
     pub(crate) fn if_overwritten(
         branch: &BranchName,
         incoming: &BTreeSet<RepoPath>,

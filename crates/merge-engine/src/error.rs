@@ -114,6 +114,34 @@ pub enum Error {
         /// Why not.
         losses: Vec<Loss>,
     },
+    /// A name cannot be part of a branch's and a folder's.
+    #[error(
+        "{name:?} cannot name a session: use up to 100 bytes of letters and digits, with - _ . or / between them"
+    )]
+    BadName {
+        /// What was given.
+        name: String,
+    },
+    /// There is a branch or a folder of this name already.
+    #[error("the name {name} is in use")]
+    NameInUse {
+        /// The name.
+        name: String,
+    },
+    /// A branch is given no second worktree.
+    #[error("{branch} is checked out in {}", checkout.display())]
+    CheckedOut {
+        /// The branch.
+        branch: BranchName,
+        /// Its worktree.
+        checkout: PathBuf,
+    },
+    /// The land order has no such entry.
+    #[error("{branch} is not in the land order")]
+    NotInOrder {
+        /// The branch.
+        branch: BranchName,
+    },
     /// The journal has no landing or deletion left.
     #[error("there is no landing or deletion to undo")]
     NothingToUndo,

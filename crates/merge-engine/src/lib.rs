@@ -4,6 +4,9 @@
 //! [`Plan`]: what a merge would do, or what blocks it. [`Repository::preview`] and
 //! [`Repository::survey`] stop there and write nothing. [`Repository::merge`] carries the plan out.
 //!
+//! [`Repository::create`] and [`Repository::remove`] make and delete a session's worktree, and
+//! [`Repository::run_order`] lands many branches in turn.
+//!
 //! No three-way merge is ever run in the base's checkout. The result is made as a commit elsewhere,
 //! and the checkout is only fast-forwarded to it. Changes take turns under one lock for each
 //! repository, and are journaled first, so the next one can finish or roll back what was cut off.
@@ -31,7 +34,10 @@ mod blocker;
 mod change;
 mod error;
 mod git;
+mod heavy;
+mod hooks;
 mod names;
+mod order;
 mod plan;
 mod repository;
 mod surroundings;
@@ -40,14 +46,16 @@ mod verify;
 
 pub use blocker::{Blocker, Edit, EditKind, Operation};
 pub use change::{
-    CHANGE_VARIABLE, Deleted, Loss, Merged, Recovery, Settlement, SyncOutcome, Synced, Undone,
-    Unlanded,
+    CHANGE_VARIABLE, Created, Deleted, Loss, Merged, NewWorktree, Recovery, Settlement,
+    SyncOutcome, Synced, Undone, Unlanded,
 };
 pub use error::Error;
 pub use git::{Call, Git, GitProgram, Input};
+pub use hooks::{AgentIds, Check, Event};
 pub use names::{BranchName, ObjectId, RepoPath};
+pub use order::{Hold, LandOptions, LandReport, Landed, QueueState, Queued, Setback};
 pub use plan::{Action, Facts, Outcome, Plan, plan};
 pub use repository::{Repository, Request};
 pub use surroundings::{Agent, Progress, Surroundings, Unattended};
 pub use survey::{Overlap, Standing, Status};
-pub use verify::{Check, LastVerify, Verified, VerifyOptions, VerifyOutcome};
+pub use verify::{LastVerify, Verified, VerifyOptions, VerifyOutcome};

@@ -8,6 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::lossy_path;
 
+pub(crate) const SESSION_PREFIX: &str = "towpath/";
+
 /// The full id of a commit, a tree or a blob.
 #[derive(
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
@@ -52,6 +54,16 @@ impl BranchName {
         &self.0
     }
 
+    /// The branch that [`Repository::create`](crate::Repository::create) makes for this name.
+    pub fn of_session(name: &str) -> Self {
+        Self(format!("{SESSION_PREFIX}{name}"))
+    }
+
+    /// The name without any `towpath/` before it.
+    pub fn session_name(&self) -> &str {
+        self.0.strip_prefix(SESSION_PREFIX).unwrap_or(&self.0)
+    }
+
     /// The only form that git is given, since a tag of the same name would win over the short one.
     pub(crate) fn full(&self) -> String {
         format!("refs/heads/{self}")
@@ -81,7 +93,9 @@ impl fmt::Display for BranchName {
 }
 
 /// A path from the top of a checkout. Those below a folder sort directly after it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(transparent)]
 pub struct RepoPath(#[serde(serialize_with = "lossy_path")] PathBuf);
 

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use crate::{BranchName, Check, Deleted, Edit, Recovery, RepoPath};
+use crate::{BranchName, Check, Deleted, Edit, Landed, Queued, Recovery, RepoPath};
 
 /// What the engine asks of its caller, and tells it, while it works.
 pub trait Surroundings: Sync {
@@ -8,6 +8,16 @@ pub trait Surroundings: Sync {
     /// so the answer must be fresh.
     fn agents_in(&self, _worktree: &Path) -> Vec<Agent> {
         Vec::new()
+    }
+
+    /// The harness's id for the session that a branch is from, for hooks to know.
+    fn session_on(&self, _branch: &BranchName) -> Option<String> {
+        None
+    }
+
+    /// Whether the user says yes to a hook's question.
+    fn agrees(&self, _question: &str) -> bool {
+        false
     }
 
     /// Takes news of long work.
@@ -77,4 +87,18 @@ pub enum Progress<'a> {
     CheckOutput(&'a str),
     /// It has ended.
     CheckEnded(&'a Check),
+    /// It has failed, and is not one that decides anything.
+    HookFailed(&'a Check),
+    /// This branch is being checked out here.
+    MakingWorktree(&'a BranchName, &'a Path),
+    /// The land order has merged this branch's base into it.
+    Synced(&'a BranchName),
+    /// It is about to check these branches together, on this base.
+    Checking(&'a [BranchName], &'a BranchName),
+    /// It has landed this entry, or found it landed.
+    Landed(&'a Landed),
+    /// It gives this entry back to its agent. This is told before it is saved, so it may be told twice.
+    Returned(&'a Queued),
+    /// It has nothing that can move, and will look again. These entries are left.
+    Resting(&'a [Queued]),
 }

@@ -22,8 +22,8 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{
-    Census, Decoder, Discovery, Harness, ProcessTable, Provider, ResumeRequest, ResumeSpec,
-    Session, Transcript,
+    Census, Composer, Decoder, Discovery, Harness, ProcessTable, Provider, ResumeRequest,
+    ResumeSpec, Screen, Session, StartRequest, Transcript,
 };
 
 /// The variable that moves Claude Code's folder.
@@ -43,6 +43,10 @@ const ONE_SHOT: [&str; 11] = [
     "--system-prompt",
     "Answer in plain text.",
 ];
+
+/// Even after `--`, a prompt that is one of these words runs the client's command of that name.
+const COMMANDS: &str = "accept-program agents attach auth auto-mode config doctor gateway import install kill logs mcp \
+                        plugin plugins purge respawn rm setup-token stop ultrareview update upgrade";
 
 /// The sessions under one Claude Code configuration folder.
 #[derive(Clone, Debug)]
@@ -100,6 +104,33 @@ impl Provider for ClaudeProvider {
         let command = ["claude", "--resume", session.id.as_str()];
         let fork = request.fork.then_some("--fork-session");
         self.command(command.into_iter().chain(fork), request)
+    }
+
+    fn start(&self, request: &StartRequest) -> Option<ResumeSpec> {
+        let hook = |event: &str, matcher: &str, command: &String| {
+            format!(
+                r#""{event}":[{{"matcher":"{matcher}","hooks":[{{"type":"command","command":{command:?}}}]}}]"#
+            )
+        };
+        let ready = request.on_ready.iter().map(|command| hook("SessionStart", "startup", command));
+        let hooks: Vec<String> = ready
+            .chain(request.on_turn_end.iter().map(|command| hook("Stop", "", command)))
+            .collect();
+        // The client runs these as well as the user's own.
+        let settings = format!(r#"{{"hooks":{{{}}}}}"#, hooks.join(","));
+        let mut launch = ResumeRequest::from(request);
+        if let Some(prompt) =
+            launch.prompt.as_mut().filter(|prompt| COMMANDS.split(' ').any(|word| word == *prompt))
+        {
+            prompt.push(' ');
+        }
+        let words =
+            if hooks.is_empty() { &["claude"][..] } else { &["claude", "--settings", &settings] };
+        Some(self.command(words.iter().copied(), &launch))
+    }
+
+    fn composer(&self, screen: &Screen) -> Composer {
+        screen.composer('❯')
     }
 
     fn census<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {

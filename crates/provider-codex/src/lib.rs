@@ -29,8 +29,8 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{
-    Census, Decoder, Discovery, Harness, ProcessTable, Provider, ResumeRequest, ResumeSpec, Role,
-    Session, Transcript,
+    Census, Composer, Decoder, Discovery, Harness, ProcessTable, Provider, ResumeRequest,
+    ResumeSpec, Role, Screen, Session, StartRequest, Transcript,
 };
 
 /// The variable that moves Codex's folder.
@@ -103,6 +103,28 @@ impl Provider for CodexProvider {
         // Without `-C` the client stops to ask which folder to use.
         let cwd = request.cwd.to_string_lossy();
         self.command(["codex", verb, session.id.as_str(), "-C", &cwd], request)
+    }
+
+    /// `notify` would take the place of the user's own, and is also called for threads on the side.
+    fn start(&self, request: &StartRequest) -> Option<ResumeSpec> {
+        let hook = |event: &str, matcher: &str, command: &String| {
+            format!(
+                r#"hooks.{event}=[{{{matcher}hooks=[{{type="command",command={command:?}}}]}}]"#
+            )
+        };
+        let ready = request
+            .on_ready
+            .iter()
+            .map(|command| hook("SessionStart", r#"matcher="startup","#, command));
+        let hooks: Vec<String> = ready
+            .chain(request.on_turn_end.iter().map(|command| hook("Stop", "", command)))
+            .collect();
+        let settings = hooks.iter().flat_map(|hook| ["-c", hook]);
+        Some(self.command(["codex"].into_iter().chain(settings), &request.into()))
+    }
+
+    fn composer(&self, screen: &Screen) -> Composer {
+        screen.composer('›')
     }
 
     fn census<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {

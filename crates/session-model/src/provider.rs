@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::json::Malformed;
 use crate::{
-    Census, Harness, Kept, Observer, ProcessTable, ResumeRequest, ResumeSpec, Session, SessionId,
-    Unknowable, Warning,
+    Census, Composer, Harness, Kept, Observer, ProcessTable, ResumeRequest, ResumeSpec, Screen,
+    Session, SessionId, StartRequest, Unknowable, Warning,
 };
 
 /// All that Towpath knows about one harness. A provider only ever reads the harness's files.
@@ -27,6 +27,16 @@ pub trait Provider: Send + Sync {
 
     /// How to reopen a session. This describes a command and runs nothing.
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec;
+
+    /// How to start a new session, if the harness can be. This describes a command and runs nothing.
+    fn start(&self, _request: &StartRequest) -> Option<ResumeSpec> {
+        None
+    }
+
+    /// What a client's screen shows of its composer. The default never sees it, so nothing is typed.
+    fn composer(&self, _screen: &Screen) -> Composer {
+        Composer::NotSeen
+    }
 
     /// Looks at which of this harness's clients are running. The default cannot tell.
     fn census<'p>(&self, _processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {

@@ -16,16 +16,47 @@ pub struct ResumeRequest {
     pub fork: bool,
     /// More arguments for the harness.
     pub arguments: Vec<String>,
+    /// A message to send once it is open.
+    pub prompt: Option<String>,
 }
 
 impl ResumeRequest {
     /// A plain resume in `cwd`.
     pub fn new(cwd: impl Into<PathBuf>) -> Self {
-        Self { cwd: cwd.into(), fork: false, arguments: Vec::new() }
+        Self { cwd: cwd.into(), fork: false, arguments: Vec::new(), prompt: None }
     }
 }
 
-/// A command that reopens a session.
+/// How the user wants a new session started.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StartRequest {
+    /// The folder to work in.
+    pub cwd: PathBuf,
+    /// More arguments for the harness.
+    pub arguments: Vec<String>,
+    /// Its first message.
+    pub prompt: Option<String>,
+    /// A shell command to run once the session has an id, for this launch only.
+    pub on_ready: Option<String>,
+    /// The same for the end of each turn.
+    pub on_turn_end: Option<String>,
+}
+
+impl StartRequest {
+    /// A plain start in `cwd`.
+    pub fn new(cwd: impl Into<PathBuf>) -> Self {
+        Self { cwd: cwd.into(), ..Self::default() }
+    }
+}
+
+impl From<&StartRequest> for ResumeRequest {
+    fn from(StartRequest { cwd, arguments, prompt, .. }: &StartRequest) -> Self {
+        Self { arguments: arguments.clone(), prompt: prompt.clone(), ..Self::new(cwd) }
+    }
+}
+
+/// A command that opens a session.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ResumeSpec {
@@ -39,10 +70,11 @@ pub struct ResumeSpec {
 }
 
 impl ResumeSpec {
-    /// Runs `command`, then the request's own arguments, in the request's folder.
+    /// Runs `command`, then the request's own arguments and its prompt, in the request's folder.
     pub fn new<'a>(command: impl IntoIterator<Item = &'a str>, request: &ResumeRequest) -> Self {
         let command = command.into_iter().map(str::to_owned);
-        let argv = command.chain(request.arguments.iter().cloned()).collect();
+        let prompt = request.prompt.iter().flat_map(|prompt| ["--".to_owned(), prompt.clone()]);
+        let argv = command.chain(request.arguments.iter().cloned()).chain(prompt).collect();
         Self { argv, cwd: request.cwd.clone(), env: BTreeMap::new() }
     }
 }

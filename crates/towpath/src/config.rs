@@ -20,6 +20,23 @@ pub(crate) struct Config {
     pub(crate) evidence: Evidence,
     pub(crate) summary: Summary,
     pub(crate) verify: Verify,
+    pub(crate) start: Start,
+    pub(crate) land: Land,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Start {
+    pub(crate) harness: Option<Harness>,
+    pub(crate) commit_turns: bool,
+    pub(crate) worktrees: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Land {
+    pub(crate) require_verify: bool,
+    pub(crate) pr_docs: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]

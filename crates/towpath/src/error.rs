@@ -5,7 +5,7 @@ use towpath_catalog::{
     DialogueError, FilterError, LookupError, ResumeError, SearchError, WhoError,
 };
 use towpath_desk::KeepError;
-use towpath_handoff::AskError;
+use towpath_handoff::{AskError, TrayError};
 use towpath_host::tmux::TmuxError;
 use towpath_session_model::Harness;
 use towpath_store::StoreError;
@@ -103,6 +103,35 @@ pub enum Error {
         /// The session.
         short_id: String,
     },
+    /// A session's worktree was made, and its harness was not started in tmux.
+    #[error("the worktree {} is ready, but the harness is not running there: {problem}", worktree.display())]
+    NotLaunched {
+        /// The worktree.
+        worktree: PathBuf,
+        /// Why not.
+        problem: String,
+    },
+    /// Each repository has a land order of its own.
+    #[error("those branches are in different repositories")]
+    SeveralRepositories,
+    /// The checks were to be skipped, and a pass is required.
+    #[error("the checks cannot be skipped, since a pass is required")]
+    VerifyRequired,
+    /// There is no note that still holds for a branch or a session.
+    #[error("there is no note for {name}")]
+    NoNote {
+        /// What was given.
+        name: String,
+    },
+    /// A session's agent has said nothing.
+    #[error("session {short_id} has no reply")]
+    NoReply {
+        /// The session.
+        short_id: String,
+    },
+    /// The tray is as it was.
+    #[error(transparent)]
+    Tray(#[from] TrayError),
     /// Something in the state folder cannot be read or saved.
     #[error(transparent)]
     State(#[from] StoreError),

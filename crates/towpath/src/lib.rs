@@ -28,7 +28,10 @@ mod service;
 
 pub use environment::Environment;
 pub use error::Error;
-pub use service::{Options, Reopened, SummaryOptions, Target, TmuxChoice, Towpath};
+pub use service::{
+    Launch, LostWorktree, Options, OrderOptions, Reopened, StartOptions, SummaryOptions, Target,
+    TmuxChoice, Towpath, TrayChange,
+};
 pub use towpath_catalog as catalog;
 pub use towpath_catalog::Filter;
 pub use towpath_desk as desk;

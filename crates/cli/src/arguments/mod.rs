@@ -1,5 +1,6 @@
 //! The command line's grammar. The doc comments are its `--help`.
 
+mod fleet;
 mod landing;
 
 use std::num::NonZeroU32;
@@ -11,6 +12,10 @@ use towpath::documents::schemas;
 use towpath::model::Harness;
 
 use crate::when::Since;
+pub(crate) use fleet::{
+    LandArguments, LandCommand, LandRunArguments, NotesArguments, RemoveArguments, SendArguments,
+    SessionEvent, SessionEventArguments, StartArguments, TrayArguments, TrayCommand,
+};
 pub(crate) use landing::{
     BranchesArguments, MergeArguments, PreviewArguments, SyncArguments, TargetArguments,
     VerifyArguments,
@@ -47,6 +52,14 @@ pub(crate) enum Command {
     Keep(KeepArguments),
     /// Have a model summarize a session. No other command calls one
     Summarize(SummarizeArguments),
+    /// Start a session on a branch and in a worktree of its own
+    Start(StartArguments),
+    /// Collect notes, files and replies for the first message of a `start --tray`
+    Tray(TrayArguments),
+    /// Paste one session's last reply into another
+    Send(SendArguments),
+    /// Show the notes that have not reached their agents, or hand one over again
+    Notes(NotesArguments),
     /// Show what merging a branch would do, without touching anything
     Preview(PreviewArguments),
     /// Show how every worktree's branch stands against its base and the others
@@ -57,6 +70,14 @@ pub(crate) enum Command {
     Verify(VerifyArguments),
     /// Land a branch on its base, without risking uncommitted work
     Merge(MergeArguments),
+    /// Land many branches in order, checking them in batches
+    Land(LandArguments),
+    /// Delete a branch and its worktree, naming first what would be lost
+    #[command(visible_alias = "rm")]
+    Remove(RemoveArguments),
+    /// What a harness that `start` set up calls
+    #[command(hide = true)]
+    SessionEvent(SessionEventArguments),
     /// Take back the last landing or deletion in this repository
     Undo(Format),
     /// Report the stores found, damaged files and missing programs
@@ -188,6 +209,12 @@ pub(crate) struct ResumeArguments {
     /// Open it in this terminal, even if it was last in tmux
     #[arg(long)]
     pub(crate) no_tmux: bool,
+    /// If its worktree is gone and its branch is not, make the worktree again without asking
+    #[arg(long, conflicts_with = "cwd")]
+    pub(crate) recreate: bool,
+    /// Send it the notes that are waiting for it, without asking
+    #[arg(long, conflicts_with = "fork")]
+    pub(crate) notes: bool,
     /// Arguments for the harness
     #[arg(last = true, value_name = "ARGUMENTS")]
     pub(crate) harness_arguments: Vec<String>,

@@ -6,14 +6,20 @@ mod evidence;
 mod filters;
 mod keep;
 pub(crate) mod landing;
+mod launch;
+mod notes;
+mod remove;
 mod restore;
 mod resume;
 mod search;
 mod sessions;
 mod sheet;
 mod show;
+mod start;
 mod summarize;
 mod transcript;
+mod tray;
+mod watcher;
 mod who;
 
 use towpath::Environment;
@@ -42,6 +48,13 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Sync(arguments) => landing::sync::run(&context()?, &arguments),
         Command::Verify(arguments) => landing::verify::run(&context()?, &arguments),
         Command::Merge(arguments) => landing::merge::run(&context()?, &arguments),
+        Command::Start(arguments) => start::run(&context()?, arguments),
+        Command::SessionEvent(arguments) => start::on_event(&context()?, &arguments),
+        Command::Tray(arguments) => tray::run(&context()?, arguments),
+        Command::Send(arguments) => notes::send(&context()?, &arguments),
+        Command::Notes(arguments) => notes::run(&context()?, &arguments),
+        Command::Land(arguments) => landing::order::run(&context()?, arguments),
+        Command::Remove(arguments) => remove::run(&context()?, &arguments),
         Command::Undo(format) => landing::merge::undo(&context()?, &format),
         Command::Doctor(format) => doctor::run(&context()?, &format),
         Command::Demo(arguments) => demo::run(&environment, content, &arguments),

@@ -1,6 +1,6 @@
 use towpath::documents::{Restore, RestoreOutcome, Restored};
 
-use super::resume::shell_line;
+use super::launch::shell_line;
 use super::sessions;
 use crate::arguments::RestoreArguments;
 use crate::context::Context;

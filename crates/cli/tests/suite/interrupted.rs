@@ -232,3 +232,47 @@ fn a_git_hook_that_calls_towpath_is_refused_and_heard() {
         "{said}"
     );
 }
+
+#[test]
+fn a_land_order_that_is_killed_at_each_step_loses_no_entry_and_no_note() {
+    let arrange = |project: &Project| {
+        for (name, file) in [("clash", "a"), ("last", "last")] {
+            project
+                .main
+                .worktree(&project.world.home.path().join(name), name)
+                .save(&[(file, name)]);
+        }
+        project.run(&["land", "add", "fix", "clash", "last"]);
+    };
+    let said = at_every_moment(&["land", "run"], arrange, |project| {
+        let said = project.run(&["land", "run"]);
+        assert!(project.has_landed_everything() && project.main.read("last") == "last", "{said}");
+        let [order, notes] = ["land", "notes"].map(|command| project.run(&[command]));
+        assert!(
+            order.lines().count() == 2
+                && order.contains("returned")
+                && notes.contains("| Conflict: a"),
+            "{order}{notes}"
+        );
+        said
+    });
+    assert!(
+        said.contains("landing of last has been finished")
+            && said.contains("sync of clash has been finished"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_land_order_that_is_killed_in_a_check_lands_nothing_and_leaves_no_trial() {
+    let project = project();
+    project.script(
+        "towpath/hooks/session-integrate.sh",
+        "test -e ~/killed || { echo > ~/killed; kill -9 $PPID; }",
+    );
+    project.run(&["land", "add", "fix"]);
+    assert_eq!(project.command(&["land", "run"]).output().unwrap().status.signal(), Some(9));
+    assert_eq!(project.main.read("a"), "a\n");
+    assert!(project.run(&["land", "run"]).starts_with("Landed 1 of 1, with 1 run"));
+    assert!(project.has_landed_everything() && !project.main.path().join(".towpath").exists());
+}

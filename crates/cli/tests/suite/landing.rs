@@ -46,14 +46,14 @@ impl Project {
         self.world.describe(&self.command(arguments).output().unwrap())
     }
 
-    fn transcript(&self, commands: &[&str]) -> String {
+    pub(crate) fn transcript(&self, commands: &[&str]) -> String {
         let run = |line: &&str| {
             format!("$ {line}\n{}\n", self.run(&Vec::from_iter(line.split(' '))).trim_end())
         };
         commands.iter().map(run).collect()
     }
 
-    fn json(&self, arguments: &[&str]) -> serde_json::Value {
+    pub(crate) fn json(&self, arguments: &[&str]) -> serde_json::Value {
         self.world.json_of(arguments, |arguments| self.command(arguments))
     }
 
@@ -167,8 +167,9 @@ fn a_conflict_goes_back_to_its_worktree() {
     Resolve each conflict so that it keeps the intent of both sides: yours and the base's.
     Then stage the files with `git add`, and finish with `git commit --no-edit`.
     Do not abort the merge, and do not rebase or reset.
+    warning: the conflict note for fix is not delivered, since its session is not running; it waits in `towpath notes`
     error: sync unresolved: fix conflicts with main
-    hint: give the note to its agent, or give up with `towpath sync fix --abort`
+    hint: have it resolved and committed there, or give up with `towpath sync fix --abort`
     [exit 1]
     $ branches
     BRANCH BASE AHEAD BEHIND DIRTY MERGE           SESSION STATE     OVERLAPS
@@ -293,7 +294,7 @@ fn a_session_that_is_mid_turn_holds_up_its_leftovers_unless_it_is_the_caller() {
     project.set_status("busy");
     assert_snapshot!(project.transcript(&["merge fix", "merge fix --no-commit --delete"]), @r"
     $ merge fix
-    error: its uncommitted work may be half done, since session e721 is mid-turn
+    error: its work may be half done, since session e721 is mid-turn
     hint: wait for the turn to end, or land only what is committed with --no-commit
     [exit 1]
     $ merge fix --no-commit --delete

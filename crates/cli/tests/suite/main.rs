@@ -2,6 +2,7 @@
 
 mod commands;
 mod finding;
+mod fleet;
 mod interrupted;
 mod keeping;
 mod landing;

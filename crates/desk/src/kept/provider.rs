@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{
-    Census, Decoder, Discovery, Harness, Kept, ProcessTable, Provider, ResumeRequest, ResumeSpec,
-    Session, Transcript, Warning, WarningKind,
+    Census, Composer, Decoder, Discovery, Harness, Kept, ProcessTable, Provider, ResumeRequest,
+    ResumeSpec, Screen, Session, StartRequest, Transcript, Warning, WarningKind,
 };
 use towpath_store::StoreError;
 
@@ -95,6 +95,14 @@ impl Provider for WithKept {
 
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {
         self.inner.resume(session, request)
+    }
+
+    fn start(&self, request: &StartRequest) -> Option<ResumeSpec> {
+        self.inner.start(request)
+    }
+
+    fn composer(&self, screen: &Screen) -> Composer {
+        self.inner.composer(screen)
     }
 
     fn census<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {

@@ -36,6 +36,18 @@ impl FakeTmux {
 }
 
 impl Multiplexer for FakeTmux {
+    fn screen(&self, _: &Pane) -> Result<Option<towpath_session_model::Screen>, TmuxError> {
+        unreachable!("the desk reads no pane")
+    }
+
+    fn paste(&self, _: &Pane, _: &str) -> Result<(), TmuxError> {
+        unreachable!("the desk types nothing")
+    }
+
+    fn press_enter(&self, _: &Pane) -> Result<(), TmuxError> {
+        unreachable!("the desk types nothing")
+    }
+
     fn panes(&self) -> Result<Vec<Pane>, TmuxError> {
         Ok(self.0.lock().unwrap().clone())
     }

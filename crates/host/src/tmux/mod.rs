@@ -10,6 +10,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use towpath_session_model::Screen;
+
 use crate::RunError;
 pub use program::Tmux;
 
@@ -22,6 +24,15 @@ pub trait Multiplexer: Send + Sync {
     ///
     /// tmux allows duplicates, so hold a lock from looking for a tag until this returns.
     fn open(&self, window: &Window) -> Result<Pane, TmuxError>;
+
+    /// What a pane's program shows. None if it takes no input now, as while someone scrolls back.
+    fn screen(&self, pane: &Pane) -> Result<Option<Screen>, TmuxError>;
+
+    /// Pastes text into a pane, without its control characters or a last newline.
+    fn paste(&self, pane: &Pane, text: &str) -> Result<(), TmuxError>;
+
+    /// Presses Enter in that pane and no other.
+    fn press_enter(&self, pane: &Pane) -> Result<(), TmuxError>;
 }
 
 /// tmux did not do what was asked.

@@ -2,17 +2,25 @@
 //!
 //! It matches a target by prefix and falls back to another one, so only ids are ever given to it.
 
-use std::process::Command;
+use std::io::Write;
+use std::process::{Command, Output};
 use std::time::Duration;
 
+use tempfile::{NamedTempFile, TempPath};
+use towpath_session_model::Screen;
+
 use super::{Multiplexer, Pane, SessionName, TmuxError, Window};
-use crate::{Programs, run};
+use crate::{Programs, RunError, input_for, run, run_until};
 
 /// A listing waits for this, so a server that hangs must not hold it up for long.
 const LOOK_DEADLINE: Duration = Duration::from_secs(2);
 /// The first window starts the server, which runs the user's configuration.
 const OPEN_DEADLINE: Duration = Duration::from_secs(30);
 
+/// tmux refuses a command of about 16 KB.
+const LONGEST_ARGUMENT: usize = 4096;
+/// Runs its other arguments, with what the file in the first one holds as a last one.
+const WITH_FILE: &str = r#"last=$(cat "$0" && rm "$0") && exec "$@" "$last""#;
 const TAG_OPTION: &str = "@towpath";
 const PANE_FORMAT: &str =
     "#{pane_id}\t#{pane_pid}\t#{pid}\t#{pane_dead}\t#{session_id}\t#{session_name}\t#{@towpath}";
@@ -59,6 +67,26 @@ impl Tmux {
         Ok(command)
     }
 
+    fn through_buffer(&self, pane: &Pane, text: &str, flags: &str) -> Result<(), TmuxError> {
+        let (mut command, buffer) =
+            (self.command()?, format!("towpath-{}-{}", std::process::id(), pane.pid));
+        command.args([
+            "load-buffer",
+            "-b",
+            &buffer,
+            "-",
+            ";",
+            "paste-buffer",
+            flags,
+            "-b",
+            &buffer,
+            "-t",
+            &pane.id,
+        ]);
+        let input = input_for(&command, text.as_bytes())?;
+        printed(run_until(&mut command, input, LOOK_DEADLINE, &|| false)?).map(drop)
+    }
+
     fn list(&self) -> Result<Vec<Listed>, TmuxError> {
         match answer(self.command()?.args(["list-panes", "-a", "-F", PANE_FORMAT]), LOOK_DEADLINE) {
             Err(TmuxError::Refused(reason)) if means_no_panes(&reason) => Ok(Vec::new()),
@@ -91,10 +119,13 @@ impl Multiplexer for Tmux {
         command
             .args(["--", "/usr/bin/env"])
             .args(window.unset.iter().flat_map(|name| ["-u", name]));
-        command.args(variables.chain(window.argv.iter().cloned()).map(one_word));
+        let (argv, file) = with_last_in_file(&window.argv)
+            .map_err(|source| RunError::Io { program: "tmux".to_owned(), source })?;
+        command.args(variables.chain(argv).map(one_word));
 
         let printed = answer(&mut command, OPEN_DEADLINE)?;
         let opened = printed.lines().find_map(parse_pane).ok_or(TmuxError::Refused(printed))?;
+        file.into_iter().for_each(|mut file| file.disable_cleanup(true));
         if let Some(tag) = &window.tag {
             let set =
                 ["set-option", "-p", "-t", &opened.pane.id, TAG_OPTION, &one_word(tag.clone())];
@@ -107,10 +138,63 @@ impl Multiplexer for Tmux {
         }
         Ok(Pane { tag: window.tag.clone(), ..opened.pane })
     }
+
+    fn screen(&self, pane: &Pane) -> Result<Option<Screen>, TmuxError> {
+        let format = "#{pane_id} #{pane_pid} #{pane_in_mode}#{pane_input_off}#{pane_dead} #{cursor_x} #{cursor_y}";
+        let ask = [
+            "capture-pane",
+            "-p",
+            "-e",
+            "-t",
+            &pane.id,
+            ";",
+            "display-message",
+            "-p",
+            "-t",
+            &pane.id,
+            format,
+        ];
+        let printed = answer(self.command()?.args(ask), LOOK_DEADLINE)?;
+        let screen = || {
+            let (capture, facts) = printed.trim_end().rsplit_once('\n')?;
+            let (column, row) =
+                facts.strip_prefix(&format!("{} {} 000 ", pane.id, pane.pid))?.split_once(' ')?;
+            Some(Screen::parse(capture, (column.parse().ok()?, row.parse().ok()?)))
+        };
+        Ok(screen())
+    }
+
+    /// An escape in the text could end the paste early. If the program has not asked for pastes to be
+    /// marked, `-r` still keeps each newline from being an Enter.
+    fn paste(&self, pane: &Pane, text: &str) -> Result<(), TmuxError> {
+        let text = text
+            .trim_end()
+            .replace(|character: char| character.is_control() && !"\n\t".contains(character), "");
+        self.through_buffer(pane, &text, "-dpr")
+    }
+
+    /// With `synchronize-panes`, `send-keys` would press it in every pane of the window.
+    fn press_enter(&self, pane: &Pane) -> Result<(), TmuxError> {
+        self.through_buffer(pane, "\r", "-d")
+    }
+}
+
+fn with_last_in_file(argv: &[String]) -> std::io::Result<(Vec<String>, Option<TempPath>)> {
+    let Some((last, rest)) = argv.split_last().filter(|(last, _)| last.len() > LONGEST_ARGUMENT)
+    else {
+        return Ok((argv.to_vec(), None));
+    };
+    let mut file = NamedTempFile::with_prefix("towpath-")?;
+    file.write_all(last.as_bytes())?;
+    let shell = ["/bin/sh", "-c", WITH_FILE, &file.path().to_string_lossy()].map(str::to_owned);
+    Ok(([&shell, rest].concat(), Some(file.into_temp_path())))
 }
 
 fn answer(command: &mut Command, deadline: Duration) -> Result<String, TmuxError> {
-    let output = run(command, deadline)?;
+    printed(run(command, deadline)?)
+}
+
+fn printed(output: Output) -> Result<String, TmuxError> {
     if output.status.success() {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     } else {

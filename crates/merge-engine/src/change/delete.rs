@@ -1,23 +1,16 @@
-//! Removing a branch that has landed, and its worktree.
+//! Removing a branch and its worktree.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_session_model::lossy_optional_path;
 
-use super::Turn;
 use super::journal::{Deletion, Journal, Pending};
+use super::{Loss, Turn};
 use crate::git::fields;
-use crate::names::listed;
-use crate::repository::{Layout, Worktree, files_below};
-use crate::verify::HEAVY_FOLDERS;
-use crate::{Blocker, BranchName, Edit, EditKind, Error, ObjectId, RepoPath};
-
-/// Ignored things that tools make again by themselves, besides the build folders.
-const CACHES: [&str; 6] =
-    ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".DS_Store"];
+use crate::hooks::{Event, Topic};
+use crate::{AgentIds, BranchName, Error, ObjectId, Repository, Request, Surroundings};
 
 /// A branch that is gone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -30,78 +23,100 @@ pub struct Deleted {
     /// Its worktree, which is gone too.
     #[serde(serialize_with = "lossy_optional_path")]
     pub worktree: Option<PathBuf>,
+    /// A commit of what was uncommitted there and not ignored, if anything was.
+    pub leftovers: Option<ObjectId>,
 }
 
-/// A reason not to delete a branch or its worktree.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Loss {
-    /// It has commits that its base lacks.
-    #[error("it has commits that {0} lacks")]
-    Commits(BranchName),
-    /// These files are in no commit.
-    #[error("these would be lost: {}", listed(.0))]
-    Files(Vec<Edit>),
-    /// These agents are running in its worktree.
-    #[error("{} is running there", listed(.0))]
-    Agents(Vec<String>),
-    /// It is the base that is recorded for these branches.
-    #[error("it is the base of {}", listed(.0))]
-    Dependents(Vec<BranchName>),
-    /// It is checked out in the repository's main checkout.
-    #[error("it is checked out in the main checkout")]
-    MainCheckout,
-    /// Its worktree is locked with `git worktree lock`.
-    #[error("its worktree is locked")]
-    Locked,
-    /// Its worktree has submodules, whose commits may be nowhere else.
-    #[error(
-        "its submodules may hold work that is nowhere else (`git worktree remove --force` deletes them)"
-    )]
-    Submodules,
-    /// It cannot be moved either.
-    #[error(transparent)]
-    Held(Blocker),
+impl Repository {
+    /// Runs the `session-deleted` hooks, and removes a branch and its worktree, unless there are
+    /// [`losses`](Self::losses) other than the `accepted` ones. [`undo`](Self::undo) brings back all
+    /// but ignored files and nested repositories.
+    pub fn remove(
+        &self,
+        request: &Request,
+        accepted: &[Loss],
+        surroundings: &dyn Surroundings,
+    ) -> Result<Deleted, Error> {
+        self.in_turn(surroundings, |turn| turn.delete(request, accepted, false))
+    }
 }
 
 impl Turn<'_> {
     pub(super) fn delete(
         &self,
-        branch: &BranchName,
-        base: &BranchName,
+        request: &Request,
+        accepted: &[Loss],
         follows_landing: bool,
     ) -> Result<Deleted, Error> {
         let (repository, layout) = (self.repository, self.repository.layout()?);
-        let (branch, base) = (layout.find(branch)?, layout.find(base)?);
-        let losses = self.losses(&layout, &branch, &base)?;
-        if !losses.is_empty() {
-            return Err(Error::WouldLose { branch, losses });
+        let (branch, base) = layout.resolve(request)?;
+        self.expect_only(request, accepted)?;
+        let checkout = layout.checkout(&branch);
+        let topic = Topic {
+            branch: &branch,
+            base: Some(&base),
+            worktree: checkout.map(|own| own.path.as_path()),
+        };
+        let (hooks, _) = repository.run_lifecycle(
+            &layout,
+            Event::Deleted,
+            topic,
+            &AgentIds::default(),
+            self.surroundings,
+        )?;
+        if !hooks.is_empty() {
+            self.expect_only(request, accepted)?;
         }
-        let (tip, worktree) =
-            (layout.tip(&branch).id.clone(), layout.checkout(&branch).map(|own| own.path.clone()));
-        let settings = repository.git(&["config", "--local", "-z", "--list"]).bytes()?;
+
+        let (tip, mut leftovers) = (layout.tip(&branch).id.clone(), None);
+        if let Some(checkout) =
+            checkout.filter(|_| accepted.iter().any(|loss| matches!(loss, Loss::Files(_))))
+        {
+            leftovers =
+                Some(repository.snapshot(checkout, &tip, &repository.dirt(&checkout.path)?)?.id);
+        }
+        repository.save(leftovers.as_ref().unwrap_or(&tip))?;
+        let worktree = layout.checkouts(&branch).next().map(|own| own.path.clone());
+        let deletion =
+            Deletion { settings: self.settings_of(&branch)?, branch, tip, worktree, leftovers };
+        self.note(|journal| {
+            journal.pending =
+                Some(Pending::Deletion { deletion: deletion.clone(), follows_landing })
+        })?;
+        if let Err(error) = self.carry_out(&deletion) {
+            return self.note(Journal::abandon).and(Err(error));
+        }
+        self.note(Journal::conclude)?;
+        repository.strike_from_order(std::slice::from_ref(&deletion.branch))?;
+        let Deletion { branch, tip, worktree, leftovers, .. } = deletion;
+        Ok(Deleted { branch, tip, worktree, leftovers })
+    }
+
+    fn expect_only(&self, request: &Request, accepted: &[Loss]) -> Result<(), Error> {
+        let is_accepted = |loss: &Loss| {
+            match loss {
+            // A hook may have cleared some away.
+            Loss::Files(files) => accepted.iter().any(|own| matches!(own, Loss::Files(known) if files.iter().all(|file| known.contains(file)))),
+            loss => loss.can_be_accepted() && accepted.contains(loss),
+        }
+        };
+        let mut losses = self.repository.losses(request, self.surroundings)?;
+        losses.retain(|loss| !is_accepted(loss));
+        if losses.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::WouldLose { branch: request.branch.clone(), losses })
+        }
+    }
+
+    fn settings_of(&self, branch: &BranchName) -> Result<Vec<(String, String)>, Error> {
+        let settings = self.repository.git(&["config", "--local", "-z", "--list"]).bytes()?;
         let own = |setting: &[u8]| {
             let (key, value) = str::from_utf8(setting).ok()?.split_once('\n')?;
             (key.strip_prefix("branch.")?.rsplit_once('.')?.0 == branch.as_str())
                 .then(|| (key.to_owned(), value.to_owned()))
         };
-        let settings = fields(&settings).filter_map(own).collect();
-        let deletion = Deletion {
-            branch: branch.clone(),
-            tip: tip.clone(),
-            worktree: worktree.clone(),
-            settings,
-        };
-
-        repository.save(&tip)?;
-        self.note(|journal| {
-            journal.pending =
-                Some(Pending::Deletion { deletion: deletion.clone(), follows_landing })
-        })?;
-        match self.carry_out(&deletion) {
-            Ok(()) => self.note(Journal::conclude).map(|()| Deleted { branch, tip, worktree }),
-            Err(error) => self.note(Journal::abandon).and(Err(error)),
-        }
+        Ok(fields(&settings).filter_map(own).collect())
     }
 
     /// Each step is passed over if it has been done, so that this can finish an earlier try.
@@ -117,6 +132,7 @@ impl Turn<'_> {
             // Git looks once more for untracked files, unless it is told to hide them.
             git(&["worktree", "remove"])?
                 .config("status.showUntrackedFiles=all")
+                .args(deletion.leftovers.as_ref().map(|_| "--force"))
                 .arg(folder)
                 .done()?;
         }
@@ -129,88 +145,4 @@ impl Turn<'_> {
         }
         Ok(())
     }
-
-    fn losses(
-        &self,
-        layout: &Layout,
-        branch: &BranchName,
-        base: &BranchName,
-    ) -> Result<Vec<Loss>, Error> {
-        let mut losses: Vec<Loss> = layout.holds(branch).into_iter().map(Loss::Held).collect();
-        let mut add = |applies: bool, loss: Loss| losses.extend(applies.then_some(loss));
-        add(
-            !self.repository.contains(&layout.tip(base).id, &layout.tip(branch).id)?,
-            Loss::Commits(base.clone()),
-        );
-        let forks = layout
-            .recorded_bases
-            .iter()
-            .filter(|(fork, own)| *own == branch && layout.find(fork).is_ok());
-        let forks: Vec<BranchName> = forks.map(|(fork, _)| fork.clone()).collect();
-        add(!forks.is_empty(), Loss::Dependents(forks));
-        if let Some(worktree) = layout.checkout(branch) {
-            add(worktree.is_main, Loss::MainCheckout);
-            add(worktree.is_locked, Loss::Locked);
-            let has_modules = worktree.git_folder.join("modules").exists()
-                || self.repository.has_filled_submodule(&worktree.path)?;
-            add(has_modules && !worktree.is_main, Loss::Submodules);
-            let agents: Vec<String> = self
-                .surroundings
-                .agents_in(&worktree.path)
-                .into_iter()
-                .map(|agent| agent.name)
-                .collect();
-            add(!agents.is_empty(), Loss::Agents(agents));
-            let files =
-                if worktree.is_main { Vec::new() } else { self.unsaved_files(layout, worktree)? };
-            add(!files.is_empty(), Loss::Files(files));
-        }
-        Ok(losses)
-    }
-
-    /// `git worktree remove` itself would delete ignored files, and edits that it was told not to see.
-    fn unsaved_files(&self, layout: &Layout, worktree: &Worktree) -> Result<Vec<Edit>, Error> {
-        let (repository, checkout) = (self.repository, worktree.path.as_path());
-        let main = layout
-            .worktrees
-            .iter()
-            .find(|own| own.is_main && !own.is_missing)
-            .map(|own| own.path.as_path());
-        let is_disposable = |path: &Path| {
-            let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
-            is_named(&CACHES) || (is_named(&HEAVY_FOLDERS) && checkout.join(path).is_dir())
-        };
-        let is_copy = |file: &PathBuf| {
-            main.is_some_and(|main| has_copy_outside(checkout, file, &main.join(file)))
-        };
-        let lost = |path: RepoPath| match files_below(checkout, path.as_path()) {
-            // A repository inside a build folder is no build output.
-            files if is_disposable(path.as_path()) => files.iter().find_map(|file| {
-                file.ancestors().find(|inner| inner.ends_with(".git"))?.parent().map(RepoPath::from)
-            }),
-            files => (!files.iter().all(is_copy)).then_some(path),
-        };
-        let ignored = repository
-            .ignored(checkout)?
-            .into_iter()
-            .filter_map(lost)
-            .map(|path| Edit { path, kind: EditKind::Ignored });
-        let mut edits =
-            [repository.dirt(checkout)?.edits, repository.hidden_edits(checkout)?].concat();
-        edits.extend(ignored);
-        Ok(edits)
-    }
-}
-
-/// Whether a file of the checkout is only a link, or has the bytes of an `original` that will outlive it.
-fn has_copy_outside(checkout: &Path, file: &Path, original: &Path) -> bool {
-    let file = checkout.join(file);
-    if file.is_symlink() {
-        return true;
-    }
-    let size =
-        |path: &Path| path.metadata().ok().filter(fs::Metadata::is_file).map(|file| file.len());
-    original.canonicalize().is_ok_and(|real| !real.starts_with(checkout))
-        && size(original).is_some_and(|own| Some(own) == size(&file))
-        && matches!((fs::read(original), fs::read(&file)), (Ok(left), Ok(right)) if left == right)
 }

@@ -52,6 +52,9 @@ pub(super) struct Move {
 pub(super) enum Purpose {
     Landing {
         landed: BranchName,
+        /// The branches that land before it in the same move.
+        #[serde(default)]
+        others: Vec<BranchName>,
         /// The refs that already led to the commit, and so have not built on its landing.
         holders: Vec<String>,
     },
@@ -71,6 +74,8 @@ pub(super) struct Done {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Landing {
     pub(super) branch: BranchName,
+    #[serde(default)]
+    pub(super) others: Vec<BranchName>,
     pub(super) base: BranchName,
     pub(super) from: ObjectId,
     pub(super) to: ObjectId,
@@ -82,6 +87,8 @@ pub(super) struct Deletion {
     pub(super) branch: BranchName,
     pub(super) tip: ObjectId,
     pub(super) worktree: Option<PathBuf>,
+    /// A commit on `tip` of what was uncommitted in the worktree.
+    pub(super) leftovers: Option<ObjectId>,
     /// Its `branch.NAME.*` settings, by their full keys.
     pub(super) settings: Vec<(String, String)>,
 }
@@ -103,10 +110,10 @@ impl Journal {
                 branch: base,
                 from,
                 to,
-                purpose: Purpose::Landing { landed, holders },
+                purpose: Purpose::Landing { landed, others, holders },
                 ..
             })) => {
-                let landing = Some(Landing { branch: landed, base, from, to, holders });
+                let landing = Some(Landing { branch: landed, others, base, from, to, holders });
                 self.done.push(Done { landing, deletion: None });
             }
             Some(Pending::Move(Move { purpose: Purpose::Undo, .. })) => drop(self.done.pop()),

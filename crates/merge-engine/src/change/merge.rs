@@ -51,8 +51,7 @@ impl Repository {
     ) -> Result<(Merged, Result<Deleted, Error>), Error> {
         self.in_turn(surroundings, |turn| {
             let merged = turn.land(request)?;
-            let deleted =
-                turn.delete(&merged.branch, &merged.base, merged.action != Action::Nothing);
+            let deleted = turn.delete(request, &[], merged.action != Action::Nothing);
             Ok((merged, deleted))
         })
     }
@@ -125,6 +124,7 @@ impl Turn<'_> {
         if action != Action::Nothing {
             let purpose = Purpose::Landing {
                 landed: branch.clone(),
+                others: Vec::new(),
                 holders: repository.refs_containing(&to)?,
             };
             self.perform(&Move {
@@ -148,6 +148,6 @@ impl Turn<'_> {
     }
 }
 
-pub(super) fn message(merged: &BranchName, into: &BranchName) -> String {
+pub(crate) fn message(merged: &BranchName, into: &BranchName) -> String {
     format!("Merge branch '{merged}' into {into}")
 }

@@ -1,27 +1,34 @@
 //! Everything that changes a branch or a checkout. Each runs as one [`Turn`].
 
 mod abort;
+mod batch;
+mod create;
 mod delete;
 mod half_written;
 mod journal;
+mod loss;
 mod merge;
 mod moving;
 mod recovery;
 mod sync;
 mod trace;
+mod turn_end;
 mod undo;
 
 use std::thread;
 use std::time::Duration;
 
-use towpath_store::{Folder, Lock};
+use towpath_store::{Folder, Lock, Versioned};
 
 use crate::git::{Input, Runner};
-use crate::repository::Worktree;
+use crate::repository::{Signature, Worktree};
 use crate::{BranchName, Edit, Error, ObjectId, Progress, Repository, Surroundings};
-pub use delete::{Deleted, Loss};
+pub use create::{Created, NewWorktree};
+pub use delete::Deleted;
 use journal::{Journal, Pending};
+pub use loss::Loss;
 pub use merge::Merged;
+pub(crate) use merge::message as merge_message;
 pub use recovery::{Recovery, Settlement};
 pub use sync::{SyncOutcome, Synced};
 pub use undo::{Undone, Unlanded};
@@ -50,16 +57,15 @@ impl Repository {
         })
     }
 
-    fn in_turn<T>(
+    pub(crate) fn wait_for_lock<'f, T: Versioned>(
         &self,
+        folder: &'f Folder<T>,
         surroundings: &dyn Surroundings,
-        work: impl FnOnce(&Turn<'_>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let folder = Folder::new(self.own_folder());
+    ) -> Result<Lock<'f, T>, Error> {
         let mut has_waited = false;
-        let lock = loop {
+        loop {
             match folder.try_lock()? {
-                Some(lock) => break lock,
+                Some(lock) => return Ok(lock),
                 None if self.is_within_change => return Err(Error::WithinChange),
                 None if surroundings.is_cancelled() => return Err(Error::Cancelled),
                 None if !std::mem::replace(&mut has_waited, true) => {
@@ -67,7 +73,16 @@ impl Repository {
                 }
                 None => thread::sleep(LOCK_POLL),
             }
-        };
+        }
+    }
+
+    fn in_turn<T>(
+        &self,
+        surroundings: &dyn Surroundings,
+        work: impl FnOnce(&Turn<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let folder = Folder::new(self.own_folder());
+        let lock = self.wait_for_lock(&folder, surroundings)?;
         let mut turn =
             Turn { repository: self, surroundings, folder: &folder, lock, recovery: None };
         turn.recovery = turn.recover()?;
@@ -121,6 +136,16 @@ impl<'r> Turn<'r> {
         worktree: &Worktree,
         tip: &ObjectId,
     ) -> Result<Vec<Edit>, Error> {
+        self.commit_leftovers_as(branch, worktree, tip, self.repository.signature()?)
+    }
+
+    fn commit_leftovers_as(
+        &self,
+        branch: &BranchName,
+        worktree: &Worktree,
+        tip: &ObjectId,
+        signature: Signature,
+    ) -> Result<Vec<Edit>, Error> {
         let repository = self.repository;
         let dirt = repository.dirt(&worktree.path)?;
         Error::unless_clear(Vec::from_iter(dirt.conflict(&worktree.path)))?;
@@ -135,7 +160,7 @@ impl<'r> Turn<'r> {
                     .args([to, from])
                     .done()
             };
-            repository.commit_all(git, advance, tip, &dirt, repository.signature()?)?;
+            repository.commit_all(git, advance, tip, &dirt, signature)?;
             self.surroundings.report(Progress::Committed(branch, &leftovers));
         }
         Ok(leftovers)

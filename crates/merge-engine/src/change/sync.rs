@@ -112,7 +112,7 @@ impl Repository {
 }
 
 impl Turn<'_> {
-    fn sync(&self, request: &Request) -> Result<Synced, Error> {
+    pub(super) fn sync(&self, request: &Request) -> Result<Synced, Error> {
         let (repository, layout) = (self.repository, self.repository.layout()?);
         let (branch, base) = layout.resolve(request)?;
         let (worktree, base_tip) = (layout.checkout(&branch), &layout.tip(&base).id);

@@ -24,6 +24,8 @@ pub struct Undone {
 pub struct Unlanded {
     /// The branch that had been landed. It is as it was.
     pub branch: BranchName,
+    /// The branches that the land order had landed before it, in the same batch.
+    pub others: Vec<BranchName>,
     /// Its base.
     pub base: BranchName,
     /// The commit that the base is back at.
@@ -55,7 +57,7 @@ impl Turn<'_> {
     /// Each step is passed over if it has been done, so that this can finish an earlier try.
     fn bring_back(
         &self,
-        Deletion { branch, tip, worktree, settings }: Deletion,
+        Deletion { branch, tip, worktree, leftovers, settings }: Deletion,
     ) -> Result<Deleted, Error> {
         let (repository, layout) = (self.repository, self.repository.layout()?);
         let taken = |taken: String| Err(Error::Taken { branch: branch.clone(), taken });
@@ -88,19 +90,23 @@ impl Turn<'_> {
         }
         if let Some(folder) = folder {
             git(&["worktree", "add", "--quiet", "--"])?.arg(folder).arg(branch.as_str()).done()?;
+            if let Some(leftovers) = &leftovers {
+                self.switch_tree(folder, &tip, leftovers)?;
+                self.writing(repository.git_in(folder, &["reset", "--quiet"]))?.done()?;
+            }
         }
         self.note(|journal| {
             journal.done.last_mut().into_iter().for_each(|last| last.deletion = None);
             journal.done.pop_if(|last| last.landing.is_none());
         })?;
-        let restored = Deleted { branch, tip, worktree };
+        let restored = Deleted { branch, tip, worktree, leftovers };
         self.surroundings.report(Progress::BroughtBack(&restored));
         Ok(restored)
     }
 
     fn reverse(
         &self,
-        Landing { branch, base, from, to, holders }: Landing,
+        Landing { branch, others, base, from, to, holders }: Landing,
     ) -> Result<Unlanded, Error> {
         let (repository, layout) = (self.repository, self.repository.layout()?);
         let base = layout.find(&base)?;
@@ -130,6 +136,6 @@ impl Turn<'_> {
             to: from.clone(),
             purpose: Purpose::Undo,
         })?;
-        Ok(Unlanded { branch, base, to: from })
+        Ok(Unlanded { branch, others, base, to: from })
     }
 }

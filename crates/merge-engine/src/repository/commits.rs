@@ -1,7 +1,8 @@
 //! Making commits and moving refs, with no checkout involved.
 
+use super::temporary_folder;
 use crate::git::Runner;
-use crate::{BranchName, Error, ObjectId, Repository};
+use crate::{BranchName, Error, ObjectId, RepoPath, Repository};
 
 const TOOL_NAME: &str = "Towpath";
 const TOOL_EMAIL: &str = "towpath@localhost";
@@ -26,8 +27,8 @@ pub(crate) struct Signature {
 }
 
 impl Signature {
-    /// For a commit that no branch will have.
-    pub(crate) const THROWAWAY: Self = Self { lacks_role: [true; 2], is_signed: false };
+    /// Towpath, with no key.
+    pub(crate) const TOOL: Self = Self { lacks_role: [true; 2], is_signed: false };
 
     pub(crate) fn apply(self, mut runner: Runner<'_>) -> Runner<'_> {
         for ([_, name, email], _) in
@@ -70,13 +71,20 @@ impl Repository {
         Ok(Commit { id, tree: tree.clone() })
     }
 
-    pub(crate) fn tip(&self, branch: &BranchName) -> Result<Option<ObjectId>, Error> {
+    /// The commit that a branch is at, if there is such a branch.
+    pub fn tip(&self, branch: &BranchName) -> Result<Option<ObjectId>, Error> {
+        Ok(self.commit_at(branch)?.map(|commit| commit.id))
+    }
+
+    pub(crate) fn commit_at(&self, branch: &BranchName) -> Result<Option<Commit>, Error> {
         let full = branch.full();
-        let listing =
-            self.git(&["for-each-ref", "--format=%(refname) %(objectname)", &full]).text()?;
-        Ok(listing.lines().find_map(|line| {
-            ObjectId::parse(line.strip_prefix(&full)?.strip_prefix(' ')?.as_bytes())
-        }))
+        let listing = self
+            .git(&["for-each-ref", "--format=%(refname) %(objectname) %(tree)", &full])
+            .text()?;
+        let ids = listing
+            .lines()
+            .find_map(|line| line.strip_prefix(&full)?.strip_prefix(' ')?.split_once(' '));
+        Ok(ids.map(|(id, tree)| Commit { id: ObjectId(id.into()), tree: ObjectId(tree.into()) }))
     }
 
     pub(crate) fn contains(&self, commit: &ObjectId, ancestor: &ObjectId) -> Result<bool, Error> {
@@ -86,6 +94,29 @@ impl Repository {
                 .args([ancestor, commit])
                 .maybe()?
                 .is_some())
+    }
+
+    /// A tree without these files.
+    pub(crate) fn tree_without(
+        &self,
+        tree: &ObjectId,
+        files: &[RepoPath],
+    ) -> Result<ObjectId, Error> {
+        let folder = temporary_folder()?;
+        let git = |arguments: &[&str]| {
+            let runner = self
+                .git(arguments)
+                .config("core.splitIndex=false")
+                .config("core.sparseCheckout=false");
+            runner.without_hooks().variable("GIT_INDEX_FILE", folder.path().join("index"))
+        };
+        let removal =
+            |file: &RepoPath| [format!("0 {tree}\t").as_bytes(), file.as_bytes(), b"\0"].concat();
+        git(&["read-tree"]).arg(tree).done()?;
+        git(&["update-index", "-z", "--index-info"])
+            .feed(Vec::from_iter(files.iter().flat_map(removal)))
+            .done()?;
+        git(&["write-tree"]).id()
     }
 
     /// The branches, remote branches and tags that lead to a commit.

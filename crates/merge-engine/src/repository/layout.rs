@@ -93,6 +93,10 @@ impl Layout {
         &self.tips[branch]
     }
 
+    pub(crate) fn default_branch(&self) -> Result<BranchName, Error> {
+        self.default.clone().ok_or(Error::NoDefaultBranch)
+    }
+
     /// The branch and its base.
     pub(crate) fn resolve(&self, request: &Request) -> Result<(BranchName, BranchName), Error> {
         let branch = self.find(&request.branch)?;
@@ -101,7 +105,7 @@ impl Layout {
             (None, Some(base)) => self
                 .find(base)
                 .map_err(|_| Error::BaseGone { branch: branch.clone(), base: base.clone() })?,
-            (None, None) => self.default.clone().ok_or(Error::NoDefaultBranch)?,
+            (None, None) => self.default_branch()?,
         };
         if branch == base { Err(Error::IsBase { branch }) } else { Ok((branch, base)) }
     }

@@ -60,7 +60,7 @@ impl Repository {
             |_, _| Ok(()),
             tip,
             dirt,
-            Signature::THROWAWAY,
+            Signature::TOOL,
         )
     }
 

@@ -5,6 +5,7 @@ mod edits;
 mod graph;
 mod layout;
 mod leftovers;
+mod project;
 mod trees;
 mod worktrees;
 
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tempfile::TempDir;
+use towpath_host::Programs;
 
 use crate::git::Runner;
 use crate::{BranchName, Error, Git, ObjectId};
@@ -35,6 +37,7 @@ pub struct Repository {
     /// The git folder that all worktrees share.
     pub(crate) common: PathBuf,
     pub(crate) user_hooks: Option<PathBuf>,
+    pub(crate) hook_programs: Option<Programs>,
     pub(crate) is_within_change: bool,
     /// Where new objects go instead, while only looking.
     scratch: Option<Arc<TempDir>>,
@@ -79,6 +82,7 @@ impl Repository {
             folder,
             common,
             user_hooks: None,
+            hook_programs: None,
             is_within_change: false,
             scratch: None,
         })
@@ -88,6 +92,13 @@ impl Repository {
     #[must_use]
     pub fn with_user_hooks(self, folder: PathBuf) -> Self {
         Self { user_hooks: Some(folder), ..self }
+    }
+
+    /// Has the hooks for every [`Event`](crate::Event) run, with these programs and variables. Without
+    /// this, only a verify runs any.
+    #[must_use]
+    pub fn with_lifecycle_hooks(self, programs: Programs) -> Self {
+        Self { hook_programs: Some(programs), ..self }
     }
 
     /// Takes the caller's value of [`CHANGE_VARIABLE`](crate::CHANGE_VARIABLE). A git hook of a change
@@ -100,10 +111,24 @@ impl Repository {
     /// The branch of the checkout that it was opened in, or that a rebase or bisect there began on.
     pub fn current_branch(&self) -> Result<BranchName, Error> {
         let worktrees = self.worktrees()?;
-        let around = worktrees.iter().filter(|worktree| self.folder.starts_with(&worktree.path));
-        let here = around.max_by_key(|worktree| worktree.path.as_os_str().len());
+        let here = self.here(&worktrees);
         here.and_then(|here| here.branch.as_ref().or(here.tied_up.first()).cloned())
             .ok_or_else(|| Error::NotOnBranch { folder: self.folder.clone() })
+    }
+
+    pub(crate) fn here<'w>(&self, worktrees: &'w [Worktree]) -> Option<&'w Worktree> {
+        let around = worktrees.iter().filter(|worktree| self.folder.starts_with(&worktree.path));
+        around.max_by_key(|worktree| worktree.path.as_os_str().len())
+    }
+
+    /// The folder that it was opened from.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The git folder that all its worktrees share, which tells it from any other repository.
+    pub fn git_folder(&self) -> &Path {
+        &self.common
     }
 
     /// Whether there is a local branch of this name.

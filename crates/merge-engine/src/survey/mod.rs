@@ -85,7 +85,7 @@ impl Repository {
         let others =
             others.filter_map(|branch| Subject::new(&layout, &Request::new(branch.clone())).ok());
         let subjects = [own.clone()].into_iter().chain(others).collect();
-        Ok(self.read_only()?.statuses(&layout, subjects, 1, surroundings)?.remove(0))
+        Ok(self.read_only()?.with_overlaps(&layout, subjects, 1, surroundings)?.remove(0))
     }
 
     /// The status of every branch that has a worktree and is not its own base, in the order of their
@@ -116,14 +116,52 @@ impl Repository {
             }
         }
         let count = subjects.len();
-        let mut statuses = self.read_only()?.statuses(&layout, subjects, count, surroundings)?;
+        let mut statuses =
+            self.read_only()?.with_overlaps(&layout, subjects, count, surroundings)?;
         statuses.extend(orphans);
         statuses.sort_by(|left, right| left.branch.cmp(&right.branch));
         Ok(statuses)
     }
 
+    /// Like [`preview`](Self::preview) but quicker, since it leaves out the overlaps and the last verify.
+    pub fn status(
+        &self,
+        request: &Request,
+        surroundings: &dyn Surroundings,
+    ) -> Result<Status, Error> {
+        self.assess(&self.layout()?, std::slice::from_ref(request), surroundings)?.remove(0)
+    }
+
+    /// The same for every branch that has a worktree and a base.
+    pub fn statuses(&self, surroundings: &dyn Surroundings) -> Result<Vec<Status>, Error> {
+        let layout = self.layout()?;
+        let requests: Vec<Request> =
+            worktree_branches(&layout).cloned().map(Request::new).collect();
+        Ok(self.assess(&layout, &requests, surroundings)?.into_iter().flatten().collect())
+    }
+
+    /// The status of each of these, with no overlaps and no verify result. This changes nothing.
+    pub(crate) fn assess(
+        &self,
+        layout: &Layout,
+        requests: &[Request],
+        surroundings: &dyn Surroundings,
+    ) -> Result<Vec<Result<Status, Error>>, Error> {
+        let (mut subjects, looking) = (Vec::new(), self.read_only()?);
+        let mut place = |subject| {
+            subjects.push(subject);
+            subjects.len() - 1
+        };
+        let places: Vec<_> =
+            requests.iter().map(|request| Subject::new(layout, request).map(&mut place)).collect();
+        looking.examine(layout, &mut subjects)?;
+        looking.find_standings(layout, &mut subjects)?;
+        let status = |place: usize| subjects[place].status(Vec::new(), None, surroundings);
+        Ok(places.into_iter().map(|place| place.map(status)).collect())
+    }
+
     /// The statuses of the first `shown` subjects. The rest only count for overlaps.
-    fn statuses<'l>(
+    fn with_overlaps<'l>(
         &self,
         layout: &'l Layout,
         mut subjects: Vec<Subject<'l>>,

@@ -1,12 +1,9 @@
 //! Running the project's checks on a merge before it is made.
 
-mod heavy;
-mod hooks;
 mod record;
 mod run;
 mod trial;
 
-use std::path::Path;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -14,20 +11,14 @@ use serde::{Deserialize, Serialize};
 use towpath_host::Programs;
 use towpath_session_model::Timestamp;
 
-use crate::repository::Prediction;
-use crate::survey::Subject;
+use crate::repository::{Prediction, Signature};
 use crate::{
-    Action, Blocker, BranchName, Error, ObjectId, RepoPath, Repository, Request, Surroundings,
-    Unattended, plan,
+    Action, Blocker, BranchName, Check, Error, ObjectId, RepoPath, Repository, Request,
+    Surroundings, Unattended, plan,
 };
-pub(crate) use heavy::HEAVY_FOLDERS;
-pub use hooks::Check;
-use hooks::{Hook, REPOSITORY_HOOKS};
-pub use record::LastVerify;
-use run::Run;
 
-const OWN_FOLDER: &str = ".towpath";
-const EVENT: &str = "session-integrate";
+pub use record::LastVerify;
+pub(crate) use run::{Findings, Run, is_hook};
 
 /// How the checks are run.
 #[derive(Clone, Debug)]
@@ -39,14 +30,12 @@ pub struct VerifyOptions {
     pub now: Timestamp,
     /// How long all the hooks together may take.
     pub timeout: Duration,
-    /// The id of the session that the branch is from, for hooks to know.
-    pub session: Option<String>,
 }
 
 impl VerifyOptions {
-    /// Half an hour, and no session.
+    /// Half an hour.
     pub fn new(programs: Programs, now: Timestamp) -> Self {
-        Self { programs, now, timeout: Duration::from_secs(30 * 60), session: None }
+        Self { programs, now, timeout: Duration::from_secs(30 * 60) }
     }
 }
 
@@ -126,44 +115,33 @@ impl Repository {
             }
             Prediction::Clean(tree) => verified.tree.insert(tree.clone()).clone(),
         };
-        // A link in place of the folder above the hooks changes them as well.
-        let changed = subject
-            .changed(|path| path.starts_with(REPOSITORY_HOOKS) || path == Path::new(OWN_FOLDER));
-        if !changed.is_empty() && !surroundings.trusts_hooks(&changed) {
-            return Ok(Verified { untrusted_hooks: changed, ..verified });
-        }
 
-        let (checks_version, own_hooks) = (self.user_checks_version(), self.user_checks()?);
-        let has_folder =
-            !self.git(&["ls-tree"]).arg(&tree).args(["--", OWN_FOLDER]).bytes()?.is_empty();
-        if has_folder || !own_hooks.is_empty() {
-            let run =
-                Run { repository: self, layout: &layout, subject: &subject, options, surroundings };
-            run.try_out(&tree, own_hooks, &changed, &mut verified)?;
+        let (branch, base, checks_version) =
+            (&subject.branch, &subject.base, self.user_checks_version());
+        let (parents, message) =
+            ([&subject.base_tip.id, &subject.head.id], format!("Try merging {branch} into {base}"));
+        let merge = &self.commit_tree(&tree, &parents, &message, Signature::TOOL)?;
+        let branches = std::slice::from_ref(branch);
+        let findings = Run {
+            repository: self,
+            layout: &layout,
+            options,
+            surroundings,
+            base,
+            base_tip: subject.base_tip,
+            branches,
+            merge,
         }
-        if !verified.untrusted_hooks.is_empty() {
-            return Ok(verified);
+        .try_out()?;
+        verified.outcome = findings.outcome();
+        Findings {
+            checks: verified.checks,
+            not_run: verified.not_run,
+            untrusted_hooks: verified.untrusted_hooks,
+        } = findings;
+        if verified.untrusted_hooks.is_empty() {
+            self.store_verify(&subject, &verified, tree, checks_version, options.now)?;
         }
-        if !verified.checks.is_empty() {
-            let is_pass = verified.checks.iter().all(|check| check.passed);
-            verified.outcome = if is_pass { VerifyOutcome::Passed } else { VerifyOutcome::Failed };
-        }
-        self.store_verify(&subject, &verified, tree, checks_version, options.now)?;
         Ok(verified)
-    }
-
-    fn user_checks(&self) -> Result<Vec<Hook>, Error> {
-        self.user_hooks.as_ref().map_or(Ok(Vec::new()), |folder| Hook::find(folder, EVENT, folder))
-    }
-}
-
-impl Subject<'_> {
-    /// The paths of some sort that the merge would change.
-    fn changed(&self, is_wanted: impl Fn(&Path) -> bool) -> Vec<RepoPath> {
-        self.incoming
-            .iter()
-            .map(|change| change.path.clone())
-            .filter(|path| is_wanted(path.as_path()))
-            .collect()
     }
 }

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Verified, VerifyOutcome};
 use crate::survey::Subject;
-use crate::{Error, ObjectId, Repository};
+use crate::{Error, Event, ObjectId, Repository};
 
 /// The last time that a merge was verified.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -78,7 +78,7 @@ impl Repository {
     /// Changes when one of the user's own hooks does. The repository's are part of the tree.
     pub(crate) fn user_checks_version(&self) -> u64 {
         let files = self
-            .user_checks()
+            .users_hooks(Event::Integrate)
             .unwrap_or_default()
             .into_iter()
             .map(|hook| fs::read(hook.file).unwrap_or_default());

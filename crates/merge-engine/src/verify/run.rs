@@ -1,103 +1,137 @@
-//! One run of the checks, from checking the merge out to removing it again.
+//! One run of the checks, from checking a merge out to removing it again.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::time::Instant;
 
-use super::hooks::Hook;
 use super::trial::Trial;
-use super::{Check, EVENT, Verified, VerifyOptions, heavy};
-use crate::repository::{Layout, Signature};
-use crate::survey::Subject;
-use crate::{Error, ObjectId, RepoPath, Repository, Surroundings};
+use super::{VerifyOptions, VerifyOutcome};
+use crate::heavy::{self, Purpose};
+use crate::hooks::{Check, Event, Hook, REPOSITORY_HOOKS, Stage, Topic};
+use crate::repository::{Commit, Layout};
+use crate::{BranchName, Error, RepoPath, Repository, Surroundings};
 
-pub(super) struct Run<'a> {
-    pub(super) repository: &'a Repository,
-    pub(super) layout: &'a Layout,
-    pub(super) subject: &'a Subject<'a>,
-    pub(super) options: &'a VerifyOptions,
-    pub(super) surroundings: &'a dyn Surroundings,
+const OWN_FOLDER: &str = ".towpath";
+
+pub(crate) struct Run<'a> {
+    pub(crate) repository: &'a Repository,
+    pub(crate) layout: &'a Layout,
+    pub(crate) options: &'a VerifyOptions,
+    pub(crate) surroundings: &'a dyn Surroundings,
+    pub(crate) base: &'a BranchName,
+    pub(crate) base_tip: &'a Commit,
+    /// What was merged into it. With none, the base is checked by itself.
+    pub(crate) branches: &'a [BranchName],
+    pub(crate) merge: &'a Commit,
+}
+
+/// What came of a [`Run`].
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub(crate) checks: Vec<Check>,
+    pub(crate) not_run: Vec<String>,
+    pub(crate) untrusted_hooks: Vec<RepoPath>,
+}
+
+impl Findings {
+    pub(crate) fn outcome(&self) -> VerifyOutcome {
+        match self.checks.iter().all(|check| check.passed) {
+            true if self.checks.is_empty() => VerifyOutcome::NothingChecked,
+            true => VerifyOutcome::Passed,
+            false => VerifyOutcome::Failed,
+        }
+    }
+}
+
+/// A link in place of the folder above the hooks changes them as well.
+pub(crate) fn is_hook(path: &RepoPath) -> bool {
+    path.as_path().starts_with(REPOSITORY_HOOKS) || path.as_path() == Path::new(OWN_FOLDER)
 }
 
 impl Run<'_> {
-    /// Runs `hooks` and then the merged tree's own, of which the changes to `trusted` have consent.
-    pub(super) fn try_out(
-        &self,
-        tree: &ObjectId,
-        mut hooks: Vec<Hook>,
-        trusted: &[RepoPath],
-        verified: &mut Verified,
-    ) -> Result<(), Error> {
-        let Self { repository, subject, surroundings, .. } = *self;
-        let message = format!("Try merging {} into {}", subject.branch, subject.base);
-        let parents = [&subject.base_tip.id, &subject.head.id];
-        let merge = repository.commit_tree(tree, &parents, &message, Signature::THROWAWAY)?;
-        let trial =
-            Trial::check_out(repository, self.layout, &subject.branch, &merge.id, surroundings)?;
+    /// Runs the user's hooks and then the merged tree's own, unless changes to those lack consent.
+    pub(crate) fn try_out(&self) -> Result<Findings, Error> {
+        let Self { repository, layout, merge, surroundings, .. } = *self;
+        let incoming = repository.diff(&self.base_tip.id, &merge.id)?;
+        let (changed, others): (Vec<_>, Vec<_>) =
+            incoming.iter().map(|change| change.path.clone()).partition(is_hook);
+        let refusal = |changed: Vec<RepoPath>| {
+            (!changed.is_empty() && !surroundings.trusts_hooks(&changed))
+                .then(|| Findings { untrusted_hooks: changed, ..Findings::default() })
+        };
+        if let Some(refusal) = refusal(changed) {
+            return Ok(refusal);
+        }
+        let mut hooks = repository.users_hooks(Event::Integrate)?;
+        let own_folder = repository.git(&["ls-tree"]).arg(&merge.tree).args(["--", OWN_FOLDER]);
+        if hooks.is_empty() && own_folder.bytes()?.is_empty() {
+            return Ok(Findings::default());
+        }
 
-        let (theirs, real_places) = Hook::of_checkout(&trial.path, EVENT)?;
-        let mut behind_links =
-            subject.changed(|path| real_places.iter().any(|place| path.starts_with(place)));
-        behind_links.retain(|path| !trusted.contains(path));
-        if !behind_links.is_empty() && !surroundings.trusts_hooks(&behind_links) {
-            verified.untrusted_hooks = behind_links;
-            return trial.remove();
-        }
+        let trial = Trial::check_out(repository, layout, self.branch(), &merge.id, surroundings)?;
+        let (theirs, real_places) = Hook::of_checkout(&trial.path, Event::Integrate)?;
         hooks.extend(theirs);
-        if !hooks.is_empty() {
-            self.clone_build_folders(tree, &trial.path)?;
-            verified.checks = self.run_in_order(&hooks, &trial.path)?;
-            verified.not_run =
-                hooks.into_iter().skip(verified.checks.len()).map(|hook| hook.name).collect();
-        }
-        trial.remove()
+        let is_behind_link =
+            |path: &RepoPath| real_places.iter().any(|place| path.as_path().starts_with(place));
+        let findings = match refusal(others.into_iter().filter(is_behind_link).collect()) {
+            Some(refusal) => refusal,
+            None if hooks.is_empty() => Findings::default(),
+            None => {
+                self.clone_build_folders(
+                    &trial.path,
+                    incoming.iter().any(|change| change.new.is_none()),
+                )?;
+                let checks = self.run_in_order(&hooks, &trial.path)?;
+                let not_run = hooks.into_iter().skip(checks.len()).map(|hook| hook.name).collect();
+                Findings { checks, not_run, untrusted_hooks: Vec::new() }
+            }
+        };
+        trial.remove().map(|()| findings)
     }
 
-    fn clone_build_folders(&self, tree: &ObjectId, trial: &Path) -> Result<(), Error> {
-        let Self { repository, subject, .. } = *self;
-        let Some(source) = subject.worktree.or(self.layout.checkout(&subject.base)) else {
+    fn branch(&self) -> &BranchName {
+        self.branches.last().unwrap_or(self.base)
+    }
+
+    fn clone_build_folders(&self, trial: &Path, deletes_from_base: bool) -> Result<(), Error> {
+        let Self { repository, layout, .. } = *self;
+        let built =
+            |branch| Some((layout.checkout(branch)?, layout.tip(&layout.find(branch).ok()?)));
+        let Some((source, tip)) = built(self.branch()).or_else(|| built(self.base)) else {
             return Ok(());
         };
-        let from_base = repository.diff(&subject.head.tree, tree)?;
-        let has_deletions =
-            from_base.iter().chain(&subject.changes).any(|change| change.new.is_none());
-        heavy::clone_folders(repository, &source.path, trial, has_deletions, self.surroundings)
+        let has_deletions = deletes_from_base
+            || repository.diff(&tip.id, &self.merge.id)?.iter().any(|change| change.new.is_none());
+        heavy::clone_folders(
+            repository,
+            &source.path,
+            trial,
+            Purpose::Trial { has_deletions },
+            self.surroundings,
+        )
     }
 
     /// A failure stops nothing, and running out of time stops the rest.
     fn run_in_order(&self, hooks: &[Hook], trial: &Path) -> Result<Vec<Check>, Error> {
-        let Self { options, surroundings, .. } = *self;
-        let (variables, started, mut checks) =
-            (self.variables(trial), Instant::now(), Vec::<Check>::new());
+        let Self { options, surroundings, layout, .. } = *self;
+        let worktree = layout.checkout(self.branch()).map(|own| own.path.as_path());
+        let topic = Topic { branch: self.branch(), base: Some(self.base), worktree };
+        let mut stage = Stage::new(&options.programs, trial, surroundings)
+            .about(Event::Integrate, topic, self.repository, layout)
+            .with("TOWPATH_SESSION_ID", surroundings.session_on(self.branch()).unwrap_or_default())
+            .with(
+                "TOWPATH_BRANCHES",
+                Vec::from_iter(self.branches.iter().map(BranchName::as_str)).join(" "),
+            )
+            .with("TOWPATH_TRIAL_WORKTREE", trial);
+        let (started, mut checks) = (Instant::now(), Vec::<Check>::new());
         for hook in hooks {
             if surroundings.is_cancelled() {
                 return Err(Error::Cancelled);
             }
             if checks.last().is_none_or(|check| !check.timed_out) {
-                let time_left = options.timeout.saturating_sub(started.elapsed());
-                checks.push(hook.run(
-                    &options.programs,
-                    trial,
-                    &variables,
-                    time_left,
-                    surroundings,
-                )?);
+                checks.push(stage.run(hook, options.timeout.saturating_sub(started.elapsed()))?);
             }
         }
         Ok(checks)
-    }
-
-    fn variables(&self, trial: &Path) -> [(&'static str, OsString); 7] {
-        let subject = self.subject;
-        let worktree = subject.worktree.map(|worktree| worktree.path.clone()).unwrap_or_default();
-        [
-            ("TOWPATH_EVENT", EVENT.into()),
-            ("TOWPATH_SESSION_ID", self.options.session.clone().unwrap_or_default().into()),
-            ("TOWPATH_PROJECT", self.repository.project_folder(self.layout).into()),
-            ("TOWPATH_BRANCH", subject.branch.as_str().into()),
-            ("TOWPATH_BASE", subject.base.as_str().into()),
-            ("TOWPATH_SESSION_WORKTREE", worktree.into()),
-            ("TOWPATH_TRIAL_WORKTREE", trial.into()),
-        ]
     }
 }

@@ -3,11 +3,10 @@
 //! Each has a claim, `towpath/trials/NAME` in the git folder, that is locked while it is in use. So
 //! a trial is known to be ours by its claim, and to be left over by a claim that nobody holds.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::path::PathBuf;
 
+use crate::heavy::remove_tree;
 use crate::repository::Layout;
 use crate::{BranchName, Error, ObjectId, Progress, Repository, Surroundings};
 
@@ -22,19 +21,12 @@ pub(super) struct Trial<'r> {
 }
 
 impl Repository {
-    /// The main checkout, or the git folder of a bare repository.
-    pub(super) fn project_folder(&self, layout: &Layout) -> PathBuf {
-        let main =
-            layout.worktrees.iter().find(|worktree| worktree.is_main && !worktree.is_missing);
-        main.map_or(&self.common, |main| &main.path).clone()
-    }
-
     fn claims(&self) -> PathBuf {
         self.own_folder().join("trials")
     }
 
     /// Removes the trials of processes that were killed.
-    pub(super) fn sweep_trials(&self, layout: &Layout) -> Result<(), Error> {
+    pub(crate) fn sweep_trials(&self, layout: &Layout) -> Result<(), Error> {
         let (records, mut left_over) = (self.records(), Vec::new());
         let claims: Vec<_> = self.claims().read_dir().into_iter().flatten().flatten().collect();
         for entry in claims {
@@ -49,17 +41,6 @@ impl Repository {
         drop(left_over);
         Ok(())
     }
-
-    fn exclude_trials(&self) -> io::Result<()> {
-        let (file, pattern) = (self.common.join("info/exclude"), format!("/{TRIALS}/"));
-        let known = fs::read(&file).unwrap_or_default();
-        if !String::from_utf8_lossy(&known).lines().any(|line| line == pattern) {
-            fs::create_dir_all(self.common.join("info"))?;
-            let gap = if known.last().is_none_or(|&last| last == b'\n') { "" } else { "\n" };
-            writeln!(OpenOptions::new().append(true).create(true).open(file)?, "{gap}{pattern}")?;
-        }
-        Ok(())
-    }
 }
 
 impl<'r> Trial<'r> {
@@ -72,7 +53,7 @@ impl<'r> Trial<'r> {
     ) -> Result<Self, Error> {
         let (records, claims) = (repository.records(), repository.claims());
         let lock = records.lock()?;
-        repository.exclude_trials().map_err(Error::at(&repository.common.join("info/exclude")))?;
+        repository.exclude(TRIALS.as_ref())?;
         let plain =
             |character: char| if character.is_ascii_alphanumeric() { character } else { '-' };
         let stem: String = branch.as_str().chars().map(plain).take(NAME_CHARS).collect();
@@ -133,20 +114,4 @@ impl Drop for Trial<'_> {
     fn drop(&mut self) {
         let _ = self.remove_once();
     }
-}
-
-/// Some tools, such as Go, leave folders that cannot be written to.
-pub(super) fn remove_tree(root: &Path) -> io::Result<()> {
-    fs::remove_dir_all(root).or_else(|_| {
-        let mut folders = vec![root.to_owned()];
-        while let Some(folder) = folders.pop() {
-            fs::set_permissions(&folder, fs::Permissions::from_mode(0o700))?;
-            let inner = folder
-                .read_dir()?
-                .flatten()
-                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-            folders.extend(inner.map(|entry| entry.path()));
-        }
-        fs::remove_dir_all(root)
-    })
 }

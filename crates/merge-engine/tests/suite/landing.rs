@@ -291,7 +291,7 @@ fn leftovers_wait_for_the_agent_unless_they_are_left_out() {
     world.fix.write("half", "done\n");
     let (mut request, busy) = (Request::new("fix"), Running { is_mid_turn: true });
     let error = world.engine().merge(&request, &busy).unwrap_err();
-    assert_eq!(error.to_string(), "its uncommitted work may be half done, since e721 is mid-turn");
+    assert_eq!(error.to_string(), "its work may be half done, since e721 is mid-turn");
     request.with_leftovers = false;
     world.engine().merge(&request, &busy).unwrap();
     assert!(world.has_landed() && world.fix.status() == "?? half");

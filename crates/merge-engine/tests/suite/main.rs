@@ -1,11 +1,14 @@
 //! The engine on real repositories. Most tests are of a way in which a plain git command destroys
 //! work or reports a false success.
 
+mod creating;
 mod deleting;
 mod landing;
+mod ordering;
 mod previewing;
 mod random;
 mod recovering;
+mod removing;
 mod surveying;
 mod syncing;
 mod verifying;
@@ -73,6 +76,7 @@ impl World {
         Repository::open(git, self.main.path())
             .unwrap()
             .with_user_hooks(self.home.path().join("hooks"))
+            .with_lifecycle_hooks(self.home.programs())
     }
 
     /// An engine that has `act` happen just before the first call with this argument.
@@ -107,6 +111,13 @@ impl World {
 
     fn describe(&self, error: &Error) -> String {
         error.to_string().replace(self.home.path().to_str().unwrap(), "~")
+    }
+
+    /// What hooks have written to `~/log`.
+    fn log(&self) -> String {
+        fs::read_to_string(self.home.path().join("log"))
+            .unwrap_or_default()
+            .replace(self.home.path().to_str().unwrap(), "~")
     }
 
     fn script(&self, path: impl AsRef<Path>, body: &str) -> PathBuf {

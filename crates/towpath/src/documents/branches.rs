@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use towpath_handoff::Note;
 use towpath_merge_engine::{
     Blocker, BranchName, Deleted, Merged, Status, Synced, Undone, Verified,
 };
@@ -77,6 +78,8 @@ pub struct Sync {
     pub synced: Synced,
     /// What to tell the agent, if a merge is open.
     pub note: Option<String>,
+    /// The notes that were written or pasted, and how far each got.
+    pub notes: Vec<Note>,
     /// The problems that did not stop it.
     pub warnings: Vec<Warning>,
 }
@@ -110,6 +113,8 @@ pub struct Merge {
     pub deleted: Option<Deleted>,
     /// Why they were not, if that was asked for and the branch has landed.
     pub not_deleted: Option<String>,
+    /// The warnings to the sessions that the base now conflicts with.
+    pub notes: Vec<Note>,
     /// The problems that did not stop it.
     pub warnings: Vec<Warning>,
 }

@@ -4,6 +4,7 @@
 
 mod branches;
 mod desk;
+mod fleet;
 
 use std::path::PathBuf;
 
@@ -18,6 +19,7 @@ use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
 
 pub use branches::{BranchSession, BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
 pub use desk::{Keep, KeepOutcome, KeptSession, Restore, RestoreOutcome, Restored, Resume};
+pub use fleet::{Land, Notes, Removal, Remove, Start, Tray};
 
 /// The `schema_version` of every document.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -39,6 +41,12 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("verify", schema::<Verify>),
         ("merge", schema::<Merge>),
         ("undo", schema::<Undo>),
+        ("start", schema::<Start>),
+        ("remove", schema::<Remove>),
+        ("land", schema::<Land>),
+        ("notes", schema::<Notes>),
+        ("send", schema::<Notes>),
+        ("tray", schema::<Tray>),
         ("doctor", schema::<Doctor>),
     ];
     schemas.into_iter()

@@ -6,8 +6,11 @@ use std::time::{Duration, Instant};
 
 use towpath_catalog::{RepositoryFilter, Snapshot};
 use towpath_git_evidence::{Located, Repositories};
-use towpath_merge_engine::{Agent, Progress, RepoPath, Status, Surroundings};
-use towpath_session_model::{Activity, Session, TurnEnd, Warning};
+use towpath_handoff::About;
+use towpath_merge_engine::{
+    Agent, BranchName, Progress, RepoPath, Repository, Status, Surroundings,
+};
+use towpath_session_model::{Activity, Relation, Session, State, TurnEnd, Warning};
 
 use super::Towpath;
 use crate::documents::{BranchSession, BranchStatus};
@@ -29,13 +32,24 @@ struct Presence {
 /// The caller's surroundings, with the running sessions as agents.
 pub(super) struct WithSessions<'a> {
     towpath: &'a Towpath,
+    repository: &'a Repository,
     caller: &'a dyn Surroundings,
+    listener: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
     seen: Mutex<Option<(Instant, Vec<Presence>)>>,
 }
 
 impl<'a> WithSessions<'a> {
-    pub(super) fn new(towpath: &'a Towpath, caller: &'a dyn Surroundings) -> Self {
-        Self { towpath, caller, seen: Mutex::default() }
+    pub(super) fn new(
+        towpath: &'a Towpath,
+        repository: &'a Repository,
+        caller: &'a dyn Surroundings,
+    ) -> Self {
+        Self { towpath, repository, caller, listener: None, seen: Mutex::default() }
+    }
+
+    /// Has news go to a listener too, after the caller.
+    pub(super) fn heard_by(self, listener: &'a (dyn Fn(Progress<'_>) + Sync)) -> Self {
+        Self { listener: Some(listener), ..self }
     }
 }
 
@@ -57,6 +71,16 @@ impl Surroundings for WithSessions<'_> {
 
     fn report(&self, progress: Progress<'_>) {
         self.caller.report(progress);
+        self.listener.iter().for_each(|listener| listener(progress));
+    }
+
+    fn session_on(&self, branch: &BranchName) -> Option<String> {
+        let sessions = self.towpath.sessions_of(self.repository.folder()).ok()?;
+        sessions.of(branch.as_str(), None).first().map(|session| session.id.to_string())
+    }
+
+    fn agrees(&self, question: &str) -> bool {
+        self.caller.agrees(question)
     }
 
     fn is_cancelled(&self) -> bool {
@@ -117,6 +141,39 @@ impl Towpath {
         self.environment.variable("CODEX_THREAD_ID").is_some_and(|id| id == session.id.as_str())
             || (self.environment.variable("CLAUDECODE").is_some()
                 && ancestors.take(MAX_ANCESTORS).any(is_client))
+    }
+
+    /// The full id of the session that wrote a branch: one that changed files or committed there, else
+    /// one that lives in its worktree. One that is running comes first, and two such leave it unknown.
+    pub(super) fn author_of(&self, about: &About) -> Option<String> {
+        let worktree = about.worktree.as_ref();
+        let candidates = self
+            .sessions_of(worktree.unwrap_or(&about.repository))
+            .ok()?
+            .of(&about.branch, worktree);
+        let mut ranked = self.look(|snapshot, _| {
+            let rank = |candidate: &BranchSession| {
+                let found =
+                    snapshot.describe(&format!("{}:{}", candidate.harness, candidate.id)).ok()?;
+                let is_there =
+                    |path: &PathBuf| worktree.is_none_or(|worktree| path.starts_with(worktree));
+                let (evidence, session) = (&found.evidence, &found.session);
+                let is_resident = session.resume_cwd.as_ref().is_some_and(is_there);
+                let has_written = evidence.files_modified.iter().any(is_there)
+                    || (is_resident
+                        && evidence
+                            .commits
+                            .iter()
+                            .any(|commit| commit.relation == Relation::Created));
+                let standing = (has_written, session.state == State::Running);
+                (has_written || is_resident)
+                    .then(|| (standing, session.last_activity_at, session.full_id()))
+            };
+            Vec::from_iter(candidates.iter().filter_map(rank))
+        });
+        ranked.sort();
+        let (standing @ (_, is_running), _, id) = ranked.pop()?;
+        (!is_running || ranked.last().is_none_or(|(next, ..)| *next != standing)).then_some(id)
     }
 
     /// The sessions of the repository that a folder is in.

@@ -4,9 +4,15 @@ mod agents;
 mod finding;
 mod keeping;
 mod landing;
+mod noting;
+mod ordering;
+mod removing;
 mod reopening;
 mod restoring;
+mod starting;
 mod summarizing;
+mod targets;
+mod writing;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -15,19 +21,23 @@ use std::time::{Duration, Instant};
 use towpath_catalog::{Catalog, Snapshot};
 use towpath_desk::{Desk, Machine, Shelf, View};
 use towpath_git_evidence::GitRepositories;
-use towpath_handoff::Summaries;
+use towpath_handoff::{Notes, Summaries};
 use towpath_host::Programs;
 use towpath_host::tmux::{Multiplexer, Tmux};
 use towpath_provider_claude::{self as claude, ClaudeProvider};
 use towpath_provider_codex::{self as codex, CodexProvider};
 use towpath_session_model::{ProcessTable, Provider, Session, Timestamp, Warning};
 
-use crate::config::{self, Config};
+use crate::config::Config;
 use crate::environment::Folders;
 use crate::{Environment, Error};
-pub use landing::Target;
+pub use ordering::OrderOptions;
+pub use removing::LostWorktree;
 pub use reopening::{Reopened, TmuxChoice};
+pub use starting::{Launch, StartOptions};
 pub use summarizing::SummaryOptions;
+pub use targets::Target;
+pub use writing::TrayChange;
 
 /// How long what was read from git is used again, by a program that lives that long.
 const GIT_FRESHNESS: Duration = Duration::from_secs(15);
@@ -66,12 +76,12 @@ pub struct Towpath {
     desk: Desk,
     shelf: Shelf,
     summaries: Summaries,
+    notes: Notes,
     tmux: Option<Tmux>,
     /// The pane that the caller is in.
     tmux_pane: Option<String>,
     environment: Environment,
-    summary_config: config::Summary,
-    verify_config: config::Verify,
+    config: Config,
     folders: Folders,
     config_file: PathBuf,
     config_warnings: Vec<Warning>,
@@ -83,7 +93,7 @@ impl Towpath {
     pub fn open(environment: &Environment, options: Options) -> Result<Self, Error> {
         let folders = environment.folders()?;
         let config_file = folders.config.join("config.toml");
-        let (config, config_warnings) = Config::load(&config_file)?;
+        let (mut config, config_warnings) = Config::load(&config_file)?;
         let content = options.content && config.privacy.content;
 
         let claude = match environment.path(claude::ROOT_VARIABLE) {
@@ -101,7 +111,7 @@ impl Towpath {
         let mut catalog = towpath_catalog::Options::default();
         catalog.cache = Some(folders.cache.clone());
         catalog.histories = Some(folders.state.join("history"));
-        catalog.work_refs = config.evidence.work_refs;
+        catalog.work_refs = std::mem::take(&mut config.evidence.work_refs);
         catalog.content = content;
 
         let programs = environment.programs();
@@ -114,13 +124,13 @@ impl Towpath {
             desk: Desk::new(&folders.state),
             shelf,
             summaries: Summaries::new(&folders.state),
+            notes: Notes::new(&folders.state),
             tmux: Tmux::find(&programs),
             tmux_pane: tmux_pane.map(|pane| pane.to_string_lossy().into_owned()),
             programs,
             repositories: Mutex::default(),
             environment: environment.clone(),
-            summary_config: config.summary,
-            verify_config: config.verify,
+            config,
             folders,
             config_file,
             config_warnings,

@@ -10,7 +10,7 @@ use towpath_host::RunError;
 use towpath_host::tmux::{Multiplexer, Pane, SessionName, Tmux, TmuxError, Window};
 use towpath_provider_claude as claude;
 use towpath_provider_codex as codex;
-use towpath_session_model::{Kept, Session, is_unsafe_character};
+use towpath_session_model::{Kept, ResumeSpec, Session, is_unsafe_character};
 
 use super::Towpath;
 use crate::Error;
@@ -19,7 +19,7 @@ use crate::documents::{Resume, SCHEMA_VERSION};
 const DEFAULT_TMUX_SESSION: &str = "towpath";
 const WINDOW_NAME_CHARS: usize = 24;
 /// Long enough to see a program that cannot start at all, and too short to notice.
-const START_TIME: Duration = Duration::from_millis(300);
+pub(super) const START_TIME: Duration = Duration::from_millis(300);
 
 /// Whether a session is reopened in tmux.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -89,7 +89,7 @@ impl Towpath {
                 ),
                 TmuxChoice::Never => None,
             };
-            let program = self.program(&resume)?;
+            let program = self.program(&resume.command)?;
             let Some(target) = target else {
                 self.put_back(snapshot, &mut resume)?;
                 // Whether the client starts is not known from here, so the session still counts as lost.
@@ -102,7 +102,7 @@ impl Towpath {
 
             let tmux = self.tmux()?;
             self.put_back(snapshot, &mut resume)?;
-            let window = window(&resume, program, target);
+            let window = window(&resume.command, program, name_of(session), target);
             // A fork is another session, whose id is not known yet.
             let pane = match options.fork {
                 true => tmux.open(&window)?,
@@ -157,8 +157,8 @@ impl Towpath {
     }
 
     /// The path of the harness, since a tmux server may have another `PATH`.
-    pub(super) fn program(&self, resume: &Resume) -> Result<String, Error> {
-        let program = resume.command.argv.first().cloned().unwrap_or_default();
+    pub(super) fn program(&self, command: &ResumeSpec) -> Result<String, Error> {
+        let program = command.argv.first().cloned().unwrap_or_default();
         let path = self.programs.find(&program).ok_or(Error::NoHarness { program })?;
         Ok(path.to_string_lossy().into_owned())
     }
@@ -183,13 +183,23 @@ pub(super) fn default_tmux_session() -> SessionName {
     DEFAULT_TMUX_SESSION.parse().expect("the name is valid")
 }
 
-pub(super) fn window(resume: &Resume, program: String, target: SessionName) -> Window {
-    let Resume { command, session, .. } = resume;
+pub(super) fn name_of(session: &Session) -> &str {
+    session.title.as_ref().unwrap_or(&session.short_id)
+}
+
+pub(super) fn window(
+    command: &ResumeSpec,
+    program: String,
+    name: &str,
+    target: SessionName,
+) -> Window {
     let argv = [program].into_iter().chain(command.argv.iter().skip(1).cloned()).collect();
     let mut window = Window::new(target, argv, command.cwd.clone());
-    let name = session.title.as_ref().unwrap_or(&session.short_id).chars();
-    window.name =
-        name.filter(|&character| !is_unsafe_character(character)).take(WINDOW_NAME_CHARS).collect();
+    window.name = name
+        .chars()
+        .filter(|&character| !is_unsafe_character(character))
+        .take(WINDOW_NAME_CHARS)
+        .collect();
     window.env.clone_from(&command.env);
     // The server may have been started for another store than the one that this session is in.
     window.unset = [claude::ROOT_VARIABLE, codex::ROOT_VARIABLE].map(str::to_owned).into();

@@ -8,7 +8,7 @@ use towpath_desk::{Lost, Opened, View};
 use towpath_host::tmux::Multiplexer;
 
 use super::Towpath;
-use super::reopening::{default_tmux_session, is_alive, window};
+use super::reopening::{default_tmux_session, is_alive, name_of, window};
 use crate::Error;
 use crate::documents::{Restore, RestoreOutcome, Restored, SCHEMA_VERSION};
 
@@ -107,12 +107,12 @@ impl Towpath {
     ) -> Result<Opened, Error> {
         let mut resume =
             self.plan(snapshot, view, &row.session.full_id(), &ResumeOptions::default())?;
-        let program = self.program(&resume)?;
+        let program = self.program(&resume.command)?;
         self.put_back(snapshot, &mut resume)?;
         Ok(view.open(
             self.tmux()?,
             &row.session,
-            window(&resume, program, row.tmux_session.clone()),
+            window(&resume.command, program, name_of(&resume.session), row.tmux_session.clone()),
         )?)
     }
 }

@@ -42,7 +42,7 @@ impl Towpath {
             tempfile::Builder::new().prefix("towpath-").tempdir().map_err(Error::Scratch)?;
         let command = self.model_command(&session, options, folder.path())?;
         self.summaries.check_writable(&session)?;
-        let timeout = options.timeout.unwrap_or(self.summary_config.timeout());
+        let timeout = options.timeout.unwrap_or(self.config.summary.timeout());
         let answer =
             towpath_handoff::ask(&self.programs, &command, &prompt, timeout, is_cancelled)?;
         let summary =
@@ -70,7 +70,7 @@ impl Towpath {
         options: &SummaryOptions,
         cwd: &Path,
     ) -> Result<ResumeSpec, Error> {
-        let config = &self.summary_config;
+        let config = &self.config.summary;
         if options.harness.is_none() && !config.command.is_empty() {
             return Ok(ResumeSpec::new(
                 config.command.iter().map(String::as_str),

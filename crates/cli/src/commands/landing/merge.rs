@@ -4,10 +4,11 @@ use std::io::{self, IsTerminal};
 
 use towpath::Target;
 use towpath::documents::Merge;
-use towpath::merge::{Action, ObjectId, VerifyOutcome};
+use towpath::merge::{Action, BranchName, ObjectId, VerifyOutcome};
 
-use super::watcher::Watcher;
 use crate::arguments::{Format, MergeArguments};
+use crate::commands::watcher::Watcher;
+use crate::commands::{notes, remove};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
@@ -23,15 +24,8 @@ pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), F
         output::json(&done)?;
     } else {
         output::text(&report(context, &done))?;
+        done.notes.iter().for_each(notes::tell);
         output::warnings(&done.warnings);
-    }
-    if done
-        .deleted
-        .iter()
-        .flat_map(|deleted| &deleted.worktree)
-        .any(|gone| context.cwd.starts_with(gone))
-    {
-        output::hint("the folder that you are in is gone, so `cd` to another checkout");
     }
     match (&done.merged, done.not_deleted) {
         (None, _) => {
@@ -85,12 +79,8 @@ fn report(context: &Context, done: &Merge) -> String {
             _ => format!("Merged {branch} into {base} as {:.8}{verdict}.", merged.to),
         }
     });
-    let deleted = done.deleted.iter().map(|deleted| {
-        let worktree =
-            deleted.worktree.as_ref().map(|folder| format!(" and {}", context.path(folder)));
-        format!("Deleted {}{}.", deleted.branch, worktree.unwrap_or_default())
-    });
-    landed.chain(deleted).map(|line| format!("{}\n", printable(&line))).collect()
+    let deleted = done.deleted.iter().map(|deleted| remove::deletion(context, deleted));
+    landed.map(|line| format!("{}\n", printable(&line))).chain(deleted).collect()
 }
 
 pub(crate) fn undo(context: &Context, format: &Format) -> Result<(), Failure> {
@@ -101,7 +91,12 @@ pub(crate) fn undo(context: &Context, format: &Format) -> Result<(), Failure> {
     let said = match (&done.undone.unlanded, &done.undone.restored) {
         (Some(unlanded), _) => format!(
             "Took back the landing of {}: {} is at {:.8} again.",
-            unlanded.branch, unlanded.base, unlanded.to
+            Vec::from_iter(
+                unlanded.others.iter().chain([&unlanded.branch]).map(BranchName::as_str)
+            )
+            .join(", "),
+            unlanded.base,
+            unlanded.to
         ),
         (None, Some(restored)) => format!("Took back the deletion of {}.", restored.branch),
         (None, None) => "Finished the undo that was cut off.".to_owned(),

@@ -2,10 +2,10 @@
 
 pub(super) mod branches;
 pub(super) mod merge;
+pub(super) mod order;
 pub(super) mod preview;
 pub(super) mod sync;
 pub(super) mod verify;
-mod watcher;
 
 use towpath::Target;
 use towpath::merge::{Blocker, Operation};

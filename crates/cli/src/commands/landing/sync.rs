@@ -1,7 +1,8 @@
 use towpath::merge::SyncOutcome;
 
-use super::watcher::Watcher;
 use crate::arguments::SyncArguments;
+use crate::commands::notes;
+use crate::commands::watcher::Watcher;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
@@ -30,6 +31,7 @@ pub(crate) fn run(context: &Context, arguments: &SyncArguments) -> Result<(), Fa
         let lines: String = lines.iter().map(|line| format!("{}\n", printable(line))).collect();
         // A note has no unsafe character.
         output::text(&(lines + done.note.as_deref().unwrap_or_default()))?;
+        done.notes.iter().for_each(notes::tell);
         output::warnings(&done.warnings);
     }
     match synced.outcome {
@@ -37,7 +39,7 @@ pub(crate) fn run(context: &Context, arguments: &SyncArguments) -> Result<(), Fa
             let again = super::again(branch.as_str(), &target);
             Err(Failure::new(format!("sync unresolved: {branch} conflicts with {base}")).hint(
                 format!(
-                    "give the note to its agent, or give up with `towpath sync {again} --abort`"
+                    "have it resolved and committed there, or give up with `towpath sync {again} --abort`"
                 ),
             ))
         }

@@ -3,8 +3,8 @@ use std::time::Duration;
 use towpath::merge::{Check, Verified, VerifyOutcome};
 
 use super::preview::some_of;
-use super::watcher::Watcher;
 use crate::arguments::VerifyArguments;
+use crate::commands::watcher::{Consent, Watcher};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::style::paint;
@@ -12,8 +12,11 @@ use crate::text::{count, printable};
 use crate::{output, style};
 
 pub(crate) fn run(context: &Context, arguments: &VerifyArguments) -> Result<(), Failure> {
-    let mut watcher = Watcher::new(context);
-    watcher.trusts_hooks = arguments.trust_hooks;
+    let watcher = Watcher::new(context).with_consent(if arguments.trust_hooks {
+        Consent::Given
+    } else {
+        Consent::Asked
+    });
     let timeout = arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
     let target = super::target(&arguments.target, arguments.no_commit);
     let done = context.towpath.verify(&target, timeout, &watcher)?;
@@ -93,11 +96,7 @@ fn report(context: &Context, verified: &Verified) -> String {
 }
 
 fn failure(context: &Context, check: &Check) -> String {
-    let end = match check.exit_code {
-        _ if check.timed_out => "timed out".to_owned(),
-        Some(code) => format!("exited {code}"),
-        None => "did not run to its end".to_owned(),
-    };
+    let end = check.ending();
     let lines: String = output::without_colour(&check.output)
         .lines()
         .map(|line| format!("  {}\n", printable(line)))

@@ -6,11 +6,10 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::trial::remove_tree;
 use crate::repository::files_below;
 use crate::{Error, Progress, Repository, Surroundings};
 
@@ -25,6 +24,15 @@ const COPY_BUDGET_BYTES: u64 = 2 << 30;
 /// More than the coarsest clock of a file system.
 const AGE_GAP: Duration = Duration::from_secs(3);
 
+/// What a checkout is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// Checks. With deletions, folders in which a deleted file's output would live on are left out.
+    Trial { has_deletions: bool },
+    /// An agent. Folders that git does not ignore there are left out, or they would be committed.
+    Session,
+}
+
 struct Cloner<'a> {
     source: &'a Path,
     target: &'a Path,
@@ -34,12 +42,12 @@ struct Cloner<'a> {
 }
 
 /// Clones each untracked build folder that `source` has and `target` lacks. One that cannot be is left
-/// out whole. With `has_deletions`, so are those in which the output of a deleted file would live on.
-pub(super) fn clone_folders(
+/// out whole.
+pub(crate) fn clone_folders(
     repository: &Repository,
     source: &Path,
     target: &Path,
-    has_deletions: bool,
+    purpose: Purpose,
     surroundings: &dyn Surroundings,
 ) -> Result<(), Error> {
     let ignored = repository.ignored(source)?;
@@ -83,7 +91,19 @@ pub(super) fn clone_folders(
         {
             continue;
         }
-        if has_deletions && PLAIN_OUTPUT.iter().any(|name| folder.ends_with(name)) {
+        let is_ignored = || {
+            repository
+                .git_in(target, &["check-ignore", "--quiet", "--"])
+                .arg(Path::new(".").join(folder).join(""))
+                .maybe()
+        };
+        if purpose == Purpose::Session && is_ignored()?.is_none() {
+            surroundings.report(Progress::NotCloned(folder, "git does not ignore it"));
+            continue;
+        }
+        if purpose == (Purpose::Trial { has_deletions: true })
+            && PLAIN_OUTPUT.iter().any(|name| folder.ends_with(name))
+        {
             surroundings.report(Progress::NotCloned(
                 folder,
                 "it may hold the output of files that are now deleted",
@@ -175,4 +195,20 @@ fn names_its_venv(file: &Path) -> bool {
     file.parent().is_some_and(|folder| folder.ends_with("bin"))
         || file.extension().is_some_and(|extension| extension == "pth" || extension == "egg-link")
         || file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"__editable__"))
+}
+
+/// Some tools, such as Go, leave folders that cannot be written to.
+pub(crate) fn remove_tree(root: &Path) -> io::Result<()> {
+    fs::remove_dir_all(root).or_else(|_| {
+        let mut folders = vec![root.to_owned()];
+        while let Some(folder) = folders.pop() {
+            fs::set_permissions(&folder, fs::Permissions::from_mode(0o700))?;
+            let inner = folder
+                .read_dir()?
+                .flatten()
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            folders.extend(inner.map(|entry| entry.path()));
+        }
+        fs::remove_dir_all(root)
+    })
 }

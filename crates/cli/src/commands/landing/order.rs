@@ -1,0 +1,129 @@
+//! `land`.
+
+use std::time::Duration;
+
+use towpath::documents::Land;
+use towpath::merge::{Hold, Landed, QueueState, Queued};
+use towpath::{OrderOptions, Target};
+
+use crate::arguments::{LandArguments, LandCommand, LandRunArguments};
+use crate::commands::notes;
+use crate::commands::watcher::{Consent, Watcher};
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::table::{self, Cell, Column};
+use crate::text::{count, printable};
+use crate::{output, style};
+
+const COLUMNS: [Column; 5] = [
+    Column::new("#"),
+    Column::new("BRANCH").cut_to(12, 1),
+    Column::new("BASE").cut_to(6, 1).dropped(0),
+    Column::new("STATE"),
+    Column::new("WHY").cut_to(20, 4),
+];
+
+pub(crate) fn run(context: &Context, arguments: LandArguments) -> Result<(), Failure> {
+    let towpath = &context.towpath;
+    let order = match arguments.command.unwrap_or(LandCommand::List) {
+        LandCommand::Add { targets, base } => {
+            let mut targets: Vec<Target> = targets.into_iter().map(Target::named).collect();
+            targets.resize_with(targets.len().max(1), Target::default);
+            targets.iter_mut().for_each(|target| target.base.clone_from(&base));
+            towpath.add_to_land_order(&targets)?
+        }
+        LandCommand::List => towpath.land_order()?,
+        LandCommand::Move { target, place } => towpath.move_in_land_order(&target, place.get())?,
+        LandCommand::Remove { targets } => towpath.remove_from_land_order(&targets)?,
+        LandCommand::Run(run) => return run_order(context, &run, arguments.json),
+    };
+    if arguments.json {
+        return output::json(&order);
+    }
+    let rows: Vec<_> = order.report.entries.iter().zip(1..).map(row).collect();
+    output::text(&if rows.is_empty() {
+        "The land order is empty.\n".to_owned()
+    } else {
+        table::render(&COLUMNS, &rows, context.width)
+    })?;
+    output::warnings(&order.warnings);
+    Ok(())
+}
+
+fn row((entry, place): (&Queued, usize)) -> [Cell; 5] {
+    let (state_style, state) = match entry.state {
+        QueueState::Ready => (style::GOOD, "ready"),
+        QueueState::Returned => (style::BAD, "returned"),
+        QueueState::Landed => (style::QUIET, "landed"),
+        _ => (style::ATTENTION, "waiting"),
+    };
+    [
+        Cell::new(style::QUIET, place.to_string()),
+        Cell::new(style::BRANCH, entry.branch.as_str()),
+        Cell::new(style::PLAIN, entry.base.as_ref().map_or("", |base| base.as_str())),
+        Cell::new(state_style, state),
+        Cell::new(style::PLAIN, entry.reason.as_deref().unwrap_or_default()),
+    ]
+}
+
+fn run_order(context: &Context, arguments: &LandRunArguments, json: bool) -> Result<(), Failure> {
+    let mut options = OrderOptions::default();
+    (options.requires_verify, options.skips_verify) =
+        (arguments.require_verify, arguments.no_verify);
+    (options.one_at_a_time, options.waits) = (arguments.no_batch, arguments.wait);
+    options.timeout = arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
+    let watcher = Watcher::new(context).with_consent(if arguments.trust_hooks {
+        Consent::Given
+    } else {
+        Consent::Withheld
+    });
+    let done = context.towpath.run_land_order(&options, &watcher, &notes::tell)?;
+    if json {
+        output::json(&done)?;
+    } else {
+        output::text(&summary(&done))?;
+        output::warnings(&done.warnings);
+    }
+    let left = &done.report.entries;
+    let Some(failure) = Failure::of_all(left.iter().map(why_left)) else { return Ok(()) };
+    let hints = [
+        (Hold::UntrustedHooks, "read those changes, and then run it with --trust-hooks"),
+        (Hold::NothingChecked, "add a script to .towpath/hooks/session-integrate.d/"),
+        (Hold::Missing, "`towpath land remove BRANCH` takes an entry out"),
+    ];
+    let hints =
+        hints.into_iter().filter(|(hold, _)| left.iter().any(|entry| entry.hold == Some(*hold)));
+    Err(hints.fold(failure, |failure, (_, hint)| failure.hint(hint)).hint(
+        "what is left stays in the order; `towpath land run --wait` lands each once it is free",
+    ))
+}
+
+pub(crate) fn why_left(entry: &Queued) -> String {
+    let state =
+        if entry.state == QueueState::Returned { "is back with its agent" } else { "is waiting" };
+    format!("{} {state}: {}", entry.branch, entry.reason.as_deref().unwrap_or_default())
+}
+
+pub(crate) fn landing(Landed { branch, base, commit, passed, removed, .. }: &Landed) -> String {
+    let Some(commit) = commit else { return format!("{base} already has all of {branch}") };
+    let docs: String = removed.iter().map(|doc| format!(", without {doc}")).collect();
+    format!(
+        "Landed {branch} on {base} at {commit:.8}{docs} ({})",
+        if *passed { "passed" } else { "not checked" }
+    )
+}
+
+fn summary(Land { report, .. }: &Land) -> String {
+    let (landed, left) =
+        (Vec::from_iter(report.landed.iter().map(|own| own.branch.as_str())), report.entries.len());
+    let runs = count(report.check_runs, "run");
+    match landed.len() + left {
+        0 => "The land order is empty.\n".to_owned(),
+        all if landed.is_empty() => format!("Landed 0 of {all}, with {runs} of the checks.\n"),
+        all => format!(
+            "Landed {} of {all}, with {runs} of the checks: {}\n",
+            landed.len(),
+            printable(&landed.join(", "))
+        ),
+    }
+}

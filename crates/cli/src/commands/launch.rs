@@ -1,0 +1,61 @@
+//! Handing the terminal to a harness, or showing the pane that it is in.
+
+use std::io::{self, IsTerminal};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use towpath::host::tmux::Pane;
+use towpath::model::ResumeSpec;
+
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output;
+use crate::text::{printable, shell_word};
+
+pub(super) fn announce(news: &str, pane: &Pane) -> Result<(), Failure> {
+    output::text(&format!(
+        "{} in tmux session {}, pane {}.\n",
+        printable(news),
+        printable(pane.session.as_str()),
+        pane.id
+    ))
+}
+
+pub(super) fn go_to(context: &Context, pane: &Pane) -> Result<(), Failure> {
+    let attach = format!("tmux attach -t {}", pane.id);
+    match context.towpath.go_to(pane) {
+        Ok(None) => {}
+        Ok(Some(mut command)) if io::stdin().is_terminal() && io::stdout().is_terminal() => {
+            return Err(Failure::new(format!("cannot run `{attach}`: {}", command.exec())));
+        }
+        Ok(Some(_)) => output::hint(format!("`{attach}` shows it")),
+        // The session is open, which is what was asked. Often no terminal is attached to switch.
+        Err(error) => {
+            output::hint(format!("`{attach}` shows it; it was not switched to, since {error}"))
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn shell_line(spec: &ResumeSpec) -> String {
+    let variables = spec.env.iter().map(|(name, value)| format!("{name}={}", shell_word(value)));
+    let words: Vec<String> =
+        variables.chain(spec.argv.iter().map(|word| shell_word(word))).collect();
+    format!("cd {} && {}\n", shell_word(&spec.cwd.to_string_lossy()), words.join(" "))
+}
+
+/// Replaces this process, and so returns only on failure.
+pub(super) fn become_harness(context: &Context, spec: &ResumeSpec) -> Failure {
+    let (name, arguments) = spec.argv.split_first().expect("a command names its program");
+    let program = context.towpath.find_program(name).unwrap_or_else(|| name.into());
+    let mut command = Command::new(&program);
+    let error = command
+        .arg0(name)
+        .args(arguments)
+        .envs(&spec.env)
+        .env("PWD", &spec.cwd)
+        .current_dir(&spec.cwd)
+        .exec();
+    Failure::new(format!("cannot run {} in {}: {error}", program.display(), spec.cwd.display()))
+        .hint("see the command with --print")
+}

@@ -1,0 +1,132 @@
+//! `notes` and `send`.
+
+use towpath::documents::Notes;
+use towpath::handoff::{Note, NoteKind, NoteState};
+
+use crate::arguments::{NotesArguments, SendArguments};
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::style::paint;
+use crate::text::{count, printable, shell_word};
+use crate::{output, style, when};
+
+pub(super) fn run(context: &Context, arguments: &NotesArguments) -> Result<(), Failure> {
+    let (towpath, json) = (&context.towpath, arguments.format.json);
+    let (done, text) = match (&arguments.resend, &arguments.dismiss) {
+        (Some(target), _) => return handed_over(&towpath.resend_notes(target)?, json),
+        (_, Some(target)) => {
+            let done = towpath.dismiss_notes(target)?;
+            let text = format!("Deleted {}.\n", count(done.notes.len(), "note"));
+            (done, text)
+        }
+        _ => {
+            let done = towpath.notes(arguments.all)?;
+            let text =
+                Vec::from_iter(done.notes.iter().map(|note| render(context, note))).join("\n");
+            (done, if text.is_empty() { "No note is waiting.\n".to_owned() } else { text })
+        }
+    };
+    if json {
+        return output::json(&done);
+    }
+    output::text(&text)?;
+    output::warnings(&done.warnings);
+    if arguments.dismiss.is_none() && !done.notes.is_empty() {
+        output::hint("`towpath notes --resend TARGET` pastes one, and `towpath resume` offers it");
+    }
+    Ok(())
+}
+
+pub(super) fn send(context: &Context, arguments: &SendArguments) -> Result<(), Failure> {
+    handed_over(&context.towpath.send(&arguments.from, &arguments.to)?, arguments.format.json)
+}
+
+fn handed_over(done: &Notes, json: bool) -> Result<(), Failure> {
+    let (waiting, pasted): (Vec<&Note>, Vec<&Note>) =
+        done.notes.iter().partition(|note| note.state == NoteState::Waiting);
+    if json {
+        output::json(done)?;
+    } else {
+        output::text(&String::from_iter(
+            pasted.into_iter().map(|note| format!("{}.\n", printable(&news(note)))),
+        ))?;
+        output::warnings(&done.warnings);
+    }
+    let Some(first) = waiting.first() else { return Ok(()) };
+    let failure =
+        Failure::of_all(waiting.iter().map(|note| news(note))).unwrap_or_else(Failure::silent);
+    Err(failure.hint(format!(
+        "it waits in `towpath notes`; `towpath notes --resend {}` tries again",
+        shell_word(target(first))
+    )))
+}
+
+/// Says on standard error how far a note has got.
+pub(super) fn tell(note: &Note) {
+    match note.state {
+        NoteState::Waiting => {
+            output::warning(format!("{}; it waits in `towpath notes`", news(note)))
+        }
+        _ => output::progress(news(note)),
+    }
+}
+
+pub(super) fn render(context: &Context, note: &Note) -> String {
+    let state = match (note.state, &note.reason) {
+        (NoteState::Waiting, Some(reason)) => format!("waiting, since {reason}"),
+        (NoteState::Waiting, None) => "waiting".to_owned(),
+        (NoteState::Pasted, _) => "pasted".to_owned(),
+        _ => "sent".to_owned(),
+    };
+    let facts = format!(
+        "For {}, {}; {state}",
+        addressee(note),
+        when::age_and_time(note.created_at, context.now)
+    );
+    let text: String = note
+        .text
+        .lines()
+        .map(|line| format!("  {}", printable(line)).trim_end().to_owned() + "\n")
+        .collect();
+    format!(
+        "{}\n{}\n{text}",
+        paint(style::HEADING, printable(&format!("The {}", subject(note)))),
+        paint(style::QUIET, printable(&facts))
+    )
+}
+
+fn news(note: &Note) -> String {
+    let (subject, addressee) = (subject(note), addressee(note));
+    match note.state {
+        NoteState::Sent => format!("Sent the {subject} to {addressee}"),
+        NoteState::Pasted => format!("Pasted the {subject} into {addressee}, where Enter sends it"),
+        _ => format!(
+            "the {subject} is not delivered, since {}",
+            note.reason.as_deref().unwrap_or_default()
+        ),
+    }
+}
+
+fn subject(note: &Note) -> String {
+    match note.kind {
+        NoteKind::Conflict => format!("conflict note for {}", target(note)),
+        NoteKind::FailedChecks => format!("failure note for {}", target(note)),
+        NoteKind::Collision => format!("conflict warning for {}", target(note)),
+        _ => "reply".to_owned(),
+    }
+}
+
+fn addressee(note: &Note) -> String {
+    // The first group of a Codex id is only a time.
+    let start =
+        |id: &String| format!("session {}", Vec::from_iter(id.split('-').take(2)).join("-"));
+    note.session.as_ref().map_or("no known session".to_owned(), start)
+}
+
+fn target(note: &Note) -> &str {
+    note.about
+        .as_ref()
+        .map(|about| about.branch.as_str())
+        .or(note.session.as_deref())
+        .unwrap_or_default()
+}

@@ -1,0 +1,183 @@
+//! The notes that are waiting or were handed over: `notes/board.json` in the state folder.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use towpath_session_model::{Timestamp, lossy_optional_path, lossy_path};
+use towpath_store::{Folder, StoreError, Versioned};
+
+const FILE: &str = "board";
+const HANDED_OVER_KEPT: usize = 200;
+
+/// Text for an agent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Note {
+    /// What it is for.
+    pub kind: NoteKind,
+    /// The session that it is for, as `harness:id`, if that is known.
+    pub session: Option<String>,
+    /// The branch that it is about.
+    pub about: Option<About>,
+    /// What it says.
+    pub text: String,
+    /// When it was written.
+    pub created_at: Timestamp,
+    /// Whether the land order wrote it, and so will send it.
+    pub from_land_order: bool,
+    /// How far it has got.
+    pub state: NoteState,
+    /// Why it is still waiting.
+    pub reason: Option<String>,
+}
+
+/// What a note is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NoteKind {
+    /// A merge is open in the worktree.
+    Conflict,
+    /// The branch failed its checks.
+    FailedChecks,
+    /// The base has moved into conflict with the branch.
+    Collision,
+    /// It passes on another session's reply.
+    Reply,
+}
+
+/// How far a note has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NoteState {
+    /// It has not reached its session.
+    Waiting,
+    /// It was put in the composer, for the user to send.
+    Pasted,
+    /// The agent has it.
+    Sent,
+}
+
+/// A branch, as it was when a note was written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct About {
+    /// Its repository's git folder.
+    #[serde(serialize_with = "lossy_path")]
+    pub repository: PathBuf,
+    /// Its name.
+    pub branch: String,
+    /// Its base.
+    pub base: String,
+    /// The commit that it was at.
+    pub tip: Option<String>,
+    /// Where it was checked out.
+    #[serde(serialize_with = "lossy_optional_path")]
+    pub worktree: Option<PathBuf>,
+    /// The paths that conflicted.
+    pub files: BTreeSet<String>,
+}
+
+impl About {
+    /// A branch of which nothing more is known yet.
+    pub fn new(repository: &Path, branch: impl Into<String>, base: impl Into<String>) -> Self {
+        let (repository, (tip, worktree, files)) = (repository.to_owned(), Default::default());
+        Self { repository, branch: branch.into(), base: base.into(), tip, worktree, files }
+    }
+
+    /// Whether it is this branch of this repository.
+    pub fn is(&self, repository: &Path, branch: &str) -> bool {
+        self.repository == repository && self.branch == branch
+    }
+}
+
+impl Note {
+    /// A waiting note for nobody yet.
+    pub fn new(kind: NoteKind, text: String, created_at: Timestamp) -> Self {
+        let (session, about, from_land_order, reason) = Default::default();
+        Self {
+            kind,
+            session,
+            about,
+            text,
+            created_at,
+            from_land_order,
+            state: NoteState::Waiting,
+            reason,
+        }
+    }
+}
+
+/// All the notes, oldest first. This is a stored format: every release must read what earlier ones wrote.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Board {
+    /// The notes.
+    pub notes: Vec<Note>,
+    /// The conflicts that each branch's agent has been told of.
+    warned: Vec<About>,
+}
+
+impl Versioned for Board {
+    const VERSION: u32 = 1;
+}
+
+impl Board {
+    /// Adds a note. One about a branch takes the place of any other about it, and a collision is left
+    /// out if that branch has had a note about the same files.
+    pub fn post(&mut self, note: Note) {
+        if let Some(about) = &note.about {
+            let is_same = |other: &About| other.is(&about.repository, &about.branch);
+            let is_known =
+                self.warned.iter().any(|other| is_same(other) && other.files == about.files);
+            if is_known && note.kind == NoteKind::Collision && !note.from_land_order {
+                return;
+            }
+            self.warned
+                .extend((!is_known && note.kind != NoteKind::FailedChecks).then(|| about.clone()));
+            self.notes.retain(|other| !other.about.as_ref().is_some_and(is_same));
+        }
+        self.notes.push(note);
+        let is_handed_over = |note: &Note| note.state != NoteState::Waiting;
+        let excess = self
+            .notes
+            .iter()
+            .filter(|note| is_handed_over(note))
+            .count()
+            .saturating_sub(HANDED_OVER_KEPT);
+        self.notes.extract_if(.., |note| is_handed_over(note)).take(excess).for_each(drop);
+    }
+
+    /// Forgets the warnings to all of a repository's branches but these, since a name can be used again.
+    pub fn keep_warnings_of(&mut self, repository: &Path, branches: &[&str]) {
+        self.warned.retain(|about| {
+            about.repository != repository || branches.contains(&about.branch.as_str())
+        });
+    }
+}
+
+/// Where the [`Board`] is stored.
+#[derive(Debug)]
+pub struct Notes(Folder<Board>);
+
+impl Notes {
+    /// The notes in this state folder.
+    pub fn new(state: &Path) -> Self {
+        Self(Folder::new(state.join("notes")))
+    }
+
+    /// The board as it is now.
+    pub fn read(&self) -> Result<Board, StoreError> {
+        Ok(self.0.read(FILE)?.unwrap_or_default())
+    }
+
+    /// Changes the board. No other process does meanwhile, so none can hand the same note over.
+    pub fn change<T>(&self, change: impl FnOnce(&mut Board) -> T) -> Result<T, StoreError> {
+        let (lock, old) = (self.0.lock()?, self.read()?);
+        let mut board = old.clone();
+        let answer = change(&mut board);
+        lock.update(FILE, |_| (board != old).then_some(board)).map(|()| answer)
+    }
+}

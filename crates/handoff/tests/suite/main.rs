@@ -1,0 +1,4 @@
+//! Notes, their delivery, and the tray.
+
+mod delivery;
+mod stored;

@@ -1,0 +1,60 @@
+//! The changes that the land order makes. None of them waits for an agent.
+
+use super::journal::{Move, Purpose};
+use crate::repository::Commit;
+use crate::{Blocker, BranchName, Error, ObjectId, Repository, Request, Surroundings, Synced};
+
+impl Repository {
+    /// Finishes or rolls back a change that was cut off, which would otherwise look like the user's edits.
+    pub(crate) fn settle(&self, surroundings: &dyn Surroundings) -> Result<(), Error> {
+        self.changing_branch().map_or(Ok(()), |_| self.in_turn(surroundings, |_| Ok(())))
+    }
+
+    pub(crate) fn sync_if_idle(
+        &self,
+        request: &Request,
+        surroundings: &dyn Surroundings,
+    ) -> Result<Synced, Error> {
+        self.in_turn(surroundings, |turn| {
+            let layout = self.layout()?;
+            let worktree = layout.checkout(&request.branch);
+            Error::unless_clear(Vec::from_iter(
+                worktree.and_then(|own| Blocker::if_mid_turn(&own.path, surroundings)),
+            ))?;
+            turn.sync(request)
+        })
+    }
+
+    /// Takes a base to a commit that has all of `branches` in one move, so that it is never at a
+    /// tree between the two.
+    pub(crate) fn land_together(
+        &self,
+        base: &BranchName,
+        (from, to): (&ObjectId, &Commit),
+        branches: &[BranchName],
+        surroundings: &dyn Surroundings,
+    ) -> Result<(), Error> {
+        let (landed, others) = branches.split_last().expect("an empty batch is never landed");
+        self.in_turn(surroundings, |turn| {
+            let checkout = self.layout()?.checkout(base).map(|own| own.path.clone());
+            if let Some(checkout) = &checkout {
+                let dirt = self.dirt(checkout)?;
+                let obstacles =
+                    self.obstacles(base, checkout, &self.diff(from, &to.id)?, &dirt.edits)?;
+                Error::unless_clear(
+                    obstacles.into_iter().chain(dirt.conflict(checkout)).collect(),
+                )?;
+            }
+            let holders = self.refs_containing(&to.id)?;
+            let purpose =
+                Purpose::Landing { landed: landed.clone(), others: others.to_vec(), holders };
+            turn.perform(&Move {
+                branch: base.clone(),
+                checkout,
+                from: from.clone(),
+                to: to.id.clone(),
+                purpose,
+            })
+        })
+    }
+}

@@ -1,0 +1,248 @@
+//! Finding and running the scripts for an event.
+
+mod lifecycle;
+mod output;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use towpath_host::{Ending, Programs, Replies, RunError};
+
+use crate::git::forget_checkout;
+use crate::repository::Layout;
+use crate::{BranchName, Error, Progress, Repository, Surroundings};
+
+pub use lifecycle::AgentIds;
+use output::Output;
+
+pub(crate) const REPOSITORY_HOOKS: &str = ".towpath/hooks";
+/// `ENOEXEC`: an executable script with no `#!` line.
+const NOT_A_PROGRAM: i32 = 8;
+
+/// A moment in a session's life at which hooks run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// Its worktree has been made.
+    Created,
+    /// Its agent has started, and has an id.
+    Ready,
+    /// Its agent has ended a turn.
+    Turn,
+    /// Its branch and worktree are about to be deleted.
+    Deleted,
+    /// Its merge is being checked.
+    Integrate,
+}
+
+impl Event {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Created => "session-created",
+            Self::Ready => "session-ready",
+            Self::Turn => "session-turn",
+            Self::Deleted => "session-deleted",
+            Self::Integrate => "session-integrate",
+        }
+    }
+}
+
+/// One hook that was run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Check {
+    /// Its path: absolute for the user's, and from the top of the checkout for the repository's.
+    pub name: String,
+    /// Whether it exited 0.
+    pub passed: bool,
+    /// Its exit status, unless it was killed or could not be started.
+    pub exit_code: Option<i32>,
+    /// Whether it was killed because the time was up.
+    pub timed_out: bool,
+    /// The last 8 KiB that it printed, on both streams.
+    pub output: String,
+}
+
+impl Check {
+    /// How it ended, in words: `exited 1`.
+    pub fn ending(&self) -> String {
+        match self.exit_code {
+            _ if self.timed_out => "timed out".to_owned(),
+            Some(code) => format!("exited {code}"),
+            None => "did not run to its end".to_owned(),
+        }
+    }
+}
+
+pub(crate) struct Hook {
+    pub(crate) file: PathBuf,
+    pub(crate) name: String,
+    is_executable: bool,
+}
+
+/// What the hooks of one event run in.
+pub(crate) struct Stage<'a> {
+    programs: &'a Programs,
+    folder: &'a Path,
+    surroundings: &'a dyn Surroundings,
+    variables: Vec<(&'static str, OsString)>,
+    /// What hooks have returned. Later ones get these as variables.
+    pub(crate) values: BTreeMap<String, String>,
+}
+
+/// The branch that an event is about.
+#[derive(Clone, Copy)]
+pub(crate) struct Topic<'a> {
+    pub(crate) branch: &'a BranchName,
+    pub(crate) base: Option<&'a BranchName>,
+    pub(crate) worktree: Option<&'a Path>,
+}
+
+impl Repository {
+    pub(crate) fn users_hooks(&self, event: Event) -> Result<Vec<Hook>, Error> {
+        self.user_hooks.as_ref().map_or(Ok(Vec::new()), |folder| Hook::find(folder, event, folder))
+    }
+}
+
+impl Hook {
+    /// `EVENT.sh`, and then the files in `EVENT.d` by name. They are named as if they were in `shown_in`.
+    fn find(folder: &Path, event: Event, shown_in: &Path) -> Result<Vec<Self>, Error> {
+        let more = PathBuf::from(format!("{}.d", event.name()));
+        let entries =
+            match folder.join(&more).read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>) {
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                    ) =>
+                {
+                    Vec::new()
+                }
+                entries => entries.map_err(Error::at(&folder.join(&more)))?,
+            };
+        let mut names: Vec<OsString> = entries.iter().map(|entry| entry.file_name()).collect();
+        names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
+        names.sort();
+        let hook = |path: PathBuf| {
+            let file = folder.join(&path);
+            // A link that leads nowhere is a check that fails, and not one that is not there.
+            let metadata = file
+                .metadata()
+                .or_else(|_| file.symlink_metadata())
+                .ok()
+                .filter(|own| !own.is_dir())?;
+            let is_executable = metadata.permissions().mode() & 0o111 != 0;
+            let name = shown_in.join(&path).display().to_string();
+            (is_executable || path.extension().is_some_and(|extension| extension == "sh"))
+                .then_some(Self { file, name, is_executable })
+        };
+        let first = more.with_extension("sh");
+        Ok([first]
+            .into_iter()
+            .chain(names.iter().map(|name| more.join(name)))
+            .filter_map(hook)
+            .collect())
+    }
+
+    /// A checkout's own hooks, and the places in it that they really lie in once links are followed.
+    pub(crate) fn of_checkout(
+        checkout: &Path,
+        event: Event,
+    ) -> Result<(Vec<Self>, Vec<PathBuf>), Error> {
+        let folder = checkout.join(REPOSITORY_HOOKS);
+        let hooks = Self::find(&folder, event, REPOSITORY_HOOKS.as_ref())?;
+        let root = checkout.canonicalize().map_err(Error::at(checkout))?;
+        let real =
+            |place: PathBuf| Some(place.canonicalize().ok()?.strip_prefix(&root).ok()?.to_owned());
+        let more = folder.join(format!("{}.d", event.name()));
+        let places =
+            hooks.iter().map(|hook| hook.file.clone()).chain([more]).filter_map(real).collect();
+        Ok((hooks, places))
+    }
+}
+
+impl<'a> Stage<'a> {
+    pub(crate) fn new(
+        programs: &'a Programs,
+        folder: &'a Path,
+        surroundings: &'a dyn Surroundings,
+    ) -> Self {
+        Self { programs, folder, surroundings, variables: Vec::new(), values: BTreeMap::new() }
+    }
+
+    /// Sets the variables that every event has.
+    pub(crate) fn about(
+        self,
+        event: Event,
+        topic: Topic<'_>,
+        repository: &Repository,
+        layout: &Layout,
+    ) -> Self {
+        self.with("TOWPATH_EVENT", event.name())
+            .with("TOWPATH_PROJECT", repository.project_folder(layout))
+            .with("TOWPATH_BRANCH", topic.branch.as_str())
+            .with("TOWPATH_BASE", topic.base.map_or("", BranchName::as_str))
+            .with("TOWPATH_SESSION_NAME", topic.branch.session_name())
+            .with("TOWPATH_SESSION_WORKTREE", topic.worktree.unwrap_or("".as_ref()))
+    }
+
+    pub(crate) fn with(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.variables.push((name, value.into()));
+        self
+    }
+
+    pub(crate) fn run(&mut self, hook: &Hook, deadline: Duration) -> Result<Check, Error> {
+        let Self { programs, folder, surroundings, .. } = *self;
+        surroundings.report(Progress::CheckStarted(&hook.name));
+        let replies = Replies::new().map_err(Error::at(&hook.file))?;
+        let mut output = Output::new(surroundings, &replies);
+        let mut start = |mut command: Command| {
+            forget_checkout(&mut command);
+            command.current_dir(folder).envs(&self.values).envs(self.variables.iter().cloned());
+            command.env("PWD", folder).env("TOWPATH_ANSWERS", replies.path());
+            towpath_host::stream(command, deadline, &|| surroundings.is_cancelled(), &mut |bytes| {
+                output.take(bytes)
+            })
+        };
+        let ending = match hook.is_executable.then(|| start(programs.command_at(&hook.file))) {
+            Some(Err(RunError::Io { source, .. }))
+                if source.raw_os_error() == Some(NOT_A_PROGRAM) =>
+            {
+                None
+            }
+            ending => ending,
+        };
+        let ending = ending.unwrap_or_else(|| {
+            let mut shell = programs.command_at("/bin/sh".as_ref());
+            shell.arg(&hook.file);
+            start(shell)
+        });
+        let (exit_code, timed_out) = match ending {
+            Ok(Ending::Exited(status)) => (status.code(), false),
+            Ok(Ending::Cancelled) => return Err(Error::Cancelled),
+            Ok(_) => (None, true),
+            Err(error) => {
+                output.take(format!("{error}\n").as_bytes());
+                (None, false)
+            }
+        };
+        let (output, values) = output.finish();
+        self.values.extend(values);
+        let check = Check {
+            name: hook.name.clone(),
+            passed: exit_code == Some(0),
+            exit_code,
+            timed_out,
+            output,
+        };
+        surroundings.report(Progress::CheckEnded(&check));
+        Ok(check)
+    }
+}

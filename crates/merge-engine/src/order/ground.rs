@@ -1,0 +1,358 @@
+//! The queue's steps, taken in a real repository.
+
+use std::collections::{HashMap, HashSet};
+
+use super::look::Seen;
+use super::queue::{Candidate, Fault, Ground, Verdict};
+use super::saved::Mark;
+use super::stack::{Misfit, Stack};
+use super::{Hold, LandOptions, LandReport, Landed, QueueState, Setback};
+use crate::names::listed;
+use crate::repository::Commit;
+use crate::verify::{Findings, Run, is_hook};
+use crate::{
+    BranchName, Error, ObjectId, Outcome, Progress, RepoPath, Repository, Status, Surroundings,
+    SyncOutcome, VerifyOutcome,
+};
+
+pub(super) struct GitGround<'r> {
+    repository: &'r Repository,
+    options: &'r LandOptions,
+    surroundings: &'r dyn Surroundings,
+    seen: Vec<Seen>,
+    user_checks: u64,
+    stack: Option<Stack<'r>>,
+    /// For each size of the stack that was checked, the commit and what was found.
+    checked: HashMap<usize, (Commit, Findings)>,
+    /// The trees that passed, each with the version of the user's hooks.
+    passed: HashSet<(ObjectId, u64)>,
+    /// A branch is synced once, and not again for each batch that lands before it.
+    synced_tips: HashSet<ObjectId>,
+    aside: HashMap<BranchName, Aside>,
+    landed: Vec<Landed>,
+    check_runs: usize,
+}
+
+/// An entry that was turned away through no fault of its agent's. It is tried again once it or its base moves.
+struct Aside {
+    mark: Mark,
+    base_tip: ObjectId,
+    hold: Hold,
+    reason: String,
+}
+
+impl<'r> GitGround<'r> {
+    pub(super) fn new(
+        repository: &'r Repository,
+        options: &'r LandOptions,
+        surroundings: &'r dyn Surroundings,
+    ) -> Self {
+        let (seen, user_checks, stack, checked, passed, synced_tips, aside, landed, check_runs) =
+            Default::default();
+        Self {
+            repository,
+            options,
+            surroundings,
+            seen,
+            user_checks,
+            stack,
+            checked,
+            passed,
+            synced_tips,
+            aside,
+            landed,
+            check_runs,
+        }
+    }
+
+    /// As things stood when the last pass ended.
+    pub(super) fn report(&self) -> LandReport {
+        let mut entries: Vec<_> = self.seen.iter().map(|seen| seen.queued.clone()).collect();
+        for entry in entries.iter_mut().filter(|entry| entry.state == QueueState::Ready) {
+            entry.wait(Hold::Overtaken, "it or its base kept changing while it was being checked");
+        }
+        LandReport { entries, landed: self.landed.clone(), check_runs: self.check_runs }
+    }
+
+    fn stacked(&self) -> &Stack<'r> {
+        self.stack.as_ref().expect("the queue stacks before it checks or lands")
+    }
+
+    fn seen(&mut self, branch: &BranchName) -> &mut Seen {
+        self.seen
+            .iter_mut()
+            .find(|seen| seen.queued.branch == *branch)
+            .expect("every candidate was seen")
+    }
+
+    fn leave(&mut self, landed: Vec<Landed>) -> Result<(), Error> {
+        if !landed.is_empty() {
+            self.repository
+                .strike_from_order(&Vec::from_iter(landed.iter().map(|own| own.branch.clone())))?;
+        }
+        landed.iter().for_each(|landed| self.surroundings.report(Progress::Landed(landed)));
+        self.landed.extend(landed);
+        Ok(())
+    }
+
+    fn tip(&self, branch: &BranchName) -> Result<Commit, Error> {
+        self.repository
+            .commit_at(branch)?
+            .ok_or_else(|| Error::NoSuchBranch { branch: branch.clone() })
+    }
+
+    fn give_back(
+        &mut self,
+        branch: &BranchName,
+        tip: Commit,
+        setback: Setback,
+    ) -> Result<(), Error> {
+        let (surroundings, mark) = (
+            self.surroundings,
+            Mark { tip: tip.id, tree: tip.tree, user_checks: self.user_checks },
+        );
+        let queued = &mut self.seen(branch).queued;
+        queued.tip = Some(mark.tip.clone());
+        queued.set_back(setback.clone());
+        surroundings.report(Progress::Returned(queued));
+        self.repository.change_order(|order| {
+            // It may have been taken out meanwhile.
+            if let Ok(place) = order.place_of(branch) {
+                order.entries[place].returned = Some((mark, setback));
+            }
+            Ok(())
+        })
+    }
+
+    /// Returns the conflicts, if there are any.
+    fn sync(&mut self, status: &Status) -> Result<Option<Vec<RepoPath>>, Error> {
+        let is_needed = status.outcome != Outcome::Clean
+            || !status.uncommitted.is_empty()
+            || !status.plan.blockers.is_empty();
+        if !is_needed && (status.behind == 0 || self.synced_tips.contains(&status.tip)) {
+            return Ok(None);
+        }
+        let request = self.seen(&status.branch).request.clone();
+        match self.repository.sync_if_idle(&request, self.surroundings) {
+            Ok(synced) if synced.outcome == SyncOutcome::Conflicts => {
+                return Ok(Some(synced.conflicts));
+            }
+            Ok(synced) if synced.outcome == SyncOutcome::Synced => {
+                self.surroundings.report(Progress::Synced(&status.branch))
+            }
+            Ok(_) => {}
+            Err(Error::NoWorktree { .. }) => return Ok(Some(status.conflicts.clone())),
+            // The batch is merged elsewhere, so a worktree that cannot take the base in is no hindrance.
+            Err(Error::Blocked { .. }) if !is_needed => {}
+            Err(error) => return Err(error),
+        }
+        self.synced_tips.insert(self.tip(&status.branch)?.id);
+        Ok(None)
+    }
+
+    fn try_stack(&mut self, Candidate { branch, base }: &Candidate) -> Result<bool, Error> {
+        let status = self.seen(branch).status.clone().expect("a candidate has a branch and a base");
+        if let Some(files) = self.sync(&status)? {
+            return self
+                .give_back(branch, self.tip(branch)?, Setback::Conflict { files })
+                .map(|()| false);
+        }
+        let (repository, tip) = (self.repository, self.tip(branch)?);
+        let stack = match &mut self.stack {
+            Some(stack) if stack.base == *base => stack,
+            stack => {
+                let layout = repository.layout()?;
+                stack.insert(Stack::on(repository, &layout, &layout.find(base)?)?)
+            }
+        };
+        match stack.push(branch, tip, &self.options.pr_docs)? {
+            Some(Misfit::Blocked(blocker)) => Err(Error::Blocked { blockers: vec![blocker] }),
+            misfit => Ok(misfit.is_none()),
+        }
+    }
+
+    /// The agent gets the base too, or it could not see the failure for itself.
+    fn return_failed(
+        &mut self,
+        branch: &BranchName,
+        checked: &Commit,
+        findings: &Findings,
+    ) -> Result<(), Error> {
+        let (request, mut tip) = (self.seen(branch).request.clone(), self.tip(branch)?);
+        if tip != *checked {
+            return Ok(());
+        }
+        if let Ok(synced) = self.repository.sync_if_idle(&request, self.surroundings) {
+            if !synced.committed.is_empty() || synced.outcome == SyncOutcome::Conflicts {
+                return Ok(());
+            }
+            tip = self.tip(branch)?;
+        }
+        let checks = findings.checks.iter().filter(|check| !check.passed).cloned().collect();
+        self.give_back(branch, tip, Setback::FailedChecks { checks })
+    }
+}
+
+impl Ground for GitGround<'_> {
+    fn candidates(&mut self) -> Result<Vec<Candidate>, Error> {
+        let Self { repository, surroundings, .. } = *self;
+        if surroundings.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        repository.settle(surroundings)?;
+        let layout = repository.layout()?;
+        (self.stack, self.checked, self.user_checks) =
+            (None, HashMap::new(), repository.user_checks_version());
+        self.seen = repository.look_at_order(&layout, surroundings)?;
+
+        let (mut candidates, mut landed) = (Vec::new(), Vec::new());
+        for Seen { queued, status, .. } in &mut self.seen {
+            let Some(status) = status else { continue };
+            let (branch, base) = (queued.branch.clone(), status.base.clone());
+            let is_as_it_was = |Aside { mark, base_tip, .. }: &&Aside| {
+                *mark == Mark::of(status, self.user_checks) && *base_tip == layout.tip(&base).id
+            };
+            let hooks: Vec<RepoPath> = status
+                .files
+                .iter()
+                .filter(|file| self.options.verify.is_some() && is_hook(file))
+                .cloned()
+                .collect();
+            match (queued.state, self.aside.get(&branch).filter(is_as_it_was)) {
+                (QueueState::Landed, _) => landed.push(Landed {
+                    branch,
+                    base,
+                    commit: None,
+                    passed: false,
+                    removed: Vec::new(),
+                }),
+                (QueueState::Ready, Some(aside)) => queued.wait(aside.hold, &aside.reason),
+                (QueueState::Ready, None)
+                    if !hooks.is_empty() && !surroundings.trusts_hooks(&hooks) =>
+                {
+                    queued.wait(Hold::UntrustedHooks, untrusted(&hooks))
+                }
+                (QueueState::Ready, None) => candidates.push(Candidate { branch, base }),
+                _ => {}
+            }
+        }
+        self.seen.retain(|seen| seen.queued.state != QueueState::Landed);
+        self.leave(landed).map(|()| candidates)
+    }
+
+    /// What goes wrong with one entry holds up no other.
+    fn stack(&mut self, candidate: &Candidate) -> Result<bool, Error> {
+        match self.try_stack(candidate) {
+            Err(Error::Blocked { blockers }) => self.seen(&candidate.branch).queued.block(blockers),
+            Err(
+                error @ (Error::Git { .. }
+                | Error::Raced { .. }
+                | Error::NoSuchBranch { .. }
+                | Error::BaseGone { .. }),
+            ) => self.seen(&candidate.branch).queued.wait(Hold::Error, error),
+            stacked => return stacked,
+        }
+        Ok(false)
+    }
+
+    fn check(&mut self, size: usize) -> Result<Verdict, Error> {
+        let (Self { repository, surroundings, .. }, stack) = (&*self, self.stacked());
+        let (merge, base, branches) = (&stack.result(size)?, &stack.base, &stack.branches(size));
+        let (key, layout) = ((merge.tree.clone(), self.user_checks), &repository.layout()?);
+        let findings = match &self.options.verify {
+            Some(options) if !self.passed.contains(&key) => {
+                surroundings.report(Progress::Checking(branches, base));
+                Run {
+                    repository,
+                    layout,
+                    options,
+                    surroundings: *surroundings,
+                    base,
+                    base_tip: &stack.base_tip,
+                    branches,
+                    merge,
+                }
+                .try_out()?
+            }
+            _ => Findings::default(),
+        };
+        let verdict = match findings.outcome() {
+            VerifyOutcome::Failed => Verdict::Failed,
+            outcome if outcome == VerifyOutcome::Passed || self.passed.contains(&key) => {
+                Verdict::Passed
+            }
+            _ if findings.untrusted_hooks.is_empty() => Verdict::NothingChecked,
+            _ => Verdict::Untrusted,
+        };
+        self.check_runs += usize::from(!findings.checks.is_empty());
+        self.passed.extend((verdict == Verdict::Passed).then_some(key));
+        self.checked.insert(size, (merge.clone(), findings));
+        Ok(verdict)
+    }
+
+    fn land(&mut self, size: usize) -> Result<Vec<BranchName>, Error> {
+        let (stack, (commit, _)) = (self.stacked(), &self.checked[&size]);
+        let (layout, order) = (self.repository.layout()?, self.repository.saved_order()?);
+        let is_as_stacked = |branch: &BranchName, tip: &Commit| {
+            order.place_of(branch).is_ok()
+                && layout.find(branch).is_ok_and(|branch| layout.tip(&branch) == tip)
+        };
+        let moved =
+            stack.layers[..size].iter().filter(|layer| !is_as_stacked(&layer.branch, &layer.tip));
+        let (moved, branches) =
+            (Vec::from_iter(moved.map(|layer| layer.branch.clone())), stack.branches(size));
+        if !moved.is_empty() {
+            return Ok(moved);
+        }
+        match self.repository.land_together(
+            &stack.base,
+            (&stack.base_tip.id, commit),
+            &branches,
+            self.surroundings,
+        ) {
+            Err(Error::Blocked { .. } | Error::Raced { .. }) => return Ok(branches),
+            landing => landing?,
+        }
+        let passed = self.passed.contains(&(commit.tree.clone(), self.user_checks));
+        let landed = stack.layers[..size].iter().map(|layer| Landed {
+            branch: layer.branch.clone(),
+            base: stack.base.clone(),
+            commit: Some(commit.id.clone()),
+            passed,
+            removed: layer.docs.clone(),
+        });
+        self.leave(landed.collect()).map(|()| Vec::new())
+    }
+
+    fn turn_away(&mut self, place: usize, fault: Fault) -> Result<(), Error> {
+        let (_, findings) = self
+            .checked
+            .remove(&(place + 1))
+            .expect("bisection ends beside a size that it checked");
+        let stack = self.stacked();
+        let (branch, tip, base) =
+            (stack.layers[place].branch.clone(), stack.layers[place].tip.clone(), &stack.base);
+        let (hold, reason) = match fault {
+            Fault::Own(Verdict::Failed) => return self.return_failed(&branch, &tip, &findings),
+            Fault::Own(Verdict::Untrusted) => {
+                (Hold::UntrustedHooks, untrusted(&findings.untrusted_hooks))
+            }
+            Fault::Own(_) => {
+                (Hold::NothingChecked, "a pass is required, and no hook checks it".to_owned())
+            }
+            Fault::Base => {
+                (Hold::FailingBase, format!("it fails the checks, and so does {base} without it"))
+            }
+        };
+        let (base_tip, mark) = (
+            self.tip(base)?.id,
+            Mark { tip: tip.id, tree: tip.tree, user_checks: self.user_checks },
+        );
+        self.aside.insert(branch, Aside { mark, base_tip, hold, reason });
+        Ok(())
+    }
+}
+
+fn untrusted(hooks: &[RepoPath]) -> String {
+    format!("it changes the hooks that would check it: {}", listed(hooks))
+}

@@ -1,0 +1,202 @@
+//! The land order: a list of branches to sync, verify and merge, one after another.
+
+mod ground;
+mod look;
+mod queue;
+mod saved;
+mod stack;
+
+use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use towpath_session_model::lossy_optional_path;
+
+use crate::{
+    Blocker, BranchName, Check, Error, ObjectId, Progress, RepoPath, Repository, Surroundings,
+    VerifyOptions,
+};
+
+use ground::GitGround;
+use queue::{Queue, Rules};
+
+const REST: Duration = Duration::from_secs(2);
+const NAPS: u32 = 20;
+
+/// How the land order is run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LandOptions {
+    /// How to run the checks. With none, they are not run.
+    pub verify: Option<VerifyOptions>,
+    /// Whether only trees that passed may land. Otherwise so may those for which there is no check.
+    pub requires_pass: bool,
+    /// Whether to check the entries that are ready together, rather than each in turn.
+    pub is_batched: bool,
+    /// Whether to go on until the order is empty, rather than until nothing more can move.
+    pub waits: bool,
+    /// The files to remove as a branch lands, each from the top of the checkout. `{branch}` stands for
+    /// its name, and `{name}` for that without `towpath/`. A path with neither is removed only if the
+    /// branch added it.
+    pub pr_docs: Vec<String>,
+}
+
+impl LandOptions {
+    /// Checks in batches, and no waiting.
+    pub fn new(verify: VerifyOptions) -> Self {
+        Self {
+            verify: Some(verify),
+            requires_pass: false,
+            is_batched: true,
+            waits: false,
+            pr_docs: Vec::new(),
+        }
+    }
+}
+
+/// An entry of the land order.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Queued {
+    /// The branch.
+    pub branch: BranchName,
+    /// What it lands on, if both are there.
+    pub base: Option<BranchName>,
+    /// The commit that it is at.
+    pub tip: Option<ObjectId>,
+    /// Where it is checked out.
+    #[serde(serialize_with = "lossy_optional_path")]
+    pub worktree: Option<PathBuf>,
+    /// Whether it can go.
+    pub state: QueueState,
+    /// What sort of thing holds it back, if it is `waiting`.
+    pub hold: Option<Hold>,
+    /// Why it cannot go, for a person to read.
+    pub reason: Option<String>,
+    /// What stands in its way, as far as that would also stop a merge.
+    pub blockers: Vec<Blocker>,
+    /// What its agent has to deal with, if it is `returned`.
+    pub setback: Option<Setback>,
+}
+
+/// Whether an entry can go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum QueueState {
+    /// The next run tries it.
+    Ready,
+    /// Something holds it back. Those behind it go first.
+    Waiting,
+    /// It is with its agent, and is tried again when its branch moves.
+    Returned,
+    /// Its base has all of it. The next run takes it out of the order.
+    Landed,
+}
+
+/// What an entry is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Hold {
+    /// Its blockers, such as the user's edits or a running turn.
+    Blocked,
+    /// Its branch or its base is gone.
+    Missing,
+    /// Its agent has done nothing yet.
+    Empty,
+    /// It changes the hooks that would check it, and nobody has agreed to that.
+    UntrustedHooks,
+    /// A pass is required, and there is no check.
+    NothingChecked,
+    /// It fails, and so does its base without it.
+    FailingBase,
+    /// It or its base kept changing while it was being checked.
+    Overtaken,
+    /// Git refused something.
+    Error,
+}
+
+/// Why an entry went back to its agent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Setback {
+    /// It conflicts with its base. If it has a worktree, that merge is open there.
+    Conflict {
+        /// Where. Some conflicts have no path.
+        files: Vec<RepoPath>,
+    },
+    /// It failed when merged with its base.
+    FailedChecks {
+        /// The hooks that failed.
+        checks: Vec<Check>,
+    },
+}
+
+/// An entry that has left the order, since its base has it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Landed {
+    /// The branch.
+    pub branch: BranchName,
+    /// Its base.
+    pub base: BranchName,
+    /// Where the base went with its batch, or `null` if there was nothing left to land.
+    pub commit: Option<ObjectId>,
+    /// Whether that commit's tree passed the checks.
+    pub passed: bool,
+    /// Its PR docs, which the base does not have.
+    pub removed: Vec<RepoPath>,
+}
+
+/// What a run of the land order did.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LandReport {
+    /// The entries that are in the order now, first to last.
+    pub entries: Vec<Queued>,
+    /// Those that have left it, in the order that they landed.
+    pub landed: Vec<Landed>,
+    /// How many trees the checks were run on.
+    pub check_runs: usize,
+}
+
+impl Repository {
+    /// The land order, and how each entry stands now. This changes nothing.
+    pub fn order(&self, surroundings: &dyn Surroundings) -> Result<Vec<Queued>, Error> {
+        Ok(self
+            .look_at_order(&self.layout()?, surroundings)?
+            .into_iter()
+            .map(|seen| seen.queued)
+            .collect())
+    }
+
+    /// Syncs, verifies and lands every entry that can go. Runs in several processes take turns, and
+    /// wherever one is cut off, each entry is still in the order or has landed.
+    pub fn run_order(
+        &self,
+        options: &LandOptions,
+        surroundings: &dyn Surroundings,
+    ) -> Result<LandReport, Error> {
+        let rules = Rules { requires_pass: options.requires_pass, is_batched: options.is_batched };
+        let (mut ground, passes) =
+            (GitGround::new(self, options, surroundings), self.pass_folder());
+        loop {
+            let lock = self.wait_for_lock(&passes, surroundings)?;
+            self.sweep_trials(&self.layout()?)?;
+            Queue::pass(&mut ground, rules)?;
+            drop(lock);
+            let report = ground.report();
+            if !options.waits || report.entries.is_empty() {
+                return Ok(report);
+            }
+            surroundings.report(Progress::Resting(&report.entries));
+            (0..NAPS)
+                .take_while(|_| !surroundings.is_cancelled())
+                .for_each(|_| thread::sleep(REST / NAPS));
+        }
+    }
+}

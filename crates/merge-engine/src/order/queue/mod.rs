@@ -1,0 +1,146 @@
+//! Which entries go together, which are checked, and which land. Nothing here touches a repository.
+//!
+//! A batch is a stack of merges on the base, in the order of the entries. If all of it fails,
+//! bisection finds a start of it that passes, and that fails with one more entry. That start lands,
+//! that entry is turned away, and the rest make the next batch.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::{BranchName, Error};
+
+/// After this many of its batches were overtaken, an entry leaves the rest of a pass to the others.
+const TRIES: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Candidate {
+    pub(super) branch: BranchName,
+    pub(super) base: BranchName,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Passed,
+    Failed,
+    NothingChecked,
+    /// The hooks have been changed, and nobody has agreed to run them.
+    Untrusted,
+}
+
+/// Why an entry does not land.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fault {
+    Own(Verdict),
+    /// It fails, and so does its base without it.
+    Base,
+}
+
+/// What the queue works on.
+pub(super) trait Ground {
+    /// The entries that nothing holds back, in order. The stack is empty afterwards.
+    fn candidates(&mut self) -> Result<Vec<Candidate>, Error>;
+
+    /// Merges an entry onto the stack, unless it cannot go there now.
+    fn stack(&mut self, candidate: &Candidate) -> Result<bool, Error>;
+
+    /// Checks the base with the first `size` entries of the stack.
+    fn check(&mut self, size: usize) -> Result<Verdict, Error>;
+
+    /// Lands the first `size` entries, and takes them out of the order. If something has changed
+    /// since they were stacked, it lands none, and returns those that this concerns.
+    fn land(&mut self, size: usize) -> Result<Vec<BranchName>, Error>;
+
+    /// Keeps the entry at this place in the stack from being a candidate until something changes.
+    fn turn_away(&mut self, place: usize, fault: Fault) -> Result<(), Error>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rules {
+    pub(super) requires_pass: bool,
+    pub(super) is_batched: bool,
+}
+
+pub(super) struct Queue<'g, G> {
+    ground: &'g mut G,
+    rules: Rules,
+    /// The bases that fail by themselves. Any one entry may be the cure, so each is tried alone.
+    failing: HashSet<BranchName>,
+    tries: HashMap<BranchName, usize>,
+}
+
+impl<'g, G: Ground> Queue<'g, G> {
+    /// Goes on until nothing more can move.
+    pub(super) fn pass(ground: &'g mut G, rules: Rules) -> Result<(), Error> {
+        let mut queue = Self { ground, rules, failing: HashSet::new(), tries: HashMap::new() };
+        loop {
+            let batch = queue.gather()?;
+            if batch.is_empty() {
+                return Ok(());
+            }
+            queue.settle(&batch)?;
+        }
+    }
+
+    /// A batch ends at an entry for another base, which may be the branch of one that comes later.
+    fn gather(&mut self) -> Result<Vec<Candidate>, Error> {
+        let mut batch: Vec<Candidate> = Vec::new();
+        for candidate in self.ground.candidates()? {
+            let is_full = |first: &Candidate| {
+                !self.rules.is_batched
+                    || self.failing.contains(&first.base)
+                    || first.base != candidate.base
+            };
+            if batch.first().is_some_and(is_full) {
+                break;
+            }
+            if self.tries.get(&candidate.branch).is_none_or(|&tries| tries < TRIES)
+                && self.ground.stack(&candidate)?
+            {
+                batch.push(candidate);
+            }
+        }
+        Ok(batch)
+    }
+
+    fn settle(&mut self, batch: &[Candidate]) -> Result<(), Error> {
+        let (base, (good, refusal)) = (&batch[0].base, self.bisect(batch.len())?);
+        if good > 0 {
+            let overtaken = self.ground.land(good)?;
+            if !overtaken.is_empty() {
+                overtaken
+                    .into_iter()
+                    .for_each(|branch| *self.tries.entry(branch).or_default() += 1);
+                return Ok(());
+            }
+            self.failing.remove(base);
+        }
+        let Some(verdict) = refusal else { return Ok(()) };
+        // Otherwise a broken base would send every agent to mend it.
+        if good == 0
+            && verdict == Verdict::Failed
+            && batch.len() > 1
+            && self.ground.check(0)? == Verdict::Failed
+        {
+            self.failing.insert(base.clone());
+        }
+        let is_bases = verdict == Verdict::Failed && self.failing.contains(base);
+        *self.tries.entry(batch[good].branch.clone()).or_default() += 1;
+        self.ground.turn_away(good, if is_bases { Fault::Base } else { Fault::Own(verdict) })
+    }
+
+    /// How many entries may land, and unless that is all, the verdict with one more.
+    fn bisect(&mut self, size: usize) -> Result<(usize, Option<Verdict>), Error> {
+        let (mut good, mut bad, mut refusal, mut tried) = (0, size + 1, None, size);
+        while tried > good {
+            match self.ground.check(tried)? {
+                Verdict::Passed => good = tried,
+                Verdict::NothingChecked if !self.rules.requires_pass => good = tried,
+                verdict => (bad, refusal) = (tried, Some(verdict)),
+            }
+            tried = good.midpoint(bad);
+        }
+        Ok((good, refusal))
+    }
+}
+
+#[cfg(test)]
+mod tests;

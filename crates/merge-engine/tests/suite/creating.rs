@@ -1,0 +1,191 @@
+//! Making a session's worktree, its hooks, and committing its turns.
+
+use towpath_merge_engine::{AgentIds, Created, Event, NewWorktree, Surroundings};
+
+use super::*;
+
+impl World {
+    fn create(&self, name: &str) -> Result<Created, Error> {
+        self.engine().create(&NewWorktree::named(name), &Unattended)
+    }
+
+    fn engine_in(&self, checkout: &Path) -> Repository {
+        Repository::open(GitProgram::new(self.home.programs()), checkout)
+            .unwrap()
+            .with_lifecycle_hooks(self.home.programs())
+    }
+}
+
+#[test]
+fn a_worktree_gets_its_base_and_the_ignored_build_folders_and_leaves_the_checkout_clean() {
+    let world = World::new();
+    world
+        .main
+        .write("target/debug/app", "built")
+        .write("node_modules/x", "not ignored")
+        .write(".env", "secret");
+    let created = world.create("ui/cart").unwrap();
+    let checkout = Checkout::at_path(&created.worktree);
+    assert_eq!(created.worktree, world.main.path().join(".towpath/worktrees/ui-cart"));
+    assert_eq!(world.main.git(&["config", "branch.towpath/ui/cart.towpathBase"]), "main");
+    assert_eq!(
+        [checkout.read("target/debug/app"), checkout.status(), world.main.status()],
+        ["built", "", "?? node_modules/"]
+    );
+    assert!(!created.worktree.join(".env").exists());
+}
+
+#[test]
+fn a_fork_starts_from_its_parent_and_lands_back_on_it() {
+    let world = World::diverged();
+    let mut new = NewWorktree::named("fork");
+    (new.base, new.parent) = (Some("fix".into()), "../{project}-trees".into());
+    let created = world.engine().create(&new, &Unattended).unwrap();
+    assert_eq!(created.worktree, world.home.path().join("api-trees/fork"));
+    Checkout::at_path(&created.worktree).save(&[("d", "forked")]);
+    world.engine().merge(&Request::new("towpath/fork"), &Unattended).unwrap();
+    assert!(world.fix.read("d") == "forked" && !world.main.path().join("d").exists());
+}
+
+#[test]
+fn a_bad_or_taken_name_makes_nothing() {
+    let world = World::new();
+    world.create("taken").unwrap();
+    world.main.write(".towpath/worktrees/mine/notes", "kept");
+    let before = [world.main.git(&["for-each-ref"]), world.main.read(".git/config")];
+    for name in [
+        "",
+        "-f",
+        "../up",
+        "a b",
+        "a..b",
+        "a.lock",
+        "a/",
+        "$(id)",
+        &"x".repeat(101),
+        "taken",
+        "towpath/taken",
+        "taken/more",
+        "mine",
+    ] {
+        world.create(name).unwrap_err();
+        assert_eq!(
+            [world.main.git(&["for-each-ref"]), world.main.read(".git/config")],
+            before,
+            "{name}"
+        );
+    }
+    let mut new = NewWorktree::named("taken");
+    new.may_number = true;
+    assert_eq!(
+        world.engine().create(&new, &Unattended).unwrap().branch.as_str(),
+        "towpath/taken-2"
+    );
+}
+
+#[test]
+fn hooks_run_in_order_from_the_main_checkout_and_a_failure_stops_nothing() {
+    let world = World::new();
+    for event in ["created", "deleted"] {
+        world.script(
+            format!("hooks/session-{event}.sh"),
+            "echo user $TOWPATH_EVENT >> ~/log; exit 3",
+        );
+        world.home.file(format!("hooks/session-{event}.d/more.sh"), "echo more >> ~/log");
+        world.script(
+            format!("api/.towpath/hooks/session-{event}.d/own"),
+            "echo own $TOWPATH_SESSION_NAME $TOWPATH_BASE $PWD $(ls a) >> ~/log",
+        );
+    }
+    let created = world.create("new").unwrap();
+    assert!(created.hooks.iter().map(|hook| hook.exit_code).eq([3, 0, 0].map(Some)));
+    Checkout::at_path(&created.worktree)
+        .save(&[(".towpath/hooks/session-deleted.sh", "echo agent >> ~/log")]);
+    let request = Request::new("towpath/new");
+    world
+        .engine()
+        .remove(&request, &world.engine().losses(&request, &Unattended).unwrap(), &Unattended)
+        .unwrap();
+    let own = "own new main ~/api/.towpath/worktrees/new a";
+    assert_eq!(
+        world.log(),
+        format!("user session-created\nmore\n{own}\n{own}\nuser session-deleted\nmore\n")
+    );
+}
+
+struct Agreeable;
+
+impl Surroundings for Agreeable {
+    fn agrees(&self, question: &str) -> bool {
+        question == "Install?"
+    }
+}
+
+#[test]
+fn a_hook_sets_values_and_its_questions_are_declined_unless_someone_answers() {
+    let world = World::new();
+    let ask = r#"echo "::towpath ask Install?"; read answer < "$TOWPATH_ANSWERS""#;
+    world.script(
+        "hooks/session-created.d/1",
+        &format!("{ask}; echo \"::towpath set SAID=$answer\"; echo '::towpath set no name=x'"),
+    );
+    world.script("hooks/session-created.d/2", "echo $SAID >> ~/log");
+    let created = world.create("alone").unwrap();
+    assert_eq!(created.values, [("SAID".to_owned(), "no".to_owned())].into());
+    assert_eq!(created.hooks[0].output, "::towpath set no name=x\n");
+    world.engine().create(&NewWorktree::named("attended"), &Agreeable).unwrap();
+    assert_eq!(world.log(), "no\nyes\n");
+}
+
+#[test]
+fn a_turns_hooks_get_the_agents_ids() {
+    let world = World::new();
+    world.script(
+        "api/.towpath/hooks/session-turn.sh",
+        "echo $TOWPATH_BRANCH $TOWPATH_SESSION_ID $TOWPATH_TURN_ID >> ~/log",
+    );
+    let (engine, mut ids) = (world.engine_in(world.fix.path()), AgentIds::default());
+    (ids.session, ids.turn) = (Some("e721".into()), Some("t1".into()));
+    engine.announce(Event::Turn, &ids, &Unattended).unwrap();
+    assert!(world.log() == "fix e721 t1\n" && !engine.has_hooks(Event::Ready).unwrap());
+}
+
+#[test]
+fn a_turn_is_committed_as_the_tool_and_never_in_the_main_checkout_or_an_open_merge() {
+    let world = World::conflicting();
+    world.home.file(
+        ".gitconfig",
+        "[user]\nname = Sample\nemail = sample@example.com\n[commit]\ngpgSign = true\n",
+    );
+    world.script("api/.git/hooks/pre-commit", "exit 1");
+    let commit = |checkout: &Checkout| {
+        world.engine_in(checkout.path()).commit_turn(&Unattended).unwrap().len()
+    };
+    assert_eq!(
+        [
+            commit(world.fix.write("new", "").write(".env", "")),
+            commit(&world.fix),
+            commit(world.main.write("new", ""))
+        ],
+        [1, 0, 0]
+    );
+    assert_eq!(world.fix.git(&["log", "-1", "--format=%an %cn"]), "Towpath Towpath");
+
+    assert!(!world.fix.succeeds(&["merge", "main"]));
+    assert_eq!(commit(&world.fix), 0);
+    world.fix.write("a", "resolved").git(&["add", "a"]);
+    assert_eq!((commit(&world.fix), world.fix.status().as_str()), (0, "M  a"));
+}
+
+#[test]
+fn a_worktree_is_made_again_only_where_it_was() {
+    let world = World::diverged();
+    let recreate = |folder: &str| {
+        world.engine().recreate(&"fix".into(), &world.home.path().join(folder), &Unattended)
+    };
+    assert!(recreate("fix").is_err() && recreate("other").is_err());
+    fs::remove_dir_all(world.fix.path()).unwrap();
+    assert_eq!(world.describe(&recreate("other").unwrap_err()), "fix is checked out in ~/fix");
+    recreate("fix").unwrap();
+    assert_eq!(world.fix.read("a"), "fixed\n");
+}

@@ -1,0 +1,105 @@
+//! The documents of the commands that start sessions, land them in order and write to them.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+use towpath_handoff::{Note, TrayItem};
+use towpath_host::tmux::Pane;
+use towpath_merge_engine::{BranchName, Created, Deleted, LandReport, Loss, Request};
+use towpath_session_model::{Harness, ResumeSpec, Warning};
+
+/// The output of `towpath start`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Start {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The branch and its worktree.
+    #[serde(flatten)]
+    pub created: Created,
+    /// The harness.
+    pub harness: Harness,
+    /// What starts it there.
+    #[serde(flatten)]
+    pub command: ResumeSpec,
+    /// Where that is running, if it was started in tmux.
+    pub pane: Option<Pane>,
+    /// How many uncommitted files the branch that it forks from has. The fork has none of them.
+    pub left_behind: usize,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}
+
+/// The output of `towpath remove`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Remove {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The branches, each fork before its base.
+    pub branches: Vec<Removal>,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}
+
+/// A branch that is to be removed.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Removal {
+    /// The branch.
+    pub branch: BranchName,
+    /// What would be lost, and whatever else stands in the way.
+    #[serde(serialize_with = "sentences")]
+    #[schemars(with = "Vec<String>")]
+    pub losses: Vec<Loss>,
+    /// What is gone, once it is.
+    pub deleted: Option<Deleted>,
+    /// Why it is still there, if that was tried.
+    pub problem: Option<String>,
+    #[serde(skip)]
+    pub(crate) place: (PathBuf, Request),
+}
+
+fn sentences<S: Serializer>(losses: &[Loss], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(losses.iter().map(ToString::to_string))
+}
+
+/// The output of every `towpath land` command.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Land {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The order, and what a run did.
+    #[serde(flatten)]
+    pub report: LandReport,
+    /// The notes that a run wrote or handed over.
+    pub notes: Vec<Note>,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}
+
+/// The output of `towpath notes` and `towpath send`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Notes {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The notes that were listed, handed over or dismissed, oldest first.
+    pub notes: Vec<Note>,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}
+
+/// The output of every `towpath tray` command.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Tray {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// What is in the tray, first to last.
+    pub items: Vec<TrayItem>,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}

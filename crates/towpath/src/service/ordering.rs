@@ -1,0 +1,155 @@
+//! The land order.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use towpath_handoff::Note;
+use towpath_merge_engine::{
+    BranchName, LandOptions, LandReport, Progress, Repository, Surroundings, Unattended,
+};
+use towpath_session_model::Warning;
+
+use super::Towpath;
+use super::agents::WithSessions;
+use super::noting::Post;
+use super::targets::Target;
+use crate::Error;
+use crate::documents::{Land, SCHEMA_VERSION};
+
+/// How to run the land order. The default checks in batches, and stops when nothing more can move.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct OrderOptions {
+    /// Land only trees that passed, even if the configuration does not ask for that.
+    pub requires_verify: bool,
+    /// Run no checks. If a pass is required, that is an error.
+    pub skips_verify: bool,
+    /// Check each entry by itself.
+    pub one_at_a_time: bool,
+    /// Go on until the order is empty.
+    pub waits: bool,
+    /// How long each run of the checks may take.
+    pub timeout: Option<Duration>,
+}
+
+impl Towpath {
+    /// The land order of the environment's repository. This changes nothing.
+    pub fn land_order(&self) -> Result<Land, Error> {
+        self.order_of(&self.repository(self.environment.cwd())?)
+    }
+
+    /// Puts branches of one repository at the end of its land order, and returns that. One that is there
+    /// already keeps its place, and is tried again.
+    pub fn add_to_land_order(&self, targets: &[Target]) -> Result<Land, Error> {
+        let found =
+            targets.iter().map(|target| self.find_target(target)).collect::<Result<Vec<_>, _>>()?;
+        let Some(repository) = found.first().map(|first| first.repository.clone()) else {
+            return self.land_order();
+        };
+        if found.iter().any(|other| other.repository.git_folder() != repository.git_folder()) {
+            return Err(Error::SeveralRepositories);
+        }
+        repository.add_to_order(&Vec::from_iter(found.into_iter().map(|found| found.request)))?;
+        self.order_of(&repository)
+    }
+
+    /// Moves an entry to a place, counted from 1, or else to the end.
+    pub fn move_in_land_order(&self, target: &str, place: usize) -> Result<Land, Error> {
+        let (repository, branch) = self.find_entry(target)?;
+        repository.move_in_order(&branch, place.saturating_sub(1))?;
+        self.order_of(&repository)
+    }
+
+    /// Takes entries out of a land order. Their branches stay.
+    pub fn remove_from_land_order(&self, targets: &[String]) -> Result<Land, Error> {
+        let (repositories, branches): (Vec<_>, Vec<_>) =
+            targets.iter().map(|target| self.find_entry(target)).collect::<Result<_, _>>()?;
+        let Some(repository) = repositories.first() else { return self.land_order() };
+        if repositories.iter().any(|other| other.git_folder() != repository.git_folder()) {
+            return Err(Error::SeveralRepositories);
+        }
+        repository.remove_from_order(&branches)?;
+        self.order_of(repository)
+    }
+
+    /// Syncs, verifies and lands every entry that can go, and sends conflicts and failures to their
+    /// agents. `on_note` hears of each note as it is written or handed over.
+    pub fn run_land_order(
+        &self,
+        options: &OrderOptions,
+        surroundings: &dyn Surroundings,
+        on_note: &(dyn Fn(&Note) + Sync),
+    ) -> Result<Land, Error> {
+        let repository = self.repository(self.environment.cwd())?;
+        let mut land = LandOptions::new(self.verify_options(options.timeout));
+        land.requires_pass = options.requires_verify || self.config.land.require_verify;
+        if options.skips_verify && land.requires_pass {
+            return Err(Error::VerifyRequired);
+        }
+        land.verify.take_if(|_| options.skips_verify);
+        (land.is_batched, land.waits, land.pr_docs) =
+            (!options.one_at_a_time, options.waits, self.config.land.pr_docs.clone());
+
+        let courier =
+            Mutex::new(Courier { post: Post::new(self, &repository), has_landed: false, on_note });
+        let listen = |progress: Progress<'_>| {
+            if matches!(
+                progress,
+                Progress::Returned(_) | Progress::Landed(_) | Progress::Resting(_)
+            ) {
+                courier.lock().unwrap_or_else(PoisonError::into_inner).hear(progress);
+            }
+        };
+        let report = repository.run_order(
+            &land,
+            &WithSessions::new(self, &repository, surroundings).heard_by(&listen),
+        )?;
+        listen(Progress::Resting(&report.entries));
+        let (notes, warnings) =
+            courier.into_inner().unwrap_or_else(PoisonError::into_inner).post.finish();
+        Ok(self.land_document(report, notes, warnings))
+    }
+
+    /// An entry whose branch is gone can still be named.
+    fn find_entry(&self, name: &str) -> Result<(Repository, BranchName), Error> {
+        if let Ok(here) = self.repository(self.environment.cwd()) {
+            let order = here.branches_in_order()?;
+            if let Some(branch) = [name.into(), BranchName::of_session(name)]
+                .into_iter()
+                .find(|branch| order.contains(branch))
+            {
+                return Ok((here, branch));
+            }
+        }
+        self.find_target(&Target::named(name)).map(|found| (found.repository, found.request.branch))
+    }
+
+    fn order_of(&self, repository: &Repository) -> Result<Land, Error> {
+        let mut report = LandReport::default();
+        report.entries = repository.order(&WithSessions::new(self, repository, &Unattended))?;
+        Ok(self.land_document(report, Vec::new(), self.config_warnings.clone()))
+    }
+
+    fn land_document(&self, report: LandReport, notes: Vec<Note>, warnings: Vec<Warning>) -> Land {
+        Land { schema_version: SCHEMA_VERSION, report, notes, warnings }
+    }
+}
+
+/// Writes and hands over the notes of one run.
+struct Courier<'a> {
+    post: Post<'a>,
+    has_landed: bool,
+    on_note: &'a (dyn Fn(&Note) + Sync),
+}
+
+impl Courier<'_> {
+    fn hear(&mut self, progress: Progress<'_>) {
+        match progress {
+            Progress::Landed(_) => return self.has_landed = true,
+            Progress::Returned(entry) => self.post.write_back(entry),
+            _ if std::mem::take(&mut self.has_landed) => self.post.warn_of_collisions(),
+            _ => {}
+        }
+        self.post.hand_over(true).iter().for_each(self.on_note);
+    }
+}

@@ -1,0 +1,172 @@
+//! Deleting sessions' branches and worktrees, and making a worktree again.
+
+use std::path::{Path, PathBuf};
+
+use towpath_merge_engine::{
+    BranchName, Created, Loss, Repository, Request, Standing, Surroundings, Unattended,
+};
+
+use super::Towpath;
+use super::agents::WithSessions;
+use super::targets::{Found, Target};
+use crate::Error;
+use crate::documents::{Removal, Remove, SCHEMA_VERSION};
+
+/// A session's worktree that is gone, although its branch is not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LostWorktree {
+    /// The branch.
+    pub branch: BranchName,
+    /// Where the worktree was.
+    pub worktree: PathBuf,
+    repository: PathBuf,
+}
+
+impl Towpath {
+    /// What removing these branches and their worktrees would lose. This changes nothing.
+    pub fn plan_removal(&self, targets: &[Target]) -> Result<Remove, Error> {
+        let found =
+            targets.iter().map(|target| self.find_target(target)).collect::<Result<_, _>>()?;
+        self.removal_of(found)
+    }
+
+    /// The same for every worktree branch whose work its base has, by a merge or by a squash.
+    pub fn plan_removal_of_landed(&self, base: Option<&str>) -> Result<Remove, Error> {
+        let (repository, base) =
+            (self.repository(self.environment.cwd())?, base.map(BranchName::from));
+        let mut statuses = repository.survey(base.as_ref(), &Unattended)?;
+        statuses.retain(|status| matches!(status.standing, Standing::Landed | Standing::Squashed));
+        let found = statuses.into_iter().map(|status| {
+            let mut request = Request::new(status.branch);
+            request.base.clone_from(&base);
+            Found { repository: repository.clone(), request }
+        });
+        self.removal_of(found.collect())
+    }
+
+    /// Carries a plan out. With `accepts_losses`, that includes the branches whose losses in the plan
+    /// [can be accepted](Loss::can_be_accepted). One that fails does not stop the rest.
+    pub fn remove(
+        &self,
+        mut plan: Remove,
+        accepts_losses: bool,
+        surroundings: &dyn Surroundings,
+    ) -> Remove {
+        for removal in &mut plan.branches {
+            let ((folder, request), accepted) =
+                (&removal.place, if accepts_losses { &removal.losses[..] } else { &[] });
+            let remove = |repository: Repository| {
+                repository.remove(
+                    request,
+                    accepted,
+                    &WithSessions::new(self, &repository, surroundings),
+                )
+            };
+            match self.repository(folder).and_then(remove) {
+                Ok(deleted) => removal.deleted = Some(deleted),
+                Err(error) => removal.problem = Some(error.to_string()),
+            }
+        }
+        plan
+    }
+
+    fn removal_of(&self, found: Vec<Found>) -> Result<Remove, Error> {
+        let mut unsorted = Vec::<Removal>::new();
+        for Found { repository, request } in found {
+            let losses =
+                repository.losses(&request, &WithSessions::new(self, &repository, &Unattended))?;
+            // The environment's folder may be among those that go.
+            let place = (repository.git_folder().to_owned(), request.clone());
+            if unsorted.iter().all(|known| known.place != place) {
+                unsorted.push(Removal {
+                    branch: request.branch,
+                    losses,
+                    deleted: None,
+                    problem: None,
+                    place,
+                });
+            }
+        }
+        // A fork that goes first no longer holds its base back.
+        let mut branches = Vec::new();
+        while !unsorted.is_empty() {
+            let is_base = |removal: &Removal| {
+                removal.losses.iter().any(|loss| matches!(loss, Loss::Dependents(_)))
+            };
+            let next = unsorted
+                .remove(unsorted.iter().position(|removal| !is_base(removal)).unwrap_or_default());
+            if next.losses.iter().all(Loss::can_be_accepted) {
+                unsorted.iter_mut().for_each(|removal| removal.forget_fork(&next.branch));
+            }
+            branches.push(next);
+        }
+        Ok(Remove {
+            schema_version: SCHEMA_VERSION,
+            branches,
+            warnings: self.config_warnings.clone(),
+        })
+    }
+
+    /// The worktree that a session's folder was in, if that is gone and its branch is still there.
+    pub fn lost_worktree(&self, id: &str) -> Result<Option<LostWorktree>, Error> {
+        let found = self.look(|snapshot, _| snapshot.describe(id))?;
+        let (session, known) = (&found.session, &found.evidence.repositories);
+        let Some((folder, branch)) =
+            session.resume_cwd.as_ref().filter(|own| !own.exists()).zip(session.branch.clone())
+        else {
+            return Ok(None);
+        };
+        let (branch, is_around) = (BranchName::from(branch), |checkout: &&PathBuf| {
+            folder.starts_with(checkout) && !checkout.exists()
+        });
+        let recorded = known
+            .iter()
+            .find_map(|own| Some((own.path.as_path(), own.checkouts.iter().find(is_around)?)));
+        // Only git's own record ties a repository elsewhere to it. Any may have a branch of that name.
+        let places = [
+            (recorded.map(|(path, _)| path), true),
+            (folder.ancestors().find(|above| above.is_dir()), true),
+            (Some(self.environment.cwd()), false),
+        ];
+        let lost = |(place, is_tied): (Option<&Path>, bool)| {
+            let repository = self.repository(place?).ok()?;
+            let listed =
+                repository.status(&Request::new(branch.clone()), &Unattended).ok()?.worktree;
+            let worktree = match listed {
+                Some(listed) => Some(listed).filter(|listed| is_around(&listed))?,
+                None => Some(recorded.map_or(folder, |(_, checkout)| checkout).clone())
+                    .filter(|_| is_tied)?,
+            };
+            Some(LostWorktree {
+                branch: branch.clone(),
+                worktree,
+                repository: repository.git_folder().to_owned(),
+            })
+        };
+        Ok(places.into_iter().find_map(lost))
+    }
+
+    /// Checks the branch out there again, with build folders and the `session-created` hooks.
+    pub fn recreate(
+        &self,
+        lost: &LostWorktree,
+        surroundings: &dyn Surroundings,
+    ) -> Result<Created, Error> {
+        Ok(self.repository(&lost.repository)?.recreate(
+            &lost.branch,
+            &lost.worktree,
+            surroundings,
+        )?)
+    }
+}
+
+impl Removal {
+    fn forget_fork(&mut self, fork: &BranchName) {
+        self.losses.retain_mut(|loss| {
+            let Loss::Dependents(forks) = loss else { return true };
+            forks.retain(|own| own != fork);
+            !forks.is_empty()
+        });
+    }
+}

@@ -1,0 +1,110 @@
+//! From what the user named to a branch of a repository.
+
+use std::path::{Path, PathBuf};
+
+use towpath_catalog::LookupError;
+use towpath_merge_engine::{self as engine, BranchName, GitProgram, ObjectId, Repository, Request};
+
+use super::Towpath;
+use crate::Error;
+
+/// Which branch to work on. The default is the one of the environment's folder, with its leftovers.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// A local branch, with or without its `towpath/`, else the path of a worktree, else a session's id.
+    pub name: Option<String>,
+    /// The base, instead of the one recorded for the branch or the repository's default branch.
+    pub base: Option<String>,
+    /// Leave the uncommitted work in its worktree out, and where it is.
+    pub only_commits: bool,
+    /// The `tree` of a preview that the user has agreed to. A merge lands no other.
+    pub agreed_tree: Option<ObjectId>,
+}
+
+impl Target {
+    /// The branch, worktree or session of this name.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..Self::default() }
+    }
+}
+
+pub(super) struct Found {
+    pub(super) repository: Repository,
+    pub(super) request: Request,
+}
+
+impl Towpath {
+    pub(super) fn repository(&self, folder: &Path) -> Result<Repository, engine::Error> {
+        let repository = Repository::open(GitProgram::new(self.programs.clone()), folder)?;
+        let changing = self.environment.variable(engine::CHANGE_VARIABLE).map(Path::new);
+        let hooks = self.folders.config.join("hooks");
+        Ok(repository
+            .with_user_hooks(hooks)
+            .with_lifecycle_hooks(self.programs.clone())
+            .called_during(changing))
+    }
+
+    pub(super) fn find_target(&self, target: &Target) -> Result<Found, Error> {
+        let cwd = self.environment.cwd();
+        let (branch, repository) = match (target.name.as_deref(), self.repository(cwd)) {
+            (None, Ok(here)) => (here.current_branch()?, here),
+            (Some(name), Ok(here)) if here.has_branch(&name.into())? => (name.into(), here),
+            (Some(name), Ok(here)) if here.has_branch(&BranchName::of_session(name))? => {
+                (BranchName::of_session(name), here)
+            }
+            (None, Err(error)) | (_, Err(error @ engine::Error::Run(_))) => {
+                return Err(error.into());
+            }
+            (Some(name), _) if is_checkout_path(cwd, name) => {
+                let there = self.repository(&cwd.join(name))?;
+                (there.current_branch()?, there)
+            }
+            (Some(name), _) => {
+                let (branch, folder) = self.branch_of_session(name)?;
+                (branch, self.repository(&folder)?)
+            }
+        };
+        let mut request = Request::new(branch);
+        (request.base, request.with_leftovers) =
+            (target.base.clone().map(Into::into), !target.only_commits);
+        request.agreed_tree.clone_from(&target.agreed_tree);
+        Ok(Found { repository, request })
+    }
+
+    /// The branch that a session last worked on, and a folder in its repository.
+    fn branch_of_session(&self, id: &str) -> Result<(BranchName, PathBuf), Error> {
+        let found =
+            self.look(|snapshot, _| snapshot.describe(id)).map_err(|error| match error {
+                LookupError::NotFound { query } => Error::NoTarget { name: query },
+                error => error.into(),
+            })?;
+        let (session, workspaces) = (&found.session, &found.session.context.workspaces);
+        // A worktree that is gone may have left its branch behind.
+        let repositories = found
+            .evidence
+            .repositories
+            .iter()
+            .filter(|own| own.checkouts.iter().any(|own| workspaces.contains(own)));
+        let folder = workspaces
+            .iter()
+            .chain(repositories.map(|own| &own.path))
+            .find(|folder| folder.is_dir());
+        let place = session
+            .branch
+            .clone()
+            .map(BranchName::from)
+            .zip(folder.cloned())
+            .filter(|_| workspaces.len() == 1);
+        place.ok_or_else(|| Error::SessionHasNoBranch { short_id: session.short_id.clone() })
+    }
+}
+
+/// A bare word that happens to be a folder of the project, such as `docs`, is a mistyped branch
+/// rather than a wish to land the current one.
+fn is_checkout_path(cwd: &Path, name: &str) -> bool {
+    let folder = cwd.join(name);
+    !name.is_empty()
+        && folder.is_dir()
+        && (name.starts_with(['.', '/']) || folder.join(".git").exists())
+}
