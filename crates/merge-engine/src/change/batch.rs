@@ -1,8 +1,20 @@
 //! The changes that the land order makes. None of them waits for an agent.
 
 use super::journal::{Move, Purpose};
-use crate::repository::Commit;
+use crate::repository::{Commit, Layout};
 use crate::{Blocker, BranchName, Error, ObjectId, Repository, Request, Surroundings, Synced};
+
+impl Layout {
+    /// A fork does not land under its parent's feet. The main checkout is never idle for long, and is
+    /// guarded file by file instead.
+    pub(crate) fn mid_turn_on_base(
+        &self,
+        base: &BranchName,
+        surroundings: &dyn Surroundings,
+    ) -> Option<Blocker> {
+        Blocker::if_mid_turn(&self.checkout(base).filter(|own| !own.is_main)?.path, surroundings)
+    }
+}
 
 impl Repository {
     /// Finishes or rolls back a change that was cut off, which would otherwise look like the user's edits.
@@ -36,7 +48,9 @@ impl Repository {
     ) -> Result<(), Error> {
         let (landed, others) = branches.split_last().expect("an empty batch is never landed");
         self.in_turn(surroundings, |turn| {
-            let checkout = self.layout()?.checkout(base).map(|own| own.path.clone());
+            let layout = self.layout()?;
+            Error::unless_clear(Vec::from_iter(layout.mid_turn_on_base(base, surroundings)))?;
+            let checkout = layout.checkout(base).map(|own| own.path.clone());
             if let Some(checkout) = &checkout {
                 let dirt = self.dirt(checkout)?;
                 let obstacles =

@@ -118,6 +118,8 @@ impl Turn<'_> {
         let (branch, folder) = self.choose_place(&layout, new)?;
         let (git, tip) =
             (|arguments: &[&str]| self.writing(repository.git(arguments)), &layout.tip(&base).id);
+        // An entry may have outlived an earlier branch of this name.
+        repository.strike_from_order(std::slice::from_ref(&branch))?;
         // The base comes first, so that a fork which is cut off is never taken to land on the default branch.
         git(&["config", "--local", &format!("branch.{branch}.towpathBase"), base.as_str()])?
             .done()?;
@@ -155,7 +157,7 @@ impl Turn<'_> {
         let place =
             |name: String| (BranchName::of_session(&name), parent.join(name.replace('/', "-")));
         let is_free = |(branch, folder): &(BranchName, PathBuf)| {
-            layout.find(branch).is_err()
+            [branch, &branch.session_name().into()].iter().all(|name| layout.find(name).is_err())
                 && folder.symlink_metadata().is_err()
                 && layout.worktrees.iter().all(|own| own.path != *folder)
         };
@@ -178,7 +180,17 @@ impl Turn<'_> {
         // This takes the place of git's record of a worktree that was in the same folder, and is gone.
         let force = layout.checkouts(branch).any(|own| own.is_missing).then_some("--force");
         let add = repository.git(&["worktree", "add", "--quiet"]).args(force).arg("--").arg(folder);
-        self.writing(add.arg(branch.as_str()))?.done()
+        let (was_there, added) =
+            (folder.join(".git").exists(), self.writing(add.arg(branch.as_str()))?.done());
+        match added {
+            // Git takes back a checkout that fails, and keeps one whose `post-checkout` hook does.
+            Err(error) if !was_there && folder.join(".git").exists() => {
+                self.surroundings
+                    .report(Progress::GitSaid(&format!("the post-checkout hook failed: {error}")));
+                Ok(())
+            }
+            added => added,
+        }
     }
 }
 

@@ -72,8 +72,7 @@ impl Turn<'_> {
         if let Some(checkout) =
             checkout.filter(|_| accepted.iter().any(|loss| matches!(loss, Loss::Files(_))))
         {
-            leftovers =
-                Some(repository.snapshot(checkout, &tip, &repository.dirt(&checkout.path)?)?.id);
+            leftovers = Some(repository.full_snapshot(checkout, &tip)?.id);
         }
         repository.save(leftovers.as_ref().unwrap_or(&tip))?;
         let worktree = layout.checkouts(&branch).next().map(|own| own.path.clone());

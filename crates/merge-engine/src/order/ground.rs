@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::look::Seen;
+use super::look::{Seen, earlier_fork};
 use super::queue::{Candidate, Fault, Ground, Verdict};
 use super::saved::Mark;
 use super::stack::{Misfit, Stack};
@@ -36,7 +36,6 @@ pub(super) struct GitGround<'r> {
 /// An entry that was turned away through no fault of its agent's. It is tried again once it or its base moves.
 struct Aside {
     mark: Mark,
-    base_tip: ObjectId,
     hold: Hold,
     reason: String,
 }
@@ -86,10 +85,14 @@ impl<'r> GitGround<'r> {
     }
 
     fn leave(&mut self, landed: Vec<Landed>) -> Result<(), Error> {
-        if !landed.is_empty() {
-            self.repository
-                .strike_from_order(&Vec::from_iter(landed.iter().map(|own| own.branch.clone())))?;
-        }
+        let is_done = |&place: &usize| {
+            landed.iter().any(|own| own.branch == self.seen[place].queued.branch)
+                && earlier_fork(&self.seen, place).is_none()
+        };
+        let done = (0..self.seen.len())
+            .filter(is_done)
+            .map(|place| self.seen[place].queued.branch.clone());
+        self.repository.strike_from_order(&Vec::from_iter(done))?;
         landed.iter().for_each(|landed| self.surroundings.report(Progress::Landed(landed)));
         self.landed.extend(landed);
         Ok(())
@@ -101,16 +104,17 @@ impl<'r> GitGround<'r> {
             .ok_or_else(|| Error::NoSuchBranch { branch: branch.clone() })
     }
 
+    fn mark(&self, tip: Commit, base_tip: Option<ObjectId>) -> Mark {
+        Mark { tip: tip.id, tree: tip.tree, user_checks: self.user_checks, base_tip }
+    }
+
     fn give_back(
         &mut self,
         branch: &BranchName,
-        tip: Commit,
+        mark: Mark,
         setback: Setback,
     ) -> Result<(), Error> {
-        let (surroundings, mark) = (
-            self.surroundings,
-            Mark { tip: tip.id, tree: tip.tree, user_checks: self.user_checks },
-        );
+        let surroundings = self.surroundings;
         let queued = &mut self.seen(branch).queued;
         queued.tip = Some(mark.tip.clone());
         queued.set_back(setback.clone());
@@ -154,7 +158,7 @@ impl<'r> GitGround<'r> {
         let status = self.seen(branch).status.clone().expect("a candidate has a branch and a base");
         if let Some(files) = self.sync(&status)? {
             return self
-                .give_back(branch, self.tip(branch)?, Setback::Conflict { files })
+                .give_back(branch, self.mark(self.tip(branch)?, None), Setback::Conflict { files })
                 .map(|()| false);
         }
         let (repository, tip) = (self.repository, self.tip(branch)?);
@@ -176,6 +180,7 @@ impl<'r> GitGround<'r> {
         &mut self,
         branch: &BranchName,
         checked: &Commit,
+        base: Commit,
         findings: &Findings,
     ) -> Result<(), Error> {
         let (request, mut tip) = (self.seen(branch).request.clone(), self.tip(branch)?);
@@ -189,7 +194,8 @@ impl<'r> GitGround<'r> {
             tip = self.tip(branch)?;
         }
         let checks = findings.checks.iter().filter(|check| !check.passed).cloned().collect();
-        self.give_back(branch, tip, Setback::FailedChecks { checks })
+        let suspect = (!self.passed.contains(&(base.tree, self.user_checks))).then_some(base.id);
+        self.give_back(branch, self.mark(tip, suspect), Setback::FailedChecks { checks })
     }
 }
 
@@ -209,15 +215,10 @@ impl Ground for GitGround<'_> {
         for Seen { queued, status, .. } in &mut self.seen {
             let Some(status) = status else { continue };
             let (branch, base) = (queued.branch.clone(), status.base.clone());
-            let is_as_it_was = |Aside { mark, base_tip, .. }: &&Aside| {
-                *mark == Mark::of(status, self.user_checks) && *base_tip == layout.tip(&base).id
-            };
-            let hooks: Vec<RepoPath> = status
-                .files
-                .iter()
-                .filter(|file| self.options.verify.is_some() && is_hook(file))
-                .cloned()
-                .collect();
+            let is_as_it_was =
+                |aside: &&Aside| aside.mark.still_fits(status, &layout, self.user_checks);
+            let hooks: Vec<RepoPath> =
+                status.files.iter().filter(|file| is_hook(file)).cloned().collect();
             match (queued.state, self.aside.get(&branch).filter(is_as_it_was)) {
                 (QueueState::Landed, _) => landed.push(Landed {
                     branch,
@@ -236,8 +237,9 @@ impl Ground for GitGround<'_> {
                 _ => {}
             }
         }
+        self.leave(landed)?;
         self.seen.retain(|seen| seen.queued.state != QueueState::Landed);
-        self.leave(landed).map(|()| candidates)
+        Ok(candidates)
     }
 
     /// What goes wrong with one entry holds up no other.
@@ -332,8 +334,15 @@ impl Ground for GitGround<'_> {
         let stack = self.stacked();
         let (branch, tip, base) =
             (stack.layers[place].branch.clone(), stack.layers[place].tip.clone(), &stack.base);
+        let below = if place == 0 { &stack.base_tip } else { &self.checked[&place].0 }.clone();
+        // The verdict is on a base that has since moved.
+        if self.repository.commit_at(base)?.as_ref() != Some(&below) {
+            return Ok(());
+        }
         let (hold, reason) = match fault {
-            Fault::Own(Verdict::Failed) => return self.return_failed(&branch, &tip, &findings),
+            Fault::Own(Verdict::Failed) => {
+                return self.return_failed(&branch, &tip, below, &findings);
+            }
             Fault::Own(Verdict::Untrusted) => {
                 (Hold::UntrustedHooks, untrusted(&findings.untrusted_hooks))
             }
@@ -344,11 +353,7 @@ impl Ground for GitGround<'_> {
                 (Hold::FailingBase, format!("it fails the checks, and so does {base} without it"))
             }
         };
-        let (base_tip, mark) = (
-            self.tip(base)?.id,
-            Mark { tip: tip.id, tree: tip.tree, user_checks: self.user_checks },
-        );
-        self.aside.insert(branch, Aside { mark, base_tip, hold, reason });
+        self.aside.insert(branch, Aside { mark: self.mark(tip, Some(below.id)), hold, reason });
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use super::saved::{Entry, Mark};
 use super::{Hold, QueueState, Queued, Setback};
 use crate::names::listed;
 use crate::repository::Layout;
-use crate::{Blocker, Error, Repository, Request, Standing, Status, Surroundings};
+use crate::{Blocker, BranchName, Error, Repository, Request, Standing, Status, Surroundings};
 
 pub(super) struct Seen {
     pub(super) queued: Queued,
@@ -39,8 +39,9 @@ impl Queued {
 }
 
 impl Mark {
-    pub(super) fn of(status: &Status, user_checks: u64) -> Self {
-        Self { tip: status.tip.clone(), tree: status.tree.clone(), user_checks }
+    pub(super) fn still_fits(&self, status: &Status, layout: &Layout, user_checks: u64) -> bool {
+        (&self.tip, &self.tree, self.user_checks) == (&status.tip, &status.tree, user_checks)
+            && self.base_tip.as_ref().is_none_or(|tip| *tip == layout.tip(&status.base).id)
     }
 }
 
@@ -70,21 +71,45 @@ impl Repository {
             };
             match &status {
                 Ok(status) => {
-                    let unmoved =
-                        entry.returned.filter(|(mark, _)| *mark == Mark::of(status, user_checks));
-                    judge(&mut queued, status, unmoved.map(|(_, setback)| setback), surroundings);
+                    let unmoved = entry
+                        .returned
+                        .filter(|(mark, _)| mark.still_fits(status, layout, user_checks));
+                    judge(
+                        &mut queued,
+                        status,
+                        layout,
+                        unmoved.map(|(_, setback)| setback),
+                        surroundings,
+                    );
                 }
                 Err(error) => queued.wait(Hold::Missing, error),
             }
             Seen { queued, request, status: status.ok() }
         };
-        Ok(entries.into_iter().zip(statuses).map(see).collect())
+        let mut seen: Vec<Seen> = entries.into_iter().zip(statuses).map(see).collect();
+        for place in 0..seen.len() {
+            if let Some(fork) = earlier_fork(&seen, place)
+                .filter(|_| seen[place].queued.state == QueueState::Landed)
+            {
+                seen[place].queued.wait(Hold::Fork, format!("{fork} has yet to land on it"));
+            }
+        }
+        Ok(seen)
     }
+}
+
+/// An entry stays in the order while one before it may still bring it more work.
+pub(super) fn earlier_fork(seen: &[Seen], place: usize) -> Option<BranchName> {
+    let is_fork = |own: &&Queued| {
+        own.base.as_ref() == Some(&seen[place].queued.branch) && own.state != QueueState::Landed
+    };
+    seen[..place].iter().map(|seen| &seen.queued).find(is_fork).map(|fork| fork.branch.clone())
 }
 
 fn judge(
     queued: &mut Queued,
     status: &Status,
+    layout: &Layout,
     setback: Option<Setback>,
     surroundings: &dyn Surroundings,
 ) {
@@ -101,10 +126,13 @@ fn judge(
     let mid_turn =
         worktree.as_ref().and_then(|worktree| Blocker::if_mid_turn(worktree, surroundings));
     let is_done = status.standing != Standing::Unlanded && mid_turn.is_none();
-    blockers.extend(mid_turn);
+    blockers.extend(mid_turn.or_else(|| layout.mid_turn_on_base(&status.base, surroundings)));
     let has_agent =
         || worktree.as_ref().is_some_and(|worktree| !surroundings.agents_in(worktree).is_empty());
     match setback {
+        _ if status.standing == Standing::Empty && status.is_worktree_missing => {
+            queued.wait(Hold::Missing, "its worktree is missing, and it has no commit")
+        }
         _ if is_done && status.standing == Standing::Empty && has_agent() => {
             queued.wait(Hold::Empty, "its agent has done nothing yet")
         }

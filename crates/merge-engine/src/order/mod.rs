@@ -103,8 +103,10 @@ pub enum QueueState {
 pub enum Hold {
     /// Its blockers, such as the user's edits or a running turn.
     Blocked,
-    /// Its branch or its base is gone.
+    /// Its branch, its base or its worktree is gone.
     Missing,
+    /// An earlier entry has yet to land on it.
+    Fork,
     /// Its agent has done nothing yet.
     Empty,
     /// It changes the hooks that would check it, and nobody has agreed to that.
@@ -186,9 +188,9 @@ impl Repository {
             (GitGround::new(self, options, surroundings), self.pass_folder());
         loop {
             let lock = self.wait_for_lock(&passes, surroundings)?;
-            self.sweep_trials(&self.layout()?)?;
+            let swept = self.sweep_trials(&self.layout()?)?;
             Queue::pass(&mut ground, rules)?;
-            drop(lock);
+            drop((swept, lock));
             let report = ground.report();
             if !options.waits || report.entries.is_empty() {
                 return Ok(report);

@@ -33,6 +33,8 @@ pub(super) struct Mark {
     /// With its leftovers.
     pub(super) tree: ObjectId,
     pub(super) user_checks: u64,
+    /// Where its base was, unless that is known not to be the cause.
+    pub(super) base_tip: Option<ObjectId>,
 }
 
 impl Entry {
@@ -89,7 +91,7 @@ impl Repository {
     }
 
     pub(crate) fn strike_from_order(&self, branches: &[BranchName]) -> Result<(), Error> {
-        if self.saved_order()?.entries.is_empty() {
+        if self.saved_order()?.entries.iter().all(|entry| !branches.contains(&entry.branch)) {
             return Ok(());
         }
         self.change_order(|order| {

@@ -113,8 +113,9 @@ impl<'r> Stack<'r> {
             };
             change.new.is_some() && wanted.iter().any(is_named)
         };
-        let (docs, changes): (Vec<_>, Vec<_>) =
-            repository.diff(&below.id, &merge.id)?.into_iter().partition(is_doc);
+        let mut incoming = repository.diff(&self.base_tip.id, &merge.id)?;
+        incoming.retain(|change| !lingering.contains(&change.path));
+        let (docs, changes): (Vec<_>, Vec<_>) = incoming.into_iter().partition(is_doc);
         if let Some((checkout, edits)) = &self.checkout {
             let edits = with_unlisted(checkout, &changes, edits.clone());
             if let Some(blocker) =

@@ -54,7 +54,31 @@ impl Repository {
         tip: &ObjectId,
         dirt: &Dirt,
     ) -> Result<Commit, Error> {
-        let index = IndexCopy::of(self, worktree)?;
+        self.snapshot_of(&IndexCopy::of(self, worktree)?, tip, dirt)
+    }
+
+    /// The same, with the edits that git was told not to see.
+    pub(crate) fn full_snapshot(
+        &self,
+        worktree: &Worktree,
+        tip: &ObjectId,
+    ) -> Result<Commit, Error> {
+        let (index, hidden) = (IndexCopy::of(self, worktree)?, self.hidden_edits(&worktree.path)?);
+        for unmark in ["--no-assume-unchanged", "--no-skip-worktree"] {
+            index
+                .git(&["update-index", unmark, "-z", "--stdin"])
+                .feed(RepoPath::terminated(hidden.iter().map(|edit| &edit.path)))
+                .done()?;
+        }
+        self.snapshot_of(&index, tip, &self.dirt(&worktree.path)?)
+    }
+
+    fn snapshot_of(
+        &self,
+        index: &IndexCopy<'_>,
+        tip: &ObjectId,
+        dirt: &Dirt,
+    ) -> Result<Commit, Error> {
         self.commit_all(
             |arguments| Ok(index.git(arguments)),
             |_, _| Ok(()),

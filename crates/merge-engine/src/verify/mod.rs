@@ -88,7 +88,7 @@ impl Repository {
         surroundings: &dyn Surroundings,
     ) -> Result<Verified, Error> {
         let layout = self.layout()?;
-        self.sweep_trials(&layout)?;
+        let _swept = self.sweep_trials(&layout)?;
         let subject = self.subject(&layout, request)?;
         let mut verified = Verified {
             branch: subject.branch.clone(),

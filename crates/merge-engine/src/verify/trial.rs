@@ -13,7 +13,7 @@ use crate::{BranchName, Error, ObjectId, Progress, Repository, Surroundings};
 const TRIALS: &str = ".towpath/trial";
 const NAME_CHARS: usize = 60;
 
-pub(super) struct Trial<'r> {
+pub(crate) struct Trial<'r> {
     repository: &'r Repository,
     pub(super) path: PathBuf,
     /// None once it has been removed.
@@ -25,8 +25,9 @@ impl Repository {
         self.own_folder().join("trials")
     }
 
-    /// Removes the trials of processes that were killed.
-    pub(crate) fn sweep_trials(&self, layout: &Layout) -> Result<(), Error> {
+    /// Empties the trials of processes that were killed. Their names stay taken until they are dropped,
+    /// since their hooks may still be running, and would write into a new trial at the same path.
+    pub(crate) fn sweep_trials(&self, layout: &Layout) -> Result<Vec<Trial<'_>>, Error> {
         let (records, mut left_over) = (self.records(), Vec::new());
         let claims: Vec<_> = self.claims().read_dir().into_iter().flatten().flatten().collect();
         for entry in claims {
@@ -37,9 +38,8 @@ impl Repository {
                 left_over.push(Trial { repository: self, path, claim: Some((entry.path(), file)) });
             }
         }
-        // One that cannot be removed is dropped all the same, and the next trial takes another name.
-        drop(left_over);
-        Ok(())
+        left_over.iter().for_each(|trial| drop(remove_tree(&trial.path)));
+        Ok(left_over)
     }
 }
 

@@ -66,6 +66,7 @@ fn a_bad_or_taken_name_makes_nothing() {
         "taken",
         "towpath/taken",
         "taken/more",
+        "fix",
         "mine",
     ] {
         world.create(name).unwrap_err();
@@ -188,4 +189,15 @@ fn a_worktree_is_made_again_only_where_it_was() {
     assert_eq!(world.describe(&recreate("other").unwrap_err()), "fix is checked out in ~/fix");
     recreate("fix").unwrap();
     assert_eq!(world.fix.read("a"), "fixed\n");
+}
+
+#[test]
+fn a_failing_git_hook_stops_nothing_and_an_old_entry_does_not_pass_to_a_new_branch() {
+    let world = World::new();
+    world.main.git(&["branch", "towpath/again"]);
+    world.engine().add_to_order(&[Request::new("towpath/again")]).unwrap();
+    world.main.git(&["branch", "--delete", "towpath/again"]);
+    world.script("api/.git/hooks/post-checkout", "exit 2");
+    assert!(world.create("again").unwrap().worktree.join("a").exists());
+    assert!(world.engine().branches_in_order().unwrap().is_empty());
 }

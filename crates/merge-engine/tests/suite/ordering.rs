@@ -273,15 +273,46 @@ fn what_changes_during_the_checks_is_checked_again() {
 }
 
 #[test]
-fn a_fork_that_is_earlier_than_its_base_lands_with_it() {
+fn a_branch_stays_in_the_order_until_its_earlier_fork_has_landed_on_it() {
     let world = World::checked();
-    world.enter("one", &[("one", "")]);
-    world.fix.save(&[("parent", "")]);
-    world.fix.worktree(&world.home.path().join("fork"), "fork").save(&[("child", "")]);
+    let fork = world.fix.worktree(&world.home.path().join("fork"), "fork");
+    fork.save(&[("child", ""), ("bad", "")]);
     world.main.git(&["config", "branch.fork.towpathBase", "fix"]);
     world.engine().add_to_order(&[Request::new("fork"), Request::new("fix")]).unwrap();
-    assert_eq!(outline(&world.run()), "one fork fix");
+    assert_eq!(world.run().entries[1].hold, Some(Hold::Fork));
+    world.fix.save(&[("parent", "")]);
+    assert!(
+        outline(&world.run()).ends_with("(fix: fork has yet to land on it)")
+            && world.main.path().join("parent").exists()
+    );
+
+    fork.git(&["rm", "bad"]);
+    let busy = Busy { worktree: world.fix.path(), is_mid_turn: true.into(), at_rest: &|| () };
+    assert_eq!(world.engine().order(&busy).unwrap()[0].hold, Some(Hold::Blocked));
+    assert_eq!(outline(&world.run()), "fork fix");
     assert!(world.main.path().join("child").exists());
+}
+
+#[test]
+fn an_entry_that_failed_on_an_unchecked_base_is_tried_again_when_that_moves() {
+    for mends_during_the_check in [true, false] {
+        let (world, mend) = (
+            World::new(),
+            "git -C ~/api rm -q bad; git -C ~/api -c user.name=a -c user.email=a commit -qm mend",
+        );
+        world.script(
+            "hooks/session-integrate.sh",
+            &format!("{mends_during_the_check} && ls bad && {{ {mend}; }}; {CHECK}"),
+        );
+        world.enter("one", &[("one", "")]);
+        world.main.save(&[("bad", "")]);
+        if !mends_during_the_check {
+            assert_eq!(world.run().entries[0].state, QueueState::Returned);
+            world.main.git(&["rm", "bad"]);
+            world.main.save(&[]);
+        }
+        assert_eq!(outline(&world.run()), "one");
+    }
 }
 
 #[test]

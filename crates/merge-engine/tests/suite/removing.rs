@@ -17,13 +17,14 @@ impl World {
 #[test]
 fn what_would_be_lost_is_named_and_undo_brings_back_all_that_git_can_hold() {
     let world = World::diverged();
-    world.fix.write("new", "untracked").write("b", "edited").write(".env", "ignored");
+    world.fix.write("new", "untracked").write(".env", "ignored");
+    world.fix.write("b", "edited").git(&["update-index", "--skip-worktree", "b"]);
     let short = world.fix.git(&["rev-parse", "--short", "HEAD"]);
     assert_eq!(
         world.remove(&[]).unwrap_err().to_string(),
         format!(
             "fix is not deleted, because it has commits that main lacks: {short} Work in fix; \
-             and these would be lost: b (modified), new (untracked), .env (ignored)"
+             and these would be lost: new (untracked), b (modified), .env (ignored)"
         )
     );
     world.engine().add_to_order(&[Request::new("fix")]).unwrap();
