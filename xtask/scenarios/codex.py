@@ -144,3 +144,17 @@ def land(rig: Rig) -> None:
     done = towpath("land", "run", "--wait")
     assert [(note["kind"], note["state"]) for note in done["notes"]] == [("failed_checks", "sent")], done
     assert rig.sh("ls right wrong 2>/dev/null", api) == "right"
+
+    rig.type("/clear")
+    wait_for("a new conversation", lambda: "Mended." not in rig.screen() and "for shortcuts" in rig.screen())
+    assert "has gone on to a new conversation" in rig.sh(f"{TOWPATH} send two two 2>&1; true", api)
+
+    # Codex shades its composer once it knows the terminal's background.
+    rig.tmux("set", "-g", "window-style", "bg=#202020")
+    rig.tmux("kill-session", "-t", "ui")
+    rig.sh(f"{TOWPATH} start shy --harness codex --tmux ui -d -- -m gpt-5.5", api)
+    wait_for("the composer", lambda: "for shortcuts" in rig.screen())
+    assert "is running there" in rig.sh(f"{TOWPATH} remove shy 2>&1; true", api)
+    rig.turn("Say hello", say("Hello."))
+    assert "──────────" not in rig.screen()
+    assert towpath("send", "two", "shy")["notes"][0]["state"] == "pasted"

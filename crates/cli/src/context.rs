@@ -41,6 +41,11 @@ impl Context {
         })
     }
 
+    /// The session's id, if the user gave the name that it was started with.
+    pub(crate) fn id(&self, named: &str) -> String {
+        self.towpath.session_named(named).unwrap_or_else(|| named.to_owned())
+    }
+
     /// A folder that the user named, made absolute, and with links resolved if it exists.
     pub(crate) fn folder(&self, named: &Path) -> PathBuf {
         let folder = self.cwd.join(named);

@@ -113,7 +113,7 @@ pub(crate) fn shell_word(word: &str) -> String {
     }
     let mut quoted = String::from("$'");
     for byte in word.bytes() {
-        if is_plain(byte.into()) {
+        if is_plain(byte.into()) || byte == b' ' {
             quoted.push(byte.into());
         } else {
             write!(quoted, "\\{byte:03o}").expect("a string takes any text");

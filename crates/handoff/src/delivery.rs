@@ -45,6 +45,9 @@ pub enum Undelivered {
     /// Keys may go to something else.
     #[error("its pane does not show the composer")]
     NoComposer,
+    /// The text would begin another session.
+    #[error("its pane has gone on to a new conversation")]
+    MovedOn,
     /// Someone has begun to write there.
     #[error("its composer has a draft in it")]
     Draft,
@@ -73,6 +76,7 @@ impl<'a> Recipient<'a> {
             Composer::Empty => {}
             Composer::Filled if manner == Manner::Append => {}
             Composer::Filled => return Err(Undelivered::Draft),
+            Composer::NewConversation => return Err(Undelivered::MovedOn),
             _ => return Err(Undelivered::NoComposer),
         }
         self.tmux.paste(self.pane, text)?;

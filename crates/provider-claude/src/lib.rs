@@ -116,7 +116,11 @@ impl Provider for ClaudeProvider {
         let hooks: Vec<String> = ready
             .chain(request.on_turn_end.iter().map(|command| hook("Stop", "", command)))
             .collect();
-        // The client runs these as well as the user's own.
+        // The client runs these as well as those in the user's files, but takes only one `--settings`.
+        let is_settings = |argument: &String| argument.split('=').next() == Some("--settings");
+        if !hooks.is_empty() && request.arguments.iter().any(is_settings) {
+            return None;
+        }
         let settings = format!(r#"{{"hooks":{{{}}}}}"#, hooks.join(","));
         let mut launch = ResumeRequest::from(request);
         if let Some(prompt) =

@@ -36,6 +36,7 @@ struct LiveRecord<'a> {
     tmux: Text<'a>,
     kind: Text<'a>,
     entrypoint: Text<'a>,
+    parked_job_id: Text<'a>,
     pid: Json<'a>,
 }
 
@@ -175,6 +176,8 @@ impl LiveRecord<'_> {
 
     fn client(&self, pid: u32) -> Client {
         let activity = match self.status.as_written() {
+            // Its terminal shows the list of agents, and the conversation goes on in another process.
+            _ if !self.parked_job_id.is_empty() => Activity::Unknown,
             b"idle" | b"shell" => Activity::Idle,
             b"busy" => Activity::Busy,
             b"waiting" => Activity::Waiting,

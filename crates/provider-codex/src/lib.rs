@@ -119,12 +119,24 @@ impl Provider for CodexProvider {
         let hooks: Vec<String> = ready
             .chain(request.on_turn_end.iter().map(|command| hook("Stop", "", command)))
             .collect();
+        let is_overridden = |hook: &String| {
+            let key = hook.split_inclusive('=').next().unwrap_or_default();
+            request.arguments.iter().any(|argument| argument.contains(key))
+        };
+        if hooks.iter().any(is_overridden) {
+            return None;
+        }
         let settings = hooks.iter().flat_map(|hook| ["-c", hook]);
         Some(self.command(["codex"].into_iter().chain(settings), &request.into()))
     }
 
+    /// After `/new` or `/clear` the old thread stays loaded, and only the screen tells: no prompt
+    /// follows the banner.
     fn composer(&self, screen: &Screen) -> Composer {
-        screen.composer('›')
+        match screen.above_composer().rsplit_once(">_ OpenAI Codex") {
+            Some((_, history)) if !history.contains("\n›") => Composer::NewConversation,
+            _ => screen.composer('›'),
+        }
     }
 
     fn census<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {

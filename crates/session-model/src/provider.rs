@@ -28,7 +28,8 @@ pub trait Provider: Send + Sync {
     /// How to reopen a session. This describes a command and runs nothing.
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec;
 
-    /// How to start a new session, if the harness can be. This describes a command and runs nothing.
+    /// How to start a new session, if the harness can be, and the request's arguments would not undo
+    /// its hooks. This describes a command and runs nothing.
     fn start(&self, _request: &StartRequest) -> Option<ResumeSpec> {
         None
     }

@@ -111,6 +111,12 @@ pub enum Error {
         /// Why not.
         problem: String,
     },
+    /// Turn commits or the `session-ready` and `session-turn` hooks would silently not happen.
+    #[error("those arguments for {harness} would replace the hooks that Towpath gives it")]
+    HooksOverridden {
+        /// The harness.
+        harness: Harness,
+    },
     /// Each repository has a land order of its own.
     #[error("those branches are in different repositories")]
     SeveralRepositories,

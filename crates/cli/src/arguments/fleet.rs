@@ -188,7 +188,7 @@ pub(crate) enum TrayCommand {
     },
     /// Add a session's last reply
     Reply {
-        /// A unique start of the session's id, or harness:start
+        /// A unique start of the session's id, harness:start, or the name that `start` gave it
         id: String,
     },
     /// Give an item another place

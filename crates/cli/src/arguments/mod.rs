@@ -168,7 +168,7 @@ impl From<HarnessName> for Harness {
 
 #[derive(Args)]
 pub(crate) struct ShowArguments {
-    /// A unique start of the session's id, or harness:start
+    /// A unique start of the session's id, harness:start, or the name that `start` gave it
     pub(crate) id: String,
     /// Print its dialogue
     #[arg(long)]
@@ -188,7 +188,7 @@ pub(crate) struct WhoArguments {
 
 #[derive(Args)]
 pub(crate) struct ResumeArguments {
-    /// A unique start of the session's id, or harness:start
+    /// A unique start of the session's id, harness:start, or the name that `start` gave it
     #[arg(required_unless_present = "tmux")]
     pub(crate) id: Option<String>,
     /// Print the command instead of running it
@@ -255,7 +255,7 @@ pub(crate) struct KeepArguments {
 
 #[derive(Args)]
 pub(crate) struct SummarizeArguments {
-    /// A unique start of the session's id, or harness:start
+    /// A unique start of the session's id, harness:start, or the name that `start` gave it
     pub(crate) id: String,
     /// Print what would be sent, and call no model
     #[arg(long)]

@@ -38,7 +38,8 @@ pub(super) fn run(context: &Context, arguments: &NotesArguments) -> Result<(), F
 }
 
 pub(super) fn send(context: &Context, arguments: &SendArguments) -> Result<(), Failure> {
-    handed_over(&context.towpath.send(&arguments.from, &arguments.to)?, arguments.format.json)
+    let (from, to) = (context.id(&arguments.from), context.id(&arguments.to));
+    handed_over(&context.towpath.send(&from, &to)?, arguments.format.json)
 }
 
 fn handed_over(done: &Notes, json: bool) -> Result<(), Failure> {

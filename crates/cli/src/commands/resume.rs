@@ -20,6 +20,7 @@ pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(
         (None, Some(Some(id))) => (id, Some(None)),
         (None, _) => return Err(Failure::usage("name the session to resume")),
     };
+    let id = context.id(&id);
     let choice = match tmux {
         Some(name) => {
             TmuxChoice::Window(name.map(TryInto::try_into).transpose().map_err(Failure::usage)?)

@@ -11,9 +11,10 @@ use crate::text::count;
 use crate::{output, style, when};
 
 pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Failure> {
+    let id = context.id(&arguments.id);
     let show = match arguments.transcript {
-        true => context.towpath.show_with_transcript(&arguments.id)?,
-        false => context.towpath.show(&arguments.id)?,
+        true => context.towpath.show_with_transcript(&id)?,
+        false => context.towpath.show(&id)?,
     };
     if arguments.format.json {
         return output::json(&show);

@@ -13,8 +13,9 @@ use crate::interrupt::Interrupt;
 use crate::{output, style, when};
 
 pub(super) fn run(context: &Context, arguments: &SummarizeArguments) -> Result<(), Failure> {
+    let id = context.id(&arguments.id);
     let done = if arguments.print_prompt {
-        context.towpath.summary_prompt(&arguments.id)?
+        context.towpath.summary_prompt(&id)?
     } else {
         let mut options = SummaryOptions::default();
         options.harness = arguments.with.map(Into::into);
@@ -24,7 +25,7 @@ pub(super) fn run(context: &Context, arguments: &SummarizeArguments) -> Result<(
             output::hint("asking a model, which can take a minute");
         }
         let interrupt = Interrupt::catch();
-        context.towpath.summarize(&arguments.id, &options, &|| interrupt.has_come())?
+        context.towpath.summarize(&id, &options, &|| interrupt.has_come())?
     };
     if arguments.format.json {
         return output::json(&done);

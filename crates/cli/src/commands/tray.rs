@@ -18,7 +18,7 @@ pub(super) fn run(context: &Context, arguments: TrayArguments) -> Result<(), Fai
         TrayCommand::List | TrayCommand::Print => None,
         TrayCommand::Note { text } => Some(TrayChange::Note(text.join(" "))),
         TrayCommand::File { paths } => Some(TrayChange::Files(paths)),
-        TrayCommand::Reply { id } => Some(TrayChange::Reply(id)),
+        TrayCommand::Reply { id } => Some(TrayChange::Reply(context.id(&id))),
         TrayCommand::Move { number, place } => Some(TrayChange::Move(number.get(), place.get())),
         TrayCommand::Remove { number } => Some(TrayChange::Remove(number.get())),
         TrayCommand::Clear => Some(TrayChange::Clear),

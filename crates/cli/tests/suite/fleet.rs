@@ -402,3 +402,53 @@ fn a_reply_that_cannot_be_pasted_waits() {
     assert_eq!(project.json(&["send", "e721", "3b9d"])["notes"][0]["session"], "claude:3b9d");
     assert_eq!(project.json(&["notes"])["notes"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn a_name_stands_for_its_session_and_for_its_branch() {
+    let project = Project::new();
+    let worktree = project.main.worktree(&project.world.home.path().join("retry"), "towpath/retry");
+    project
+        .world
+        .home
+        .claude("3b9d", worktree.path())
+        .prompt("Retry")
+        .edit(worktree.path().join("a"))
+        .write();
+    for name in ["retry", "towpath/retry"] {
+        assert_eq!(project.json(&["show", name])["session"]["id"], "3b9d");
+    }
+    assert_eq!(project.json(&["resume", "retry", "--print"])["argv"][2], "3b9d");
+    assert_eq!(project.json(&["start", "next", "--base", "retry"])["base"], "towpath/retry");
+    assert_snapshot!(project.transcript(&["start retry/more --print", "show next"]), @r#"
+    $ start retry/more --print
+    error: the name retry/more is in use
+    hint: choose another, or clear the old one away with `towpath remove`
+    [exit 1]
+    $ show next
+    error: no session matches "next"
+    hint: `towpath sessions --all` lists every id
+    [exit 1]
+    "#);
+}
+
+#[test]
+fn arguments_that_would_undo_the_hooks_start_nothing() {
+    let project = Project::new();
+    assert_snapshot!(project.transcript(&[
+        "start one --commit-turns --print -- --settings=mine.json",
+        "start one --commit-turns --print --harness codex -- -c hooks.Stop=[]",
+        "start one --print -- --settings mine.json",
+    ]), @r"
+    $ start one --commit-turns --print -- --settings=mine.json
+    error: those arguments for claude would replace the hooks that Towpath gives it
+    hint: put those settings in the harness's own settings file
+    [exit 1]
+    $ start one --commit-turns --print --harness codex -- -c hooks.Stop=[]
+    error: those arguments for codex would replace the hooks that Towpath gives it
+    hint: put those settings in the harness's own settings file
+    [exit 1]
+    $ start one --print -- --settings mine.json
+    cd $HOME/api/.towpath/worktrees/one && claude --settings mine.json
+    Checking out towpath/one in ~/api/.towpath/worktrees/one
+    ");
+}

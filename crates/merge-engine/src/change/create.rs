@@ -113,8 +113,10 @@ impl Repository {
 impl Turn<'_> {
     fn create(&self, new: &NewWorktree) -> Result<(BranchName, PathBuf), Error> {
         let (repository, layout) = (self.repository, self.repository.layout()?);
-        let base =
-            new.base.as_ref().map_or_else(|| layout.default_branch(), |base| layout.find(base))?;
+        let base = new
+            .base
+            .as_ref()
+            .map_or_else(|| layout.default_branch(), |base| layout.find_base(base))?;
         let (branch, folder) = self.choose_place(&layout, new)?;
         let (git, tip) =
             (|arguments: &[&str]| self.writing(repository.git(arguments)), &layout.tip(&base).id);
@@ -158,6 +160,7 @@ impl Turn<'_> {
             |name: String| (BranchName::of_session(&name), parent.join(name.replace('/', "-")));
         let is_free = |(branch, folder): &(BranchName, PathBuf)| {
             [branch, &branch.session_name().into()].iter().all(|name| layout.find(name).is_err())
+                && !layout.has_branch_around(branch)
                 && folder.symlink_metadata().is_err()
                 && layout.worktrees.iter().all(|own| own.path != *folder)
         };

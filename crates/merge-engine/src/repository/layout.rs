@@ -88,6 +88,19 @@ impl Layout {
         }
     }
 
+    /// The same for a base that the user named, which may be a session's without its prefix.
+    pub(crate) fn find_base(&self, name: &BranchName) -> Result<BranchName, Error> {
+        self.find(name)
+            .or_else(|error| self.find(&BranchName::of_session(name.as_str())).map_err(|_| error))
+    }
+
+    /// Git cannot have both `a` and `a/b`.
+    pub(crate) fn has_branch_around(&self, name: &BranchName) -> bool {
+        let name = Path::new(name.as_str());
+        let mut others = self.tips.keys().map(|other| Path::new(other.as_str()));
+        others.any(|other| other.starts_with(name) || name.starts_with(other))
+    }
+
     /// The tip of a branch that [`find`](Self::find) gave.
     pub(crate) fn tip(&self, branch: &BranchName) -> &Commit {
         &self.tips[branch]
@@ -101,7 +114,7 @@ impl Layout {
     pub(crate) fn resolve(&self, request: &Request) -> Result<(BranchName, BranchName), Error> {
         let branch = self.find(&request.branch)?;
         let base = match (&request.base, self.recorded_bases.get(&branch)) {
-            (Some(base), _) => self.find(base)?,
+            (Some(base), _) => self.find_base(base)?,
             (None, Some(base)) => self
                 .find(base)
                 .map_err(|_| Error::BaseGone { branch: branch.clone(), base: base.clone() })?,

@@ -40,6 +40,17 @@ fn every_live_client_is_reported_with_its_activity() {
 }
 
 #[test]
+fn a_client_that_has_parked_its_conversation_is_not_idle() {
+    let home = Home::new();
+    let record = json!({ "pid": 7, "sessionId": "e721", "procStart": "500", "status": "idle", "parkedJobId": "d679" });
+    home.file(".claude/sessions/7.json", record.to_string());
+    let liveness = judge(&home, "2.1.358", &alive(&[(7, "500")]));
+    assert!(
+        matches!(liveness, Liveness::Running(clients) if clients[0].activity == Activity::Unknown)
+    );
+}
+
+#[test]
 fn a_record_of_a_dead_or_reused_pid_is_stale() {
     let home = home_with(&[(7, "busy")]);
     assert_eq!(judge(&home, "2.1.358", &alive(&[])), Liveness::Stopped);

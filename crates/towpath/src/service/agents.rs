@@ -13,6 +13,7 @@ use towpath_merge_engine::{
 use towpath_session_model::{Activity, Relation, Session, State, TurnEnd, Warning};
 
 use super::Towpath;
+use super::starting::program_of;
 use crate::documents::{BranchSession, BranchStatus};
 use crate::{Error, Filter};
 
@@ -35,7 +36,14 @@ pub(super) struct WithSessions<'a> {
     repository: &'a Repository,
     caller: &'a dyn Surroundings,
     listener: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
-    seen: Mutex<Option<(Instant, Vec<Presence>)>>,
+    seen: Mutex<Option<Sighting>>,
+}
+
+struct Sighting {
+    at: Instant,
+    presences: Vec<Presence>,
+    /// The clients in terminals, by checkout. One that has had no prompt is no session yet.
+    clients: Vec<(PathBuf, Agent)>,
 }
 
 impl<'a> WithSessions<'a> {
@@ -56,17 +64,22 @@ impl<'a> WithSessions<'a> {
 impl Surroundings for WithSessions<'_> {
     fn agents_in(&self, worktree: &Path) -> Vec<Agent> {
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
-        seen.take_if(|(since, _)| since.elapsed() >= FRESHNESS);
-        let (_, presences) = seen.get_or_insert_with(|| {
+        seen.take_if(|seen| seen.at.elapsed() >= FRESHNESS);
+        let Sighting { presences, clients, .. } = seen.get_or_insert_with(|| {
             let presences = self.towpath.look(|snapshot, _| self.towpath.presences(snapshot));
-            (Instant::now(), presences)
+            Sighting { presences, clients: self.towpath.clients(), at: Instant::now() }
         });
         let here = presences
             .iter()
             .filter(|own| own.checkouts.iter().any(|checkout| checkout == worktree));
-        let agents = here
-            .map(|own| Agent::new(format!("session {}", own.session.short_id), own.is_mid_turn));
-        agents.chain(self.caller.agents_in(worktree)).collect()
+        let mut agents: Vec<Agent> = here
+            .map(|own| Agent::new(format!("session {}", own.session.short_id), own.is_mid_turn))
+            .collect();
+        if agents.is_empty() {
+            let client = clients.iter().find(|(checkout, _)| checkout == worktree);
+            agents.extend(client.map(|(_, agent)| agent.clone()));
+        }
+        [agents, self.caller.agents_in(worktree)].concat()
     }
 
     fn report(&self, progress: Progress<'_>) {
@@ -93,12 +106,28 @@ impl Surroundings for WithSessions<'_> {
 }
 
 impl Towpath {
-    fn presences(&self, snapshot: &Snapshot<'_>) -> Vec<Presence> {
-        let repositories = self.repositories();
-        let root = |folder: &PathBuf| match repositories.locate(folder) {
+    fn checkout_of(&self, folder: &Path) -> Option<PathBuf> {
+        match self.repositories().locate(folder) {
             Located::In(checkout) => Some(checkout.root.clone()),
             _ => None,
-        };
+        }
+    }
+
+    fn clients(&self) -> Vec<(PathBuf, Agent)> {
+        let mut clients = Vec::new();
+        for program in self.catalog.providers().filter_map(program_of) {
+            let running = self.processes.running(&program).unwrap_or_default();
+            for process in running.iter().filter(|process| process.has_terminal()) {
+                let agent = Agent::new(format!("{program} (pid {})", process.pid), false);
+                let checkout = process.cwd.as_ref().and_then(|cwd| self.checkout_of(cwd));
+                clients.extend(checkout.zip(Some(agent)));
+            }
+        }
+        clients
+    }
+
+    fn presences(&self, snapshot: &Snapshot<'_>) -> Vec<Presence> {
+        let root = |folder: &PathBuf| self.checkout_of(folder);
         let presence = |running: Session| {
             let found = snapshot.describe(&running.full_id()).ok();
             let locations = found.iter().flat_map(|found| &found.evidence.locations);

@@ -98,6 +98,11 @@ impl Towpath {
         }
         let message = first_message(&items, options.prompt.as_deref())?;
 
+        let mut request = self.start_request(&repository, message, options)?;
+        if provider.start(&request).is_none() {
+            return Err(Error::HooksOverridden { harness: provider.harness() });
+        }
+
         let mut new = NewWorktree::named(
             options.name.clone().unwrap_or_else(|| name_from(options.prompt.as_deref())),
         );
@@ -108,7 +113,8 @@ impl Towpath {
             .or(options.base.clone().map(BranchName::from));
         new.parent = self.config.start.worktrees.clone().unwrap_or(new.parent);
         let created = repository.create(&new, surroundings)?;
-        let command = self.start_command(provider, &repository, &created, message, options)?;
+        request.cwd.clone_from(&created.worktree);
+        let command = self.start_command(provider, &request, &created, options);
         let pane = match &options.launch {
             Launch::Window(name) => Some(self.open_started(&created, &command, name.clone())?),
             _ => None,
@@ -169,13 +175,10 @@ impl Towpath {
             .clone()
             .or_else(|| options.from.as_ref().and_then(|_| forked()))
             .or(self.config.start.harness.clone());
-        let program = |provider: &dyn Provider| {
-            provider.start(&StartRequest::new("/"))?.argv.into_iter().next()
-        };
         let mut able: Vec<_> = self
             .catalog
             .providers()
-            .filter_map(|provider| Some((provider, program(provider)?)))
+            .filter_map(|provider| Some((provider, program_of(provider)?)))
             .collect();
         able.retain(|(provider, _)| {
             chosen.as_ref().is_none_or(|harness| provider.harness() == *harness)
@@ -196,18 +199,16 @@ impl Towpath {
     }
 
     /// A harness is given a hook only if that has something to do.
-    fn start_command(
+    fn start_request(
         &self,
-        provider: &dyn Provider,
         repository: &Repository,
-        created: &Created,
         message: String,
         options: &StartOptions,
-    ) -> Result<ResumeSpec, Error> {
+    ) -> Result<StartRequest, Error> {
         // The words never vary, so a harness that asks before it trusts a hook asks only once.
         let callback =
             |arguments: &str| format!("\"${PROGRAM_VARIABLE}\" session-event {arguments}");
-        let mut request = StartRequest::new(&created.worktree);
+        let mut request = StartRequest::default();
         (request.prompt, request.arguments) =
             (Some(message).filter(|message| !message.trim().is_empty()), options.arguments.clone());
         request.on_ready = repository.has_hooks(Event::Ready)?.then(|| callback("ready"));
@@ -216,7 +217,17 @@ impl Towpath {
             true => Some(callback("turn --commit")),
             false => repository.has_hooks(Event::Turn)?.then(|| callback("turn")),
         };
-        let mut command = provider.start(&request).expect("it was chosen for being able to");
+        Ok(request)
+    }
+
+    fn start_command(
+        &self,
+        provider: &dyn Provider,
+        request: &StartRequest,
+        created: &Created,
+        options: &StartOptions,
+    ) -> ResumeSpec {
+        let mut command = provider.start(request).expect("it took the request in another folder");
         command.env.extend(created.values.clone());
         if request.on_ready.is_some() || request.on_turn_end.is_some() {
             let program = options
@@ -235,7 +246,7 @@ impl Towpath {
                 paths.map(|(name, path)| (name.to_owned(), path.to_string_lossy().into_owned())),
             );
         }
-        Ok(command)
+        command
     }
 
     fn open_started(
@@ -267,6 +278,11 @@ impl Towpath {
             .map_err(|error| failed(error.to_string()))?
             .ok_or_else(|| failed("it ended as soon as it was started".to_owned()))
     }
+}
+
+/// The name of a harness's client.
+pub(super) fn program_of(provider: &dyn Provider) -> Option<String> {
+    provider.start(&StartRequest::new("/"))?.argv.into_iter().next()
 }
 
 fn name_from(prompt: Option<&str>) -> String {

@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use towpath_catalog::LookupError;
-use towpath_merge_engine::{self as engine, BranchName, GitProgram, ObjectId, Repository, Request};
+use towpath_handoff::About;
+use towpath_merge_engine::{
+    self as engine, BranchName, GitProgram, ObjectId, Repository, Request, Unattended,
+};
 
 use super::Towpath;
 use crate::Error;
@@ -70,6 +73,22 @@ impl Towpath {
             (target.base.clone().map(Into::into), !target.only_commits);
         request.agreed_tree.clone_from(&target.agreed_tree);
         Ok(Found { repository, request })
+    }
+
+    /// The id of the session that [`start`](Self::start) gave this name in the environment's repository.
+    /// Whatever could be the start of an id is left to be one.
+    pub fn session_named(&self, name: &str) -> Option<String> {
+        let is_in_id = |character: char| character.is_ascii_hexdigit() || character == '-';
+        if name.contains(':') || name.chars().all(is_in_id) {
+            return None;
+        }
+        let repository = self.repository(self.environment.cwd()).ok()?;
+        let branch = BranchName::of_session(BranchName::from(name).session_name());
+        let status = repository.status(&Request::new(branch), &Unattended).ok()?;
+        let mut about =
+            About::new(repository.git_folder(), status.branch.as_str(), status.base.as_str());
+        about.worktree = status.worktree;
+        self.author_of(&about)
     }
 
     /// The branch that a session last worked on, and a folder in its repository.
