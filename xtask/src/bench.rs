@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use towpath_testkit::{Home, Repository};
 
 use crate::workspace::{self, Binary};
-use crate::{branch_bench, land_bench};
+use crate::{branch_bench, hook_bench, land_bench};
 
 const COPIES: u32 = 40;
 const REPOSITORIES: usize = 20;
@@ -24,6 +24,7 @@ pub(crate) fn run(only: &str) -> Result<()> {
         ("sessions", sessions as fn(&Binary) -> _),
         ("branches", branch_bench::run),
         ("land", land_bench::run),
+        ("hook", hook_bench::run),
     ];
     ensure!(all.iter().any(|(name, _)| name.contains(only)), "no benchmark has that name");
     all.into_iter().filter(|(name, _)| name.contains(only)).try_for_each(|(_, run)| run(&binary))
@@ -104,19 +105,19 @@ fn measure(
     let [fastest, median, slowest] = [0, runs / 2, runs - 1].map(|index| millis(&times[index]));
     println!(
         "| {name} | {median} ms | {fastest}–{slowest} ms | {} MB |",
-        peak_megabytes(&binary.command(home, arguments))?
+        peak_megabytes(&binary.command(home, arguments), Stdio::null())?
     );
     Ok(())
 }
 
 /// That of the largest process. Safe Rust has no way to ask, and Python is needed here anyway.
-pub(crate) fn peak_megabytes(command: &Command) -> Result<u64> {
+pub(crate) fn peak_megabytes(command: &Command, input: Stdio) -> Result<u64> {
     const SCRIPT: &str = "import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))";
     let mut python = Command::new("/usr/bin/python3");
     python.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    python.current_dir(command.get_current_dir().context("it has a folder")?);
+    python.stdin(input).current_dir(command.get_current_dir().context("it has a folder")?);
     let output =
         python.args(["-c", SCRIPT]).arg(command.get_program()).args(command.get_args()).output()?;
     Ok(String::from_utf8(output.stdout)?.trim().parse::<u64>()?.div_ceil(1_000_000))

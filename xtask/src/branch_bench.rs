@@ -79,7 +79,7 @@ pub(crate) fn run(binary: &Binary) -> Result<()> {
         "`branches` on {WORKTREES} worktrees with {} overlapping pairs: {} ms and {} MB. The shell loop: {} ms, {:.1} times as long",
         found.len() - WORKTREES,
         our_time.as_millis(),
-        peak_megabytes(&ours)?,
+        peak_megabytes(&ours, Stdio::null())?,
         shell_time.as_millis(),
         shell_time.div_duration_f64(our_time),
     );

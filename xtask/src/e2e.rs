@@ -28,7 +28,7 @@ enum Needs {
     Rig,
 }
 
-const TESTS: [Test; 13] = [
+const TESTS: [Test; 17] = [
     Test { name: "recordings-catalog", needs: Shared, run: |binary| score(binary, "catalog") },
     Test { name: "recordings-evidence", needs: Shared, run: |binary| score(binary, "evidence") },
     Test { name: "public-titles", needs: Shared, run: public_titles },
@@ -39,9 +39,21 @@ const TESTS: [Test; 13] = [
     Test { name: "claude-resume", needs: Rig, run: |binary| claude(binary, "claude_resume.py") },
     Test { name: "claude-desk", needs: Rig, run: |binary| claude(binary, "claude_desk.py") },
     Test { name: "claude-land", needs: Rig, run: |binary| claude(binary, "claude_land.py") },
-    Test { name: "codex-land", needs: Rig, run: |binary| codex(binary, "land") },
-    Test { name: "codex-resume", needs: Rig, run: |binary| codex(binary, "resume") },
-    Test { name: "codex-desk", needs: Rig, run: |binary| codex(binary, "desk") },
+    Test { name: "claude-predict", needs: Rig, run: |binary| claude(binary, "claude_predict.py") },
+    Test { name: "claude-hook", needs: Rig, run: |binary| claude(binary, "claude_hook.py") },
+    Test {
+        name: "codex-predict",
+        needs: Rig,
+        run: |binary| codex(binary, "codex_instructions.py", "predictions"),
+    },
+    Test {
+        name: "codex-hook",
+        needs: Rig,
+        run: |binary| codex(binary, "codex_instructions.py", "hook"),
+    },
+    Test { name: "codex-land", needs: Rig, run: |binary| codex(binary, "codex.py", "land") },
+    Test { name: "codex-resume", needs: Rig, run: |binary| codex(binary, "codex.py", "resume") },
+    Test { name: "codex-desk", needs: Rig, run: |binary| codex(binary, "codex.py", "desk") },
 ];
 
 pub(crate) fn run(only: &str) -> Result<()> {
@@ -165,7 +177,7 @@ fn claude(binary: &Binary, file: &str) -> Result<()> {
     )
 }
 
-fn codex(binary: &Binary, function: &str) -> Result<()> {
+fn codex(binary: &Binary, file: &str, function: &str) -> Result<()> {
     let (prefix, out) = (install(CODEX)?, Home::new());
     let arch = std::env::consts::ARCH;
     let package = if arch == "aarch64" { "codex-linux-arm64" } else { "codex-linux-x64" };
@@ -175,7 +187,7 @@ fn codex(binary: &Binary, function: &str) -> Result<()> {
     let mut rig = python("rigs/codex/run.py");
     run_command(
         rig.args([function, "--file"])
-            .arg(scenario("codex.py"))
+            .arg(scenario(file))
             .arg("--codex")
             .arg(client)
             .arg("--out")

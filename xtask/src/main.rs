@@ -4,6 +4,7 @@
 mod bench;
 mod branch_bench;
 mod e2e;
+mod hook_bench;
 mod land_bench;
 mod schema;
 mod shell_share;
@@ -25,7 +26,7 @@ enum Task {
         /// Run only the tests whose names contain this
         only: Option<String>,
     },
-    /// Measure the binary on 2,200 sessions, on 50 branches, and on a land order of 16
+    /// Measure the binary on 2,200 sessions, on 50 branches, on a land order of 16, and as a hook
     Bench {
         /// Run only the benchmarks whose names contain this
         only: Option<String>,

@@ -92,6 +92,7 @@ impl From<Error> for Failure {
                 failure.hint("leave out --no-content, and `content = false` in config.toml")
             }
             Error::Search(SearchError::Index(_)) | Error::Scratch(_) => failure.hint("check that the disk has room"),
+            Error::NoWorkspace { short_id } => failure.hint(format!("`towpath resume {short_id}` offers to make a lost worktree again")),
             Error::HooksOverridden { .. } => failure.hint("put those settings in the harness's own settings file"),
             Error::NoHarness { .. } => failure.hint("install it, or see the command with --print"),
             Error::Tmux(TmuxError::Run(RunError::NotFound { .. })) => failure.hint("install it, or leave out --tmux"),

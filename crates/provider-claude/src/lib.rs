@@ -13,17 +13,19 @@
 
 mod decoder;
 mod input;
+mod instructions;
 mod layout;
 mod live;
 mod record;
 mod retention;
 mod tools;
+mod version;
 
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{
-    Census, Composer, Decoder, Discovery, Harness, ProcessTable, Provider, ResumeRequest,
-    ResumeSpec, Screen, Session, StartRequest, Transcript,
+    Census, Composer, Decoder, Discovery, Harness, InstructionRules, ProcessTable, Provider,
+    ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript,
 };
 
 /// The variable that moves Claude Code's folder.
@@ -53,17 +55,33 @@ const COMMANDS: &str = "accept-program agents attach auth auto-mode config docto
 pub struct ClaudeProvider {
     root: PathBuf,
     is_default: bool,
+    home: Option<PathBuf>,
 }
 
 impl ClaudeProvider {
     /// The store that Claude Code uses when [`ROOT_VARIABLE`] is not set.
     pub fn in_home(home: &Path) -> Self {
-        Self { root: home.join(".claude"), is_default: true }
+        Self { root: home.join(".claude"), is_default: true, home: Some(home.to_owned()) }
     }
 
     /// The store at `root`. Resuming sets [`ROOT_VARIABLE`] to it.
     pub fn at(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), is_default: false }
+        Self { root: root.into(), is_default: false, home: None }
+    }
+
+    /// The same store, for a user whose `~` in an import is this folder.
+    #[must_use]
+    pub fn with_home(self, home: Option<PathBuf>) -> Self {
+        Self { home, ..self }
+    }
+
+    /// Where the client keeps what the user has answered to its questions.
+    fn answers_file(&self) -> PathBuf {
+        if self.is_default {
+            self.root.with_extension("json")
+        } else {
+            self.root.join(".claude.json")
+        }
     }
 
     fn command<'a>(
@@ -143,6 +161,10 @@ impl Provider for ClaudeProvider {
 
     fn companion_folder(&self, transcript: &Path) -> Option<PathBuf> {
         Some(transcript.with_extension(""))
+    }
+
+    fn instructions(&self) -> Option<&dyn InstructionRules> {
+        Some(self)
     }
 
     fn one_shot(&self, cwd: &Path) -> Option<ResumeSpec> {

@@ -17,8 +17,7 @@ use towpath_session_model::{
     Session, SessionId, Text, Timestamp, Unknowable,
 };
 
-/// The oldest version that has been seen to keep a live record.
-const FIRST_VERSION_WITH_RECORDS: [u32; 3] = [2, 1, 358];
+use crate::version;
 
 /// A client rewrites its record at every prompt, within this time of writing the prompt itself.
 const RECORD_LAG: Duration = Duration::from_secs(60);
@@ -97,8 +96,8 @@ impl Census for LiveRecords<'_> {
 }
 
 fn keeps_records(session: &Session) -> bool {
-    let version = session.harness_version.as_deref().unwrap_or_default();
-    version.split('.').map(|part| part.parse().unwrap_or(0)).ge(FIRST_VERSION_WITH_RECORDS)
+    let own = session.harness_version.as_deref().unwrap_or_default();
+    version::is_at_least(own, version::KEEPS_LIVE_RECORDS)
 }
 
 impl<'p> LiveRecords<'p> {

@@ -16,6 +16,7 @@ mod cell;
 mod decoder;
 mod inheritance;
 mod input;
+mod instructions;
 mod layout;
 mod live;
 mod names;
@@ -29,8 +30,8 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{
-    Census, Composer, Decoder, Discovery, Harness, ProcessTable, Provider, ResumeRequest,
-    ResumeSpec, Role, Screen, Session, StartRequest, Transcript,
+    Census, Composer, Decoder, Discovery, Harness, InstructionRules, ProcessTable, Provider,
+    ResumeRequest, ResumeSpec, Role, Screen, Session, StartRequest, Transcript,
 };
 
 /// The variable that moves Codex's folder.
@@ -142,6 +143,10 @@ impl Provider for CodexProvider {
     fn census<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {
         live::Writers::find(&self.root, processes)
             .map_or_else(|reason| Box::new(reason) as _, |found| Box::new(found) as _)
+    }
+
+    fn instructions(&self) -> Option<&dyn InstructionRules> {
+        Some(self)
     }
 
     fn one_shot(&self, cwd: &Path) -> Option<ResumeSpec> {

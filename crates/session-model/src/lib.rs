@@ -25,6 +25,7 @@
 mod context;
 mod event;
 mod id;
+mod instructions;
 pub mod json;
 mod liveness;
 mod message;
@@ -43,6 +44,7 @@ mod warning;
 pub use context::{BranchSource, ContextKind, Head, PullRequest, Relation, WorkContext};
 pub use event::{Action, Call, Entry, Event, Named, Observer, Outcome, Receipt};
 pub use id::{Harness, InvalidSessionId, SessionId};
+pub use instructions::{HookSupport, InstructionRules, Scene, Trace};
 pub use liveness::{Abandoned, Activity, Census, Client, Liveness};
 pub use message::{Message, MessageKind};
 pub use order::{Ledger, Position};

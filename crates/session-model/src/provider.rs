@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::json::Malformed;
 use crate::{
-    Census, Composer, Harness, Kept, Observer, ProcessTable, ResumeRequest, ResumeSpec, Screen,
-    Session, SessionId, StartRequest, Unknowable, Warning,
+    Census, Composer, Harness, InstructionRules, Kept, Observer, ProcessTable, ResumeRequest,
+    ResumeSpec, Screen, Session, SessionId, StartRequest, Unknowable, Warning,
 };
 
 /// All that Towpath knows about one harness. A provider only ever reads the harness's files.
@@ -52,6 +52,11 @@ pub trait Provider: Send + Sync {
     /// A command that answers one prompt from standard input on standard output, in `cwd`. It
     /// must change no file and save no session.
     fn one_shot(&self, _cwd: &Path) -> Option<ResumeSpec> {
+        None
+    }
+
+    /// How the harness treats instruction files, if that is known.
+    fn instructions(&self) -> Option<&dyn InstructionRules> {
         None
     }
 

@@ -1,12 +1,13 @@
 //! `config.toml`.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
 use std::time::Duration;
 use std::{fs, io};
 
 use serde::{Deserialize, Deserializer, de};
 use towpath_git_evidence::WorkRefPatterns;
+use towpath_prompt_state as prompt;
 use towpath_session_model::{Harness, Warning, WarningKind};
 
 use crate::Error;
@@ -22,6 +23,32 @@ pub(crate) struct Config {
     pub(crate) verify: Verify,
     pub(crate) start: Start,
     pub(crate) land: Land,
+    pub(crate) instructions: Instructions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Instructions {
+    #[serde(deserialize_with = "file_names")]
+    names: Option<Vec<String>>,
+    max_bytes: Option<NonZeroUsize>,
+}
+
+impl Instructions {
+    pub(crate) fn options(&self) -> prompt::Options {
+        let mut options = prompt::Options::default();
+        options.names = self.names.clone().unwrap_or(options.names);
+        options.budget = self.max_bytes.unwrap_or(options.budget);
+        options
+    }
+}
+
+fn file_names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
+    let names = Vec::<String>::deserialize(deserializer)?;
+    match names.iter().find(|name| Path::new(name).file_name() != Some(name.as_ref())) {
+        Some(name) => Err(de::Error::custom(format!("{name:?} is not a file's name"))),
+        None => Ok(Some(names)),
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -135,6 +135,24 @@ pub enum Error {
         /// The session.
         short_id: String,
     },
+    /// Instructions, or a setting that they depend on, cannot be read.
+    #[error(transparent)]
+    Instructions(#[from] towpath_prompt_state::LoadError),
+    /// A session's instructions are those of its folder.
+    #[error("the folder of session {short_id} is gone, or is not known")]
+    NoWorkspace {
+        /// The session.
+        short_id: String,
+    },
+    /// A provider does not say.
+    #[error("it is not known how {harness} takes instructions")]
+    NoInstructionRules {
+        /// Its harness.
+        harness: Harness,
+    },
+    /// A client's hook was not answered.
+    #[error(transparent)]
+    Hook(#[from] towpath_briefing::HookError),
     /// The tray is as it was.
     #[error(transparent)]
     Tray(#[from] TrayError),

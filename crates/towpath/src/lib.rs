@@ -29,9 +29,10 @@ mod service;
 pub use environment::Environment;
 pub use error::Error;
 pub use service::{
-    Launch, LostWorktree, Options, OrderOptions, Reopened, StartOptions, SummaryOptions, Target,
-    TmuxChoice, Towpath, TrayChange,
+    InstructionOptions, Launch, LostWorktree, Options, OrderOptions, Reopened, StartOptions,
+    SummaryOptions, Target, TmuxChoice, Towpath, TrayChange,
 };
+pub use towpath_briefing as briefing;
 pub use towpath_catalog as catalog;
 pub use towpath_catalog::Filter;
 pub use towpath_desk as desk;
@@ -39,5 +40,6 @@ pub use towpath_git_evidence as evidence;
 pub use towpath_handoff as handoff;
 pub use towpath_host as host;
 pub use towpath_merge_engine as merge;
+pub use towpath_prompt_state as prompt;
 pub use towpath_session_model as model;
 pub use towpath_store as store;

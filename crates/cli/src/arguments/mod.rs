@@ -1,6 +1,7 @@
 //! The command line's grammar. The doc comments are its `--help`.
 
 mod fleet;
+mod instructions;
 mod landing;
 
 use std::num::NonZeroU32;
@@ -16,6 +17,7 @@ pub(crate) use fleet::{
     LandArguments, LandCommand, LandRunArguments, NotesArguments, RemoveArguments, SendArguments,
     SessionEvent, SessionEventArguments, StartArguments, TrayArguments, TrayCommand,
 };
+pub(crate) use instructions::{HookCommand, InstructionsArguments};
 pub(crate) use landing::{
     BranchesArguments, MergeArguments, PreviewArguments, SyncArguments, TargetArguments,
     VerifyArguments,
@@ -52,6 +54,11 @@ pub(crate) enum Command {
     Keep(KeepArguments),
     /// Have a model summarize a session. No other command calls one
     Summarize(SummarizeArguments),
+    /// Show which instruction files apply in a folder, or which a session lacked
+    Instructions(InstructionsArguments),
+    /// Give a running agent the nested instructions that its harness does not load
+    #[command(subcommand)]
+    Hook(HookCommand),
     /// Start a session on a branch and in a worktree of its own
     Start(StartArguments),
     /// Collect notes, files and replies for the first message of a `start --tray`

@@ -4,6 +4,8 @@ mod demo;
 mod doctor;
 mod evidence;
 mod filters;
+mod hook;
+mod instructions;
 mod keep;
 pub(crate) mod landing;
 mod launch;
@@ -24,8 +26,9 @@ mod who;
 
 use towpath::Environment;
 use towpath::documents::schemas;
+use towpath::model::Harness;
 
-use crate::arguments::{Arguments, Command, SessionsArguments};
+use crate::arguments::{Arguments, Command, HookCommand, SessionsArguments};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
@@ -43,6 +46,10 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Restore(arguments) => restore::run(&context()?, &arguments),
         Command::Keep(arguments) => keep::run(&context()?, &arguments),
         Command::Summarize(arguments) => summarize::run(&context()?, &arguments),
+        Command::Instructions(arguments) => instructions::run(&context()?, arguments),
+        Command::Hook(HookCommand::Print { harness }) => hook::print(&context()?, &harness.into()),
+        Command::Hook(HookCommand::Claude) => hook::answer(&environment, &Harness::CLAUDE),
+        Command::Hook(HookCommand::Codex) => hook::answer(&environment, &Harness::CODEX),
         Command::Preview(arguments) => landing::preview::run(&context()?, &arguments),
         Command::Branches(arguments) => landing::branches::run(&context()?, &arguments),
         Command::Sync(arguments) => landing::sync::run(&context()?, &arguments),

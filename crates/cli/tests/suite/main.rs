@@ -3,6 +3,8 @@
 mod commands;
 mod finding;
 mod fleet;
+mod hook;
+mod instructions;
 mod interrupted;
 mod keeping;
 mod landing;

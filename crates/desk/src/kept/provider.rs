@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{
-    Census, Composer, Decoder, Discovery, Harness, Kept, ProcessTable, Provider, ResumeRequest,
-    ResumeSpec, Screen, Session, StartRequest, Transcript, Warning, WarningKind,
+    Census, Composer, Decoder, Discovery, Harness, InstructionRules, Kept, ProcessTable, Provider,
+    ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript, Warning, WarningKind,
 };
 use towpath_store::StoreError;
 
@@ -111,6 +111,10 @@ impl Provider for WithKept {
 
     fn companion_folder(&self, transcript: &Path) -> Option<PathBuf> {
         self.inner.companion_folder(transcript)
+    }
+
+    fn instructions(&self) -> Option<&dyn InstructionRules> {
+        self.inner.instructions()
     }
 
     fn one_shot(&self, cwd: &Path) -> Option<ResumeSpec> {

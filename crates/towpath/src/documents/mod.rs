@@ -5,6 +5,7 @@
 mod branches;
 mod desk;
 mod fleet;
+mod instructions;
 
 use std::path::PathBuf;
 
@@ -20,6 +21,7 @@ use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
 pub use branches::{BranchSession, BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
 pub use desk::{Keep, KeepOutcome, KeptSession, Restore, RestoreOutcome, Restored, Resume};
 pub use fleet::{Land, Notes, Removal, Remove, Start, Tray};
+pub use instructions::{Instructions, SessionAudit};
 
 /// The `schema_version` of every document.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -47,6 +49,7 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("notes", schema::<Notes>),
         ("send", schema::<Notes>),
         ("tray", schema::<Tray>),
+        ("instructions", schema::<Instructions>),
         ("doctor", schema::<Doctor>),
     ];
     schemas.into_iter()

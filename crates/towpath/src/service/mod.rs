@@ -1,6 +1,7 @@
 //! [`Towpath`] itself. Its calls are in a module for each job.
 
 mod agents;
+mod briefing;
 mod finding;
 mod keeping;
 mod landing;
@@ -31,6 +32,7 @@ use towpath_session_model::{ProcessTable, Provider, Session, Timestamp, Warning}
 use crate::config::Config;
 use crate::environment::Folders;
 use crate::{Environment, Error};
+pub use briefing::InstructionOptions;
 pub use ordering::OrderOptions;
 pub use removing::LostWorktree;
 pub use reopening::{Reopened, TmuxChoice};
@@ -97,7 +99,7 @@ impl Towpath {
         let content = options.content && config.privacy.content;
 
         let claude = match environment.path(claude::ROOT_VARIABLE) {
-            Some(root) => ClaudeProvider::at(root),
+            Some(root) => ClaudeProvider::at(root).with_home(environment.home().ok()),
             None => ClaudeProvider::in_home(&environment.home()?),
         };
         let codex = match environment.path(codex::ROOT_VARIABLE) {

@@ -1,0 +1,150 @@
+//! The rules that a session worked under, and never had.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use towpath_prompt_state::{Disk, Instructions, LoadError, Options, ToolKind, Workspace};
+use towpath_session_model::reader::{Buffer, Source};
+use towpath_session_model::{InstructionRules, Scene, Trace, lossy_path, lossy_paths};
+
+use crate::hook::wording::supplied_in;
+
+/// What a session did.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Work<'a> {
+    /// Where it was launched.
+    pub scene: &'a Scene,
+    /// Its transcripts, with those of its subagents and of the sessions that it was forked from.
+    pub transcripts: &'a [PathBuf],
+    /// The files that it read. A rule that it read is one that it had.
+    pub read: &'a [PathBuf],
+    /// The files that it changed.
+    pub changed: &'a [PathBuf],
+}
+
+impl<'a> Work<'a> {
+    /// Work that touched no file.
+    pub fn new(scene: &'a Scene, transcripts: &'a [PathBuf]) -> Self {
+        Self { scene, transcripts, read: &[], changed: &[] }
+    }
+}
+
+/// The rules that govern what a session changed, going by the files as they are now, and that it shows
+/// no sign of having had.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Audit {
+    /// The rules, by path.
+    pub unloaded: Vec<Unloaded>,
+    /// Whether its transcript names the files that it began with. If not, those are predicted.
+    pub launch_is_recorded: bool,
+    /// The changed files that are not judged, since their folders are gone.
+    #[serde(serialize_with = "lossy_paths")]
+    pub unjudged: Vec<PathBuf>,
+}
+
+/// A rule that a session never had.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Unloaded {
+    /// The instruction file.
+    #[serde(serialize_with = "lossy_path")]
+    pub path: PathBuf,
+    /// The files under it that the session changed.
+    #[serde(serialize_with = "lossy_paths")]
+    pub governs: Vec<PathBuf>,
+}
+
+/// Each changed file is judged in the checkout that it is in, by Towpath's rules and by the harness's.
+pub fn audit(
+    work: Work<'_>,
+    rules: &dyn InstructionRules,
+    options: &Options,
+) -> Result<Audit, LoadError> {
+    let (mut had, launch_is_recorded) = loaded(work.transcripts, rules)?;
+    if !launch_is_recorded {
+        let mut launch = work.scene.clone();
+        launch.touches.clear();
+        had.extend(
+            rules
+                .predict(&launch)?
+                .files
+                .into_iter()
+                .filter(|file| file.kept > 0)
+                .map(|file| file.path),
+        );
+    }
+    let had = had.iter().chain(work.read).chain(work.changed);
+    let had: HashSet<PathBuf> = had.filter_map(|path| path.canonicalize().ok()).collect();
+
+    let (mut lacked, mut unjudged) =
+        (BTreeMap::<PathBuf, (PathBuf, Vec<PathBuf>)>::new(), Vec::new());
+    for file in work.changed {
+        let Some(workspace) = checkout_of(file, &work.scene.workspace.root) else {
+            unjudged.push(file.clone());
+            continue;
+        };
+        let mut real_paths = HashSet::new();
+        for rule in governing(file, workspace, rules, options)? {
+            let real = rule.canonicalize().map_err(LoadError::at(&rule))?;
+            if !had.contains(&real) && real_paths.insert(real.clone()) {
+                lacked.entry(real).or_insert((rule, Vec::new())).1.push(file.clone());
+            }
+        }
+    }
+    let unloaded = lacked.into_values().map(|(path, governs)| Unloaded { path, governs }).collect();
+    Ok(Audit { unloaded, launch_is_recorded, unjudged })
+}
+
+/// The files that the transcripts name, and whether those of the launch are among them.
+fn loaded(
+    transcripts: &[PathBuf],
+    rules: &dyn InstructionRules,
+) -> Result<(Vec<PathBuf>, bool), LoadError> {
+    let (mut paths, mut has_launch, mut buffer) = (Vec::new(), false, Buffer::default());
+    let mut note = |record: &[u8]| {
+        for trace in rules.traces(record) {
+            has_launch |= matches!(trace, Trace::Launched(_));
+            match trace {
+                Trace::Launched(files) => paths.extend(files),
+                Trace::Loaded(file) => paths.push(file),
+                Trace::FromHook(text) => paths.extend(supplied_in(&text)),
+                _ => {}
+            }
+        }
+        Ok(())
+    };
+    for path in transcripts {
+        Source::open(path, None)
+            .and_then(|source| source.read(&mut buffer, &mut note))
+            .map_err(LoadError::at(path))?;
+    }
+    Ok((paths, has_launch))
+}
+
+/// The top of the checkout that a file is in. What lies above a removed worktree is another checkout.
+fn checkout_of(file: &Path, launch_root: &Path) -> Option<Workspace> {
+    let own = Workspace::at(&Disk, file.parent()?).ok()?;
+    let is_loose = !own.root.join(".git").exists();
+    let root = if is_loose && own.root.starts_with(launch_root) { launch_root } else { &own.root };
+    Workspace::at(&Disk, root).ok()
+}
+
+/// What lies on the way to the file, and what the harness would load on reading it from the top.
+fn governing(
+    file: &Path,
+    workspace: Workspace,
+    rules: &dyn InstructionRules,
+    options: &Options,
+) -> Result<Vec<PathBuf>, LoadError> {
+    let mut ours = Instructions::load(&Disk, workspace.clone(), options.clone())?;
+    ours.touch(&Disk, file)?;
+    let mut scene = Scene::new(workspace.clone());
+    scene.touches.push((ToolKind::Read, workspace.resolve(&Disk, file)));
+    let theirs = rules.predict(&scene)?;
+    let paths = ours.report().files.iter().chain(&theirs.files).map(|rule| rule.path.clone());
+    Ok(paths.filter(|path| path.starts_with(&workspace.root)).collect())
+}

@@ -1,0 +1,133 @@
+//! The session-start and after-tool hook that gives a client's model its nested instructions.
+
+mod call;
+mod context;
+mod protocol;
+mod supply;
+pub(crate) mod wording;
+
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use towpath_prompt_state::{JsonlLog, Options, PrepareError, Prompt, SectionError, State};
+use towpath_session_model::{InstructionRules, SessionId};
+
+use call::{Call, Occasion};
+use context::Context;
+pub use protocol::{HookReply, HookSettings};
+use supply::{Step, Supply};
+
+/// The most that a client may give a hook. It includes the whole of a file that was read or written.
+pub const MAX_HOOK_INPUT_BYTES: usize = 256 << 20;
+
+/// Why the model got nothing from a call. Nothing was saved, so a later call makes up for it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum HookError {
+    /// The input is past [`MAX_HOOK_INPUT_BYTES`].
+    #[error("the hook's input is over 256 MiB")]
+    TooLarge,
+    /// The input did not come from a client.
+    #[error("the hook's input is not a JSON object")]
+    NotJson,
+    /// The input has no such field, or its value will not do.
+    #[error("the hook's input has no usable `{0}`")]
+    Lacks(&'static str),
+    /// The session's log cannot be made or locked.
+    #[error("{}: {source}", path.display())]
+    Log {
+        /// The log.
+        path: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// The instructions cannot be read.
+    #[error(transparent)]
+    Instructions(SectionError),
+    /// The log cannot be read or written.
+    #[error(transparent)]
+    State(PrepareError),
+}
+
+impl From<PrepareError> for HookError {
+    fn from(error: PrepareError) -> Self {
+        match error {
+            PrepareError::Section { source, .. } => Self::Instructions(source),
+            error => Self::State(error),
+        }
+    }
+}
+
+/// The hook for one harness's clients.
+#[non_exhaustive]
+pub struct Hook<'a> {
+    /// The harness.
+    pub rules: &'a dyn InstructionRules,
+    /// The folder of its sessions' logs. It is made if need be.
+    pub logs: PathBuf,
+    /// Which files are instructions.
+    pub options: Options,
+    /// The folder that the calling client was launched in, if it says.
+    pub launch: Option<PathBuf>,
+    /// Text with its version. One that does not say is taken to load as little as any does.
+    pub version: String,
+}
+
+impl<'a> Hook<'a> {
+    /// With the default options, for a client that says nothing of itself.
+    pub fn new(rules: &'a dyn InstructionRules, logs: PathBuf) -> Self {
+        Self { rules, logs, options: Options::default(), launch: None, version: String::new() }
+    }
+
+    /// Takes what the client wrote to standard input. What is supplied is saved before it is returned,
+    /// and calls for one session wait for each other, so that no file is given twice.
+    pub fn answer(&self, input: &[u8]) -> Result<Option<HookReply>, HookError> {
+        if input.len() > MAX_HOOK_INPUT_BYTES {
+            return Err(HookError::TooLarge);
+        }
+        let Some(call) = Call::parse(input, self.rules)? else { return Ok(None) };
+        let path = self.log(&call.session, call.agent.as_ref());
+        let _lock =
+            self.lock(&path).map_err(|source| HookError::Log { path: path.clone(), source })?;
+        let text = pollster::block_on(self.prepare(&call, JsonlLog::new(path)))?;
+        Ok((!text.is_empty()).then(|| HookReply::adding(text, call.occasion)))
+    }
+
+    async fn prepare(&self, call: &Call, log: JsonlLog) -> Result<String, PrepareError> {
+        let parent = (call.occasion == Occasion::Forked)
+            .then(|| Context::read(call.transcript.as_deref(), self.rules).parent);
+        let mut state = match parent.flatten() {
+            Some(parent) => State::new(JsonlLog::new(self.log(&parent, None))).fork(log).await?,
+            None => State::new(log),
+        };
+        if call.occasion == Occasion::NewConversation {
+            state.clear().await?;
+        }
+        let Self { rules, options, launch, version, .. } = self;
+        let step = Step {
+            call,
+            rules: *rules,
+            options,
+            launch: launch.as_deref(),
+            version,
+            text: OnceLock::new(),
+        };
+        let mut prompt = Prompt::new();
+        prompt.add("instructions", Supply).expect("it is the only section");
+        prompt.prepare(&step, &mut state, &|| false).await
+    }
+
+    fn log(&self, session: &SessionId, agent: Option<&SessionId>) -> PathBuf {
+        let agent = agent.map(|agent| format!(".{agent}")).unwrap_or_default();
+        self.logs.join(format!("{session}{agent}.jsonl"))
+    }
+
+    fn lock(&self, log: &Path) -> io::Result<File> {
+        towpath_store::make_private_folder(&self.logs)?;
+        let file = OpenOptions::new().append(true).create(true).mode(0o600).open(log)?;
+        file.lock().map(|()| file)
+    }
+}

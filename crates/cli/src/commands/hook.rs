@@ -1,0 +1,53 @@
+use std::io::{self, IsTerminal, Read};
+
+use towpath::briefing::{HookReply, MAX_HOOK_INPUT_BYTES};
+use towpath::model::Harness;
+use towpath::{Environment, Options, Towpath};
+
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output;
+use crate::text::{printable, printable_lines, shell_word};
+
+/// A client shows a `systemMessage` only from a hook that exits 0, so a failure does too.
+pub(super) fn answer(environment: &Environment, harness: &Harness) -> Result<(), Failure> {
+    if io::stdin().is_terminal() {
+        return Err(Failure::usage(format!("this is for {harness} to call"))
+            .hint(format!("`towpath hook print {harness}` gives the settings")));
+    }
+    let reply = reply(environment, harness).unwrap_or_else(|error| {
+        output::error(&error.to_string());
+        let message = format!("towpath: nested instructions were not supplied: {error}");
+        Some(HookReply::warning(printable(&message)))
+    });
+    reply.map_or(Ok(()), |reply| output::json(&reply))
+}
+
+fn reply(
+    environment: &Environment,
+    harness: &Harness,
+) -> Result<Option<HookReply>, Box<dyn std::error::Error>> {
+    let mut input = Vec::new();
+    io::stdin().take(MAX_HOOK_INPUT_BYTES as u64 + 1).read_to_end(&mut input)?;
+    Ok(Towpath::open(environment, Options::default())?.answer_hook(harness, &input)?)
+}
+
+pub(super) fn print(context: &Context, harness: &Harness) -> Result<(), Failure> {
+    let this = std::env::current_exe().ok();
+    let on_path = context.towpath.find_program("towpath");
+    // A link on the PATH outlives an upgrade, and a client may have another PATH.
+    let program = on_path
+        .filter(|link| link.canonicalize().ok() == this)
+        .or(this)
+        .unwrap_or("towpath".into());
+    let command = format!("{} hook {harness}", shell_word(&program.to_string_lossy()));
+    let settings = context.towpath.hook_settings(harness, &command)?;
+    output::text(&printable_lines(
+        &serde_json::to_string_pretty(&settings).map_err(Failure::new)?,
+    ))?;
+    output::hint(format!(
+        "put this in {}, beside any hooks that are there",
+        context.path(&settings.file)
+    ));
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! The `@path` imports of an instruction file.
+
+use std::path::Path;
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
+
+const TEXT_EXTENSIONS: &str = "adoc bash c cfg cjs conf cpp cs css csv env go graphql h hpp htm html ini \
+    java js json jsx kt lock log lua md mjs org php proto py rb rs rst scss sh sql swift tex text toml ts \
+    tsx txt vue xml yaml yml zsh";
+
+/// The paths as they are written. Code and comments have none.
+pub(super) fn named_in(markdown: &str) -> Vec<String> {
+    let (mut paths, mut is_in_code) = (Vec::new(), false);
+    for event in TextMergeStream::new(Parser::new(markdown)) {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => is_in_code = true,
+            Event::End(TagEnd::CodeBlock) => is_in_code = false,
+            Event::Text(text) if !is_in_code => {
+                // An escaped space is part of a path. No Markdown text holds a NUL.
+                paths.extend(text.replace("\\ ", "\0").split_whitespace().filter_map(path_of));
+            }
+            _ => {}
+        }
+    }
+    paths
+}
+
+fn path_of(word: &str) -> Option<String> {
+    let path = word.strip_prefix('@')?.split('#').next()?.trim_end_matches([',', '.']);
+    let is_path =
+        path.starts_with(|first: char| first.is_ascii_alphanumeric() || "._-/~".contains(first));
+    is_path.then(|| path.replace('\0', " "))
+}
+
+pub(super) fn is_text(path: &Path) -> bool {
+    path.extension().is_none_or(|extension| {
+        TEXT_EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known))
+    })
+}

@@ -1,0 +1,46 @@
+//! Which instruction files the client loads, and how its hooks and transcripts tell of them.
+
+mod imports;
+mod loader;
+mod rules;
+mod settings;
+mod traces;
+
+use std::path::PathBuf;
+
+use towpath_prompt_state::{LoadError, Report, ToolKind};
+use towpath_session_model::json::Json;
+use towpath_session_model::{HookSupport, InstructionRules, Scene, Trace};
+
+use crate::ClaudeProvider;
+use crate::record::ToolInput;
+
+impl InstructionRules for ClaudeProvider {
+    fn predict(&self, scene: &Scene) -> Result<Report, LoadError> {
+        Ok(loader::predict(self, scene))
+    }
+
+    fn traces(&self, record: &[u8]) -> Vec<Trace> {
+        traces::of(record)
+    }
+
+    fn hooks(&self) -> Option<HookSupport> {
+        let tools = "Read|Edit|MultiEdit|Write|NotebookEdit";
+        let mut hooks = HookSupport::new(self.root.join("settings.json"), tools);
+        hooks.launch_variable = Some("CLAUDE_PROJECT_DIR");
+        hooks.version_variable = Some("AI_AGENT");
+        Some(hooks)
+    }
+
+    fn touches(&self, tool: &str, input: Json<'_>) -> Vec<(ToolKind, PathBuf)> {
+        let kind = match tool {
+            "Read" | "NotebookRead" => ToolKind::Read,
+            "Edit" | "MultiEdit" | "NotebookEdit" => ToolKind::Edit,
+            "Write" => ToolKind::Write,
+            _ => return Vec::new(),
+        };
+        let input: ToolInput<'_> = input.read();
+        let file = input.file_path.non_empty().or(input.notebook_path.non_empty());
+        Vec::from_iter(file.map(|file| (kind, PathBuf::from(&*file.decode()))))
+    }
+}

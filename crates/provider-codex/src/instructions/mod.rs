@@ -1,0 +1,86 @@
+//! Which instruction files the client loads, and how its hooks and rollouts tell of them.
+
+mod config;
+mod loader;
+
+use std::path::PathBuf;
+
+use memchr::memmem;
+use serde::Deserialize;
+use towpath_prompt_state::{LoadError, Report, ToolKind};
+use towpath_session_model::json::{self, Json};
+use towpath_session_model::{HookSupport, InstructionRules, Scene, Text, Trace};
+
+use crate::{CodexProvider, patch};
+
+const SIGNS: [&str; 3] = [r#""developer""#, r#""compacted""#, "forked_from_id"];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Record<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Text<'a>,
+    payload: Payload<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Payload<'a> {
+    #[serde(borrow)]
+    role: Text<'a>,
+    content: Vec<Part<'a>>,
+    forked_from_id: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Part<'a> {
+    #[serde(borrow)]
+    text: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PatchInput<'a> {
+    #[serde(borrow)]
+    command: Text<'a>,
+}
+
+impl InstructionRules for CodexProvider {
+    fn predict(&self, scene: &Scene) -> Result<Report, LoadError> {
+        loader::predict(&self.root, scene)
+    }
+
+    /// A rollout has the text that the client began with, and not the files that it came from.
+    fn traces(&self, record: &[u8]) -> Vec<Trace> {
+        if SIGNS.iter().all(|sign| memmem::find(record, sign.as_bytes()).is_none()) {
+            return Vec::new();
+        }
+        let Record { kind, payload } = json::parse(record).unwrap_or_default();
+        match (kind.as_written(), payload.role.as_written()) {
+            (b"compacted", _) => vec![Trace::Compacted],
+            (b"session_meta", _) => {
+                Vec::from_iter(payload.forked_from_id.decode().parse().map(Trace::ForkedFrom))
+            }
+            (b"response_item", b"developer") => payload
+                .content
+                .iter()
+                .map(|part| Trace::FromHook(part.text.decode().into_owned()))
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn hooks(&self) -> Option<HookSupport> {
+        Some(HookSupport::new(self.root.join("hooks.json"), "apply_patch"))
+    }
+
+    /// A patch from a code-mode script or a shell here-document is reported as one by itself is.
+    fn touches(&self, tool: &str, input: Json<'_>) -> Vec<(ToolKind, PathBuf)> {
+        if !patch::is_tool(tool.as_bytes()) {
+            return Vec::new();
+        }
+        let targets = patch::targets(&input.read::<PatchInput<'_>>().command.decode());
+        targets.into_iter().map(|target| (ToolKind::Edit, target.into())).collect()
+    }
+}

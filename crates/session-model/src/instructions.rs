@@ -1,0 +1,84 @@
+//! How a harness treats instruction files.
+
+use std::path::PathBuf;
+
+use towpath_prompt_state::{LoadError, Report, ToolKind, Workspace};
+
+use crate::SessionId;
+use crate::json::Json;
+
+/// One harness's rules for instruction files. They change between its releases, so what they give is a
+/// prediction.
+pub trait InstructionRules: Send + Sync {
+    /// What a client would load, going by the files and settings as they are now.
+    fn predict(&self, scene: &Scene) -> Result<Report, LoadError>;
+
+    /// What one record of a transcript shows of the instructions that the model has.
+    fn traces(&self, record: &[u8]) -> Vec<Trace>;
+
+    /// How its hooks are set up and what they are told, if they can add context.
+    fn hooks(&self) -> Option<HookSupport> {
+        None
+    }
+
+    /// The files that a tool call touched, from what a hook is told of it. Paths may be relative.
+    fn touches(&self, _tool: &str, _input: Json<'_>) -> Vec<(ToolKind, PathBuf)> {
+        Vec::new()
+    }
+}
+
+/// Where a client was launched, and what it has done since.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Scene {
+    /// The folder that it was launched in.
+    pub workspace: Workspace,
+    /// What its tools touched, in order. Each path is [resolved](Workspace::resolve).
+    pub touches: Vec<(ToolKind, PathBuf)>,
+    /// Text that has the numbers of its version. None stands for the newest that is known.
+    pub version: Option<String>,
+}
+
+impl Scene {
+    /// The newest client, just launched.
+    pub fn new(workspace: Workspace) -> Self {
+        Self { workspace, touches: Vec::new(), version: None }
+    }
+}
+
+/// A sign in a transcript of which instructions the model has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trace {
+    /// The client began with these files.
+    Launched(Vec<PathBuf>),
+    /// It loaded this one later.
+    Loaded(PathBuf),
+    /// A hook added this text.
+    FromHook(String),
+    /// What came before is no longer in the model's context.
+    Compacted,
+    /// The context begins with that session's, whose records are not copied.
+    ForkedFrom(SessionId),
+}
+
+/// What a harness's session-start and after-tool hooks need.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HookSupport {
+    /// The user's file of hook settings.
+    pub settings_file: PathBuf,
+    /// A pattern for the names of the tools that touch files.
+    pub tools: &'static str,
+    /// The variable that gives a hook the folder that the client was launched in.
+    pub launch_variable: Option<&'static str>,
+    /// The one that has the client's version.
+    pub version_variable: Option<&'static str>,
+}
+
+impl HookSupport {
+    /// For a harness that sets neither variable.
+    pub fn new(settings_file: PathBuf, tools: &'static str) -> Self {
+        Self { settings_file, tools, launch_variable: None, version_variable: None }
+    }
+}

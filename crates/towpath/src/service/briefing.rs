@@ -1,0 +1,215 @@
+//! Project instructions: which apply, what a harness would load, and the hook that supplies the rest.
+
+use std::path::{Path, PathBuf};
+
+use towpath_briefing::{
+    self as briefing, Finding, FindingKind, Hook, HookReply, HookSettings, Work,
+};
+use towpath_catalog::Snapshot;
+use towpath_git_evidence::Evidence;
+use towpath_prompt_state::{self as prompt, Disk, Report, ToolKind, Workspace};
+use towpath_session_model::{Harness, HookSupport, InstructionRules, Role, Scene, Session};
+
+use super::Towpath;
+use crate::Error;
+use crate::documents::{Instructions, SCHEMA_VERSION, SessionAudit};
+
+const MAX_FORKS: usize = 32;
+
+/// What to report on. The default is Towpath's own rules, with no file touched.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct InstructionOptions {
+    /// Files that the agent reads. A relative one is from the environment's folder if it is there and
+    /// in the project, and else from the workspace's.
+    pub touched: Vec<PathBuf>,
+    /// The harness to predict for.
+    pub harness: Option<Harness>,
+    /// Whether to include the text.
+    pub renders: bool,
+}
+
+impl Towpath {
+    /// The instruction files that apply to an agent launched in a folder.
+    pub fn instructions(
+        &self,
+        folder: &Path,
+        options: &InstructionOptions,
+    ) -> Result<Instructions, Error> {
+        let workspace = Workspace::at(&Disk, &self.environment.cwd().join(folder))?;
+        self.survey(Scene::new(workspace), options, options.harness.as_ref())
+    }
+
+    /// The same for a session's folder and the files that it touched, with the rules that it never had.
+    pub fn session_instructions(
+        &self,
+        id: &str,
+        options: &InstructionOptions,
+    ) -> Result<Instructions, Error> {
+        let (session, evidence, transcripts) = self.look(|snapshot, _| history(snapshot, id))?;
+        let gone = || Error::NoWorkspace { short_id: session.short_id.clone() };
+        let folder =
+            session.resume_cwd.as_ref().filter(|folder| folder.is_dir()).ok_or_else(gone)?;
+        let mut scene = Scene::new(Workspace::at(&Disk, folder)?);
+        let read = evidence.files_read.iter().map(|path| (ToolKind::Read, path));
+        let touches =
+            read.chain(evidence.files_modified.iter().map(|path| (ToolKind::Write, path)));
+        scene.touches =
+            touches.map(|(kind, path)| (kind, scene.workspace.resolve(&Disk, path))).collect();
+        let mut document = self.survey(
+            scene.clone(),
+            options,
+            Some(options.harness.as_ref().unwrap_or(&session.harness)),
+        )?;
+
+        scene.version = session.harness_version;
+        let mut work = Work::new(&scene, &transcripts);
+        (work.read, work.changed) = (&evidence.files_read, &evidence.files_modified);
+        let audit = briefing::audit(
+            work,
+            self.rules(&session.harness)?,
+            &self.config.instructions.options(),
+        )?;
+        let Session { harness, id, short_id, .. } = session;
+        document.session = Some(SessionAudit { harness, id, short_id, audit });
+        Ok(document)
+    }
+
+    /// Answers a client's session-start or after-tool hook. `input` is what it gave on standard input.
+    pub fn answer_hook(&self, harness: &Harness, input: &[u8]) -> Result<Option<HookReply>, Error> {
+        let (rules, support) = self.hooks(harness)?;
+        let mut hook =
+            Hook::new(rules, self.folders.state.join("instructions").join(harness.as_str()));
+        hook.options = self.config.instructions.options();
+        hook.launch = support.launch_variable.and_then(|name| self.environment.path(name));
+        let version = support.version_variable.and_then(|name| self.environment.variable(name));
+        hook.version = version.unwrap_or_default().to_string_lossy().into_owned();
+        Ok(hook.answer(input)?)
+    }
+
+    /// The settings that have a harness run a shell command which calls [`answer_hook`](Self::answer_hook).
+    pub fn hook_settings(&self, harness: &Harness, command: &str) -> Result<HookSettings, Error> {
+        Ok(HookSettings::new(self.hooks(harness)?.1, command))
+    }
+
+    /// `concerned` is the one harness to warn of. With none, it is each.
+    fn survey(
+        &self,
+        mut scene: Scene,
+        options: &InstructionOptions,
+        concerned: Option<&Harness>,
+    ) -> Result<Instructions, Error> {
+        let touched = options
+            .touched
+            .iter()
+            .map(|path| (ToolKind::Read, self.touched(&scene.workspace, path)));
+        scene.touches.extend(touched.collect::<Vec<_>>());
+        let report = self.load(options.harness.as_ref(), &scene)?;
+
+        let unknown = |path: &Path, message: &str| {
+            Finding::new(FindingKind::Other, path, format!("{}: {message}", path.display()))
+        };
+        let mut warnings =
+            Vec::from_iter(self.config_warnings.iter().map(|own| unknown(&own.path, &own.message)));
+        let outside = options.touched.iter().map(|path| self.touched(&scene.workspace, path));
+        warnings.extend(
+            outside
+                .filter(|path| !path.starts_with(&report.root))
+                .map(|path| unknown(&path, "it is outside the project, so it adds nothing")),
+        );
+        let harnesses = self
+            .catalog
+            .providers()
+            .filter(|own| own.instructions().is_some())
+            .map(|own| own.harness());
+        let harnesses = harnesses.filter(|own| concerned.is_none_or(|concerned| own == concerned));
+        for harness in
+            options.harness.is_none().then_some(None).into_iter().chain(harnesses.map(Some))
+        {
+            for finding in self.findings(harness.as_ref(), &scene) {
+                if !warnings.contains(&finding) {
+                    warnings.push(finding);
+                }
+            }
+        }
+        Ok(Instructions {
+            schema_version: SCHEMA_VERSION,
+            cwd: scene.workspace.cwd,
+            predicted_for: options.harness.clone(),
+            rendered: options.renders.then(|| {
+                if options.harness.is_some() { report.render_bare() } else { report.render() }
+            }),
+            report,
+            session: None,
+            warnings,
+        })
+    }
+
+    fn touched(&self, workspace: &Workspace, path: &Path) -> PathBuf {
+        let from_here = self.environment.cwd().join(path);
+        let is_from_here = from_here.exists()
+            && from_here.canonicalize().is_ok_and(|real| real.starts_with(&workspace.root));
+        workspace.resolve(&Disk, if is_from_here { &from_here } else { path })
+    }
+
+    fn load(&self, harness: Option<&Harness>, scene: &Scene) -> Result<Report, Error> {
+        if let Some(harness) = harness {
+            return Ok(self.rules(harness)?.predict(scene)?);
+        }
+        let options = self.config.instructions.options();
+        let mut own = prompt::Instructions::load(&Disk, scene.workspace.clone(), options)?;
+        scene.touches.iter().try_for_each(|(_, path)| own.touch(&Disk, path).map(drop))?;
+        Ok(own.report().clone())
+    }
+
+    fn findings(&self, harness: Option<&Harness>, scene: &Scene) -> Vec<Finding> {
+        let report = match self.load(harness, scene) {
+            Ok(report) => report,
+            Err(error) => {
+                let message = format!(
+                    "what {} loads is unknown: {error}",
+                    harness.map_or("the model", Harness::as_str)
+                );
+                return vec![Finding::new(FindingKind::Other, &scene.workspace.cwd, message)];
+            }
+        };
+        let is_ignored = |checkout: &Path, file: &Path| {
+            self.repository(checkout).and_then(|own| own.ignores(file)).unwrap_or_default()
+        };
+        let missing = briefing::missing_from_worktree(
+            scene,
+            &report,
+            |there| self.load(harness, there).ok(),
+            is_ignored,
+        );
+        [briefing::findings(&report, harness), missing].concat()
+    }
+
+    fn rules(&self, harness: &Harness) -> Result<&dyn InstructionRules, Error> {
+        let provider = self.catalog.providers().find(|provider| provider.harness() == *harness);
+        provider
+            .and_then(|own| own.instructions())
+            .ok_or_else(|| Error::NoInstructionRules { harness: harness.clone() })
+    }
+
+    fn hooks(&self, harness: &Harness) -> Result<(&dyn InstructionRules, HookSupport), Error> {
+        let rules = self.rules(harness)?;
+        Ok((
+            rules,
+            rules.hooks().ok_or_else(|| Error::NoInstructionRules { harness: harness.clone() })?,
+        ))
+    }
+}
+
+/// A session, what it did, and the transcripts that show what its model was given.
+fn history(snapshot: &Snapshot<'_>, id: &str) -> Result<(Session, Evidence, Vec<PathBuf>), Error> {
+    let found = snapshot.describe(id)?;
+    let parent = |child: &Session| {
+        snapshot.session(&format!("{}:{}", child.harness, child.forked_from.as_ref()?)).ok()
+    };
+    let lineage = std::iter::successors(Some(found.session.clone()), parent).take(MAX_FORKS);
+    let transcripts = lineage.filter_map(|own| snapshot.transcripts(&own.full_id()).ok()).flatten();
+    let paths =
+        transcripts.filter(|own| own.role != Role::Helper).map(|own| own.path.clone()).collect();
+    Ok((found.session, found.evidence, paths))
+}
