@@ -1,7 +1,7 @@
 //! What the end of a transcript shows that the model has.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{InstructionRules, SessionId, Trace};
@@ -23,11 +23,10 @@ pub(super) struct Context {
 impl Context {
     /// A transcript that cannot be read shows nothing.
     pub(super) fn read(transcript: Option<&Path>, rules: &dyn InstructionRules) -> Self {
-        let (mut context, tail) =
-            (Self::default(), transcript.and_then(|path| tail(path).ok()).unwrap_or_default());
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', &tail).chain([tail.len()]) {
-            for trace in rules.traces(&tail[start..end]) {
+        let (mut context, mut line) = (Self::default(), Vec::new());
+        let Some(Ok(mut tail)) = transcript.map(tail) else { return context };
+        while tail.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+            for trace in rules.traces(&line) {
                 match trace {
                     Trace::Launched(files) => context.by_client.extend(files),
                     Trace::Loaded(file) => context.by_client.push(file),
@@ -37,19 +36,18 @@ impl Context {
                     _ => {}
                 }
             }
-            start = end + 1;
+            line.clear();
         }
         context
     }
 }
 
-fn tail(path: &Path) -> io::Result<Vec<u8>> {
+fn tail(path: &Path) -> io::Result<impl BufRead + use<>> {
     let size = Some(path.metadata()?)
         .filter(|own| own.is_file())
         .ok_or(io::ErrorKind::InvalidInput)?
         .len();
-    let (mut file, mut bytes) =
-        (File::open(path)?, Vec::with_capacity(size.min(TAIL_BYTES) as usize));
+    let mut file = File::open(path)?;
     file.seek(SeekFrom::Start(size.saturating_sub(TAIL_BYTES)))?;
-    file.take(TAIL_BYTES).read_to_end(&mut bytes).map(|_| bytes)
+    Ok(BufReader::with_capacity(64 << 10, file.take(TAIL_BYTES)))
 }
