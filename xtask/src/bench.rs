@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use towpath_testkit::{Home, Repository};
 
 use crate::workspace::{self, Binary};
-use crate::{branch_bench, hook_bench, land_bench};
+use crate::{branch_bench, e2e, hook_bench, land_bench};
 
 const COPIES: u32 = 40;
 const REPOSITORIES: usize = 20;
@@ -25,6 +25,7 @@ pub(crate) fn run(only: &str) -> Result<()> {
         ("branches", branch_bench::run),
         ("land", land_bench::run),
         ("hook", hook_bench::run),
+        ("prs", |binary| e2e::github(binary, "bench")),
     ];
     ensure!(all.iter().any(|(name, _)| name.contains(only)), "no benchmark has that name");
     all.into_iter().filter(|(name, _)| name.contains(only)).try_for_each(|(_, run)| run(&binary))

@@ -9,7 +9,7 @@ use towpath_testkit::Home;
 
 use crate::workspace::{self, Binary, python, run as run_command, shared};
 use crate::{shell_share, tmux};
-use Needs::{Rig, Shared, Tmux};
+use Needs::{Gh, Rig, Shared, Tmux};
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
 const CODEX: &str = "@openai/codex@0.177.3";
@@ -24,16 +24,20 @@ struct Test {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Needs {
     Shared,
+    Gh,
     Tmux,
     Rig,
 }
 
-const TESTS: [Test; 17] = [
+const TESTS: [Test; 20] = [
     Test { name: "recordings-catalog", needs: Shared, run: |binary| score(binary, "catalog") },
     Test { name: "recordings-evidence", needs: Shared, run: |binary| score(binary, "evidence") },
     Test { name: "public-titles", needs: Shared, run: public_titles },
     Test { name: "public-shell-calls", needs: Shared, run: |_| shell_share::check() },
     Test { name: "other-gits", needs: Shared, run: |_| other_gits() },
+    Test { name: "github-queue", needs: Gh, run: |binary| github(binary, "queue") },
+    Test { name: "github-faults", needs: Gh, run: |binary| github(binary, "faults") },
+    Test { name: "github-links", needs: Gh, run: |binary| github(binary, "links") },
     Test { name: "tmux-resume", needs: Tmux, run: tmux::resume },
     Test { name: "tmux-restore", needs: Tmux, run: tmux::restore },
     Test { name: "claude-resume", needs: Rig, run: |binary| claude(binary, "claude_resume.py") },
@@ -88,9 +92,11 @@ fn lacking(test: &Test) -> Option<String> {
         return Some("../shared and /usr/bin/python3".to_owned());
     }
     let programs = [
+        (Gh, "gh", "gh --version"),
+        (Gh, "npm", "npm -v"),
+        (Gh, "pip", "python3 -m pip --version"),
         (Tmux, "tmux", "tmux -V"),
         (Rig, "Linux, as root", "test $(id -u) = 0 && unshare -mnpf true"),
-        (Rig, "npm", "npm -v"),
         (Rig, "ip", "ip -V"),
         (Rig, "ps", "command -v ps"),
     ];
@@ -161,6 +167,20 @@ fn install(package: &str) -> Result<PathBuf> {
 
 fn scenario(name: &str) -> PathBuf {
     workspace::root().join("xtask/scenarios").join(name)
+}
+
+/// Runs a function of `github.py`, which has the real `gh` talk to the fake GitHub.
+pub(crate) fn github(binary: &Binary, function: &str) -> Result<()> {
+    let mut script = Command::new("/usr/bin/python3");
+    script.env("FAKE_GITHUB_DEPS", workspace::target().join("e2e/fake-github"));
+    run_command(
+        script
+            .arg("-B")
+            .arg(scenario("github.py"))
+            .arg(function)
+            .arg(&binary.0)
+            .arg(shared("rigs/github")),
+    )
 }
 
 fn claude(binary: &Binary, file: &str) -> Result<()> {

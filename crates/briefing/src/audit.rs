@@ -88,9 +88,14 @@ pub fn audit(
             continue;
         };
         let mut real_paths = HashSet::new();
-        for rule in governing(file, workspace, rules, options)? {
+        for rule in governing(file, &workspace, rules, options)? {
+            let twin =
+                work.scene.workspace.root.join(rule.strip_prefix(&workspace.root).unwrap_or(&rule));
+            let had_its_text = twin
+                .canonicalize()
+                .is_ok_and(|twin| had.contains(&twin) && crate::is_copy(&rule, &twin));
             let real = rule.canonicalize().map_err(LoadError::at(&rule))?;
-            if !had.contains(&real) && real_paths.insert(real.clone()) {
+            if !had.contains(&real) && !had_its_text && real_paths.insert(real.clone()) {
                 lacked.entry(real).or_insert((rule, Vec::new())).1.push(file.clone());
             }
         }
@@ -136,7 +141,7 @@ fn checkout_of(file: &Path, launch_root: &Path) -> Option<Workspace> {
 /// What lies on the way to the file, and what the harness would load on reading it from the top.
 fn governing(
     file: &Path,
-    workspace: Workspace,
+    workspace: &Workspace,
     rules: &dyn InstructionRules,
     options: &Options,
 ) -> Result<Vec<PathBuf>, LoadError> {

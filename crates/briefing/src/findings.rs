@@ -1,12 +1,12 @@
 //! What a person would want to know of a report of instruction files.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_prompt_state::{Disk, Fate, InstructionFile, Report, Skip, Skipped, Workspace};
+use towpath_prompt_state::{
+    Disk, Fate, FileSystem, InstructionFile, Report, Skip, Skipped, Workspace,
+};
 use towpath_session_model::{Harness, Scene, lossy_path, mask_secrets};
 
 const QUOTED_CHARS: usize = 80;
@@ -70,7 +70,7 @@ pub fn findings(report: &Report, harness: Option<&Harness>) -> Vec<Finding> {
             Finding::new(FindingKind::LoadedTwice, path, message)
         }));
         match file.fate {
-            Fate::Cut => {
+            Fate::Cut | Fate::LeftOut if !file.text.is_empty() => {
                 let (line, words) = first_unseen_line(file);
                 let message = format!("{reader} never sees {shown} from line {line} on: {words:?}");
                 found.push(Finding {
@@ -78,7 +78,7 @@ pub fn findings(report: &Report, harness: Option<&Harness>) -> Vec<Finding> {
                     ..Finding::new(FindingKind::Cut, path, message)
                 });
             }
-            Fate::LeftOut => {
+            Fate::Cut | Fate::LeftOut => {
                 let rivals = report.files.iter().filter(|other| other.origin == file.origin);
                 let largest = rivals.max_by_key(|other| other.kept).unwrap_or(file);
                 let message = format!(
@@ -160,17 +160,11 @@ fn is_twin(earlier: &InstructionFile, file: &InstructionFile) -> bool {
 
 /// Its number and its start. Blank lines are no loss.
 fn first_unseen_line(file: &InstructionFile) -> (usize, String) {
-    let mut bytes = Vec::new();
-    let read = File::open(&file.path)
-        .and_then(|own| own.take(file.kept + LOOKAHEAD_BYTES).read_to_end(&mut bytes));
-    let cut = read.unwrap_or_default().min(file.kept as usize);
-    let unseen = bytes[cut..]
-        .iter()
-        .position(|byte| !byte.is_ascii_whitespace())
-        .map_or(cut, |blank| cut + blank);
-    let start = memchr::memrchr(b'\n', &bytes[..unseen]).map_or(0, |end| end + 1);
-    let rest = String::from_utf8_lossy(&bytes[start..]);
-    let words =
-        mask_secrets(rest.lines().next().unwrap_or_default()).chars().take(QUOTED_CHARS).collect();
-    (memchr::memchr_iter(b'\n', &bytes[..start]).count() + 1, words)
+    let bytes = Disk.read(&file.path, file.kept + LOOKAHEAD_BYTES).unwrap_or_default();
+    let whole = encoding_rs::UTF_8.decode(&bytes).0;
+    let seen = file.text.trim_start_matches('\u{FEFF}').trim_end_matches('\u{FFFD}');
+    let unseen = whole.len() - whole[whole.floor_char_boundary(seen.len())..].trim_start().len();
+    let start = whole[..unseen].rfind('\n').map_or(0, |end| end + 1);
+    let line = mask_secrets(whole[start..].lines().next().unwrap_or_default());
+    (whole[..start].matches('\n').count() + 1, line.chars().take(QUOTED_CHARS).collect())
 }

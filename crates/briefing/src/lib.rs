@@ -10,6 +10,16 @@ mod audit;
 mod findings;
 mod hook;
 
+use std::path::Path;
+
+use towpath_prompt_state::{Disk, FileSystem};
+
 pub use audit::{Audit, Unloaded, Work, audit};
 pub use findings::{Finding, FindingKind, findings, missing_from_worktree};
 pub use hook::{Hook, HookError, HookReply, HookSettings, MAX_HOOK_INPUT_BYTES};
+
+/// Whether two instruction files have the same bytes, as a worktree's and its main checkout's mostly do.
+fn is_copy(left: &Path, right: &Path) -> bool {
+    let read = |path: &Path| Disk.read(path, 1 << 20).ok();
+    right.is_file() && read(left).is_some_and(|bytes| Some(bytes) == read(right))
+}

@@ -22,7 +22,7 @@ const WITHOUT_CONTENT: &str = "sessions-no-content.db";
 const BATCH_BYTES: usize = 2 << 20;
 
 /// Raise the format when the tables, the digest types or the fold change.
-const LAYOUT: Layout = Layout { format: 2, lock_wait: Duration::from_secs(10), tables: TABLES };
+const LAYOUT: Layout = Layout { format: 3, lock_wait: Duration::from_secs(10), tables: TABLES };
 
 const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS cards (key INTEGER PRIMARY KEY, store INTEGER, card BLOB);

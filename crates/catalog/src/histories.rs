@@ -133,6 +133,21 @@ impl Histories {
         (old != Some(&new)).then(|| Update { id: session.id.clone(), old: old.cloned(), new })
     }
 
+    /// Changes what is saved of a session, or else `unsaved`. Unlike [`save`](Self::save), it waits its turn.
+    pub(crate) fn amend(
+        &self,
+        id: &SessionId,
+        unsaved: Option<Record>,
+        change: impl FnOnce(&mut History),
+    ) -> Result<(), StoreError> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        folder.lock()?.update(id.as_str(), |old| {
+            let mut new = old.clone().or(unsaved)?;
+            change(&mut new.work);
+            Some(new).filter(|new| old.as_ref() != Some(new))
+        })
+    }
+
     /// Saves what it can. What another run is saving, or has just saved, is left to the next run.
     pub(crate) fn save(&self, updates: &[&Update]) {
         let Some(folder) = self.folder.as_ref().filter(|_| !updates.is_empty()) else { return };

@@ -6,7 +6,8 @@
 use foldhash::HashSet;
 use rayon::prelude::*;
 use towpath_git_evidence::{Trail, Work};
-use towpath_session_model::{PullRequest, Session, State, WorkContext};
+use towpath_session_model::{PullRequest, Relation, Session, State, WorkContext};
+use towpath_store::StoreError;
 
 use crate::Snapshot;
 use crate::cache::Key;
@@ -57,6 +58,19 @@ impl Snapshot<'_> {
             .map(Box::new);
         summarize(trail.into_summary(), session);
         Some(Placed { found, update })
+    }
+
+    /// Saves in a session's history that these pull requests are from its branches.
+    pub fn link(&self, id: &str, urls: &[String]) -> Result<(), StoreError> {
+        let Ok(index) = self.find(id) else { return Ok(()) };
+        let (mut session, histories) =
+            (self.assemble(index), &self.histories[self.groups[index].provider]);
+        let placed = self.place(index, &mut session, |session, trail| {
+            Some(histories.record(session, trail.history()?))
+        });
+        histories.amend(&session.id, placed.and_then(|placed| placed.found), |history| {
+            urls.iter().for_each(|url| history.link(&PullRequest::new(url, Relation::OnBranch)));
+        })
     }
 
     /// Saves histories, each given with the index of its session.

@@ -8,6 +8,7 @@ use towpath::handoff::{AskError, TrayError};
 use towpath::host::RunError;
 use towpath::host::tmux::TmuxError;
 use towpath::model::Session;
+use towpath::prs::{Problem, QueueError};
 use towpath::{Error, merge};
 
 use crate::commands::landing;
@@ -40,6 +41,15 @@ impl Failure {
     pub(crate) fn of_all(messages: impl Iterator<Item = String>) -> Option<Self> {
         let messages: Vec<String> = messages.collect();
         (!messages.is_empty()).then_some(Self { messages, ..Self::silent() })
+    }
+
+    /// None if GitHub gave none.
+    pub(crate) fn of_problems(problems: &[Problem]) -> Option<Self> {
+        let failure = Self::of_all(problems.iter().map(ToString::to_string))?;
+        Some(Self {
+            hints: problems.iter().map(|problem| problem.next_step.clone()).collect(),
+            ..failure
+        })
     }
 
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
@@ -93,6 +103,8 @@ impl From<Error> for Failure {
             }
             Error::Search(SearchError::Index(_)) | Error::Scratch(_) => failure.hint("check that the disk has room"),
             Error::NoWorkspace { short_id } => failure.hint(format!("`towpath resume {short_id}` offers to make a lost worktree again")),
+            Error::Queue(QueueError::NotInQueue(_)) => failure.hint("`towpath prs --all` lists them"),
+            Error::Queue(QueueError::Cache(_)) => failure.hint("that file can be deleted; `towpath daemon run --once` fetches the queue again"),
             Error::HooksOverridden { .. } => failure.hint("put those settings in the harness's own settings file"),
             Error::NoHarness { .. } => failure.hint("install it, or see the command with --print"),
             Error::Tmux(TmuxError::Run(RunError::NotFound { .. })) => failure.hint("install it, or leave out --tmux"),

@@ -10,6 +10,7 @@ use anstyle::Style;
 use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
 use towpath::model::{Warning, is_unsafe_character};
+use towpath::prs::Problem;
 
 use crate::failure::Failure;
 use crate::style::{self, paint};
@@ -162,6 +163,13 @@ pub(crate) fn confirm_within(question: &str, patience: Option<Duration>) -> bool
         let _ = writeln!(io::stderr());
     }
     ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+}
+
+pub(crate) fn problems(problems: &[Problem]) {
+    for problem in problems {
+        warning(problem);
+        hint(&problem.next_step);
+    }
 }
 
 pub(crate) fn warnings(warnings: &[Warning]) {

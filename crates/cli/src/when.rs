@@ -37,6 +37,12 @@ impl FromStr for Since {
     }
 }
 
+pub(crate) fn length_of_time(text: &str) -> Result<Duration, &'static str> {
+    duration(text)
+        .filter(|time| !time.is_zero())
+        .ok_or("expected a length of time such as 90m, 2h, 3d or 1w")
+}
+
 fn duration(text: &str) -> Option<Duration> {
     let (number, unit) = text.split_at(text.find(|character: char| !character.is_ascii_digit())?);
     let seconds = match unit.trim() {

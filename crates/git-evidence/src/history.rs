@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::{PullRequest, Timestamp};
 
-use crate::{CommitProof, CutList};
+use crate::{CommitProof, CutList, work};
 
 /// The checkouts, branches, commits and pull requests of one session. It holds no prompt, command
 /// or output, and may lack whatever happened after it was last saved.
@@ -26,6 +26,11 @@ impl History {
     /// When the session last did something that is known to have succeeded.
     pub fn last_worked_at(&self) -> Option<Timestamp> {
         self.last_work.as_ref()?.at
+    }
+
+    /// Adds a pull request, or makes its tie closer.
+    pub fn link(&mut self, pull_request: &PullRequest) {
+        work::link(&mut self.pull_requests, pull_request, &mut self.truncated);
     }
 }
 

@@ -157,6 +157,8 @@ impl WorkContext {
 pub enum Relation {
     /// A command that it ran made it.
     Created,
+    /// A pull request that GitHub showed to be from a branch that it worked on.
+    OnBranch,
     /// It was only named in a prompt or a command.
     Referenced,
 }

@@ -1,6 +1,6 @@
 //! How a harness treats instruction files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use towpath_prompt_state::{LoadError, Report, ToolKind, Workspace};
 
@@ -15,6 +15,11 @@ pub trait InstructionRules: Send + Sync {
 
     /// What one record of a transcript shows of the instructions that the model has.
     fn traces(&self, record: &[u8]) -> Vec<Trace>;
+
+    /// Whether the user has chosen to keep a file from the model, so that no hook may supply it.
+    fn withholds(&self, _workspace: &Workspace, _file: &Path) -> bool {
+        false
+    }
 
     /// How its hooks are set up and what they are told, if they can add context.
     fn hooks(&self) -> Option<HookSupport> {
@@ -70,6 +75,8 @@ pub struct HookSupport {
     pub settings_file: PathBuf,
     /// A pattern for the names of the tools that touch files.
     pub tools: &'static str,
+    /// The name of a file that takes the place of its folder's others.
+    pub override_name: Option<&'static str>,
     /// The variable that gives a hook the folder that the client was launched in.
     pub launch_variable: Option<&'static str>,
     /// The one that has the client's version.
@@ -77,8 +84,14 @@ pub struct HookSupport {
 }
 
 impl HookSupport {
-    /// For a harness that sets neither variable.
+    /// For a harness with no override and neither variable.
     pub fn new(settings_file: PathBuf, tools: &'static str) -> Self {
-        Self { settings_file, tools, launch_variable: None, version_variable: None }
+        Self {
+            settings_file,
+            tools,
+            override_name: None,
+            launch_variable: None,
+            version_variable: None,
+        }
     }
 }

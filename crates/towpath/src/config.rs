@@ -7,6 +7,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Deserializer, de};
 use towpath_git_evidence::WorkRefPatterns;
+use towpath_pr_queue::{Login, RepoName, Settings};
 use towpath_prompt_state as prompt;
 use towpath_session_model::{Harness, Warning, WarningKind};
 
@@ -24,6 +25,28 @@ pub(crate) struct Config {
     pub(crate) start: Start,
     pub(crate) land: Land,
     pub(crate) instructions: Instructions,
+    pub(crate) prs: Prs,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Prs {
+    watched: Vec<RepoName>,
+    ignored_logins: Vec<Login>,
+    timeout_seconds: Option<NonZeroU32>,
+}
+
+impl Prs {
+    pub(crate) fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        (settings.watched, settings.ignored) = (self.watched.clone(), self.ignored_logins.clone());
+        settings
+    }
+
+    /// GitHub itself gives up on a request after ten seconds.
+    pub(crate) fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.map_or(15, NonZeroU32::get).into())
+    }
 }
 
 #[derive(Default, Deserialize)]

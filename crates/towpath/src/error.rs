@@ -153,6 +153,9 @@ pub enum Error {
     /// A client's hook was not answered.
     #[error(transparent)]
     Hook(#[from] towpath_briefing::HookError),
+    /// The stored queue or its snoozes cannot be used, or a pull request is not in it.
+    #[error(transparent)]
+    Queue(#[from] towpath_pr_queue::QueueError),
     /// The tray is as it was.
     #[error(transparent)]
     Tray(#[from] TrayError),

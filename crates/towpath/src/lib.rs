@@ -40,6 +40,7 @@ pub use towpath_git_evidence as evidence;
 pub use towpath_handoff as handoff;
 pub use towpath_host as host;
 pub use towpath_merge_engine as merge;
+pub use towpath_pr_queue as prs;
 pub use towpath_prompt_state as prompt;
 pub use towpath_session_model as model;
 pub use towpath_store as store;

@@ -1,4 +1,4 @@
-//! What the end of a transcript shows that the model has.
+//! What a transcript shows that the model has.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -6,10 +6,17 @@ use std::path::{Path, PathBuf};
 
 use towpath_session_model::{InstructionRules, SessionId, Trace};
 
+use super::call::Call;
 use super::wording::supplied_in;
 
 /// This keeps the hook quick in a transcript of any size. What it misses is only supplied once more.
-const TAIL_BYTES: u64 = 4 << 20;
+const TAIL_BYTES: u64 = 2 << 20;
+
+#[derive(Clone, Copy)]
+pub(super) enum Reach {
+    Tail,
+    Whole,
+}
 
 #[derive(Default)]
 pub(super) struct Context {
@@ -22,9 +29,12 @@ pub(super) struct Context {
 
 impl Context {
     /// A transcript that cannot be read shows nothing.
-    pub(super) fn read(transcript: Option<&Path>, rules: &dyn InstructionRules) -> Self {
+    pub(super) fn read(call: &Call, rules: &dyn InstructionRules, reach: Reach) -> Self {
         let (mut context, mut line) = (Self::default(), Vec::new());
-        let Some(Ok(mut tail)) = transcript.map(tail) else { return context };
+        let most = if matches!(reach, Reach::Tail) { TAIL_BYTES } else { u64::MAX };
+        let Some(Ok(mut tail)) = call.transcript.as_ref().map(|path| tail(path, most)) else {
+            return context;
+        };
         while tail.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
             for trace in rules.traces(&line) {
                 match trace {
@@ -42,12 +52,12 @@ impl Context {
     }
 }
 
-fn tail(path: &Path) -> io::Result<impl BufRead + use<>> {
+fn tail(path: &Path, most: u64) -> io::Result<impl BufRead + use<>> {
     let size = Some(path.metadata()?)
         .filter(|own| own.is_file())
         .ok_or(io::ErrorKind::InvalidInput)?
         .len();
     let mut file = File::open(path)?;
-    file.seek(SeekFrom::Start(size.saturating_sub(TAIL_BYTES)))?;
-    Ok(BufReader::with_capacity(64 << 10, file.take(TAIL_BYTES)))
+    file.seek(SeekFrom::Start(size.saturating_sub(most)))?;
+    Ok(BufReader::with_capacity(64 << 10, file.take(most)))
 }

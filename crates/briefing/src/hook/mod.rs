@@ -2,6 +2,7 @@
 
 mod call;
 mod context;
+mod place;
 mod protocol;
 mod supply;
 pub(crate) mod wording;
@@ -12,18 +13,18 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use towpath_prompt_state::{JsonlLog, Options, PrepareError, Prompt, SectionError, State};
+use towpath_prompt_state::{JsonlLog, LoadError, Options, PrepareError, Prompt, State};
 use towpath_session_model::{InstructionRules, SessionId};
 
 use call::{Call, Occasion};
-use context::Context;
+use context::{Context, Reach};
 pub use protocol::{HookReply, HookSettings};
 use supply::{Step, Supply};
 
 /// The most that a client may give a hook. It includes the whole of a file that was read or written.
 pub const MAX_HOOK_INPUT_BYTES: usize = 256 << 20;
 
-/// Why the model got nothing from a call. Nothing was saved, so a later call makes up for it.
+/// Why the model got nothing from a call. A later call for the same files makes up for it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum HookError {
@@ -46,19 +47,10 @@ pub enum HookError {
     },
     /// The instructions cannot be read.
     #[error(transparent)]
-    Instructions(SectionError),
+    Instructions(#[from] LoadError),
     /// The log cannot be read or written.
     #[error(transparent)]
-    State(PrepareError),
-}
-
-impl From<PrepareError> for HookError {
-    fn from(error: PrepareError) -> Self {
-        match error {
-            PrepareError::Section { source, .. } => Self::Instructions(source),
-            error => Self::State(error),
-        }
-    }
+    State(#[from] PrepareError),
 }
 
 /// The hook for one harness's clients.
@@ -77,9 +69,11 @@ pub struct Hook<'a> {
 }
 
 impl<'a> Hook<'a> {
-    /// With the default options, for a client that says nothing of itself.
-    pub fn new(rules: &'a dyn InstructionRules, logs: PathBuf) -> Self {
-        Self { rules, logs, options: Options::default(), launch: None, version: String::new() }
+    /// For a client that says nothing of itself.
+    pub fn new(rules: &'a dyn InstructionRules, logs: PathBuf, mut options: Options) -> Self {
+        let own = rules.hooks().and_then(|support| support.override_name);
+        options.names.splice(..0, own.map(str::to_owned));
+        Self { rules, logs, options, launch: None, version: String::new() }
     }
 
     /// Takes what the client wrote to standard input. What is supplied is saved before it is returned,
@@ -96,9 +90,9 @@ impl<'a> Hook<'a> {
         Ok((!text.is_empty()).then(|| HookReply::adding(text, call.occasion)))
     }
 
-    async fn prepare(&self, call: &Call, log: JsonlLog) -> Result<String, PrepareError> {
+    async fn prepare(&self, call: &Call, log: JsonlLog) -> Result<String, HookError> {
         let parent = (call.occasion == Occasion::Forked)
-            .then(|| Context::read(call.transcript.as_deref(), self.rules).parent);
+            .then(|| Context::read(call, self.rules, Reach::Tail).parent);
         let mut state = match parent.flatten() {
             Some(parent) => State::new(JsonlLog::new(self.log(&parent, None))).fork(log).await?,
             None => State::new(log),
@@ -106,18 +100,12 @@ impl<'a> Hook<'a> {
         if call.occasion == Occasion::NewConversation {
             state.clear().await?;
         }
-        let Self { rules, options, launch, version, .. } = self;
-        let step = Step {
-            call,
-            rules: *rules,
-            options,
-            launch: launch.as_deref(),
-            version,
-            text: OnceLock::new(),
-        };
+        let step = Step { hook: self, call, outcome: OnceLock::new() };
         let mut prompt = Prompt::new();
         prompt.add("instructions", Supply).expect("it is the only section");
-        prompt.prepare(&step, &mut state, &|| false).await
+        let text = prompt.prepare(&step, &mut state, &|| false).await?;
+        drop(prompt);
+        Ok(step.outcome.into_inner().transpose().map(|_| text)?)
     }
 
     fn log(&self, session: &SessionId, agent: Option<&SessionId>) -> PathBuf {

@@ -6,17 +6,18 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use towpath_prompt_state::{
-    Disk, InstructionFile, Instructions, LoadError, Options, Origin, SavedInstructions, Section,
+    Disk, InstructionFile, Instructions, LoadError, Origin, SavedInstructions, Section,
     SectionError, Workspace,
 };
-use towpath_session_model::{InstructionRules, Scene};
+use towpath_session_model::Scene;
 
 use super::call::{Call, Occasion};
-use super::context::Context;
-use super::wording;
+use super::context::{Context, Reach};
+use super::wording::{self, Starts};
+use super::{Hook, place};
 
 /// A stored format: every release reads what earlier ones wrote.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Saved {
     #[serde(flatten)]
     instructions: SavedInstructions,
@@ -24,8 +25,8 @@ pub(super) struct Saved {
     had: Had,
 }
 
-/// The nested files that are in the model's context, from the root.
-#[derive(Default, Serialize, Deserialize)]
+/// The files that are in the model's context, from the root.
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Had {
     from_hook: BTreeSet<String>,
@@ -35,12 +36,9 @@ struct Had {
 }
 
 pub(super) struct Step<'a> {
+    pub(super) hook: &'a Hook<'a>,
     pub(super) call: &'a Call,
-    pub(super) rules: &'a dyn InstructionRules,
-    pub(super) options: &'a Options,
-    pub(super) launch: Option<&'a Path>,
-    pub(super) version: &'a str,
-    pub(super) text: OnceLock<String>,
+    pub(super) outcome: OnceLock<Result<String, LoadError>>,
 }
 
 pub(super) struct Supply;
@@ -49,117 +47,126 @@ impl Section<Step<'_>> for Supply {
     type State = Saved;
 
     fn text(&self, step: &Step<'_>) -> String {
-        step.text.get().cloned().unwrap_or_default()
+        step.outcome.get().into_iter().flatten().cloned().collect()
     }
 
+    /// What the model has lost is saved even if the files cannot be read, so that a later call supplies it.
     async fn prepare(
         &self,
         step: &Step<'_>,
-        saved: Option<Saved>,
+        mut saved: Option<Saved>,
     ) -> Result<Option<Saved>, SectionError> {
-        Ok(Some(step.take(saved)?))
+        if let Some(Saved { had, .. }) = &mut saved
+            && matches!(step.call.occasion, Occasion::Compacted | Occasion::Resumed)
+        {
+            had.from_hook.clear();
+        }
+        let outcome = step.take(saved.clone()).map(|(text, new)| (saved = Some(new), text).1);
+        // The client is about to bring some of its own back. The next call sees which.
+        if let Some(saved) = saved.as_mut().filter(|_| step.call.occasion == Occasion::Compacted) {
+            saved.had.from_client.clear();
+        }
+        step.outcome.get_or_init(|| outcome);
+        Ok(saved)
     }
 }
 
 impl Step<'_> {
-    fn take(&self, saved: Option<Saved>) -> Result<Saved, LoadError> {
-        let workspace =
-            self.workspace(saved.as_ref().map(|saved| Path::new(&saved.instructions.cwd)))?;
-        let mut instructions = Instructions::load(&Disk, workspace.clone(), self.options.clone())?;
+    fn take(&self, saved: Option<Saved>) -> Result<(String, Saved), LoadError> {
+        let Self { hook, call, .. } = *self;
+        let launch = hook.launch.as_ref().and_then(|folder| Workspace::at(&Disk, folder).ok());
+        let workspace = place::of(
+            call,
+            launch.as_ref(),
+            saved.as_ref().map(|saved| Path::new(&saved.instructions.cwd)),
+        )?;
+        let (instructions, mut had) = self.discover(&workspace, saved)?;
+        let key = |file: &InstructionFile| key(&workspace, &file.path);
+
+        let files = &instructions.report().files;
+        // A file that was deleted is owed anew if it comes back.
+        for known in [&mut had.from_hook, &mut had.from_client] {
+            known.retain(|path| files.iter().any(|file| key(file) == *path));
+        }
+        let is_owed = |file: &&InstructionFile| {
+            !had.from_hook.contains(&key(file))
+                && !had.from_client.contains(&key(file))
+                && (file.origin == Origin::Nested
+                    || launch.as_ref().is_some_and(|launch| is_news(file, &workspace, launch)))
+                && !hook.rules.withholds(&workspace, &file.path)
+        };
+        let mut owed: Vec<&InstructionFile> = files.iter().filter(is_owed).collect();
+        let touched = Vec::from_iter(
+            call.touches.iter().map(|(kind, path)| (*kind, workspace.resolve(&Disk, path))),
+        );
+        if call.occasion == Occasion::AfterTool && !owed.is_empty() {
+            let mut scene = Scene::new(launch.unwrap_or(workspace.clone()));
+            (scene.touches, scene.version) = (touched.clone(), Some(hook.version.clone()));
+            let predicted =
+                real_paths(hook.rules.predict(&scene)?.files.into_iter().map(|file| file.path));
+            let recorded = real_paths(Context::read(call, hook.rules, Reach::Tail).by_client);
+            // A client that has moved does not load what is at the top of where it is.
+            let is_loaded = |file: &mut &InstructionFile| {
+                file.path.canonicalize().is_ok_and(|real| {
+                    recorded.contains(&real)
+                        || (file.origin == Origin::Nested && predicted.contains(&real))
+                })
+            };
+            had.from_client.extend(owed.extract_if(.., is_loaded).map(key));
+        }
+        // Those for the file in hand must not wait behind any that an earlier call had no room for.
+        owed.sort_by_key(|file| {
+            !touched
+                .iter()
+                .any(|(_, path)| file.path.parent().is_some_and(|folder| path.starts_with(folder)))
+        });
+        let (text, given) = wording::supply(&owed);
+        had.from_hook.extend(given.into_iter().map(key));
+        Ok((text, Saved { instructions: instructions.saved(), had }))
+    }
+
+    /// The files that apply after this call, and those that the model had before it.
+    fn discover(
+        &self,
+        workspace: &Workspace,
+        saved: Option<Saved>,
+    ) -> Result<(Instructions, Had), LoadError> {
+        let Self { hook, call, .. } = *self;
+        let mut instructions =
+            Instructions::load(&Starts, workspace.clone(), hook.options.clone())?;
         let mut had = Had {
-            inherits: self.call.occasion == Occasion::Forked && saved.is_none(),
+            inherits: call.occasion == Occasion::Forked && saved.is_none(),
             ..Had::default()
         };
         if let Some(saved) = saved {
-            instructions.restore(&Disk, &saved.instructions)?;
-            if saved.instructions.is_of(&workspace) {
-                had = saved.had;
-            }
+            instructions.restore(&Starts, &saved.instructions)?;
+            had = if saved.instructions.is_of(workspace) { saved.had } else { had };
         }
-        let key = |path: &Path| {
-            path.strip_prefix(&workspace.root).unwrap_or(path).to_string_lossy().into_owned()
-        };
-        if had.inherits && self.call.occasion != Occasion::Forked {
+        if had.inherits && call.occasion != Occasion::Forked {
             had.inherits = false;
-            for path in self.context().by_hook {
-                instructions.touch(&Disk, &path)?;
-                had.from_hook.insert(key(&path));
+            for path in Context::read(call, hook.rules, Reach::Whole).by_hook {
+                instructions.touch(&Starts, &path)?;
+                had.from_hook
+                    .extend((call.occasion == Occasion::AfterTool).then(|| key(workspace, &path)));
             }
         }
-        for (_, path) in &self.call.touches {
-            instructions.touch(&Disk, path)?;
-        }
-
-        let nested =
-            instructions.report().files.iter().filter(|file| file.origin == Origin::Nested);
-        let mut owed: Vec<&InstructionFile> = nested.collect();
-        // A file that was deleted is owed anew if it comes back.
-        for known in [&mut had.from_hook, &mut had.from_client] {
-            known.retain(|path| owed.iter().any(|file| key(&file.path) == *path));
-        }
-        if matches!(self.call.occasion, Occasion::Compacted | Occasion::Resumed) {
-            had.from_hook.clear();
-        }
-        owed.retain(|file| {
-            !had.from_hook.contains(&key(&file.path)) && !had.from_client.contains(&key(&file.path))
-        });
-        match self.call.occasion {
-            // The client is about to bring some of its own back. The next call sees which.
-            Occasion::Compacted => had.from_client.clear(),
-            Occasion::AfterTool if !owed.is_empty() => {
-                let loaded = self.loaded_by_client(&workspace)?;
-                let is_loaded = |file: &mut &InstructionFile| {
-                    file.path.canonicalize().is_ok_and(|real| loaded.contains(&real))
-                };
-                had.from_client.extend(owed.extract_if(.., is_loaded).map(|file| key(&file.path)));
-            }
-            _ => {}
-        }
-        // Those for the file in hand must not wait behind any that an earlier call had no room for.
-        let is_urgent = |file: &InstructionFile| {
-            let mut touched =
-                self.call.touches.iter().map(|(_, path)| workspace.resolve(&Disk, path));
-            touched.any(|path| file.path.parent().is_some_and(|folder| path.starts_with(folder)))
-        };
-        owed.sort_by_cached_key(|file| !is_urgent(file));
-        let (text, given) = wording::supply(&owed);
-        had.from_hook.extend(given.iter().map(|file| key(&file.path)));
-        self.text.get_or_init(|| text);
-        Ok(Saved { instructions: instructions.saved(), had })
-    }
-
-    /// A `cd` inside a checkout is no change of workspace.
-    fn workspace(&self, saved: Option<&Path>) -> Result<Workspace, LoadError> {
-        let here = Workspace::at(&Disk, &self.call.cwd)?;
-        let is_loose = !here.root.join(".git").exists();
-        let holds_it = |own: &Workspace| {
-            own.root == here.root || (is_loose && here.cwd.starts_with(&own.root))
-        };
-        // A client that starts has not yet had the chance to `cd`.
-        let is_underway = matches!(self.call.occasion, Occasion::AfterTool | Occasion::Compacted);
-        let earlier = self.launch.into_iter().chain(saved.filter(|_| is_underway));
-        let kept = earlier.filter_map(|folder| Workspace::at(&Disk, folder).ok()).find(holds_it);
-        Ok(kept.unwrap_or(here))
-    }
-
-    fn context(&self) -> Context {
-        Context::read(self.call.transcript.as_deref(), self.rules)
-    }
-
-    /// The real paths of what it has loaded, and of what it is about to for this call.
-    fn loaded_by_client(&self, workspace: &Workspace) -> Result<Vec<PathBuf>, LoadError> {
-        let mut scene = Scene::new(workspace.clone());
-        scene.touches = self
-            .call
-            .touches
+        call.touches
             .iter()
-            .map(|(kind, path)| (*kind, workspace.resolve(&Disk, path)))
-            .collect();
-        scene.version = Some(self.version.to_owned());
-        let predicted = self.rules.predict(&scene)?.files.into_iter().map(|file| file.path);
-        Ok(predicted
-            .chain(self.context().by_client)
-            .filter_map(|path| path.canonicalize().ok())
-            .collect())
+            .try_for_each(|(_, path)| instructions.touch(&Starts, path).map(drop))?;
+        Ok((instructions, had))
     }
+}
+
+fn key(workspace: &Workspace, path: &Path) -> String {
+    path.strip_prefix(&workspace.root).unwrap_or(path).to_string_lossy().into_owned()
+}
+
+fn real_paths(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+    paths.into_iter().filter_map(|path| path.canonicalize().ok()).collect()
+}
+
+/// Whether a startup file is of another checkout than the one that the client began in, and differs from its twin there.
+fn is_news(file: &InstructionFile, workspace: &Workspace, launch: &Workspace) -> bool {
+    launch.root != workspace.root
+        && !crate::is_copy(&file.path, &launch.root.join(key(workspace, &file.path)))
 }

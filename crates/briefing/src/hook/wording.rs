@@ -1,8 +1,9 @@
 //! The text that the hook adds, and how to tell from it which files it holds.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
-use towpath_prompt_state::{Fate, InstructionFile};
+use towpath_prompt_state::{Disk, Entry, Fate, FileSystem, InstructionFile};
 
 /// Past 10,000 characters, Claude Code gives the model only a preview, and Codex cuts the middle out.
 const MAX_BYTES: usize = 9_800;
@@ -12,12 +13,33 @@ const PREAMBLE: &str = "Project instructions. Each file governs its own folder a
 const HEADING: &str = "Contents of ";
 const CUT: &str = "\n\n[Cut here. Read the file for the rest before you work under it.]";
 
+/// The disk, with each file read only as far as one reply could hold, so that no more of it is charged to the budget.
+pub(super) struct Starts;
+
+impl FileSystem for Starts {
+    fn entry(&self, path: &Path) -> io::Result<Entry> {
+        Disk.entry(path)
+    }
+
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        Disk.real_path(path)
+    }
+
+    fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+        Disk.read(path, limit.min(MAX_BYTES as u64))
+    }
+}
+
 /// The text for as many of the files as fit, which is at least the first, and those files.
 pub(super) fn supply<'f>(files: &[&'f InstructionFile]) -> (String, Vec<&'f InstructionFile>) {
     let (mut text, mut given) = (PREAMBLE.to_owned(), Vec::new());
     for &file in files {
         let name = file.path.to_string_lossy().replace(char::is_control, "\u{FFFD}");
-        let (heading, body) = (format!("\n\n{HEADING}{name}:\n\n"), file.text.trim_end());
+        let body = file.text.trim_end();
+        let heading = format!(
+            "\n\n{}{name}:\n\n",
+            if body.is_empty() { "No room is left for " } else { HEADING }
+        );
         let room = MAX_BYTES.saturating_sub(text.len() + heading.len() + CUT.len());
         let fits = body.len() < room;
         if fits || given.is_empty() {

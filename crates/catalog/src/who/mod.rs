@@ -153,6 +153,10 @@ fn ties(
             Relation::Created => {
                 Tie::new(Involvement::Created, format!("opened {}", pull_request.url))
             }
+            Relation::OnBranch => Tie::new(
+                Involvement::WorkedOn,
+                format!("worked on the branch of {}", pull_request.url),
+            ),
             _ => Tie::new(Involvement::Referenced, format!("mentioned {}", pull_request.url)),
         });
     }

@@ -3,6 +3,7 @@
 mod fleet;
 mod instructions;
 mod landing;
+mod pulls;
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -22,6 +23,7 @@ pub(crate) use landing::{
     BranchesArguments, MergeArguments, PreviewArguments, SyncArguments, TargetArguments,
     VerifyArguments,
 };
+pub(crate) use pulls::{DaemonCommand, PrsArguments, PrsCommand};
 
 /// Find, explain and resume Claude Code and Codex sessions
 #[derive(Parser)]
@@ -87,6 +89,11 @@ pub(crate) enum Command {
     SessionEvent(SessionEventArguments),
     /// Take back the last landing or deletion in this repository
     Undo(Format),
+    /// List the pull requests that are waiting on you, the longest first
+    Prs(PrsArguments),
+    /// Fetch the pull request queue
+    #[command(subcommand)]
+    Daemon(DaemonCommand),
     /// Report the stores found, damaged files and missing programs
     Doctor(Format),
     /// Try Towpath on a throwaway sample home
@@ -177,6 +184,12 @@ impl From<HarnessName> for Harness {
 pub(crate) struct ShowArguments {
     /// A unique start of the session's id, harness:start, or the name that `start` gave it
     pub(crate) id: String,
+    /// Ask GitHub for its branches' pull requests, and for the state of each
+    #[arg(long)]
+    pub(crate) refresh: bool,
+    /// List all of its pull requests, not only the first four
+    #[arg(long)]
+    pub(crate) more: bool,
     /// Print its dialogue
     #[arg(long)]
     pub(crate) transcript: bool,

@@ -57,6 +57,8 @@ pub(super) fn run(
     show::run(
         &context,
         &ShowArguments {
+            refresh: false,
+            more: false,
             id: demo::FEATURED_SESSION.to_owned(),
             transcript: false,
             format: Format::default(),

@@ -39,21 +39,7 @@ pub(super) fn describe(sheet: &mut Sheet, context: &Context, evidence: &Evidence
         evidence.commits.iter().filter(move |commit| commit.relation == relation).map(commit)
     };
     sheet.list("Committed", newest(commits(Relation::Created), ITEMS_SHOWN));
-    let pull_requests = |relation| {
-        evidence
-            .pull_requests
-            .iter()
-            .filter(move |link| link.relation == relation)
-            .map(|link| link.url.clone())
-    };
-    sheet.list("Opened", newest(pull_requests(Relation::Created), ITEMS_SHOWN));
-    sheet.list(
-        "Referenced",
-        newest(
-            commits(Relation::Referenced).chain(pull_requests(Relation::Referenced)),
-            ITEMS_SHOWN,
-        ),
-    );
+    sheet.list("Referenced", newest(commits(Relation::Referenced), ITEMS_SHOWN));
     sheet.prose("Work refs", &evidence.work_refs.join(", "));
     sheet.list("Modified", files(context, &evidence.files_modified, ITEMS_SHOWN));
     sheet.list("Read", files(context, &evidence.files_read, FILES_READ_SHOWN));

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod daemon;
 mod demo;
 mod doctor;
 mod evidence;
@@ -9,7 +10,9 @@ mod instructions;
 mod keep;
 pub(crate) mod landing;
 mod launch;
+mod links;
 mod notes;
+mod prs;
 mod remove;
 mod restore;
 mod resume;
@@ -28,7 +31,7 @@ use towpath::Environment;
 use towpath::documents::schemas;
 use towpath::model::Harness;
 
-use crate::arguments::{Arguments, Command, HookCommand, SessionsArguments};
+use crate::arguments::{Arguments, Command, DaemonCommand, HookCommand, SessionsArguments};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
@@ -63,6 +66,10 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Land(arguments) => landing::order::run(&context()?, arguments),
         Command::Remove(arguments) => remove::run(&context()?, &arguments),
         Command::Undo(format) => landing::merge::undo(&context()?, &format),
+        Command::Prs(arguments) => prs::run(&context()?, &arguments),
+        Command::Daemon(DaemonCommand::Run { format, .. }) => {
+            daemon::run_once(&context()?, &format)
+        }
         Command::Doctor(format) => doctor::run(&context()?, &format),
         Command::Demo(arguments) => demo::run(&environment, content, &arguments),
         Command::Schema { command } => {

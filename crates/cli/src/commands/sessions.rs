@@ -76,10 +76,10 @@ pub(super) fn row(context: &Context, session: &Session) -> [Cell; 9] {
     ]
 }
 
-/// The last pull request that the session opened, and how many it opened before that.
+/// The last pull request that is the session's own, and how many others are.
 fn pull_requests(session: &Session) -> String {
     let mut created =
-        session.pull_requests.iter().rev().filter(|link| link.relation == Relation::Created);
+        session.pull_requests.iter().rev().filter(|link| link.relation != Relation::Referenced);
     match (created.next(), created.count()) {
         (None, _) => String::new(),
         (Some(last), 0) => format!("#{}", last.number()),

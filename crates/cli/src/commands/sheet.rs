@@ -47,6 +47,14 @@ impl Sheet {
         self.text.push('\n');
     }
 
+    /// Text that a terminal opens a URL from, and plain text after it.
+    pub(super) fn link(&mut self, label: &str, style: Style, text: &str, url: &str, after: &str) {
+        let (text, url) = (paint(style, printable(text)), printable(url));
+        let label = paint(style::QUIET, format!("{label:LABEL_WIDTH$}"));
+        self.text +=
+            &format!("{label}\x1b]8;;{url}\x1b\\{text}\x1b]8;;\x1b\\{}\n", printable(after));
+    }
+
     /// Several values under one label, or nothing if there are none.
     pub(super) fn list(&mut self, label: &str, values: impl IntoIterator<Item = impl AsRef<str>>) {
         for (index, value) in values.into_iter().enumerate() {

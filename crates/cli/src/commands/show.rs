@@ -3,7 +3,7 @@ use towpath::model::{Client, Kept, Session, State, TurnEnd};
 
 use super::sessions::state;
 use super::sheet::Sheet;
-use super::{evidence, summarize, transcript};
+use super::{evidence, links, summarize, transcript};
 use crate::arguments::ShowArguments;
 use crate::context::Context;
 use crate::failure::Failure;
@@ -12,22 +12,26 @@ use crate::{output, style, when};
 
 pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Failure> {
     let id = context.id(&arguments.id);
-    let show = match arguments.transcript {
+    let problems =
+        if arguments.refresh { context.towpath.refresh_pull_requests(&id)? } else { Vec::new() };
+    let mut show = match arguments.transcript {
         true => context.towpath.show_with_transcript(&id)?,
         false => context.towpath.show(&id)?,
     };
+    show.lookup_problems = problems;
     if arguments.format.json {
         return output::json(&show);
     }
     output::text(&match &show.transcript {
         Some(dialogue) => transcript::render(context, &show, dialogue),
-        None => overview(context, &show),
+        None => overview(context, &show, arguments.more),
     })?;
+    output::problems(&show.lookup_problems);
     output::warnings(&show.warnings);
     Ok(())
 }
 
-fn overview(context: &Context, show: &Show) -> String {
+fn overview(context: &Context, show: &Show, all_links: bool) -> String {
     let mut sheet = Sheet::new(context.width);
     if let Some(title) = &show.session.title {
         sheet.heading(title);
@@ -36,6 +40,8 @@ fn overview(context: &Context, show: &Show) -> String {
     times(&mut sheet, context, &show.session);
     sheet.gap();
     evidence::describe(&mut sheet, context, &show.evidence);
+    sheet.gap();
+    links::describe(&mut sheet, context, &show.pull_requests, all_links);
     sheet.gap();
     conversation(&mut sheet, show);
     if let Some(summary) = &show.summary {

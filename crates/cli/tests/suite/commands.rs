@@ -96,11 +96,13 @@ fn show_tells_the_whole_story() {
     Branches     main (from the reflog)
                  fix/retries (from the reflog)
     Committed    93466573 Retry webhooks with backoff
-    Opened       https://github.com/example/api/pull/318
     Work refs    PAY-142
     Modified     ~/src/api-retries/src/client.rs
     Read         ~/src/api/src/client.rs
                  ~/src/api/src/jobs.rs
+
+    PRs          https://github.com/example/api/pull/318
+                   opened by this session; not checked yet: --refresh asks GitHub
 
     First prompt PAY-142: webhooks are dropped when the receiver answers 503. Find out why.
     Last prompt  Do that in the retries worktree, then open a pull request
@@ -170,6 +172,7 @@ fn doctor_reports_what_is_wrong() {
     Programs
     claude       missing from the PATH; needed for resuming Claude Code sessions
     codex        missing from the PATH; needed for resuming Codex sessions
+    gh           missing from the PATH; needed for the pull request queue, and `show --refresh`
     git          ~/bin/git
     tmux         missing from the PATH; needed for `resume --tmux`, and having `restore` open the sessions itself
 

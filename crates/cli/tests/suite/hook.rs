@@ -170,6 +170,8 @@ fn a_fork_keeps_what_its_parent_was_given() {
         client.call(json!({ "session_id": "parent", "tool_input": { "file_path": "api/file" } }));
     assert_eq!(client.start("fork"), NONE);
     client.attach(&given);
+    let transcript = client.project.world.home.path().join("transcript.jsonl");
+    towpath_testkit::append(&transcript, format!("{}\n", " ".repeat(3 << 20)));
     assert_eq!(client.read("api/file"), NONE);
     assert_eq!(client.start("compact"), ["api"]);
 }
@@ -177,7 +179,7 @@ fn a_fork_keeps_what_its_parent_was_given() {
 #[test]
 fn no_reply_is_longer_than_a_client_passes_on() {
     let client = Client::new();
-    client.project.main.write("api/AGENTS.md", &format!("<api>{}", "é".repeat(6000)));
+    client.project.main.write("api/AGENTS.md", &format!("<api>{}", "é".repeat(20_000)));
     let first = client.call(json!({ "tool_input": { "file_path": "api/v1/file" } }));
     assert!(
         (9_000..10_000).contains(&first.len()) && first.ends_with("before you work under it.]")
@@ -253,4 +255,68 @@ fn the_settings_call_this_program() {
         );
         assert_eq!(handler["type"], "command");
     }
+}
+
+#[test]
+fn after_a_move_the_new_checkouts_top_is_supplied_if_it_differs() {
+    let mut client = Client::new();
+    let (main, fix) = (client.project.main.path().to_owned(), client.project.fix.path().to_owned());
+    client.variables.push(("CLAUDE_PROJECT_DIR", main.to_str().unwrap().to_owned()));
+    let read = |cwd: &Path, file: &Path| {
+        marks(&client.call(json!({ "cwd": cwd, "tool_input": { "file_path": file } })))
+    };
+    client.project.fix.write("AGENTS.md", "<.>");
+    assert_eq!(read(&fix.join("api"), "file".as_ref()), ["fix api"]);
+    client.project.fix.write("AGENTS.md", "<fix>");
+    assert_eq!(read(&fix, "file".as_ref()), ["fix"]);
+
+    let inner = client.project.world.home.repository("api/vendor");
+    assert_eq!(read(inner.path(), &main.join("web/file")), ["web"]);
+    assert_eq!(read(&main.join("deleted"), &main.join("web/file")), NONE);
+}
+
+#[test]
+fn a_compaction_that_fails_and_a_damaged_log_are_both_recovered_from() {
+    let client = Client::new();
+    client.read("web/file");
+    let rule = client.project.main.path().join("web/AGENTS.md");
+    fs::remove_file(&rule).and_then(|()| fs::create_dir(&rule)).unwrap();
+    let compaction =
+        client.input(json!({ "hook_event_name": "SessionStart", "source": "compact" }));
+    assert!(reply(client.spawn("claude", &compaction))["systemMessage"].is_string());
+    fs::remove_dir(&rule).and_then(|()| fs::write(&rule, "<mended>")).unwrap();
+    assert_eq!(client.read("file"), ["mended"]);
+
+    let log = client.project.world.home.path().join("towpath/state/instructions/claude/s1.jsonl");
+    towpath_testkit::append(&log, r#"{"type":"prompt_state","section":oops}"#);
+    client.start("clear");
+    assert_eq!(client.read("web/file"), ["mended"]);
+}
+
+#[test]
+fn what_the_user_keeps_from_the_model_is_not_supplied() {
+    let client = Client::new();
+    client
+        .project
+        .world
+        .home
+        .file(".claude/settings.json", r#"{"claudeMdExcludes":["**/api/api/AGENTS.md"]}"#);
+    assert_eq!(client.read("api/v1/file"), ["api/v1"]);
+
+    let patch =
+        |file: &str| {
+            let command = format!("*** Begin Patch\n*** Add File: {file}\n*** End Patch");
+            marks(&context(client.spawn(
+                "codex",
+                &client.input(
+                    json!({ "tool_name": "apply_patch", "tool_input": { "command": command } }),
+                ),
+            )))
+        };
+    client.project.main.write("web/AGENTS.override.md", "<override>");
+    assert_eq!(patch("web/file"), ["override"]);
+    let untrusted =
+        format!("[projects.{:?}]\ntrust_level = 'untrusted'", client.project.main.path());
+    client.project.world.home.file(".codex/config.toml", untrusted);
+    assert_eq!(patch("api/file"), NONE);
 }

@@ -44,7 +44,7 @@ fn files_are_listed_in_order_with_what_the_budget_kept() {
 
     Passed over
       app/RULES.md: it is empty
-    warning: /etc/hosts: it is outside the project, so it adds nothing
+    warning: /etc/hosts: it is outside this checkout, so its own rules are not listed
     warning: the model never sees AGENTS.md from line 2 on: "Be brief."
     $ instructions app --touch app/db --render
     # Project instructions
@@ -237,4 +237,24 @@ fn a_session_is_told_of_the_rules_that_it_changed_files_under_and_never_had() {
         .write();
     let found = project.json(&["instructions", "--session", thread]);
     assert_eq!(project.paths(&found["session"]["unloaded"]), ["web/AGENTS.md"]);
+}
+
+#[test]
+fn a_cut_is_reported_in_the_files_own_bytes_whatever_its_encoding() {
+    let project = Project::new();
+    project.world.home.file("towpath/config.toml", "[instructions]\nmax_bytes = 8");
+    let wide = Vec::from_iter("\u{FEFF}é one\ntwo".encode_utf16().flat_map(u16::to_le_bytes));
+    for (bytes, kept) in
+        [(&b"\xE9 one\ntwo"[..], 6), (&wide, 16), ("\u{FEFF}é one\r\ntwo".as_bytes(), 11)]
+    {
+        project.world.home.file("api/AGENTS.md", bytes);
+        let found = project.json(&["instructions"]);
+        assert_eq!(found["files"][0]["kept"], kept);
+        assert!(
+            found["warnings"][0]["message"].as_str().unwrap().ends_with(r#"line 2 on: "two""#),
+            "{found}"
+        );
+    }
+    project.main.write("AGENTS.md", &"\n".repeat(70_000));
+    assert_eq!(project.json(&["instructions"])["skipped"][0]["reason"], "empty");
 }

@@ -8,6 +8,7 @@ mod instructions;
 mod interrupted;
 mod keeping;
 mod landing;
+mod pulls;
 mod resume;
 mod safety;
 mod summarize;

@@ -9,7 +9,7 @@ mod workspaces;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use towpath_session_model::{PullRequest, Session, WorkContext};
+use towpath_session_model::{PullRequest, Relation, Session, WorkContext};
 
 use crate::history::{LastWork, SavedCommit};
 use crate::work::{self, HeadMove, Made, Visit};
@@ -96,7 +96,9 @@ impl<'a> Trail<'a> {
             .iter()
             .flat_map(|saved| &saved.pull_requests)
             .filter(|saved| !current().any(|known| known == *saved));
-        for pull_request in only_saved.inspect(|_| self.uses_history = true).chain(current()) {
+        // A transcript never has those that were found on GitHub.
+        let note = |saved: &&PullRequest| self.uses_history |= saved.relation != Relation::OnBranch;
+        for pull_request in only_saved.inspect(note).chain(current()) {
             work::link(&mut self.pull_requests, pull_request, &mut self.cut);
         }
     }

@@ -8,6 +8,7 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 
 use crate::file_system::look;
@@ -17,6 +18,8 @@ pub use report::{Fate, InstructionFile, Origin, Report, Skip, Skipped};
 pub use workspace::Workspace;
 
 const VERSION: u32 = 1;
+/// A file that begins with this much white space is taken to have nothing else.
+const MAX_BLANK_BYTES: u64 = 1 << 20;
 
 /// Which files are instructions, and how much of them is used.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,7 +102,7 @@ pub struct Instructions {
 struct Found {
     path: PathBuf,
     size: u64,
-    start: String,
+    start: Vec<u8>,
 }
 
 impl Instructions {
@@ -241,10 +244,10 @@ impl Instructions {
                 _ => return Ok(Some(Err(Skip::BadLink))),
             };
         // Enough that even UTF-16 gives more text than the budget, with any broken character beyond it.
-        let bytes = files
+        let start = files
             .read(&real, (self.options.budget.get() as u64).saturating_add(8).saturating_mul(2))?;
-        let start = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
-        let is_empty = start.trim().is_empty() && bytes.len() as u64 >= size;
+        let is_blank = |bytes: &[u8]| UTF_8.decode(bytes).0.trim().is_empty();
+        let is_empty = is_blank(&start) && is_blank(&files.read(&real, MAX_BLANK_BYTES)?);
         Ok(Some(if is_empty {
             Err(Skip::Empty)
         } else {
@@ -255,12 +258,29 @@ impl Instructions {
 
 impl Found {
     fn spend(self, room: &mut usize, origin: Origin) -> InstructionFile {
-        let Self { path, size, start: mut text } = self;
-        let length = text.floor_char_boundary(*room);
-        let kept =
-            if length == text.len() { size } else { (length as u64).min(size.saturating_sub(1)) };
-        text.truncate(length);
-        *room -= length;
-        InstructionFile::new(path, origin, (kept, size), text)
+        let (whole, encoding, _) = UTF_8.decode(&self.start);
+        let text = &whole[..whole.floor_char_boundary(*room)];
+        *room -= text.len();
+        let mark = Encoding::for_bom(&self.start).map_or(0, |(_, length)| length);
+        // The budget is of text, and what is reported is of the file's own bytes.
+        let kept = match () {
+            () if text.is_empty() => 0,
+            () if text.len() == whole.len() => self.start.len(),
+            () if encoding != UTF_8 => mark + 2 * text.encode_utf16().count(),
+            () => {
+                mark + character_widths(&self.start[mark..])
+                    .take(text.chars().count())
+                    .sum::<usize>()
+            }
+        };
+        InstructionFile::new(self.path, origin, (kept as u64, self.size), text.to_owned())
     }
+}
+
+/// The bytes behind each character of their lossy reading as UTF-8.
+fn character_widths(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    bytes.utf8_chunks().flat_map(|chunk| {
+        let broken = Some(chunk.invalid().len()).filter(|&length| length > 0);
+        chunk.valid().chars().map(char::len_utf8).chain(broken)
+    })
 }

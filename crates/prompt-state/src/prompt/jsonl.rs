@@ -29,7 +29,7 @@ impl JsonlLog {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             file => file?,
         };
-        let mut records = Vec::new();
+        let mut records = Ok(Vec::new());
         for (line, number) in BufReader::new(file).split(b'\n').zip(1_u64..) {
             let damaged = |error| {
                 io::Error::new(
@@ -37,9 +37,15 @@ impl JsonlLog {
                     format!("line {number} is damaged: {error}"),
                 )
             };
-            records.extend(parse(&String::from_utf8_lossy(&line?)).map_err(damaged)?);
+            match (parse(&String::from_utf8_lossy(&line?)).map_err(damaged), &mut records) {
+                // Damage is void too, once it has been cleared.
+                (Ok(Some(Record::Cleared)), Err(_)) => records = Ok(vec![Record::Cleared]),
+                (Ok(record), Ok(records)) => records.extend(record),
+                (Err(error), Ok(_)) => records = Err(error),
+                (_, Err(_)) => {}
+            }
         }
-        Ok(records)
+        records
     }
 
     fn write(&self, record: &Record) -> io::Result<()> {

@@ -6,9 +6,9 @@ mod rules;
 mod settings;
 mod traces;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use towpath_prompt_state::{LoadError, Report, ToolKind};
+use towpath_prompt_state::{LoadError, Report, ToolKind, Workspace};
 use towpath_session_model::json::Json;
 use towpath_session_model::{HookSupport, InstructionRules, Scene, Trace};
 
@@ -22,6 +22,10 @@ impl InstructionRules for ClaudeProvider {
 
     fn traces(&self, record: &[u8]) -> Vec<Trace> {
         traces::of(record)
+    }
+
+    fn withholds(&self, workspace: &Workspace, file: &Path) -> bool {
+        settings::Settings::read(&self.root, &workspace.cwd).excludes(file)
     }
 
     fn hooks(&self) -> Option<HookSupport> {

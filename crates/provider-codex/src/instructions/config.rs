@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::Deserialize;
-use towpath_prompt_state::LoadError;
+use towpath_prompt_state::{Disk, LoadError, Workspace};
 
 const MAX_BYTES: u64 = 16 << 20;
 
@@ -67,8 +67,14 @@ impl Config {
         cwd.ancestors().find(is_root).unwrap_or(cwd)
     }
 
-    /// That of the first of these folders that the user has answered for.
-    pub(super) fn trust(&self, folders: &[&Path]) -> Option<Trust> {
+    /// A worktree has the trust of its main checkout, unless the user has answered for it.
+    pub(super) fn trust(&self, workspace: &Workspace) -> Option<Trust> {
+        let main = workspace.main_checkout(&Disk);
+        let folders: [&Path; 3] = [
+            &workspace.cwd,
+            self.root_of(&workspace.cwd),
+            main.as_ref().unwrap_or(&workspace.root),
+        ];
         folders.iter().find_map(|folder| self.projects.get(*folder)?.trust_level)
     }
 }

@@ -7,7 +7,7 @@ use towpath_session_model::Scene;
 
 use super::config::{Config, Trust};
 
-const NAMES: [&str; 2] = ["AGENTS.override.md", "AGENTS.md"];
+const NAMES: [&str; 2] = [super::OVERRIDE, "AGENTS.md"];
 /// No more of a file is read, even where the client has no limit.
 const MAX_BYTES: u64 = 64 << 20;
 
@@ -17,8 +17,7 @@ pub(super) fn predict(home: &Path, scene: &Scene) -> Result<Report, LoadError> {
     let mut folders: Vec<&Path> =
         cwd.ancestors().take_while(|above| above.starts_with(root)).collect();
     folders.reverse();
-    let main = scene.workspace.main_checkout(&Disk);
-    let trust = config.trust(&[cwd, root, main.as_deref().unwrap_or(&scene.workspace.root)]);
+    let trust = config.trust(&scene.workspace);
     for folder in folders.iter().filter(|_| trust == Some(Trust::Trusted)) {
         config.overlay(Config::read(&folder.join(".codex"))?);
     }

@@ -3,16 +3,18 @@
 mod config;
 mod loader;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 use serde::Deserialize;
-use towpath_prompt_state::{LoadError, Report, ToolKind};
+use towpath_prompt_state::{LoadError, Report, ToolKind, Workspace};
 use towpath_session_model::json::{self, Json};
 use towpath_session_model::{HookSupport, InstructionRules, Scene, Text, Trace};
 
 use crate::{CodexProvider, patch};
+use config::{Config, Trust};
 
+const OVERRIDE: &str = "AGENTS.override.md";
 const SIGNS: [&str; 3] = [r#""developer""#, r#""compacted""#, "forked_from_id"];
 
 #[derive(Default, Deserialize)]
@@ -71,8 +73,16 @@ impl InstructionRules for CodexProvider {
         }
     }
 
+    fn withholds(&self, workspace: &Workspace, file: &Path) -> bool {
+        let is_untrusted = |config: Config| config.trust(workspace) == Some(Trust::Untrusted);
+        (!file.ends_with(OVERRIDE) && file.with_file_name(OVERRIDE).is_file())
+            || Config::read(&self.root).is_ok_and(is_untrusted)
+    }
+
     fn hooks(&self) -> Option<HookSupport> {
-        Some(HookSupport::new(self.root.join("hooks.json"), "apply_patch"))
+        let mut hooks = HookSupport::new(self.root.join("hooks.json"), "apply_patch");
+        hooks.override_name = Some(OVERRIDE);
+        Some(hooks)
     }
 
     /// A patch from a code-mode script or a shell here-document is reported as one by itself is.

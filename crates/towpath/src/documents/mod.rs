@@ -6,6 +6,7 @@ mod branches;
 mod desk;
 mod fleet;
 mod instructions;
+mod pulls;
 
 use std::path::PathBuf;
 
@@ -16,12 +17,14 @@ use towpath_catalog::{Exchange, Hit, Involved, StoreHealth};
 use towpath_git_evidence::Evidence;
 use towpath_handoff::Summary;
 use towpath_host::tmux::SessionName;
+use towpath_pr_queue::{Link, Problem};
 use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
 
 pub use branches::{BranchSession, BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
 pub use desk::{Keep, KeepOutcome, KeptSession, Restore, RestoreOutcome, Restored, Resume};
 pub use fleet::{Land, Notes, Removal, Remove, Start, Tray};
 pub use instructions::{Instructions, SessionAudit};
+pub use pulls::{Prs, QueuedPull};
 
 /// The `schema_version` of every document.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -50,6 +53,7 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("send", schema::<Notes>),
         ("tray", schema::<Tray>),
         ("instructions", schema::<Instructions>),
+        ("prs", schema::<Prs>),
         ("doctor", schema::<Doctor>),
     ];
     schemas.into_iter()
@@ -128,6 +132,10 @@ pub struct Show {
     pub last_exchange: Exchange,
     /// What it did.
     pub evidence: Evidence,
+    /// Its pull requests as they were last seen, open and draft first.
+    pub pull_requests: Vec<Link>,
+    /// What `--refresh` could not look up.
+    pub lookup_problems: Vec<Problem>,
     /// The tmux session that it was last in, and that it resumes in.
     pub tmux_session: Option<SessionName>,
     /// What a model wrote about it, if `towpath summarize` has been run.

@@ -20,8 +20,8 @@ const MAX_FORKS: usize = 32;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct InstructionOptions {
-    /// Files that the agent reads. A relative one is from the environment's folder if it is there and
-    /// in the project, and else from the workspace's.
+    /// Files that the agent reads. A relative one is from the workspace's folder, unless it or its folder
+    /// is only found from the environment's.
     pub touched: Vec<PathBuf>,
     /// The harness to predict for.
     pub harness: Option<Harness>,
@@ -78,9 +78,11 @@ impl Towpath {
     /// Answers a client's session-start or after-tool hook. `input` is what it gave on standard input.
     pub fn answer_hook(&self, harness: &Harness, input: &[u8]) -> Result<Option<HookReply>, Error> {
         let (rules, support) = self.hooks(harness)?;
-        let mut hook =
-            Hook::new(rules, self.folders.state.join("instructions").join(harness.as_str()));
-        hook.options = self.config.instructions.options();
+        let mut hook = Hook::new(
+            rules,
+            self.folders.state.join("instructions").join(harness.as_str()),
+            self.config.instructions.options(),
+        );
         hook.launch = support.launch_variable.and_then(|name| self.environment.path(name));
         let version = support.version_variable.and_then(|name| self.environment.variable(name));
         hook.version = version.unwrap_or_default().to_string_lossy().into_owned();
@@ -114,8 +116,12 @@ impl Towpath {
         let outside = options.touched.iter().map(|path| self.touched(&scene.workspace, path));
         warnings.extend(
             outside
-                .filter(|path| !path.starts_with(&report.root))
-                .map(|path| unknown(&path, "it is outside the project, so it adds nothing")),
+                .filter(|path| {
+                    !path.starts_with(&report.root) || is_in_other_checkout(path, &report.root)
+                })
+                .map(|path| {
+                    unknown(&path, "it is outside this checkout, so its own rules are not listed")
+                }),
         );
         let harnesses = self
             .catalog
@@ -145,11 +151,23 @@ impl Towpath {
         })
     }
 
+    /// A folder stands for a file in it.
     fn touched(&self, workspace: &Workspace, path: &Path) -> PathBuf {
-        let from_here = self.environment.cwd().join(path);
-        let is_from_here = from_here.exists()
-            && from_here.canonicalize().is_ok_and(|real| real.starts_with(&workspace.root));
-        workspace.resolve(&Disk, if is_from_here { &from_here } else { path })
+        let readings = [self.environment.cwd(), &workspace.cwd]
+            .map(|from| workspace.resolve(&Disk, &from.join(path)));
+        let doubt = |path: &&PathBuf| {
+            (
+                !path.starts_with(&workspace.root),
+                !path.exists(),
+                !path.parent().is_some_and(Path::exists),
+            )
+        };
+        let likelier = readings.iter().rev().min_by_key(doubt).expect("there are two");
+        if likelier.is_dir() {
+            workspace.resolve(&Disk, &likelier.join("any"))
+        } else {
+            likelier.clone()
+        }
     }
 
     fn load(&self, harness: Option<&Harness>, scene: &Scene) -> Result<Report, Error> {
@@ -199,6 +217,10 @@ impl Towpath {
             rules.hooks().ok_or_else(|| Error::NoInstructionRules { harness: harness.clone() })?,
         ))
     }
+}
+
+fn is_in_other_checkout(path: &Path, root: &Path) -> bool {
+    path.ancestors().take_while(|above| *above != root).any(|above| above.join(".git").exists())
 }
 
 /// A session, what it did, and the transcripts that show what its model was given.

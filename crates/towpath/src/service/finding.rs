@@ -9,9 +9,10 @@ use super::Towpath;
 use crate::documents::{Doctor, Program, SCHEMA_VERSION, Search, Sessions, Show, Store, Who};
 use crate::{Error, Filter};
 
-const PROGRAMS: [(&str, &str); 4] = [
+const PROGRAMS: [(&str, &str); 5] = [
     ("claude", "resuming Claude Code sessions"),
     ("codex", "resuming Codex sessions"),
+    ("gh", "the pull request queue, and `show --refresh`"),
     ("git", "the commands that work on branches, and `who PATH:LINE`"),
     ("tmux", "`resume --tmux`, and having `restore` open the sessions itself"),
 ];
@@ -71,7 +72,10 @@ impl Towpath {
 
     fn describe(&self, snapshot: &Snapshot<'_>, view: &View<'_>, id: &str) -> Result<Show, Error> {
         let mut description = snapshot.describe(id)?;
-        let session = description.session;
+        let mut session = description.session;
+        let pull_requests =
+            self.describe_links(&mut description.evidence.pull_requests, &mut description.warnings);
+        session.pull_requests.clone_from(&description.evidence.pull_requests);
         let summary = self.content.then(|| self.summaries.read(&session, &description.evidence));
         let summary =
             summary.unwrap_or(Ok(None)).unwrap_or_else(|StoreError { path, problem, .. }| {
@@ -86,6 +90,8 @@ impl Towpath {
             session,
             last_exchange: description.last_exchange,
             evidence: description.evidence,
+            pull_requests,
+            lookup_problems: Vec::new(),
             summary,
             transcript: None,
             content: self.content,

@@ -7,6 +7,7 @@ mod keeping;
 mod landing;
 mod noting;
 mod ordering;
+mod pulls;
 mod removing;
 mod reopening;
 mod restoring;
@@ -150,6 +151,16 @@ impl Towpath {
         self.catalog
             .forget_content()
             .map_err(|source| Error::ForgetContent { path: self.folders.cache.clone(), source })
+    }
+
+    /// What was wrong with the configuration, and did not keep it from being used.
+    pub fn config_warnings(&self) -> &[Warning] {
+        &self.config_warnings
+    }
+
+    /// The folder for the daemon's own files. It need not exist.
+    pub fn daemon_folder(&self) -> PathBuf {
+        self.folders.state.join("daemon")
     }
 
     /// Where the program with this name is, going by the environment's `PATH`.

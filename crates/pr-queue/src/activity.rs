@@ -1,0 +1,143 @@
+//! What has happened on a pull request. Every list is whole, and nothing unsubmitted is in one.
+
+use serde::{Deserialize, Serialize};
+use towpath_session_model::Timestamp;
+
+use crate::{Actor, Login};
+
+/// A pull request's conversation and reviews.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Activity {
+    /// What its author wrote at the top.
+    pub description: String,
+    /// The comments of its conversation.
+    pub comments: Vec<Post>,
+    /// Its reviews, oldest first.
+    pub reviews: Vec<Review>,
+    /// Its review threads.
+    pub threads: Vec<Thread>,
+    /// Whose review is being waited for.
+    pub requested: Vec<Reviewer>,
+    /// Each time that a review was asked for.
+    pub requests: Vec<(Reviewer, Timestamp)>,
+    /// When it last stopped being a draft.
+    pub ready_at: Option<Timestamp>,
+    /// The later of its head commit's date and its last force push. GitHub has no time of a plain push.
+    pub pushed_at: Option<Timestamp>,
+}
+
+/// Something that was said.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Post {
+    /// By whom.
+    pub author: Actor,
+    /// When others could first see it.
+    pub at: Timestamp,
+    /// Its Markdown.
+    pub body: String,
+    /// Whether it has been hidden, as spam or as outdated.
+    pub is_minimized: bool,
+}
+
+impl Post {
+    /// One that is not hidden.
+    pub fn new(author: Actor, at: Timestamp, body: impl Into<String>) -> Self {
+        Self { author, at, body: body.into(), is_minimized: false }
+    }
+}
+
+/// A submitted review.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Review {
+    /// Its own text, apart from its comments in threads.
+    pub post: Post,
+    /// What it decided.
+    pub state: ReviewState,
+    /// The commit that it was of, if that still exists.
+    pub commit: Option<String>,
+    /// When it was dismissed.
+    pub dismissed_at: Option<Timestamp>,
+}
+
+impl Review {
+    /// One of no known commit.
+    pub fn new(post: Post, state: ReviewState) -> Self {
+        Self { post, state, commit: None, dismissed_at: None }
+    }
+}
+
+/// What a review decided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ReviewState {
+    /// Nothing. Every reply in a thread is such a review.
+    Commented,
+    /// That it may be merged.
+    Approved,
+    /// That it may not be yet.
+    ChangesRequested,
+    /// One of those two, which no longer counts.
+    Dismissed,
+}
+
+/// The comments on one place in the change.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Thread {
+    /// The file.
+    pub path: String,
+    /// The line, if the change still has it.
+    pub line: Option<u32>,
+    /// Whether someone has marked it as done.
+    pub is_resolved: bool,
+    /// Whether a push has changed its lines.
+    pub is_outdated: bool,
+    /// Its comments, oldest first.
+    pub posts: Vec<Post>,
+}
+
+/// Someone who can be asked for a review.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Reviewer {
+    /// An account.
+    User(Login),
+    /// A team, as `organization/slug`.
+    Team(String),
+}
+
+/// Whether a pull request could be merged. This changes with no change to the pull request itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// Whether it conflicts with its base. None while GitHub is working that out.
+    pub has_conflict: Option<bool>,
+    /// Whether nothing stands in the way of merging. None in the same case.
+    pub is_clean: Option<bool>,
+    /// Whether it is in a merge queue or on auto-merge.
+    pub is_merging: bool,
+    /// Whether its head's checks have failed as a whole.
+    pub has_failed: bool,
+    /// The checks that did not pass, if so.
+    pub failures: Vec<Check>,
+}
+
+/// A check that did not pass.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// Its name.
+    pub name: String,
+    /// When it ended.
+    pub at: Option<Timestamp>,
+}
+
+impl Check {
+    /// The check of this name, which ended then.
+    pub fn new(name: impl Into<String>, at: Option<Timestamp>) -> Self {
+        Self { name: name.into(), at }
+    }
+}

@@ -1,0 +1,95 @@
+//! github.com, through the user's own `gh`.
+
+mod paging;
+mod queries;
+mod questions;
+mod reply;
+mod wire;
+
+use std::sync::atomic::AtomicU32;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use towpath_host::{Programs, RunError};
+use towpath_session_model::Timestamp;
+
+use crate::{Problem, ProblemKind, Readers};
+use reply::{Head, Reply};
+
+/// These colour its output, add to it, or keep it from saying that it is signed out.
+const DISTURBING: [&str; 5] = ["GH_HOST", "GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG", "DEBUG"];
+
+/// A [`Forge`](crate::Forge) that runs `gh api graphql`, and never sees a token.
+///
+/// Make one for each piece of work. After a failure that any request would meet, such as a rate limit or
+/// a hang, it gives that answer to every question without asking.
+pub struct GitHub<'a> {
+    programs: &'a Programs,
+    readers: &'a Readers,
+    clock: &'a (dyn Fn() -> Timestamp + Sync),
+    is_cancelled: &'a (dyn Fn() -> bool + Sync),
+    stopped: OnceLock<Problem>,
+    give_ups: AtomicU32,
+    points_left: Mutex<Option<u32>>,
+}
+
+impl<'a> GitHub<'a> {
+    /// Runs the `gh` among these programs, in turn with other readers.
+    pub fn new(
+        programs: &'a Programs,
+        readers: &'a Readers,
+        clock: &'a (dyn Fn() -> Timestamp + Sync),
+    ) -> Self {
+        let (stopped, give_ups, points_left) = Default::default();
+        Self { programs, readers, clock, is_cancelled: &|| false, stopped, give_ups, points_left }
+    }
+
+    /// Ends the request in hand, and makes no more, once this says so.
+    #[must_use]
+    pub fn until(self, is_cancelled: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        Self { is_cancelled, ..self }
+    }
+
+    fn ask<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        variables: &Value,
+    ) -> Result<Reply<T>, Problem> {
+        let go_on = || self.stopped.get().cloned().map_or(Ok(()), Err);
+        let request = json!({ "query": query, "variables": variables }).to_string();
+        let run = || go_on().and_then(|()| self.run(&request));
+        go_on().and_then(|()| self.readers.in_turn(run)?).inspect_err(|problem| {
+            if problem.is_general() {
+                self.stopped.get_or_init(|| problem.clone());
+            }
+        })
+    }
+
+    fn run<T: DeserializeOwned>(&self, request: &str) -> Result<Reply<T>, Problem> {
+        let run = || {
+            let mut gh = self.programs.command("gh")?;
+            gh.args(["api", "graphql", "--hostname", "github.com", "--include", "--input", "-"]);
+            DISTURBING.iter().fold(&mut gh, |gh, name| gh.env_remove(name));
+            gh.env("GH_NO_UPDATE_NOTIFIER", "1").env("GH_PROMPT_DISABLED", "1").current_dir("/");
+            let input = towpath_host::input_for(&gh, request.as_bytes())?;
+            towpath_host::run_until(&mut gh, input, self.readers.deadline, self.is_cancelled)
+        };
+        let output = run().map_err(|error| match error {
+            RunError::NotFound { .. } => Problem::no_gh(),
+            RunError::TimedOut { deadline, .. } => Problem::timed_out(deadline),
+            RunError::Cancelled { .. } => Problem::new(
+                ProblemKind::TimedOut,
+                "GitHub had not answered when the work was stopped",
+                "try again",
+            ),
+            error => Problem::other(error),
+        })?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let (head, body) = Head::split(&printed);
+        if let Some(left) = head.number("x-ratelimit-remaining") {
+            *self.points_left.lock().unwrap_or_else(PoisonError::into_inner) = Some(left);
+        }
+        reply::read(&output, &head, body, (self.clock)())
+    }
+}

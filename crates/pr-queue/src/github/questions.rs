@@ -1,0 +1,249 @@
+//! Each question of a [`Forge`], as requests.
+
+use std::cell::Cell;
+use std::collections::{HashMap, HashSet};
+use std::sync::PoisonError;
+
+use serde_json::{Map, json};
+
+use super::paging::{PAGE, whole};
+use super::reply::{Fault, Reply, Step};
+use super::wire::{self, One, Page, Paged};
+use super::{GitHub, queries};
+use crate::{
+    Activity, Forge, Found, Login, Problem, ProblemKind, Pull, PullName, RepoName, Search,
+    Sighting, Standing, Thread,
+};
+
+/// A search gives no more than this, however many it finds.
+const SEARCH_CAP: usize = 1000;
+const ACTIVITIES_AT_ONCE: usize = 10;
+const STANDINGS_AT_ONCE: usize = 50;
+const REPOSITORIES_AT_ONCE: usize = 10;
+/// The size to shrink from for a request that cannot be made smaller.
+const TWO_TRIES: usize = 2;
+
+impl Forge for GitHub<'_> {
+    fn viewer(&self) -> Result<Login, Problem> {
+        let answer = self.shrinking(&mut { TWO_TRIES }, |_| self.item(queries::VIEWER, &json!({})));
+        answer.and_then(whole).map(|account: wire::Account| account.login.into())
+    }
+
+    fn teams(&self, organization: &str, member: &Login) -> Result<Vec<String>, Problem> {
+        let teams = self.walk(Page::start(), |after, size| {
+            let variables = json!({ "organization": organization, "member": member, "size": size, "after": after });
+            self.item(&queries::teams(), &variables).map(|(Paged { page }, hole)| (page, hole))
+        });
+        teams.map(|team: wire::Team| team.combined_slug).whole()
+    }
+
+    /// Past the cap, it searches again from the last one found.
+    fn search(&self, search: Search) -> Found<Sighting> {
+        let qualifier = match search {
+            Search::Involves => "involves",
+            Search::ReviewRequested => "review-requested",
+            Search::Reviewed => "reviewed-by",
+        };
+        let (mut all, mut ids, mut from) =
+            (Found { items: Vec::new(), problem: None }, HashSet::new(), String::new());
+        loop {
+            let (text, total) = (
+                format!("is:pr is:open archived:false {qualifier}:@me sort:created-asc{from}"),
+                Cell::new(0),
+            );
+            let Found { items, problem } =
+                self.walk(Page::<wire::PullRequest>::start(), |after, size| {
+                    let answer = self.item(
+                        &queries::search(),
+                        &json!({ "text": text, "size": size, "after": after }),
+                    );
+                    answer.inspect(|(page, _): &(Page<_>, _)| {
+                        total.set(page.issue_count.unwrap_or_default())
+                    })
+                });
+            let (count, known) = (items.len(), ids.len());
+            from = items
+                .last()
+                .map(|last| format!(" created:>={}Z", &last.created_at.to_string()[..19]))
+                .unwrap_or_default();
+            all.items.extend(
+                items.into_iter().filter(|pull| ids.insert(pull.id.clone())).map(Sighting::from),
+            );
+            all.problem = all.problem.or(problem);
+            if count >= total.get() {
+                return all;
+            }
+            if total.get() <= SEARCH_CAP || ids.len() == known {
+                all.problem.get_or_insert_with(|| {
+                    Problem::truncated(format!(
+                        "a search gave {count} of its {total} results",
+                        total = total.get()
+                    ))
+                });
+                return all;
+            }
+        }
+    }
+
+    fn open_in(&self, repositories: &[RepoName]) -> Vec<Found<Sighting>> {
+        let answers = self.in_batches(repositories, REPOSITORIES_AT_ONCE, |names, size| {
+            let mut variables = Map::new();
+            for (number, (owner, name)) in names.iter().map(RepoName::parts).enumerate() {
+                variables.extend([
+                    (format!("owner{number}"), owner.into()),
+                    (format!("name{number}"), name.into()),
+                ]);
+            }
+            let query = queries::open_pulls(names.len(), PAGE * size / REPOSITORIES_AT_ONCE);
+            let Reply { mut data, holes } =
+                self.ask::<HashMap<String, Option<wire::Repository>>>(&query, &variables.into())?;
+            let answer = |alias: String| {
+                let hole = holes.iter().find(
+                    |hole| matches!(hole.path.first(), Some(Step::Field(own)) if *own == alias),
+                );
+                (data.remove(&alias).flatten(), hole.map(Fault::problem))
+            };
+            Ok((0..names.len()).map(|number| format!("r{number}")).map(answer).collect())
+        });
+        let list = |(answer, name)| match answer {
+            Ok((wire::Repository { id, page, .. }, hole)) => {
+                let found = self.rest(page, &queries::OPEN_PULLS, &id, None).map(Sighting::from);
+                Found { problem: Option::or(hole, found.problem), ..found }
+            }
+            Err(problem) => naming(format!("the watched repository {name}"))(problem).into(),
+        };
+        answers.into_iter().zip(repositories).map(list).collect()
+    }
+
+    fn sightings(&self, ids: &[&str]) -> Vec<Result<Sighting, Problem>> {
+        let pulls =
+            self.pulls::<wire::PullRequest>(ids, PAGE, |_| queries::of_pulls(queries::PULL));
+        pulls.map(|pull| pull.map(Sighting::from)).collect()
+    }
+
+    fn activities(&self, ids: &[&str]) -> Vec<Result<Activity, Problem>> {
+        self.pulls(ids, ACTIVITIES_AT_ONCE, |size| queries::activity(size * 3))
+            .map(|first| self.activity(first?))
+            .collect()
+    }
+
+    fn standings(&self, ids: &[&str]) -> Vec<Result<Standing, Problem>> {
+        self.pulls(ids, STANDINGS_AT_ONCE, |size| queries::standing(size * 2))
+            .map(|first| self.standing(first?))
+            .collect()
+    }
+
+    fn pull(&self, name: &PullName) -> Result<Pull, Problem> {
+        let (owner, short) = name.repo.parts();
+        let variables = json!({ "owner": owner, "name": short, "number": name.number });
+        let answer =
+            self.shrinking(&mut { TWO_TRIES }, |_| self.item(&queries::pull(), &variables));
+        let One::<wire::PullRequest> { item } = answer.and_then(whole).map_err(naming(name))?;
+        Ok(Sighting::from(item.ok_or_else(|| Problem::not_found(name))?).pull)
+    }
+
+    fn pulls_from(&self, repository: &RepoName, branch: &str) -> Found<Pull> {
+        let (owner, name) = repository.parts();
+        let ask = |size| {
+            self.item(
+                &queries::pulls_of_branch(),
+                &json!({ "owner": owner, "name": name, "branch": branch, "size": size }),
+            )
+        };
+        let (mut own, hole): (wire::Repository, _) = match self.shrinking(&mut { PAGE }, ask) {
+            Ok(answer) => answer,
+            Err(problem) => return naming(repository)(problem).into(),
+        };
+        let (head, parent, mut all) =
+            (own.id.clone(), own.parent.take(), Found { items: Vec::new(), problem: hole });
+        for wire::Repository { id, page, .. } in
+            [own].into_iter().chain(parent.map(|parent| *parent))
+        {
+            let Found { mut items, problem } =
+                self.rest(page, &queries::PULLS_OF_BRANCH, &id, Some(branch));
+            // The name matches in every fork.
+            items.retain(|pull| pull.head_repository.as_ref().is_some_and(|own| own.id == head));
+            all.items.extend(items.into_iter().map(|pull| Sighting::from(pull).pull));
+            all.problem = all.problem.or(problem);
+        }
+        all
+    }
+
+    fn points_left(&self) -> Option<u32> {
+        *self.points_left.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl GitHub<'_> {
+    fn activity(&self, first: wire::Conversation) -> Result<Activity, Problem> {
+        let id = &first.id;
+        let posts = |comments: Found<wire::Comment>| {
+            comments
+                .whole()
+                .map(|all| Vec::from_iter(all.into_iter().filter_map(wire::Comment::into_post)))
+        };
+        let thread = |wire::ReviewThread { id, path, line, is_resolved, is_outdated, comments }| {
+            let posts = posts(self.rest(comments, &queries::THREAD_COMMENTS, &id, None))?;
+            Ok(Thread { path, line, is_resolved, is_outdated, posts })
+        };
+        let threads = self.rest(first.review_threads, &queries::THREADS, id, None).whole()?;
+        let reviews = self.rest(first.reviews, &queries::REVIEWS, id, None).whole()?;
+        let requested = self.rest(first.review_requests, &queries::REQUESTS, id, None).whole()?;
+        let events = self.rest(first.timeline_items, &queries::EVENTS, id, None).whole()?;
+        let latest = |kind: &str| {
+            events.iter().filter(|event| event.kind == kind).map(|event| event.created_at).max()
+        };
+        let committed_at = first
+            .commits
+            .nodes
+            .iter()
+            .flatten()
+            .find_map(|head| head.commit.committed_date.parse().ok());
+        Ok(Activity {
+            description: first.body,
+            comments: posts(self.rest(first.comments, &queries::COMMENTS, id, None))?,
+            reviews: reviews.into_iter().filter_map(|review| review.into_review(&events)).collect(),
+            threads: threads.into_iter().map(thread).collect::<Result<_, Problem>>()?,
+            requested: requested
+                .into_iter()
+                .filter_map(|request| request.requested_reviewer?.into_reviewer())
+                .collect(),
+            ready_at: latest("ReadyForReviewEvent"),
+            pushed_at: latest("HeadRefForcePushedEvent").max(committed_at),
+            requests: events
+                .into_iter()
+                .filter_map(|event| {
+                    Some((event.requested_reviewer?.into_reviewer()?, event.created_at))
+                })
+                .collect(),
+        })
+    }
+
+    fn standing(&self, first: wire::MergeState) -> Result<Standing, Problem> {
+        let known = |state: &str, yes: &[&str]| (state != "UNKNOWN").then(|| yes.contains(&state));
+        let failed = first
+            .status_check_rollup
+            .filter(|rollup| matches!(rollup.state.as_str(), "FAILURE" | "ERROR"));
+        let checks = failed
+            .map(|rollup| self.rest(rollup.contexts, &queries::CHECKS, &rollup.id, None).whole())
+            .transpose()?;
+        Ok(Standing {
+            has_conflict: known(&first.mergeable, &["CONFLICTING"]),
+            is_clean: known(&first.merge_state_status, &["CLEAN", "HAS_HOOKS"]),
+            is_merging: first.is_in_merge_queue || first.auto_merge_request.is_some(),
+            has_failed: checks.is_some(),
+            failures: checks
+                .into_iter()
+                .flatten()
+                .filter_map(wire::Context::into_failure)
+                .collect(),
+        })
+    }
+}
+
+/// Has a problem say what it is that was not found.
+fn naming(what: impl std::fmt::Display) -> impl FnOnce(Problem) -> Problem {
+    move |problem| {
+        if problem.kind == ProblemKind::NotFound { Problem::not_found(what) } else { problem }
+    }
+}

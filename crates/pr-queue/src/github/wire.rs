@@ -1,0 +1,331 @@
+//! GitHub's JSON, and what each piece of it is in this crate's terms.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use towpath_session_model::Timestamp;
+
+use crate::{
+    Actor, ActorKind, Check, Post, Pull, PullName, PullState, RepoName, Review, ReviewState,
+    Reviewer, Sighting,
+};
+
+#[derive(Deserialize)]
+pub(super) struct One<T> {
+    pub(super) item: Option<T>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Nodes<T> {
+    pub(super) nodes: Vec<Option<T>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Paged<T> {
+    pub(super) page: Page<T>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Page<T> {
+    pub(super) nodes: Vec<Option<T>>,
+    pub(super) page_info: PageInfo,
+    /// Only a search has this.
+    pub(super) issue_count: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PageInfo {
+    pub(super) has_next_page: bool,
+    pub(super) end_cursor: Option<String>,
+}
+
+impl<T> Page<T> {
+    /// What comes before the first page.
+    pub(super) fn start() -> Self {
+        Self {
+            nodes: Vec::new(),
+            page_info: PageInfo { has_next_page: true, end_cursor: None },
+            issue_count: None,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Account {
+    #[serde(default, rename = "__typename")]
+    kind: String,
+    pub(super) login: String,
+}
+
+fn actor(account: Option<Account>) -> Actor {
+    match account {
+        Some(Account { kind, login }) if kind == "Bot" => Actor::bot(&login),
+        Some(Account { login, .. }) => Actor::user(&login),
+        None => Actor::ghost(),
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Team {
+    pub(super) combined_slug: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Repository {
+    pub(super) id: String,
+    pub(super) page: Page<PullRequest>,
+    pub(super) parent: Option<Box<Self>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct RepositoryName {
+    #[serde(default)]
+    pub(super) id: String,
+    name_with_owner: RepoName,
+    #[serde(default)]
+    is_archived: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Count {
+    total_count: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PullRequest {
+    pub(super) id: String,
+    number: u32,
+    title: String,
+    state: String,
+    is_draft: bool,
+    pub(super) created_at: Timestamp,
+    updated_at: Timestamp,
+    closed_at: Option<Timestamp>,
+    head_ref_name: String,
+    head_ref_oid: String,
+    base_ref_name: String,
+    author: Option<Account>,
+    repository: RepositoryName,
+    pub(super) head_repository: Option<RepositoryName>,
+    comments: Count,
+    reviews: Option<Count>,
+    review_requests: Option<Count>,
+}
+
+impl From<PullRequest> for Sighting {
+    fn from(own: PullRequest) -> Self {
+        let name = PullName { repo: own.repository.name_with_owner, number: own.number };
+        let pull = Pull {
+            title: own.title,
+            state: match own.state.as_str() {
+                "OPEN" if own.is_draft => PullState::Draft,
+                "OPEN" => PullState::Open,
+                "MERGED" => PullState::Merged,
+                _ => PullState::Closed,
+            },
+            head: own.head_ref_name,
+            head_repo: own.head_repository.map(|head| head.name_with_owner),
+            head_commit: own.head_ref_oid,
+            base: own.base_ref_name,
+            updated_at: own.updated_at,
+            closed_at: own.closed_at,
+            ..Pull::new(own.id, name, actor(own.author), own.created_at)
+        };
+        let counts = [Some(own.comments), own.reviews, own.review_requests]
+            .map(|count| count.map_or(0, |own| own.total_count));
+        Self { pull, is_archived: own.repository.is_archived, counts }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Conversation {
+    pub(super) id: String,
+    pub(super) body: String,
+    pub(super) commits: Nodes<PullCommit>,
+    pub(super) comments: Page<Comment>,
+    pub(super) reviews: Page<PullReview>,
+    pub(super) review_threads: Page<ReviewThread>,
+    pub(super) review_requests: Page<Request>,
+    pub(super) timeline_items: Page<Event>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct PullCommit {
+    pub(super) commit: Commit,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Commit {
+    oid: String,
+    /// Its committer may have given it any date at all.
+    pub(super) committed_date: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Comment {
+    author: Option<Account>,
+    body: String,
+    created_at: Timestamp,
+    is_minimized: bool,
+    /// These two are only on a comment in a thread.
+    state: Option<String>,
+    pull_request_review: Option<Submission>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Submission {
+    submitted_at: Option<Timestamp>,
+}
+
+impl Comment {
+    /// None while its review is not submitted. It may have been drafted long before that.
+    pub(super) fn into_post(self) -> Option<Post> {
+        let submitted_at =
+            self.pull_request_review.map_or(Some(self.created_at), |review| review.submitted_at)?;
+        let author = actor(self.author);
+        // Bots write most of the text, and none of it counts.
+        let body = if author.kind == ActorKind::Bot { String::new() } else { self.body };
+        let post = Post {
+            author,
+            at: self.created_at.max(submitted_at),
+            body,
+            is_minimized: self.is_minimized,
+        };
+        Some(post).filter(|_| self.state.as_deref() != Some("PENDING"))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PullReview {
+    id: String,
+    author: Option<Account>,
+    state: String,
+    body: String,
+    submitted_at: Option<Timestamp>,
+    is_minimized: bool,
+    commit: Option<Commit>,
+}
+
+impl PullReview {
+    /// None while it is not submitted.
+    pub(super) fn into_review(self, events: &[Event]) -> Option<Review> {
+        let state = match self.state.as_str() {
+            "PENDING" => return None,
+            "APPROVED" => ReviewState::Approved,
+            "CHANGES_REQUESTED" => ReviewState::ChangesRequested,
+            "DISMISSED" => ReviewState::Dismissed,
+            _ => ReviewState::Commented,
+        };
+        let dismissals = events
+            .iter()
+            .filter(|event| event.review.as_ref().is_some_and(|review| review.id == self.id));
+        Some(Review {
+            post: Post {
+                author: actor(self.author),
+                at: self.submitted_at?,
+                body: self.body,
+                is_minimized: self.is_minimized,
+            },
+            state,
+            commit: self.commit.map(|commit| commit.oid),
+            dismissed_at: dismissals.map(|event| event.created_at).max(),
+        })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ReviewThread {
+    pub(super) id: String,
+    pub(super) path: String,
+    pub(super) line: Option<u32>,
+    pub(super) is_resolved: bool,
+    pub(super) is_outdated: bool,
+    pub(super) comments: Page<Comment>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Request {
+    pub(super) requested_reviewer: Option<Requested>,
+}
+
+/// An enterprise's team has neither field.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Requested {
+    login: Option<String>,
+    combined_slug: Option<String>,
+}
+
+impl Requested {
+    pub(super) fn into_reviewer(self) -> Option<Reviewer> {
+        self.login
+            .map(|login| Reviewer::User(login.into()))
+            .or(self.combined_slug.map(Reviewer::Team))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Event {
+    #[serde(rename = "__typename")]
+    pub(super) kind: String,
+    pub(super) created_at: Timestamp,
+    pub(super) requested_reviewer: Option<Requested>,
+    review: Option<Node>,
+}
+
+#[derive(Deserialize)]
+struct Node {
+    id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct MergeState {
+    pub(super) mergeable: String,
+    pub(super) merge_state_status: String,
+    pub(super) is_in_merge_queue: bool,
+    pub(super) auto_merge_request: Option<IgnoredAny>,
+    pub(super) status_check_rollup: Option<Rollup>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Rollup {
+    pub(super) id: String,
+    pub(super) state: String,
+    pub(super) contexts: Page<Context>,
+}
+
+/// A check run, or under its other names, a commit status.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Context {
+    #[serde(alias = "context")]
+    name: String,
+    #[serde(alias = "state")]
+    conclusion: Option<String>,
+    #[serde(alias = "createdAt")]
+    completed_at: Option<Timestamp>,
+}
+
+impl Context {
+    pub(super) fn into_failure(self) -> Option<Check> {
+        let failures =
+            ["FAILURE", "ERROR", "STARTUP_FAILURE", "TIMED_OUT", "CANCELLED", "ACTION_REQUIRED"];
+        failures
+            .contains(&self.conclusion?.as_str())
+            .then(|| Check::new(self.name, self.completed_at))
+    }
+}

@@ -1,0 +1,47 @@
+//! Whose turn each pull request is.
+//!
+//! [`classify`] is the pure part: from a [`Pull`] and its [`Activity`] to a [`Turn`]. A [`Forge`] gives
+//! those facts, and [`GitHub`] is one over the user's own `gh`.
+//!
+//! [`PullQueue`] makes a pass over a forge, stores it, and reads it back as a ranked [`Queue`].
+//! [`Links`] finds the pull requests of branches, and remembers what each was last seen to be.
+//!
+//! ```
+//! use towpath_pr_queue::{Activity, Actor, Attention, Facts, Pull, Reviewer, Viewer, classify};
+//!
+//! let opened = "2026-03-02T09:00:00Z".parse()?;
+//! let pull = Pull::new("PR_1", "example/api#7".parse()?, Actor::user("author"), opened);
+//! let mut activity = Activity::default();
+//! activity.requested.push(Reviewer::User("me".into()));
+//!
+//! let turn = classify(&Facts::new(&pull, &activity), &Viewer::new("me".into())).expect("I am asked");
+//! assert_eq!((turn.attention, turn.since), (Some(Attention::ReviewRequested), Some(opened)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod activity;
+mod cache;
+mod forge;
+mod github;
+mod links;
+mod mention;
+mod names;
+mod problem;
+mod pull;
+mod queue;
+mod readers;
+mod rules;
+mod turn;
+
+pub use activity::{Activity, Check, Post, Review, ReviewState, Reviewer, Standing, Thread};
+pub use cache::CacheError;
+pub use forge::{Forge, Found, Search, Sighting};
+pub use github::GitHub;
+pub use links::{BranchWork, Link, Links, Refreshed, Remotes, Span};
+pub use names::{InvalidName, Login, PullName, RepoName};
+pub use problem::{Problem, ProblemKind};
+pub use pull::{Actor, ActorKind, Pull, PullState};
+pub use queue::{Entry, Health, PullQueue, Queue, QueueError, Settings, Snooze};
+pub use readers::Readers;
+pub use rules::{Facts, Viewer, classify};
+pub use turn::{Attention, Reason, Relationship, Turn};

@@ -1,0 +1,181 @@
+//! Asking GitHub about branches and links, a few at a time.
+
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use towpath_session_model::{PullRequest, Timestamp};
+use towpath_store::StoreError;
+
+use super::remotes::host_and_path;
+use super::{BranchWork, Links, Refreshed, Remotes};
+use crate::cache::{Cache, Table};
+use crate::problem::note;
+use crate::readers::AT_ONCE;
+use crate::{Forge, Found, Problem, ProblemKind, Pull, PullName, RepoName};
+
+const FRESH_FOR: Duration = Duration::from_secs(60);
+
+/// A branch's pull requests at one time.
+#[derive(Serialize, Deserialize)]
+struct Lookup {
+    at: Timestamp,
+    pulls: Vec<Pull>,
+}
+
+struct Refresh<'a> {
+    links: &'a Links,
+    forge: &'a dyn Forge,
+    remotes: &'a Remotes<'a>,
+    now: Timestamp,
+    /// None if it cannot be used, which only costs requests.
+    cache: Mutex<Option<Cache>>,
+    pause: Option<Problem>,
+    problems: Mutex<Vec<Problem>>,
+}
+
+impl Links {
+    /// Looks for the branches' pull requests, checks those that are linked, and remembers the state of each.
+    /// Whatever was answered in the last minute is not asked again. Saving the matches is the caller's job.
+    pub fn refresh(
+        &self,
+        (branches, links): (&[BranchWork], &[PullRequest]),
+        forge: &dyn Forge,
+        remotes: &Remotes<'_>,
+        now: Timestamp,
+    ) -> Refreshed {
+        let cache = Cache::open(&self.cache_folder).ok();
+        let pause = cache.as_ref().and_then(|cache| cache.pause(now).ok()?);
+        let work = Refresh {
+            links: self,
+            forge,
+            remotes,
+            now,
+            cache: Mutex::new(cache),
+            pause,
+            problems: Mutex::default(),
+        };
+        let found = few_at_a_time(branches, |branch| {
+            work.or_note(work.matches(branch)).unwrap_or_default()
+        });
+        let linked =
+            few_at_a_time(links, |link| Some((work.or_note(work.check(&link.url))??, &link.url)));
+
+        let url = |pull: Pull| {
+            linked
+                .iter()
+                .flatten()
+                .find(|(id, _)| *id == pull.id)
+                .map_or(pull.url, |(_, url)| url.to_string())
+        };
+        let mut problems =
+            std::mem::take(&mut *work.problems.lock().unwrap_or_else(PoisonError::into_inner));
+        work.with_cache(|cache| {
+            cache.obey(&mut problems, now).ok()?;
+            let is_fresh = |key: &str| {
+                cache
+                    .get(Table::Lookups, key)
+                    .is_ok_and(|own: Option<Lookup>| own.is_some_and(|own| work.is_fresh(own.at)))
+            };
+            cache.retain(Table::Lookups, is_fresh).ok()
+        });
+        Refreshed { matches: found.into_iter().flatten().map(url).collect(), problems }
+    }
+}
+
+impl Refresh<'_> {
+    fn matches(&self, work: &BranchWork) -> Result<Vec<Pull>, Problem> {
+        let place = || self.remotes.place(&work.repository, &work.branch);
+        let before = place()?;
+        let Some(head) = &before.head else { return Ok(Vec::new()) };
+        let Lookup { at, mut pulls } = self.look_up(head, &work.branch);
+        if !pulls.is_empty() && place()? != before {
+            return Err(Problem::changed(&work.branch));
+        }
+        pulls.retain(|pull| {
+            work.commits.contains(&pull.head_commit)
+                || work.span.is_some_and(|span| span.is_near(pull))
+        });
+        for pull in &pulls {
+            self.or_note(self.links.known.saw(&pull.name, pull, at).map_err(unsaved));
+        }
+        Ok(pulls)
+    }
+
+    fn look_up(&self, head: &RepoName, branch: &str) -> Lookup {
+        let key = format!("{} {branch}", head.key());
+        let cached = self.with_cache(|cache| cache.get::<Lookup>(Table::Lookups, &key).ok()?);
+        cached.filter(|cached| self.is_fresh(cached.at)).unwrap_or_else(|| {
+            let Found { items, problem } =
+                self.pause.clone().map_or_else(|| self.forge.pulls_from(head, branch), Into::into);
+            let lookup = Lookup { at: self.now, pulls: items };
+            match problem {
+                Some(problem) => self.or_note(Err(problem)),
+                None => self.with_cache(|cache| cache.put(Table::Lookups, &key, &lookup).ok()),
+            };
+            lookup
+        })
+    }
+
+    /// Returns its id, if that is known.
+    fn check(&self, url: &str) -> Result<Option<String>, Problem> {
+        let other_host = |_| Problem::other_host(host_and_path(url).map_or(url, |(host, _)| host));
+        let (name, known): (PullName, _) = (url.parse().map_err(other_host)?, &self.links.known);
+        let seen = known.read(&name).map_err(unsaved)?.seen;
+        if seen.as_ref().is_some_and(|seen| self.is_fresh(seen.checked_at)) {
+            return Ok(seen.map(|seen| seen.id));
+        }
+        // A name can pass to another repository after a rename, and an id cannot.
+        let ask = || match &seen {
+            Some(seen) => self.forge.sightings(&[&seen.id]).remove(0).map(|sighting| sighting.pull),
+            None => self.forge.pull(&name),
+        };
+        match self.pause.clone().map_or_else(ask, Err) {
+            Ok(pull) => known.saw(&name, &pull, self.now).map(|()| Some(pull.id)).map_err(unsaved),
+            Err(problem) => {
+                known.failed(&name, problem.kind).map_err(unsaved)?;
+                self.or_note::<()>(Err(problem));
+                Ok(seen.map(|seen| seen.id))
+            }
+        }
+    }
+
+    fn is_fresh(&self, at: Timestamp) -> bool {
+        at <= self.now.plus(FRESH_FOR) && self.now.since(at) < FRESH_FOR
+    }
+
+    fn with_cache<T>(&self, work: impl FnOnce(&Cache) -> Option<T>) -> Option<T> {
+        work(self.cache.lock().unwrap_or_else(PoisonError::into_inner).as_ref()?)
+    }
+
+    fn or_note<T>(&self, result: Result<T, Problem>) -> Option<T> {
+        result
+            .map_err(|problem| {
+                note(&mut self.problems.lock().unwrap_or_else(PoisonError::into_inner), problem)
+            })
+            .ok()
+    }
+}
+
+fn unsaved(error: StoreError) -> Problem {
+    Problem::new(
+        ProblemKind::Other,
+        format!("a pull request's state cannot be saved: {error}"),
+        "mend that, and refresh again",
+    )
+}
+
+/// The answers, in the order of the items.
+fn few_at_a_time<'i, I: Sync, T: Send>(items: &'i [I], work: impl Fn(&'i I) -> T + Sync) -> Vec<T> {
+    let shares = items.chunks(items.len().div_ceil(AT_ONCE).max(1));
+    thread::scope(|scope| {
+        let workers = Vec::from_iter(
+            shares.map(|share| scope.spawn(|| Vec::from_iter(share.iter().map(&work)))),
+        );
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().expect("a look-up does not panic"))
+            .collect()
+    })
+}

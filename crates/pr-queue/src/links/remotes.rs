@@ -1,0 +1,113 @@
+//! Where a local branch is pushed to, by git's configuration.
+
+use std::path::Path;
+
+use towpath_host::Programs;
+
+use crate::{Problem, ProblemKind, Readers, RepoName};
+
+/// Reads local repositories with the git program.
+pub struct Remotes<'a> {
+    programs: &'a Programs,
+    readers: &'a Readers,
+}
+
+/// What an answer about a branch depends on.
+#[derive(PartialEq, Eq)]
+pub(super) struct Place {
+    pub(super) head: Option<RepoName>,
+    /// Its tip, and the checkout that it is in.
+    position: String,
+}
+
+impl<'a> Remotes<'a> {
+    /// Runs the git among these programs, in turn with other readers.
+    pub fn new(programs: &'a Programs, readers: &'a Readers) -> Self {
+        Self { programs, readers }
+    }
+
+    /// The repository that a branch is pushed to, or was before it was deleted. None if there is no such
+    /// remote, or it is a folder.
+    pub fn head_repository(
+        &self,
+        repository: &Path,
+        branch: &str,
+    ) -> Result<Option<RepoName>, Problem> {
+        let listing =
+            self.git(repository, &["config", "--null", "--get-regexp", r"^(remote|branch)\."])?;
+        let settings =
+            Vec::from_iter(listing.split('\0').filter_map(|setting| setting.split_once('\n')));
+        let get =
+            |key: &str| settings.iter().rfind(|(own, _)| *own == key).map(|(_, value)| *value);
+        // A branch that was made from `upstream/main` tracks that, and is pushed elsewhere.
+        let tracks_its_own =
+            get(&format!("branch.{branch}.merge")) == Some(&format!("refs/heads/{branch}"));
+        let names = Vec::from_iter(
+            settings
+                .iter()
+                .filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url")),
+        );
+        let remote = get(&format!("branch.{branch}.pushremote"))
+            .or(get("remote.pushdefault"))
+            .or(get(&format!("branch.{branch}.remote")).filter(|_| tracks_its_own))
+            .or(names.iter().copied().find(|&name| name == "origin" || names.len() == 1));
+        let Some(remote) = remote else { return Ok(None) };
+        let urls = ["pushurl", "url"].map(|key| get(&format!("remote.{remote}.{key}")));
+        // `gh pr checkout` gives a branch a URL in place of a remote's name.
+        let written = Vec::from_iter(urls.into_iter().flatten().chain([remote]));
+        match written.iter().find_map(|url| on_github(url).ok()?) {
+            Some(name) => Ok(Some(name)),
+            None if !names.contains(&remote) => on_github(remote),
+            None => on_github(
+                self.git(repository, &["remote", "get-url", "--push", "--", remote])?.trim(),
+            ),
+        }
+    }
+
+    pub(super) fn place(&self, repository: &Path, branch: &str) -> Result<Place, Problem> {
+        let format = "--format=%(objectname) %(worktreepath)";
+        let position =
+            self.git(repository, &["for-each-ref", format, &format!("refs/heads/{branch}")])?;
+        Ok(Place { head: self.head_repository(repository, branch)?, position })
+    }
+
+    fn git(&self, repository: &Path, arguments: &[&str]) -> Result<String, Problem> {
+        let failed = |why: String| {
+            let message = format!("{} cannot be read: {}", repository.display(), why.trim());
+            Problem::new(ProblemKind::Other, message, "see whether `git remote -v` works there")
+        };
+        let run = || {
+            let mut git = self.programs.command("git")?;
+            git.env_remove("GIT_DIR").env_remove("GIT_COMMON_DIR").env_remove("GIT_WORK_TREE");
+            towpath_host::run(git.current_dir(repository).args(arguments), self.readers.deadline)
+        };
+        let output = self.readers.in_turn(run)?.map_err(|error| failed(error.to_string()))?;
+        match output.status.code() {
+            // `git config` exits 1 when nothing matches.
+            Some(0 | 1) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            _ => Err(failed(String::from_utf8_lossy(&output.stderr).into_owned())),
+        }
+    }
+}
+
+/// None for a URL that names no host. What comes before an `@` may be a token, and is never kept.
+pub(super) fn host_and_path(url: &str) -> Option<(&str, &str)> {
+    let (authority, path) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/')?,
+        None => url.split_once(':').filter(|(authority, _)| !authority.contains('/'))?,
+    };
+    let host = authority.rsplit('@').next()?.split(':').next()?;
+    (!host.is_empty()).then_some((host, path.trim_start_matches('/')))
+}
+
+fn on_github(url: &str) -> Result<Option<RepoName>, Problem> {
+    let Some((host, path)) = host_and_path(url) else { return Ok(None) };
+    let lower = host.to_ascii_lowercase();
+    // `github.com-work` is the usual alias in an SSH configuration for a second account.
+    match matches!(lower.as_str(), "github.com" | "www.github.com" | "ssh.github.com")
+        || lower.starts_with("github.com-")
+    {
+        true => Ok(path.parse().ok()),
+        false => Err(Problem::other_host(host)),
+    }
+}

@@ -1,0 +1,308 @@
+//! One pass: find the pull requests, read those that may have changed, classify, and store.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use towpath_session_model::Timestamp;
+
+use super::{Entry, HEALTH, Health, Settings, Source, stored};
+use crate::cache::{Cache, Table};
+use crate::problem::note;
+use crate::{
+    Activity, CacheError, Facts, Forge, Found, Login, Problem, ProblemKind, PullState, Reviewer,
+    Search, Sighting, Standing, Viewer, classify,
+};
+
+const SEARCHES: [(&str, Search); 3] = [
+    ("involves", Search::Involves),
+    ("review_requested", Search::ReviewRequested),
+    ("reviewed", Search::Reviewed),
+];
+/// This bounds memory, and what a pass that is cut off loses.
+const READ_AT_ONCE: usize = 20;
+/// Resolving a thread need not change anything that a list shows, so a few that wait are read again each
+/// pass once they are this old.
+const TRUSTED_FOR: Duration = Duration::from_secs(30 * 60);
+const REREADS: usize = 10;
+
+/// A pull request's activity, as of a sighting.
+#[derive(Serialize, Deserialize)]
+struct Details {
+    sighting: Sighting,
+    read_at: Timestamp,
+    activity: Activity,
+}
+
+/// The same row, without the cost of its activity.
+#[derive(Deserialize)]
+struct Stamp {
+    sighting: Sighting,
+    read_at: Timestamp,
+}
+
+struct Pass<'a> {
+    cache: &'a Cache,
+    forge: &'a dyn Forge,
+    now: Timestamp,
+    viewer: Viewer,
+    /// The last pass's entries by id, each with its source.
+    earlier: BTreeMap<String, (String, Entry)>,
+    /// This pass's pull requests in the same way.
+    seen: BTreeMap<String, (String, Sighting)>,
+    /// Why each that cannot be classified cannot.
+    unread: BTreeMap<String, Problem>,
+    sources: BTreeMap<String, Source>,
+    /// The organizations whose teams have been asked for, and whether that worked.
+    organizations: HashMap<String, Result<(), Problem>>,
+    health: Health,
+}
+
+pub(super) fn run(
+    cache: &Cache,
+    forge: &dyn Forge,
+    settings: &Settings,
+    now: Timestamp,
+) -> Result<(), CacheError> {
+    let (mut sources, earlier) = stored(cache)?;
+    let mut health = Health { last_pass_at: Some(now), problems: Vec::new(), ..earlier };
+    match cache.pause(now)?.map_or_else(|| forge.viewer(), Err) {
+        Ok(login) => {
+            if health.viewer.as_ref() != Some(&login) {
+                (sources, health.fetched_at) = (Vec::new(), None);
+            }
+            (sources, health) =
+                Pass::new(cache, forge, now, login, sources, health).run(settings)?;
+        }
+        Err(problem) => {
+            for (_, source) in &mut sources {
+                source.problem = Some(problem.clone());
+                source.entries.iter_mut().for_each(|entry| entry.stale = true);
+            }
+            health.problems.push(problem);
+        }
+    }
+    health.points_left = forge.points_left().or(health.points_left);
+    cache.obey(&mut health.problems, now)?;
+    cache.at_once(|| {
+        cache.put(Table::Health, HEALTH, &health)?;
+        cache.retain(Table::Sources, |name| sources.iter().any(|(own, _)| own == name))?;
+        sources.iter().try_for_each(|(name, source)| cache.put(Table::Sources, name, source))
+    })
+}
+
+impl<'a> Pass<'a> {
+    fn new(
+        cache: &'a Cache,
+        forge: &'a dyn Forge,
+        now: Timestamp,
+        login: Login,
+        sources: Vec<(String, Source)>,
+        health: Health,
+    ) -> Self {
+        let entries = |(name, source): (String, Source)| {
+            source
+                .entries
+                .into_iter()
+                .map(move |entry| (entry.pull.id.clone(), (name.clone(), entry)))
+        };
+        let (earlier, (seen, unread, sources, organizations)) =
+            (sources.into_iter().flat_map(entries).collect(), Default::default());
+        let health = Health { viewer: Some(login.clone()), incomplete: Vec::new(), ..health };
+        Self {
+            cache,
+            forge,
+            now,
+            viewer: Viewer::new(login),
+            earlier,
+            seen,
+            unread,
+            sources,
+            organizations,
+            health,
+        }
+    }
+
+    fn run(mut self, settings: &Settings) -> Result<(Vec<(String, Source)>, Health), CacheError> {
+        self.viewer.ignored.clone_from(&settings.ignored);
+        self.find(settings);
+        self.look_for_the_missing();
+        self.seen.retain(|_, (_, own)| own.pull.state.is_open() && !own.is_archived);
+        self.read_the_changed()?;
+        let standings = self.standings();
+
+        let seen = std::mem::take(&mut self.seen);
+        for (id, (source, sighting)) in &seen {
+            match self.entry(sighting, standings.get(id))? {
+                Ok(entry) => self.sources.entry(source.clone()).or_default().entries.extend(entry),
+                Err(problem) => {
+                    let is_new = !self.earlier.contains_key(id);
+                    self.health.incomplete.extend(is_new.then(|| sighting.pull.name.clone()));
+                    self.unread.insert(id.clone(), problem);
+                }
+            }
+        }
+        for (id, problem) in &self.unread {
+            note(&mut self.health.problems, problem.clone());
+            if let Some((source, entry)) = self.earlier.remove(id) {
+                self.sources
+                    .entry(source)
+                    .or_default()
+                    .entries
+                    .push(Entry { stale: true, ..entry });
+            }
+        }
+        if self.health.problems.is_empty() {
+            self.cache.retain(Table::Details, |id| seen.contains_key(id))?;
+        }
+        Ok((self.sources.into_iter().collect(), self.health))
+    }
+
+    fn find(&mut self, settings: &Settings) {
+        for (name, search) in SEARCHES {
+            self.take(name.to_owned(), self.forge.search(search));
+        }
+        for (name, found) in settings.watched.iter().zip(self.forge.open_in(&settings.watched)) {
+            // The repository may have been renamed. If it could not be listed, its old entries say to what.
+            let source = format!("watched {}", name.key());
+            let old = self
+                .earlier
+                .values()
+                .filter(|(own, _)| *own == source)
+                .map(|(_, entry)| &entry.pull);
+            let present = found
+                .items
+                .iter()
+                .map(|own| &own.pull)
+                .chain(old)
+                .next()
+                .map(|pull| &pull.name.repo);
+            self.viewer.watched.push(present.unwrap_or(name).clone());
+            self.take(source, found);
+        }
+    }
+
+    fn take(&mut self, source: String, Found { items, problem }: Found<Sighting>) {
+        if problem.is_none() || !items.is_empty() {
+            self.health.fetched_at = Some(self.now);
+        }
+        problem.iter().for_each(|problem| note(&mut self.health.problems, problem.clone()));
+        for sighting in items {
+            self.seen.entry(sighting.pull.id.clone()).or_insert((source.clone(), sighting));
+        }
+        self.sources.entry(source).or_default().problem = problem;
+    }
+
+    /// A search can lag, or silently leave things out, so being absent from one is no proof of being done.
+    fn look_for_the_missing(&mut self) {
+        let ids = Vec::from_iter(
+            self.earlier.keys().filter(|id| !self.seen.contains_key(*id)).map(String::as_str),
+        );
+        for (&id, answer) in ids.iter().zip(self.forge.sightings(&ids)) {
+            match answer {
+                Ok(sighting) => {
+                    drop(self.seen.insert(id.to_owned(), (self.earlier[id].0.clone(), sighting)))
+                }
+                Err(problem) if problem.kind == ProblemKind::NotFound => {}
+                Err(problem) => drop(self.unread.insert(id.to_owned(), problem)),
+            }
+        }
+    }
+
+    fn read_the_changed(&mut self) -> Result<(), CacheError> {
+        let (mut changed, mut aged) = (Vec::new(), Vec::new());
+        for (id, (_, sighting)) in &self.seen {
+            let is_waiting = self.earlier.get(id).is_some_and(|(_, entry)| entry.is_waiting());
+            match self
+                .cache
+                .get::<Stamp>(Table::Details, id)?
+                .filter(|stamp| stamp.sighting == *sighting)
+            {
+                None => changed.push(id.as_str()),
+                Some(stamp) if is_waiting && self.now.since(stamp.read_at) >= TRUSTED_FOR => {
+                    aged.push((stamp.read_at, id.as_str()))
+                }
+                Some(_) => {}
+            }
+        }
+        aged.sort();
+        changed.extend(aged.into_iter().take(REREADS).map(|(_, id)| id));
+        for ids in changed.chunks(READ_AT_ONCE) {
+            for (&id, answer) in ids.iter().zip(self.forge.activities(ids)) {
+                match answer {
+                    Ok(activity) => {
+                        let details = Details {
+                            sighting: self.seen[id].1.clone(),
+                            read_at: self.now,
+                            activity,
+                        };
+                        self.cache.put(Table::Details, id, &details)?;
+                    }
+                    Err(problem) => drop(self.unread.insert(id.to_owned(), problem)),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks and conflicts change without a trace in a list, so the viewer's own are asked about each pass.
+    fn standings(&mut self) -> HashMap<String, Standing> {
+        let pulls = self.seen.values().map(|(_, sighting)| &sighting.pull);
+        let own = pulls
+            .filter(|pull| pull.author.login == self.viewer.login && pull.state == PullState::Open);
+        let (ids, mut standings) =
+            (Vec::from_iter(own.map(|pull| pull.id.as_str())), HashMap::new());
+        for (&id, answer) in ids.iter().zip(self.forge.standings(&ids)) {
+            match answer {
+                Ok(standing) => drop(standings.insert(id.to_owned(), standing)),
+                Err(problem) => drop(self.unread.insert(id.to_owned(), problem)),
+            }
+        }
+        standings
+    }
+
+    /// The inner error is why it cannot be classified. There is no entry for one that is none of the viewer's.
+    fn entry(
+        &mut self,
+        sighting: &Sighting,
+        standing: Option<&Standing>,
+    ) -> Result<Result<Option<Entry>, Problem>, CacheError> {
+        let pull = &sighting.pull;
+        if let Some(problem) = self.unread.get(&pull.id) {
+            return Ok(Err(problem.clone()));
+        }
+        let Some(Details { activity, .. }) = self.cache.get(Table::Details, &pull.id)? else {
+            self.cache.retain(Table::Details, |id| id != pull.id)?;
+            return Ok(Err(Problem::truncated("its stored copy is damaged")));
+        };
+        let teams = if pull.author.login == self.viewer.login {
+            Ok(())
+        } else {
+            self.learn_teams(&activity)
+        };
+        let earlier = self.earlier.get(&pull.id).map_or(&[][..], |(_, entry)| &entry.turn.reasons);
+        let turn = classify(&Facts { pull, activity: &activity, standing, earlier }, &self.viewer);
+        let entry = |turn| Entry {
+            pull: pull.clone(),
+            turn,
+            checked_at: self.now,
+            stale: false,
+            snooze: None,
+        };
+        Ok(teams.map(|()| turn.map(entry)))
+    }
+
+    fn learn_teams(&mut self, activity: &Activity) -> Result<(), Problem> {
+        for reviewer in &activity.requested {
+            let Reviewer::Team(team) = reviewer else { continue };
+            let organization = team.split('/').next().unwrap_or_default();
+            let ask = || {
+                self.forge
+                    .teams(organization, &self.viewer.login)
+                    .map(|teams| self.viewer.teams.extend(teams))
+            };
+            self.organizations.entry(organization.to_owned()).or_insert_with(ask).clone()?;
+        }
+        Ok(())
+    }
+}

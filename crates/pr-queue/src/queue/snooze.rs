@@ -1,0 +1,116 @@
+//! The pull requests that the user has put off.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use towpath_session_model::Timestamp;
+use towpath_store::{Folder, StoreError, Versioned};
+
+use crate::{Attention, Entry, Relationship};
+
+const FILE: &str = "snoozes";
+
+/// A pull request is hidden until something new happens on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Snooze {
+    /// When that began.
+    pub since: Timestamp,
+    /// When it ends even if nothing does.
+    pub until: Option<Timestamp>,
+}
+
+/// A snooze, and what the user had seen. GitHub's clock need not agree with this machine's.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    snooze: Snooze,
+    reasons: Vec<Attention>,
+    news_at: Timestamp,
+    head_commit: String,
+}
+
+impl Record {
+    fn has_expired(&self, now: Timestamp) -> bool {
+        self.snooze.until.is_some_and(|until| until <= now)
+    }
+
+    fn is_woken_by(&self, Entry { pull, turn, .. }: &Entry) -> bool {
+        turn.news_at > self.news_at
+            || turn.reasons.iter().any(|reason| !self.reasons.contains(&reason.attention))
+            || (turn.relationship != Relationship::Author && pull.head_commit != self.head_commit)
+    }
+}
+
+/// By pull request id. A stored format: every release must read what earlier ones wrote.
+#[derive(Default, Serialize, Deserialize)]
+struct Records(BTreeMap<String, Record>);
+
+impl Versioned for Records {
+    const VERSION: u32 = 1;
+}
+
+pub(super) struct Snoozes(Folder<Records>);
+
+impl Snoozes {
+    pub(super) fn new(state_folder: &Path) -> Self {
+        Self(Folder::new(state_folder.join(FILE)))
+    }
+
+    pub(super) fn apply(&self, entries: &mut [Entry], now: Timestamp) -> Result<(), StoreError> {
+        let Records(records) = self.0.read(FILE)?.unwrap_or_default();
+        for entry in entries {
+            let record = records
+                .get(&entry.pull.id)
+                .filter(|own| !own.has_expired(now) && !own.is_woken_by(entry));
+            entry.snooze = record.map(|record| record.snooze);
+        }
+        Ok(())
+    }
+
+    pub(super) fn add(
+        &self,
+        Entry { pull, turn, .. }: &Entry,
+        until: Option<Timestamp>,
+        now: Timestamp,
+    ) -> Result<Snooze, StoreError> {
+        let snooze = Snooze { since: now, until };
+        let reasons = turn.reasons.iter().map(|reason| reason.attention).collect();
+        let record = Record {
+            snooze,
+            reasons,
+            news_at: turn.news_at,
+            head_commit: pull.head_commit.clone(),
+        };
+        self.change(|records| drop(records.insert(pull.id.clone(), record))).map(|()| snooze)
+    }
+
+    pub(super) fn remove(&self, entry: &Entry) -> Result<(), StoreError> {
+        self.change(|records| drop(records.remove(&entry.pull.id)))
+    }
+
+    /// Otherwise one would hold again once the reason that woke it had passed.
+    pub(super) fn drop_ended(&self, entries: &[Entry], now: Timestamp) -> Result<(), StoreError> {
+        let has_ended = |id: &String, record: &Record| {
+            record.has_expired(now)
+                || entries.iter().any(|entry| entry.pull.id == *id && record.is_woken_by(entry))
+        };
+        match self
+            .0
+            .read(FILE)?
+            .is_some_and(|Records(all)| all.iter().any(|(id, record)| has_ended(id, record)))
+        {
+            true => self.change(|records| records.retain(|id, record| !has_ended(id, record))),
+            false => Ok(()),
+        }
+    }
+
+    fn change(&self, change: impl FnOnce(&mut BTreeMap<String, Record>)) -> Result<(), StoreError> {
+        self.0.lock()?.update(FILE, |records| {
+            let mut records = records.unwrap_or_default();
+            change(&mut records.0);
+            Some(records)
+        })
+    }
+}

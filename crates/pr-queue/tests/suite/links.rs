@@ -1,0 +1,154 @@
+use std::time::Duration;
+
+use towpath_pr_queue::{
+    BranchWork, Links, ProblemKind, PullState, Readers, Refreshed, Remotes, Span,
+};
+use towpath_session_model::{PullRequest, Relation};
+use towpath_testkit::{Home, Repository};
+
+use crate::minute;
+use crate::site::Site;
+
+const DAY: usize = 24 * 60;
+
+struct Fixture {
+    home: Home,
+    repository: Repository,
+    site: Site,
+    links: Links,
+}
+
+impl Fixture {
+    fn new(scripts: &[&str]) -> Self {
+        let home = Home::new();
+        let repository = home.repository("api");
+        repository.save(&[("a", "")]);
+        repository.git(&["remote", "add", "origin", "git@github.com:o/r.git"]);
+        let links = Links::new(&home.path().join("cache"), &home.path().join("state"));
+        Self { home, repository, site: Site::with(scripts), links }
+    }
+
+    fn work(&self, day: usize) -> BranchWork {
+        let span = Span { from: minute(day * DAY), to: minute(day * DAY) };
+        BranchWork::new(self.repository.path().to_owned(), "main".to_owned(), Some(span))
+    }
+
+    fn with_remotes<T>(&self, work: impl FnOnce(&Remotes<'_>) -> T) -> T {
+        work(&Remotes::new(
+            &self.home.programs(),
+            &Readers::new(self.home.path().join("readers"), Duration::from_secs(60)),
+        ))
+    }
+
+    fn refresh(&self, branches: &[BranchWork], links: &[PullRequest], minutes: usize) -> Refreshed {
+        self.with_remotes(|remotes| {
+            self.links.refresh((branches, links), &self.site, remotes, minute(minutes))
+        })
+    }
+}
+
+fn link(url: &str) -> PullRequest {
+    PullRequest::new(url, Relation::Created)
+}
+
+#[test]
+fn a_reused_name_attaches_only_what_was_open_near_the_work_or_has_its_commit() {
+    let mut own = Fixture::new(&["me, me pushes, me closes", "me", "me"]);
+    own.site.stories[2].pull.created_at = minute(30 * DAY);
+    let numbers = |work| {
+        own.refresh(&[work], &[], 0)
+            .matches
+            .iter()
+            .map(|url| &url[url.len() - 1..])
+            .collect::<String>()
+    };
+    assert_eq!([own.work(6), own.work(8), own.work(24)].map(numbers), ["12", "2", "23"]);
+    let mut work = own.work(8);
+    work.commits.push(own.site.stories[0].pull.head_commit.clone());
+    assert_eq!(numbers(work), "12");
+    assert_eq!(own.site.asked(""), ["branch o/r"]);
+}
+
+#[test]
+fn an_answer_is_dropped_if_its_branch_or_checkout_changed_meanwhile() {
+    for change in [
+        &["remote", "set-url", "origin", "https://github.com/o/other"][..],
+        &["switch", "-qc", "other"],
+    ] {
+        let mut own = Fixture::new(&["me"]);
+        let repository = Repository::at_path(own.repository.path());
+        own.site.meanwhile = Some(Box::new(move || drop(repository.git(change))));
+        let refreshed = own.refresh(&[own.work(0)], &[], 0);
+        assert_eq!(
+            (refreshed.matches.len(), refreshed.problems[0].kind),
+            (0, ProblemKind::Changed)
+        );
+    }
+}
+
+#[test]
+fn links_follow_a_rename_and_keep_their_last_state_when_a_look_fails() {
+    let mut own = Fixture::new(&["me, me closes", "me"]);
+    let links = ["o/old/pull/1", "o/old/pull/2", "o/r/pull/2"]
+        .map(|path| link(&format!("https://github.com/{path}")));
+    assert_eq!(
+        own.refresh(&[own.work(0)], &links[..2], 1).matches,
+        [links[0].url.as_str(), &links[1].url]
+    );
+    own.refresh(&[], &links, 2);
+    own.site.fail("sighting 1", ProblemKind::Offline);
+    own.refresh(&[], &links, 3);
+    let (described, _) = own.links.describe(&links);
+    let rows = Vec::from_iter(
+        described
+            .iter()
+            .map(|own| (&own.url[19..], own.state.unwrap(), own.checked_at.unwrap(), own.offline)),
+    );
+    assert_eq!(
+        rows,
+        [
+            ("o/r/pull/2", PullState::Open, minute(3), false),
+            ("o/r/pull/1", PullState::Closed, minute(2), true)
+        ]
+    );
+}
+
+#[test]
+fn a_record_of_the_first_format_is_read() {
+    let own = Fixture::new(&[]);
+    own.home.file("state/pull-requests/o+r+1.json", include_str!("link-v1.json"));
+    let link = own.links.describe(&[link("https://github.com/O/R/pull/1")]).0.remove(0);
+    assert_eq!(
+        (link.title.unwrap().as_str(), link.state, link.offline),
+        ("Retry", Some(PullState::Draft), true)
+    );
+}
+
+#[test]
+fn a_branch_is_looked_for_where_it_is_pushed() {
+    let own = Fixture::new(&[]);
+    let head =
+        || own.with_remotes(|remotes| remotes.head_repository(own.repository.path(), "fix.1"));
+    for (key, value, expected) in [
+        ("remote.up.url", "ssh://git@ssh.github.com:443/up/r", Some("o/r")),
+        ("branch.fix.1.remote", "up", Some("o/r")),
+        ("branch.fix.1.merge", "refs/heads/fix.1", Some("up/r")),
+        ("remote.pushDefault", "origin", Some("o/r")),
+        (
+            "remote.origin.pushurl",
+            "https://user:token@GitHub.com/fork/r.js.git/",
+            Some("fork/r.js"),
+        ),
+        ("branch.fix.1.pushRemote", "git@github.com-work:work/r.git", Some("work/r")),
+        ("remote.pushDefault", "up", Some("work/r")),
+        ("branch.fix.1.pushRemote", "/a/folder:x", None),
+    ] {
+        own.repository.git(&["config", key, value]);
+        assert_eq!(head().unwrap().as_ref().map(|name| name.as_str()), expected, "{key}");
+    }
+    own.repository.git(&["config", "branch.fix.1.pushRemote", "up"]);
+    own.repository.git(&["config", "remote.up.url", "hub:short/r"]);
+    assert!(head().unwrap_err().message.starts_with("hub is not looked up: only github.com"));
+    own.repository.git(&["config", "url.https://github.com/.insteadOf", "hub:"]);
+    assert_eq!(head().unwrap().unwrap().as_str(), "short/r");
+}

@@ -1,0 +1,127 @@
+//! The rules and the queue, with no GitHub. End-to-end tests have the real `gh`.
+
+mod links;
+mod passes;
+mod rules;
+mod site;
+
+use towpath_pr_queue::{
+    Activity, Actor, Check, Facts, Post, Pull, PullState, Review, ReviewState, Reviewer, Standing,
+    Thread, Turn, Viewer, classify,
+};
+use towpath_session_model::Timestamp;
+
+fn minute(number: usize) -> Timestamp {
+    Timestamp::from_unix_millis(number as i64 * 60_000)
+}
+
+fn actor(name: &str) -> Actor {
+    match name {
+        "bot" => Actor::bot(name),
+        "ghost" => Actor::ghost(),
+        _ => Actor::user(name),
+    }
+}
+
+fn reviewer(name: &str) -> Reviewer {
+    if name.contains('/') { Reviewer::Team(name.to_owned()) } else { Reviewer::User(name.into()) }
+}
+
+/// A pull request and all that has happened on it.
+#[derive(Clone, Debug)]
+struct Story {
+    pull: Pull,
+    activity: Activity,
+    standing: Standing,
+    minutes: usize,
+}
+
+impl Story {
+    /// The first step names the author. Each other is `WHO VERB [WHAT]`, and takes a minute unless it begins with `&`.
+    fn tell(script: &str) -> Self {
+        let (author, steps) = script.split_once(", ").unwrap_or((script, ""));
+        let pull = Pull::new("1", "o/r#1".parse().unwrap(), actor(author), minute(0));
+        let mut story =
+            Self { pull, activity: Activity::default(), standing: Standing::default(), minutes: 0 };
+        (story.standing.has_conflict, story.standing.is_clean) = (Some(false), Some(true));
+        steps.split_terminator(", ").for_each(|step| story.step(step));
+        story
+    }
+
+    fn step(&mut self, step: &str) {
+        self.minutes += usize::from(!step.starts_with('&'));
+        let mut words = step.trim_start_matches('&').splitn(3, ' ');
+        let [who, verb, what] = [(); 3].map(|()| words.next().unwrap_or_default());
+        let (at, Self { pull, activity, standing, .. }) = (minute(self.minutes), self);
+        let post = |body: &str| Post::new(actor(who), at, body);
+        let mut review = |state, body| {
+            let mut review = Review::new(post(body), state);
+            review.commit = Some(pull.head_commit.clone());
+            activity.reviews.push(review);
+            activity.requested.retain(|own| *own != reviewer(who));
+        };
+        match verb {
+            "says" | "spams" => {
+                activity.comments.push(post(what));
+                activity.comments.last_mut().unwrap().is_minimized = verb == "spams";
+            }
+            "describes" => activity.description = what.to_owned(),
+            "approves" => review(ReviewState::Approved, what),
+            "objects" => review(ReviewState::ChangesRequested, what),
+            "remarks" => review(ReviewState::Commented, what),
+            "notes" => {
+                review(ReviewState::Commented, "");
+                thread(activity, what).posts.push(post(what));
+            }
+            "resolves" => thread(activity, what).is_resolved = true,
+            "outdates" => thread(activity, what).is_outdated = true,
+            "asks" => {
+                activity.requested.push(reviewer(what));
+                activity.requests.push((reviewer(what), at));
+            }
+            "dismisses" => {
+                let review = activity
+                    .reviews
+                    .iter_mut()
+                    .rfind(|own| own.post.author == actor(what))
+                    .unwrap();
+                (review.state, review.dismissed_at) = (ReviewState::Dismissed, Some(at));
+            }
+            "pushes" => (activity.pushed_at, pull.head_commit) = (Some(at), at.to_string()),
+            "drafts" => pull.state = PullState::Draft,
+            "readies" => (pull.state, activity.ready_at) = (PullState::Open, Some(at)),
+            "closes" => (pull.state, pull.closed_at) = (PullState::Closed, Some(at)),
+            "fails" => {
+                standing.failures.push(Check::new("test", what.is_empty().then_some(at)));
+                (standing.has_failed, standing.is_clean) = (true, Some(false));
+            }
+            "conflicts" => (standing.has_conflict, standing.is_clean) = (Some(true), Some(false)),
+            "blocks" => standing.is_clean = Some(false),
+            "ponders" => (standing.has_conflict, standing.is_clean) = (None, None),
+            "enqueues" => standing.is_merging = true,
+            _ => panic!("no such step: {step}"),
+        }
+        if who != "site" {
+            pull.updated_at = at;
+        }
+    }
+
+    fn turn(&self) -> Option<Turn> {
+        let mut viewer = Viewer::new("Me".into());
+        (viewer.teams, viewer.ignored) = (vec!["o/core".to_owned()], vec!["Noisy[bot]".into()]);
+        viewer.watched.push("O/R".parse().unwrap());
+        let mut facts = Facts::new(&self.pull, &self.activity);
+        facts.standing = Some(&self.standing);
+        classify(&facts, &viewer)
+    }
+}
+
+/// The thread that is named by the first word.
+fn thread<'a>(activity: &'a mut Activity, words: &str) -> &'a mut Thread {
+    let path = words.split(' ').next().unwrap();
+    let index =
+        activity.threads.iter().position(|own| own.path == path).unwrap_or(activity.threads.len());
+    activity.threads.resize_with(activity.threads.len().max(index + 1), Thread::default);
+    activity.threads[index].path = path.to_owned();
+    &mut activity.threads[index]
+}

@@ -1,0 +1,41 @@
+//! The document of the pull request queue.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use towpath_catalog::Involved;
+use towpath_pr_queue::{Entry, Health};
+use towpath_session_model::Warning;
+
+/// The output of `towpath prs`, and of `towpath daemon run --once`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Prs {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// Those that wait on the user, the longest first. With `--all`, the snoozed and the rest follow.
+    pub pull_requests: Vec<QueuedPull>,
+    /// How many are left out because they are snoozed.
+    pub snoozed: usize,
+    /// How many because it is not the user's turn.
+    pub not_waiting: usize,
+    /// True if there has been no pass, or the last one failed in any part. An empty list then proves nothing.
+    pub stale: bool,
+    /// How old the data is, if there is any.
+    pub age_seconds: Option<u64>,
+    /// How the passes have gone.
+    #[serde(flatten)]
+    pub health: Health,
+    /// The problems with this machine's files.
+    pub warnings: Vec<Warning>,
+}
+
+/// A pull request in the queue.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct QueuedPull {
+    /// The pull request, and whose turn it is.
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// The local session that made it, if one is known to have.
+    pub session: Option<Involved>,
+}

@@ -1,0 +1,169 @@
+//! Pull requests: the queue, and those of one session.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use towpath_catalog::{Description, Involved, Made};
+use towpath_git_evidence::Branch;
+use towpath_pr_queue::{
+    BranchWork, Entry, GitHub, Health, Link, Links, Problem, PullQueue, Queue, Readers,
+    Relationship, Remotes, Span,
+};
+use towpath_session_model::{PullRequest, Relation, Session, Warning, WarningKind};
+use towpath_store::StoreError;
+
+use super::Towpath;
+use crate::Error;
+use crate::documents::{Prs, QueuedPull, SCHEMA_VERSION};
+
+impl Towpath {
+    /// The stored queue, with the session that made each. With `all`, also those that are snoozed or are not
+    /// waiting on the user. This never asks GitHub.
+    pub fn prs(&self, all: bool) -> Result<Prs, Error> {
+        let Queue { mut entries, health, .. } = self.queue().read(self.now())?;
+        let left_out = Vec::from_iter(entries.extract_if(.., |entry| !all && !entry.is_waiting()));
+        let snoozed = left_out.iter().filter(|entry| entry.turn.attention.is_some()).count();
+        Ok(Prs {
+            snoozed,
+            not_waiting: left_out.len() - snoozed,
+            ..self.prs_document(entries, health)
+        })
+    }
+
+    /// Makes one pass over GitHub and stores it. This is the daemon's call: the caller must hold its lock.
+    pub fn fetch_queue(&self, is_cancelled: &(dyn Fn() -> bool + Sync)) -> Result<Queue, Error> {
+        let (readers, clock) = (self.readers(), || self.now());
+        let github = GitHub::new(&self.programs, &readers, &clock).until(is_cancelled);
+        Ok(self.queue().refresh(&github, &self.config.prs.settings(), self.now())?)
+    }
+
+    /// Hides one until something new happens on it, or for at most this long. The document has that one alone.
+    pub fn snooze(&self, pull_request: &str, at_most: Option<Duration>) -> Result<Prs, Error> {
+        let (queue, now) = (self.queue(), self.now());
+        let entry = queue.snooze(pull_request, at_most.map(|time| now.plus(time)), now)?;
+        Ok(self.prs_document(vec![entry], queue.read(now)?.health))
+    }
+
+    /// Ends its snooze.
+    pub fn unsnooze(&self, pull_request: &str) -> Result<Prs, Error> {
+        let (queue, now) = (self.queue(), self.now());
+        let entry = queue.unsnooze(pull_request, now)?;
+        Ok(self.prs_document(vec![entry], queue.read(now)?.health))
+    }
+
+    /// Asks GitHub for the pull requests of a session's branches and for the state of those that it links to,
+    /// and saves them for [`show`](Self::show). What could not be looked up is returned, and loses nothing.
+    pub fn refresh_pull_requests(&self, id: &str) -> Result<Vec<Problem>, Error> {
+        let found = self.look(|snapshot, _| snapshot.describe(id))?;
+        let (readers, clock) = (self.readers(), || self.now());
+        let (github, remotes) =
+            (GitHub::new(&self.programs, &readers, &clock), Remotes::new(&self.programs, &readers));
+        let work = (&branch_work(&found)[..], &found.evidence.pull_requests[..]);
+        let refreshed = self.links().refresh(work, &github, &remotes, self.now());
+        if !refreshed.matches.is_empty() {
+            self.look(|snapshot, _| snapshot.link(&found.session.full_id(), &refreshed.matches))?;
+        }
+        Ok(refreshed.problems)
+    }
+
+    /// The links as they were last seen. Each of `links` gets the URL that it has now.
+    pub(super) fn describe_links(
+        &self,
+        links: &mut Vec<PullRequest>,
+        warnings: &mut Vec<Warning>,
+    ) -> Vec<Link> {
+        let (described, errors) = self.links().describe(links);
+        warnings.extend(errors.into_iter().map(|StoreError { path, problem, .. }| {
+            Warning::new(
+                WarningKind::State,
+                path,
+                format!("a pull request's last state cannot be used: {problem}"),
+            )
+        }));
+        let current =
+            Vec::from_iter(described.iter().map(|link| PullRequest::new(&link.url, link.relation)));
+        links.retain(|link| current.contains(link));
+        links.extend(Vec::from_iter(current.into_iter().filter(|link| !links.contains(link))));
+        described
+    }
+
+    fn prs_document(&self, entries: Vec<Entry>, health: Health) -> Prs {
+        let makers = self.makers(&entries);
+        Prs {
+            schema_version: SCHEMA_VERSION,
+            pull_requests: entries
+                .into_iter()
+                .zip(makers)
+                .map(|(entry, session)| QueuedPull { entry, session })
+                .collect(),
+            snoozed: 0,
+            not_waiting: 0,
+            stale: health.fetched_at.is_none() || !health.problems.is_empty(),
+            age_seconds: health.fetched_at.map(|time| self.now().since(time).as_secs()),
+            health,
+            warnings: self.config_warnings.clone(),
+        }
+    }
+
+    fn makers(&self, entries: &[Entry]) -> Vec<Option<Involved>> {
+        if entries.is_empty() {
+            return Vec::new();
+        }
+        let made = Vec::from_iter(entries.iter().map(|Entry { pull, turn, .. }| {
+            let mut made = Made::new(&pull.url, &pull.head_commit);
+            // A session that has someone else's branch checked out is reviewing it.
+            made.branch = (turn.relationship == Relationship::Author).then_some(&pull.head);
+            made
+        }));
+        let (readers, heads) = (self.readers(), Mutex::new(HashMap::new()));
+        let is_its_branch = |index: usize, session: &Session, branch: &Branch| {
+            let pull = &entries[index].pull;
+            let Some(repository) = &branch.repository else { return false };
+            let ask = || {
+                Remotes::new(&self.programs, &readers)
+                    .head_repository(repository, &branch.name)
+                    .ok()
+                    .flatten()
+            };
+            span(session, branch).is_some_and(|span| span.is_near(pull)) && {
+                let mut heads = heads.lock().unwrap_or_else(PoisonError::into_inner);
+                let head =
+                    heads.entry((repository.clone(), branch.name.clone())).or_insert_with(ask);
+                head.is_some() && *head == pull.head_repo
+            }
+        };
+        self.look(|snapshot, _| snapshot.makers(&made, &is_its_branch))
+    }
+
+    fn queue(&self) -> PullQueue {
+        PullQueue::new(&self.folders.cache, &self.folders.state)
+    }
+
+    fn links(&self) -> Links {
+        Links::new(&self.folders.cache, &self.folders.state)
+    }
+
+    fn readers(&self) -> Readers {
+        Readers::new(self.folders.cache.join("readers"), self.config.prs.timeout())
+    }
+}
+
+fn span(session: &Session, branch: &Branch) -> Option<Span> {
+    let to = branch.last_at.or(session.last_activity_at)?;
+    Some(Span { from: session.created_at.unwrap_or(to).min(to), to })
+}
+
+fn branch_work(Description { session, evidence, .. }: &Description) -> Vec<BranchWork> {
+    let work = |branch: &Branch| {
+        let repository = branch.repository.clone().filter(|folder| folder.is_dir())?;
+        let mut work = BranchWork::new(repository, branch.name.clone(), span(session, branch));
+        let made = evidence
+            .commits
+            .iter()
+            .filter(|commit| commit.relation == Relation::Created && !commit.ambiguous);
+        work.commits = made.map(|commit| commit.sha.clone()).collect();
+        Some(work)
+    };
+    evidence.branches.iter().filter_map(work).collect()
+}
