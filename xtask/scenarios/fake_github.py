@@ -77,10 +77,11 @@ class Site:
 
 
 @contextmanager
-def serve(program: str, rig: Path) -> Iterator[Site]:
+def serve(program: str, rig: Path, dependencies: Path) -> Iterator[Site]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
-        server = subprocess.Popen([rig / "start.sh", folder], stdout=subprocess.PIPE, text=True)
+        env = {**os.environ, "FAKE_GITHUB_DEPS": str(dependencies)}
+        server = subprocess.Popen([rig / "start.sh", folder], env=env, stdout=subprocess.PIPE, text=True)
         try:
             assert server.stdout and server.stdout.readline() == "ready\n"
             yield Site(program, rig, folder)

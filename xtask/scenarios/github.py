@@ -1,4 +1,4 @@
-"""Scenarios for the fake GitHub. Usage: github.py FUNCTION TOWPATH RIG"""
+"""Scenarios for the fake GitHub. Usage: github.py FUNCTION TOWPATH RIG DEPENDENCIES"""
 
 from __future__ import annotations
 
@@ -182,13 +182,13 @@ def links(site: Site) -> None:
     fork = "https://github.com/wren-tallowick/signals"
     session_on(site, "b0", fork, "fix", at="2025-11-01T00:00:00Z")
     session_on(site, "b1", fork, "fix", at="2026-06-01T00:00:00Z")
-    assert shown("b0", "--refresh") == [] and [pull["number"] for pull in shown("b1", "--refresh")] == [2]
+    assert shown("b0", "--refresh") == shown("b1", "--refresh") == []
     site.wait(seconds=59)
     assert shown("a1", "--refresh")[0]["checked_at"] == "2026-03-06T00:00:00.000Z" and site.requests() == []
 
     site.fetch()
     made = {name(pull): pull["session"]["id"] for pull in site.json("prs", "--all")["pull_requests"] if pull["session"]}
-    assert made == {f"{LEDGER}#15": "a0", "quillmere/signals#2": "b1"}, made
+    assert made == {f"{LEDGER}#15": "a0", "quillmere/signals#2": "a1"}, made
 
     shutil.rmtree(site.folder / "src/a0")
     shutil.rmtree(site.home / "cache")
@@ -199,6 +199,7 @@ def links(site: Site) -> None:
     site.wait(seconds=2)
     (link,) = shown("a0", "--refresh")
     assert (name(link), link["state"], link["url"]) == ("quillmere/books#15", "merged", "https://github.com/quillmere/books/pull/15")
+    assert site.json("who", link["url"])["sessions"][0]["id"] == "a0"
 
     for fault, kind in FAULTS.items():
         # The hole is in the first of a list, and the branch of a1 has its two further down.
@@ -239,5 +240,5 @@ def bench(site: Site) -> None:
 
 
 if __name__ == "__main__":
-    with serve(sys.argv[2], Path(sys.argv[3])) as served:
+    with serve(sys.argv[2], Path(sys.argv[3]), Path(sys.argv[4])) as served:
         {"queue": queue, "faults": faults, "links": links, "bench": bench}[sys.argv[1]](served)

@@ -25,7 +25,8 @@ pub(crate) fn run(only: &str) -> Result<()> {
         ("branches", branch_bench::run),
         ("land", land_bench::run),
         ("hook", hook_bench::run),
-        ("prs", |binary| e2e::github(binary, "bench")),
+        ("prs", |binary| e2e::script(binary, "github.py", "bench")),
+        ("soak", |binary| e2e::script(binary, "daemon.py", "soak")),
     ];
     ensure!(all.iter().any(|(name, _)| name.contains(only)), "no benchmark has that name");
     all.into_iter().filter(|(name, _)| name.contains(only)).try_for_each(|(_, run)| run(&binary))

@@ -9,7 +9,7 @@ use towpath_testkit::Home;
 
 use crate::workspace::{self, Binary, python, run as run_command, shared};
 use crate::{shell_share, tmux};
-use Needs::{Gh, Rig, Shared, Tmux};
+use Needs::{Desktop, Gh, Rig, Shared, Tmux};
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
 const CODEX: &str = "@openai/codex@0.177.3";
@@ -27,17 +27,18 @@ enum Needs {
     Gh,
     Tmux,
     Rig,
+    Desktop,
 }
 
-const TESTS: [Test; 20] = [
+const TESTS: [Test; 22] = [
     Test { name: "recordings-catalog", needs: Shared, run: |binary| score(binary, "catalog") },
     Test { name: "recordings-evidence", needs: Shared, run: |binary| score(binary, "evidence") },
     Test { name: "public-titles", needs: Shared, run: public_titles },
     Test { name: "public-shell-calls", needs: Shared, run: |_| shell_share::check() },
     Test { name: "other-gits", needs: Shared, run: |_| other_gits() },
-    Test { name: "github-queue", needs: Gh, run: |binary| github(binary, "queue") },
-    Test { name: "github-faults", needs: Gh, run: |binary| github(binary, "faults") },
-    Test { name: "github-links", needs: Gh, run: |binary| github(binary, "links") },
+    Test { name: "github-queue", needs: Gh, run: |binary| script(binary, "github.py", "queue") },
+    Test { name: "github-faults", needs: Gh, run: |binary| script(binary, "github.py", "faults") },
+    Test { name: "github-links", needs: Gh, run: |binary| script(binary, "github.py", "links") },
     Test { name: "tmux-resume", needs: Tmux, run: tmux::resume },
     Test { name: "tmux-restore", needs: Tmux, run: tmux::restore },
     Test { name: "claude-resume", needs: Rig, run: |binary| claude(binary, "claude_resume.py") },
@@ -54,6 +55,12 @@ const TESTS: [Test; 20] = [
         name: "codex-hook",
         needs: Rig,
         run: |binary| codex(binary, "codex_instructions.py", "hook"),
+    },
+    Test { name: "claude-turn", needs: Desktop, run: claude_with_github },
+    Test {
+        name: "service-files",
+        needs: Desktop,
+        run: |binary| script(binary, "daemon.py", "service_files"),
     },
     Test { name: "codex-land", needs: Rig, run: |binary| codex(binary, "codex.py", "land") },
     Test { name: "codex-resume", needs: Rig, run: |binary| codex(binary, "codex.py", "resume") },
@@ -98,6 +105,12 @@ fn lacking(test: &Test) -> Option<String> {
         (Tmux, "tmux", "tmux -V"),
         (Rig, "Linux, as root", "test $(id -u) = 0 && unshare -mnpf true"),
         (Rig, "ip", "ip -V"),
+        (
+            Desktop,
+            "dunst, Xvfb and D-Bus",
+            "command -v dunst && command -v Xvfb && command -v dbus-daemon",
+        ),
+        (Desktop, "systemd-analyze", "command -v systemd-analyze"),
         (Rig, "ps", "command -v ps"),
     ];
     let missing =
@@ -169,18 +182,22 @@ fn scenario(name: &str) -> PathBuf {
     workspace::root().join("xtask/scenarios").join(name)
 }
 
-/// Runs a function of `github.py`, which has the real `gh` talk to the fake GitHub.
-pub(crate) fn github(binary: &Binary, function: &str) -> Result<()> {
+/// Runs a function of a scenario that needs no client.
+pub(crate) fn script(binary: &Binary, file: &str, function: &str) -> Result<()> {
     let mut script = Command::new("/usr/bin/python3");
-    script.env("FAKE_GITHUB_DEPS", workspace::target().join("e2e/fake-github"));
+    script.arg("-B").arg(scenario(file)).arg(function).arg(&binary.0);
+    run_command(script.arg(shared("rigs/github")).arg(workspace::target().join("e2e/fake-github")))
+}
+
+/// Inside its rig, a client's scenario can count on seeing only that client's folder.
+fn claude_with_github(binary: &Binary) -> Result<()> {
+    let folder = install(CLAUDE)?.join("github");
+    fs::create_dir_all(&folder)?;
+    run_command(Command::new("cp").arg("-Rf").arg(shared("rigs/github/.")).arg(&folder))?;
     run_command(
-        script
-            .arg("-B")
-            .arg(scenario("github.py"))
-            .arg(function)
-            .arg(&binary.0)
-            .arg(shared("rigs/github")),
-    )
+        Command::new(folder.join("start.sh")).arg("--install").env("FAKE_GITHUB_DEPS", &folder),
+    )?;
+    claude(binary, "claude_turn.py")
 }
 
 fn claude(binary: &Binary, file: &str) -> Result<()> {

@@ -26,7 +26,7 @@ enum Task {
         /// Run only the tests whose names contain this
         only: Option<String>,
     },
-    /// Measure the binary on 2,200 sessions, on 50 branches, on a land order of 16, and as a hook
+    /// Measure whole runs of the binary
     Bench {
         /// Run only the benchmarks whose names contain this
         only: Option<String>,

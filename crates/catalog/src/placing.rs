@@ -60,8 +60,8 @@ impl Snapshot<'_> {
         Some(Placed { found, update })
     }
 
-    /// Saves in a session's history that these pull requests are from its branches.
-    pub fn link(&self, id: &str, urls: &[String]) -> Result<(), StoreError> {
+    /// Saves in a session's history that these pull requests are from its branches, in place of their old URLs.
+    pub fn link(&self, id: &str, urls: &[String], old: &[String]) -> Result<(), StoreError> {
         let Ok(index) = self.find(id) else { return Ok(()) };
         let (mut session, histories) =
             (self.assemble(index), &self.histories[self.groups[index].provider]);
@@ -69,6 +69,7 @@ impl Snapshot<'_> {
             Some(histories.record(session, trail.history()?))
         });
         histories.amend(&session.id, placed.and_then(|placed| placed.found), |history| {
+            old.iter().for_each(|url| history.unlink(url));
             urls.iter().for_each(|url| history.link(&PullRequest::new(url, Relation::OnBranch)));
         })
     }

@@ -41,6 +41,14 @@ impl Context {
         })
     }
 
+    /// This program, for a file that will run it later. A link to it on the `PATH` outlives an upgrade.
+    pub(crate) fn own_program(&self) -> PathBuf {
+        let this = std::env::current_exe().ok();
+        let link =
+            self.towpath.find_program("towpath").filter(|link| link.canonicalize().ok() == this);
+        link.or(this).unwrap_or("towpath".into())
+    }
+
     /// The session's id, if the user gave the name that it was started with.
     pub(crate) fn id(&self, named: &str) -> String {
         self.towpath.session_named(named).unwrap_or_else(|| named.to_owned())

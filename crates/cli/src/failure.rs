@@ -10,6 +10,7 @@ use towpath::host::tmux::TmuxError;
 use towpath::model::Session;
 use towpath::prs::{Problem, QueueError};
 use towpath::{Error, merge};
+use towpath_daemon::SuperviseError;
 
 use crate::commands::landing;
 use crate::output;
@@ -64,6 +65,17 @@ impl Failure {
     }
 }
 
+impl From<SuperviseError> for Failure {
+    fn from(error: SuperviseError) -> Self {
+        match error {
+            SuperviseError::Service(_) => {
+                Self::new(error).hint("`towpath daemon start` runs it with no service manager")
+            }
+            _ => Self::new(error),
+        }
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let failure = Self::new(&error);
@@ -105,9 +117,12 @@ impl From<Error> for Failure {
             Error::NoWorkspace { short_id } => failure.hint(format!("`towpath resume {short_id}` offers to make a lost worktree again")),
             Error::Queue(QueueError::NotInQueue(_)) => failure.hint("`towpath prs --all` lists them"),
             Error::Queue(QueueError::Cache(_)) => failure.hint("that file can be deleted; `towpath daemon run --once` fetches the queue again"),
+            Error::NoQueue => failure.hint("`towpath daemon start` keeps the queue fresh, and `towpath daemon run --once` fetches it once"),
+            Error::NothingWaiting => failure.hint("name one from `towpath prs --all`"),
+            Error::NoClone { repo } => failure.hint(format!("run this in a clone of it; `gh repo clone {repo}` makes one")),
             Error::HooksOverridden { .. } => failure.hint("put those settings in the harness's own settings file"),
             Error::NoHarness { .. } => failure.hint("install it, or see the command with --print"),
-            Error::Tmux(TmuxError::Run(RunError::NotFound { .. })) => failure.hint("install it, or leave out --tmux"),
+            Error::Tmux(TmuxError::Run(RunError::NotFound { .. })) => failure.hint("install it, or see the command with --print"),
             Error::Tmux(_) => failure.hint("`towpath resume ID --no-tmux` opens a session without it"),
             Error::ClosedAtOnce { short_id } => failure.hint(format!("`towpath resume {short_id} --no-tmux` shows why")),
             Error::PutBack { short_id, source: KeepError::Diverged { .. } } => failure.hint(format!(

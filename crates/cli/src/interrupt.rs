@@ -1,5 +1,7 @@
 //! Ctrl-C, for commands that have something to tidy up first.
 
+use std::io::{self, Read};
+use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -22,4 +24,14 @@ impl Interrupt {
     pub(crate) fn has_come(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
+}
+
+/// For a command that sleeps, and so would not see a flag.
+pub(crate) fn on_signal(act: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let (mut signals, writer) = UnixStream::pair()?;
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::low_level::pipe::register(signal, writer.try_clone()?)?;
+    }
+    std::thread::spawn(move || signals.read_exact(&mut [0]).map(|()| act()));
+    Ok(())
 }

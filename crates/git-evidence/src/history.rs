@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use towpath_session_model::{PullRequest, Timestamp};
+use towpath_session_model::{PullRequest, Relation, Timestamp};
 
 use crate::{CommitProof, CutList, work};
 
@@ -26,6 +26,11 @@ impl History {
     /// When the session last did something that is known to have succeeded.
     pub fn last_worked_at(&self) -> Option<Timestamp> {
         self.last_work.as_ref()?.at
+    }
+
+    /// Drops a link that was only found through a branch.
+    pub fn unlink(&mut self, url: &str) {
+        self.pull_requests.retain(|link| link.relation != Relation::OnBranch || link.url != url);
     }
 
     /// Adds a pull request, or makes its tie closer.

@@ -21,6 +21,7 @@
 mod claims;
 mod data;
 mod delivery;
+mod investigation;
 mod model;
 mod notes;
 mod prompt;
@@ -29,6 +30,7 @@ mod tray;
 mod wording;
 
 pub use delivery::{Manner, Recipient, Undelivered};
+pub use investigation::{investigation_command, investigation_prompt};
 pub use model::{AskError, ask};
 pub use notes::{About, Board, Note, NoteKind, NoteState, Notes};
 pub use prompt::{MAX_PROMPT_BYTES, summary_prompt};

@@ -46,6 +46,8 @@ pub enum NoteKind {
     Collision,
     /// It passes on another session's reply.
     Reply,
+    /// It asks for a look at a pull request.
+    PullRequest,
 }
 
 /// How far a note has got.

@@ -16,8 +16,11 @@
 //! ```
 
 mod capture;
+#[cfg(feature = "notify")]
+pub mod notify;
 mod processes;
 mod programs;
+pub mod service;
 mod stream;
 pub mod tmux;
 

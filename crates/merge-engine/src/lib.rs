@@ -47,7 +47,7 @@ mod verify;
 pub use blocker::{Blocker, Edit, EditKind, Operation};
 pub use change::{
     CHANGE_VARIABLE, Created, Deleted, Loss, Merged, NewWorktree, Recovery, Settlement,
-    SyncOutcome, Synced, Undone, Unlanded,
+    SyncOutcome, Synced, Undone, Unlanded, Visit,
 };
 pub use error::Error;
 pub use git::{Call, Git, GitProgram, Input};

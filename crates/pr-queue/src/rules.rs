@@ -86,10 +86,9 @@ pub fn classify(facts: &Facts<'_>, viewer: &Viewer) -> Option<Turn> {
 
     // The time of a conflict is only that of the last push, which may be long before it.
     let dated = reasons.iter().filter(|reason| reason.attention != Conflict || reasons.len() == 1);
-    let news = case
-        .of_people(case.posts())
-        .map(|post| post.at)
-        .chain(reasons.iter().map(|reason| reason.since));
+    let news = case.of_people(case.posts()).map(|post| post.at).chain(
+        reasons.iter().filter(|reason| reason.attention != ChecksFailed).map(|reason| reason.since),
+    );
     Some(Turn {
         relationship,
         attention: reasons.first().map(|reason| reason.attention),
@@ -97,6 +96,32 @@ pub fn classify(facts: &Facts<'_>, viewer: &Viewer) -> Option<Turn> {
         news_at: news.fold(facts.pull.created_at, Ord::max),
         reasons,
     })
+}
+
+/// What the viewer has yet to answer, or is owed an answer to. A post outside any thread is a thread with no path.
+pub(crate) fn unanswered(facts: &Facts<'_>, viewer: &Viewer) -> Vec<Thread> {
+    let case = Case::new(facts, viewer);
+    let is_mention =
+        |post: &&Post| is_after(post, case.spoke) && mentions(&post.body, &viewer.login);
+    let mut posts = Vec::from_iter(case.of_people(case.posts()).filter(is_mention));
+    if case.is_mine(&facts.pull.author) {
+        posts.extend(case.feedback().chain(case.verdicts_that(ReviewState::ChangesRequested)));
+    } else {
+        posts.extend(case.replies());
+        if case.new_commits().or(case.review_dismissed()).is_some() {
+            posts.extend(case.posts().filter(|post| case.is_mine(&post.author)));
+        }
+    }
+    let is_one = |post: &Post| posts.iter().any(|own| std::ptr::eq(*own, post));
+    let alone = case.outside_threads().filter(|post| is_one(post) && !post.body.trim().is_empty());
+    let alone = alone.map(|post| Thread { posts: vec![post.clone()], ..Thread::default() });
+    let visible = |thread: &Thread| Thread {
+        posts: thread.posts.iter().filter(|post| !post.is_minimized).cloned().collect(),
+        ..thread.clone()
+    };
+    alone
+        .chain(case.open_threads().filter(|thread| thread.posts.iter().any(is_one)).map(visible))
+        .collect()
 }
 
 struct Case<'a> {

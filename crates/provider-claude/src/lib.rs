@@ -148,7 +148,10 @@ impl Provider for ClaudeProvider {
         }
         let words =
             if hooks.is_empty() { &["claude"][..] } else { &["claude", "--settings", &settings] };
-        Some(self.command(words.iter().copied(), &launch))
+        let guards = ["--setting-sources", "user", "--strict-mcp-config"]
+            .into_iter()
+            .filter(|_| request.distrusts_project);
+        Some(self.command(words.iter().copied().chain(guards), &launch))
     }
 
     fn composer(&self, screen: &Screen) -> Composer {
@@ -161,6 +164,10 @@ impl Provider for ClaudeProvider {
 
     fn companion_folder(&self, transcript: &Path) -> Option<PathBuf> {
         Some(transcript.with_extension(""))
+    }
+
+    fn project_files(&self) -> &'static [&'static str] {
+        &[".claude", ".mcp.json", "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"]
     }
 
     fn instructions(&self) -> Option<&dyn InstructionRules> {

@@ -145,6 +145,10 @@ impl Provider for CodexProvider {
             .map_or_else(|reason| Box::new(reason) as _, |found| Box::new(found) as _)
     }
 
+    fn project_files(&self) -> &'static [&'static str] {
+        &[".codex", ".agents", "AGENTS.md", "AGENTS.override.md"]
+    }
+
     fn instructions(&self) -> Option<&dyn InstructionRules> {
         Some(self)
     }

@@ -55,6 +55,11 @@ pub trait Provider: Send + Sync {
         None
     }
 
+    /// The names of the files and folders, at any depth, through which a project steers the harness.
+    fn project_files(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// How the harness treats instruction files, if that is known.
     fn instructions(&self) -> Option<&dyn InstructionRules> {
         None

@@ -41,6 +41,8 @@ pub struct StartRequest {
     pub on_ready: Option<String>,
     /// The same for the end of each turn.
     pub on_turn_end: Option<String>,
+    /// Whether to take no settings, hooks or servers from the folder, as far as the harness can be told to.
+    pub distrusts_project: bool,
 }
 
 impl StartRequest {

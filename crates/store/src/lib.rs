@@ -119,7 +119,7 @@ impl<T: Versioned> Folder<T> {
 
     /// Takes the right to write, unless someone else has it. It ends when dropped, or with the process.
     pub fn try_lock(&self) -> Result<Option<Lock<'_, T>>, StoreError> {
-        let file = self.lock_file()?;
+        let file = lock_file(&self.path)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Lock { folder: self, file })),
             Err(TryLockError::WouldBlock) => Ok(None),
@@ -129,16 +129,20 @@ impl<T: Versioned> Folder<T> {
 
     /// Waits for the right to write.
     pub fn lock(&self) -> Result<Lock<'_, T>, StoreError> {
-        let file = self.lock_file()?;
-        file.lock().map_err(StoreError::at(&self.path))?;
-        Ok(Lock { folder: self, file })
+        Ok(Lock { folder: self, file: wait_for_lock(&self.path)? })
     }
+}
 
-    fn lock_file(&self) -> Result<File, StoreError> {
-        make_private_folder(&self.path)
-            .and_then(|()| private_file().open(self.path.join(".lock")))
-            .map_err(StoreError::at(&self.path))
-    }
+/// Waits for a lock that guards something else than files. It ends when dropped, or with the process.
+pub fn wait_for_lock(folder: &Path) -> Result<File, StoreError> {
+    let file = lock_file(folder)?;
+    file.lock().map(|()| file).map_err(StoreError::at(folder))
+}
+
+fn lock_file(folder: &Path) -> Result<File, StoreError> {
+    make_private_folder(folder)
+        .and_then(|()| private_file().open(folder.join(".lock")))
+        .map_err(StoreError::at(folder))
 }
 
 /// Makes a folder, and those above it, that only the user can enter.

@@ -12,6 +12,7 @@ use towpath_prompt_state as prompt;
 use towpath_session_model::{Harness, Warning, WarningKind};
 
 use crate::Error;
+use crate::daemon_settings::{DaemonTable, NotifyTable};
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -26,6 +27,8 @@ pub(crate) struct Config {
     pub(crate) land: Land,
     pub(crate) instructions: Instructions,
     pub(crate) prs: Prs,
+    pub(crate) daemon: DaemonTable,
+    pub(crate) notify: NotifyTable,
 }
 
 #[derive(Default, Deserialize)]

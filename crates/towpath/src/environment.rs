@@ -59,12 +59,12 @@ impl Environment {
     }
 
     /// The programs on its `PATH`, which are run with its variables and no others.
-    pub(crate) fn programs(&self) -> Programs {
+    pub fn programs(&self) -> Programs {
         Programs::with_variables(self.variables.clone().into_iter().collect())
     }
 
     /// A variable that names a path, made absolute.
-    pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
         self.variable(name).map(|path| self.cwd.join(path))
     }
 

@@ -156,6 +156,21 @@ pub enum Error {
     /// The stored queue or its snoozes cannot be used, or a pull request is not in it.
     #[error(transparent)]
     Queue(#[from] towpath_pr_queue::QueueError),
+    /// The daemon gave no answer.
+    #[error(transparent)]
+    Daemon(#[from] towpath_control::ConnectError),
+    /// No pass has stored anything.
+    #[error("there is no pull request data yet")]
+    NoQueue,
+    /// The queue has no top.
+    #[error("no pull request is known to be waiting on you")]
+    NothingWaiting,
+    /// There is nowhere to make a worktree from.
+    #[error("no clone of {repo} is here, or is known from a session")]
+    NoClone {
+        /// The repository.
+        repo: towpath_pr_queue::RepoName,
+    },
     /// The tray is as it was.
     #[error(transparent)]
     Tray(#[from] TrayError),

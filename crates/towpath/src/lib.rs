@@ -21,20 +21,23 @@
 //! ```
 
 mod config;
+mod daemon_settings;
 pub mod documents;
 mod environment;
 mod error;
 mod service;
 
+pub use daemon_settings::{DaemonSettings, QuietHours};
 pub use environment::Environment;
 pub use error::Error;
 pub use service::{
-    InstructionOptions, Launch, LostWorktree, Options, OrderOptions, Reopened, StartOptions,
-    SummaryOptions, Target, TmuxChoice, Towpath, TrayChange,
+    InstructionOptions, InvestigateOptions, Launch, LostWorktree, Options, OrderOptions, Reopened,
+    StartOptions, SummaryOptions, Target, TmuxChoice, Towpath, TrayChange,
 };
 pub use towpath_briefing as briefing;
 pub use towpath_catalog as catalog;
 pub use towpath_catalog::Filter;
+pub use towpath_control as control;
 pub use towpath_desk as desk;
 pub use towpath_git_evidence as evidence;
 pub use towpath_handoff as handoff;

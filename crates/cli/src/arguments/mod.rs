@@ -23,7 +23,10 @@ pub(crate) use landing::{
     BranchesArguments, MergeArguments, PreviewArguments, SyncArguments, TargetArguments,
     VerifyArguments,
 };
-pub(crate) use pulls::{DaemonCommand, PrsArguments, PrsCommand};
+pub(crate) use pulls::{
+    DaemonCommand, DaemonRunArguments, InvestigateArguments, ManagerName, NextArguments,
+    PrsArguments, PrsCommand,
+};
 
 /// Find, explain and resume Claude Code and Codex sessions
 #[derive(Parser)]
@@ -91,7 +94,11 @@ pub(crate) enum Command {
     Undo(Format),
     /// List the pull requests that are waiting on you, the longest first
     Prs(PrsArguments),
-    /// Fetch the pull request queue
+    /// Open the right agent on a pull request, with a prompt for what it needs
+    Investigate(InvestigateArguments),
+    /// Go to the agent that has waited longest for you
+    Next(NextArguments),
+    /// Keep the pull request queue fresh, and show banners
     #[command(subcommand)]
     Daemon(DaemonCommand),
     /// Report the stores found, damaged files and missing programs

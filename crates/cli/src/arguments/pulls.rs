@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueEnum};
 
-use super::Format;
+use super::{Format, HarnessName};
 use crate::when;
 
 #[derive(Args)]
@@ -14,6 +14,9 @@ pub(crate) struct PrsArguments {
     /// Include those that are snoozed, or are not waiting on you
     #[arg(long, short)]
     pub(crate) all: bool,
+    /// Have the daemon make a pass first
+    #[arg(long)]
+    pub(crate) refresh: bool,
     /// Print one JSON document
     #[arg(long, global = true)]
     pub(crate) json: bool,
@@ -38,14 +41,80 @@ pub(crate) enum PrsCommand {
     },
 }
 
+#[derive(Args)]
+pub(crate) struct InvestigateArguments {
+    /// Its number, name#number, owner/name#number or URL [default: the one that has waited longest]
+    #[arg(value_name = "PR")]
+    pub(crate) pull_request: Option<String>,
+    /// The harness, if a new session is needed [default: the configured one, else the first installed]
+    #[arg(long)]
+    pub(crate) harness: Option<HarnessName>,
+    /// Let someone else's pull request bring its own agent settings, hooks and instructions
+    #[arg(long)]
+    pub(crate) trust: bool,
+    /// Stay where you are
+    #[arg(long, short)]
+    pub(crate) detach: bool,
+    /// Make the checkout, and print the command instead of running it
+    #[arg(long)]
+    pub(crate) print: bool,
+    #[command(flatten)]
+    pub(crate) format: Format,
+}
+
+#[derive(Args)]
+pub(crate) struct NextArguments {
+    /// Go to this session instead, if it is waiting
+    pub(crate) id: Option<String>,
+    #[command(flatten)]
+    pub(crate) format: Format,
+}
+
 #[derive(Subcommand)]
 pub(crate) enum DaemonCommand {
-    /// Fetch the queue from GitHub
-    Run {
-        /// Make one pass, and exit
-        #[arg(long, required = true)]
-        once: bool,
-        #[command(flatten)]
-        format: Format,
+    /// Start it in the background, as a service if it is installed
+    Start,
+    /// Stop it
+    Stop,
+    /// Stop it, and start it again
+    Restart,
+    /// Say whether it is running, and what is wrong
+    Status(Format),
+    /// Print the end of its log
+    Logs {
+        /// How many lines
+        #[arg(long, short = 'n', default_value_t = 50)]
+        lines: usize,
     },
+    /// Have systemd or launchd run it, now and at each login
+    Install {
+        /// Only print the service's file [default: for this system's manager]
+        #[arg(long, value_name = "MANAGER")]
+        print: Option<Option<ManagerName>>,
+    },
+    /// Stop it, and delete its service
+    Uninstall,
+    /// Run it here, until it is interrupted
+    Run(DaemonRunArguments),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum ManagerName {
+    Systemd,
+    Launchd,
+}
+
+#[derive(Args)]
+pub(crate) struct DaemonRunArguments {
+    /// Fetch the queue once, with no banner, and exit
+    #[arg(long)]
+    pub(crate) once: bool,
+    /// Write each pass's line only to the log
+    #[arg(long, short, conflicts_with = "once")]
+    pub(crate) quiet: bool,
+    #[arg(long, hide = true)]
+    pub(crate) detached: bool,
+    /// Print the queue as `prs --json` does
+    #[arg(long, requires = "once")]
+    pub(crate) json: bool,
 }

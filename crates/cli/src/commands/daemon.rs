@@ -1,20 +1,118 @@
-use towpath_daemon::Daemon;
+use std::path::Path;
 
-use crate::arguments::Format;
+use towpath::Environment;
+use towpath::documents::DaemonStatus;
+use towpath::host::service::Manager;
+use towpath_daemon::{Daemon, Setup, StartError, Started, Supervisor};
+
+use super::sheet::Sheet;
+use crate::arguments::{DaemonCommand, DaemonRunArguments, ManagerName};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::interrupt::Interrupt;
-use crate::output;
-use crate::text::count;
+use crate::interrupt::{self, Interrupt};
+use crate::text::{count, printable, printable_lines};
+use crate::{output, style, when};
 
-pub(super) fn run_once(context: &Context, format: &Format) -> Result<(), Failure> {
-    let (daemon, interrupt) =
-        (Daemon::claim(&context.towpath).map_err(Failure::new)?, Interrupt::catch());
-    let queue = daemon.pass(&|| interrupt.has_come())?;
+pub(super) fn run(
+    environment: &Environment,
+    context: Context,
+    command: DaemonCommand,
+) -> Result<(), Failure> {
+    let program = context.own_program();
+    let supervisor = Supervisor::new(environment, &context.towpath, &program);
+    match command {
+        DaemonCommand::Run(arguments) if arguments.once => {
+            fetch_once(environment, context, arguments.json)
+        }
+        DaemonCommand::Run(arguments) => poll(environment, context, &program, &arguments),
+        DaemonCommand::Status(format) => status(&context, &supervisor, format.json),
+        DaemonCommand::Start => announce(supervisor.start()?),
+        DaemonCommand::Restart => announce(supervisor.stop().and_then(|_| supervisor.start())?),
+        DaemonCommand::Stop => output::text(&match supervisor.stop()? {
+            Some(pid) => format!("Stopped the daemon (pid {pid}).\n"),
+            None => "The daemon was not running.\n".to_owned(),
+        }),
+        DaemonCommand::Install { print: Some(name) } => {
+            let manager = name.map_or(Manager::NATIVE, |name| match name {
+                ManagerName::Systemd => Manager::Systemd,
+                ManagerName::Launchd => Manager::Launchd,
+            });
+            output::text(&printable_lines(&supervisor.service(manager)?.text()))
+        }
+        DaemonCommand::Install { print: None } => {
+            if ["GH_TOKEN", "GITHUB_TOKEN"].iter().any(|name| environment.variable(name).is_some())
+            {
+                output::warning(
+                    "the service will not have the token in your environment, so sign in with `gh auth login`",
+                );
+            }
+            let started = supervisor.install();
+            supervisor.installed().iter().try_for_each(|service| {
+                output::text(&format!("Wrote {}.\n", context.path(&service.file)))
+            })?;
+            announce(started?)
+        }
+        DaemonCommand::Uninstall => output::text(&match supervisor.uninstall()? {
+            Some(file) => format!("Stopped the daemon, and deleted {}.\n", context.path(&file)),
+            None => "The daemon was not installed.\n".to_owned(),
+        }),
+        DaemonCommand::Logs { lines } => match supervisor.logs(lines) {
+            logs if logs.is_empty() => {
+                output::text("Nothing is logged yet. `towpath daemon start` starts the daemon.\n")
+            }
+            logs => output::text(&printable_lines(&logs.join("\n"))),
+        },
+    }
+}
+
+fn announce(started: Started) -> Result<(), Failure> {
+    output::text(&match started {
+        Started::Already(pid) => format!("The daemon is already running (pid {pid}).\n"),
+        Started::ByManager(pid) => format!("Started the daemon as a service (pid {pid}).\n"),
+        Started::Detached(pid) => {
+            format!("Started the daemon (pid {pid}). Nothing will restart it after a reboot.\n")
+        }
+        _ => String::new(),
+    })
+}
+
+fn claim(context: Context) -> Result<Daemon, Failure> {
+    context.towpath.config_warnings().iter().for_each(output::warning);
+    Daemon::claim(context.towpath).map_err(|error| match error {
+        StartError::AlreadyRunning => Failure::new(error)
+            .hint("`towpath prs --refresh` has it make a pass, and `towpath daemon stop` ends it"),
+        error => Failure::new(error),
+    })
+}
+
+fn poll(
+    environment: &Environment,
+    context: Context,
+    program: &Path,
+    arguments: &DaemonRunArguments,
+) -> Result<(), Failure> {
+    if arguments.detached {
+        // It must outlive the terminal that `daemon start` was typed in.
+        rustix::process::setsid().map_err(Failure::new)?;
+    }
+    let setup = Setup::new(environment.clone(), program.to_owned());
+    let stopper = setup.stopper();
+    interrupt::on_signal(move || stopper.stop()).map_err(Failure::new)?;
+    let echo = |line: &str| {
+        if !arguments.quiet {
+            output::progress(line);
+        }
+    };
+    claim(context)?.run(&setup, &echo).map_err(Failure::new)
+}
+
+fn fetch_once(environment: &Environment, context: Context, json: bool) -> Result<(), Failure> {
+    let (content, interrupt) = (context.towpath.has_content(), Interrupt::catch());
+    let queue = claim(context)?.fetch_once(&|| interrupt.has_come())?;
     let (total, stale) =
         (queue.entries.len(), queue.entries.iter().filter(|entry| entry.stale).count());
-    if format.json {
-        output::json(&context.towpath.prs(false)?)?;
+    if json {
+        output::json(&Context::open(environment, content)?.towpath.prs(false)?)?;
     } else if queue.health.problems.is_empty() {
         let waiting = queue.entries.iter().filter(|entry| entry.is_waiting()).count();
         output::text(&format!(
@@ -23,10 +121,90 @@ pub(super) fn run_once(context: &Context, format: &Format) -> Result<(), Failure
         ))?;
     } else if total > 0 {
         output::text(&format!(
-            "The pass is not complete. {} are kept, {stale} of them stale.\n",
+            "The pass is not complete. The queue has {}, {stale} stale.\n",
             count(total, "pull request")
         ))?;
     }
-    context.towpath.config_warnings().iter().for_each(output::warning);
     Failure::of_problems(&queue.health.problems).map_or(Ok(()), Err)
+}
+
+fn status(context: &Context, supervisor: &Supervisor<'_>, json: bool) -> Result<(), Failure> {
+    let status = context.towpath.daemon_status()?;
+    if json {
+        output::json(&status)?;
+    } else {
+        output::text(&sheet(context, supervisor, &status))?;
+        output::warnings(&status.warnings);
+    }
+    match status.error {
+        Some(error) => Err(Failure::new(error)),
+        None if errors(&status).is_empty() => Ok(()),
+        None => Err(Failure::silent()),
+    }
+}
+
+fn errors(status: &DaemonStatus) -> Vec<String> {
+    let stored = || {
+        status
+            .queue
+            .problems
+            .iter()
+            .map(|problem| format!("{problem}; {}", problem.next_step))
+            .collect()
+    };
+    status
+        .daemon
+        .as_ref()
+        .and_then(|daemon| daemon.last_pass.as_ref())
+        .map_or_else(stored, |pass| pass.errors.clone())
+}
+
+fn sheet(context: &Context, supervisor: &Supervisor<'_>, status: &DaemonStatus) -> String {
+    let (mut sheet, queue) = (Sheet::new(context.width), &status.queue);
+    let time = |time: Option<_>| {
+        time.map_or("never".to_owned(), |time| when::age_and_time(time, context.now))
+    };
+    match &status.daemon {
+        Some(daemon) => sheet.styled(
+            "Daemon",
+            style::GOOD,
+            format!(
+                "running: pid {}, version {}, started {}",
+                daemon.pid,
+                daemon.release,
+                time(daemon.started_at)
+            ),
+        ),
+        None => sheet.styled("Daemon", style::BAD, "not answering"),
+    }
+    sheet.field(
+        "Service",
+        supervisor
+            .installed()
+            .map_or("not installed".to_owned(), |service| context.path(&service.file)),
+    );
+    sheet.list("Account", queue.viewer.as_ref().map(|login| login.as_str()));
+    sheet.field("Last pass", time(queue.last_pass_at));
+    errors(status).iter().for_each(|error| sheet.styled("Error", style::BAD, error));
+    sheet.field("Data from", time(queue.fetched_at));
+    sheet.field(
+        "Rate budget",
+        queue.points_left.map_or("unknown".to_owned(), |points| format!("{points} points left")),
+    );
+    if let Some(daemon) = &status.daemon {
+        sheet.field(
+            "Next fetch",
+            daemon.next_fetch_at.map_or("going on now".to_owned(), when::to_the_minute),
+        );
+        match (&daemon.notifier, &daemon.notifier_problem) {
+            (Some(name), None) => sheet.field("Notifier", name),
+            (None, None) => sheet.field("Notifier", "still being looked for"),
+            (name, Some(problem)) => sheet.styled(
+                "Notifier",
+                style::ATTENTION,
+                format!("{}: {}", name.as_deref().unwrap_or("none"), printable(problem)),
+            ),
+        }
+    }
+    sheet.finish()
 }

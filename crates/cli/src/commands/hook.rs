@@ -33,14 +33,8 @@ fn reply(
 }
 
 pub(super) fn print(context: &Context, harness: &Harness) -> Result<(), Failure> {
-    let this = std::env::current_exe().ok();
-    let on_path = context.towpath.find_program("towpath");
-    // A link on the PATH outlives an upgrade, and a client may have another PATH.
-    let program = on_path
-        .filter(|link| link.canonicalize().ok() == this)
-        .or(this)
-        .unwrap_or("towpath".into());
-    let command = format!("{} hook {harness}", shell_word(&program.to_string_lossy()));
+    let command =
+        format!("{} hook {harness}", shell_word(&context.own_program().to_string_lossy()));
     let settings = context.towpath.hook_settings(harness, &command)?;
     output::text(&printable_lines(
         &serde_json::to_string_pretty(&settings).map_err(Failure::new)?,

@@ -37,6 +37,14 @@ pub(super) fn go_to(context: &Context, pane: &Pane) -> Result<(), Failure> {
     Ok(())
 }
 
+/// With no terminal of its own, as after a click on a banner, it uses the one that tmux is attached in.
+pub(super) fn bring_up(context: &Context, pane: &Pane) -> Result<(), Failure> {
+    match io::stdin().is_terminal() || context.towpath.show_in_any_terminal(pane).is_err() {
+        true => go_to(context, pane),
+        false => Ok(()),
+    }
+}
+
 pub(super) fn shell_line(spec: &ResumeSpec) -> String {
     let variables = spec.env.iter().map(|(name, value)| format!("{name}={}", shell_word(value)));
     let words: Vec<String> =

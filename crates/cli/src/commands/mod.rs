@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod attend;
 mod daemon;
 mod demo;
 mod doctor;
@@ -31,7 +32,7 @@ use towpath::Environment;
 use towpath::documents::schemas;
 use towpath::model::Harness;
 
-use crate::arguments::{Arguments, Command, DaemonCommand, HookCommand, SessionsArguments};
+use crate::arguments::{Arguments, Command, HookCommand, SessionsArguments};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
@@ -67,9 +68,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Remove(arguments) => remove::run(&context()?, &arguments),
         Command::Undo(format) => landing::merge::undo(&context()?, &format),
         Command::Prs(arguments) => prs::run(&context()?, &arguments),
-        Command::Daemon(DaemonCommand::Run { format, .. }) => {
-            daemon::run_once(&context()?, &format)
-        }
+        Command::Daemon(command) => daemon::run(&environment, context()?, command),
+        Command::Investigate(arguments) => attend::investigate(&context()?, arguments),
+        Command::Next(arguments) => attend::next(&context()?, &arguments),
         Command::Doctor(format) => doctor::run(&context()?, &format),
         Command::Demo(arguments) => demo::run(&environment, content, &arguments),
         Command::Schema { command } => {

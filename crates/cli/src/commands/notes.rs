@@ -111,6 +111,7 @@ fn news(note: &Note) -> String {
 fn subject(note: &Note) -> String {
     match note.kind {
         NoteKind::Conflict => format!("conflict note for {}", target(note)),
+        NoteKind::PullRequest => "prompt for a pull request".to_owned(),
         NoteKind::FailedChecks => format!("failure note for {}", target(note)),
         NoteKind::Collision => format!("conflict warning for {}", target(note)),
         _ => "reply".to_owned(),

@@ -16,9 +16,11 @@ const COLUMNS: [Column; 6] = [
     Column::new("NOTE"),
     Column::new("TITLE").cut_to(12, 1),
 ];
-const HOW_TO_FETCH: &str = "`towpath daemon run --once` fetches the queue through `gh`";
+
+const OLD_SECONDS: u64 = 3600;
 
 pub(super) fn run(context: &Context, arguments: &PrsArguments) -> Result<(), Failure> {
+    let has_failed = arguments.refresh && !context.towpath.refresh_queue()?.errors.is_empty();
     let prs = match &arguments.command {
         None => context.towpath.prs(arguments.all)?,
         Some(PrsCommand::Snooze { pull_request, duration }) => {
@@ -32,8 +34,12 @@ pub(super) fn run(context: &Context, arguments: &PrsArguments) -> Result<(), Fai
         _ => list(context, &prs)?,
     }
     match prs.health.fetched_at {
+        Some(_) if has_failed => {
+            Err(Failure::new("the refresh was not complete")
+                .hint("`towpath daemon status` says why"))
+        }
         Some(_) => Ok(()),
-        None => Err(Failure::new("there is no pull request data yet").hint(HOW_TO_FETCH)),
+        None => Err(towpath::Error::NoQueue.into()),
     }
 }
 
@@ -64,6 +70,9 @@ fn list(context: &Context, prs: &Prs) -> Result<(), Failure> {
             "{} could not be read whole, and may be waiting: {names}",
             count(prs.health.incomplete.len(), "pull request")
         ));
+    }
+    if prs.age_seconds > Some(OLD_SECONDS) && !prs.stale {
+        output::hint("that is old; `towpath daemon start` keeps it fresh");
     }
     output::problems(&prs.health.problems);
     output::warnings(&prs.warnings);

@@ -64,7 +64,7 @@ impl Project {
 
     /// Has this process stand in for the session's client.
     #[cfg(target_os = "linux")]
-    fn set_status(&self, status: &str) {
+    pub(crate) fn set_status(&self, status: &str) {
         let stat = fs::read_to_string("/proc/self/stat").unwrap();
         let started = stat.rsplit_once(") ").unwrap().1.split(' ').nth(19).unwrap();
         let record = json!({ "pid": std::process::id(), "sessionId": "e721", "procStart": started, "status": status });

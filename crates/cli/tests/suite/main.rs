@@ -1,11 +1,13 @@
 //! The real binary, in a cleared environment with a scratch home and a fixed clock.
 
 mod commands;
+mod daemon;
 mod finding;
 mod fleet;
 mod hook;
 mod instructions;
 mod interrupted;
+mod investigate;
 mod keeping;
 mod landing;
 mod pulls;

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use crate::landing::Project;
 
-fn page(nodes: Value) -> Value {
+pub(crate) fn page(nodes: Value) -> Value {
     json!({ "nodes": nodes, "pageInfo": { "hasNextPage": false } })
 }
 
-fn pull(number: u32, state: &str, title: &str) -> Value {
+pub(crate) fn pull(number: u32, state: &str, title: &str) -> Value {
     let (repository, opened) =
         (json!({ "id": "R", "nameWithOwner": "o/api" }), format!("2026-03-01T0{number}:00:00Z"));
     json!({ "id": number.to_string(), "number": number, "title": title, "state": state, "isDraft": number == 2,
@@ -21,24 +21,29 @@ fn pull(number: u32, state: &str, title: &str) -> Value {
 
 impl Project {
     /// Has `gh` answer each request with the data of the first word that is in it.
-    fn with_github(self, answers: &[(&str, Value)]) -> Self {
+    pub(crate) fn serve(&self, answers: &[(&str, Value)]) {
         let case = |(word, data): &(&str, Value)| {
             format!("*{word}*) printf '%s' '{}';;\n", json!({ "data": data }))
         };
-        let cases: String = answers.iter().map(case).collect();
+        let viewer = ("item:\\ viewer", json!({ "item": { "login": "me" } }));
+        let cases: String = [&viewer].into_iter().chain(answers).map(case).collect();
         self.script("bin/gh", &format!("echo >> ~/asked; read -r request; printf 'HTTP/2.0 200 OK\\n\\r\\n'\ncase $request in\n{cases}esac"));
         self.main.git(&["config", "remote.origin.url", "https://github.com/o/api"]);
+    }
+
+    pub(crate) fn with_queue(self) -> Self {
+        self.serve_queue();
         self
     }
 
-    fn with_queue(self) -> Self {
+    pub(crate) fn serve_queue(&self) {
         let none = page(json!([]));
         let activity = json!({ "id": "", "body": "", "commits": { "nodes": [] }, "comments": none, "reviews": none,
             "reviewThreads": none, "reviewRequests": none, "timelineItems": none });
         let mut other = pull(2, "OPEN", "Sketch");
         other["headRefName"] = json!("sketch");
-        self.with_github(&[
-            ("item:\\ viewer", json!({ "item": { "login": "me" } })),
+        self.serve(&[
+            ("branch", json!({ "item": { "id": "R", "page": page(json!([pull(1, "OPEN", "Fix")])) } })),
             ("search", json!({ "item": page(json!([pull(1, "OPEN", "Fix \u{1b}[2J\u{202e}it"), other])) })),
             ("committedDate", json!({ "nodes": [activity, activity] })),
             ("mergeable", json!({ "nodes": [{ "mergeable": "CONFLICTING", "mergeStateStatus": "DIRTY", "isInMergeQueue": false }] })),
@@ -52,7 +57,7 @@ fn the_queue_names_the_session_and_its_age_and_can_be_snoozed() {
     assert_snapshot!(project.transcript(&["prs", "daemon run --once", "prs", "prs snooze 1 2h", "prs", "prs --all", "prs snooze 9", "prs unsnooze api#1"]), @r#"
     $ prs
     error: there is no pull request data yet
-    hint: `towpath daemon run --once` fetches the queue through `gh`
+    hint: `towpath daemon start` keeps the queue fresh, and `towpath daemon run --once` fetches it once
     [exit 1]
     $ daemon run --once
     2 open pull requests, 1 waiting on you.
@@ -134,8 +139,8 @@ fn each_failure_has_its_own_sentence_and_keeps_the_queue() {
 fn a_sessions_pull_requests_are_found_only_on_request_and_then_kept() {
     let states = [(1, "MERGED"), (2, "OPEN"), (3, "CLOSED"), (4, "OPEN"), (5, "MERGED")];
     let pulls = states.map(|(number, state)| pull(number, state, "Fix it"));
-    let project = Project::new()
-        .with_github(&[("", json!({ "item": { "id": "R", "page": page(json!(pulls)) } }))]);
+    let project = Project::new();
+    project.serve(&[("", json!({ "item": { "id": "R", "page": page(json!(pulls)) } }))]);
     let links = |flags: &[&str]| {
         let shown = project.run(&[&["show", "e721"], flags].concat());
         shown.split("\n\n").find(|part| part.starts_with("PRs")).unwrap_or_default().to_owned()
@@ -180,7 +185,8 @@ fn a_sessions_pull_requests_are_found_only_on_request_and_then_kept() {
 
 #[test]
 fn other_hosts_are_said_to_be_unsupported() {
-    let project = Project::new().with_github(&[]);
+    let project = Project::new();
+    project.serve(&[]);
     project.main.git(&["config", "remote.origin.url", "https://user:token@git.example.com/o/api"]);
     let said = project.run(&["show", "e721", "--refresh"]);
     assert!(

@@ -113,6 +113,10 @@ impl Provider for WithKept {
         self.inner.companion_folder(transcript)
     }
 
+    fn project_files(&self) -> &'static [&'static str] {
+        self.inner.project_files()
+    }
+
     fn instructions(&self) -> Option<&dyn InstructionRules> {
         self.inner.instructions()
     }

@@ -36,6 +36,10 @@ impl FakeTmux {
 }
 
 impl Multiplexer for FakeTmux {
+    fn mark(&self, _: &Pane, _: &str) -> Result<(), TmuxError> {
+        unreachable!("nothing here marks a pane")
+    }
+
     fn screen(&self, _: &Pane) -> Result<Option<towpath_session_model::Screen>, TmuxError> {
         unreachable!("the desk reads no pane")
     }

@@ -20,6 +20,10 @@ impl Multiplexer for Client {
         unreachable!("the pane is given")
     }
 
+    fn mark(&self, _: &Pane, _: &str) -> Result<(), TmuxError> {
+        unreachable!("nothing here marks a pane")
+    }
+
     fn screen(&self, _: &Pane) -> Result<Option<Screen>, TmuxError> {
         let (rule, composer) =
             ("─".repeat(40), self.composers.get(self.typed.lock().unwrap().len()));

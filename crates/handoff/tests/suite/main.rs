@@ -1,4 +1,5 @@
 //! Notes, their delivery, and the tray.
 
 mod delivery;
+mod investigation;
 mod stored;

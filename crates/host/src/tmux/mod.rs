@@ -25,6 +25,9 @@ pub trait Multiplexer: Send + Sync {
     /// tmux allows duplicates, so hold a lock from looking for a tag until this returns.
     fn open(&self, window: &Window) -> Result<Pane, TmuxError>;
 
+    /// Sets a pane's [`item`](Pane::item), which must be one line.
+    fn mark(&self, pane: &Pane, item: &str) -> Result<(), TmuxError>;
+
     /// What a pane's program shows. None if it takes no input now, as while someone scrolls back.
     fn screen(&self, pane: &Pane) -> Result<Option<Screen>, TmuxError>;
 
@@ -62,12 +65,15 @@ pub struct Pane {
     /// What Towpath opened it for, if Towpath did.
     #[serde(skip)]
     pub tag: Option<String>,
+    /// What its agent was last asked to look into.
+    #[serde(skip)]
+    pub item: Option<String>,
 }
 
 impl Pane {
     /// A pane with no tag.
     pub fn new(id: impl Into<String>, session: SessionName, pid: u32, server_pid: u32) -> Self {
-        Self { id: id.into(), session, pid, server_pid, tag: None }
+        Self { id: id.into(), session, pid, server_pid, tag: None, item: None }
     }
 }
 

@@ -22,8 +22,7 @@ const LONGEST_ARGUMENT: usize = 4096;
 /// Runs its other arguments, with what the file in the first one holds as a last one.
 const WITH_FILE: &str = r#"last=$(cat "$0" && rm "$0") && exec "$@" "$last""#;
 const TAG_OPTION: &str = "@towpath";
-const PANE_FORMAT: &str =
-    "#{pane_id}\t#{pane_pid}\t#{pid}\t#{pane_dead}\t#{session_id}\t#{session_name}\t#{@towpath}";
+const PANE_FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pid}\t#{pane_dead}\t#{session_id}\t#{session_name}\t#{@towpath}\t#{@towpath_item}";
 
 /// The tmux server that `tmux` itself would use, given the variables in its [`Programs`].
 #[derive(Clone, Debug)]
@@ -41,7 +40,7 @@ impl Tmux {
         programs.find("tmux").map(|_| Self(programs.clone()))
     }
 
-    /// From inside tmux, shows a pane in the user's terminal.
+    /// Shows a pane in the user's terminal, or from outside tmux, in the one that was last used.
     pub fn switch_to(&self, pane: &Pane) -> Result<(), TmuxError> {
         self.select(pane)?;
         answer(self.command()?.args(["switch-client", "-t", &pane.id]), LOOK_DEADLINE).map(drop)
@@ -139,6 +138,11 @@ impl Multiplexer for Tmux {
         Ok(Pane { tag: window.tag.clone(), ..opened.pane })
     }
 
+    fn mark(&self, pane: &Pane, item: &str) -> Result<(), TmuxError> {
+        let set = ["set-option", "-p", "-t", &pane.id, "@towpath_item", &one_word(item.to_owned())];
+        answer(self.command()?.args(set), LOOK_DEADLINE).map(drop)
+    }
+
     fn screen(&self, pane: &Pane) -> Result<Option<Screen>, TmuxError> {
         let format = "#{pane_id} #{pane_pid} #{pane_in_mode}#{pane_input_off}#{pane_dead} #{cursor_x} #{cursor_y}";
         let ask = [
@@ -211,10 +215,10 @@ fn means_no_panes(reason: &str) -> bool {
 
 fn parse_pane(line: &str) -> Option<Listed> {
     let fields: Vec<&str> = line.split('\t').collect();
-    let [id, pid, server, dead, session_id, session, tag] = fields[..] else { return None };
+    let [id, pid, server, dead, session_id, session, tag, item] = fields[..] else { return None };
     let mut pane =
         Pane::new(id, SessionName::as_printed(session)?, pid.parse().ok()?, server.parse().ok()?);
-    pane.tag = (!tag.is_empty()).then(|| tag.to_owned());
+    [pane.tag, pane.item] = [tag, item].map(|value| (!value.is_empty()).then(|| value.to_owned()));
     Some(Listed { pane, session_id: session_id.to_owned(), is_dead: dead == "1" })
 }
 

@@ -14,7 +14,7 @@ use crate::names::SESSION_PREFIX;
 use crate::repository::Layout;
 use crate::{AgentIds, BranchName, Check, Error, Progress, Repository, Request, Surroundings};
 
-const WORKTREES: &str = ".towpath/worktrees";
+pub(super) const WORKTREES: &str = ".towpath/worktrees";
 const NAME_BYTES: usize = 100;
 
 /// The branch and worktree to make.

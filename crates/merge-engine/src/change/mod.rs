@@ -14,6 +14,7 @@ mod sync;
 mod trace;
 mod turn_end;
 mod undo;
+mod visit;
 
 use std::thread;
 use std::time::Duration;
@@ -32,6 +33,7 @@ pub(crate) use merge::message as merge_message;
 pub use recovery::{Recovery, Settlement};
 pub use sync::{SyncOutcome, Synced};
 pub use undo::{Undone, Unlanded};
+pub use visit::Visit;
 
 /// Git's hooks have this variable set, to the git folder, while the engine is changing a repository.
 pub const CHANGE_VARIABLE: &str = "TOWPATH_CHANGING";

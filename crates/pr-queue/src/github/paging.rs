@@ -14,7 +14,7 @@ use crate::{Found, Problem, ProblemKind};
 pub(super) const PAGE: usize = 100;
 const MAX_ITEMS: usize = 10_000;
 /// This many of the smallest requests failing in a row is no fault of theirs.
-const GIVE_UPS: u32 = 3;
+const GIVE_UPS: u32 = 6;
 
 /// Something that was answered, and the first hole in it.
 pub(super) type Holed<T> = (T, Option<Problem>);

@@ -60,11 +60,10 @@ pub struct Span {
 }
 
 impl Span {
-    /// Whether a pull request was open within a week of it. Branch names are used again.
+    /// Whether a pull request was alive within a week of it. Branch names are used again.
     pub fn is_near(self, pull: &Pull) -> bool {
-        let closed_at = pull.closed_at.filter(|_| !pull.state.is_open());
-        pull.created_at <= self.to.plus(NEAR)
-            && closed_at.is_none_or(|closed| self.from <= closed.plus(NEAR))
+        let last = pull.closed_at.filter(|_| !pull.state.is_open()).unwrap_or(pull.updated_at);
+        pull.created_at <= self.to.plus(NEAR) && self.from <= last.plus(NEAR)
     }
 }
 
@@ -93,8 +92,10 @@ impl BranchWork {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Refreshed {
-    /// The URLs of the branches' pull requests. One that was linked already has the URL of that link.
+    /// The present URLs of the branches' pull requests, and of the work's own links that have been renamed.
     pub matches: Vec<String>,
+    /// The old URLs of those links. Another repository may come to have that name.
+    pub renamed: Vec<String>,
     /// Why there may be others, and why links were not checked.
     pub problems: Vec<Problem>,
 }

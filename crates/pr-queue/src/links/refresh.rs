@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use towpath_session_model::{PullRequest, Timestamp};
+use towpath_session_model::{PullRequest, Relation, Timestamp};
 use towpath_store::StoreError;
 
 use super::remotes::host_and_path;
@@ -59,16 +59,17 @@ impl Links {
         let found = few_at_a_time(branches, |branch| {
             work.or_note(work.matches(branch)).unwrap_or_default()
         });
-        let linked =
-            few_at_a_time(links, |link| Some((work.or_note(work.check(&link.url))??, &link.url)));
-
-        let url = |pull: Pull| {
-            linked
-                .iter()
-                .flatten()
-                .find(|(id, _)| *id == pull.id)
-                .map_or(pull.url, |(_, url)| url.to_string())
-        };
+        let present = few_at_a_time(links, |link| work.or_note(work.check(&link.url))?);
+        let (mut matches, mut renamed) =
+            (Vec::from_iter(found.into_iter().flatten().map(|pull| pull.url)), Vec::new());
+        for (link, url) in
+            links.iter().zip(present).filter_map(|(link, name)| Some((link, name?.url())))
+        {
+            if link.relation != Relation::Referenced && !url.eq_ignore_ascii_case(&link.url) {
+                renamed.push(link.url.clone());
+                matches.push(url);
+            }
+        }
         let mut problems =
             std::mem::take(&mut *work.problems.lock().unwrap_or_else(PoisonError::into_inner));
         work.with_cache(|cache| {
@@ -80,7 +81,7 @@ impl Links {
             };
             cache.retain(Table::Lookups, is_fresh).ok()
         });
-        Refreshed { matches: found.into_iter().flatten().map(url).collect(), problems }
+        Refreshed { matches, renamed, problems }
     }
 }
 
@@ -93,8 +94,14 @@ impl Refresh<'_> {
         if !pulls.is_empty() && place()? != before {
             return Err(Problem::changed(&work.branch));
         }
+        let is_at_tip = |pull: &Pull| {
+            pull.state.is_open()
+                && before.is_at(&pull.head_commit)
+                && work.span.is_none_or(|span| pull.created_at <= span.to)
+        };
         pulls.retain(|pull| {
             work.commits.contains(&pull.head_commit)
+                || is_at_tip(pull)
                 || work.span.is_some_and(|span| span.is_near(pull))
         });
         for pull in &pulls {
@@ -118,13 +125,13 @@ impl Refresh<'_> {
         })
     }
 
-    /// Returns its id, if that is known.
-    fn check(&self, url: &str) -> Result<Option<String>, Problem> {
+    /// Returns its present name, if that is known.
+    fn check(&self, url: &str) -> Result<Option<PullName>, Problem> {
         let other_host = |_| Problem::other_host(host_and_path(url).map_or(url, |(host, _)| host));
         let (name, known): (PullName, _) = (url.parse().map_err(other_host)?, &self.links.known);
         let seen = known.read(&name).map_err(unsaved)?.seen;
         if seen.as_ref().is_some_and(|seen| self.is_fresh(seen.checked_at)) {
-            return Ok(seen.map(|seen| seen.id));
+            return Ok(seen.map(|seen| seen.name));
         }
         // A name can pass to another repository after a rename, and an id cannot.
         let ask = || match &seen {
@@ -132,11 +139,19 @@ impl Refresh<'_> {
             None => self.forge.pull(&name),
         };
         match self.pause.clone().map_or_else(ask, Err) {
-            Ok(pull) => known.saw(&name, &pull, self.now).map(|()| Some(pull.id)).map_err(unsaved),
+            Ok(pull) => {
+                let mut names = vec![&name, &pull.name];
+                names.dedup();
+                names
+                    .into_iter()
+                    .try_for_each(|name| known.saw(name, &pull, self.now))
+                    .map_err(unsaved)?;
+                Ok(Some(pull.name))
+            }
             Err(problem) => {
                 known.failed(&name, problem.kind).map_err(unsaved)?;
                 self.or_note::<()>(Err(problem));
-                Ok(seen.map(|seen| seen.id))
+                Ok(seen.map(|seen| seen.name))
             }
         }
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use towpath_host::Programs;
 
-use crate::{Problem, ProblemKind, Readers, RepoName};
+use crate::{Problem, ProblemKind, Pull, Readers, RepoName};
 
 /// Reads local repositories with the git program.
 pub struct Remotes<'a> {
@@ -18,6 +18,12 @@ pub(super) struct Place {
     pub(super) head: Option<RepoName>,
     /// Its tip, and the checkout that it is in.
     position: String,
+}
+
+impl Place {
+    pub(super) fn is_at(&self, commit: &str) -> bool {
+        self.position.split_once(' ').is_some_and(|(tip, _)| tip == commit)
+    }
 }
 
 impl<'a> Remotes<'a> {
@@ -47,9 +53,21 @@ impl<'a> Remotes<'a> {
                 .iter()
                 .filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url")),
         );
+        let has_it = |name: &&str| {
+            self.git(repository, &["show-ref", &format!("refs/remotes/{name}/{branch}")])
+                .is_ok_and(|listed| !listed.is_empty())
+        };
+        let pushed_to = || {
+            Some(Vec::from_iter(
+                names.iter().copied().filter(|name| names.len() > 1 && has_it(name)),
+            ))
+            .filter(|own| own.len() == 1)?
+            .pop()
+        };
         let remote = get(&format!("branch.{branch}.pushremote"))
             .or(get("remote.pushdefault"))
             .or(get(&format!("branch.{branch}.remote")).filter(|_| tracks_its_own))
+            .or_else(pushed_to)
             .or(names.iter().copied().find(|&name| name == "origin" || names.len() == 1));
         let Some(remote) = remote else { return Ok(None) };
         let urls = ["pushurl", "url"].map(|key| get(&format!("remote.{remote}.{key}")));
@@ -62,6 +80,25 @@ impl<'a> Remotes<'a> {
                 self.git(repository, &["remote", "get-url", "--push", "--", remote])?.trim(),
             ),
         }
+    }
+
+    /// What a clone can fetch a pull request from: its remote for that repository, else, if it is a clone of
+    /// the pull request's fork, that repository's URL.
+    pub fn source_of(&self, repository: &Path, pull: &Pull) -> Option<String> {
+        let listing = self
+            .git(repository, &["config", "--null", "--get-regexp", r"^remote\..*\.url$"])
+            .ok()?;
+        let remote_for = |wanted: &RepoName| {
+            let mut settings = listing.split('\0').filter_map(|setting| setting.split_once('\n'));
+            let (key, _) = settings
+                .find(|(_, url)| on_github(url).is_ok_and(|name| name.as_ref() == Some(wanted)))?;
+            key.strip_prefix("remote.")?.strip_suffix(".url").map(str::to_owned)
+        };
+        let by_fork = || {
+            remote_for(pull.head_repo.as_ref()?)
+                .map(|_| format!("https://github.com/{}.git", pull.name.repo))
+        };
+        remote_for(&pull.name.repo).or_else(by_fork)
     }
 
     pub(super) fn place(&self, repository: &Path, branch: &str) -> Result<Place, Problem> {
@@ -83,7 +120,7 @@ impl<'a> Remotes<'a> {
         };
         let output = self.readers.in_turn(run)?.map_err(|error| failed(error.to_string()))?;
         match output.status.code() {
-            // `git config` exits 1 when nothing matches.
+            // Git exits 1 when nothing matches.
             Some(0 | 1) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
             _ => Err(failed(String::from_utf8_lossy(&output.stderr).into_owned())),
         }

@@ -12,7 +12,9 @@ use towpath_session_model::Timestamp;
 use towpath_store::StoreError;
 
 use crate::cache::{Cache, Table};
-use crate::{CacheError, Forge, Login, Problem, Pull, PullName, RepoName, Turn};
+use crate::{
+    CacheError, Facts, Forge, Login, Problem, Pull, PullName, RepoName, Thread, Turn, Viewer, rules,
+};
 pub use snooze::Snooze;
 use snooze::Snoozes;
 
@@ -56,7 +58,9 @@ pub struct Entry {
     /// Whose turn it is.
     #[serde(flatten)]
     pub turn: Turn,
-    /// When that was last confirmed.
+    /// The names of the checks that failed, if it is the viewer's own.
+    pub failed_checks: Vec<String>,
+    /// When all that was last confirmed.
     pub checked_at: Timestamp,
     /// Whether the last pass failed to confirm it.
     pub stale: bool,
@@ -83,7 +87,7 @@ pub struct Health {
     pub fetched_at: Option<Timestamp>,
     /// What went wrong in the last pass. If anything did, the queue may lack entries.
     pub problems: Vec<Problem>,
-    /// The pull requests that were found, and have never been read whole. It may be the viewer's turn on any.
+    /// The pull requests that could not be read whole, and were not known to be waiting. Any of them may be.
     pub incomplete: Vec<PullName>,
     /// How much of the hour's rate limit was left after it.
     pub points_left: Option<u32>,
@@ -161,6 +165,23 @@ impl PullQueue {
             (changed, snooze.is_some(), turn.since, pull.name.to_string())
         });
         Ok(Queue { entries, health })
+    }
+
+    /// The threads and comments that make it the viewer's turn on an entry, as they were last read.
+    pub fn unanswered(
+        &self,
+        entry: &Entry,
+        settings: &Settings,
+    ) -> Result<Vec<Thread>, QueueError> {
+        let cache = Cache::open(&self.cache_folder)?;
+        let login = cache.get::<Health>(Table::Health, HEALTH)?.and_then(|health| health.viewer);
+        let Some((login, details)) =
+            login.zip(cache.get::<pass::Details>(Table::Details, &entry.pull.id)?)
+        else {
+            return Ok(Vec::new());
+        };
+        let viewer = Viewer { ignored: settings.ignored.clone(), ..Viewer::new(login) };
+        Ok(rules::unanswered(&Facts::new(&entry.pull, &details.activity), &viewer))
     }
 
     /// Hides one until something new happens on it, or at the latest until a time.

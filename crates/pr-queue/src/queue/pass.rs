@@ -10,8 +10,8 @@ use super::{Entry, HEALTH, Health, Settings, Source, stored};
 use crate::cache::{Cache, Table};
 use crate::problem::note;
 use crate::{
-    Activity, CacheError, Facts, Forge, Found, Login, Problem, ProblemKind, PullState, Reviewer,
-    Search, Sighting, Standing, Viewer, classify,
+    Activity, Attention, CacheError, Facts, Forge, Found, Login, Problem, ProblemKind, PullState,
+    Reviewer, Search, Sighting, Standing, Viewer, classify,
 };
 
 const SEARCHES: [(&str, Search); 3] = [
@@ -21,17 +21,18 @@ const SEARCHES: [(&str, Search); 3] = [
 ];
 /// This bounds memory, and what a pass that is cut off loses.
 const READ_AT_ONCE: usize = 20;
-/// Resolving a thread need not change anything that a list shows, so a few that wait are read again each
-/// pass once they are this old.
-const TRUSTED_FOR: Duration = Duration::from_secs(30 * 60);
+/// Resolving a thread, or undoing that, need not change anything that a list shows. So a few are read again
+/// each pass once they are this old, and sooner if they are waiting.
+const TRUSTED_FOR: Duration = Duration::from_secs(6 * 3600);
+const TRUSTED_WHILE_WAITING: Duration = Duration::from_secs(30 * 60);
 const REREADS: usize = 10;
 
 /// A pull request's activity, as of a sighting.
 #[derive(Serialize, Deserialize)]
-struct Details {
+pub(super) struct Details {
     sighting: Sighting,
     read_at: Timestamp,
-    activity: Activity,
+    pub(super) activity: Activity,
 }
 
 /// The same row, without the cost of its activity.
@@ -136,8 +137,9 @@ impl<'a> Pass<'a> {
             match self.entry(sighting, standings.get(id))? {
                 Ok(entry) => self.sources.entry(source.clone()).or_default().entries.extend(entry),
                 Err(problem) => {
-                    let is_new = !self.earlier.contains_key(id);
-                    self.health.incomplete.extend(is_new.then(|| sighting.pull.name.clone()));
+                    let is_shown =
+                        self.earlier.get(id).is_some_and(|(_, entry)| entry.is_waiting());
+                    self.health.incomplete.extend((!is_shown).then(|| sighting.pull.name.clone()));
                     self.unread.insert(id.clone(), problem);
                 }
             }
@@ -213,18 +215,22 @@ impl<'a> Pass<'a> {
         let (mut changed, mut aged) = (Vec::new(), Vec::new());
         for (id, (_, sighting)) in &self.seen {
             let is_waiting = self.earlier.get(id).is_some_and(|(_, entry)| entry.is_waiting());
+            let trusted_for = if is_waiting { TRUSTED_WHILE_WAITING } else { TRUSTED_FOR };
             match self
                 .cache
                 .get::<Stamp>(Table::Details, id)?
                 .filter(|stamp| stamp.sighting == *sighting)
             {
                 None => changed.push(id.as_str()),
-                Some(stamp) if is_waiting && self.now.since(stamp.read_at) >= TRUSTED_FOR => {
+                Some(stamp) if self.now.since(stamp.read_at) >= trusted_for => {
                     aged.push((stamp.read_at, id.as_str()))
                 }
                 Some(_) => {}
             }
         }
+        // One that GitHub always fails on must not always stand before the others.
+        let start = (self.now.unix_millis() / 1000) as usize % changed.len().max(1);
+        changed.rotate_left(start);
         aged.sort();
         changed.extend(aged.into_iter().take(REREADS).map(|(_, id)| id));
         for ids in changed.chunks(READ_AT_ONCE) {
@@ -282,14 +288,29 @@ impl<'a> Pass<'a> {
         };
         let earlier = self.earlier.get(&pull.id).map_or(&[][..], |(_, entry)| &entry.turn.reasons);
         let turn = classify(&Facts { pull, activity: &activity, standing, earlier }, &self.viewer);
+        let failed_checks =
+            standing.iter().flat_map(|own| &own.failures).map(|check| check.name.clone()).collect();
         let entry = |turn| Entry {
             pull: pull.clone(),
             turn,
+            failed_checks,
             checked_at: self.now,
             stale: false,
             snooze: None,
         };
-        Ok(teams.map(|()| turn.map(entry)))
+        match teams {
+            // No team can change the reason that comes first.
+            Err(problem)
+                if turn
+                    .as_ref()
+                    .is_some_and(|own| own.attention == Some(Attention::ReviewRequested)) =>
+            {
+                note(&mut self.health.problems, problem)
+            }
+            Err(problem) => return Ok(Err(problem)),
+            Ok(()) => {}
+        }
+        Ok(Ok(turn.map(entry)))
     }
 
     fn learn_teams(&mut self, activity: &Activity) -> Result<(), Problem> {

@@ -55,6 +55,8 @@ fn link(url: &str) -> PullRequest {
 fn a_reused_name_attaches_only_what_was_open_near_the_work_or_has_its_commit() {
     let mut own = Fixture::new(&["me, me pushes, me closes", "me", "me"]);
     own.site.stories[2].pull.created_at = minute(30 * DAY);
+    own.site.stories[1].pull.updated_at = minute(20 * DAY);
+    own.site.stories[2].pull.updated_at = minute(30 * DAY);
     let numbers = |work| {
         own.refresh(&[work], &[], 0)
             .matches
@@ -62,7 +64,10 @@ fn a_reused_name_attaches_only_what_was_open_near_the_work_or_has_its_commit() {
             .map(|url| &url[url.len() - 1..])
             .collect::<String>()
     };
-    assert_eq!([own.work(6), own.work(8), own.work(24)].map(numbers), ["12", "2", "23"]);
+    assert_eq!(
+        [own.work(6), own.work(8), own.work(24), own.work(40)].map(numbers),
+        ["12", "2", "23", ""]
+    );
     let mut work = own.work(8);
     work.commits.push(own.site.stories[0].pull.head_commit.clone());
     assert_eq!(numbers(work), "12");
@@ -91,9 +96,10 @@ fn links_follow_a_rename_and_keep_their_last_state_when_a_look_fails() {
     let mut own = Fixture::new(&["me, me closes", "me"]);
     let links = ["o/old/pull/1", "o/old/pull/2", "o/r/pull/2"]
         .map(|path| link(&format!("https://github.com/{path}")));
+    let refreshed = own.refresh(&[], &links[1..2], 1);
     assert_eq!(
-        own.refresh(&[own.work(0)], &links[..2], 1).matches,
-        [links[0].url.as_str(), &links[1].url]
+        (refreshed.renamed, refreshed.matches),
+        (vec![links[1].url.clone()], vec![links[2].url.clone()])
     );
     own.refresh(&[], &links, 2);
     own.site.fail("sighting 1", ProblemKind::Offline);
@@ -129,6 +135,10 @@ fn a_branch_is_looked_for_where_it_is_pushed() {
     let own = Fixture::new(&[]);
     let head =
         || own.with_remotes(|remotes| remotes.head_repository(own.repository.path(), "fix.1"));
+    own.repository.git(&["remote", "add", "mine", "https://github.com/mine/r"]);
+    own.repository.git(&["update-ref", "refs/remotes/mine/fix.1", "HEAD"]);
+    assert_eq!(head().unwrap().unwrap().as_str(), "mine/r");
+    own.repository.git(&["remote", "remove", "mine"]);
     for (key, value, expected) in [
         ("remote.up.url", "ssh://git@ssh.github.com:443/up/r", Some("o/r")),
         ("branch.fix.1.remote", "up", Some("o/r")),

@@ -61,6 +61,9 @@ fn the_longest_wait_is_first_and_only_what_changed_is_read_again() {
     own.minutes += 30;
     own.pass();
     assert_eq!(own.site.asked("activity"), ["activity 1", "activity 3"]);
+    own.minutes += 330;
+    own.pass();
+    assert!(own.site.asked("activity").contains(&"activity 2".to_owned()));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //!
 //! Within one [`SCHEMA_VERSION`], fields and enum values are only ever added.
 
+mod attention;
 mod branches;
 mod desk;
 mod fleet;
@@ -20,6 +21,7 @@ use towpath_host::tmux::SessionName;
 use towpath_pr_queue::{Link, Problem};
 use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
 
+pub use attention::{DaemonStatus, Investigate, Investigation, Next, WaitingAgent, WaitingFor};
 pub use branches::{BranchSession, BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
 pub use desk::{Keep, KeepOutcome, KeptSession, Restore, RestoreOutcome, Restored, Resume};
 pub use fleet::{Land, Notes, Removal, Remove, Start, Tray};
@@ -54,6 +56,9 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("tray", schema::<Tray>),
         ("instructions", schema::<Instructions>),
         ("prs", schema::<Prs>),
+        ("daemon", schema::<DaemonStatus>),
+        ("investigate", schema::<Investigate>),
+        ("next", schema::<Next>),
         ("doctor", schema::<Doctor>),
     ];
     schemas.into_iter()

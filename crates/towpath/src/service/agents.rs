@@ -212,11 +212,7 @@ impl Towpath {
         let (listing, mut presences, warnings) = self.look(|snapshot, view| {
             (snapshot.list(&filter), self.presences(snapshot), self.warnings(view, Vec::new()))
         });
-        let repositories = self.repositories();
-        let repository = |folder: &Path| match repositories.locate(folder) {
-            Located::In(checkout) => Some(checkout.repository.clone()),
-            _ => None,
-        };
+        let repository = |folder: &Path| self.repository_of(folder);
         let (mut sessions, here) = (listing?.sessions, repository(folder));
         // One that went on to another repository last worked on a branch of that one.
         sessions.retain(|session| {

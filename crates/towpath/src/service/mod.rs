@@ -3,6 +3,7 @@
 mod agents;
 mod briefing;
 mod finding;
+mod investigating;
 mod keeping;
 mod landing;
 mod noting;
@@ -14,15 +15,16 @@ mod restoring;
 mod starting;
 mod summarizing;
 mod targets;
+mod watching;
 mod writing;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use towpath_catalog::{Catalog, Snapshot};
 use towpath_desk::{Desk, Machine, Shelf, View};
-use towpath_git_evidence::GitRepositories;
+use towpath_git_evidence::{GitRepositories, Located, Repositories};
 use towpath_handoff::{Notes, Summaries};
 use towpath_host::Programs;
 use towpath_host::tmux::{Multiplexer, Tmux};
@@ -34,6 +36,7 @@ use crate::config::Config;
 use crate::environment::Folders;
 use crate::{Environment, Error};
 pub use briefing::InstructionOptions;
+pub use investigating::InvestigateOptions;
 pub use ordering::OrderOptions;
 pub use removing::LostWorktree;
 pub use reopening::{Reopened, TmuxChoice};
@@ -158,11 +161,6 @@ impl Towpath {
         &self.config_warnings
     }
 
-    /// The folder for the daemon's own files. It need not exist.
-    pub fn daemon_folder(&self) -> PathBuf {
-        self.folders.state.join("daemon")
-    }
-
     /// Where the program with this name is, going by the environment's `PATH`.
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         self.programs.find(name)
@@ -195,6 +193,14 @@ impl Towpath {
     /// A call's own warnings, after those that any call can have.
     fn warnings(&self, view: &View<'_>, own: Vec<Warning>) -> Vec<Warning> {
         [self.config_warnings.clone(), view.warnings(), own].concat()
+    }
+
+    /// What all worktrees of the repository that a folder is in share.
+    fn repository_of(&self, folder: &Path) -> Option<PathBuf> {
+        match self.repositories().locate(folder) {
+            Located::In(checkout) => Some(checkout.repository.clone()),
+            _ => None,
+        }
     }
 
     fn repositories(&self) -> Arc<GitRepositories> {

@@ -7,8 +7,8 @@ use std::time::Duration;
 use towpath_catalog::{Description, Involved, Made};
 use towpath_git_evidence::Branch;
 use towpath_pr_queue::{
-    BranchWork, Entry, GitHub, Health, Link, Links, Problem, PullQueue, Queue, Readers,
-    Relationship, Remotes, Span,
+    BranchWork, Entry, GitHub, Health, Link, Links, Problem, ProblemKind, PullQueue, Queue,
+    Readers, Relationship, Remotes, Span,
 };
 use towpath_session_model::{PullRequest, Relation, Session, Warning, WarningKind};
 use towpath_store::StoreError;
@@ -17,11 +17,14 @@ use super::Towpath;
 use crate::Error;
 use crate::documents::{Prs, QueuedPull, SCHEMA_VERSION};
 
+/// Only the last work on a branch has a known time, and a session may be far older than its first.
+const LONGEST_WORK: Duration = Duration::from_secs(30 * 24 * 3600);
+
 impl Towpath {
     /// The stored queue, with the session that made each. With `all`, also those that are snoozed or are not
     /// waiting on the user. This never asks GitHub.
     pub fn prs(&self, all: bool) -> Result<Prs, Error> {
-        let Queue { mut entries, health, .. } = self.queue().read(self.now())?;
+        let Queue { mut entries, health, .. } = self.stored_queue()?;
         let left_out = Vec::from_iter(entries.extract_if(.., |entry| !all && !entry.is_waiting()));
         let snoozed = left_out.iter().filter(|entry| entry.turn.attention.is_some()).count();
         Ok(Prs {
@@ -29,6 +32,11 @@ impl Towpath {
             not_waiting: left_out.len() - snoozed,
             ..self.prs_document(entries, health)
         })
+    }
+
+    /// The same without the sessions, which is quicker.
+    pub fn stored_queue(&self) -> Result<Queue, Error> {
+        Ok(self.queue().read(self.now())?)
     }
 
     /// Makes one pass over GitHub and stores it. This is the daemon's call: the caller must hold its lock.
@@ -55,14 +63,34 @@ impl Towpath {
     /// Asks GitHub for the pull requests of a session's branches and for the state of those that it links to,
     /// and saves them for [`show`](Self::show). What could not be looked up is returned, and loses nothing.
     pub fn refresh_pull_requests(&self, id: &str) -> Result<Vec<Problem>, Error> {
+        self.refresh_links(id, &|| false)
+    }
+
+    pub(super) fn refresh_links(
+        &self,
+        id: &str,
+        is_cancelled: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Vec<Problem>, Error> {
         let found = self.look(|snapshot, _| snapshot.describe(id))?;
         let (readers, clock) = (self.readers(), || self.now());
-        let (github, remotes) =
-            (GitHub::new(&self.programs, &readers, &clock), Remotes::new(&self.programs, &readers));
+        let (github, remotes) = (
+            GitHub::new(&self.programs, &readers, &clock).until(is_cancelled),
+            Remotes::new(&self.programs, &readers),
+        );
         let work = (&branch_work(&found)[..], &found.evidence.pull_requests[..]);
-        let refreshed = self.links().refresh(work, &github, &remotes, self.now());
-        if !refreshed.matches.is_empty() {
-            self.look(|snapshot, _| snapshot.link(&found.session.full_id(), &refreshed.matches))?;
+        let mut refreshed = self.links().refresh(work, &github, &remotes, self.now());
+        let save = || {
+            self.look(|snapshot, _| {
+                snapshot.link(&found.session.full_id(), &refreshed.matches, &refreshed.renamed)
+            })
+        };
+        if let Some(Err(error)) = (!refreshed.matches.is_empty()).then(save) {
+            let message = format!("the pull requests that were found cannot be saved: {error}");
+            refreshed.problems.push(Problem::new(
+                ProblemKind::Other,
+                message,
+                "mend that, and refresh again",
+            ));
         }
         Ok(refreshed.problems)
     }
@@ -106,7 +134,7 @@ impl Towpath {
         }
     }
 
-    fn makers(&self, entries: &[Entry]) -> Vec<Option<Involved>> {
+    pub(super) fn makers(&self, entries: &[Entry]) -> Vec<Option<Involved>> {
         if entries.is_empty() {
             return Vec::new();
         }
@@ -136,7 +164,7 @@ impl Towpath {
         self.look(|snapshot, _| snapshot.makers(&made, &is_its_branch))
     }
 
-    fn queue(&self) -> PullQueue {
+    pub(super) fn queue(&self) -> PullQueue {
         PullQueue::new(&self.folders.cache, &self.folders.state)
     }
 
@@ -144,14 +172,14 @@ impl Towpath {
         Links::new(&self.folders.cache, &self.folders.state)
     }
 
-    fn readers(&self) -> Readers {
+    pub(super) fn readers(&self) -> Readers {
         Readers::new(self.folders.cache.join("readers"), self.config.prs.timeout())
     }
 }
 
 fn span(session: &Session, branch: &Branch) -> Option<Span> {
     let to = branch.last_at.or(session.last_activity_at)?;
-    Some(Span { from: session.created_at.unwrap_or(to).min(to), to })
+    Some(Span { from: session.created_at.unwrap_or(to).clamp(to.minus(LONGEST_WORK), to), to })
 }
 
 fn branch_work(Description { session, evidence, .. }: &Description) -> Vec<BranchWork> {

@@ -66,6 +66,16 @@ impl Towpath {
         options: &ResumeOptions,
         choice: &TmuxChoice,
     ) -> Result<Reopened, Error> {
+        self.reopen_named(id, options, choice, None)
+    }
+
+    pub(super) fn reopen_named(
+        &self,
+        id: &str,
+        options: &ResumeOptions,
+        choice: &TmuxChoice,
+        window_name: Option<&str>,
+    ) -> Result<Reopened, Error> {
         self.look(|snapshot, view| {
             let session = &snapshot.session(id)?;
             let is_as_it_is =
@@ -102,7 +112,8 @@ impl Towpath {
 
             let tmux = self.tmux()?;
             self.put_back(snapshot, &mut resume)?;
-            let window = window(&resume.command, program, name_of(session), target);
+            let window =
+                window(&resume.command, program, window_name.unwrap_or(name_of(session)), target);
             // A fork is another session, whose id is not known yet.
             let pane = match options.fork {
                 true => tmux.open(&window)?,
@@ -132,6 +143,11 @@ impl Towpath {
             Some(_) => Ok(self.tmux()?.switch_to(pane).map(|()| None)?),
             None => Ok(Some(self.tmux()?.attach_to(pane)?)),
         }
+    }
+
+    /// Shows a pane in whichever terminal tmux was last used in, for a caller that has none.
+    pub fn show_in_any_terminal(&self, pane: &Pane) -> Result<(), Error> {
+        Ok(self.tmux()?.switch_to(pane)?)
     }
 
     pub(super) fn tmux(&self) -> Result<&Tmux, TmuxError> {

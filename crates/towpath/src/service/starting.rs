@@ -116,7 +116,9 @@ impl Towpath {
         request.cwd.clone_from(&created.worktree);
         let command = self.start_command(provider, &request, &created, options);
         let pane = match &options.launch {
-            Launch::Window(name) => Some(self.open_started(&created, &command, name.clone())?),
+            Launch::Window(name) => {
+                Some(self.open_started(created.branch.session_name(), &command, name.clone())?)
+            }
             _ => None,
         };
         if options.with_tray && options.launch != Launch::Described {
@@ -165,7 +167,7 @@ impl Towpath {
             || repository.announce(event, &ids, surroundings)?.iter().all(|hook| hook.passed))
     }
 
-    fn harness_to_start(&self, options: &StartOptions) -> Result<&dyn Provider, Error> {
+    pub(super) fn harness_to_start(&self, options: &StartOptions) -> Result<&dyn Provider, Error> {
         let forked = || {
             self.look(|snapshot, _| snapshot.session(options.from.as_ref()?).ok())
                 .map(|session| session.harness)
@@ -249,9 +251,9 @@ impl Towpath {
         command
     }
 
-    fn open_started(
+    pub(super) fn open_started(
         &self,
-        created: &Created,
+        window_name: &str,
         command: &ResumeSpec,
         name: Option<SessionName>,
     ) -> Result<Pane, Error> {
@@ -261,19 +263,14 @@ impl Towpath {
                 tmux.panes()?.into_iter().find(|pane| Some(&pane.id) == self.tmux_pane.as_ref());
             let target =
                 name.or(current.map(|pane| pane.session)).unwrap_or_else(default_tmux_session);
-            let pane = tmux.open(&window(
-                command,
-                self.program(command)?,
-                created.branch.session_name(),
-                target,
-            ))?;
+            let pane = tmux.open(&window(command, self.program(command)?, window_name, target))?;
             thread::sleep(START_TIME);
             Ok::<_, Error>(
                 Some(pane).filter(|pane| tmux.panes().is_ok_and(|panes| is_alive(pane, &panes))),
             )
         };
         let failed =
-            |problem: String| Error::NotLaunched { worktree: created.worktree.clone(), problem };
+            |problem: String| Error::NotLaunched { worktree: command.cwd.clone(), problem };
         open()
             .map_err(|error| failed(error.to_string()))?
             .ok_or_else(|| failed("it ended as soon as it was started".to_owned()))

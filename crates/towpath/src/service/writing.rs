@@ -108,12 +108,17 @@ impl Towpath {
             (self.last_reply(from)?, self.look(|snapshot, _| snapshot.session(to))?);
         let mut note = Note::new(NoteKind::Reply, reply_note(&sender.short_id, &reply), self.now());
         note.session = Some(recipient.full_id());
+        Ok(self.notes_document(vec![self.post_to_session(note, Manner::Append)?]))
+    }
+
+    /// Delivers a note, or has it wait in place of any that says the same.
+    pub(super) fn post_to_session(&self, mut note: Note, manner: Manner) -> Result<Note, Error> {
         self.notes.change(|board| {
-            self.deliver(&mut note, Manner::Append);
+            self.deliver(&mut note, manner);
             board.notes.retain(|old| (&old.session, &old.text) != (&note.session, &note.text));
             board.post(note.clone());
         })?;
-        Ok(self.notes_document(vec![note]))
+        Ok(note)
     }
 
     /// The tray of the environment's repository, after any change.

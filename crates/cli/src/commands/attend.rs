@@ -1,0 +1,91 @@
+//! `investigate` and `next`: going to what is waiting.
+
+use towpath::InvestigateOptions;
+use towpath::documents::{Investigation, WaitingFor};
+use towpath::handoff::NoteState;
+
+use super::launch;
+use crate::arguments::{InvestigateArguments, NextArguments};
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::{output, when};
+
+pub(super) fn investigate(
+    context: &Context,
+    arguments: InvestigateArguments,
+) -> Result<(), Failure> {
+    let mut options = InvestigateOptions::default();
+    (options.pull_request, options.harness) =
+        (arguments.pull_request, arguments.harness.map(Into::into));
+    (options.trusts, options.only_describes) = (arguments.trust, arguments.print);
+    let found = context.towpath.investigate(&options)?;
+    let (name, id) = (
+        &found.pull_request.pull.name,
+        found.session.as_ref().map(|session| session.short_id.as_str()),
+    );
+    let who = id.map_or("An agent".to_owned(), |id| format!("Session {id}"));
+    match (&found.pane, &found.command) {
+        _ if arguments.format.json => output::json(&found)?,
+        (Some(pane), _) if found.action == Investigation::Found => {
+            launch::announce(&format!("{who} is already open on {name}"), pane)?
+        }
+        (Some(pane), _) => launch::announce(&format!("{who} is now open on {name}"), pane)?,
+        (None, Some(command)) => output::text(&launch::shell_line(command))?,
+        (None, None) => {}
+    }
+    if found.is_guarded {
+        output::hint(
+            "it is someone else's, so its agent settings, hooks and instruction files are left out; --trust keeps them",
+        );
+    }
+    if let Some(note) = &found.note {
+        output::hint(match (note.state, &note.reason) {
+            (NoteState::Waiting, Some(reason)) => {
+                format!("the prompt waits in `towpath notes`, since {reason}")
+            }
+            _ => "the prompt is pasted there, and Enter sends it".to_owned(),
+        });
+    }
+    match &found.pane {
+        Some(_) if arguments.format.json || arguments.detach => Ok(()),
+        Some(pane) => launch::bring_up(context, pane),
+        None if arguments.print => Ok(()),
+        None => Err(Failure::new(format!("{who} made {name}, and is running outside tmux"))
+            .hint("go to its terminal; `towpath notes` has the prompt")),
+    }
+}
+
+pub(super) fn next(context: &Context, arguments: &NextArguments) -> Result<(), Failure> {
+    let mut waiting = context.towpath.next();
+    if let Some(id) = &arguments.id {
+        let session = context.towpath.show(&context.id(id))?.session;
+        waiting.next = waiting.agents.iter().position(|agent| agent.session.id == session.id);
+    }
+    if arguments.format.json {
+        return output::json(&waiting);
+    }
+    let Some(agent) = waiting
+        .next
+        .or(arguments.id.is_none().then_some(0))
+        .and_then(|index| waiting.agents.get(index))
+    else {
+        return output::text(if arguments.id.is_some() {
+            "It is not waiting on you.\n"
+        } else {
+            "No agent is waiting on you.\n"
+        });
+    };
+    let what =
+        if agent.waiting_for == WaitingFor::Answer { "an answer" } else { "its next prompt" };
+    let news = format!(
+        "Session {} has waited for {what} since {}",
+        agent.session.short_id,
+        when::age_and_time(agent.since, context.now)
+    );
+    let Some(pane) = &agent.pane else {
+        return Err(Failure::new(format!("{news}, in no known tmux pane"))
+            .hint(format!("`towpath show {}` says where it runs", agent.session.short_id)));
+    };
+    launch::announce(&format!("{news},"), pane)?;
+    launch::bring_up(context, pane)
+}

@@ -1,0 +1,134 @@
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::{Command, Event, Line, LineError, PassReport, Status, VERSION};
+
+const ANSWER_DEADLINE: Duration = Duration::from_secs(5);
+
+/// Why the daemon gave no answer. Each says what to do.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConnectError {
+    /// Nothing listens on the socket.
+    #[error("the daemon is not running; start it with `towpath daemon start`")]
+    NotRunning,
+    /// The socket cannot be used.
+    #[error(
+        "the daemon's socket cannot be reached ({0}); mend that, and run `towpath daemon start`"
+    )]
+    Unreachable(#[source] io::Error),
+    /// It is of another release, with this protocol version.
+    #[error(
+        "the daemon speaks protocol {0} and this program {VERSION}; run `towpath daemon restart`, so that both are one release"
+    )]
+    OtherVersion(u32),
+    /// It stopped answering, or answered with something else.
+    #[error(
+        "the daemon did not answer: {0}; run `towpath daemon stop`, and then `towpath daemon start`"
+    )]
+    Broken(String),
+}
+
+impl From<LineError> for ConnectError {
+    fn from(error: LineError) -> Self {
+        Self::Broken(error.to_string())
+    }
+}
+
+/// A connection to a daemon of the same protocol version.
+pub struct Client(Line);
+
+impl Client {
+    /// Connects to the daemon whose files are in this folder.
+    pub fn connect(folder: &Path) -> Result<Self, ConnectError> {
+        let mut client = Line::connect(folder).map(Self).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => ConnectError::NotRunning,
+            _ => ConnectError::Unreachable(error),
+        })?;
+        client.0.send(&Command::Hello { version: VERSION })?;
+        match client.next(Some(ANSWER_DEADLINE))? {
+            Event::Hello { version: VERSION } => Ok(client),
+            Event::Hello { version } => Err(ConnectError::OtherVersion(version)),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// How it is doing. It answers even in the middle of a pass.
+    pub fn status(&mut self) -> Result<Status, ConnectError> {
+        self.0.send(&Command::Status)?;
+        if let Event::Status(status) = self.next(Some(ANSWER_DEADLINE))? {
+            Ok(status)
+        } else {
+            Err(unexpected())
+        }
+    }
+
+    /// Waits for a pass that begins after this call.
+    pub fn refresh(&mut self, deadline: Duration) -> Result<PassReport, ConnectError> {
+        self.0.send(&Command::Refresh)?;
+        if let Event::Pass(report) = self.next(Some(deadline))? {
+            Ok(report)
+        } else {
+            Err(unexpected())
+        }
+    }
+
+    /// Its status, and then each pass. An error is the last item.
+    pub fn subscribe(
+        mut self,
+    ) -> Result<impl Iterator<Item = Result<Event, ConnectError>>, ConnectError> {
+        self.0.send(&Command::Subscribe)?;
+        let mut client = Some(self);
+        Ok(std::iter::from_fn(move || {
+            Some(client.as_mut()?.next(None).inspect_err(|_| client = None))
+        }))
+    }
+
+    fn next(&mut self, deadline: Option<Duration>) -> Result<Event, ConnectError> {
+        loop {
+            match self.0.receive(deadline)? {
+                Event::Unknown => {}
+                Event::Error { message } => return Err(ConnectError::Broken(message)),
+                event => return Ok(event),
+            }
+        }
+    }
+}
+
+fn unexpected() -> ConnectError {
+    ConnectError::Broken("it sent something that was not asked for".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stale_socket_and_another_version_each_say_what_to_do_however_long_the_path() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().join(if cfg!(target_os = "linux") {
+            "deep".repeat(40)
+        } else {
+            "d".to_owned()
+        });
+        std::fs::create_dir(&folder).unwrap();
+        drop(crate::listen(&folder).unwrap());
+        assert!(matches!(Client::connect(&folder), Err(ConnectError::NotRunning)));
+
+        let (listener, _) = crate::listen(&folder).unwrap();
+        let daemon = std::thread::spawn(move || {
+            let mut line = Line::from(listener.accept().unwrap().0);
+            assert_eq!(line.receive::<Command>(None).unwrap(), Command::Hello { version: VERSION });
+            line.send(&Event::Hello { version: 9 }).unwrap();
+        });
+        assert!(
+            Client::connect(&folder)
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("protocol 9 and this program 1; run `towpath daemon restart`")
+        );
+        daemon.join().unwrap();
+    }
+}

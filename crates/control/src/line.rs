@@ -1,0 +1,108 @@
+//! The socket, and lines of bounded length on it.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+const SOCKET: &str = "daemon.sock";
+const WRITE_DEADLINE: Duration = Duration::from_secs(5);
+
+/// The longest line that either side reads.
+pub const MAX_LINE_BYTES: u64 = 64 << 10;
+
+/// Why no message came.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LineError {
+    /// The other side has gone.
+    #[error("the connection was closed")]
+    Closed,
+    /// It said nothing in time.
+    #[error("no answer came in time")]
+    TimedOut,
+    /// It sent a line past [`MAX_LINE_BYTES`].
+    #[error("a line is over the limit of 64 KiB")]
+    TooLong,
+    /// It sent something else than a message.
+    #[error("a line is not a message of the protocol: {0}")]
+    Malformed(String),
+}
+
+/// One end of a connection.
+pub struct Line(BufReader<UnixStream>);
+
+impl From<UnixStream> for Line {
+    fn from(stream: UnixStream) -> Self {
+        Self(BufReader::new(stream))
+    }
+}
+
+impl Line {
+    pub(crate) fn connect(folder: &Path) -> io::Result<Self> {
+        with_short_path(folder, UnixStream::connect).map(Self::from)
+    }
+
+    /// Gives up on a side that does not read.
+    pub fn send(&mut self, message: &impl Serialize) -> Result<(), LineError> {
+        let (stream, line) = (
+            self.0.get_mut(),
+            serde_json::to_string(message).expect("messages are plain data") + "\n",
+        );
+        stream
+            .set_write_timeout(Some(WRITE_DEADLINE))
+            .and_then(|()| stream.write_all(line.as_bytes()))
+            .map_err(failure)
+    }
+
+    /// Waits for the next message, for ever if there is no deadline.
+    pub fn receive<T: DeserializeOwned>(
+        &mut self,
+        deadline: Option<Duration>,
+    ) -> Result<T, LineError> {
+        let mut line = Vec::new();
+        self.0.get_ref().set_read_timeout(deadline).map_err(failure)?;
+        match (&mut self.0)
+            .take(MAX_LINE_BYTES + 1)
+            .read_until(b'\n', &mut line)
+            .map_err(failure)? as u64
+        {
+            0 => Err(LineError::Closed),
+            length if length > MAX_LINE_BYTES => Err(LineError::TooLong),
+            _ => serde_json::from_slice(&line).map_err(|error| {
+                LineError::Malformed(error.to_string().chars().take(200).collect())
+            }),
+        }
+    }
+}
+
+fn failure(error: io::Error) -> LineError {
+    match error.kind() {
+        io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => LineError::TimedOut,
+        _ => LineError::Closed,
+    }
+}
+
+/// Makes the socket in a private folder, in place of any that is there. Hold the daemon's lock first.
+pub fn listen(folder: &Path) -> io::Result<(UnixListener, PathBuf)> {
+    let path = folder.join(SOCKET);
+    _ = fs::remove_file(&path);
+    let listener = with_short_path(folder, UnixListener::bind)?;
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).map(|()| (listener, path))
+}
+
+/// A socket's path may have only about 100 bytes. Linux has a short name for any open folder.
+fn with_short_path<T>(folder: &Path, open: fn(PathBuf) -> io::Result<T>) -> io::Result<T> {
+    let path = folder.join(SOCKET);
+    if SocketAddr::from_pathname(&path).is_ok() || !cfg!(target_os = "linux") {
+        return open(path);
+    }
+    let folder = File::open(folder)?;
+    open(format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd()).into())
+}

@@ -1,0 +1,96 @@
+//! The daemon's end of the socket. Each client has a thread, so that none can hold up another.
+
+use std::os::unix::net::UnixListener;
+use std::sync::mpsc::{self, Sender, SyncSender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use towpath::control::{Command, Event, Line, LineError, PassReport, Status, VERSION};
+
+use crate::poller::Wake;
+
+const MAX_CLIENTS: usize = 128;
+const HELLO_DEADLINE: Duration = Duration::from_secs(5);
+const IDLE_DEADLINE: Duration = Duration::from_secs(60);
+/// A subscriber that is this far behind is dropped.
+const BACKLOG: usize = 16;
+
+/// What the daemon's threads share.
+#[derive(Default)]
+pub(crate) struct Shared {
+    status: Mutex<Status>,
+    subscribers: Mutex<Vec<SyncSender<PassReport>>>,
+}
+
+impl Shared {
+    pub(crate) fn status(&self) -> MutexGuard<'_, Status> {
+        self.status.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn subscribers(&self) -> MutexGuard<'_, Vec<SyncSender<PassReport>>> {
+        self.subscribers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn publish(&self, report: &PassReport) {
+        self.subscribers().retain(|subscriber| subscriber.try_send(report.clone()).is_ok());
+    }
+}
+
+pub(crate) fn serve(listener: &UnixListener, shared: &Arc<Shared>, wake: &Sender<Wake>) {
+    let seats = Arc::new(());
+    for stream in listener.incoming() {
+        let Ok(mut line) = stream.map(Line::from) else {
+            // Out of descriptors, most likely, and a client will soon free one.
+            thread::sleep(Duration::from_millis(100));
+            continue;
+        };
+        if Arc::strong_count(&seats) > MAX_CLIENTS {
+            _ = line.send(&Event::Error { message: "it has too many clients".to_owned() });
+            continue;
+        }
+        let (seat, shared, wake) = (Arc::clone(&seats), Arc::clone(shared), wake.clone());
+        _ = thread::Builder::new().spawn(move || {
+            if let Err(message) = converse(&mut line, &shared, &wake) {
+                _ = line.send(&Event::Error { message });
+            }
+            drop(seat);
+        });
+    }
+}
+
+/// The error is the last thing that the client is told.
+fn converse(line: &mut Line, shared: &Shared, wake: &Sender<Wake>) -> Result<(), String> {
+    let send = |line: &mut Line, event| line.send(&event).map_err(|error| error.to_string());
+    let Command::Hello { version } =
+        line.receive(Some(HELLO_DEADLINE)).map_err(|error| error.to_string())?
+    else {
+        return Err(format!(r#"begin with {{"command":"hello","version":{VERSION}}}"#));
+    };
+    send(line, Event::Hello { version: VERSION })?;
+    if version != VERSION {
+        return Err(format!(
+            "the daemon speaks protocol {VERSION}, not {version}; run `towpath daemon restart`, so that both are one release"
+        ));
+    }
+    loop {
+        let command = match line.receive(Some(IDLE_DEADLINE)) {
+            Err(LineError::Closed) => return Ok(()),
+            command => command.map_err(|error| error.to_string())?,
+        };
+        let (sender, reports) = mpsc::sync_channel(BACKLOG);
+        match command {
+            Command::Refresh => _ = wake.send(Wake::Refresh(sender)),
+            Command::Subscribe => shared.subscribers().push(sender),
+            _ => drop(sender),
+        }
+        if command != Command::Refresh {
+            let status = shared.status().clone();
+            send(line, Event::Status(status))?;
+        }
+        reports.into_iter().try_for_each(|report| send(line, Event::Pass(report)))?;
+        if command == Command::Subscribe {
+            return Err("it was not reading its events".to_owned());
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Starting and stopping a home's daemon, through the service manager if it is installed there.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+
+use rustix::process::{Pid, Signal, kill_process};
+use towpath::control::{Client, ConnectError};
+use towpath::host::service::{Manager, Service, ServiceError};
+use towpath::{Environment, Towpath};
+
+use crate::{LOCK, log};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
+/// The variables that say where things are. No token is among them, since they are written to a file.
+const FOLDERS: [&str; 9] = [
+    "HOME",
+    "TOWPATH_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+    "XDG_STATE_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "GH_CONFIG_DIR",
+    "TMUX_TMPDIR",
+];
+
+/// Why the daemon was not started or stopped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SuperviseError {
+    /// The service manager could not be used.
+    #[error(transparent)]
+    Service(#[from] ServiceError),
+    /// There is nowhere for a service's file.
+    #[error("HOME is not set")]
+    NoHome,
+    /// Its program cannot be run.
+    #[error("the daemon cannot be started: {0}")]
+    Spawn(#[source] io::Error),
+    /// It ended as it began, with these words.
+    #[error("the daemon ended at once: {0}")]
+    Ended(String),
+    /// It runs, and cannot be talked to.
+    #[error(transparent)]
+    Silent(#[from] ConnectError),
+    /// It was told to stop, and has not.
+    #[error("the daemon (pid {0}) has not stopped; `kill -9 {0}` ends it, and loses nothing")]
+    Stuck(u32),
+}
+
+/// How the daemon came to be running, with its pid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Started {
+    /// It was already.
+    Already(u32),
+    /// The service manager started it.
+    ByManager(u32),
+    /// It is a process of its own, which nothing restarts.
+    Detached(u32),
+}
+
+/// Looks after one home's daemon from outside.
+pub struct Supervisor<'a> {
+    environment: &'a Environment,
+    folder: PathBuf,
+    program: &'a Path,
+    has_content: bool,
+}
+
+impl<'a> Supervisor<'a> {
+    /// `program` is the absolute path of `towpath`.
+    pub fn new(environment: &'a Environment, towpath: &Towpath, program: &'a Path) -> Self {
+        Self {
+            environment,
+            folder: towpath.daemon_folder(),
+            program,
+            has_content: towpath.has_content(),
+        }
+    }
+
+    /// The service that would run it.
+    pub fn service(&self, manager: Manager) -> Result<Service, SuperviseError> {
+        let home = self.environment.path("HOME").ok_or(SuperviseError::NoHome)?;
+        let config = self.environment.path("XDG_CONFIG_HOME").unwrap_or(home.join(".config"));
+        let mut service = Service::new(manager, self.name(), &home, &config);
+        (service.argv, service.env) = (self.argv(), self.variables());
+        Ok(service)
+    }
+
+    /// The service, if its file is there.
+    pub fn installed(&self) -> Option<Service> {
+        self.service(Manager::NATIVE).ok().filter(|service| service.file.exists())
+    }
+
+    /// Has it start at each login, and starts it now in place of any that is running.
+    pub fn install(&self) -> Result<Started, SuperviseError> {
+        self.service(Manager::NATIVE)?.install(&self.environment.programs())?;
+        self.stop()?;
+        self.start()
+    }
+
+    /// Stops it, and returns the file that was deleted, if there was one.
+    pub fn uninstall(&self) -> Result<Option<PathBuf>, SuperviseError> {
+        let Some(service) = self.installed() else { return Ok(None) };
+        self.stop()?;
+        service.uninstall(&self.environment.programs())?;
+        Ok(Some(service.file))
+    }
+
+    /// Returns once it answers. Where no manager takes it, it becomes a process of its own.
+    pub fn start(&self) -> Result<Started, SuperviseError> {
+        match Client::connect(&self.folder) {
+            Err(ConnectError::NotRunning) => {}
+            client => return Ok(Started::Already(client?.status()?.pid)),
+        }
+        if self
+            .installed()
+            .is_some_and(|service| service.start(&self.environment.programs()).is_ok())
+        {
+            return self.wait_for_it(None).map(Started::ByManager);
+        }
+        let (words, errors) = (self.argv(), self.folder.join("start.log"));
+        let spawn = || {
+            let stderr = crate::open_private(&errors)?;
+            stderr.set_len(0)?;
+            let mut command = self.environment.programs().command_at(self.program);
+            command.args(&words[1..]).arg("--detached").envs(self.variables()).current_dir("/");
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(stderr).spawn()
+        };
+        self.wait_for_it(Some((spawn().map_err(SuperviseError::Spawn)?, &errors)))
+            .map(Started::Detached)
+    }
+
+    /// Returns its pid once it has ended, or none if it was not running. This needs no answer from it.
+    pub fn stop(&self) -> Result<Option<u32>, SuperviseError> {
+        let pid = self.pid();
+        // The manager knows nothing of one that was started by hand.
+        self.installed().iter().for_each(|service| _ = service.stop(&self.environment.programs()));
+        if let Some(running) = self.pid() {
+            _ = running
+                .try_into()
+                .ok()
+                .and_then(Pid::from_raw)
+                .map(|pid| kill_process(pid, Signal::TERM));
+            eventually(|| (self.pid() != Some(running)).then_some(()))
+                .ok_or(SuperviseError::Stuck(running))?;
+        }
+        Ok(pid)
+    }
+
+    /// The last lines of its log.
+    pub fn logs(&self, count: usize) -> Vec<String> {
+        log::last(&self.folder, count)
+    }
+
+    /// Two homes never meet, so each that the user has named has a service of its own.
+    pub(crate) fn name(&self) -> String {
+        let hash =
+            |home: PathBuf| xxhash_rust::xxh3::xxh3_64(home.as_os_str().as_encoded_bytes()) as u32;
+        self.environment
+            .path("TOWPATH_HOME")
+            .map_or("towpath".to_owned(), |home| format!("towpath-{:08x}", hash(home)))
+    }
+
+    /// What runs Towpath in this home, from any environment.
+    pub(crate) fn command(&self) -> Vec<String> {
+        let variables = self.variables().into_iter().map(|(name, value)| format!("{name}={value}"));
+        ["/usr/bin/env".to_owned()]
+            .into_iter()
+            .chain(variables)
+            .chain([self.program.to_string_lossy().into_owned()])
+            .collect()
+    }
+
+    fn argv(&self) -> Vec<String> {
+        let words =
+            [&*self.program.to_string_lossy(), "daemon", "run", "--quiet"].map(str::to_owned);
+        words.into_iter().chain((!self.has_content).then(|| "--no-content".to_owned())).collect()
+    }
+
+    fn variables(&self) -> BTreeMap<String, String> {
+        let search = std::env::split_paths(self.environment.variable("PATH").unwrap_or_default());
+        let search = std::env::join_paths(search.filter(|folder| folder.is_absolute()))
+            .map(|path| ("PATH", path.into()));
+        let folders =
+            FOLDERS.into_iter().filter_map(|name| Some((name, self.environment.path(name)?)));
+        folders
+            .chain(search)
+            .map(|(name, path): (_, PathBuf)| {
+                (name.to_owned(), path.to_string_lossy().into_owned())
+            })
+            .collect()
+    }
+
+    /// Whoever holds the lock. Taking it to see could make a starting daemon fail.
+    fn pid(&self) -> Option<u32> {
+        Some(towpath::host::processes().lock_holders(&[self.folder.join(LOCK)]).ok()?.first()?.pid)
+    }
+
+    fn wait_for_it(&self, mut child: Option<(Child, &Path)>) -> Result<u32, SuperviseError> {
+        let answer = eventually(|| match Client::connect(&self.folder) {
+            Err(ConnectError::NotRunning) => {
+                let (child, errors) = child.as_mut()?;
+                // One that lost a race to another `start` is no failure, since the winner will answer.
+                child.try_wait().ok()?.filter(|_| self.pid().is_none())?;
+                let said = fs::read_to_string(errors).unwrap_or_default();
+                Some(Err(SuperviseError::Ended(
+                    said.lines()
+                        .next()
+                        .unwrap_or_default()
+                        .trim_start_matches("error: ")
+                        .to_owned(),
+                )))
+            }
+            client => Some(
+                client
+                    .and_then(|mut client| client.status())
+                    .map(|status| status.pid)
+                    .map_err(Into::into),
+            ),
+        });
+        answer.unwrap_or(Err(ConnectError::Broken("its socket never appeared".to_owned()).into()))
+    }
+}
+
+fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
+    let started = Instant::now();
+    loop {
+        match look() {
+            None if started.elapsed() < PATIENCE => thread::sleep(BETWEEN_LOOKS),
+            found => return found,
+        }
+    }
+}

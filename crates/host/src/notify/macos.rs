@@ -1,0 +1,143 @@
+//! terminal-notifier, else osascript.
+
+use super::{Banner, DEADLINE, Notifier, NotifyError};
+use crate::Programs;
+
+const SCRIPT: [&str; 7] = [
+    "-e",
+    "on run argv",
+    "-e",
+    "display notification (item 1 of argv) with title (item 2 of argv)",
+    "-e",
+    "end run",
+    "--",
+];
+
+struct TerminalNotifier(Programs);
+
+/// It can neither replace a banner nor take one away, and a click does nothing.
+struct Osascript(Programs);
+
+pub(super) fn detect(programs: &Programs) -> Result<Box<dyn Notifier>, NotifyError> {
+    if run(programs, "/bin/launchctl", ["managername".to_owned()])?.trim() != "Aqua" {
+        return Err(NotifyError("this is no desktop session".to_owned()));
+    }
+    choose(programs)
+}
+
+fn choose(programs: &Programs) -> Result<Box<dyn Notifier>, NotifyError> {
+    match ["terminal-notifier", "osascript"].map(|name| programs.find(name).is_some()) {
+        [true, _] => Ok(Box::new(TerminalNotifier(programs.clone()))),
+        [_, true] => Ok(Box::new(Osascript(programs.clone()))),
+        _ => Err(NotifyError("neither terminal-notifier nor osascript is on the PATH".to_owned())),
+    }
+}
+
+impl Notifier for TerminalNotifier {
+    fn name(&self) -> String {
+        "terminal-notifier".to_owned()
+    }
+
+    /// It would read a value that begins with a bracket or a dash as a property list, and strips one backslash.
+    fn show(&mut self, banner: &Banner) -> Result<(), NotifyError> {
+        let words = banner.on_click.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''")));
+        let options = [
+            ("-group", banner.key.clone()),
+            ("-title", format!("\\{}", banner.plain_title())),
+            ("-message", format!("\\{}", banner.plain_body())),
+            ("-execute", Vec::from_iter(words).join(" ")),
+        ];
+        let options = options.into_iter().filter(|(_, value)| !value.is_empty());
+        run(
+            &self.0,
+            "terminal-notifier",
+            options.flat_map(|(option, value)| [option.to_owned(), value]),
+        )
+        .map(drop)
+    }
+
+    fn remove(&mut self, key: &str) -> Result<(), NotifyError> {
+        run(&self.0, "terminal-notifier", ["-remove", key].map(str::to_owned)).map(drop)
+    }
+}
+
+impl Notifier for Osascript {
+    fn name(&self) -> String {
+        "osascript".to_owned()
+    }
+
+    fn show(&mut self, banner: &Banner) -> Result<(), NotifyError> {
+        run(
+            &self.0,
+            "osascript",
+            SCRIPT
+                .map(str::to_owned)
+                .into_iter()
+                .chain([banner.plain_body(), banner.plain_title()]),
+        )
+        .map(drop)
+    }
+
+    fn remove(&mut self, _: &str) -> Result<(), NotifyError> {
+        Ok(())
+    }
+}
+
+fn run(
+    programs: &Programs,
+    program: &str,
+    arguments: impl IntoIterator<Item = String>,
+) -> Result<String, NotifyError> {
+    let output = programs
+        .command(program)
+        .and_then(|mut command| crate::run(command.args(arguments), DEADLINE));
+    match output.map_err(|error| NotifyError(error.to_string()))? {
+        output if output.status.success() => {
+            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        }
+        output => Err(NotifyError(format!(
+            "{program} failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        ))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn text_is_only_ever_a_value() {
+        let folder = tempfile::tempdir().unwrap();
+        let (programs, log) =
+            (Programs::on_path(folder.path().as_ref()), folder.path().join("log"));
+        assert!(choose(&programs).is_err());
+        // A file that this process had open for writing could not be run while another test forks.
+        let write = r#"printf '#!/bin/sh\nprintf "<%%s>" "$@" > %s' "$1" > "$0" && chmod +x "$0""#;
+        let script = folder.path().join("osascript");
+        std::process::Command::new("sh")
+            .args(["-c", write])
+            .args([&script, &log])
+            .status()
+            .unwrap();
+        let mut banner = Banner::new("prs", "[x]\u{1b} -y");
+        (banner.lines, banner.on_click) =
+            (vec!["\" & z\nw".to_owned()], vec!["/it's/towpath".to_owned(), "next".to_owned()]);
+        let shown = || {
+            choose(&programs)
+                .unwrap()
+                .show(&banner)
+                .map(|()| fs::read_to_string(&log).unwrap())
+                .unwrap()
+        };
+        assert!(shown().ends_with("<end run><--><\" & z w><[x]  -y>"));
+        symlink(script, folder.path().join("terminal-notifier")).unwrap();
+        assert_eq!(
+            shown(),
+            r#"<-group><prs><-title><\[x]  -y><-message><\" & z w><-execute><'/it'\''s/towpath' 'next'>"#
+        );
+    }
+}

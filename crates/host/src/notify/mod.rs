@@ -1,0 +1,93 @@
+//! Banners on the user's desktop.
+
+mod freedesktop;
+mod macos;
+
+use std::ffi::OsStr;
+use std::time::Duration;
+
+use towpath_session_model::{Timestamp, is_unsafe_character};
+
+use crate::Programs;
+
+const DEADLINE: Duration = Duration::from_secs(5);
+const LINE_CHARS: usize = 160;
+
+/// Something to tell the user. Its text is shown as it is, and never read as markup or as an option.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Banner {
+    /// One with the same key is replaced.
+    pub key: String,
+    /// Its first line.
+    pub title: String,
+    /// The others.
+    pub lines: Vec<String>,
+    /// The absolute program, and its arguments, that a click runs. It must hold no outside text.
+    pub on_click: Vec<String>,
+}
+
+impl Banner {
+    /// One with no other line, that a click does nothing to.
+    pub fn new(key: impl Into<String>, title: impl Into<String>) -> Self {
+        Self { key: key.into(), title: title.into(), ..Self::default() }
+    }
+
+    fn plain_title(&self) -> String {
+        plain(&self.title)
+    }
+
+    fn plain_body(&self) -> String {
+        Vec::from_iter(self.lines.iter().map(|line| plain(line))).join("\n")
+    }
+}
+
+fn plain(line: &str) -> String {
+    line.chars()
+        .map(|character| if is_unsafe_character(character) { ' ' } else { character })
+        .take(LINE_CHARS)
+        .collect()
+}
+
+/// A banner was not shown, for this reason.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct NotifyError(pub String);
+
+/// A way to show banners. Each call gives up after five seconds.
+pub trait Notifier: Send {
+    /// What it is, for a person to read.
+    fn name(&self) -> String;
+
+    /// Shows one, in place of any with its key.
+    fn show(&mut self, banner: &Banner) -> Result<(), NotifyError>;
+
+    /// Takes one away, where that can be done.
+    fn remove(&mut self, key: &str) -> Result<(), NotifyError>;
+}
+
+/// The notifier of the desktop session that the user is logged in to. `variable` reads the environment.
+pub fn detect<'v>(
+    programs: &Programs,
+    variable: impl Fn(&str) -> Option<&'v OsStr>,
+) -> Result<Box<dyn Notifier>, NotifyError> {
+    if cfg!(target_os = "macos") {
+        return macos::detect(programs);
+    }
+    let text = |name| variable(name).and_then(OsStr::to_str);
+    let bus = text("DBUS_SESSION_BUS_ADDRESS")
+        .map(str::to_owned)
+        .or(text("XDG_RUNTIME_DIR").map(|folder| format!("unix:path={folder}/bus")));
+    let bus = bus.ok_or_else(|| {
+        NotifyError("this is no desktop session: it has no session bus".to_owned())
+    })?;
+    let has_display = text("DISPLAY").or(text("WAYLAND_DISPLAY")).is_some();
+    Ok(Box::new(freedesktop::Service::connect(&bus, has_display, programs)?))
+}
+
+/// The minutes since midnight on this machine's clock, if its time zone is known.
+pub fn local_minute(time: Timestamp) -> Option<u16> {
+    let time = time::OffsetDateTime::from_unix_timestamp(time.unix_millis() / 1000).ok()?;
+    let local = time.checked_to_offset(time::UtcOffset::local_offset_at(time).ok()?)?;
+    Some(u16::from(local.hour()) * 60 + u16::from(local.minute()))
+}

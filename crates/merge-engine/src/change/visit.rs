@@ -1,0 +1,93 @@
+//! A worktree at a commit from elsewhere, such as a pull request's head.
+
+use std::path::{Path, PathBuf};
+
+use super::create::WORKTREES;
+use crate::git::fields;
+use crate::{Error, RepoPath, Repository};
+
+/// The commit to check out.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Visit<'a> {
+    /// The start of its folder's name.
+    pub name: String,
+    /// Its full id, as last heard.
+    pub commit: &'a str,
+    /// The remote's name or URL, to fetch from if the repository lacks that commit.
+    pub remote: &'a str,
+    /// The ref to fetch there.
+    pub reference: String,
+    /// Files and folders of these names, in any case and at any depth, are not written.
+    pub left_out: Vec<&'a str>,
+}
+
+impl Repository {
+    /// Returns a worktree on no branch, which an earlier call for the same name and commit may have made. No
+    /// branch or other checkout changes, and no hook runs.
+    pub fn visit(&self, visit: &Visit<'_>) -> Result<PathBuf, Error> {
+        let find = |revision: &str| {
+            self.git(&[
+                "rev-parse",
+                "--verify",
+                "--quiet",
+                "--end-of-options",
+                &format!("{revision}^{{commit}}"),
+            ])
+            .maybe()
+        };
+        let commit = match find(visit.commit)? {
+            Some(commit) => commit,
+            None => {
+                let local = format!("refs/towpath/visits/{}", visit.name);
+                let fetch = [
+                    "fetch",
+                    "--quiet",
+                    "--no-tags",
+                    "--no-write-fetch-head",
+                    "--no-recurse-submodules",
+                    "--refmap=",
+                    "--",
+                ];
+                let fetch =
+                    self.git(&fetch).args([visit.remote, &format!("+{}:{local}", visit.reference)]);
+                fetch.variable("GIT_TERMINAL_PROMPT", "0").without_hooks().done()?;
+                self.git(&["rev-parse", "--verify", &local]).id()?.to_string()
+            }
+        };
+        let layout = self.layout()?;
+        let folder = self
+            .project_folder(&layout)
+            .join(WORKTREES)
+            .join(format!("{}-{commit:.7}", visit.name));
+        let listed = layout.worktrees.iter().find(|own| own.path == folder);
+        if listed.is_some_and(|own| !own.is_missing) {
+            return Ok(folder);
+        }
+        self.exclude(WORKTREES.as_ref())?;
+        let add = self
+            .git(&["worktree", "add", "--quiet", "--detach", "--no-checkout"])
+            .args(listed.map(|_| "--force"));
+        add.arg("--").arg(&folder).arg(&commit).without_hooks().done()?;
+        self.fill(&folder, &visit.left_out).inspect_err(|_| {
+            _ = self.git(&["worktree", "remove", "--force", "--"]).arg(&folder).done();
+        })?;
+        Ok(folder)
+    }
+
+    /// What is left out is marked as skipped, so that git does not see it as deleted.
+    fn fill(&self, folder: &Path, left_out: &[&str]) -> Result<(), Error> {
+        let git = |arguments: &[&str]| self.git_in(folder, arguments).without_hooks();
+        git(&["read-tree", "HEAD"]).done()?;
+        let is_left_out = |path: &&[u8]| {
+            RepoPath::from_bytes(path)
+                .as_path()
+                .iter()
+                .any(|part| left_out.iter().any(|name| part.eq_ignore_ascii_case(name)))
+        };
+        let listing = git(&["ls-files", "-z"]).bytes()?;
+        let (skipped, written): (Vec<&[u8]>, Vec<&[u8]>) = fields(&listing).partition(is_left_out);
+        git(&["update-index", "--skip-worktree", "-z", "--stdin"]).feed(skipped.join(&0)).done()?;
+        git(&["checkout-index", "--index", "-z", "--stdin"]).feed(written.join(&0)).done()
+    }
+}

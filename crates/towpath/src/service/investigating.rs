@@ -1,0 +1,215 @@
+//! Opening the right agent on a pull request.
+
+use std::path::PathBuf;
+
+use towpath_catalog::{Filter, ResumeOptions};
+use towpath_handoff::{Manner, Note, NoteKind, investigation_command, investigation_prompt};
+use towpath_host::tmux::{Multiplexer, Pane};
+use towpath_merge_engine::{Unattended, Visit};
+use towpath_pr_queue::{Entry, Pull, Relationship, Remotes};
+use towpath_session_model::{Harness, Session, State};
+
+use super::{Launch, Reopened, StartOptions, TmuxChoice, Towpath};
+use crate::Error;
+use crate::documents::{Investigate, Investigation, SCHEMA_VERSION};
+
+/// What to look into. The default is the pull request that has waited longest, in a tmux window.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct InvestigateOptions {
+    /// Its number, `name#number`, `owner/name#number` or URL.
+    pub pull_request: Option<String>,
+    /// The harness of a new session. The default is the configured one, else the first that is installed.
+    pub harness: Option<Harness>,
+    /// The user's consent to someone else's agent settings, hooks and instructions.
+    pub trusts: bool,
+    /// Whether to make the checkout and give the command, and open no window.
+    pub only_describes: bool,
+}
+
+impl Towpath {
+    /// Finds the agent that is open on a pull request, else resumes the session that made it, else starts one in
+    /// a checkout of its head. Nothing is switched to: that is [`go_to`](Self::go_to).
+    pub fn investigate(&self, options: &InvestigateOptions) -> Result<Investigate, Error> {
+        let queue = self.stored_queue()?;
+        let entry = match &options.pull_request {
+            Some(name) => queue.find(name)?,
+            None if queue.health.fetched_at.is_none() => return Err(Error::NoQueue),
+            None => queue
+                .entries
+                .iter()
+                .find(|entry| entry.is_waiting())
+                .ok_or(Error::NothingWaiting)?,
+        };
+        let mut found = Investigate {
+            schema_version: SCHEMA_VERSION,
+            pull_request: entry.clone(),
+            action: Investigation::Found,
+            session: self.makers(std::slice::from_ref(entry)).remove(0).map(|maker| maker.session),
+            prompt: investigation_prompt(
+                entry,
+                &self.queue().unanswered(entry, &self.config.prs.settings())?,
+            ),
+            command: None,
+            pane: None,
+            note: None,
+            is_guarded: false,
+        };
+        if options.only_describes {
+            self.open_agent(&mut found, options)?;
+            return Ok(found);
+        }
+        // tmux allows two windows for one thing, so calls take turns from looking for one until it is marked.
+        let (tmux, _turn) = (
+            self.tmux()?,
+            towpath_store::wait_for_lock(&self.folders.state.join("investigations"))?,
+        );
+        let item = format!("{} {}", entry.pull.id, entry.turn.news_at);
+        if !self.find_agent(&mut found, &item)? {
+            self.open_agent(&mut found, options)?;
+        }
+        found.pane.iter().try_for_each(|pane| tmux.mark(pane, &item))?;
+        Ok(found)
+    }
+
+    /// An agent that is open gets the prompt unless it has had it since the last news.
+    fn find_agent(&self, found: &mut Investigate, item: &str) -> Result<bool, Error> {
+        let is_for_it = |pane: &Pane| {
+            pane.item.as_ref().is_some_and(|own| own.split(' ').next() == item.split(' ').next())
+        };
+        let marked = self.tmux()?.panes()?.into_iter().find(is_for_it);
+        let (pane, session) = self.look(|snapshot, view| {
+            let maker =
+                found.session.as_ref().and_then(|maker| snapshot.session(&maker.full_id()).ok());
+            let is_in_it = |session: &Session| {
+                view.pane_of(session)
+                    .zip(marked.as_ref())
+                    .is_some_and(|(own, marked)| own.id == marked.id)
+            };
+            match &marked {
+                Some(pane) => {
+                    (Some(pane.clone()), snapshot.running().into_iter().find(is_in_it).or(maker))
+                }
+                None => (maker.as_ref().and_then(|maker| view.pane_of(maker).cloned()), maker),
+            }
+        });
+        let is_in_a_terminal =
+            session.iter().flat_map(|own| &own.clients).any(|client| !client.can_rejoin);
+        if pane.is_none() && !is_in_a_terminal {
+            return Ok(false);
+        }
+        if let Some(session) = session
+            .as_ref()
+            .filter(|_| pane.as_ref().is_none_or(|pane| pane.item.as_deref() != Some(item)))
+        {
+            let mut note = Note::new(NoteKind::PullRequest, found.prompt.clone(), self.now());
+            note.session = Some(session.full_id());
+            found.note = Some(self.post_to_session(note, Manner::Paste)?);
+        }
+        (found.pane, found.session) = (pane, session);
+        Ok(true)
+    }
+
+    fn open_agent(
+        &self,
+        found: &mut Investigate,
+        options: &InvestigateOptions,
+    ) -> Result<(), Error> {
+        let Pull { name, .. } = &found.pull_request.pull;
+        let window_name = format!(
+            "#{} {}",
+            name.number,
+            name.repo.as_str().rsplit('/').next().unwrap_or_default()
+        );
+        let Some(session) = found.session.take().filter(|session| self.can_resume(session)) else {
+            return self.start_agent(found, options, &window_name);
+        };
+        let (id, mut resuming) = (session.full_id(), ResumeOptions::default());
+        resuming.prompt = Some(found.prompt.clone());
+        (found.action, found.session) = (Investigation::Resumed, Some(session));
+        if options.only_describes {
+            found.command = Some(self.resume(&id, &resuming)?.command);
+            return Ok(());
+        }
+        match self.reopen_named(&id, &resuming, &TmuxChoice::Window(None), Some(&window_name))? {
+            Reopened::InNewPane(resume, pane) => {
+                (found.command, found.pane) = (Some(resume.command), Some(pane))
+            }
+            Reopened::InPane(_, pane) => {
+                (found.action, found.pane) = (Investigation::Found, Some(pane))
+            }
+            Reopened::Here(_) => unreachable!("a window was asked for"),
+        }
+        Ok(())
+    }
+
+    /// This makes its worktree again if that is gone and its branch is not.
+    fn can_resume(&self, session: &Session) -> bool {
+        let recreate =
+            || self.recreate(&self.lost_worktree(&session.full_id()).ok()??, &Unattended).ok();
+        session.state != State::Expired
+            && (session.resume_cwd.as_ref().is_some_and(|folder| folder.is_dir())
+                || recreate().is_some())
+    }
+
+    fn start_agent(
+        &self,
+        found: &mut Investigate,
+        options: &InvestigateOptions,
+        window_name: &str,
+    ) -> Result<(), Error> {
+        let Entry { pull, turn, .. } = &found.pull_request;
+        let launch = if options.only_describes { Launch::Described } else { Launch::Window(None) };
+        let provider = self.harness_to_start(&StartOptions {
+            harness: options.harness.clone(),
+            launch,
+            ..StartOptions::default()
+        })?;
+        let (folder, remote) =
+            self.clone_of(pull).ok_or_else(|| Error::NoClone { repo: pull.name.repo.clone() })?;
+        let is_trusted = options.trusts || turn.relationship == Relationship::Author;
+
+        let mut visit = Visit::default();
+        visit.name = format!("{}-{}", if is_trusted { "pr" } else { "review" }, pull.name.number);
+        (visit.commit, visit.remote, visit.reference) =
+            (&pull.head_commit, &remote, format!("refs/pull/{}/head", pull.name.number));
+        // Leaving the files out also guards a later resume, and any other harness that is run there.
+        visit.left_out = self
+            .catalog
+            .providers()
+            .filter(|_| !is_trusted)
+            .flat_map(|own| own.project_files())
+            .copied()
+            .collect();
+        let checkout = self.repository(&folder)?.visit(&visit)?;
+        let command = investigation_command(provider, &checkout, &found.prompt, is_trusted)
+            .expect("it was chosen for being able to");
+        if !options.only_describes {
+            found.pane = Some(self.open_started(window_name, &command, None)?);
+        }
+        (found.action, found.command, found.is_guarded) =
+            (Investigation::Started, Some(command), !is_trusted);
+        Ok(())
+    }
+
+    /// The environment's repository, else the latest that a session was in, which has a remote for the pull
+    /// request's repository or for its fork. The second is what to fetch from.
+    fn clone_of(&self, pull: &Pull) -> Option<(PathBuf, String)> {
+        let sessions = self
+            .look(|snapshot, _| snapshot.list(&Filter::default()))
+            .map(|listing| listing.sessions)
+            .unwrap_or_default();
+        let folders = sessions
+            .iter()
+            .flat_map(|session| session.context.workspaces.iter().chain(&session.resume_cwd));
+        let (readers, mut tried) = (self.readers(), Vec::new());
+        [self.environment.cwd()].into_iter().chain(folders.map(PathBuf::as_path)).find_map(
+            |folder| {
+                let repository = self.repository_of(folder).filter(|own| !tried.contains(own))?;
+                tried.push(repository.clone());
+                let remote = Remotes::new(&self.programs, &readers).source_of(&repository, pull)?;
+                Some((repository, remote))
+            },
+        )
+    }
+}
