@@ -4,6 +4,8 @@ and Claude Code are all real."""
 from __future__ import annotations
 
 import json
+import os
+import signal
 import subprocess
 import sys
 from datetime import datetime, timedelta, timezone
@@ -26,7 +28,7 @@ TITLE = "Show Vec<T> & totals; #{pid} $(date)"
 def play(rig: Rig) -> None:
     with serve("towpath", HOME / ".local/github", HOME / ".local/github") as site:
         start_desktop(rig)
-        story(rig, site)
+        story(rig, site, start_dunst(rig))
 
 
 def start_desktop(rig: Rig) -> None:
@@ -39,12 +41,16 @@ def start_desktop(rig: Rig) -> None:
     bus = rig.write(HOME / "bus.xml", f"<busconfig><type>session</type><listen>unix:dir={HOME}</listen>{policy}</busconfig>")
     rig.env["DBUS_SESSION_BUS_ADDRESS"] = first_line("dbus-daemon", f"--config-file={bus}", "--print-address")
     rig.env["DISPLAY"] = ":" + first_line("Xvfb", "-displayfd", "1", "-nolisten", "tcp")
+
+
+def start_dunst(rig: Rig) -> subprocess.Popen[bytes]:
     settings = rig.write(HOME / "dunstrc", "[global]\nmarkup=full\nstack_duplicates=false\n")
-    subprocess.Popen(["dunst", "-conf", settings], env=rig.env, stderr=subprocess.DEVNULL)
+    dunst = subprocess.Popen(["dunst", "-conf", settings], env=rig.env, stderr=subprocess.DEVNULL)
     wait_for("dunst", lambda: subprocess.run(["dunstctl", "count"], env=rig.env, capture_output=True).returncode == 0)
+    return dunst
 
 
-def story(rig: Rig, site: Site) -> None:
+def story(rig: Rig, site: Site, dunst: subprocess.Popen[bytes]) -> None:
     def towpath(*arguments: str) -> Any:
         return json.loads(subprocess.run(["towpath", *arguments, "--json"], env=rig.env, cwd=repo, stdout=subprocess.PIPE).stdout)
 
@@ -148,6 +154,14 @@ def story(rig: Rig, site: Site) -> None:
     rig.sh("towpath daemon restart")
     passes(1)
     assert banners() == 1
+    os.kill(towpath("daemon", "status")["daemon"]["pid"], signal.SIGKILL)
+    rig.sh("towpath daemon restart")
+    passes(1)
+    assert banners() == 1
+    dunst.kill()
+    dunst.wait()
+    start_dunst(rig)
+    wait_for("the banner to be shown again", lambda: banners() == 1)
     happen(mine, do="review", threads={"totals.py": "Mended."})
     assert banners() == 0
 

@@ -19,7 +19,14 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn open(environment: &Environment, content: bool) -> Result<Self, Failure> {
-        let towpath = Towpath::open(environment, Options::default().with_content(content))?;
+        Self::with_options(environment, Options::default().with_content(content))
+    }
+
+    pub(crate) fn with_options(
+        environment: &Environment,
+        options: Options,
+    ) -> Result<Self, Failure> {
+        let towpath = Towpath::open(environment, options)?;
         if !towpath.has_content()
             && let Err(error) = towpath.forget_content()
         {

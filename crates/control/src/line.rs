@@ -49,6 +49,16 @@ impl Line {
         with_short_path(folder, UnixStream::connect).map(Self::from)
     }
 
+    /// The same end, for another thread to write to.
+    pub fn try_clone(&self) -> io::Result<Self> {
+        self.0.get_ref().try_clone().map(Self::from)
+    }
+
+    /// Ends the connection, for its clones too.
+    pub fn close(self) {
+        _ = self.0.get_ref().shutdown(std::net::Shutdown::Both);
+    }
+
     /// Gives up on a side that does not read.
     pub fn send(&mut self, message: &impl Serialize) -> Result<(), LineError> {
         let (stream, line) = (

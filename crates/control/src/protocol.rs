@@ -19,7 +19,7 @@ pub enum Command {
     Status,
     /// Has a pass begin, and asks for its [`Event::Pass`].
     Refresh,
-    /// Asks for the status, and then for every pass until the connection ends.
+    /// Asks for the status, and then for every pass until the client closes its end or sends more.
     Subscribe,
 }
 

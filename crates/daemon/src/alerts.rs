@@ -34,16 +34,14 @@ impl Desktop {
     /// What fails is tried again with the next pass.
     fn update(&mut self, notifier: &mut dyn Notifier, wanted: &Wanted) -> Result<(), NotifyError> {
         // In quiet hours a banner cannot be replaced, so one that is out of date goes.
-        let stays = |old: &Signal| {
-            wanted.signals.iter().any(|new| {
-                if wanted.is_quiet { new == old } else { new.banner.key == old.banner.key }
-            })
+        let stays = |new: &&Signal| {
+            !wanted.is_quiet || self.shown.get(&new.banner.key).is_some_and(|(old, _)| old == *new)
         };
-        for key in
-            Vec::from_iter(self.shown.extract_if(|_, (old, _)| !stays(old)).map(|(key, _)| key))
-        {
-            notifier.remove(&key)?;
-        }
+        let keys = Vec::from_iter(
+            wanted.signals.iter().filter(stays).map(|signal| signal.banner.key.as_str()),
+        );
+        self.shown.retain(|key, _| keys.contains(&key.as_str()));
+        notifier.keep_only(&keys)?;
         for signal in wanted.signals.iter().filter(|_| !wanted.is_quiet) {
             let is_recent =
                 |at| wanted.remind_after.is_none_or(|after| wanted.now.since(at) < after);
@@ -77,27 +75,25 @@ pub(crate) fn deliver(
     report(&notifier, None);
     while let Ok(first) = passes.recv() {
         let wanted = passes.try_iter().last().unwrap_or(first);
-        // The user may have logged in since.
-        notifier = notifier.or_else(|_| detect());
+        // The user may have logged in since, or logged out and in again.
+        if notifier.as_ref().map_or(true, |own| own.is_gone()) {
+            (notifier, desktop) = (detect(), Desktop::default());
+        }
         let failure = notifier
             .as_mut()
             .ok()
             .and_then(|notifier| desktop.update(&mut **notifier, &wanted).err());
-        report(&notifier, failure.clone());
-        if let Some(failure) = failure {
-            (notifier, desktop) = (Err(failure), Desktop::default());
-        }
+        report(&notifier, failure);
     }
-    if let Ok(notifier) = &mut notifier {
-        _ = desktop.shown.keys().try_for_each(|key| notifier.remove(key));
-    }
+    _ = notifier.and_then(|mut notifier| notifier.keep_only(&[]));
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    struct Log(String);
+    #[derive(Default)]
+    struct Log(String, Vec<String>);
 
     impl Notifier for Log {
         fn name(&self) -> String {
@@ -106,18 +102,24 @@ mod tests {
 
         fn show(&mut self, banner: &Banner) -> Result<(), NotifyError> {
             self.0 += &format!("+{}", banner.title);
+            self.1.retain(|key| *key != banner.key);
+            self.1.push(banner.key.clone());
             Ok(())
         }
 
-        fn remove(&mut self, key: &str) -> Result<(), NotifyError> {
-            self.0 += &format!("-{key}");
+        fn keep_only(&mut self, keys: &[&str]) -> Result<(), NotifyError> {
+            self.0.extend(
+                self.1
+                    .extract_if(.., |key| !keys.contains(&key.as_str()))
+                    .map(|key| format!("-{key}")),
+            );
             Ok(())
         }
     }
 
     #[test]
     fn a_banner_follows_the_state_and_alerts_only_for_news_or_a_reminder() {
-        let mut desktop = Desktop::default();
+        let (mut desktop, mut log) = (Desktop::default(), Log::default());
         for (minute, titles, is_quiet, expected) in [
             (0, "a1", false, "+a1"),
             (59, "a1", false, ""),
@@ -135,7 +137,7 @@ mod tests {
                 titles.split_terminator(' ').map(signal).collect(),
                 Timestamp::from_unix_millis(minute * 60_000),
             );
-            let mut log = Log(String::new());
+            log.0.clear();
             desktop
                 .update(
                     &mut log,

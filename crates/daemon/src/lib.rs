@@ -13,7 +13,7 @@ mod supervisor;
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use towpath::Towpath;
@@ -50,7 +50,7 @@ impl StartError {
 /// A home's one daemon. It stops being that when it is dropped, or its process ends.
 pub struct Daemon {
     towpath: Towpath,
-    _lock: File,
+    lock: File,
 }
 
 impl Daemon {
@@ -59,7 +59,7 @@ impl Daemon {
         let path = towpath.daemon_folder().join(LOCK);
         let lock = open_private(&path).map_err(StartError::at(&path))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { towpath, _lock: lock }),
+            Ok(()) => Ok(Self { towpath, lock }),
             Err(TryLockError::WouldBlock) => Err(StartError::AlreadyRunning),
             Err(TryLockError::Error(source)) => Err(StartError::at(&path)(source)),
         }
@@ -70,9 +70,12 @@ impl Daemon {
         &self,
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> Result<Queue, towpath::Error> {
-        let (started, deadline) =
-            (std::time::Instant::now(), self.towpath.daemon_settings().pass_deadline);
-        self.towpath.fetch_queue(&|| is_cancelled() || started.elapsed() > deadline)
+        self.towpath.fetch_queue(is_cancelled)
+    }
+
+    /// Once its home is deleted, nothing can stop it, and nothing keeps a second from starting.
+    fn has_its_lock(&self) -> bool {
+        self.lock.metadata().is_ok_and(|file| file.nlink() > 0)
     }
 }
 

@@ -91,9 +91,10 @@ impl Daemon {
         let (for_clients, for_banners, wake) =
             (Arc::clone(&shared), Arc::clone(&shared), setup.stopper.wake.clone());
         thread::spawn(move || server::serve(&listener, &for_clients, &wake));
-        let environment = setup.environment.clone();
-        let detect =
-            move || notify::detect(&environment.programs(), |name| environment.variable(name));
+        let (environment, memory) = (setup.environment.clone(), folder.join("banners"));
+        let detect = move || {
+            notify::detect(&environment.programs(), &memory, |name| environment.variable(name))
+        };
         let notifier = thread::spawn(move || alerts::deliver(&wanted, &for_banners, detect));
 
         let now = Instant::now();
@@ -107,7 +108,9 @@ impl Daemon {
             sessions_due: now,
         };
         poller.poll(on_pass);
-        _ = fs::remove_file(socket);
+        if poller.daemon.has_its_lock() {
+            _ = fs::remove_file(socket);
+        }
         drop(poller.banners);
         _ = notifier.join();
         Ok(())
@@ -117,8 +120,11 @@ impl Daemon {
 impl Poller<'_> {
     fn poll(&mut self, on_pass: &dyn Fn(&str)) {
         let mut askers = Vec::new();
-        while !self.setup.stopper.is_stopped.load(Relaxed) {
+        while !self.setup.stopper.is_stopped.load(Relaxed) && self.daemon.has_its_lock() {
             let report = self.pass(!askers.is_empty());
+            if self.setup.stopper.is_stopped.load(Relaxed) {
+                return;
+            }
             let line = log::line(&report);
             // A full disk must not end the polling, and the line is still in the status.
             _ = log::append(&self.daemon.towpath.daemon_folder(), &line);
@@ -159,8 +165,11 @@ impl Poller<'_> {
 
         let fetches = is_asked_for || started >= self.fetch_due;
         self.shared.status().next_fetch_at.take_if(|_| fetches);
-        let queue =
-            if fetches { towpath.fetch_queue(&is_cancelled) } else { towpath.stored_queue() };
+        let queue = if fetches {
+            towpath.fetch_queue(&|| is_stopped.load(Relaxed))
+        } else {
+            towpath.stored_queue()
+        };
         let queue = queue.map_err(|error| report.errors.push(error.to_string())).ok();
         let problems = queue.iter().flat_map(|queue| &queue.health.problems);
         report

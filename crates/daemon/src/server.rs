@@ -2,7 +2,7 @@
 
 use std::os::unix::net::UnixListener;
 use std::sync::mpsc::{self, Sender, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ const BACKLOG: usize = 16;
 #[derive(Default)]
 pub(crate) struct Shared {
     status: Mutex<Status>,
-    subscribers: Mutex<Vec<SyncSender<PassReport>>>,
+    subscribers: Mutex<Vec<Weak<SyncSender<PassReport>>>>,
 }
 
 impl Shared {
@@ -28,12 +28,14 @@ impl Shared {
         self.status.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn subscribers(&self) -> MutexGuard<'_, Vec<SyncSender<PassReport>>> {
+    fn subscribers(&self) -> MutexGuard<'_, Vec<Weak<SyncSender<PassReport>>>> {
         self.subscribers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn publish(&self, report: &PassReport) {
-        self.subscribers().retain(|subscriber| subscriber.try_send(report.clone()).is_ok());
+        self.subscribers().retain(|subscriber| {
+            subscriber.upgrade().is_some_and(|own| own.try_send(report.clone()).is_ok())
+        });
     }
 }
 
@@ -78,19 +80,36 @@ fn converse(line: &mut Line, shared: &Shared, wake: &Sender<Wake>) -> Result<(),
             Err(LineError::Closed) => return Ok(()),
             command => command.map_err(|error| error.to_string())?,
         };
-        let (sender, reports) = mpsc::sync_channel(BACKLOG);
         match command {
-            Command::Refresh => _ = wake.send(Wake::Refresh(sender)),
-            Command::Subscribe => shared.subscribers().push(sender),
-            _ => drop(sender),
-        }
-        if command != Command::Refresh {
-            let status = shared.status().clone();
-            send(line, Event::Status(status))?;
-        }
-        reports.into_iter().try_for_each(|report| send(line, Event::Pass(report)))?;
-        if command == Command::Subscribe {
-            return Err("it was not reading its events".to_owned());
+            Command::Subscribe => return follow(line, shared),
+            Command::Refresh => {
+                let (asker, answer) = mpsc::sync_channel(1);
+                _ = wake.send(Wake::Refresh(asker));
+                send(line, Event::Pass(answer.recv().map_err(|_| "it is stopping")?))?;
+            }
+            _ => {
+                let status = shared.status().clone();
+                send(line, Event::Status(status))?;
+            }
         }
     }
+}
+
+/// Only reading shows at once that a subscriber has gone, so a second thread writes.
+fn follow(line: &mut Line, shared: &Shared) -> Result<(), String> {
+    let (mut writer, (sender, reports)) =
+        (line.try_clone().map_err(|error| error.to_string())?, mpsc::sync_channel(BACKLOG));
+    let sender = Arc::new(sender);
+    shared.subscribers().push(Arc::downgrade(&sender));
+    let status = Event::Status(shared.status().clone());
+    let write = move || {
+        _ = [status]
+            .into_iter()
+            .chain(reports.into_iter().map(Event::Pass))
+            .try_for_each(|event| writer.send(&event));
+        writer.close();
+    };
+    thread::Builder::new().spawn(write).map_err(|error| error.to_string())?;
+    _ = line.receive::<Command>(None);
+    Ok(())
 }

@@ -99,9 +99,11 @@ impl<'a> Supervisor<'a> {
 
     /// Has it start at each login, and starts it now in place of any that is running.
     pub fn install(&self) -> Result<Started, SuperviseError> {
-        self.service(Manager::NATIVE)?.install(&self.environment.programs())?;
+        let (service, programs) = (self.service(Manager::NATIVE)?, self.environment.programs());
+        service.install(&programs)?;
         self.stop()?;
-        self.start()
+        service.start(&programs)?;
+        self.wait_for_it(None).map(Started::ByManager)
     }
 
     /// Stops it, and returns the file that was deleted, if there was one.
@@ -142,11 +144,10 @@ impl<'a> Supervisor<'a> {
         // The manager knows nothing of one that was started by hand.
         self.installed().iter().for_each(|service| _ = service.stop(&self.environment.programs()));
         if let Some(running) = self.pid() {
-            _ = running
-                .try_into()
-                .ok()
-                .and_then(Pid::from_raw)
-                .map(|pid| kill_process(pid, Signal::TERM));
+            _ =
+                running.try_into().ok().and_then(Pid::from_raw).map(|pid| {
+                    [Signal::TERM, Signal::CONT].map(|signal| kill_process(pid, signal))
+                });
             eventually(|| (self.pid() != Some(running)).then_some(()))
                 .ok_or(SuperviseError::Stuck(running))?;
         }
@@ -189,8 +190,10 @@ impl<'a> Supervisor<'a> {
             .map(|path| ("PATH", path.into()));
         let folders =
             FOLDERS.into_iter().filter_map(|name| Some((name, self.environment.path(name)?)));
+        let zone = self.environment.variable("TZ").map(|zone| ("TZ", zone.into()));
         folders
             .chain(search)
+            .chain(zone)
             .map(|(name, path): (_, PathBuf)| {
                 (name.to_owned(), path.to_string_lossy().into_owned())
             })

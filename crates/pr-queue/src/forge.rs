@@ -36,6 +36,11 @@ pub trait Forge: Sync {
     /// Those of any state that were opened from a branch of a repository, to that or to its parent.
     fn pulls_from(&self, repository: &RepoName, branch: &str) -> Found<Pull>;
 
+    /// Whether its caller has asked it to stop. Its failures are then no news, and are not stored.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+
     /// How much of the hour's rate limit was left at the last answer.
     fn points_left(&self) -> Option<u32> {
         None

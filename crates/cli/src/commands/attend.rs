@@ -38,6 +38,9 @@ pub(super) fn investigate(
             "it is someone else's, so its agent settings, hooks and instruction files are left out; --trust keeps them",
         );
     }
+    if arguments.trust && found.action == Investigation::Found {
+        output::hint("--trust does not change an agent that is open; close it first");
+    }
     if let Some(note) = &found.note {
         output::hint(match (note.state, &note.reason) {
             (NoteState::Waiting, Some(reason)) => {

@@ -1,8 +1,8 @@
 use std::path::Path;
 
-use towpath::Environment;
 use towpath::documents::DaemonStatus;
 use towpath::host::service::Manager;
+use towpath::{Environment, Options};
 use towpath_daemon::{Daemon, Setup, StartError, Started, Supervisor};
 
 use super::sheet::Sheet;
@@ -15,9 +15,20 @@ use crate::{output, style, when};
 
 pub(super) fn run(
     environment: &Environment,
-    context: Context,
+    content: bool,
     command: DaemonCommand,
 ) -> Result<(), Failure> {
+    let options = Options::default().with_content(content);
+    // A daemon outlives a mistake in its configuration, and must still be seen to and stopped.
+    let context = match command {
+        DaemonCommand::Stop
+        | DaemonCommand::Status(_)
+        | DaemonCommand::Logs { .. }
+        | DaemonCommand::Uninstall => {
+            Context::with_options(environment, options.tolerating_bad_config())?
+        }
+        _ => Context::with_options(environment, options)?,
+    };
     let program = context.own_program();
     let supervisor = Supervisor::new(environment, &context.towpath, &program);
     match command {
@@ -53,7 +64,7 @@ pub(super) fn run(
             announce(started?)
         }
         DaemonCommand::Uninstall => output::text(&match supervisor.uninstall()? {
-            Some(file) => format!("Stopped the daemon, and deleted {}.\n", context.path(&file)),
+            Some(file) => format!("Deleted {}. The daemon is not running.\n", context.path(&file)),
             None => "The daemon was not installed.\n".to_owned(),
         }),
         DaemonCommand::Logs { lines } => match supervisor.logs(lines) {
@@ -109,6 +120,9 @@ fn poll(
 fn fetch_once(environment: &Environment, context: Context, json: bool) -> Result<(), Failure> {
     let (content, interrupt) = (context.towpath.has_content(), Interrupt::catch());
     let queue = claim(context)?.fetch_once(&|| interrupt.has_come())?;
+    if interrupt.has_come() {
+        return Err(Failure::new("interrupted, and the queue is as it was"));
+    }
     let (total, stale) =
         (queue.entries.len(), queue.entries.iter().filter(|entry| entry.stale).count());
     if json {

@@ -68,7 +68,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Remove(arguments) => remove::run(&context()?, &arguments),
         Command::Undo(format) => landing::merge::undo(&context()?, &format),
         Command::Prs(arguments) => prs::run(&context()?, &arguments),
-        Command::Daemon(command) => daemon::run(&environment, context()?, command),
+        Command::Daemon(command) => daemon::run(&environment, content, command),
         Command::Investigate(arguments) => attend::investigate(&context()?, arguments),
         Command::Next(arguments) => attend::next(&context()?, &arguments),
         Command::Doctor(format) => doctor::run(&context()?, &format),

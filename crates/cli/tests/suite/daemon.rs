@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use insta::assert_snapshot;
@@ -159,7 +159,23 @@ fn a_pass_that_hangs_holds_up_neither_the_status_nor_a_stop() {
     assert!(project.run(&["daemon", "run", "--once"]).contains("had not answered"));
     let daemon = Running::start(project, 3600);
     assert_eq!(daemon.status()["daemon"]["passes"], 0);
+    let before = daemon.status()["queue"].clone();
+    daemon.0.world.home.file("towpath/config.toml", "[daemon");
     assert!(daemon.0.run(&["daemon", "stop"]).starts_with("Stopped"));
+    assert_eq!(daemon.status()["queue"], before);
+}
+
+#[test]
+fn a_daemon_whose_home_is_deleted_ends() {
+    let project = Project::new().with_queue();
+    project.world.home.file("towpath/config.toml", "[daemon]\ninterval_seconds = 1");
+    let mut daemon = project.command(&["daemon", "run"]).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(daemon.stderr.take().unwrap()).lines();
+    assert!(log.next().unwrap().unwrap().contains("pass ok"));
+    fs::remove_dir_all(project.world.home.path().join("towpath/state/daemon")).unwrap();
+    let later_passes = log.take(3).count();
+    _ = daemon.kill().and_then(|()| daemon.wait());
+    assert!(later_passes < 3);
 }
 
 #[test]
@@ -180,6 +196,12 @@ fn no_client_can_hold_up_another() {
         // A socket that is closed with input unread ends with an error.
         _ = daemon.send(&text).read_to_end(&mut said);
         assert!(String::from_utf8_lossy(&said).contains(answer), "{answer}");
+    }
+    for _ in 0..200 {
+        assert_eq!(
+            daemon.send(&format!("{HELLO}{{\"command\":\"subscribe\"}}\n")).lines().take(2).count(),
+            2
+        );
     }
     let events = daemon.send(&format!("{HELLO}{{\"command\":\"subscribe\"}}\n")).lines();
     let mut events = events.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
@@ -218,9 +240,7 @@ fn the_service_has_absolute_paths_and_no_token() {
             && text.contains(&format!("PATH={}/bin", home.display()))
             && !text.contains("secret")
     );
-    assert!(
-        daemon.0.run(&["daemon", "uninstall"]).starts_with("Stopped the daemon") && !unit.exists()
-    );
+    assert!(daemon.0.run(&["daemon", "uninstall"]).starts_with("Deleted") && !unit.exists());
     assert_eq!(
         fs::read_to_string(home.join("told")).unwrap().replace('\n', " "),
         "daemon-reload enable stop start stop disable daemon-reload "

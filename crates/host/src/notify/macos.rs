@@ -1,5 +1,7 @@
 //! terminal-notifier, else osascript.
 
+use std::collections::BTreeSet;
+
 use super::{Banner, DEADLINE, Notifier, NotifyError};
 use crate::Programs;
 
@@ -13,7 +15,10 @@ const SCRIPT: [&str; 7] = [
     "--",
 ];
 
-struct TerminalNotifier(Programs);
+struct TerminalNotifier {
+    programs: Programs,
+    groups: BTreeSet<String>,
+}
 
 /// It can neither replace a banner nor take one away, and a click does nothing.
 struct Osascript(Programs);
@@ -27,7 +32,9 @@ pub(super) fn detect(programs: &Programs) -> Result<Box<dyn Notifier>, NotifyErr
 
 fn choose(programs: &Programs) -> Result<Box<dyn Notifier>, NotifyError> {
     match ["terminal-notifier", "osascript"].map(|name| programs.find(name).is_some()) {
-        [true, _] => Ok(Box::new(TerminalNotifier(programs.clone()))),
+        [true, _] => {
+            Ok(Box::new(TerminalNotifier { programs: programs.clone(), groups: BTreeSet::new() }))
+        }
         [_, true] => Ok(Box::new(Osascript(programs.clone()))),
         _ => Err(NotifyError("neither terminal-notifier nor osascript is on the PATH".to_owned())),
     }
@@ -48,16 +55,22 @@ impl Notifier for TerminalNotifier {
             ("-execute", Vec::from_iter(words).join(" ")),
         ];
         let options = options.into_iter().filter(|(_, value)| !value.is_empty());
+        self.groups.insert(banner.key.clone());
         run(
-            &self.0,
+            &self.programs,
             "terminal-notifier",
             options.flat_map(|(option, value)| [option.to_owned(), value]),
         )
         .map(drop)
     }
 
-    fn remove(&mut self, key: &str) -> Result<(), NotifyError> {
-        run(&self.0, "terminal-notifier", ["-remove", key].map(str::to_owned)).map(drop)
+    fn keep_only(&mut self, keys: &[&str]) -> Result<(), NotifyError> {
+        for group in self.groups.clone().into_iter().filter(|group| !keys.contains(&group.as_str()))
+        {
+            run(&self.programs, "terminal-notifier", ["-remove".to_owned(), group.clone()])?;
+            self.groups.remove(&group);
+        }
+        Ok(())
     }
 }
 
@@ -78,7 +91,7 @@ impl Notifier for Osascript {
         .map(drop)
     }
 
-    fn remove(&mut self, _: &str) -> Result<(), NotifyError> {
+    fn keep_only(&mut self, _: &[&str]) -> Result<(), NotifyError> {
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod freedesktop;
 mod macos;
 
 use std::ffi::OsStr;
+use std::path::Path;
 use std::time::Duration;
 
 use towpath_session_model::{Timestamp, is_unsafe_character};
@@ -62,13 +63,20 @@ pub trait Notifier: Send {
     /// Shows one, in place of any with its key.
     fn show(&mut self, banner: &Banner) -> Result<(), NotifyError>;
 
-    /// Takes one away, where that can be done.
-    fn remove(&mut self, key: &str) -> Result<(), NotifyError>;
+    /// Takes away all of its banners but those with these keys, where that can be done.
+    fn keep_only(&mut self, keys: &[&str]) -> Result<(), NotifyError>;
+
+    /// True once what it was showing them with has ended, and taken them with it. Detect another then.
+    fn is_gone(&self) -> bool {
+        false
+    }
 }
 
-/// The notifier of the desktop session that the user is logged in to. `variable` reads the environment.
+/// The notifier of the desktop session that the user is logged in to. `variable` reads the environment, and
+/// `memory` is a file through which it takes over the banners of one that was killed.
 pub fn detect<'v>(
     programs: &Programs,
+    memory: &Path,
     variable: impl Fn(&str) -> Option<&'v OsStr>,
 ) -> Result<Box<dyn Notifier>, NotifyError> {
     if cfg!(target_os = "macos") {
@@ -82,7 +90,7 @@ pub fn detect<'v>(
         NotifyError("this is no desktop session: it has no session bus".to_owned())
     })?;
     let has_display = text("DISPLAY").or(text("WAYLAND_DISPLAY")).is_some();
-    Ok(Box::new(freedesktop::Service::connect(&bus, has_display, programs)?))
+    Ok(Box::new(freedesktop::Service::connect(&bus, has_display, programs, memory)?))
 }
 
 /// The minutes since midnight on this machine's clock, if its time zone is known.

@@ -8,6 +8,7 @@ mod wire;
 
 use std::sync::atomic::AtomicU32;
 use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -29,6 +30,7 @@ pub struct GitHub<'a> {
     readers: &'a Readers,
     clock: &'a (dyn Fn() -> Timestamp + Sync),
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
+    ends_at: Option<Instant>,
     stopped: OnceLock<Problem>,
     give_ups: AtomicU32,
     points_left: Mutex<Option<u32>>,
@@ -42,13 +44,28 @@ impl<'a> GitHub<'a> {
         clock: &'a (dyn Fn() -> Timestamp + Sync),
     ) -> Self {
         let (stopped, give_ups, points_left) = Default::default();
-        Self { programs, readers, clock, is_cancelled: &|| false, stopped, give_ups, points_left }
+        Self {
+            programs,
+            readers,
+            clock,
+            is_cancelled: &|| false,
+            ends_at: None,
+            stopped,
+            give_ups,
+            points_left,
+        }
     }
 
     /// Ends the request in hand, and makes no more, once this says so.
     #[must_use]
     pub fn until(self, is_cancelled: &'a (dyn Fn() -> bool + Sync)) -> Self {
         Self { is_cancelled, ..self }
+    }
+
+    /// Gives all of its requests together this long.
+    #[must_use]
+    pub fn within(self, deadline: Duration) -> Self {
+        Self { ends_at: Instant::now().checked_add(deadline), ..self }
     }
 
     fn ask<T: DeserializeOwned>(
@@ -73,15 +90,17 @@ impl<'a> GitHub<'a> {
             DISTURBING.iter().fold(&mut gh, |gh, name| gh.env_remove(name));
             gh.env("GH_NO_UPDATE_NOTIFIER", "1").env("GH_PROMPT_DISABLED", "1").current_dir("/");
             let input = towpath_host::input_for(&gh, request.as_bytes())?;
-            towpath_host::run_until(&mut gh, input, self.readers.deadline, self.is_cancelled)
+            let is_over =
+                || (self.is_cancelled)() || self.ends_at.is_some_and(|end| Instant::now() > end);
+            towpath_host::run_until(&mut gh, input, self.readers.deadline, &is_over)
         };
         let output = run().map_err(|error| match error {
             RunError::NotFound { .. } => Problem::no_gh(),
             RunError::TimedOut { deadline, .. } => Problem::timed_out(deadline),
             RunError::Cancelled { .. } => Problem::new(
                 ProblemKind::TimedOut,
-                "GitHub had not answered when the work was stopped",
-                "try again",
+                "GitHub had not answered when the time for the pass was up",
+                "try again, or raise `pass_timeout_seconds` under [daemon]",
             ),
             error => Problem::other(error),
         })?;

@@ -169,6 +169,10 @@ impl Forge for GitHub<'_> {
         all
     }
 
+    fn is_cancelled(&self) -> bool {
+        (self.is_cancelled)()
+    }
+
     fn points_left(&self) -> Option<u32> {
         *self.points_left.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -83,6 +83,9 @@ pub(super) fn run(
             health.problems.push(problem);
         }
     }
+    if forge.is_cancelled() {
+        return Ok(());
+    }
     health.points_left = forge.points_left().or(health.points_left);
     cache.obey(&mut health.problems, now)?;
     cache.at_once(|| {

@@ -121,7 +121,11 @@ impl Towpath {
             name.number,
             name.repo.as_str().rsplit('/').next().unwrap_or_default()
         );
-        let Some(session) = found.session.take().filter(|session| self.can_resume(session)) else {
+        let Some(session) = found
+            .session
+            .take()
+            .filter(|session| is_trusted(&found.pull_request, options) && self.can_resume(session))
+        else {
             return self.start_agent(found, options, &window_name);
         };
         let (id, mut resuming) = (session.full_id(), ResumeOptions::default());
@@ -158,7 +162,7 @@ impl Towpath {
         options: &InvestigateOptions,
         window_name: &str,
     ) -> Result<(), Error> {
-        let Entry { pull, turn, .. } = &found.pull_request;
+        let pull = &found.pull_request.pull;
         let launch = if options.only_describes { Launch::Described } else { Launch::Window(None) };
         let provider = self.harness_to_start(&StartOptions {
             harness: options.harness.clone(),
@@ -167,7 +171,7 @@ impl Towpath {
         })?;
         let (folder, remote) =
             self.clone_of(pull).ok_or_else(|| Error::NoClone { repo: pull.name.repo.clone() })?;
-        let is_trusted = options.trusts || turn.relationship == Relationship::Author;
+        let is_trusted = is_trusted(&found.pull_request, options);
 
         let mut visit = Visit::default();
         visit.name = format!("{}-{}", if is_trusted { "pr" } else { "review" }, pull.name.number);
@@ -212,4 +216,9 @@ impl Towpath {
             },
         )
     }
+}
+
+/// A session that once committed to someone else's pull request would be resumed among their settings too.
+fn is_trusted(entry: &Entry, options: &InvestigateOptions) -> bool {
+    options.trusts || entry.turn.relationship == Relationship::Author
 }

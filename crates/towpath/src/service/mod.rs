@@ -30,7 +30,7 @@ use towpath_host::Programs;
 use towpath_host::tmux::{Multiplexer, Tmux};
 use towpath_provider_claude::{self as claude, ClaudeProvider};
 use towpath_provider_codex::{self as codex, CodexProvider};
-use towpath_session_model::{ProcessTable, Provider, Session, Timestamp, Warning};
+use towpath_session_model::{ProcessTable, Provider, Session, Timestamp, Warning, WarningKind};
 
 use crate::config::Config;
 use crate::environment::Folders;
@@ -52,6 +52,7 @@ const GIT_FRESHNESS: Duration = Duration::from_secs(15);
 #[derive(Default)]
 pub struct Options {
     content: bool,
+    tolerates_bad_config: bool,
     providers: Vec<Box<dyn Provider>>,
 }
 
@@ -61,6 +62,13 @@ impl Options {
     #[must_use]
     pub fn with_content(self, content: bool) -> Self {
         Self { content, ..self }
+    }
+
+    /// Makes a configuration that cannot be read a warning, and uses the defaults. Those may not be what the user
+    /// wants, so this is for work that no setting bears on.
+    #[must_use]
+    pub fn tolerating_bad_config(self) -> Self {
+        Self { tolerates_bad_config: true, ..self }
     }
 
     /// Adds a harness to Claude Code and Codex.
@@ -99,7 +107,12 @@ impl Towpath {
     pub fn open(environment: &Environment, options: Options) -> Result<Self, Error> {
         let folders = environment.folders()?;
         let config_file = folders.config.join("config.toml");
-        let (mut config, config_warnings) = Config::load(&config_file)?;
+        let (mut config, config_warnings) = match Config::load(&config_file) {
+            Err(Error::Config { path, problem }) if options.tolerates_bad_config => {
+                (Config::default(), vec![Warning::new(WarningKind::Config, path, problem)])
+            }
+            loaded => loaded?,
+        };
         let content = options.content && config.privacy.content;
 
         let claude = match environment.path(claude::ROOT_VARIABLE) {

@@ -42,7 +42,9 @@ impl Towpath {
     /// Makes one pass over GitHub and stores it. This is the daemon's call: the caller must hold its lock.
     pub fn fetch_queue(&self, is_cancelled: &(dyn Fn() -> bool + Sync)) -> Result<Queue, Error> {
         let (readers, clock) = (self.readers(), || self.now());
-        let github = GitHub::new(&self.programs, &readers, &clock).until(is_cancelled);
+        let github = GitHub::new(&self.programs, &readers, &clock)
+            .until(is_cancelled)
+            .within(self.daemon_settings().pass_deadline);
         Ok(self.queue().refresh(&github, &self.config.prs.settings(), self.now())?)
     }
 
