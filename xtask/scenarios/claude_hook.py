@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mock_api import bash, tool
+from mock_api import bash, pause, tool
 
 sys.path.append(str(Path(__file__).parent))
 from trees import Tree, marked, marks
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from run import Rig
 
 COMMIT = "git add -A && git commit -qm Rules"
+# The client writes its transcript a moment late, and only the mock answers faster than that.
+THINKING = pause(2)
 
 
 def play(rig: Rig) -> None:
@@ -47,7 +49,7 @@ def play(rig: Rig) -> None:
     terminal.ask("Go on", "Going on.")
     assert sorted(sent()) == ["CLAUDE.md", "edited"], sent()
 
-    rig.headless(str(top), "Branch off", read_api, "Done.", flags=("--resume", session, "--fork-session"))
+    rig.headless(str(top), "Branch off", [THINKING, read_api], "Done.", flags=("--resume", session, "--fork-session"))
     assert sent().count("edited") == 1, sent()
     rig.write(top / "api/AGENTS.md", "RULE<edited again>")
     terminal.send("/clear", 3)
@@ -75,5 +77,5 @@ def play(rig: Rig) -> None:
     terminal.ask("Work widely", *reads, tool("Write", file_path=f"{top}/web/new.py", content=""), "Done.")
     assert sorted(sent()) == sorted(rules), sent()
     terminal.send("/compact", 5)
-    terminal.ask("Carry on", tool("Read", file_path=f"{top}/old/code.py"), "Done.")
+    terminal.ask("Carry on", [THINKING, tool("Read", file_path=f"{top}/old/code.py")], "Done.")
     assert sorted(sent()) == sorted(rules), sent()

@@ -52,7 +52,7 @@ def play(rig: Rig) -> None:
     assert shown["session"]["branch"] == "fix", shown
     assert [(commit["sha"], commit["relation"]) for commit in shown["evidence"]["commits"]] == [(made, "created")], shown
 
-    reopened = rig.open(web, "resume", short_id, program="towpath")
+    reopened = rig.open(web, "resume", short_id, "--no-tmux", program="towpath")
     reopened.see("Commit on a branch")
     assert os.readlink(f"/proc/{reopened.pid}/cwd") == api
     reopened.ask("Carry on", "Carrying on.")

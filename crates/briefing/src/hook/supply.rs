@@ -142,7 +142,8 @@ impl Step<'_> {
             instructions.restore(&Starts, &saved.instructions)?;
             had = if saved.instructions.is_of(workspace) { saved.had } else { had };
         }
-        if had.inherits && call.occasion != Occasion::Forked {
+        let is_written = call.transcript.as_ref().is_some_and(|path| path.exists());
+        if had.inherits && is_written && call.occasion != Occasion::Forked {
             had.inherits = false;
             for path in Context::read(call, hook.rules, Reach::Whole).by_hook {
                 instructions.touch(&Starts, &path)?;

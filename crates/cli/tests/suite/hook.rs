@@ -169,6 +169,7 @@ fn a_fork_keeps_what_its_parent_was_given() {
     let given =
         client.call(json!({ "session_id": "parent", "tool_input": { "file_path": "api/file" } }));
     assert_eq!(client.start("fork"), NONE);
+    assert_eq!(client.read("file"), NONE);
     client.attach(&given);
     let transcript = client.project.world.home.path().join("transcript.jsonl");
     towpath_testkit::append(&transcript, format!("{}\n", " ".repeat(3 << 20)));
