@@ -10,7 +10,7 @@ use super::call::Call;
 use super::wording::supplied_in;
 
 /// This keeps the hook quick in a transcript of any size. What it misses is only supplied once more.
-const TAIL_BYTES: u64 = 2 << 20;
+const TAIL_BYTES: u64 = 256 << 10;
 
 #[derive(Clone, Copy)]
 pub(super) enum Reach {
