@@ -43,6 +43,7 @@ mod listing;
 mod lookup;
 mod makers;
 mod placing;
+mod pulse;
 mod resume;
 mod roster;
 mod scan;
@@ -51,6 +52,7 @@ mod snapshot;
 mod who;
 
 use std::io;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use towpath_git_evidence::{Repositories, WorkRefPatterns};
@@ -63,7 +65,9 @@ pub use health::StoreHealth;
 pub use listing::Listing;
 pub use lookup::LookupError;
 pub use makers::Made;
+pub use pulse::{Pulse, Watchlist};
 pub use resume::{ResumeError, ResumeOptions};
+pub use scan::Reading;
 pub use search::{Field, Hit, Hits, SearchError, Snippet, SnippetPart};
 pub use snapshot::Snapshot;
 pub use who::{Attribution, Involved, Involvement, WhoError};
@@ -107,6 +111,12 @@ impl Catalog {
         now: Timestamp,
     ) -> Snapshot<'a> {
         Snapshot::take(self, processes, repositories, now)
+    }
+
+    /// Reads what is new into the cache, which the next snapshot would do without a word. `on_progress`
+    /// hears of each file, from several threads. If it breaks, what has been read is kept.
+    pub fn catch_up(&self, on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync)) {
+        scan::Scanner::new(self).scan_once(on_progress);
     }
 
     /// Deletes whatever prompts, replies and titles a catalog with content on has cached.

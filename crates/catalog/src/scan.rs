@@ -2,7 +2,9 @@
 
 use std::cmp::Reverse;
 use std::io;
+use std::ops::ControlFlow;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -18,6 +20,16 @@ use crate::fold::Fold;
 
 /// How many digests one thread takes from the cache at a time.
 const BATCH: usize = 128;
+
+/// How far the reading of new and changed transcripts has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reading {
+    /// How many have been read.
+    pub done: usize,
+    /// How many there are.
+    pub total: usize,
+}
 
 /// A transcript that is a file, and what was read from it.
 pub(crate) struct File {
@@ -87,11 +99,15 @@ impl<'c> Scanner<'c> {
 
     /// Every transcript, in the order of their paths.
     pub(crate) fn scan(&self) -> Scan {
-        let scan = self.scan_once();
-        if scan.has_lost_file { self.scan_once() } else { scan }
+        let scan_once = || self.scan_once(&|_| ControlFlow::Continue(()));
+        let scan = scan_once();
+        if scan.has_lost_file { scan_once() } else { scan }
     }
 
-    fn scan_once(&self) -> Scan {
+    pub(crate) fn scan_once(
+        &self,
+        on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync),
+    ) -> Scan {
         let stores: Vec<Key> =
             self.catalog.providers().map(|provider| Key::of(provider.root())).collect();
         let (mut scan, mut cached) = rayon::join(|| self.discover(), || self.cache.cards(&stores));
@@ -111,13 +127,17 @@ impl<'c> Scanner<'c> {
 
         // Largest first, so that no thread starts a huge file when the others are nearly done.
         stale.sort_by_key(|&(index, _)| Reverse(scan.files[index].stamp.size()));
+        let (done, total, is_stopped) = (AtomicUsize::new(0), stale.len(), AtomicBool::new(false));
         let read = |buffer: &mut Buffer, (index, key): (usize, Option<Key>)| {
             let file = &scan.files[index];
             let earlier = key.or_else(|| gone.get(&file.stamp.file_id()).copied());
-            (index, self.read(file, earlier, None, buffer).map(|(digest, _)| Box::new(digest)))
+            let digest = self.read(file, earlier, None, buffer).map(|(digest, _)| Box::new(digest));
+            let reading = Reading { done: done.fetch_add(1, Ordering::Relaxed) + 1, total };
+            is_stopped.fetch_or(on_progress(reading).is_break(), Ordering::Relaxed);
+            (index, digest)
         };
-        let results: Vec<_> =
-            stale.into_iter().par_bridge().map_init(Buffer::default, read).collect();
+        let stale = stale.into_iter().take_while(|_| !is_stopped.load(Ordering::Relaxed));
+        let results: Vec<_> = stale.par_bridge().map_init(Buffer::default, read).collect();
         for (index, result) in results {
             match result {
                 Ok(digest) => scan.files[index].set_digest(Some(digest)),

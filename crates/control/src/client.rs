@@ -1,9 +1,12 @@
 use std::io;
 use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
 
 use crate::{Command, Event, Line, LineError, PassReport, Status, VERSION};
 
+const POLL: Duration = Duration::from_millis(50);
 const ANSWER_DEADLINE: Duration = Duration::from_secs(5);
 
 /// Why the daemon gave no answer. Each says what to do.
@@ -28,6 +31,9 @@ pub enum ConnectError {
         "the daemon did not answer: {0}; run `towpath daemon stop`, and then `towpath daemon start`"
     )]
     Broken(String),
+    /// The caller stopped waiting.
+    #[error("the daemon was not waited for, and goes on with its pass")]
+    Cancelled,
 }
 
 impl From<LineError> for ConnectError {
@@ -64,14 +70,26 @@ impl Client {
         }
     }
 
-    /// Waits for a pass that begins after this call.
-    pub fn refresh(&mut self, deadline: Duration) -> Result<PassReport, ConnectError> {
+    /// Waits for a pass that begins after this call. Cancelling ends the wait, and not the pass.
+    pub fn refresh(
+        mut self,
+        deadline: Duration,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<PassReport, ConnectError> {
         self.0.send(&Command::Refresh)?;
-        if let Event::Pass(report) = self.next(Some(deadline))? {
-            Ok(report)
-        } else {
-            Err(unexpected())
+        let line = self.0.try_clone().map_err(ConnectError::Unreachable)?;
+        let (sender, answer) = mpsc::channel();
+        thread::spawn(move || _ = sender.send(self.next(Some(deadline))));
+        while !is_cancelled() {
+            match answer.recv_timeout(POLL) {
+                Err(RecvTimeoutError::Timeout) => {}
+                Ok(Ok(Event::Pass(report))) => return Ok(report),
+                Ok(Err(error)) => return Err(error),
+                _ => return Err(unexpected()),
+            }
         }
+        line.close();
+        Err(ConnectError::Cancelled)
     }
 
     /// Its status, and then each pass. An error is the last item.
@@ -103,6 +121,16 @@ fn unexpected() -> ConnectError {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_wait_for_a_pass_can_be_cancelled() {
+        let (own, daemon) = std::os::unix::net::UnixStream::pair().unwrap();
+        let outcome = Client(own.into()).refresh(Duration::from_secs(600), &|| true);
+        assert!(matches!(outcome, Err(ConnectError::Cancelled)));
+        let mut daemon = Line::from(daemon);
+        assert_eq!(daemon.receive::<Command>(None).unwrap(), Command::Refresh);
+        assert!(matches!(daemon.receive::<Command>(None), Err(crate::LineError::Closed)));
+    }
 
     #[test]
     fn a_stale_socket_and_another_version_each_say_what_to_do_however_long_the_path() {

@@ -21,6 +21,7 @@
 mod claims;
 mod data;
 mod delivery;
+#[cfg(feature = "investigation")]
 mod investigation;
 mod model;
 mod notes;
@@ -30,6 +31,7 @@ mod tray;
 mod wording;
 
 pub use delivery::{Manner, Recipient, Undelivered};
+#[cfg(feature = "investigation")]
 pub use investigation::{investigation_command, investigation_prompt};
 pub use model::{AskError, ask};
 pub use notes::{About, Board, Note, NoteKind, NoteState, Notes};

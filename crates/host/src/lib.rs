@@ -15,6 +15,7 @@
 //! # Ok::<(), towpath_host::RunError>(())
 //! ```
 
+mod browser;
 mod capture;
 #[cfg(feature = "notify")]
 pub mod notify;
@@ -24,6 +25,7 @@ pub mod service;
 mod stream;
 pub mod tmux;
 
+pub use browser::{BrowserError, open_in_browser};
 pub use processes::processes;
 pub use programs::{Programs, RunError, input_for, run, run_until};
 pub use stream::{Ending, Replies, stream};

@@ -13,6 +13,8 @@ use towpath_session_model::Timestamp;
 
 use crate::{Problem, ProblemKind};
 
+pub(crate) const FILE: &str = "prs.db";
+
 /// Raise this with any change to what a row holds.
 const FORMAT: i32 = 1;
 const LOCK_WAIT: Duration = Duration::from_secs(10);
@@ -58,7 +60,7 @@ pub(crate) struct Cache {
 impl Cache {
     /// Makes the file if need be, and begins it again if it is corrupt or of another version.
     pub(crate) fn open(folder: &Path) -> Result<Self, CacheError> {
-        let path = folder.join("prs.db");
+        let path = folder.join(FILE);
         let connection = match connect(&path) {
             Ok(None) => fs::remove_file(&path).map_err(Into::into).and_then(|()| connect(&path)),
             result => result,
@@ -70,7 +72,7 @@ impl Cache {
     }
 
     pub(crate) fn exists(folder: &Path) -> bool {
-        folder.join("prs.db").exists()
+        folder.join(FILE).exists()
     }
 
     fn check<T>(&self, result: rusqlite::Result<T>) -> Result<T, CacheError> {

@@ -65,6 +65,15 @@ impl Home {
         ClaudeSession::new(&self.path.join(".claude"), id, cwd.as_ref())
     }
 
+    /// Makes a Claude Code session look open in this process, as `idle`, `busy` or `waiting`. Returns the record.
+    pub fn claude_client(&self, id: &str, status: &str) -> PathBuf {
+        let pid = std::process::id();
+        let mark = towpath_host::processes().start_mark(pid).expect("a process can see itself");
+        let record =
+            serde_json::json!({ "pid": pid, "procStart": mark, "sessionId": id, "status": status });
+        self.file(format!(".claude/sessions/{id}.json"), record.to_string())
+    }
+
     /// Starts a Codex session that was launched in `cwd`.
     pub fn codex(&self, id: &str, cwd: impl AsRef<Path>) -> CodexSession {
         CodexSession::new(&self.path.join(".codex"), id, cwd.as_ref())

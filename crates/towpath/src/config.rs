@@ -1,4 +1,8 @@
 //! `config.toml`.
+#![cfg_attr(
+    not(all(feature = "github", feature = "merge")),
+    expect(dead_code, reason = "the file is shared with programs that have every feature")
+)]
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
@@ -7,6 +11,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Deserializer, de};
 use towpath_git_evidence::WorkRefPatterns;
+#[cfg(feature = "github")]
 use towpath_pr_queue::{Login, RepoName, Settings};
 use towpath_prompt_state as prompt;
 use towpath_session_model::{Harness, Warning, WarningKind};
@@ -26,11 +31,15 @@ pub(crate) struct Config {
     pub(crate) start: Start,
     pub(crate) land: Land,
     pub(crate) instructions: Instructions,
+    #[cfg(feature = "github")]
     pub(crate) prs: Prs,
+    #[cfg(not(feature = "github"))]
+    prs: de::IgnoredAny,
     pub(crate) daemon: DaemonTable,
     pub(crate) notify: NotifyTable,
 }
 
+#[cfg(feature = "github")]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Prs {
@@ -39,6 +48,7 @@ pub(crate) struct Prs {
     timeout_seconds: Option<NonZeroU32>,
 }
 
+#[cfg(feature = "github")]
 impl Prs {
     pub(crate) fn settings(&self) -> Settings {
         let mut settings = Settings::default();

@@ -16,6 +16,7 @@ pub struct Environment {
 }
 
 /// Where Towpath keeps its own files.
+#[derive(Clone)]
 pub(crate) struct Folders {
     pub(crate) config: PathBuf,
     pub(crate) cache: PathBuf,
@@ -66,6 +67,10 @@ impl Environment {
     /// A variable that names a path, made absolute.
     pub fn path(&self, name: &str) -> Option<PathBuf> {
         self.variable(name).map(|path| self.cwd.join(path))
+    }
+
+    pub(crate) fn in_folder(&self, folder: &Path) -> Self {
+        Self { variables: self.variables.clone(), cwd: self.cwd.join(folder) }
     }
 
     pub(crate) fn home(&self) -> Result<PathBuf, Error> {

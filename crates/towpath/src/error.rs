@@ -88,6 +88,7 @@ pub enum Error {
     Scratch(#[source] io::Error),
     /// A branch was not previewed, synced, verified, merged or put back.
     #[error(transparent)]
+    #[cfg(feature = "merge")]
     Merge(#[from] towpath_merge_engine::Error),
     /// A target is no branch here, no worktree and no session.
     #[error("{name:?} is no local branch, worktree or session")]
@@ -155,9 +156,11 @@ pub enum Error {
     Hook(#[from] towpath_briefing::HookError),
     /// The stored queue or its snoozes cannot be used, or a pull request is not in it.
     #[error(transparent)]
+    #[cfg(feature = "github")]
     Queue(#[from] towpath_pr_queue::QueueError),
     /// The daemon gave no answer.
     #[error(transparent)]
+    #[cfg(feature = "github")]
     Daemon(#[from] towpath_control::ConnectError),
     /// No pass has stored anything.
     #[error("there is no pull request data yet")]
@@ -167,10 +170,14 @@ pub enum Error {
     NothingWaiting,
     /// There is nowhere to make a worktree from.
     #[error("no clone of {repo} is here, or is known from a session")]
+    #[cfg(feature = "github")]
     NoClone {
         /// The repository.
         repo: towpath_pr_queue::RepoName,
     },
+    /// A page was not opened.
+    #[error(transparent)]
+    Browser(#[from] towpath_host::BrowserError),
     /// The tray is as it was.
     #[error(transparent)]
     Tray(#[from] TrayError),

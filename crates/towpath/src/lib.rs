@@ -3,6 +3,9 @@
 //! [`Towpath`] wires the library crates to one [`Environment`], and returns the same
 //! [`documents`] that the `towpath` command prints with `--json`.
 //!
+//! A [`Subscription`] gives a document again each time that it changes. The `merge` and `github`
+//! features are on by default. Without them, neither the merge engine nor anything of GitHub is built.
+//!
 //! ```
 //! use towpath::{Environment, Filter, Options, Towpath};
 //!
@@ -26,23 +29,29 @@ pub mod documents;
 mod environment;
 mod error;
 mod service;
+mod subscription;
 
 pub use daemon_settings::{DaemonSettings, QuietHours};
 pub use environment::Environment;
 pub use error::Error;
-pub use service::{
-    InstructionOptions, InvestigateOptions, Launch, LostWorktree, Options, OrderOptions, Reopened,
-    StartOptions, SummaryOptions, Target, TmuxChoice, Towpath, TrayChange,
-};
+#[cfg(all(feature = "github", feature = "merge"))]
+pub use service::InvestigateOptions;
+pub use service::{InstructionOptions, Options, Reopened, SummaryOptions, TmuxChoice, Towpath};
+#[cfg(feature = "merge")]
+pub use service::{Launch, LostWorktree, OrderOptions, StartOptions, Target, TrayChange};
+pub use subscription::{Subscription, SubscriptionHandle};
 pub use towpath_briefing as briefing;
 pub use towpath_catalog as catalog;
 pub use towpath_catalog::Filter;
+#[cfg(feature = "github")]
 pub use towpath_control as control;
 pub use towpath_desk as desk;
 pub use towpath_git_evidence as evidence;
 pub use towpath_handoff as handoff;
 pub use towpath_host as host;
+#[cfg(feature = "merge")]
 pub use towpath_merge_engine as merge;
+#[cfg(feature = "github")]
 pub use towpath_pr_queue as prs;
 pub use towpath_prompt_state as prompt;
 pub use towpath_session_model as model;

@@ -20,7 +20,8 @@ const COLUMNS: [Column; 6] = [
 const OLD_SECONDS: u64 = 3600;
 
 pub(super) fn run(context: &Context, arguments: &PrsArguments) -> Result<(), Failure> {
-    let has_failed = arguments.refresh && !context.towpath.refresh_queue()?.errors.is_empty();
+    let has_failed =
+        arguments.refresh && !context.towpath.refresh_queue(&|| false)?.errors.is_empty();
     let prs = match &arguments.command {
         None => context.towpath.prs(arguments.all)?,
         Some(PrsCommand::Snooze { pull_request, duration }) => {

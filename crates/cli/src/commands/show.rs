@@ -12,8 +12,11 @@ use crate::{output, style, when};
 
 pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Failure> {
     let id = context.id(&arguments.id);
-    let problems =
-        if arguments.refresh { context.towpath.refresh_pull_requests(&id)? } else { Vec::new() };
+    let problems = if arguments.refresh {
+        context.towpath.refresh_pull_requests(&id, &|| false)?
+    } else {
+        Vec::new()
+    };
     let mut show = match arguments.transcript {
         true => context.towpath.show_with_transcript(&id)?,
         false => context.towpath.show(&id)?,

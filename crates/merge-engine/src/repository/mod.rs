@@ -160,6 +160,20 @@ impl Repository {
     }
 
     /// Where the engine keeps its own files. Every program that uses it shares them.
+    /// Files and folders of which one changes with nearly every commit, checkout, verify or change to
+    /// the land order. None of them shows an edit that git has not been told of.
+    pub fn signs_of_change(&self) -> Vec<PathBuf> {
+        let linked = fs::read_dir(self.common.join("worktrees")).into_iter().flatten().flatten();
+        let checkouts = linked.map(|entry| entry.path()).chain([self.common.clone()]);
+        let shared = ["packed-refs", "refs/heads", "reftable", "worktrees"];
+        let own = ["", "order", "verified"].map(|name| self.own_folder().join(name));
+        checkouts
+            .flat_map(|folder| ["HEAD", "index", "logs/HEAD"].map(|name| folder.join(name)))
+            .chain(shared.map(|name| self.common.join(name)))
+            .chain(own)
+            .collect()
+    }
+
     pub(crate) fn own_folder(&self) -> PathBuf {
         self.common.join("towpath")
     }

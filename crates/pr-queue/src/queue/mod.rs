@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use towpath_session_model::Timestamp;
 use towpath_store::StoreError;
 
-use crate::cache::{Cache, Table};
+use crate::cache::{self, Cache, Table};
 use crate::{
     CacheError, Facts, Forge, Login, Problem, Pull, PullName, RepoName, Thread, Turn, Viewer, rules,
 };
@@ -129,12 +129,22 @@ struct Source {
 pub struct PullQueue {
     cache_folder: PathBuf,
     snoozes: Snoozes,
+    signs_of_change: [PathBuf; 2],
 }
 
 impl PullQueue {
     /// The queue goes in the cache folder, and the snoozes, which are the user's data, in the state folder.
     pub fn new(cache_folder: &Path, state_folder: &Path) -> Self {
-        Self { cache_folder: cache_folder.to_owned(), snoozes: Snoozes::new(state_folder) }
+        Self {
+            cache_folder: cache_folder.to_owned(),
+            snoozes: Snoozes::new(state_folder),
+            signs_of_change: [cache_folder.join(cache::FILE), state_folder.join(snooze::FILE)],
+        }
+    }
+
+    /// Files and folders of which one changes with every pass and every snooze.
+    pub fn signs_of_change(&self) -> Vec<PathBuf> {
+        self.signs_of_change.to_vec()
     }
 
     /// Makes one pass, and stores it. What it cannot confirm is kept, and marked as stale. While a rate limit

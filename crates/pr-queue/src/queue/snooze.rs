@@ -10,7 +10,7 @@ use towpath_store::{Folder, StoreError, Versioned};
 
 use crate::{Attention, Entry, Relationship};
 
-const FILE: &str = "snoozes";
+pub(super) const FILE: &str = "snoozes";
 
 /// A pull request is hidden until something new happens on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

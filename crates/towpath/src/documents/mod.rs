@@ -3,10 +3,15 @@
 //! Within one [`SCHEMA_VERSION`], fields and enum values are only ever added.
 
 mod attention;
+#[cfg(feature = "merge")]
 mod branches;
 mod desk;
+#[cfg(feature = "merge")]
 mod fleet;
 mod instructions;
+#[cfg(all(feature = "github", feature = "merge"))]
+mod investigation;
+#[cfg(feature = "github")]
 mod pulls;
 
 use std::path::PathBuf;
@@ -18,15 +23,21 @@ use towpath_catalog::{Exchange, Hit, Involved, StoreHealth};
 use towpath_git_evidence::Evidence;
 use towpath_handoff::Summary;
 use towpath_host::tmux::SessionName;
+#[cfg(feature = "github")]
 use towpath_pr_queue::{Link, Problem};
 use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
 
-pub use attention::{DaemonStatus, Investigate, Investigation, Next, WaitingAgent, WaitingFor};
+pub use attention::{Next, WaitingAgent, WaitingFor};
+#[cfg(feature = "merge")]
 pub use branches::{BranchSession, BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
 pub use desk::{Keep, KeepOutcome, KeptSession, Restore, RestoreOutcome, Restored, Resume};
+#[cfg(feature = "merge")]
 pub use fleet::{Land, Notes, Removal, Remove, Start, Tray};
 pub use instructions::{Instructions, SessionAudit};
-pub use pulls::{Prs, QueuedPull};
+#[cfg(all(feature = "github", feature = "merge"))]
+pub use investigation::{Investigate, Investigation};
+#[cfg(feature = "github")]
+pub use pulls::{DaemonStatus, Prs, QueuedPull};
 
 /// The `schema_version` of every document.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -35,6 +46,7 @@ pub const SCHEMA_VERSION: u32 = 1;
 pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Value)> {
     let schemas: [(_, fn() -> _); _] = [
         ("sessions", schema::<Sessions>),
+        ("watch", schema::<Update<Sessions>>),
         ("search", schema::<Search>),
         ("show", schema::<Show>),
         ("who", schema::<Who>),
@@ -42,21 +54,36 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("restore", schema::<Restore>),
         ("keep", schema::<Keep>),
         ("summarize", schema::<Summarize>),
+        #[cfg(feature = "merge")]
         ("preview", schema::<Preview>),
+        #[cfg(feature = "merge")]
         ("branches", schema::<Branches>),
+        #[cfg(feature = "merge")]
         ("sync", schema::<Sync>),
+        #[cfg(feature = "merge")]
         ("verify", schema::<Verify>),
+        #[cfg(feature = "merge")]
         ("merge", schema::<Merge>),
+        #[cfg(feature = "merge")]
         ("undo", schema::<Undo>),
+        #[cfg(feature = "merge")]
         ("start", schema::<Start>),
+        #[cfg(feature = "merge")]
         ("remove", schema::<Remove>),
+        #[cfg(feature = "merge")]
         ("land", schema::<Land>),
+        #[cfg(feature = "merge")]
         ("notes", schema::<Notes>),
+        #[cfg(feature = "merge")]
         ("send", schema::<Notes>),
+        #[cfg(feature = "merge")]
         ("tray", schema::<Tray>),
         ("instructions", schema::<Instructions>),
+        #[cfg(feature = "github")]
         ("prs", schema::<Prs>),
+        #[cfg(feature = "github")]
         ("daemon", schema::<DaemonStatus>),
+        #[cfg(all(feature = "github", feature = "merge"))]
         ("investigate", schema::<Investigate>),
         ("next", schema::<Next>),
         ("doctor", schema::<Doctor>),
@@ -92,6 +119,17 @@ pub struct Sessions {
     pub content: bool,
     /// The files that could not be read in full.
     pub warnings: Vec<Warning>,
+}
+
+/// A document as a [`Subscription`](crate::Subscription) gives it. A line of `towpath sessions --watch --json` is one.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Update<T> {
+    /// 1 for a subscription's first, and one more for each change. Drop any that is not above the last one seen.
+    pub version: u64,
+    /// The whole document, and not only what changed.
+    #[serde(flatten)]
+    pub document: T,
 }
 
 /// A folder that sessions are looked for in.
@@ -138,8 +176,10 @@ pub struct Show {
     /// What it did.
     pub evidence: Evidence,
     /// Its pull requests as they were last seen, open and draft first.
+    #[cfg(feature = "github")]
     pub pull_requests: Vec<Link>,
     /// What `--refresh` could not look up.
+    #[cfg(feature = "github")]
     pub lookup_problems: Vec<Problem>,
     /// The tmux session that it was last in, and that it resumes in.
     pub tmux_session: Option<SessionName>,

@@ -1,10 +1,13 @@
-//! The document of the pull request queue.
+//! The documents of the pull request queue, and of the daemon that keeps it.
+
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_catalog::Involved;
+use towpath_control::Status;
 use towpath_pr_queue::{Entry, Health};
-use towpath_session_model::Warning;
+use towpath_session_model::{Warning, lossy_path};
 
 /// The output of `towpath prs`, and of `towpath daemon run --once`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -38,4 +41,23 @@ pub struct QueuedPull {
     pub entry: Entry,
     /// The local session that made it, if one is known to have.
     pub session: Option<Involved>,
+}
+
+/// The output of `towpath daemon status`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DaemonStatus {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// What the daemon says of itself, if it answers.
+    pub daemon: Option<Status>,
+    /// Why it does not, and what to do.
+    pub error: Option<String>,
+    /// How the last pass went, whichever daemon made it.
+    pub queue: Health,
+    /// The folder of its log and its socket.
+    #[serde(serialize_with = "lossy_path")]
+    pub folder: PathBuf,
+    /// The problems with this machine's files.
+    pub warnings: Vec<Warning>,
 }

@@ -1,6 +1,8 @@
 //! Finding sessions, and reporting on them.
 
-use towpath_catalog::Snapshot;
+use std::ops::ControlFlow;
+
+use towpath_catalog::{Reading, Snapshot};
 use towpath_desk::View;
 use towpath_session_model::{Provider, Warning, WarningKind};
 use towpath_store::StoreError;
@@ -18,24 +20,37 @@ const PROGRAMS: [(&str, &str); 5] = [
 ];
 
 impl Towpath {
+    /// Reads the transcripts that are new or have changed, which any other call would do without a word.
+    /// `on_progress` hears of each, from several threads. If it breaks, what has been read is kept.
+    pub fn catch_up(&self, on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync)) {
+        self.catalog.catch_up(on_progress);
+    }
+
     /// Lists sessions.
     pub fn sessions(&self, filter: &Filter) -> Result<Sessions, Error> {
+        self.look(|snapshot, view| self.list(snapshot, view, filter))
+    }
+
+    pub(super) fn list(
+        &self,
+        snapshot: &Snapshot<'_>,
+        view: &View<'_>,
+        filter: &Filter,
+    ) -> Result<Sessions, Error> {
         let store = |provider: &dyn Provider| Store {
             harness: provider.harness(),
             path: provider.root().to_owned(),
         };
-        self.look(|snapshot, view| {
-            let listing = snapshot.list(filter)?;
-            Ok(Sessions {
-                schema_version: SCHEMA_VERSION,
-                sessions: listing.sessions,
-                total: listing.total,
-                archived_not_shown: listing.archived_not_shown,
-                expiring: snapshot.count_expiring(),
-                stores: self.catalog.providers().map(store).collect(),
-                content: self.content,
-                warnings: self.warnings(view, listing.warnings),
-            })
+        let listing = snapshot.list(filter)?;
+        Ok(Sessions {
+            schema_version: SCHEMA_VERSION,
+            sessions: listing.sessions,
+            total: listing.total,
+            archived_not_shown: listing.archived_not_shown,
+            expiring: snapshot.count_expiring(),
+            stores: self.catalog.providers().map(store).collect(),
+            content: self.content,
+            warnings: self.warnings(view, listing.warnings),
         })
     }
 
@@ -72,9 +87,10 @@ impl Towpath {
 
     fn describe(&self, snapshot: &Snapshot<'_>, view: &View<'_>, id: &str) -> Result<Show, Error> {
         let mut description = snapshot.describe(id)?;
-        let mut session = description.session;
+        #[cfg(feature = "github")]
         let pull_requests =
             self.describe_links(&mut description.evidence.pull_requests, &mut description.warnings);
+        let mut session = description.session;
         session.pull_requests.clone_from(&description.evidence.pull_requests);
         let summary = self.content.then(|| self.summaries.read(&session, &description.evidence));
         let summary =
@@ -90,7 +106,9 @@ impl Towpath {
             session,
             last_exchange: description.last_exchange,
             evidence: description.evidence,
+            #[cfg(feature = "github")]
             pull_requests,
+            #[cfg(feature = "github")]
             lookup_problems: Vec::new(),
             summary,
             transcript: None,

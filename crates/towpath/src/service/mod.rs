@@ -1,21 +1,36 @@
 //! [`Towpath`] itself. Its calls are in a module for each job.
 
+#[cfg(feature = "merge")]
 mod agents;
 mod briefing;
+#[cfg(feature = "github")]
+mod daemon;
 mod finding;
+#[cfg(all(feature = "github", feature = "merge"))]
 mod investigating;
 mod keeping;
+#[cfg(feature = "merge")]
 mod landing;
+#[cfg(feature = "merge")]
 mod noting;
+#[cfg(feature = "merge")]
 mod ordering;
+#[cfg(feature = "github")]
 mod pulls;
+#[cfg(feature = "merge")]
 mod removing;
 mod reopening;
 mod restoring;
+#[cfg(feature = "merge")]
 mod starting;
+mod subscribing;
 mod summarizing;
+#[cfg(feature = "merge")]
 mod targets;
-mod watching;
+#[cfg(all(feature = "github", feature = "merge"))]
+mod tending;
+mod waiting;
+#[cfg(feature = "merge")]
 mod writing;
 
 use std::path::{Path, PathBuf};
@@ -25,7 +40,7 @@ use std::time::{Duration, Instant};
 use towpath_catalog::{Catalog, Snapshot};
 use towpath_desk::{Desk, Machine, Shelf, View};
 use towpath_git_evidence::{GitRepositories, Located, Repositories};
-use towpath_handoff::{Notes, Summaries};
+use towpath_handoff::Summaries;
 use towpath_host::Programs;
 use towpath_host::tmux::{Multiplexer, Tmux};
 use towpath_provider_claude::{self as claude, ClaudeProvider};
@@ -36,17 +51,25 @@ use crate::config::Config;
 use crate::environment::Folders;
 use crate::{Environment, Error};
 pub use briefing::InstructionOptions;
+#[cfg(all(feature = "github", feature = "merge"))]
 pub use investigating::InvestigateOptions;
+#[cfg(feature = "merge")]
 pub use ordering::OrderOptions;
+#[cfg(feature = "merge")]
 pub use removing::LostWorktree;
 pub use reopening::{Reopened, TmuxChoice};
+#[cfg(feature = "merge")]
 pub use starting::{Launch, StartOptions};
 pub use summarizing::SummaryOptions;
+#[cfg(feature = "merge")]
 pub use targets::Target;
+#[cfg(feature = "merge")]
 pub use writing::TrayChange;
 
 /// How long what was read from git is used again, by a program that lives that long.
 const GIT_FRESHNESS: Duration = Duration::from_secs(15);
+
+type ReadFromGit = (Instant, Arc<GitRepositories>);
 
 /// How a [`Towpath`] is set up.
 #[derive(Default)]
@@ -82,20 +105,23 @@ impl Options {
 /// Everything that the `towpath` command does, as calls.
 ///
 /// Each call looks at the stores afresh, and notes which sessions are open. What it reads from git may be up to 15 seconds old.
+/// Calls block, and any number may run at once. A clone is cheap, and shares what the original has read.
+#[derive(Clone)]
 pub struct Towpath {
-    catalog: Catalog,
-    processes: Box<dyn ProcessTable>,
+    catalog: Arc<Catalog>,
+    processes: Arc<dyn ProcessTable>,
     programs: Programs,
-    repositories: Mutex<Option<(Instant, Arc<GitRepositories>)>>,
-    desk: Desk,
+    repositories: Arc<Mutex<Option<ReadFromGit>>>,
+    desk: Arc<Desk>,
     shelf: Shelf,
-    summaries: Summaries,
-    notes: Notes,
+    summaries: Arc<Summaries>,
+    #[cfg(feature = "merge")]
+    notes: Arc<towpath_handoff::Notes>,
     tmux: Option<Tmux>,
     /// The pane that the caller is in.
     tmux_pane: Option<String>,
     environment: Environment,
-    config: Config,
+    config: Arc<Config>,
     folders: Folders,
     config_file: PathBuf,
     config_warnings: Vec<Warning>,
@@ -138,23 +164,30 @@ impl Towpath {
             .variable("TMUX")
             .map(|_| environment.variable("TMUX_PANE").unwrap_or_default());
         Ok(Self {
-            catalog: Catalog::new(providers, catalog),
-            processes: towpath_host::processes(),
-            desk: Desk::new(&folders.state),
+            catalog: Catalog::new(providers, catalog).into(),
+            processes: towpath_host::processes().into(),
+            desk: Desk::new(&folders.state).into(),
             shelf,
-            summaries: Summaries::new(&folders.state),
-            notes: Notes::new(&folders.state),
+            summaries: Summaries::new(&folders.state).into(),
+            #[cfg(feature = "merge")]
+            notes: towpath_handoff::Notes::new(&folders.state).into(),
             tmux: Tmux::find(&programs),
             tmux_pane: tmux_pane.map(|pane| pane.to_string_lossy().into_owned()),
             programs,
-            repositories: Mutex::default(),
+            repositories: Arc::default(),
             environment: environment.clone(),
-            config,
+            config: config.into(),
             folders,
             config_file,
             config_warnings,
             content,
         })
+    }
+
+    /// The same, for a caller in another folder. Calls that name no repository work on that folder's.
+    #[must_use]
+    pub fn in_folder(&self, folder: &Path) -> Self {
+        Self { environment: self.environment.in_folder(folder), ..self.clone() }
     }
 
     /// Whether titles, prompts and replies are read.
@@ -177,6 +210,11 @@ impl Towpath {
     /// Where the program with this name is, going by the environment's `PATH`.
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         self.programs.find(name)
+    }
+
+    /// Opens an https address, such as a pull request's, in the user's browser.
+    pub fn open_in_browser(&self, url: &str) -> Result<(), Error> {
+        Ok(towpath_host::open_in_browser(&self.programs, url)?)
     }
 
     /// Gives `work` the sessions as they are now, once the desk has seen which are open.
@@ -208,8 +246,8 @@ impl Towpath {
         [self.config_warnings.clone(), view.warnings(), own].concat()
     }
 
-    /// What all worktrees of the repository that a folder is in share.
-    fn repository_of(&self, folder: &Path) -> Option<PathBuf> {
+    /// The main checkout of the repository that a folder is in, or else its git folder.
+    pub fn repository_of(&self, folder: &Path) -> Option<PathBuf> {
         match self.repositories().locate(folder) {
             Located::In(checkout) => Some(checkout.repository.clone()),
             _ => None,

@@ -64,11 +64,7 @@ impl Towpath {
 
     /// Asks GitHub for the pull requests of a session's branches and for the state of those that it links to,
     /// and saves them for [`show`](Self::show). What could not be looked up is returned, and loses nothing.
-    pub fn refresh_pull_requests(&self, id: &str) -> Result<Vec<Problem>, Error> {
-        self.refresh_links(id, &|| false)
-    }
-
-    pub(super) fn refresh_links(
+    pub fn refresh_pull_requests(
         &self,
         id: &str,
         is_cancelled: &(dyn Fn() -> bool + Sync),

@@ -1,0 +1,36 @@
+//! What others ask of the daemon.
+
+use std::path::PathBuf;
+
+use towpath_control::{Client, PassReport};
+
+use super::Towpath;
+use crate::Error;
+use crate::documents::{DaemonStatus, SCHEMA_VERSION};
+
+impl Towpath {
+    /// The folder for the daemon's own files. It need not exist.
+    pub fn daemon_folder(&self) -> PathBuf {
+        self.folders.state.join("daemon")
+    }
+
+    /// What the daemon says of itself, and how the last pass went.
+    pub fn daemon_status(&self) -> Result<DaemonStatus, Error> {
+        let answer = Client::connect(&self.daemon_folder()).and_then(|mut client| client.status());
+        Ok(DaemonStatus {
+            schema_version: SCHEMA_VERSION,
+            error: answer.as_ref().err().map(ToString::to_string),
+            daemon: answer.ok(),
+            queue: self.stored_queue()?.health,
+            folder: self.daemon_folder(),
+            warnings: self.config_warnings.clone(),
+        })
+    }
+
+    /// Has the daemon make a pass, and waits for it. With no daemon, nothing is fetched.
+    pub fn refresh_queue(&self, is_cancelled: &dyn Fn() -> bool) -> Result<PassReport, Error> {
+        // It may have to finish another pass first.
+        Ok(Client::connect(&self.daemon_folder())?
+            .refresh(self.daemon_settings().pass_deadline * 3, is_cancelled)?)
+    }
+}
