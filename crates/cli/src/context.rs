@@ -1,20 +1,18 @@
 use std::path::{Path, PathBuf};
 
-use towpath::model::Timestamp;
 use towpath::{Environment, Options, Towpath};
 
 use crate::failure::Failure;
 use crate::output;
-use crate::text::printable;
+use crate::report::Viewpoint;
 
 /// What every command works with.
 pub(crate) struct Context {
     pub(crate) towpath: Towpath,
     pub(crate) cwd: PathBuf,
-    pub(crate) now: Timestamp,
+    pub(crate) viewpoint: Viewpoint,
     /// The columns to fit output into, unless it goes to a file or a pipe.
     pub(crate) width: Option<usize>,
-    home: Option<PathBuf>,
 }
 
 impl Context {
@@ -39,12 +37,8 @@ impl Context {
         Ok(Self {
             towpath,
             cwd: environment.cwd().to_owned(),
-            now: environment.now(),
+            viewpoint: Viewpoint::of(environment),
             width: columns.or_else(terminal).filter(|&width| width > 0),
-            home: environment
-                .variable("HOME")
-                .map(PathBuf::from)
-                .filter(|home| home.parent().is_some()),
         })
     }
 
@@ -67,13 +61,7 @@ impl Context {
         folder.canonicalize().unwrap_or(folder)
     }
 
-    /// A path as it is shown: safe for a terminal, with `~` for the home folder.
     pub(crate) fn path(&self, path: &Path) -> String {
-        let shown = match self.home.as_ref().and_then(|home| path.strip_prefix(home).ok()) {
-            Some(rest) if rest.as_os_str().is_empty() => PathBuf::from("~"),
-            Some(rest) => Path::new("~").join(rest),
-            None => path.to_owned(),
-        };
-        printable(&shown.to_string_lossy()).into_owned()
+        self.viewpoint.path(path)
     }
 }

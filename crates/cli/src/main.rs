@@ -6,21 +6,18 @@ mod context;
 mod failure;
 mod interrupt;
 mod output;
-mod style;
-mod table;
-mod text;
-mod when;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use towpath_tui::report::{self, sheet, style, table, text, when};
 
 /// A listing makes many small allocations on several threads, where the system's allocator is slow.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    match commands::run(arguments::Arguments::parse()) {
+    commands::completions::answer_if_asked();
+    match commands::run(arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),
     }

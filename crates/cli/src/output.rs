@@ -5,7 +5,6 @@ use std::thread;
 use std::time::Duration;
 
 use anstream::ColorChoice;
-use anstream::adapter::strip_str;
 use anstyle::Style;
 use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
@@ -13,8 +12,10 @@ use towpath::model::{Warning, is_unsafe_character};
 use towpath::prs::Problem;
 
 use crate::failure::Failure;
+use crate::report::progress::News;
 use crate::style::{self, paint};
-use crate::text::{count, printable};
+use crate::table::{self, Cell, Column};
+use crate::text::{count, printable, without_colour};
 
 const WARNINGS_SHOWN: usize = 5;
 
@@ -27,6 +28,14 @@ pub(crate) fn text(text: &str) -> Result<(), Failure> {
     } else {
         finish(stdout.write_all(without_colour(text).as_bytes()))
     }
+}
+
+pub(crate) fn table<const N: usize>(
+    columns: &[Column; N],
+    rows: &[[Cell; N]],
+    width: Option<usize>,
+) -> Result<(), Failure> {
+    text(&table::render(columns, rows, width, has_colour()))
 }
 
 pub(crate) fn has_colour() -> bool {
@@ -73,6 +82,17 @@ pub(crate) fn json_with_rows<T: Serialize + Sync>(
         parts.into_iter().try_for_each(|part| stdout.write_all(part))
     };
     finish(write())
+}
+
+/// Acts once whoever reads standard output has closed it, even if nothing is being written.
+pub(crate) fn when_unread(act: impl FnOnce() + Send + 'static) {
+    thread::spawn(|| {
+        // An error or a hang-up is reported whether it is asked for or not.
+        let wait = || poll(&mut [PollFd::new(&io::stdout(), PollFlags::empty())], None);
+        if rustix::io::retry_on_intr(wait).is_ok() {
+            act();
+        }
+    });
 }
 
 fn finish(written: io::Result<()>) -> Result<(), Failure> {
@@ -128,8 +148,11 @@ pub(crate) fn progress(message: impl AsRef<str>) {
         io::stderr().write_all(if has_colour { line } else { without_colour(&line) }.as_bytes());
 }
 
-pub(crate) fn without_colour(text: &str) -> String {
-    strip_str(text).collect()
+pub(crate) fn news(news: &News) {
+    match news {
+        News::Step(step) => progress(step),
+        News::Warning(problem) => warning(problem),
+    }
 }
 
 pub(crate) fn error(message: &str) {

@@ -14,7 +14,6 @@
 
 mod claude;
 mod codex;
-pub mod demo;
 mod home;
 mod processes;
 mod repository;

@@ -28,7 +28,7 @@ pub(crate) struct PreviewArguments {
     pub(crate) format: Format,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct BranchesArguments {
     /// Compare them all with this branch [default: each one's own base]
     #[arg(long, value_name = "BRANCH")]

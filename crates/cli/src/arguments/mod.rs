@@ -1,9 +1,11 @@
 //! The command line's grammar. The doc comments are its `--help`.
 
 mod fleet;
+mod help;
 mod instructions;
 mod landing;
 mod pulls;
+mod time;
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -13,11 +15,11 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use towpath::documents::schemas;
 use towpath::model::Harness;
 
-use crate::when::Since;
 pub(crate) use fleet::{
     LandArguments, LandCommand, LandRunArguments, NotesArguments, RemoveArguments, SendArguments,
     SessionEvent, SessionEventArguments, StartArguments, TrayArguments, TrayCommand,
 };
+pub(crate) use help::parse;
 pub(crate) use instructions::{HookCommand, InstructionsArguments};
 pub(crate) use landing::{
     BranchesArguments, MergeArguments, PreviewArguments, SyncArguments, TargetArguments,
@@ -27,10 +29,11 @@ pub(crate) use pulls::{
     DaemonCommand, DaemonRunArguments, InvestigateArguments, ManagerName, NextArguments,
     PrsArguments, PrsCommand,
 };
+use time::Since;
 
-/// Find, explain and resume Claude Code and Codex sessions
+/// Find, explain and resume Claude Code and Codex sessions, and land their work
 #[derive(Parser)]
-#[command(name = "towpath", version, after_help = "With no command, lists sessions.")]
+#[command(name = "towpath", version)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Option<Command>,
@@ -105,9 +108,19 @@ pub(crate) enum Command {
     Doctor(Format),
     /// Try Towpath on a throwaway sample home
     Demo(DemoArguments),
+    /// Print the script that completes commands, session ids and branches
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
+    /// Write the man pages into a folder
+    Man {
+        /// The folder, such as ~/.local/share/man/man1
+        folder: PathBuf,
+    },
     /// Print the JSON Schema of a command's --json output
     Schema {
-        /// The command
+        /// The command, or `watch` for a line of `sessions --watch`
         #[arg(value_parser = PossibleValuesParser::new(schemas().map(|(name, _)| name)))]
         command: String,
     },
@@ -124,6 +137,9 @@ pub(crate) struct Format {
 pub(crate) struct SessionsArguments {
     #[command(flatten)]
     pub(crate) filters: Filters,
+    /// Keep running, and print a line of JSON now and after each change
+    #[arg(long, requires = "json")]
+    pub(crate) watch: bool,
     #[command(flatten)]
     pub(crate) format: Format,
 }
@@ -173,6 +189,13 @@ pub(crate) struct Filters {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Shell {
+    Bash,
+    Fish,
+    Zsh,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum HarnessName {
     Claude,
     Codex,
@@ -213,7 +236,7 @@ pub(crate) struct WhoArguments {
     pub(crate) format: Format,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct ResumeArguments {
     /// A unique start of the session's id, harness:start, or the name that `start` gave it
     #[arg(required_unless_present = "tmux")]

@@ -5,9 +5,8 @@ use std::time::Duration;
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::{Format, HarnessName};
-use crate::when;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct PrsArguments {
     #[command(subcommand)]
     pub(crate) command: Option<PrsCommand>,
@@ -30,7 +29,7 @@ pub(crate) enum PrsCommand {
         #[arg(value_name = "PR")]
         pull_request: String,
         /// Hide it for no longer than this, such as 90m, 2h, 3d or 1w
-        #[arg(value_parser = when::length_of_time)]
+        #[arg(value_parser = super::time::length_of_time)]
         duration: Option<Duration>,
     },
     /// Show one again

@@ -83,7 +83,7 @@ pub(super) fn next(context: &Context, arguments: &NextArguments) -> Result<(), F
     let news = format!(
         "Session {} has waited for {what} since {}",
         agent.session.short_id,
-        when::age_and_time(agent.since, context.now)
+        when::age_and_time(agent.since, context.viewpoint.now)
     );
     let Some(pane) = &agent.pane else {
         return Err(Failure::new(format!("{news}, in no known tmux pane"))

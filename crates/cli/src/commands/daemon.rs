@@ -5,11 +5,11 @@ use towpath::host::service::Manager;
 use towpath::{Environment, Options};
 use towpath_daemon::{Daemon, Setup, StartError, Started, Supervisor};
 
-use super::sheet::Sheet;
 use crate::arguments::{DaemonCommand, DaemonRunArguments, ManagerName};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::interrupt::{self, Interrupt};
+use crate::sheet::Sheet;
 use crate::text::{count, printable, printable_lines};
 use crate::{output, style, when};
 
@@ -176,7 +176,7 @@ fn errors(status: &DaemonStatus) -> Vec<String> {
 fn sheet(context: &Context, supervisor: &Supervisor<'_>, status: &DaemonStatus) -> String {
     let (mut sheet, queue) = (Sheet::new(context.width), &status.queue);
     let time = |time: Option<_>| {
-        time.map_or("never".to_owned(), |time| when::age_and_time(time, context.now))
+        time.map_or("never".to_owned(), |time| when::age_and_time(time, context.viewpoint.now))
     };
     match &status.daemon {
         Some(daemon) => sheet.styled(

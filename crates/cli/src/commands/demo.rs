@@ -1,12 +1,15 @@
-use std::ffi::OsString;
 use std::path::Path;
 use std::{fs, io};
 
 use towpath::Environment;
-use towpath_testkit::{Home, demo};
+use towpath_demo as demo;
+use towpath_testkit::Home;
 
-use super::{sessions, show, who};
-use crate::arguments::{DemoArguments, Format, SessionsArguments, ShowArguments, WhoArguments};
+use super::{dashboard, landing, prs, sessions, show, who};
+use crate::arguments::{
+    BranchesArguments, DemoArguments, Format, PrsArguments, SessionsArguments, ShowArguments,
+    WhoArguments,
+};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
@@ -14,7 +17,7 @@ use crate::style::{self, paint};
 use crate::text::shell_word;
 
 pub(super) fn run(
-    environment: &Environment,
+    environment_of_user: &Environment,
     content: bool,
     arguments: &DemoArguments,
 ) -> Result<(), Failure> {
@@ -34,22 +37,34 @@ pub(super) fn run(
         }
     });
 
-    // Nothing of the user's own home is passed on, so the demo can neither show nor change it.
-    let passed_on = ["PATH", "COLUMNS", "TOWPATH_TEST_NOW"]
-        .map(|name| Some((name, environment.variable(name)?.to_owned())));
-    let own = [("HOME", OsString::from(home.path()))];
-    let context = Context::open(
-        &Environment::new(passed_on.into_iter().flatten().chain(own), home.path()),
-        content,
-    )?;
+    let environment = &demo::environment(&home, environment_of_user);
+    let context = Context::open(environment, content)?;
     if context.towpath.find_program("git").is_none() {
         return Err(Failure::new(
             "the demo makes sample repositories, and `git` is not on the PATH",
         )
         .hint("install git"));
     }
-    demo::build(&home, environment.now());
+    demo::build(&home, environment)?;
+    let mut options = towpath_tui::Options::default();
+    options.is_sample = true;
+    match dashboard::can_open(environment_of_user) {
+        // Even after a signal, the sample is deleted on the way out.
+        true => drop(dashboard::show(&context, environment, options)?),
+        false => tour(context)?,
+    }
+    if arguments.keep.is_some() {
+        let home = shell_word(&home.path().to_string_lossy());
+        output::hint(format!(
+            "explore it with: env -i PATH=\"$PATH\" TERM=\"$TERM\" HOME={home} towpath"
+        ));
+    } else {
+        output::hint("this sample is now deleted; `towpath demo --keep DIR` leaves one to explore");
+    }
+    Ok(())
+}
 
+fn tour(mut context: Context) -> Result<(), Failure> {
     let announce = |command: &str| output::text(&format!("{}\n", paint(style::GOOD, command)));
     announce("$ towpath sessions")?;
     sessions::run(&context, &SessionsArguments::default())?;
@@ -70,15 +85,11 @@ pub(super) fn run(
         &WhoArguments { thing: demo::FEATURED_LINE.to_owned(), format: Format::default() },
     )?;
 
-    if arguments.keep.is_some() {
-        let home = shell_word(&home.path().to_string_lossy());
-        output::hint(format!(
-            "explore it with: env -i PATH=\"$PATH\" TERM=\"$TERM\" HOME={home} towpath sessions"
-        ));
-    } else {
-        output::hint("this sample is now deleted; `towpath demo --keep DIR` leaves one to explore");
-    }
-    Ok(())
+    announce("\n$ towpath prs")?;
+    prs::run(&context, &PrsArguments::default())?;
+    announce(&format!("\n$ cd {} && towpath branches", demo::FEATURED_REPOSITORY))?;
+    context.towpath = context.towpath.in_folder(demo::FEATURED_REPOSITORY.as_ref());
+    landing::branches::run(&context, &BranchesArguments::default())
 }
 
 fn make_empty(folder: &Path) -> io::Result<()> {

@@ -2,10 +2,10 @@ use std::collections::BTreeMap;
 
 use towpath::catalog::StoreHealth;
 
-use super::sheet::Sheet;
 use crate::arguments::Format;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::sheet::Sheet;
 use crate::text::{count, size};
 use crate::{output, style};
 

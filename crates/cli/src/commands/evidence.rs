@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use towpath::evidence::{Commit, CommitProof, CommitStatus, CutList, Evidence};
+use towpath::evidence::{CutList, Evidence};
 use towpath::model::Relation;
 
-use super::sheet::Sheet;
 use crate::context::Context;
+use crate::report::sessions::commit;
+use crate::sheet::Sheet;
 use crate::style;
 
 const ITEMS_SHOWN: usize = 12;
@@ -75,31 +76,6 @@ fn files(context: &Context, files: &[PathBuf], shown: usize) -> Vec<String> {
     let more =
         (files.len() > shown).then(|| format!("({} more are in --json)", files.len() - shown));
     files[..shown].iter().map(|file| context.path(file)).chain(more).collect()
-}
-
-fn commit(commit: &Commit) -> String {
-    let status = match commit.status {
-        CommitStatus::Reachable => None,
-        CommitStatus::Amended => Some(format!(
-            "since amended as {:.8}",
-            commit.amended_by.as_deref().unwrap_or_default()
-        )),
-        CommitStatus::Unreachable => Some("no longer on any branch".to_owned()),
-        CommitStatus::Missing => Some("not in its repository".to_owned()),
-        _ => Some("not confirmed by git".to_owned()),
-    };
-    let authorship = match &commit.other_candidates[..] {
-        [] if commit.ambiguous => Some("or by someone else at the same time".to_owned()),
-        [] => (commit.proof == Some(CommitProof::Reflog)).then(|| "found in the reflog".to_owned()),
-        others => Some(format!("or by {}", others.join(" or "))),
-    };
-    let notes: Vec<String> = [status, authorship].into_iter().flatten().collect();
-    let parts = [
-        Some(format!("{:.8}", commit.sha)),
-        commit.subject.clone(),
-        (!notes.is_empty()).then(|| format!("({})", notes.join("; "))),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 fn list_name(list: CutList) -> &'static str {

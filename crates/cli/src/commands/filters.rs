@@ -10,7 +10,7 @@ pub(super) fn resolve(context: &Context, arguments: &Filters) -> Filter {
     let mut filter = Filter::default();
     filter.all = arguments.all;
     filter.harness = arguments.harness.map(Into::into);
-    filter.since = arguments.since.map(|since| since.resolve(context.now));
+    filter.since = arguments.since.map(|since| since.resolve(context.viewpoint.now));
     filter.running = arguments.running;
     filter.repository = match &arguments.repo {
         Some(repo)

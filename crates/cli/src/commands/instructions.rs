@@ -52,7 +52,9 @@ impl Sheet<'_> {
         }];
         let rows = Vec::from_iter(report.files.iter().map(|file| self.row(file)));
         if !rows.is_empty() {
-            lines.push(table::render(&COLUMNS, &rows, None).trim_end().to_owned());
+            lines.push(
+                table::render(&COLUMNS, &rows, None, output::has_colour()).trim_end().to_owned(),
+            );
         }
         if !report.skipped.is_empty() {
             lines.push(heading("Passed over"));

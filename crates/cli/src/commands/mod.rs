@@ -1,7 +1,9 @@
 //! One module for each command.
 
 mod attend;
+pub(crate) mod completions;
 mod daemon;
+mod dashboard;
 mod demo;
 mod doctor;
 mod evidence;
@@ -11,7 +13,7 @@ mod instructions;
 mod keep;
 pub(crate) mod landing;
 mod launch;
-mod links;
+mod man;
 mod notes;
 mod prs;
 mod remove;
@@ -19,7 +21,6 @@ mod restore;
 mod resume;
 mod search;
 mod sessions;
-mod sheet;
 mod show;
 mod start;
 mod summarize;
@@ -41,6 +42,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
     let environment = Environment::of_this_process();
     let content = !arguments.no_content;
     let context = || Context::open(&environment, content);
+    if arguments.command.is_none() && dashboard::can_open(&environment) {
+        return dashboard::run(&context()?, &environment);
+    }
     match arguments.command.unwrap_or(Command::Sessions(SessionsArguments::default())) {
         Command::Sessions(arguments) => sessions::run(&context()?, &arguments),
         Command::Search(arguments) => search::run(&context()?, &arguments),
@@ -73,6 +77,8 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Next(arguments) => attend::next(&context()?, &arguments),
         Command::Doctor(format) => doctor::run(&context()?, &format),
         Command::Demo(arguments) => demo::run(&environment, content, &arguments),
+        Command::Completions { shell } => completions::print(shell),
+        Command::Man { folder } => man::run(&folder),
         Command::Schema { command } => {
             let (_, schema) =
                 schemas().find(|(name, _)| *name == command).expect("the parser allows only these");

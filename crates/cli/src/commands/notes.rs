@@ -1,11 +1,13 @@
 //! `notes` and `send`.
 
 use towpath::documents::Notes;
-use towpath::handoff::{Note, NoteKind, NoteState};
+use towpath::handoff::{Note, NoteState};
 
 use crate::arguments::{NotesArguments, SendArguments};
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::report::notes::{addressee, news, subject, target};
+use crate::report::progress;
 use crate::style::paint;
 use crate::text::{count, printable, shell_word};
 use crate::{output, style, when};
@@ -64,12 +66,7 @@ fn handed_over(done: &Notes, json: bool) -> Result<(), Failure> {
 
 /// Says on standard error how far a note has got.
 pub(super) fn tell(note: &Note) {
-    match note.state {
-        NoteState::Waiting => {
-            output::warning(format!("{}; it waits in `towpath notes`", news(note)))
-        }
-        _ => output::progress(news(note)),
-    }
+    output::news(&progress::of_note(note));
 }
 
 pub(super) fn render(context: &Context, note: &Note) -> String {
@@ -82,7 +79,7 @@ pub(super) fn render(context: &Context, note: &Note) -> String {
     let facts = format!(
         "For {}, {}; {state}",
         addressee(note),
-        when::age_and_time(note.created_at, context.now)
+        when::age_and_time(note.created_at, context.viewpoint.now)
     );
     let text: String = note
         .text
@@ -94,41 +91,4 @@ pub(super) fn render(context: &Context, note: &Note) -> String {
         paint(style::HEADING, printable(&format!("The {}", subject(note)))),
         paint(style::QUIET, printable(&facts))
     )
-}
-
-fn news(note: &Note) -> String {
-    let (subject, addressee) = (subject(note), addressee(note));
-    match note.state {
-        NoteState::Sent => format!("Sent the {subject} to {addressee}"),
-        NoteState::Pasted => format!("Pasted the {subject} into {addressee}, where Enter sends it"),
-        _ => format!(
-            "the {subject} is not delivered, since {}",
-            note.reason.as_deref().unwrap_or_default()
-        ),
-    }
-}
-
-fn subject(note: &Note) -> String {
-    match note.kind {
-        NoteKind::Conflict => format!("conflict note for {}", target(note)),
-        NoteKind::PullRequest => "prompt for a pull request".to_owned(),
-        NoteKind::FailedChecks => format!("failure note for {}", target(note)),
-        NoteKind::Collision => format!("conflict warning for {}", target(note)),
-        _ => "reply".to_owned(),
-    }
-}
-
-fn addressee(note: &Note) -> String {
-    // The first group of a Codex id is only a time.
-    let start =
-        |id: &String| format!("session {}", Vec::from_iter(id.split('-').take(2)).join("-"));
-    note.session.as_ref().map_or("no known session".to_owned(), start)
-}
-
-fn target(note: &Note) -> &str {
-    note.about
-        .as_ref()
-        .map(|about| about.branch.as_str())
-        .or(note.session.as_deref())
-        .unwrap_or_default()
 }

@@ -1,21 +1,11 @@
-use towpath::documents::{Prs, QueuedPull};
-use towpath::prs::{Attention, Entry, PullState};
+use towpath::documents::Prs;
 
 use crate::arguments::{PrsArguments, PrsCommand};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::table::{self, Cell, Column};
+use crate::report::prs::{COLUMNS, row, snooze};
 use crate::text::{count, printable};
-use crate::{output, style, when};
-
-const COLUMNS: [Column; 6] = [
-    Column::new("REASON"),
-    Column::new("WAITING"),
-    Column::new("PR"),
-    Column::new("SESSION"),
-    Column::new("NOTE"),
-    Column::new("TITLE").cut_to(12, 1),
-];
+use crate::{output, style, table, when};
 
 const OLD_SECONDS: u64 = 3600;
 
@@ -31,7 +21,9 @@ pub(super) fn run(context: &Context, arguments: &PrsArguments) -> Result<(), Fai
     };
     match (&arguments.command, &prs.pull_requests[..]) {
         _ if arguments.json => output::json(&prs)?,
-        (Some(_), [changed]) => return output::text(&snooze_line(&changed.entry)),
+        (Some(_), [changed]) => {
+            return output::text(&format!("{}\n", printable(&snooze(&changed.entry))));
+        }
         _ => list(context, &prs)?,
     }
     match prs.health.fetched_at {
@@ -46,14 +38,15 @@ pub(super) fn run(context: &Context, arguments: &PrsArguments) -> Result<(), Fai
 
 fn list(context: &Context, prs: &Prs) -> Result<(), Failure> {
     if let Some(fetched_at) = prs.health.fetched_at {
-        let rows = Vec::from_iter(prs.pull_requests.iter().map(|queued| row(context, queued)));
+        let rows =
+            Vec::from_iter(prs.pull_requests.iter().map(|queued| row(&context.viewpoint, queued)));
         let body = match (rows.is_empty(), prs.stale) {
-            (false, _) => table::render(&COLUMNS, &rows, context.width),
+            (false, _) => table::render(&COLUMNS, &rows, context.width, output::has_colour()),
             (true, false) => "Nothing is waiting on you.\n".to_owned(),
             (true, true) => "It is not known whether anything is waiting on you.\n".to_owned(),
         };
         let notes = [
-            Some(format!("Fetched {}", when::age_and_time(fetched_at, context.now))),
+            Some(format!("Fetched {}", when::age_and_time(fetched_at, context.viewpoint.now))),
             prs.stale.then(|| "stale, since the last pass failed or was partial".to_owned()),
             (prs.snoozed > 0).then(|| format!("{} snoozed", prs.snoozed)),
             (prs.not_waiting > 0).then(|| format!("{} more with --all", prs.not_waiting)),
@@ -78,44 +71,4 @@ fn list(context: &Context, prs: &Prs) -> Result<(), Failure> {
     output::problems(&prs.health.problems);
     output::warnings(&prs.warnings);
     Ok(())
-}
-
-fn row(context: &Context, QueuedPull { entry, session, .. }: &QueuedPull) -> [Cell; 6] {
-    let Entry { pull, turn, checked_at, stale, snooze, .. } = entry;
-    let reason_style = match turn.attention {
-        _ if snooze.is_some() => style::QUIET,
-        Some(Attention::ReadyToMerge) => style::GOOD,
-        Some(Attention::ChangesRequested | Attention::Conflict | Attention::ChecksFailed) => {
-            style::BAD
-        }
-        _ => style::ATTENTION,
-    };
-    let notes = [
-        (pull.state == PullState::Draft).then(|| "draft".to_owned()),
-        snooze.map(|_| "snoozed".to_owned()),
-        stale.then(|| format!("stale ({})", when::age(*checked_at, context.now))),
-    ];
-    [
-        Cell::new(reason_style, turn.attention.map_or("", Attention::label)),
-        Cell::new(
-            style::PLAIN,
-            turn.since.map(|since| when::age(since, context.now)).unwrap_or_default(),
-        ),
-        Cell::new(style::BRANCH, pull.name.to_string()),
-        Cell::new(style::ID, session.as_ref().map_or("", |maker| &maker.session.short_id)),
-        Cell::new(style::QUIET, Vec::from_iter(notes.into_iter().flatten()).join(", ")),
-        Cell::new(style::PLAIN, &pull.title),
-    ]
-}
-
-fn snooze_line(entry: &Entry) -> String {
-    let name = printable(&entry.pull.name.to_string()).into_owned();
-    match entry.snooze.map(|snooze| snooze.until) {
-        None => format!("{name} is not snoozed.\n"),
-        Some(None) => format!("Snoozed {name} until something new happens.\n"),
-        Some(Some(until)) => format!(
-            "Snoozed {name} until {}, or until something new happens.\n",
-            when::to_the_minute(until)
-        ),
-    }
 }

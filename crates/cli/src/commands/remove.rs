@@ -9,6 +9,7 @@ use crate::arguments::RemoveArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
+use crate::report::outcomes::deletion;
 use crate::text::printable;
 
 pub(super) fn run(context: &Context, arguments: &RemoveArguments) -> Result<(), Failure> {
@@ -91,8 +92,10 @@ fn accepts_losses(plan: &Remove, force: bool, can_ask: bool) -> Result<bool, Fai
 }
 
 fn report(context: &Context, done: &Remove) -> Result<(), Failure> {
-    let deleted = done.branches.iter().flat_map(|removal| &removal.deleted);
-    output::text(&String::from_iter(deleted.map(|deleted| deletion(context, deleted))))?;
+    for deleted in done.branches.iter().flat_map(|removal| &removal.deleted) {
+        output::text(&format!("{}\n", printable(&deletion(&context.viewpoint, deleted))))?;
+        hint_if_inside(context, deleted);
+    }
     if done.branches.is_empty() {
         output::text("No worktree's branch has landed.\n")?;
     }
@@ -100,11 +103,8 @@ fn report(context: &Context, done: &Remove) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The line that tells of it, and a hint if the caller's own folder went with it.
-pub(super) fn deletion(context: &Context, deleted: &Deleted) -> String {
+pub(super) fn hint_if_inside(context: &Context, deleted: &Deleted) {
     if deleted.worktree.as_ref().is_some_and(|gone| context.cwd.starts_with(gone)) {
         output::hint("the folder that you are in is gone, so `cd` to another checkout");
     }
-    let worktree = deleted.worktree.as_ref().map(|folder| format!(" and {}", context.path(folder)));
-    format!("Deleted {}{}.\n", printable(deleted.branch.as_str()), worktree.unwrap_or_default())
 }

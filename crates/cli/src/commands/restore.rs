@@ -1,7 +1,6 @@
 use towpath::documents::{Restore, RestoreOutcome, Restored};
 
 use super::launch::shell_line;
-use super::sessions;
 use crate::arguments::RestoreArguments;
 use crate::context::Context;
 use crate::failure::Failure;
@@ -57,7 +56,7 @@ pub(super) fn run(context: &Context, arguments: &RestoreArguments) -> Result<(),
         return Ok(());
     }
     let rows: Vec<_> = plan.sessions.iter().map(|row| cells(context, row)).collect();
-    output::text(&table::render(&COLUMNS, &rows, context.width))?;
+    output::text(&table::render(&COLUMNS, &rows, context.width, output::has_colour()))?;
     caution(&plan, !arguments.yes && can_open);
     if !can_open {
         return verdict(&plan);
@@ -80,12 +79,13 @@ fn planned(restore: &Restore) -> Vec<&Restored> {
 }
 
 fn why(context: &Context, row: &Restored) -> String {
-    let age = row.open_at.map(|at| format!(" ({})", when::age(at, context.now)));
+    let age = row.open_at.map(|at| format!(" ({})", when::age(at, context.viewpoint.now)));
     row.reason.describe().to_owned() + &age.unwrap_or_default()
 }
 
 fn cells(context: &Context, row: &Restored) -> [Cell; 6] {
-    let [harness, id, folder, .., title] = sessions::row(context, &row.session);
+    let [harness, id, folder, .., title] =
+        crate::report::sessions::row(&context.viewpoint, &row.session, context.width);
     let tmux = Cell::new(style::PLAIN, row.tmux_session.as_str());
     [harness, id, folder, tmux, Cell::new(style::PLAIN, why(context, row)), title]
 }

@@ -101,7 +101,7 @@ impl Offers<'_> {
                 .iter()
                 .flat_map(|note| {
                     Vec::from_iter(
-                        output::without_colour(&notes::render(context, note))
+                        crate::text::without_colour(&notes::render(context, note))
                             .lines()
                             .map(str::to_owned),
                     )

@@ -1,10 +1,11 @@
-use towpath::catalog::{Field, Hit, Snippet};
+use towpath::catalog::{Hit, Snippet};
 use unicode_width::UnicodeWidthStr;
 
-use super::{filters, sessions};
+use super::filters;
 use crate::arguments::SearchArguments;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::report::sessions::{self, field};
 use crate::style::paint;
 use crate::table::{self, Cell, Column};
 use crate::text::{count, fit, fit_end, printable};
@@ -67,10 +68,15 @@ fn query(arguments: &SearchArguments) -> String {
 fn render(context: &Context, hits: &[Hit]) -> String {
     let row = |hit: &Hit| -> [Cell; 7] {
         let [harness, id, folder, branch, _, _, active, state, title] =
-            sessions::row(context, &hit.session);
+            sessions::row(&context.viewpoint, &hit.session, context.width);
         [harness, id, folder, branch, active, state, title]
     };
-    let table = table::render(&COLUMNS, &hits.iter().map(row).collect::<Vec<_>>(), context.width);
+    let table = table::render(
+        &COLUMNS,
+        &hits.iter().map(row).collect::<Vec<_>>(),
+        context.width,
+        output::has_colour(),
+    );
     let snippets =
         hits.iter().map(|hit| hit.snippet.as_ref().map(|snippet| line(snippet, context.width)));
     let lines = table.split_inclusive('\n').zip([None].into_iter().chain(snippets));
@@ -78,14 +84,8 @@ fn render(context: &Context, hits: &[Hit]) -> String {
 }
 
 fn line(snippet: &Snippet, width: Option<usize>) -> String {
-    let label = match snippet.field {
-        Field::Title => "  title: ",
-        Field::Prompt => "  you: ",
-        Field::Reply => "  agent: ",
-        Field::Branch => "  branch: ",
-        _ => "  path: ",
-    };
-    let mut line = paint(style::QUIET, label);
+    let label = format!("  {}: ", field(snippet.field));
+    let mut line = paint(style::QUIET, &label);
     let mut room = width.unwrap_or(usize::MAX).saturating_sub(label.len());
     for (index, part) in snippet.parts.iter().enumerate() {
         let text = match printable(&part.text) {

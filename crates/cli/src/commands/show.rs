@@ -1,12 +1,13 @@
 use towpath::documents::Show;
-use towpath::model::{Client, Kept, Session, State, TurnEnd};
+use towpath::model::{Client, Kept, Session};
 
-use super::sessions::state;
-use super::sheet::Sheet;
-use super::{evidence, links, summarize, transcript};
+use super::{evidence, summarize, transcript};
 use crate::arguments::ShowArguments;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::report::links;
+use crate::report::sessions::{last_turn, state};
+use crate::sheet::Sheet;
 use crate::text::count;
 use crate::{output, style, when};
 
@@ -44,7 +45,7 @@ fn overview(context: &Context, show: &Show, all_links: bool) -> String {
     sheet.gap();
     evidence::describe(&mut sheet, context, &show.evidence);
     sheet.gap();
-    links::describe(&mut sheet, context, &show.pull_requests, all_links);
+    links::describe(&mut sheet, &context.viewpoint, &show.pull_requests, all_links);
     sheet.gap();
     conversation(&mut sheet, show);
     if let Some(summary) = &show.summary {
@@ -97,8 +98,11 @@ fn keeping(sheet: &mut Sheet, context: &Context, session: &Session) {
     });
     sheet.list("Kept", kept);
     if let Some(end) = session.expires_at.filter(|_| session.expiring) {
-        let when =
-            if end <= context.now { "any time now".to_owned() } else { when::to_the_minute(end) };
+        let when = if end <= context.viewpoint.now {
+            "any time now".to_owned()
+        } else {
+            when::to_the_minute(end)
+        };
         let advice = format!("{when}; `towpath keep {}` keeps a copy", session.short_id);
         sheet.styled("Expires", style::ATTENTION, advice);
     }
@@ -122,7 +126,9 @@ fn times(sheet: &mut Sheet, context: &Context, session: &Session) {
     ] {
         sheet.field(
             label,
-            time.map_or("unknown".to_owned(), |time| when::age_and_time(time, context.now)),
+            time.map_or("unknown".to_owned(), |time| {
+                when::age_and_time(time, context.viewpoint.now)
+            }),
         );
     }
 }
@@ -140,19 +146,7 @@ fn conversation(sheet: &mut Sheet, show: &Show) {
     if !show.content {
         sheet.styled("Content", style::QUIET, "off, so prompts and replies are not shown");
     }
-    let (style, end) = match session.last_turn {
-        Some(TurnEnd::Finished) => (style::GOOD, "finished"),
-        Some(TurnEnd::Interrupted) => (style::ATTENTION, "interrupted"),
-        Some(TurnEnd::Failed) => (style::BAD, "failed with an error from the model's service"),
-        Some(TurnEnd::DiedMidTool) => (style::BAD, "died mid-tool"),
-        Some(TurnEnd::DiedMidTurn) => (style::BAD, "died waiting for the model"),
-        Some(TurnEnd::InProgress) => (style::GOOD, "in progress"),
-        Some(_) => (style::PLAIN, "no end recorded"),
-        None if session.state == State::Expired => {
-            (style::QUIET, "unknown, since the transcript is gone")
-        }
-        None => (style::QUIET, "none yet"),
-    };
+    let (style, end) = last_turn(session);
     match exchange.unanswered_tools.join(", ") {
         tools if tools.is_empty() => sheet.styled("Last turn", style, end),
         tools => sheet.styled("Last turn", style, format!("{end} (no result from {tools})")),

@@ -5,11 +5,11 @@ use towpath::SummaryOptions;
 use towpath::handoff::Summary;
 use towpath::model::Session;
 
-use super::sheet::Sheet;
 use crate::arguments::SummarizeArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::interrupt::Interrupt;
+use crate::sheet::Sheet;
 use crate::{output, style, when};
 
 pub(super) fn run(context: &Context, arguments: &SummarizeArguments) -> Result<(), Failure> {
@@ -39,7 +39,7 @@ pub(super) fn run(context: &Context, arguments: &SummarizeArguments) -> Result<(
 }
 
 pub(super) fn describe(sheet: &mut Sheet, context: &Context, session: &Session, summary: &Summary) {
-    let written = when::age_and_time(summary.written_at, context.now);
+    let written = when::age_and_time(summary.written_at, context.viewpoint.now);
     sheet.styled(
         "Summary",
         style::QUIET,

@@ -33,7 +33,7 @@ pub(super) fn run(context: &Context, arguments: TrayArguments) -> Result<(), Fai
     output::text(&match rows.len() {
         0 => "The tray is empty.\n".to_owned(),
         _ if prints => printable_lines(&first_message(&tray.items, None).map_err(Failure::new)?),
-        _ => table::render(&COLUMNS, &rows, context.width),
+        _ => table::render(&COLUMNS, &rows, context.width, output::has_colour()),
     })?;
     output::warnings(&tray.warnings);
     Ok(())

@@ -1,17 +1,15 @@
 //! Telling the user how long work is going, and asking what it needs.
 
-use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use towpath::merge::{BranchName, EditKind, Progress, Queued, RepoPath, Surroundings};
+use towpath::merge::{Progress, RepoPath, Surroundings};
 
-use super::landing::order::{landing, why_left};
 use crate::context::Context;
 use crate::interrupt::Interrupt;
 use crate::output;
-use crate::text::count;
+use crate::report::progress::{Narrator, News};
 
 /// A hook's question is declined after this long.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
@@ -21,8 +19,7 @@ pub(super) struct Watcher<'c> {
     interrupt: Interrupt,
     consent: Consent,
     only_warns: bool,
-    /// What was last said of the land order's entries, which is not said again.
-    standing: Mutex<BTreeSet<String>>,
+    narrator: Mutex<Narrator>,
 }
 
 /// Whether hooks that a branch has changed may run.
@@ -41,7 +38,7 @@ impl<'c> Watcher<'c> {
             interrupt: Interrupt::catch(),
             consent: Consent::Withheld,
             only_warns: false,
-            standing: Mutex::default(),
+            narrator: Mutex::default(),
         }
     }
 
@@ -52,99 +49,24 @@ impl<'c> Watcher<'c> {
     pub(super) fn only_warning(self) -> Self {
         Self { only_warns: true, ..self }
     }
-
-    fn tell_changes(&self, entries: &[Queued]) {
-        let mut standing = self.standing.lock().unwrap_or_else(PoisonError::into_inner);
-        entries
-            .iter()
-            .map(why_left)
-            .filter(|line| !standing.contains(line))
-            .for_each(output::progress);
-        *standing = entries.iter().map(why_left).collect();
-    }
 }
 
 impl Surroundings for Watcher<'_> {
     fn report(&self, progress: Progress<'_>) {
-        match progress {
-            Progress::HookFailed(hook) => {
-                let last_words = hook
-                    .output
-                    .lines()
-                    .next_back()
-                    .filter(|_| self.only_warns)
-                    .map(|line| format!(": {line}"));
-                let name = self.context.path(hook.name.as_ref());
-                output::warning(format!(
-                    "{name} {}{}",
-                    hook.ending(),
-                    last_words.unwrap_or_default()
-                ))
-            }
-            Progress::Recovered(recovery) => output::warning(recovery),
-            _ if self.only_warns => {}
-            Progress::MakingWorktree(branch, folder) => {
-                output::progress(format!("Checking out {branch} in {}", self.context.path(folder)))
-            }
-            Progress::Synced(branch) => output::progress(format!("Synced {branch}")),
-            Progress::Checking([], base) => output::progress(format!("Checking {base} by itself")),
-            Progress::Checking(branches, base) => output::progress(format!(
-                "Checking {} on {base}",
-                Vec::from_iter(branches.iter().map(BranchName::as_str)).join(", ")
-            )),
-            Progress::Landed(landed) => output::progress(landing(landed)),
-            Progress::Returned(entry) => {
-                output::progress(why_left(entry));
-                self.standing
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .insert(why_left(entry));
-            }
-            Progress::Resting(entries) => self.tell_changes(entries),
-            Progress::WaitingForLock => {
-                output::progress("Waiting for another change to this repository")
-            }
-            Progress::WaitingForAgent(name) => {
-                output::progress(format!("Waiting for {name} to end its turn"))
-            }
-            Progress::Committed(branch, edits) => {
-                output::progress(format!(
-                    "Committed {} on {branch}:",
-                    count(edits.len(), "leftover file")
-                ));
-                for edit in edits {
-                    let news = if edit.kind == EditKind::Untracked { " (new)" } else { "" };
-                    output::progress(format!("  {}{news}", edit.path));
+        let mut narrator = self.narrator.lock().unwrap_or_else(PoisonError::into_inner);
+        // With no output of the hook's to be seen, its last line has to explain the failure.
+        let last_words = match progress {
+            Progress::HookFailed(hook) if self.only_warns => hook.output.lines().next_back(),
+            _ => None,
+        };
+        for news in narrator.tell(&self.context.viewpoint, progress) {
+            match (news, last_words) {
+                (News::Step(_), _) if self.only_warns => {}
+                (News::Warning(problem), Some(line)) => {
+                    output::warning(format!("{problem}: {line}"))
                 }
+                (news, _) => output::news(&news),
             }
-            Progress::BroughtBack(restored) => {
-                let place = restored
-                    .worktree
-                    .as_ref()
-                    .map(|folder| format!(" in {}", self.context.path(folder)));
-                output::progress(format!(
-                    "Brought back {}{}",
-                    restored.branch,
-                    place.unwrap_or_default()
-                ));
-            }
-            Progress::CheckingOut(folder) => {
-                output::progress(format!("Checking out the merge in {}", self.context.path(folder)))
-            }
-            Progress::Cloning(folder) => output::progress(format!("Cloning {}", folder.display())),
-            Progress::NotCloned(folder, reason) => {
-                output::warning(format!("{} is left out: {reason}", folder.display()))
-            }
-            Progress::CheckStarted(name) => {
-                output::progress(format!("Running {}", self.context.path(name.as_ref())))
-            }
-            Progress::Saved(name) => {
-                output::progress(format!("The work done since the sync is saved as {name}"))
-            }
-            Progress::CheckOutput(line) | Progress::GitSaid(line) => {
-                output::progress(format!("  {}", output::without_colour(line)))
-            }
-            _ => {}
         }
     }
 

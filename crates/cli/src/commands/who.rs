@@ -27,7 +27,9 @@ pub(super) fn run(context: &Context, arguments: &WhoArguments) -> Result<(), Fai
 /// The session on one line, and under it the reason, which is never cut.
 fn entry(context: &Context, involved: &Involved) -> String {
     let session = &involved.session;
-    let age = session.last_activity_at.map_or("-".to_owned(), |time| when::age(time, context.now));
+    let age = session
+        .last_activity_at
+        .map_or("-".to_owned(), |time| when::age(time, context.viewpoint.now));
     let facts = format!("{}  {age}", session.harness);
     let room = context
         .width

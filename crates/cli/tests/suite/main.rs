@@ -1,6 +1,7 @@
 //! The real binary, in a cleared environment with a scratch home and a fixed clock.
 
 mod commands;
+mod contract;
 mod daemon;
 mod finding;
 mod fleet;
@@ -18,7 +19,7 @@ mod summarize;
 use std::process::{Command, Output};
 
 use serde_json::Value;
-use towpath_testkit::{Home, demo};
+use towpath_testkit::Home;
 
 const NOW: &str = "2026-03-05T12:00:00Z";
 
@@ -33,7 +34,7 @@ impl World {
 
     fn demo() -> Self {
         let world = Self::empty();
-        demo::build(&world.home, NOW.parse().unwrap());
+        towpath_demo::build_sessions(&world.home, NOW.parse().unwrap());
         world
     }
 

@@ -136,6 +136,13 @@ impl Repository {
         Ok(self.git(&["show-ref", "--verify", "--quiet", &name.full()]).maybe()?.is_some())
     }
 
+    /// The local branches, in the order of their names.
+    pub fn branch_names(&self) -> Result<Vec<BranchName>, Error> {
+        let listing =
+            self.git(&["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"]).text()?;
+        Ok(listing.lines().map(Into::into).collect())
+    }
+
     /// A call that involves no checkout.
     pub(crate) fn git(&self, arguments: &[&str]) -> Runner<'_> {
         self.git_in(&self.common, arguments).option("--git-dir=.")

@@ -39,6 +39,11 @@ impl Towpath {
         Ok(Branches { schema_version: SCHEMA_VERSION, branches, warnings: sessions.warnings })
     }
 
+    /// The local branches of the environment's repository, in the order of their names.
+    pub fn branch_names(&self) -> Result<Vec<BranchName>, Error> {
+        Ok(self.repository(self.environment.cwd())?.branch_names()?)
+    }
+
     /// Waits for the branch's sessions to end their turns, commits its leftovers, and merges its base
     /// into it. A conflict is no error: it is the outcome, with a note that is pasted for the agent.
     pub fn sync(&self, target: &Target, surroundings: &dyn Surroundings) -> Result<Sync, Error> {

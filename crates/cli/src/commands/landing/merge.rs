@@ -3,8 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use towpath::Target;
-use towpath::documents::Merge;
-use towpath::merge::{Action, BranchName, ObjectId, VerifyOutcome};
+use towpath::merge::{Action, ObjectId};
 
 use crate::arguments::{Format, MergeArguments};
 use crate::commands::watcher::Watcher;
@@ -12,7 +11,7 @@ use crate::commands::{notes, remove};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::text::printable;
+use crate::report::{self, outcomes};
 
 pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), Failure> {
     let mut target = super::target(&arguments.target, arguments.no_commit);
@@ -23,7 +22,8 @@ pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), F
     if arguments.format.json {
         output::json(&done)?;
     } else {
-        output::text(&report(context, &done))?;
+        output::text(&outcomes::merged(&context.viewpoint, &done).finish())?;
+        done.deleted.iter().for_each(|deleted| remove::hint_if_inside(context, deleted));
         done.notes.iter().for_each(notes::tell);
         output::warnings(&done.warnings);
     }
@@ -50,37 +50,11 @@ fn confirm(context: &Context, target: &Target, delete: bool) -> Result<ObjectId,
     if status.plan.action == Action::Nothing && !delete {
         return Ok(status.tree.clone());
     }
-    output::text(&(super::preview::render(context, &preview) + "\n"))?;
-    let first = if status.uncommitted.is_empty() || target.only_commits {
-        "Merge"
-    } else {
-        "Commit the uncommitted files and merge"
-    };
-    let then = if delete { ", then delete it" } else { "" };
-    match output::confirm(&format!("{first} {} into {}{then}?", status.branch, status.base)) {
+    output::text(&(report::preview::page(&context.viewpoint, &preview) + "\n"))?;
+    match output::confirm(&outcomes::merge_question(status, target.only_commits, delete)) {
         true => Ok(status.tree.clone()),
         false => Err(Failure::new("nothing was merged")),
     }
-}
-
-fn report(context: &Context, done: &Merge) -> String {
-    let landed = done.merged.iter().map(|merged| {
-        let (branch, base) = (&merged.branch, &merged.base);
-        let verdict = match merged.verified {
-            Some(VerifyOutcome::Passed) => ", which passed its checks",
-            Some(VerifyOutcome::Failed) => ", although it failed its checks",
-            _ => "",
-        };
-        match merged.action {
-            Action::Nothing => format!("{base} already has all of {branch}."),
-            Action::FastForward => {
-                format!("Fast-forwarded {base} to {branch} ({:.8}){verdict}.", merged.to)
-            }
-            _ => format!("Merged {branch} into {base} as {:.8}{verdict}.", merged.to),
-        }
-    });
-    let deleted = done.deleted.iter().map(|deleted| remove::deletion(context, deleted));
-    landed.map(|line| format!("{}\n", printable(&line))).chain(deleted).collect()
 }
 
 pub(crate) fn undo(context: &Context, format: &Format) -> Result<(), Failure> {
@@ -88,20 +62,7 @@ pub(crate) fn undo(context: &Context, format: &Format) -> Result<(), Failure> {
     if format.json {
         return output::json(&done);
     }
-    let said = match (&done.undone.unlanded, &done.undone.restored) {
-        (Some(unlanded), _) => format!(
-            "Took back the landing of {}: {} is at {:.8} again.",
-            Vec::from_iter(
-                unlanded.others.iter().chain([&unlanded.branch]).map(BranchName::as_str)
-            )
-            .join(", "),
-            unlanded.base,
-            unlanded.to
-        ),
-        (None, Some(restored)) => format!("Took back the deletion of {}.", restored.branch),
-        (None, None) => "Finished the undo that was cut off.".to_owned(),
-    };
-    output::text(&format!("{}\n", printable(&said)))?;
+    output::text(&outcomes::undone(&done).finish())?;
     output::warnings(&done.warnings);
     Ok(())
 }

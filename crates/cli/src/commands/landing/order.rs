@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use towpath::documents::Land;
-use towpath::merge::{Hold, Landed, QueueState, Queued};
+use towpath::merge::{Hold, Queued};
 use towpath::{OrderOptions, Target};
 
 use crate::arguments::{LandArguments, LandCommand, LandRunArguments};
@@ -11,8 +10,9 @@ use crate::commands::notes;
 use crate::commands::watcher::{Consent, Watcher};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::table::{self, Cell, Column};
-use crate::text::{count, printable};
+use crate::report::order::{state, summary, why_left};
+use crate::table::{Cell, Column};
+use crate::text::printable;
 use crate::{output, style};
 
 const COLUMNS: [Column; 5] = [
@@ -41,22 +41,16 @@ pub(crate) fn run(context: &Context, arguments: LandArguments) -> Result<(), Fai
         return output::json(&order);
     }
     let rows: Vec<_> = order.report.entries.iter().zip(1..).map(row).collect();
-    output::text(&if rows.is_empty() {
-        "The land order is empty.\n".to_owned()
-    } else {
-        table::render(&COLUMNS, &rows, context.width)
-    })?;
+    match rows.is_empty() {
+        true => output::text("The land order is empty.\n")?,
+        false => output::table(&COLUMNS, &rows, context.width)?,
+    }
     output::warnings(&order.warnings);
     Ok(())
 }
 
 fn row((entry, place): (&Queued, usize)) -> [Cell; 5] {
-    let (state_style, state) = match entry.state {
-        QueueState::Ready => (style::GOOD, "ready"),
-        QueueState::Returned => (style::BAD, "returned"),
-        QueueState::Landed => (style::QUIET, "landed"),
-        _ => (style::ATTENTION, "waiting"),
-    };
+    let (state_style, state) = state(entry);
     [
         Cell::new(style::QUIET, place.to_string()),
         Cell::new(style::BRANCH, entry.branch.as_str()),
@@ -81,7 +75,7 @@ fn run_order(context: &Context, arguments: &LandRunArguments, json: bool) -> Res
     if json {
         output::json(&done)?;
     } else {
-        output::text(&summary(&done))?;
+        output::text(&format!("{}\n", printable(&summary(&done))))?;
         output::warnings(&done.warnings);
     }
     let left = &done.report.entries;
@@ -96,34 +90,4 @@ fn run_order(context: &Context, arguments: &LandRunArguments, json: bool) -> Res
     Err(hints.fold(failure, |failure, (_, hint)| failure.hint(hint)).hint(
         "what is left stays in the order; `towpath land run --wait` lands each once it is free",
     ))
-}
-
-pub(crate) fn why_left(entry: &Queued) -> String {
-    let state =
-        if entry.state == QueueState::Returned { "is back with its agent" } else { "is waiting" };
-    format!("{} {state}: {}", entry.branch, entry.reason.as_deref().unwrap_or_default())
-}
-
-pub(crate) fn landing(Landed { branch, base, commit, passed, removed, .. }: &Landed) -> String {
-    let Some(commit) = commit else { return format!("{base} already has all of {branch}") };
-    let docs: String = removed.iter().map(|doc| format!(", without {doc}")).collect();
-    format!(
-        "Landed {branch} on {base} at {commit:.8}{docs} ({})",
-        if *passed { "passed" } else { "not checked" }
-    )
-}
-
-fn summary(Land { report, .. }: &Land) -> String {
-    let (landed, left) =
-        (Vec::from_iter(report.landed.iter().map(|own| own.branch.as_str())), report.entries.len());
-    let runs = count(report.check_runs, "run");
-    match landed.len() + left {
-        0 => "The land order is empty.\n".to_owned(),
-        all if landed.is_empty() => format!("Landed 0 of {all}, with {runs} of the checks.\n"),
-        all => format!(
-            "Landed {} of {all}, with {runs} of the checks: {}\n",
-            landed.len(),
-            printable(&landed.join(", "))
-        ),
-    }
 }

@@ -1,15 +1,13 @@
 use std::time::Duration;
 
-use towpath::merge::{Check, Verified, VerifyOutcome};
+use towpath::merge::VerifyOutcome;
 
-use super::preview::some_of;
 use crate::arguments::VerifyArguments;
 use crate::commands::watcher::{Consent, Watcher};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::style::paint;
-use crate::text::{count, printable};
-use crate::{output, style};
+use crate::output;
+use crate::report::outcomes;
 
 pub(crate) fn run(context: &Context, arguments: &VerifyArguments) -> Result<(), Failure> {
     let watcher = Watcher::new(context).with_consent(if arguments.trust_hooks {
@@ -24,7 +22,7 @@ pub(crate) fn run(context: &Context, arguments: &VerifyArguments) -> Result<(), 
     if arguments.format.json {
         output::json(&done)?;
     } else {
-        output::text(&report(context, verified))?;
+        output::text(&outcomes::verified(&context.viewpoint, verified).finish())?;
         output::warnings(&done.warnings);
     }
     let again = super::again(verified.branch.as_str(), &target);
@@ -45,64 +43,4 @@ pub(crate) fn run(context: &Context, arguments: &VerifyArguments) -> Result<(), 
         _ => return Err(Failure::silent()),
     };
     Err(Failure::silent().hint(next_step))
-}
-
-fn report(context: &Context, verified: &Verified) -> String {
-    let Verified { branch, base, checks, .. } = verified;
-    let failed: Vec<&Check> = checks.iter().filter(|check| !check.passed).collect();
-    let (style, verdict) = match verified.outcome {
-        VerifyOutcome::Passed => (style::GOOD, format!("passed {}", count(checks.len(), "check"))),
-        VerifyOutcome::Failed => (
-            style::BAD,
-            format!(
-                "failed {} of {}",
-                failed.len(),
-                count(checks.len() + verified.not_run.len(), "check")
-            ),
-        ),
-        VerifyOutcome::Conflicts if verified.conflicts.is_empty() => {
-            (style::BAD, "conflicts, so nothing was run".to_owned())
-        }
-        VerifyOutcome::Conflicts => (
-            style::BAD,
-            format!("conflicts in {}, so nothing was run", some_of(&verified.conflicts)),
-        ),
-        VerifyOutcome::NothingToMerge => {
-            (style::QUIET, "nothing to merge, so nothing was run".to_owned())
-        }
-        _ if verified.untrusted_hooks.is_empty() => (
-            style::ATTENTION,
-            "nothing checked, since there is no session-integrate hook".to_owned(),
-        ),
-        _ => (
-            style::ATTENTION,
-            format!(
-                "nothing checked, since the branch has changed {}",
-                some_of(&verified.untrusted_hooks)
-            ),
-        ),
-    };
-    let not_run = verified
-        .not_run
-        .iter()
-        .map(|name| format!("{} was not run\n", context.path(name.as_ref())));
-    let failures: String =
-        failed.into_iter().map(|check| failure(context, check)).chain(not_run).collect();
-    format!(
-        "{failures}{}: {}\n",
-        printable(&format!("{branch} → {base}")),
-        paint(style, printable(&verdict))
-    )
-}
-
-fn failure(context: &Context, check: &Check) -> String {
-    let end = check.ending();
-    let lines: String = output::without_colour(&check.output)
-        .lines()
-        .map(|line| format!("  {}\n", printable(line)))
-        .collect();
-    format!(
-        "{}\n{lines}",
-        paint(style::BAD, format!("{} {end}", context.path(check.name.as_ref())))
-    )
 }

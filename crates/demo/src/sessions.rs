@@ -1,20 +1,13 @@
-//! The sample home that `towpath demo` shows.
-
-use std::time::Duration;
+//! A few days of finished sessions.
 
 use serde_json::json;
-use towpath_session_model::Timestamp;
+use towpath::model::Timestamp;
+use towpath_testkit::{ForkStyle, Home, Repository};
 
-use crate::{ForkStyle, Home, Repository};
-
-/// The start of the id of the session that shows the most.
-pub const FEATURED_SESSION: &str = "e721";
-
-/// A line that it wrote, as a path from the home.
-pub const FEATURED_LINE: &str = "src/api-retries/src/client.rs:1";
+use crate::Clock;
 
 /// Fills `home` with three repositories and a few days of sessions up to `now`. It runs git.
-pub fn build(home: &Home, now: Timestamp) {
+pub fn build_sessions(home: &Home, now: Timestamp) {
     let clock = Clock(now);
     let [api, web, docs] = ["api", "web", "docs"].map(|name| {
         let repository =
@@ -32,15 +25,6 @@ pub fn build(home: &Home, now: Timestamp) {
     retries(home, &api, clock);
     checkout_page(home, &web, clock);
     small_jobs(home, &api, &docs, clock);
-}
-
-#[derive(Clone, Copy)]
-struct Clock(Timestamp);
-
-impl Clock {
-    fn ago(self, minutes: u64) -> Timestamp {
-        self.0.minus(Duration::from_secs(minutes * 60))
-    }
 }
 
 /// A session that launches in the main checkout, works in a worktree, and is forked.

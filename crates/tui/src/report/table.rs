@@ -1,15 +1,17 @@
 //! A table that gives up the least important things first when the terminal is narrow.
 
+use std::borrow::Cow;
+
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use crate::text::{fit, fit_path, printable};
-use crate::{output, style};
+use super::style;
+use super::text::{fit, fit_path, printable};
 
 /// Below this many columns, one space parts the cells instead of two.
-pub(crate) const ROOMY: usize = 110;
+pub const ROOMY: usize = 110;
 
-pub(crate) struct Column {
+pub struct Column {
     heading: &'static str,
     /// The width below which it is not worth showing, if it can be cut at all.
     narrowest: Option<usize>,
@@ -21,24 +23,25 @@ pub(crate) struct Column {
 }
 
 impl Column {
-    pub(crate) const fn new(heading: &'static str) -> Self {
+    pub const fn new(heading: &'static str) -> Self {
         Self { heading, narrowest: None, weight: 1, drop_rank: None, is_path: false }
     }
 
-    pub(crate) const fn cut_to(self, narrowest: usize, weight: usize) -> Self {
+    pub const fn cut_to(self, narrowest: usize, weight: usize) -> Self {
         Self { narrowest: Some(narrowest), weight, ..self }
     }
 
-    pub(crate) const fn dropped(self, rank: u8) -> Self {
+    pub const fn dropped(self, rank: u8) -> Self {
         Self { drop_rank: Some(rank), ..self }
     }
 
-    pub(crate) const fn of_paths(self) -> Self {
+    pub const fn of_paths(self) -> Self {
         Self { is_path: true, ..self }
     }
 }
 
-pub(crate) struct Cell {
+#[derive(Clone)]
+pub struct Cell {
     text: String,
     width: usize,
     style: Style,
@@ -46,39 +49,74 @@ pub(crate) struct Cell {
 
 impl Cell {
     /// An empty text is shown as `-`, and a column of nothing else is left out.
-    pub(crate) fn new(style: Style, text: impl AsRef<str>) -> Self {
+    pub fn new(style: Style, text: impl AsRef<str>) -> Self {
         let text = printable(text.as_ref()).into_owned();
         Self { width: if text.is_ascii() { text.len() } else { text.width() }, text, style }
     }
+
+    pub fn restyled(self, style: Style) -> Self {
+        Self { style, ..self }
+    }
 }
 
-pub(crate) fn render<const N: usize>(
+/// How wide each column of a table is.
+pub struct Layout<'c, const N: usize> {
+    columns: &'c [Column; N],
+    widths: [usize; N],
+    gap: usize,
+}
+
+/// A cell as it is shown.
+pub struct Fitted<'t> {
+    pub style: Style,
+    pub text: Cow<'t, str>,
+    /// The spaces up to the next cell.
+    pub padding: usize,
+}
+
+impl<'c, const N: usize> Layout<'c, N> {
+    pub fn new(columns: &'c [Column; N], rows: &[[Cell; N]], width: Option<usize>) -> Self {
+        let gap = if width.is_some_and(|width| width < ROOMY) { 1 } else { 2 };
+        Self { columns, widths: widths(columns, rows, width.unwrap_or(usize::MAX), gap), gap }
+    }
+
+    pub fn headings(&self) -> [Cell; N] {
+        self.columns.each_ref().map(|column| Cell::new(style::HEADING, column.heading))
+    }
+
+    pub fn fit<'t>(&self, row: &'t [Cell; N]) -> impl Iterator<Item = Fitted<'t>> {
+        let last = self.widths.iter().rposition(|&width| width > 0);
+        row.iter().enumerate().filter(|&(index, _)| self.widths[index] > 0).map(
+            move |(index, cell)| {
+                let (text, style) = match self.widths[index] {
+                    _ if cell.width == 0 => ("-".into(), style::QUIET),
+                    room if cell.width <= room => (cell.text.as_str().into(), cell.style),
+                    room if self.columns[index].is_path => (fit_path(&cell.text, room), cell.style),
+                    room => (fit(&cell.text, room), cell.style),
+                };
+                let taken = if text == cell.text { cell.width } else { text.width() };
+                let end = if Some(index) == last { 0 } else { self.widths[index] + self.gap };
+                Fitted { style, text, padding: end.saturating_sub(taken) }
+            },
+        )
+    }
+}
+
+pub fn render<const N: usize>(
     columns: &[Column; N],
     rows: &[[Cell; N]],
     width: Option<usize>,
+    has_colour: bool,
 ) -> String {
-    let gap = if width.is_some_and(|width| width < ROOMY) { 1 } else { 2 };
-    let widths = widths(columns, rows, width.unwrap_or(usize::MAX), gap);
-    let last = widths.iter().rposition(|&width| width > 0);
-    let headings = columns.each_ref().map(|column| Cell::new(style::HEADING, column.heading));
-    let (mut table, has_colour) = (String::new(), output::has_colour());
-    for row in [&headings].into_iter().chain(rows) {
-        for (index, cell) in row.iter().enumerate().filter(|&(index, _)| widths[index] > 0) {
-            let (text, style) = match widths[index] {
-                _ if cell.width == 0 => ("-".into(), style::QUIET),
-                room if cell.width <= room => (cell.text.as_str().into(), cell.style),
-                room if columns[index].is_path => (fit_path(&cell.text, room), cell.style),
-                room => (fit(&cell.text, room), cell.style),
-            };
+    let (layout, mut table) = (Layout::new(columns, rows, width), String::new());
+    for row in [&layout.headings()].into_iter().chain(rows) {
+        for Fitted { style, text, padding } in layout.fit(row) {
             if has_colour {
                 table += &style::paint(style, &text);
             } else {
                 table += &text;
             }
-            if Some(index) != last {
-                let taken = if text == cell.text { cell.width } else { text.width() };
-                table.extend(std::iter::repeat_n(' ', (widths[index] + gap).saturating_sub(taken)));
-            }
+            table.extend(std::iter::repeat_n(' ', padding));
         }
         table.push('\n');
     }

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
 
+use anstream::adapter::strip_str;
 use towpath::model::is_unsafe_character;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// The text on one line, with U+FFFD for each unsafe character.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+pub fn printable(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_unsafe_character) {
         return Cow::Borrowed(text);
     }
@@ -20,10 +21,15 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// The same for each line of a text, with tabs left as they are.
-pub(crate) fn printable_lines(text: &str) -> String {
+pub fn printable_lines(text: &str) -> String {
     text.lines()
         .map(|line| Vec::from_iter(line.split('\t').map(printable)).join("\t") + "\n")
         .collect()
+}
+
+/// A program's output, less its escape sequences.
+pub fn without_colour(text: &str) -> String {
+    strip_str(text).collect()
 }
 
 /// The longest start of `text` that takes at most `width` columns.
@@ -40,7 +46,7 @@ fn start_within(text: &str, width: usize) -> &str {
 }
 
 /// Cuts the end off text that is wider than `width`.
-pub(crate) fn fit(text: &str, width: usize) -> Cow<'_, str> {
+pub fn fit(text: &str, width: usize) -> Cow<'_, str> {
     match width {
         _ if text.width() <= width => Cow::Borrowed(text),
         0 => Cow::Borrowed(""),
@@ -49,7 +55,7 @@ pub(crate) fn fit(text: &str, width: usize) -> Cow<'_, str> {
 }
 
 /// Cuts the start off text that is wider than `width`.
-pub(crate) fn fit_end(text: &str, width: usize) -> Cow<'_, str> {
+pub fn fit_end(text: &str, width: usize) -> Cow<'_, str> {
     if text.width() <= width {
         Cow::Borrowed(text)
     } else {
@@ -66,7 +72,7 @@ fn end_under(text: &str, width: usize) -> &str {
 }
 
 /// Drops folders from the start of a path that is wider than `width`, since its end says the most.
-pub(crate) fn fit_path(path: &str, width: usize) -> Cow<'_, str> {
+pub fn fit_path(path: &str, width: usize) -> Cow<'_, str> {
     if path.width() <= width {
         return Cow::Borrowed(path);
     }
@@ -82,7 +88,7 @@ pub(crate) fn fit_path(path: &str, width: usize) -> Cow<'_, str> {
 }
 
 /// Breaks one line into lines of at most `width` columns, at spaces where it can.
-pub(crate) fn wrap(mut line: &str, width: usize) -> Vec<&str> {
+pub fn wrap(mut line: &str, width: usize) -> Vec<&str> {
     let mut lines = Vec::new();
     while line.width() > width {
         let start = start_within(line, width.max(2));
@@ -102,7 +108,7 @@ pub(crate) fn wrap(mut line: &str, width: usize) -> Vec<&str> {
 }
 
 /// A word that a POSIX shell reads back exactly, and that is safe to print.
-pub(crate) fn shell_word(word: &str) -> String {
+pub fn shell_word(word: &str) -> String {
     let is_plain =
         |character: char| character.is_ascii_alphanumeric() || "_-./:,+@%".contains(character);
     if !word.is_empty() && word.chars().all(is_plain) {
@@ -123,12 +129,12 @@ pub(crate) fn shell_word(word: &str) -> String {
 }
 
 /// `1 file`, `2 files`.
-pub(crate) fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
+pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
     format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
 }
 
 /// `12 kB`, `3.4 MB`.
-pub(crate) fn size(bytes: u64) -> String {
+pub fn size(bytes: u64) -> String {
     match bytes {
         ..1_000_000 => format!("{} kB", bytes.div_ceil(1000)),
         _ => format!("{:.1} MB", bytes as f64 / 1e6),

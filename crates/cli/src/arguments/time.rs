@@ -1,16 +1,11 @@
-//! Times as people type and read them.
+//! Times as people type them.
 
 use std::str::FromStr;
 use std::time::Duration;
 
 use towpath::model::Timestamp;
 
-const MINUTE: u64 = 60;
-const HOUR: u64 = 60 * MINUTE;
-const DAY: u64 = 24 * HOUR;
-const WEEK: u64 = 7 * DAY;
-const MONTH: u64 = 30 * DAY;
-const YEAR: u64 = 365 * DAY;
+use crate::when::{DAY, HOUR, MINUTE, MONTH, WEEK, YEAR};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Since {
@@ -56,28 +51,4 @@ fn duration(text: &str) -> Option<Duration> {
         _ => return None,
     };
     Some(Duration::from_secs(number.parse::<u64>().ok()?.saturating_mul(seconds)))
-}
-
-/// How long ago, in one unit: `now`, `12m`, `3h`, `5d`, `4mo`.
-pub(crate) fn age(then: Timestamp, now: Timestamp) -> String {
-    match now.since(then).as_secs() {
-        ..MINUTE => "now".to_owned(),
-        seconds @ ..HOUR => format!("{}m", seconds / MINUTE),
-        seconds @ ..DAY => format!("{}h", seconds / HOUR),
-        seconds if seconds < 2 * MONTH => format!("{}d", seconds / DAY),
-        seconds if seconds < 2 * YEAR => format!("{}mo", seconds / MONTH),
-        seconds => format!("{}y", seconds / YEAR),
-    }
-}
-
-/// `3h ago (2026-01-31 09:30 UTC)`.
-pub(crate) fn age_and_time(then: Timestamp, now: Timestamp) -> String {
-    let age = age(then, now);
-    let ago = if age == "now" { "just now".to_owned() } else { format!("{age} ago") };
-    format!("{ago} ({})", to_the_minute(then))
-}
-
-/// `2026-01-31 09:30 UTC`.
-pub(crate) fn to_the_minute(time: Timestamp) -> String {
-    format!("{} UTC", time.to_string()[.."2026-01-31T09:30".len()].replace('T', " "))
 }

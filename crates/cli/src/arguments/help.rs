@@ -1,0 +1,79 @@
+//! The top `--help`, in which the commands are grouped by job.
+
+use clap::{CommandFactory, Parser};
+
+use super::Arguments;
+use crate::style::{self, paint};
+
+const GROUPS: [(&str, &[&str]); 6] = [
+    ("Find a session", &["sessions", "search", "show", "who", "summarize"]),
+    ("Get back in", &["resume", "next", "restore", "keep"]),
+    ("Start and brief agents", &["start", "instructions", "hook", "send", "tray", "notes"]),
+    (
+        "Land their branches",
+        &["branches", "preview", "sync", "verify", "merge", "land", "undo", "remove"],
+    ),
+    ("Follow pull requests", &["prs", "investigate", "daemon"]),
+    ("Set up", &["demo", "doctor", "completions", "man", "schema"]),
+];
+
+/// The grouped page is made only if help is asked for, since every run would pay for it.
+pub(crate) fn parse() -> Arguments {
+    Arguments::try_parse().unwrap_or_else(|_| {
+        let error = grouped().try_get_matches().expect_err("the grammar is the same");
+        error.exit()
+    })
+}
+
+fn grouped() -> clap::Command {
+    let command = Arguments::command();
+    let line = |name: &&str| {
+        let about = command
+            .find_subcommand(name)
+            .and_then(|found| found.get_about())
+            .expect("each is documented");
+        format!("  {} {about}\n", paint(style::HEADING, format!("{name:12}")))
+    };
+    let heading = |text: &str| paint(*command.get_styles().get_header(), format!("{text}:"));
+    let groups = GROUPS.map(|(job, names)| {
+        format!("{}\n{}\n", heading(job), String::from_iter(names.iter().map(line)))
+    });
+    let template = format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n\
+         With no command, it opens the dashboard on a terminal, and lists sessions elsewhere.\n\
+         New here? Try `towpath demo`. `towpath COMMAND --help` has each command's options.\n\n{}{}\n{{options}}",
+        groups.concat(),
+        heading("Options"),
+    );
+    command.help_template(template)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_in_one_group() {
+        let command = grouped();
+        let mut shown = Vec::from_iter(
+            command.get_subcommands().filter(|own| !own.is_hide_set()).map(|own| own.get_name()),
+        );
+        let mut grouped = GROUPS.map(|(_, names)| names).concat();
+        shown.sort();
+        grouped.sort();
+        assert_eq!(shown, grouped);
+    }
+
+    #[test]
+    fn every_command_with_json_has_a_schema() {
+        fn has_json(command: &clap::Command) -> bool {
+            command.get_arguments().any(|argument| argument.get_long() == Some("json"))
+                || command.get_subcommands().any(has_json)
+        }
+        for command in grouped().get_subcommands() {
+            let has_schema =
+                towpath::documents::schemas().any(|(name, _)| name == command.get_name());
+            assert_eq!(has_json(command), has_schema, "{}", command.get_name());
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! `towpath` with no command, on a terminal.
+
+use std::io::{self, IsTerminal};
+
+use towpath::Environment;
+use towpath_tui::{Exit, Options};
+
+use super::{launch, resume};
+use crate::arguments::ResumeArguments;
+use crate::context::Context;
+use crate::failure::Failure;
+
+pub(super) fn can_open(environment: &Environment) -> bool {
+    io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && environment.variable("TERM").is_some_and(|term| term != "dumb")
+}
+
+pub(super) fn run(context: &Context, environment: &Environment) -> Result<(), Failure> {
+    match show(context, environment, Options::default())? {
+        Exit::Resume(id) => {
+            resume::run(context, ResumeArguments { id: Some(id), ..ResumeArguments::default() })
+        }
+        Exit::Attach(pane) => launch::go_to(context, &pane),
+        // So that the shell sees what ended it.
+        Exit::Signal(signal) => {
+            signal_hook::low_level::emulate_default_handler(signal).map_err(Failure::new)
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn show(
+    context: &Context,
+    environment: &Environment,
+    options: Options,
+) -> Result<Exit, Failure> {
+    towpath_tui::run(&context.towpath, environment, options).map_err(|error| {
+        Failure::new(format!("cannot use the terminal: {error}"))
+            .hint("`towpath sessions` prints the listing")
+    })
+}

@@ -1,0 +1,54 @@
+//! Towpath's live dashboard: sessions, branches and pull requests, on the [`towpath`] facade alone.
+//!
+//! [`run`] takes over the terminal until the user leaves, and says what they left for.
+//!
+//! ```no_run
+//! use towpath::{Environment, Towpath};
+//!
+//! let environment = Environment::of_this_process();
+//! let towpath = Towpath::open(&environment, towpath::Options::default().with_content(true))?;
+//! if let towpath_tui::Exit::Resume(id) = towpath_tui::run(&towpath, &environment, Default::default())? {
+//!     println!("{:?}", towpath.resume(&id, &Default::default())?.command.argv);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod app;
+mod chrome;
+mod event_loop;
+mod latest;
+mod message;
+#[doc(hidden)]
+pub mod report;
+mod screen;
+mod shell;
+#[cfg(test)]
+mod tests;
+mod views;
+mod widgets;
+mod work;
+
+pub use event_loop::run;
+use towpath::host::tmux::Pane;
+
+/// How the dashboard behaves.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The data is made up, so no agent or browser is opened on it.
+    pub is_sample: bool,
+}
+
+/// Why the dashboard ended. The terminal is as it was before.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Exit {
+    /// The user quit.
+    Quit,
+    /// The session with this id is to be resumed, which needs the terminal.
+    Resume(String),
+    /// This pane is to be attached to, which needs the terminal.
+    Attach(Pane),
+    /// This signal came, and would have ended the process.
+    Signal(i32),
+}

@@ -1,0 +1,210 @@
+//! How one branch stands.
+
+use std::collections::BTreeSet;
+
+use anstyle::Style;
+use towpath::documents::{BranchSession, BranchStatus};
+use towpath::merge::{
+    Action, Blocker, Edit, LastVerify, Outcome, RepoPath, Standing, Status, VerifyOutcome,
+};
+
+use super::sessions::liveness;
+use super::sheet::Sheet;
+use super::text::count;
+use super::{Viewpoint, style, when};
+
+/// Beyond these, only files with something to say about them are listed.
+const PLAIN_FILES_SHOWN: usize = 40;
+
+const OVERLAP_FILES_SHOWN: usize = 5;
+
+pub fn title(status: &Status) -> String {
+    format!("{} → {}", status.branch, status.base)
+}
+
+pub fn page(viewpoint: &Viewpoint, branch: &BranchStatus) -> String {
+    let mut page = Sheet::default();
+    page.heading(&title(&branch.status));
+    page.append(sheet(viewpoint, branch));
+    page.finish()
+}
+
+pub fn sheet(viewpoint: &Viewpoint, branch: &BranchStatus) -> Sheet {
+    let (status, mut sheet) = (&branch.status, Sheet::default());
+    sheet.field("Commits", format!("{} ahead, {} behind", status.ahead, status.behind));
+    let (verdict_style, verdict) = verdict(status);
+    sheet.styled("Merge", verdict_style, verdict);
+    let others = status
+        .plan
+        .blockers
+        .iter()
+        .filter(|own| !matches!(own, Blocker::Conflicts { .. } | Blocker::Unchecked { .. }));
+    others.for_each(|blocker| sheet.styled("Blocked", style::ATTENTION, blocker.to_string()));
+    match &status.last_verify {
+        Some(last) => {
+            let (verify_style, verdict) = verified(last);
+            let failed = if last.failed.is_empty() {
+                String::new()
+            } else {
+                format!(": {}", last.failed.join(", "))
+            };
+            sheet.styled(
+                "Verify",
+                verify_style,
+                format!("{verdict}, {}{failed}", when::age_and_time(last.at, viewpoint.now)),
+            );
+        }
+        None => sheet.styled("Verify", style::QUIET, "not run"),
+    }
+    let absence = if status.is_worktree_missing { " (missing)" } else { "" };
+    sheet.list("Worktree", status.worktree.iter().map(|folder| viewpoint.path(folder) + absence));
+    if let Some(changing) = &status.changing {
+        let news = format!(
+            "a change to {changing} is under way or was cut off; the next merge, sync or undo settles it"
+        );
+        sheet.styled("Unsettled", style::ATTENTION, news);
+    }
+    sheet.list("Sessions", branch.sessions.iter().map(session));
+    sheet.gap();
+    files(&mut sheet, status);
+    sheet.gap();
+    overlaps(&mut sheet, branch);
+    sheet
+}
+
+fn verdict(status: &Status) -> (Style, String) {
+    let said = |style, text: &str| (style, text.to_owned());
+    match (status.outcome, status.standing, status.plan.action) {
+        (Outcome::Conflicts, Standing::Squashed, _) => {
+            said(style::QUIET, "already landed by squash, and merging it again would conflict")
+        }
+        (Outcome::Conflicts, ..) if status.conflicts.is_empty() => {
+            said(style::BAD, "conflicts in how folders were moved")
+        }
+        (Outcome::Conflicts, ..) => {
+            (style::BAD, format!("conflicts in {}", count(status.conflicts.len(), "file")))
+        }
+        (Outcome::Clean, Standing::Empty, _) => said(style::QUIET, "nothing to merge yet"),
+        (Outcome::Clean, Standing::Landed, _) => said(style::QUIET, "already landed"),
+        (Outcome::Clean, Standing::Squashed, _) => said(style::QUIET, "already landed by squash"),
+        (Outcome::Clean, _, Action::FastForward) => said(style::GOOD, "clean, as a fast-forward"),
+        (Outcome::Clean, ..) => said(style::GOOD, "clean, as a merge commit"),
+        _ => (
+            style::ATTENTION,
+            format!(
+                "could not be checked: {}",
+                status.unknown_reason.as_deref().unwrap_or_default()
+            ),
+        ),
+    }
+}
+
+pub fn verified(last: &LastVerify) -> (Style, String) {
+    let (style, verdict) = match last.outcome {
+        VerifyOutcome::Passed => (style::GOOD, format!("passed {}", last.passed.len())),
+        VerifyOutcome::Failed => (style::BAD, format!("failed {}", last.failed.len())),
+        _ => (style::QUIET, "nothing checked".to_owned()),
+    };
+    if last.stale { (style::QUIET, verdict + " (stale)") } else { (style, verdict) }
+}
+
+fn session(session: &BranchSession) -> String {
+    let title = session.title.as_ref().map(|title| format!(": {title}")).unwrap_or_default();
+    format!(
+        "{} ({}, {}){title}",
+        session.short_id,
+        session.harness,
+        liveness(session.state, session.activity, false).1
+    )
+}
+
+fn files(sheet: &mut Sheet, status: &Status) {
+    let [changed, added, deleted, conflicts] =
+        [&status.files, &status.added, &status.deleted, &status.conflicts].map(BTreeSet::from_iter);
+    let paths = |edits: &[Edit]| -> BTreeSet<RepoPath> {
+        edits.iter().map(|edit| edit.path.clone()).collect()
+    };
+    let (uncommitted, edited) = (paths(&status.uncommitted), paths(&status.user_edits));
+    let all: BTreeSet<&RepoPath> =
+        changed.iter().chain(&conflicts).copied().chain(&uncommitted).chain(&edited).collect();
+    let (mut label, mut plain) = ("Files", 0);
+    for path in all {
+        let marks = [
+            (conflicts.contains(path), "conflict"),
+            (uncommitted.contains(path), "uncommitted"),
+            (edited.contains(path), "you are editing it"),
+        ];
+        let marks: Vec<&str> =
+            marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+        plain += usize::from(marks.is_empty());
+        let letter = [(&added, 'A'), (&deleted, 'D'), (&changed, 'M')]
+            .into_iter()
+            .find(|(own, _)| own.contains(path));
+        let line = format!("{} {path}", letter.map_or(' ', |(_, letter)| letter));
+        let style = if conflicts.contains(path) {
+            style::BAD
+        } else if edited.contains(path) {
+            style::ATTENTION
+        } else {
+            style::PLAIN
+        };
+        if !marks.is_empty() {
+            sheet.styled(
+                std::mem::take(&mut label),
+                style,
+                format!("{line} ({})", marks.join(", ")),
+            );
+        } else if plain <= PLAIN_FILES_SHOWN {
+            sheet.field(std::mem::take(&mut label), line);
+        }
+    }
+    if plain > PLAIN_FILES_SHOWN {
+        sheet.styled(
+            "",
+            style::QUIET,
+            format!("and {} more, which `towpath preview --json` lists", plain - PLAIN_FILES_SHOWN),
+        );
+    }
+}
+
+fn overlaps(sheet: &mut Sheet, branch: &BranchStatus) {
+    let mut label = "Overlaps";
+    for on_base in
+        branch.overlapping_sessions.iter().filter(|own| own.branch == branch.status.base.as_str())
+    {
+        let news = format!(
+            "session {} is changing the same files on {}",
+            on_base.short_id, on_base.branch
+        );
+        sheet.styled(std::mem::take(&mut label), style::ATTENTION, news);
+    }
+    for overlap in &branch.status.overlaps {
+        let theirs = branch
+            .overlapping_sessions
+            .iter()
+            .find(|session| session.branch == overlap.branch.as_str());
+        let whose =
+            theirs.map(|session| format!(" (session {})", session.short_id)).unwrap_or_default();
+        let (style, verb, files) = match overlap.outcome {
+            Outcome::Clean => (style::PLAIN, "also changes", &overlap.files),
+            Outcome::Conflicts if !overlap.conflicts.is_empty() => {
+                (style::ATTENTION, "would conflict in", &overlap.conflicts)
+            }
+            _ => (style::ATTENTION, "may conflict, and also changes", &overlap.files),
+        };
+        sheet.styled(
+            std::mem::take(&mut label),
+            style,
+            format!("{}{whose} {verb} {}", overlap.branch, some_of(files)),
+        );
+    }
+}
+
+pub fn some_of(files: &[RepoPath]) -> String {
+    let shown: Vec<String> =
+        files.iter().take(OVERLAP_FILES_SHOWN).map(ToString::to_string).collect();
+    match files.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

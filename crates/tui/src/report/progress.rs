@@ -1,0 +1,109 @@
+//! How long work is going, in sentences.
+
+use std::collections::BTreeSet;
+
+use towpath::handoff::{Note, NoteState};
+use towpath::merge::{BranchName, EditKind, Progress};
+
+use super::order::{landing, why_left};
+use super::text::{count, without_colour};
+use super::{Viewpoint, notes};
+
+#[derive(Debug)]
+pub enum News {
+    Step(String),
+    Warning(String),
+}
+
+/// Tells of one piece of work.
+#[derive(Default)]
+pub struct Narrator {
+    /// What was last said of the land order's entries, which is not said again.
+    standing: BTreeSet<String>,
+}
+
+impl Narrator {
+    pub fn tell(&mut self, viewpoint: &Viewpoint, progress: Progress<'_>) -> Vec<News> {
+        let warning = |problem: String| vec![News::Warning(problem)];
+        let step = match progress {
+            Progress::HookFailed(hook) => {
+                return warning(format!(
+                    "{} {}",
+                    viewpoint.path(hook.name.as_ref()),
+                    hook.ending()
+                ));
+            }
+            Progress::Recovered(recovery) => return warning(recovery.to_string()),
+            Progress::NotCloned(folder, reason) => {
+                return warning(format!("{} is left out: {reason}", folder.display()));
+            }
+            Progress::Resting(entries) => {
+                let said =
+                    std::mem::replace(&mut self.standing, entries.iter().map(why_left).collect());
+                return entries
+                    .iter()
+                    .map(why_left)
+                    .filter(|line| !said.contains(line))
+                    .map(News::Step)
+                    .collect();
+            }
+            Progress::Committed(branch, edits) => {
+                let heading =
+                    format!("Committed {} on {branch}:", count(edits.len(), "leftover file"));
+                let files = edits.iter().map(|edit| {
+                    format!(
+                        "  {}{}",
+                        edit.path,
+                        if edit.kind == EditKind::Untracked { " (new)" } else { "" }
+                    )
+                });
+                return [heading].into_iter().chain(files).map(News::Step).collect();
+            }
+            Progress::Returned(entry) => {
+                self.standing.insert(why_left(entry));
+                why_left(entry)
+            }
+            Progress::MakingWorktree(branch, folder) => {
+                format!("Checking out {branch} in {}", viewpoint.path(folder))
+            }
+            Progress::Synced(branch) => format!("Synced {branch}"),
+            Progress::Checking([], base) => format!("Checking {base} by itself"),
+            Progress::Checking(branches, base) => {
+                format!(
+                    "Checking {} on {base}",
+                    Vec::from_iter(branches.iter().map(BranchName::as_str)).join(", ")
+                )
+            }
+            Progress::Landed(landed) => landing(landed),
+            Progress::WaitingForLock => "Waiting for another change to this repository".to_owned(),
+            Progress::WaitingForAgent(name) => format!("Waiting for {name} to end its turn"),
+            Progress::BroughtBack(restored) => {
+                let place = restored
+                    .worktree
+                    .as_ref()
+                    .map(|folder| format!(" in {}", viewpoint.path(folder)));
+                format!("Brought back {}{}", restored.branch, place.unwrap_or_default())
+            }
+            Progress::CheckingOut(folder) => {
+                format!("Checking out the merge in {}", viewpoint.path(folder))
+            }
+            Progress::Cloning(folder) => format!("Cloning {}", folder.display()),
+            Progress::CheckStarted(name) => format!("Running {}", viewpoint.path(name.as_ref())),
+            Progress::Saved(name) => format!("The work done since the sync is saved as {name}"),
+            Progress::CheckOutput(line) | Progress::GitSaid(line) => {
+                format!("  {}", without_colour(line))
+            }
+            _ => return Vec::new(),
+        };
+        vec![News::Step(step)]
+    }
+}
+
+pub fn of_note(note: &Note) -> News {
+    match note.state {
+        NoteState::Waiting => {
+            News::Warning(format!("{}; it waits in `towpath notes`", notes::news(note)))
+        }
+        _ => News::Step(notes::news(note)),
+    }
+}

@@ -1,0 +1,56 @@
+//! A pull request's row.
+
+use towpath::documents::QueuedPull;
+use towpath::prs::{Attention, Entry, PullState};
+
+use super::table::{Cell, Column};
+use super::{Viewpoint, style, when};
+
+pub const COLUMNS: [Column; 6] = [
+    Column::new("REASON"),
+    Column::new("WAITING"),
+    Column::new("PR"),
+    Column::new("SESSION"),
+    Column::new("NOTE"),
+    Column::new("TITLE").cut_to(12, 1),
+];
+
+pub fn row(viewpoint: &Viewpoint, QueuedPull { entry, session, .. }: &QueuedPull) -> [Cell; 6] {
+    let Entry { pull, turn, checked_at, stale, snooze, .. } = entry;
+    let reason_style = match turn.attention {
+        _ if snooze.is_some() => style::QUIET,
+        Some(Attention::ReadyToMerge) => style::GOOD,
+        Some(Attention::ChangesRequested | Attention::Conflict | Attention::ChecksFailed) => {
+            style::BAD
+        }
+        _ => style::ATTENTION,
+    };
+    let notes = [
+        (pull.state == PullState::Draft).then(|| "draft".to_owned()),
+        snooze.map(|_| "snoozed".to_owned()),
+        stale.then(|| format!("stale ({})", when::age(*checked_at, viewpoint.now))),
+    ];
+    [
+        Cell::new(reason_style, turn.attention.map_or("", Attention::label)),
+        Cell::new(
+            style::PLAIN,
+            turn.since.map(|since| when::age(since, viewpoint.now)).unwrap_or_default(),
+        ),
+        Cell::new(style::BRANCH, pull.name.to_string()),
+        Cell::new(style::ID, session.as_ref().map_or("", |maker| &maker.session.short_id)),
+        Cell::new(style::QUIET, Vec::from_iter(notes.into_iter().flatten()).join(", ")),
+        Cell::new(style::PLAIN, &pull.title),
+    ]
+}
+
+pub fn snooze(entry: &Entry) -> String {
+    let name = &entry.pull.name;
+    match entry.snooze.map(|snooze| snooze.until) {
+        None => format!("{name} is not snoozed."),
+        Some(None) => format!("Snoozed {name} until something new happens."),
+        Some(Some(until)) => format!(
+            "Snoozed {name} until {}, or until something new happens.",
+            when::to_the_minute(until)
+        ),
+    }
+}

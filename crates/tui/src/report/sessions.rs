@@ -1,0 +1,132 @@
+//! A session's row, and the words for its states.
+
+use anstyle::Style;
+use towpath::catalog::Field;
+use towpath::evidence::{Commit, CommitProof, CommitStatus};
+use towpath::model::{Activity, Kept, Relation, Session, State, TurnEnd};
+
+use super::table::{self, Cell, Column};
+use super::{Viewpoint, style, when};
+
+pub const COLUMNS: [Column; 9] = [
+    Column::new("HARNESS").dropped(3),
+    Column::new("ID"),
+    Column::new("FOLDER").of_paths().cut_to(10, 2).dropped(5),
+    Column::new("BRANCH").cut_to(8, 2).dropped(2),
+    Column::new("PR").dropped(0),
+    Column::new("HUMAN").dropped(1),
+    Column::new("ACTIVE").dropped(6),
+    Column::new("STATE").dropped(4),
+    Column::new("TITLE").cut_to(16, 4),
+];
+
+pub fn row(viewpoint: &Viewpoint, session: &Session, width: Option<usize>) -> [Cell; 9] {
+    let age = |time: Option<_>| {
+        Cell::new(style::PLAIN, time.map(|time| when::age(time, viewpoint.now)).unwrap_or_default())
+    };
+    let (state_style, state) = state(session, width.is_none_or(|width| width >= table::ROOMY));
+    [
+        Cell::new(style::QUIET, session.harness.as_str()),
+        Cell::new(style::ID, &session.short_id),
+        Cell::new(
+            style::PLAIN,
+            session.resume_cwd.as_ref().map(|cwd| viewpoint.path(cwd)).unwrap_or_default(),
+        ),
+        Cell::new(style::BRANCH, session.context.label()),
+        Cell::new(style::PLAIN, pull_requests(session)),
+        age(session.last_human_at),
+        age(session.last_activity_at),
+        Cell::new(state_style, state),
+        Cell::new(style::PLAIN, session.title.as_deref().unwrap_or_default()),
+    ]
+}
+
+/// The last pull request that is the session's own, and how many others are.
+fn pull_requests(session: &Session) -> String {
+    let mut created =
+        session.pull_requests.iter().rev().filter(|link| link.relation != Relation::Referenced);
+    match (created.next(), created.count()) {
+        (None, _) => String::new(),
+        (Some(last), 0) => format!("#{}", last.number()),
+        (Some(last), earlier) => format!("#{} +{earlier}", last.number()),
+    }
+}
+
+pub fn state(session: &Session, is_roomy: bool) -> (Style, String) {
+    let is_kept = matches!(session.kept, Some(Kept::OnlyCopy | Kept::Current));
+    match session.state {
+        State::Resumable | State::Unknown if session.expiring => {
+            (style::ATTENTION, "expiring".to_owned())
+        }
+        State::Resumable if is_kept => (style::QUIET, "kept".to_owned()),
+        State::Resumable if session.archived => (style::QUIET, "archived".to_owned()),
+        state => liveness(state, session.activity, is_roomy),
+    }
+}
+
+pub fn liveness(state: State, activity: Option<Activity>, is_roomy: bool) -> (Style, String) {
+    let running = |activity: &str| {
+        if is_roomy { format!("running ({activity})") } else { activity.to_owned() }
+    };
+    match (state, activity) {
+        (State::Running, Some(Activity::Waiting)) => (style::ATTENTION, running("waiting")),
+        (State::Running, Some(Activity::Busy)) => (style::GOOD, running("busy")),
+        (State::Running, Some(Activity::Idle)) => (style::GOOD, running("idle")),
+        (State::Running, _) => (style::GOOD, "running".to_owned()),
+        (State::Resumable, _) => (style::QUIET, "resumable".to_owned()),
+        (State::Expired, _) => (style::QUIET, "expired".to_owned()),
+        _ => (style::PLAIN, "unknown".to_owned()),
+    }
+}
+
+pub fn last_turn(session: &Session) -> (Style, &'static str) {
+    match session.last_turn {
+        Some(TurnEnd::Finished) => (style::GOOD, "finished"),
+        Some(TurnEnd::Interrupted) => (style::ATTENTION, "interrupted"),
+        Some(TurnEnd::Failed) => (style::BAD, "failed with an error from the model's service"),
+        Some(TurnEnd::DiedMidTool) => (style::BAD, "died mid-tool"),
+        Some(TurnEnd::DiedMidTurn) => (style::BAD, "died waiting for the model"),
+        Some(TurnEnd::InProgress) => (style::GOOD, "in progress"),
+        Some(_) => (style::PLAIN, "no end recorded"),
+        None if session.state == State::Expired => {
+            (style::QUIET, "unknown, since the transcript is gone")
+        }
+        None => (style::QUIET, "none yet"),
+    }
+}
+
+pub fn commit(commit: &Commit) -> String {
+    let status = match commit.status {
+        CommitStatus::Reachable => None,
+        CommitStatus::Amended => Some(format!(
+            "since amended as {:.8}",
+            commit.amended_by.as_deref().unwrap_or_default()
+        )),
+        CommitStatus::Unreachable => Some("no longer on any branch".to_owned()),
+        CommitStatus::Missing => Some("not in its repository".to_owned()),
+        _ => Some("not confirmed by git".to_owned()),
+    };
+    let authorship = match &commit.other_candidates[..] {
+        [] if commit.ambiguous => Some("or by someone else at the same time".to_owned()),
+        [] => (commit.proof == Some(CommitProof::Reflog)).then(|| "found in the reflog".to_owned()),
+        others => Some(format!("or by {}", others.join(" or "))),
+    };
+    let notes: Vec<String> = [status, authorship].into_iter().flatten().collect();
+    let parts = [
+        Some(format!("{:.8}", commit.sha)),
+        commit.subject.clone(),
+        (!notes.is_empty()).then(|| format!("({})", notes.join("; "))),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// Where a search found its match.
+pub fn field(field: Field) -> &'static str {
+    match field {
+        Field::Title => "title",
+        Field::Prompt => "you",
+        Field::Reply => "agent",
+        Field::Branch => "branch",
+        _ => "path",
+    }
+}

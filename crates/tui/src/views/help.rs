@@ -1,0 +1,81 @@
+//! The list of keys.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+
+use super::{Hints, Tab};
+use crate::message::Key;
+use crate::report::sheet::{Sheet, Span};
+use crate::report::style;
+use crate::widgets::Pane;
+
+const EVERYWHERE: Hints = &[
+    ("Tab", "next view; Shift-Tab goes back"),
+    ("↑ ↓", "move; also PgUp, PgDn, Home, End, Ctrl-P and Ctrl-N"),
+    ("← →", "turn the pages of the details"),
+    ("Ctrl-C", "stop the change that is running, or else quit"),
+];
+const SESSIONS: Hints = &[
+    ("any text", "filter the rows, and search what was said"),
+    ("Enter", "resume it, or switch to its tmux pane"),
+    ("Ctrl-O", "open its pull request in the browser"),
+    ("Ctrl-W", "delete a word"),
+    ("Esc", "clear the text, or else quit"),
+];
+const BRANCHES: Hints = &[
+    ("Enter", "open the merge view; Esc comes back"),
+    ("c", "mark it, and then compare it with another (✗ marks a collision)"),
+    ("l", "add it to the land order, or take it out"),
+    ("L", "run the land order"),
+    ("u", "undo the last landing or deletion"),
+    ("g", "go to its session"),
+    ("[ ]", "other repositories"),
+];
+const MERGE_VIEW: Hints = &[
+    ("c, d", "whether to commit leftovers, and to delete afterwards"),
+    ("s, a", "sync it with its base, or give up a sync"),
+    ("v", "verify the merge"),
+    ("m", "merge it"),
+];
+const PULLS: Hints = &[
+    ("i, Enter", "investigate: open the right agent, with a prompt"),
+    ("o", "open it in the browser"),
+    ("r", "have the daemon refresh"),
+    ("z", "snooze it until something new happens, or wake it"),
+    ("g", "go to the session that made it"),
+];
+
+#[derive(Default)]
+pub(crate) struct Help(Pane);
+
+impl Help {
+    pub(crate) const HINTS: Hints = &[("← →", "turn the page"), ("Esc", "close")];
+
+    /// False for a key that closes it.
+    pub(crate) fn press(&mut self, key: Key) -> bool {
+        self.0.press(match key {
+            Key::Up | Key::PageUp => Key::Left,
+            Key::Down | Key::PageDown => Key::Right,
+            _ => key,
+        })
+    }
+
+    pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, tab: Tab) {
+        let own: &[_] = match tab {
+            Tab::Sessions => &[(tab.name(), SESSIONS)],
+            Tab::Branches => &[(tab.name(), BRANCHES), ("Merge view", MERGE_VIEW)],
+            Tab::Pulls => &[(tab.name(), PULLS)],
+        };
+        let mut sheet = Sheet::default();
+        for (heading, keys) in own.iter().chain(&[("Everywhere", EVERYWHERE)]) {
+            sheet.heading(heading);
+            for (key, action) in *keys {
+                sheet.spans([
+                    Span::new(style::ID, format!("  {key:10}")),
+                    Span::new(style::PLAIN, action),
+                ]);
+            }
+        }
+        self.0.draw(frame, area, "Keys", &sheet);
+    }
+}

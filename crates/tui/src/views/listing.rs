@@ -1,0 +1,54 @@
+//! The sessions, made ready off the drawing thread to be filtered at every key.
+
+use std::collections::HashMap;
+
+use towpath::documents::Sessions;
+use towpath::model::{Activity, Session, Warning};
+
+pub(crate) struct Listing {
+    /// Those that wait for the user, and then the rest, newest first.
+    pub(crate) sessions: Vec<Session>,
+    pub(crate) warnings: Vec<Warning>,
+    /// What each row shows, in lower case.
+    texts: Vec<String>,
+    by_id: HashMap<String, usize>,
+}
+
+pub(crate) fn is_waiting(session: &Session) -> bool {
+    session.activity == Some(Activity::Waiting)
+}
+
+impl Listing {
+    pub(crate) fn new(Sessions { mut sessions, warnings, .. }: Sessions) -> Self {
+        sessions.sort_by_key(|session| !is_waiting(session));
+        let by_id = sessions.iter().map(Session::full_id).zip(0..).collect();
+        Self { texts: sessions.iter().map(text).collect(), by_id, sessions, warnings }
+    }
+
+    pub(crate) fn position(&self, full_id: &str) -> Option<usize> {
+        self.by_id.get(full_id).copied()
+    }
+
+    /// Those whose rows have every word, or whose ids start with it.
+    pub(crate) fn matching(&self, query: &str) -> Vec<usize> {
+        let query = query.to_lowercase();
+        let words = Vec::from_iter(query.split_whitespace());
+        let has = |index: usize, word: &str| {
+            self.texts[index].contains(word) || self.sessions[index].id.as_str().starts_with(word)
+        };
+        (0..self.sessions.len())
+            .filter(|&index| words.iter().all(|word| has(index, word)))
+            .collect()
+    }
+}
+
+fn text(session: &Session) -> String {
+    // The folders further up are the same for every session, and would match them all.
+    let folder =
+        session.resume_cwd.as_ref().and_then(|folder| folder.file_name()).unwrap_or_default();
+    let pulls =
+        String::from_iter(session.pull_requests.iter().map(|link| format!(" #{}", link.number())));
+    let title = session.title.as_deref().unwrap_or_default();
+    format!("{title} {} {} {}{pulls}", folder.display(), session.context.label(), session.harness)
+        .to_lowercase()
+}

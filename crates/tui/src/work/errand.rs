@@ -1,0 +1,128 @@
+//! Short jobs whose whole result is a sentence, or the end of the dashboard.
+
+use towpath::catalog::{ResumeError, ResumeOptions};
+use towpath::host::tmux::Pane;
+use towpath::{Error, InvestigateOptions, Reopened, TmuxChoice};
+
+use super::Worker;
+use crate::Exit;
+use crate::report::progress::{self, News};
+use crate::report::prs;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Errand {
+    Reopen(String),
+    Browse(String),
+    Investigate(String),
+    Refresh,
+    Snooze(String),
+    Unsnooze(String),
+}
+
+pub(crate) enum Outcome {
+    Told(News),
+    Leave(Exit),
+}
+
+impl Errand {
+    pub(crate) fn announcement(&self) -> String {
+        match self {
+            Self::Reopen(_) => "Opening the session…".to_owned(),
+            Self::Browse(url) => format!("Opening {url}…"),
+            Self::Investigate(name) => format!("Opening an agent on {name}…"),
+            Self::Refresh => "The daemon is asking GitHub…".to_owned(),
+            Self::Snooze(_) | Self::Unsnooze(_) => "Saving…".to_owned(),
+        }
+    }
+}
+
+fn done(news: impl Into<String>) -> Result<Outcome, Error> {
+    Ok(Outcome::Told(News::Step(news.into())))
+}
+
+fn not_done(reason: impl Into<String>) -> Result<Outcome, Error> {
+    Ok(Outcome::Told(News::Warning(reason.into())))
+}
+
+impl Worker {
+    pub(super) fn run_errand(&self, errand: &Errand) -> Result<Outcome, Error> {
+        let towpath = &self.towpath;
+        match errand {
+            Errand::Snooze(name) => done(String::from_iter(
+                towpath
+                    .snooze(name, None)?
+                    .pull_requests
+                    .iter()
+                    .map(|pull| prs::snooze(&pull.entry)),
+            )),
+            Errand::Unsnooze(name) => {
+                towpath.unsnooze(name).and(done(format!("{name} is no longer snoozed.")))
+            }
+            _ if self.options.is_sample => done(in_earnest(errand)),
+            Errand::Reopen(id) => self.reopen(id),
+            Errand::Browse(url) => towpath.open_in_browser(url).and(done(format!("Opened {url}"))),
+            Errand::Investigate(name) => self.investigate(name),
+            Errand::Refresh => match towpath.refresh_queue(&|| false)?.errors.first() {
+                None => done("The pull requests are up to date."),
+                Some(error) => not_done(format!("The refresh was not complete: {error}")),
+            },
+        }
+    }
+
+    fn reopen(&self, id: &str) -> Result<Outcome, Error> {
+        let (towpath, in_the_terminal) =
+            (&self.towpath, || Ok(Outcome::Leave(Exit::Resume(id.to_owned()))));
+        // The command asks whether to send those, and whether to make a lost worktree again.
+        if towpath.notes_for(id).is_ok_and(|notes| !notes.is_empty())
+            && towpath.show(id)?.session.clients.is_empty()
+        {
+            return in_the_terminal();
+        }
+        let choice =
+            if self.is_in_tmux { TmuxChoice::Window(None) } else { TmuxChoice::Remembered };
+        match towpath.reopen(id, &ResumeOptions::default(), &choice) {
+            Ok(Reopened::InPane(_, pane) | Reopened::InNewPane(_, pane)) => self.go_to(pane),
+            Err(Error::Resume(ResumeError::FolderGone { .. }))
+                if towpath.lost_worktree(id)?.is_some() =>
+            {
+                in_the_terminal()
+            }
+            reopened => reopened.and(in_the_terminal()),
+        }
+    }
+
+    fn investigate(&self, name: &str) -> Result<Outcome, Error> {
+        let mut options = InvestigateOptions::default();
+        options.pull_request = Some(name.to_owned());
+        let found = self.towpath.investigate(&options)?;
+        let Some(pane) = found.pane else {
+            return not_done(format!(
+                "The session that made {name} is running outside tmux; `towpath notes` has the prompt."
+            ));
+        };
+        Ok(match (self.go_to(pane)?, found.note) {
+            (Outcome::Told(_), Some(note)) => Outcome::Told(progress::of_note(&note)),
+            (outcome, _) => outcome,
+        })
+    }
+
+    fn go_to(&self, pane: Pane) -> Result<Outcome, Error> {
+        let place =
+            format!("It is open in tmux session {}, pane {}", pane.session.as_str(), pane.id);
+        match self.towpath.go_to(&pane) {
+            Ok(None) => done(place + "."),
+            Ok(Some(_)) => Ok(Outcome::Leave(Exit::Attach(pane))),
+            Err(error) => not_done(format!("{place}. It was not switched to, since {error}")),
+        }
+    }
+}
+
+fn in_earnest(errand: &Errand) -> String {
+    let action = match errand {
+        Errand::Reopen(_) => "reopens the session in its own folder, or switches to it",
+        Errand::Investigate(_) => "opens the right agent, with a prompt for what it needs",
+        Errand::Browse(_) => "opens the pull request in your browser",
+        _ => "has the daemon ask GitHub",
+    };
+    format!("Outside the demo, this {action}.")
+}
