@@ -22,6 +22,7 @@ pub(crate) fn run(only: &str) -> Result<()> {
     let binary = Binary::build()?;
     let all = [
         ("sessions", sessions as fn(&Binary) -> _),
+        ("dashboard", dashboard),
         ("branches", branch_bench::run),
         ("land", land_bench::run),
         ("hook", hook_bench::run),
@@ -38,6 +39,13 @@ fn sessions(binary: &Binary) -> Result<()> {
     measure_store(binary, &home, "no checkouts")?;
     move_into_checkouts(binary, &home)?;
     measure_store(binary, &home, &format!("{} checkouts", REPOSITORIES * CHECKOUTS_EACH))
+}
+
+fn dashboard(binary: &Binary) -> Result<()> {
+    let home = workspace::corpus(COPIES)?;
+    move_into_checkouts(binary, &home)?;
+    let mut script = workspace::in_home("/usr/bin/python3".as_ref(), &home);
+    workspace::run(script.arg(e2e::scenario("dashboard.py")).arg(&binary.0))
 }
 
 fn measure_store(binary: &Binary, home: &Home, store: &str) -> Result<()> {

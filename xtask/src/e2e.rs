@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use towpath_testkit::Home;
 
 use crate::workspace::{self, Binary, python, run as run_command, shared};
-use crate::{shell_share, tmux};
+use crate::{dashboard, embedding, shell_share, tmux};
 use Needs::{Desktop, Gh, Rig, Shared, Tmux};
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
@@ -30,7 +30,7 @@ enum Needs {
     Desktop,
 }
 
-const TESTS: [Test; 22] = [
+const TESTS: &[Test] = &[
     Test { name: "recordings-catalog", needs: Shared, run: |binary| score(binary, "catalog") },
     Test { name: "recordings-evidence", needs: Shared, run: |binary| score(binary, "evidence") },
     Test { name: "public-titles", needs: Shared, run: public_titles },
@@ -41,6 +41,10 @@ const TESTS: [Test; 22] = [
     Test { name: "github-links", needs: Gh, run: |binary| script(binary, "github.py", "links") },
     Test { name: "tmux-resume", needs: Tmux, run: tmux::resume },
     Test { name: "tmux-restore", needs: Tmux, run: tmux::restore },
+    Test { name: "dashboard-resume", needs: Tmux, run: dashboard::resume },
+    Test { name: "dashboard-merge", needs: Tmux, run: dashboard::merge },
+    Test { name: "dashboard-exits", needs: Tmux, run: dashboard::exits },
+    Test { name: "examples", needs: Tmux, run: embedding::examples },
     Test { name: "claude-resume", needs: Rig, run: |binary| claude(binary, "claude_resume.py") },
     Test { name: "claude-desk", needs: Rig, run: |binary| claude(binary, "claude_desk.py") },
     Test { name: "claude-land", needs: Rig, run: |binary| claude(binary, "claude_land.py") },
@@ -178,7 +182,7 @@ fn install(package: &str) -> Result<PathBuf> {
     Ok(prefix)
 }
 
-fn scenario(name: &str) -> PathBuf {
+pub(crate) fn scenario(name: &str) -> PathBuf {
     workspace::root().join("xtask/scenarios").join(name)
 }
 

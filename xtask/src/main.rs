@@ -3,7 +3,10 @@
 
 mod bench;
 mod branch_bench;
+mod dashboard;
+mod desk;
 mod e2e;
+mod embedding;
 mod hook_bench;
 mod land_bench;
 mod schema;

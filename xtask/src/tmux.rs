@@ -1,99 +1,16 @@
-//! Real tmux on a private socket, with a stand-in for the client.
+//! `resume` and `restore` in real tmux.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
-use std::process::{Child, Command, Output, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::process::{Child, Stdio};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 use towpath_testkit::Home;
 
-use crate::workspace::{self, Binary};
+use crate::desk::{Desk, expect, text, until};
+use crate::workspace::Binary;
 
 const ODD: &str = r#"a.b #S #(touch pwned) #[x] \ $HOME "日本";"#;
-
-/// Writes what it was given, fails if its folder says to, and otherwise stays.
-const CLIENT: &str =
-    "#!/bin/sh\nprintf '%s\\n' \"$@\" > started\ntest -e fail && exit 1\nexec sleep 120\n";
-
-struct Desk<'b> {
-    binary: &'b Binary,
-    home: Home,
-}
-
-impl<'b> Desk<'b> {
-    fn new(binary: &'b Binary) -> Result<Self> {
-        let home = Home::new();
-        fs::set_permissions(home.file("bin/claude", CLIENT), fs::Permissions::from_mode(0o755))?;
-        Ok(Self { binary, home })
-    }
-
-    fn command(&self, program: &Path, arguments: &[&str]) -> Command {
-        let mut command = workspace::in_home(program, &self.home);
-        let path = format!("{}/bin:/usr/bin:/bin", self.home.path().display());
-        command
-            .args(arguments)
-            .env("PATH", path)
-            .env("TMUX_TMPDIR", self.home.path())
-            .stdin(Stdio::null());
-        command
-    }
-
-    fn towpath(&self, arguments: &[&str]) -> Result<String> {
-        Ok(text(self.command(&self.binary.0, arguments).output()?))
-    }
-
-    fn tmux(&self, arguments: &[&str]) -> Result<String> {
-        Ok(String::from_utf8(
-            self.command("tmux".as_ref(), &[&["-u"], arguments].concat()).output()?.stdout,
-        )?)
-    }
-
-    fn panes(&self, format: &str) -> Result<String> {
-        self.tmux(&["list-panes", "-a", "-F", format])
-    }
-
-    /// A session whose client was killed in this tmux session.
-    fn killed(&self, id: &str, pid: u32, tmux_session: &str) {
-        self.home.claude(id, self.home.folder(id)).prompt(id).write();
-        let record =
-            json!({ "pid": pid, "sessionId": id, "tmux": format!("{tmux_session}:@1.%1") });
-        self.home.file(format!(".claude/sessions/{pid}.json"), record.to_string());
-    }
-
-    fn end_server(&self) -> Result<()> {
-        self.tmux(&["kill-server"])?;
-        until("tmux ends", || Ok(self.panes("#D")?.is_empty()))
-    }
-}
-
-impl Drop for Desk<'_> {
-    fn drop(&mut self) {
-        drop(self.tmux(&["kill-server"]));
-    }
-}
-
-fn text(output: Output) -> String {
-    let streams = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    format!("{streams}[{}]", output.status)
-}
-
-fn until(what: &str, is_done: impl Fn() -> Result<bool>) -> Result<()> {
-    let started = Instant::now();
-    while !is_done()? {
-        ensure!(started.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
-        thread::sleep(Duration::from_millis(50));
-    }
-    Ok(())
-}
-
-fn expect(found: &str, expected: &str) -> Result<()> {
-    ensure!(found.contains(expected), "expected {expected:?} in {found:?}");
-    Ok(())
-}
 
 /// Odd text stays text, the name is remembered, and an open session is switched to.
 pub(crate) fn resume(binary: &Binary) -> Result<()> {
@@ -145,7 +62,7 @@ pub(crate) fn resume(binary: &Binary) -> Result<()> {
 pub(crate) fn restore(binary: &Binary) -> Result<()> {
     let desk = Desk::new(binary)?;
     for (number, id) in (0..).zip(["aaaa", "bbbb", "cccc", "fail", "gone"]) {
-        desk.killed(id, 5_000_000 + number, if number < 2 { "pr-123" } else { "pr-12" });
+        killed(&desk.home, id, 5_000_000 + number, if number < 2 { "pr-123" } else { "pr-12" });
     }
     desk.home.file("fail/fail", "");
     fs::remove_dir(desk.home.path().join("gone"))?;
@@ -177,4 +94,11 @@ pub(crate) fn restore(binary: &Binary) -> Result<()> {
     expect(&text(desk.command(&binary.0, &["restore"]).stdin(answer).output()?), "Reopened cccc")?;
     ensure!(desk.panes("#S #W")? == windows, "they did not come back a second time");
     Ok(())
+}
+
+/// A session whose client was killed in this tmux session.
+fn killed(home: &Home, id: &str, pid: u32, tmux_session: &str) {
+    home.claude(id, home.folder(id)).prompt(id).write();
+    let record = json!({ "pid": pid, "sessionId": id, "tmux": format!("{tmux_session}:@1.%1") });
+    home.file(format!(".claude/sessions/{pid}.json"), record.to_string());
 }

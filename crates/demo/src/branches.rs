@@ -26,7 +26,7 @@ pub(crate) fn build(home: &Home, towpath: &Towpath, clock: Clock) -> Result<(), 
                 api.at(clock.ago(45))
                     .worktree(&home.path().join(format!("src/api-{folder}")), branch)
             });
-    upgrade.at(clock.ago(40)).commit("Cargo.toml", "Upgrade hyper to 1.6");
+    hyper_upgrade(home, &upgrade, clock);
     api.at(clock.ago(35)).commit("Cargo.toml", "Add tracing");
     key_limits(home, &limits, clock);
     request_timeouts(home, &timeouts, clock);
@@ -41,22 +41,36 @@ pub(crate) fn build(home: &Home, towpath: &Towpath, clock: Clock) -> Result<(), 
 }
 
 /// A session that is at a permission prompt.
+fn hyper_upgrade(home: &Home, worktree: &Repository, clock: Clock) {
+    const ID: &str = "b7d2406c-8f1e-4c35-a9d0-51e3c68a72f4";
+    let committed = worktree.at(clock.ago(40)).commit("Cargo.toml", "Upgrade hyper to 1.6");
+    home.claude(ID, worktree.path())
+        .at(clock.ago(42))
+        .prompt("Upgrade hyper, and fix what breaks")
+        .ai_title("Upgrade hyper")
+        .edit(worktree.path().join("Cargo.toml"))
+        .at(clock.ago(40))
+        .bash("git commit -am 'Upgrade hyper to 1.6'", &committed)
+        .at(clock.ago(5))
+        .reply("It builds. Two crates still pin the old version, so I will update them too.")
+        .call("toolu_update", "Bash", json!({ "command": "cargo update reqwest axum" }))
+        .write();
+    home.claude_client(ID, "waiting");
+}
+
+/// A session that left a file uncommitted.
 fn key_limits(home: &Home, worktree: &Repository, clock: Clock) {
-    const ID: &str = "5c08e1f7-93ad-4b62-8e14-7fa2d0c6b935";
     let committed =
         worktree.at(clock.ago(15)).commit("src/limit.rs", "Give each API key its own limit");
-    home.claude(ID, worktree.path())
+    home.claude("5c08e1f7-93ad-4b62-8e14-7fa2d0c6b935", worktree.path())
         .at(clock.ago(30))
         .prompt("PAY-150: let us set a rate limit for each API key")
         .ai_title("Rate limits for each API key")
         .edit(worktree.path().join("src/limit.rs"))
         .at(clock.ago(15))
         .bash("git commit -am 'Give each API key its own limit'", &committed)
-        .at(clock.ago(5))
-        .reply("The limiter now reads each key's own limit. That needs a new column, so I will run the migration.")
-        .call("toolu_migrate", "Bash", json!({ "command": "sqlx migrate run" }))
+        .reply("The limiter reads each key's own limit. I left the migration for you to check.")
         .write();
-    home.claude_client(ID, "waiting");
 }
 
 /// A session whose branch collides with that of the retries.

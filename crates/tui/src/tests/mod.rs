@@ -73,9 +73,12 @@ impl Driver {
             && !jobs.is_empty()
         {
             let sent = Mutex::new(Vec::new());
-            jobs.into_iter().for_each(|job| {
-                self.worker.run(job, &|message| sent.lock().unwrap().push(message))
-            });
+            let send = |message| match message {
+                // Nobody could answer while the job holds this thread.
+                Message::Question(_, reply) => reply.send(true).unwrap(),
+                message => sent.lock().unwrap().push(message),
+            };
+            jobs.into_iter().for_each(|job| self.worker.run(job, &send));
             sent.into_inner().unwrap().into_iter().for_each(|message| self.app.handle(message));
         }
         self

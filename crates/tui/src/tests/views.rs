@@ -83,8 +83,8 @@ fn the_cursor_stays_on_its_session_when_newer_ones_arrive() {
     driver.press(&[Down]).shows("─ Retry failed webhooks ─");
     driver.home.claude("abcd", "/r").at("2026-03-05T11:59:00Z").prompt("Newer").write();
     driver.refresh().shows("Newer").shows("─ Retry failed webhooks ─");
-    driver.type_in("flaky CODEX").shows("1 of 9").shows("─ Why is the cart test flaky? ─");
-    driver.press(&[Escape]).shows("9 sessions");
+    driver.type_in("flaky CODEX").shows("1 of 10").shows("─ Why is the cart test flaky? ─");
+    driver.press(&[Escape]).shows("10 sessions");
     assert!(driver.app.take_exit().is_none());
     assert!(matches!(driver.press(&[Escape]).app.take_exit(), Some(Exit::Quit)));
 }

@@ -12,7 +12,7 @@ use crate::report::{Viewpoint, branches, order, preview, style};
 use crate::widgets::{explain, span, split_off, table_line};
 
 const COLUMNS: [Column; 9] = [
-    Column::new("BRANCH").cut_to(14, 4),
+    Column::new("BRANCH").cut_to(18, 4),
     Column::new("BASE").cut_to(6, 1).dropped(0),
     Column::new("AHEAD").dropped(5),
     Column::new("BEHIND").dropped(4),
@@ -20,7 +20,7 @@ const COLUMNS: [Column; 9] = [
     Column::new("MERGE"),
     Column::new("VERIFY").dropped(6),
     Column::new("AGENT").dropped(1),
-    Column::new("OVERLAPS").cut_to(12, 3).dropped(3),
+    Column::new("OVERLAPS").cut_to(10, 3).dropped(3),
 ];
 
 impl BranchesView {

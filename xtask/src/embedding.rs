@@ -1,0 +1,43 @@
+//! The facade as other programs use it: its examples, run as the manual says.
+
+use std::process::Command;
+
+use anyhow::Result;
+use towpath_testkit::Repository;
+
+use crate::desk::{Desk, expect, text};
+use crate::workspace::{self, Binary};
+
+const JOT: &str =
+    r#"{"at": "2026-03-05T12:00:00Z", "cwd": "/", "user": "Hello", "agent": "Good morning"}"#;
+
+pub(crate) fn examples(binary: &Binary) -> Result<()> {
+    let mut build = Command::new(env!("CARGO"));
+    // With the whole workspace's features, nothing that the tests built is built again.
+    workspace::run(build.current_dir(workspace::root()).args([
+        "build",
+        "--quiet",
+        "--workspace",
+        "--all-targets",
+    ]))?;
+    let desk = Desk::new(binary)?;
+    let api = Repository::at_path(&desk.home.folder("api"));
+    let run = |name: &str, arguments: &[&str]| {
+        let example = workspace::target().join("debug/examples").join(name);
+        desk.command(&example, arguments).current_dir(api.path()).output().map(text)
+    };
+
+    desk.home.claude("aaaa", api.path()).prompt("Retry webhooks").write();
+    api.write("fail", "");
+    expect(&run("list_and_resume", &[])?, "claude aaaa \"Retry webhooks\"")?;
+    expect(&run("list_and_resume", &["aaaa"])?, "[exit status: 1]")?;
+    expect(&api.read("started"), "--resume\naaaa\n")?;
+
+    desk.home.file("api/jot/first.jsonl", format!("{JOT}\n"));
+    expect(&run("provider", &["jot", "morning"])?, r#""Hello" ["jot", "--open", "first"]"#)?;
+
+    api.git(&["init", "--quiet", "--initial-branch=main"]);
+    api.commit("README.md", "Start the project");
+    api.worktree(&desk.home.path().join("fix"), "fix").commit("client.rs", "Retry webhooks");
+    expect(&run("merge_plan", &["fix"])?, "fix into main: a fast-forward")
+}
