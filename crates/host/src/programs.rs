@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use crate::capture::Capture;
 
@@ -40,6 +40,14 @@ pub enum RunError {
         program: String,
         /// How long it was given.
         deadline: Duration,
+    },
+    /// It tried to use the terminal, which is not its own, and was killed with everything it had started.
+    #[error(
+        "`{program}` tried to ask something at the terminal; if that is a passphrase, unlock the key in an agent first"
+    )]
+    WantedTerminal {
+        /// Its path.
+        program: String,
     },
     /// The caller asked to stop, and it was killed with everything it had started.
     #[error("`{program}` was interrupted")]
@@ -136,6 +144,9 @@ pub fn run_until(
                 return Ok(Output { status, stdout, stderr });
             }
             Err(source) => break failed(command, source),
+            _ if wants_terminal(&child) => {
+                break RunError::WantedTerminal { program: name(command) };
+            }
             _ if is_cancelled() => break RunError::Cancelled { program: name(command) },
             _ if started.elapsed() >= deadline => {
                 break RunError::TimedOut { program: name(command), deadline };
@@ -146,6 +157,14 @@ pub fn run_until(
     // Each fails only if it has just ended by itself.
     let _ = (kill_process_group(Pid::from_child(&child), Signal::KILL), child.wait());
     Err(error)
+}
+
+/// The system stops a background process group when one of its members uses the terminal.
+fn wants_terminal(child: &Child) -> bool {
+    let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    let stop = waitid(WaitId::Pid(Pid::from_child(child)), options).ok().flatten();
+    let signal = stop.and_then(|stop| stop.stopping_signal());
+    [Signal::TTIN, Signal::TTOU].iter().any(|known| signal == Some(known.as_raw()))
 }
 
 /// Goes by the program's end, and not its output's: something that it started may hold that open.
@@ -176,6 +195,13 @@ mod tests {
         let mut sleep = Programs::on_path("/usr/bin:/bin".as_ref()).command("sleep").unwrap();
         let error = run(sleep.arg("600"), Duration::from_millis(20)).unwrap_err();
         assert!(matches!(error, RunError::TimedOut { .. }), "{error}");
+    }
+
+    #[test]
+    fn a_program_that_is_stopped_for_using_the_terminal_is_an_error() {
+        let mut shell = Programs::on_path("/usr/bin:/bin".as_ref()).command("sh").unwrap();
+        let error = run(shell.args(["-c", "kill -TTIN 0"]), Duration::from_secs(60)).unwrap_err();
+        assert!(matches!(error, RunError::WantedTerminal { .. }), "{error}");
     }
 
     #[test]

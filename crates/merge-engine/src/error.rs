@@ -164,8 +164,8 @@ pub enum Error {
         /// The name or the folder.
         taken: String,
     },
-    /// The branch is no longer as it was when someone agreed to land it.
-    #[error("{branch} has changed since it was shown, so nothing was merged")]
+    /// The branch is no longer as it was when someone agreed to it.
+    #[error("{branch} has changed since it was shown, so nothing was done")]
     NotAsAgreed {
         /// The branch.
         branch: BranchName,

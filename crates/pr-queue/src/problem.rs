@@ -212,7 +212,7 @@ impl Problem {
 }
 
 fn detail(said: &str) -> String {
-    mask_secrets(said.trim().lines().next().unwrap_or_default())
+    mask_secrets(said.trim().lines().next().unwrap_or_default().trim_end_matches('.'))
         .chars()
         .take(DETAIL_CHARS)
         .collect()

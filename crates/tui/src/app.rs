@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout};
+use signal_hook::consts::SIGHUP;
 use towpath::Error;
 use towpath::documents::DaemonStatus;
 
@@ -25,6 +26,9 @@ pub(crate) struct App {
     help: Option<Help>,
     daemon: Option<Result<DaemonStatus, Error>>,
     exit: Option<Exit>,
+    /// The user has asked twice to stop a change.
+    is_impatient: bool,
+    is_too_small: bool,
 }
 
 impl App {
@@ -39,6 +43,8 @@ impl App {
             help: None,
             daemon: None,
             exit: None,
+            is_impatient: false,
+            is_too_small: false,
         }
     }
 
@@ -47,13 +53,15 @@ impl App {
         self.branches.repository().filter(|_| self.tab == Tab::Branches)
     }
 
-    /// A change to a repository is always seen to its end.
+    /// A change to a repository is seen to its end. If the user will not wait, the next change settles it.
     pub(crate) fn take_exit(&mut self) -> Option<Exit> {
-        self.exit.take_if(|_| !self.branches.task.is_running())
+        self.exit.take_if(|_| self.is_impatient || !self.branches.task.is_running())
     }
 
     pub(crate) fn handle(&mut self, message: Message) {
         match message {
+            // No question could be seen.
+            Message::Key(key) if self.is_too_small && key != Key::Control('c') => {}
             Message::Key(key) => self.press(key),
             Message::Paste(text) if self.is_typing() => self.sessions.paste(&text),
             // Pasted letters are no commands.
@@ -80,6 +88,8 @@ impl App {
                 }
             }
             Message::Signal(signal) => {
+                // Closing a terminal sends several hang-ups.
+                self.is_impatient = self.branches.task.is_stopping() && signal != SIGHUP;
                 self.branches.task.stop();
                 self.exit = Some(Exit::Signal(signal));
             }
@@ -110,13 +120,18 @@ impl App {
             return;
         }
         match key {
+            Key::Control('c') if self.branches.task.is_stopping() => {
+                (self.is_impatient, self.exit) = (true, Some(Exit::Quit));
+            }
             Key::Control('c') if self.branches.task.is_running() => {
                 self.tab = Tab::Branches;
                 self.branches.task.stop();
             }
             Key::Control('c') => self.leave(Exit::Quit),
             _ if self.help.is_some() => _ = self.help.take_if(|help| !help.press(key)),
-            Key::Char('?') => self.help = Some(Help::default()),
+            Key::Char('?') if !(self.is_typing() && self.sessions.has_query()) => {
+                self.help = Some(Help::default())
+            }
             Key::Tab => self.tab = self.tab.next(),
             Key::BackTab => self.tab = self.tab.next().next(),
             Key::Char('q') if !self.is_typing() => self.leave(Exit::Quit),
@@ -145,7 +160,8 @@ impl App {
 
     pub(crate) fn draw(&mut self, frame: &mut Frame<'_>) {
         let viewpoint = &self.shell.viewpoint;
-        if chrome::is_too_small(frame) {
+        self.is_too_small = chrome::is_too_small(frame);
+        if self.is_too_small {
             return;
         }
         let hints = match self.tab {

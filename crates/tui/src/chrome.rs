@@ -99,6 +99,7 @@ pub(crate) fn status(
 
 fn daemon_health(status: &DaemonStatus) -> (anstyle::Style, String) {
     let (style, health) = match &status.daemon {
+        None if status.unresponsive => (style::BAD, "○ daemon not answering"),
         None => (style::ATTENTION, "○ daemon not running"),
         Some(daemon) if daemon.last_pass.iter().any(|pass| !pass.errors.is_empty()) => {
             (style::BAD, "● daemon's last pass failed")

@@ -11,7 +11,8 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use ratatui::crossterm::event::{self, KeyEventKind};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use towpath::{Environment, SubscriptionHandle, Towpath};
 
 use crate::app::App;
@@ -21,7 +22,7 @@ use crate::screen::Screen;
 use crate::work::{Feed, Job, Worker};
 use crate::{Exit, Options};
 
-const INPUT_POLL: Duration = Duration::from_millis(50);
+const INPUT_POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 const SIGNAL_POLL: Duration = Duration::from_millis(200);
 /// Ages are shown to the minute.
 const REDRAW_FOR_AGES: Duration = Duration::from_secs(10);
@@ -64,13 +65,20 @@ fn turn(
         let signal = threads.take_signal().map(|signal| Event::Message(Message::Signal(signal)));
         let first = signal.or_else(|| events.recv_timeout(SIGNAL_POLL).ok());
         let mut shown = Ok(());
+        if threads.was_stopped.swap(false, Ordering::SeqCst) {
+            (shown, is_outdated) = (screen.retake(), true);
+        }
         for event in first.into_iter().chain(events.try_iter()) {
             is_outdated = true;
             match event {
                 Event::Message(Message::Key(Key::Control('z'))) => shown = screen.suspend(),
                 Event::Message(Message::Key(Key::Control('l'))) => shown = screen.forget(),
                 Event::Message(message) => {
-                    if matches!(message, Message::Changed(_) | Message::Ran(..)) {
+                    // An edit in a worktree shows in no pulse, and Enter opens the merge view.
+                    if matches!(
+                        message,
+                        Message::Changed(_) | Message::Ran(..) | Message::Key(Key::Enter)
+                    ) {
                         threads.look_now();
                     }
                     app.handle(message);
@@ -102,6 +110,7 @@ struct Threads {
     events: Sender<Event>,
     signal: Arc<AtomicUsize>,
     is_over: Arc<AtomicBool>,
+    was_stopped: Arc<AtomicBool>,
     feeds: Vec<SubscriptionHandle>,
     followed: Option<(PathBuf, [SubscriptionHandle; 2])>,
     /// Those that read the terminal or run git.
@@ -115,7 +124,10 @@ impl Threads {
             signal_hook::flag::register_conditional_default(number, Arc::clone(&is_over))?;
             signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
         }
+        let was_stopped = Arc::default();
+        signal_hook::flag::register(SIGCONT, Arc::clone(&was_stopped))?;
         Ok(Self {
+            was_stopped,
             worker,
             events,
             signal,
@@ -202,7 +214,8 @@ fn spawn(
 
 fn read_input(is_over: &AtomicBool, events: &Sender<Event>) -> io::Result<()> {
     while !is_over.load(Ordering::SeqCst) {
-        if !event::poll(INPUT_POLL)? {
+        if !event::poll(Duration::ZERO)? {
+            wait_for_input()?;
             continue;
         }
         let event = match event::read()? {
@@ -216,4 +229,15 @@ fn read_input(is_over: &AtomicBool, events: &Sender<Event>) -> io::Result<()> {
         event.into_iter().for_each(|event| _ = events.send(event));
     }
     Ok(())
+}
+
+/// Crossterm's own wait spins for good once the terminal has hung up.
+fn wait_for_input() -> io::Result<()> {
+    let terminal = io::stdin();
+    let mut watched = [PollFd::new(&terminal, PollFlags::IN)];
+    rustix::io::retry_on_intr(|| poll(&mut watched, Some(&INPUT_POLL)))?;
+    match watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR) {
+        true => Err(io::ErrorKind::UnexpectedEof.into()),
+        false => Ok(()),
+    }
 }

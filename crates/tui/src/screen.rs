@@ -63,6 +63,12 @@ impl Screen {
     pub(crate) fn suspend(&mut self) -> io::Result<()> {
         give_back();
         signal_hook::low_level::raise(SIGTSTP)?;
+        self.retake()
+    }
+
+    /// While the process was stopped, a shell may have changed the terminal's modes.
+    pub(crate) fn retake(&mut self) -> io::Result<()> {
+        give_back();
         take().and_then(|()| self.forget())
     }
 }

@@ -1,6 +1,6 @@
 //! Shell completion. The script that a shell loads calls this program back for each Tab.
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command, CommandFactory, ValueHint};
 use clap_complete::env::{Bash, EnvCompleter, Fish, Zsh};
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 use towpath::{Environment, Filter};
@@ -14,17 +14,28 @@ use crate::text::{fit, printable, shell_word};
 const VARIABLE: &str = "TOWPATH_COMPLETE";
 const TITLE_WIDTH: usize = 60;
 
+/// Zsh would quote the `~` of a candidate, which then names a folder called `~`.
+const ZSH_HOME_PATHS: &str = r#"function _towpath() {
+    case $PREFIX in
+        ('~'*) _files ;;
+        (--*='~'*) ;;
+        (*) _clap_dynamic_completer_towpath ;;
+    esac
+}
+compdef _towpath towpath
+"#;
+
 pub(super) fn print(shell: Shell) -> Result<(), Failure> {
-    let shell: &dyn EnvCompleter = match shell {
-        Shell::Bash => &Bash,
-        Shell::Fish => &Fish,
-        Shell::Zsh => &Zsh,
+    let (shell, ending): (&dyn EnvCompleter, _) = match shell {
+        Shell::Bash => (&Bash, ""),
+        Shell::Fish => (&Fish, ""),
+        Shell::Zsh => (&Zsh, ZSH_HOME_PATHS),
     };
     let mut script = Vec::new();
     shell
         .write_registration(VARIABLE, "towpath", "towpath", "towpath", &mut script)
         .map_err(Failure::new)?;
-    output::text(&String::from_utf8_lossy(&script))
+    output::text(&(String::from_utf8_lossy(&script) + ending))
 }
 
 /// Ends the process, if it was started by such a script.
@@ -40,6 +51,7 @@ fn with_candidates(command: Command) -> Command {
         "target" | "targets" | "base" | "branch" => {
             argument.add(ArgValueCandidates::new(|| offer(branches)))
         }
+        "thing" => argument.value_hint(ValueHint::AnyPath),
         "pull_request" => argument.add(ArgValueCandidates::new(|| offer(pull_requests))),
         _ => argument,
     };

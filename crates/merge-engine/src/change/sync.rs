@@ -126,6 +126,12 @@ impl Turn<'_> {
             return Ok(Synced { outcome: SyncOutcome::Conflicts, conflicts, ..synced });
         }
         Error::unless_clear(layout.holds(&branch))?;
+        if let Some(agreed) = &request.agreed_tree {
+            let whole = Request { with_leftovers: true, ..request.clone() };
+            if repository.subject(&layout, &whole)?.head.tree != *agreed {
+                return Err(Error::NotAsAgreed { branch });
+            }
+        }
         if let Some(worktree) = worktree {
             synced.committed = self.commit_leftovers(&branch, worktree, &layout.tip(&branch).id)?;
         }

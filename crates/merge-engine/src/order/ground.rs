@@ -213,7 +213,9 @@ impl Ground for GitGround<'_> {
 
         let (mut candidates, mut landed) = (Vec::new(), Vec::new());
         for Seen { queued, status, .. } in &mut self.seen {
-            let Some(status) = status else { continue };
+            let is_agreed =
+                self.options.only.as_ref().is_none_or(|only| only.contains(&queued.branch));
+            let (Some(status), true) = (status, is_agreed) else { continue };
             let (branch, base) = (queued.branch.clone(), status.base.clone());
             let is_as_it_was =
                 |aside: &&Aside| aside.mark.still_fits(status, &layout, self.user_checks);

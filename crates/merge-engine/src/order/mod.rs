@@ -41,6 +41,8 @@ pub struct LandOptions {
     /// its name, and `{name}` for that without `towpath/`. A path with neither is removed only if the
     /// branch added it.
     pub pr_docs: Vec<String>,
+    /// The entries that someone has agreed to. With this, any other stays where it is.
+    pub only: Option<Vec<BranchName>>,
 }
 
 impl LandOptions {
@@ -51,6 +53,7 @@ impl LandOptions {
             requires_pass: false,
             is_batched: true,
             waits: false,
+            only: None,
             pr_docs: Vec::new(),
         }
     }

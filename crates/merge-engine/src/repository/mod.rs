@@ -54,7 +54,7 @@ pub struct Request {
     pub base: Option<BranchName>,
     /// Whether the uncommitted work in its worktree counts as part of it. A sync always commits it.
     pub with_leftovers: bool,
-    /// The [`tree`](crate::Status::tree) that someone has agreed to. A merge lands no other.
+    /// The [`tree`](crate::Status::tree) that someone has agreed to. A merge or a sync takes no other.
     pub agreed_tree: Option<ObjectId>,
 }
 

@@ -53,6 +53,8 @@ pub struct DaemonStatus {
     pub daemon: Option<Status>,
     /// Why it does not, and what to do.
     pub error: Option<String>,
+    /// Whether that is for another reason than that none is running.
+    pub unresponsive: bool,
     /// How the last pass went, whichever daemon made it.
     pub queue: Health,
     /// The folder of its log and its socket.

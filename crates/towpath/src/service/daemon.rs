@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use towpath_control::{Client, PassReport};
+use towpath_control::{Client, ConnectError, PassReport};
 
 use super::Towpath;
 use crate::Error;
@@ -20,6 +20,7 @@ impl Towpath {
         Ok(DaemonStatus {
             schema_version: SCHEMA_VERSION,
             error: answer.as_ref().err().map(ToString::to_string),
+            unresponsive: !matches!(answer, Ok(_) | Err(ConnectError::NotRunning)),
             daemon: answer.ok(),
             queue: self.stored_queue()?.health,
             folder: self.daemon_folder(),

@@ -30,6 +30,8 @@ pub struct OrderOptions {
     pub waits: bool,
     /// How long each run of the checks may take.
     pub timeout: Option<Duration>,
+    /// The entries that the user has agreed to. With this, any other stays where it is.
+    pub only: Option<Vec<BranchName>>,
 }
 
 impl Towpath {
@@ -86,6 +88,7 @@ impl Towpath {
         if options.skips_verify && land.requires_pass {
             return Err(Error::VerifyRequired);
         }
+        land.only.clone_from(&options.only);
         land.verify.take_if(|_| options.skips_verify);
         (land.is_batched, land.waits, land.pr_docs) =
             (!options.one_at_a_time, options.waits, self.config.land.pr_docs.clone());

@@ -21,7 +21,7 @@ pub struct Target {
     pub base: Option<String>,
     /// Leave the uncommitted work in its worktree out, and where it is.
     pub only_commits: bool,
-    /// The `tree` of a preview that the user has agreed to. A merge lands no other.
+    /// The `tree` of a preview that the user has agreed to. A merge or a sync takes no other.
     pub agreed_tree: Option<ObjectId>,
 }
 

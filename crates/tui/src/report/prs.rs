@@ -11,8 +11,8 @@ pub const COLUMNS: [Column; 6] = [
     Column::new("WAITING"),
     Column::new("PR"),
     Column::new("SESSION"),
-    Column::new("NOTE"),
-    Column::new("TITLE").cut_to(12, 1),
+    Column::new("NOTE").cut_to(7, 1),
+    Column::new("TITLE").cut_to(12, 3),
 ];
 
 pub fn row(viewpoint: &Viewpoint, QueuedPull { entry, session, .. }: &QueuedPull) -> [Cell; 6] {

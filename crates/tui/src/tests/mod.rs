@@ -24,6 +24,7 @@ const LARGE: (u16, u16) = (160, 40);
 struct Driver {
     app: App,
     worker: Worker,
+    towpath: Towpath,
     home: Home,
 }
 
@@ -41,7 +42,8 @@ impl Driver {
         // So that no key can start an agent or a browser.
         let options = Options { is_sample: true };
         let app = App::new(Viewpoint::of(&environment), home.path().to_owned(), options);
-        let mut driver = Self { app, worker: Worker::new(&towpath, &environment, options), home };
+        let mut driver =
+            Self { app, worker: Worker::new(&towpath, &environment, options), towpath, home };
         driver.refresh();
         driver
     }

@@ -62,6 +62,7 @@ fn no_view_fails_at_any_size() {
         End,
         Char('i'),
     ] {
+        driver.screen(SMALL);
         driver.press(&[key]);
         for size in [1, 39, 40, 41, 149, 150, 400]
             .into_iter()
@@ -143,12 +144,19 @@ fn only_what_was_previewed_is_merged() {
     driver.home.file("src/api-retries/unseen.rs", "");
     driver.refresh().type_in("y").shows("has changed");
     assert_eq!(driver.api().head(), before);
+
+    driver.type_in("s");
+    driver.home.file("src/api-retries/secret.env", "");
+    driver.type_in("y").shows("has changed");
+    assert!(!driver.api().git(&["ls-tree", "fix/retries"]).contains("unseen"));
 }
 
 #[test]
 fn a_conflict_is_refused_and_its_sync_can_be_given_up() {
     let mut driver = Driver::demo();
     driver.go_to_branch(0).press(&[Enter]).type_in("m").shows("It cannot be merged");
+    // A sync would wait for the agent's turn to end.
+    std::fs::remove_dir_all(driver.home.path().join(".claude/sessions")).unwrap();
     driver.type_in("sy").refresh().shows("Sync unresolved in Cargo.toml");
     driver.type_in("ay").refresh().shows("is back where it was");
 }
@@ -157,7 +165,9 @@ fn a_conflict_is_refused_and_its_sync_can_be_given_up() {
 fn the_land_order_is_edited_and_run() {
     let mut driver = Driver::demo();
     driver.go_to_branch(KEY_LIMITS).type_in("ly").refresh().type_in("L").shows("Land fix/retries?");
-    driver.type_in("y").shows("Landed 1 of 1");
+    let late = [towpath::Target::named("feat/key-limits")];
+    driver.towpath.in_folder(driver.api().path()).add_to_land_order(&late).unwrap();
+    driver.type_in("y").shows("Landed 1 of 2");
     assert!(driver.api().path().join("src/client.rs").exists());
 }
 

@@ -77,10 +77,14 @@ impl MergeView {
     /// What a key asks for, or why that cannot be.
     pub(super) fn propose(&self, key: Key, status: &Status) -> Option<Result<Proposal, String>> {
         let Status { branch, base, .. } = status;
-        let whole = Target::named(branch.as_str());
+        let mut whole = Target::named(branch.as_str());
         Some(Ok(match key {
             Key::Char('m') => return Some(self.propose_merge(status)),
+            Key::Char('s') if !self.commits_leftovers && !status.uncommitted.is_empty() => {
+                return Some(Err("A sync commits the leftovers first; c allows that.".to_owned()));
+            }
             Key::Char('s') => {
+                whole.agreed_tree = Some(status.tree.clone());
                 let leftovers = count(status.uncommitted.len(), "uncommitted file");
                 let first = if status.uncommitted.is_empty() {
                     String::new()

@@ -152,6 +152,10 @@ impl SessionsView {
         true
     }
 
+    pub(crate) fn has_query(&self) -> bool {
+        !self.query.is_empty()
+    }
+
     pub(crate) fn hints(&self) -> Hints {
         match self.query.is_empty() {
             true => &[
@@ -162,7 +166,6 @@ impl SessionsView {
                 ("Esc", "quit"),
             ],
             false => &[
-                ("?", "keys"),
                 ("Enter", "resume"),
                 ("Tab", "next view"),
                 ("Ctrl-O", "open PR"),

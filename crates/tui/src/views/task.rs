@@ -42,7 +42,7 @@ impl Task {
         self.is_stopped.is_some()
     }
 
-    fn is_stopping(&self) -> bool {
+    pub(crate) fn is_stopping(&self) -> bool {
         self.is_stopped.as_ref().is_some_and(|is_stopped| is_stopped.load(Ordering::Relaxed))
     }
 
@@ -89,6 +89,7 @@ impl Task {
     pub(super) fn hints(&self) -> Option<Hints> {
         match self.question {
             Some(_) => Some(&[("y", "yes"), ("n", "no"), ("Ctrl-C", "stop")]),
+            None if self.is_stopping() => Some(&[("Ctrl-C", "quit without waiting")]),
             None => self.is_running().then_some(&[
                 ("?", "keys"),
                 ("Ctrl-C", "stop"),

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use towpath::documents;
 use towpath::handoff::Note;
-use towpath::merge::{Progress, RepoPath, Surroundings, SyncOutcome};
+use towpath::merge::{BranchName, Progress, RepoPath, Surroundings, SyncOutcome};
 use towpath::model::Warning;
 use towpath::{Error, OrderOptions, Target};
 
@@ -29,7 +29,6 @@ pub(crate) struct Change {
     pub(crate) is_stopped: Arc<AtomicBool>,
 }
 
-#[derive(Clone, Copy)]
 pub(crate) enum ChangeKind {
     Merge { delete: bool },
     Sync,
@@ -37,7 +36,7 @@ pub(crate) enum ChangeKind {
     Verify,
     Enqueue,
     Dequeue,
-    RunOrder,
+    RunOrder(Vec<BranchName>),
     Undo,
 }
 
@@ -49,7 +48,7 @@ impl Change {
             ChangeKind::Sync => format!("Sync {branch}"),
             ChangeKind::AbortSync => format!("Give up the sync of {branch}"),
             ChangeKind::Verify => format!("Verify {branch}"),
-            ChangeKind::Enqueue | ChangeKind::Dequeue | ChangeKind::RunOrder => {
+            ChangeKind::Enqueue | ChangeKind::Dequeue | ChangeKind::RunOrder(_) => {
                 "Land order".to_owned()
             }
             ChangeKind::Undo => "Undo".to_owned(),
@@ -100,9 +99,10 @@ impl Worker {
                 sheet.say(style::PLAIN, format!("Took {branch} out."));
                 order.warnings
             }
-            ChangeKind::RunOrder => {
-                let done = towpath
-                    .run_land_order(&OrderOptions::default(), relay, &|note| relay.tell(note))?;
+            ChangeKind::RunOrder(ref agreed) => {
+                let mut options = OrderOptions::default();
+                options.only = Some(agreed.clone());
+                let done = towpath.run_land_order(&options, relay, &|note| relay.tell(note))?;
                 sheet.say(style::PLAIN, order::summary(&done));
                 done.report
                     .entries

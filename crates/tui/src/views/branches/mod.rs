@@ -96,7 +96,9 @@ impl Repository {
                 return Some(Err("The land order is empty; l adds a branch.".to_owned()));
             }
             Key::Char('L') => Proposal::new(
-                ChangeKind::RunOrder,
+                ChangeKind::RunOrder(
+                    self.entries().iter().map(|entry| entry.branch.clone()).collect(),
+                ),
                 Target::default(),
                 format!("Land {}?", order.join(", ")),
                 "Each is synced and checked first. One that fails goes back to its agent.",
@@ -105,7 +107,7 @@ impl Repository {
                 ChangeKind::Undo,
                 Target::default(),
                 "Take back the last landing or deletion in this repository?",
-                "It refuses if work has been built on that.",
+                "A batch goes back as one. It refuses if work has been built on that.",
             ),
             _ => return None,
         }))
