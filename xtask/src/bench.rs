@@ -11,6 +11,7 @@ use towpath_testkit::{Home, Repository};
 use crate::workspace::{self, Binary};
 use crate::{branch_bench, e2e, hook_bench, land_bench};
 
+const PEER: &str = "fast-resume==2.14.0";
 const COPIES: u32 = 40;
 const REPOSITORIES: usize = 20;
 const CHECKOUTS_EACH: usize = 10;
@@ -22,6 +23,13 @@ pub(crate) fn run(only: &str) -> Result<()> {
     let binary = Binary::build()?;
     let all = [
         ("sessions", sessions as fn(&Binary) -> _),
+        ("peer", peer),
+        ("many-sessions", |binary| {
+            workspace::run(&mut e2e::isolated(binary, "speed.py", "many_sessions"))
+        }),
+        ("large-transcript", |binary| {
+            workspace::run(&mut e2e::isolated(binary, "speed.py", "large_transcript"))
+        }),
         ("dashboard", dashboard),
         ("branches", branch_bench::run),
         ("land", land_bench::run),
@@ -39,6 +47,15 @@ fn sessions(binary: &Binary) -> Result<()> {
     measure_store(binary, &home, "no checkouts")?;
     move_into_checkouts(binary, &home)?;
     measure_store(binary, &home, &format!("{} checkouts", REPOSITORIES * CHECKOUTS_EACH))
+}
+
+fn peer(binary: &Binary) -> Result<()> {
+    let folder = workspace::target().join("bench").join(PEER);
+    if !folder.exists() {
+        let install = ["-m", "pip", "install", "--quiet", PEER, "--target"];
+        workspace::run(Command::new("python3").args(install).arg(&folder))?;
+    }
+    workspace::run(e2e::isolated(binary, "speed.py", "peer").arg(folder.join("bin/fr")))
 }
 
 fn dashboard(binary: &Binary) -> Result<()> {

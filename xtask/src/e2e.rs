@@ -45,6 +45,10 @@ const TESTS: &[Test] = &[
     Test { name: "dashboard-merge", needs: Tmux, run: dashboard::merge },
     Test { name: "dashboard-exits", needs: Tmux, run: dashboard::exits },
     Test { name: "examples", needs: Tmux, run: embedding::examples },
+    Test { name: "stress-crowd", needs: Rig, run: |binary| stress(binary, "crowd") },
+    Test { name: "stress-kills", needs: Rig, run: |binary| stress(binary, "kills") },
+    Test { name: "stress-full-disk", needs: Rig, run: |binary| stress(binary, "full_disk") },
+    Test { name: "stress-read-only", needs: Rig, run: |binary| stress(binary, "read_only") },
     Test { name: "claude-resume", needs: Rig, run: |binary| claude(binary, "claude_resume.py") },
     Test { name: "claude-desk", needs: Rig, run: |binary| claude(binary, "claude_desk.py") },
     Test { name: "claude-land", needs: Rig, run: |binary| claude(binary, "claude_land.py") },
@@ -191,6 +195,18 @@ pub(crate) fn script(binary: &Binary, file: &str, function: &str) -> Result<()> 
     let mut script = Command::new("/usr/bin/python3");
     script.arg("-B").arg(scenario(file)).arg(function).arg(&binary.0);
     run_command(script.arg(shared("rigs/github")).arg(workspace::target().join("e2e/fake-github")))
+}
+
+/// A function of a scenario on the public transcripts, with mounts of its own and no network.
+pub(crate) fn isolated(binary: &Binary, file: &str, function: &str) -> Command {
+    let mut script = Command::new("unshare");
+    script.args(["--map-root-user", "--mount", "--net", "/usr/bin/python3", "-B"]);
+    script.arg(scenario(file)).arg(function).arg(&binary.0).arg(shared("checks"));
+    script
+}
+
+fn stress(binary: &Binary, function: &str) -> Result<()> {
+    run_command(&mut isolated(binary, "stress.py", function))
 }
 
 /// Inside its rig, a client's scenario can count on seeing only that client's folder.

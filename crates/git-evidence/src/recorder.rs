@@ -201,6 +201,7 @@ impl Observer for Recorder<'_> {
                 self.progress.project = folder(cwd).or(self.progress.project.take())
             }
             Event::Branch(name) => self.record_branch(at, name),
+            Event::Reply(text) if !self.patterns.may_be_in(text) => {}
             Event::Prompt(text) | Event::Reply(text) if self.content => {
                 let text = text.head(MESSAGE_BYTES);
                 self.patterns.find(&text, |reference| self.work.refer(reference));

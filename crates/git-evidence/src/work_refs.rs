@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
+use memchr::memchr2_iter;
 use regex::Regex;
-use towpath_session_model::mask_secrets;
+use towpath_session_model::{Text, mask_secrets};
 
 const MAX_REFERENCE_BYTES: usize = 100;
 
@@ -57,6 +58,16 @@ impl WorkRefPatterns {
     /// The expressions that were given, or none for the default.
     pub fn expressions(&self) -> Option<Vec<&str>> {
         self.0.as_ref().map(|patterns| patterns.iter().map(Regex::as_str).collect())
+    }
+
+    /// False for most text, which then need not be decoded. A reference by the default pattern has a
+    /// hyphen before a digit, unless an escape hides one of them.
+    pub(crate) fn may_be_in(&self, text: Text<'_>) -> bool {
+        let written = text.as_written();
+        self.0.is_some()
+            || memchr2_iter(b'-', b'\\', written).any(|at| {
+                matches!(written[at..], [b'-', b'0'..=b'9', ..] | [b'\\', b'u', b'0', b'0', ..])
+            })
     }
 
     pub(crate) fn find(&self, text: &str, mut found: impl FnMut(&str)) {

@@ -37,10 +37,11 @@ pub(crate) fn receipt<'a>(record: &Record<'a>, block: &Block<'a>) -> Receipt<'a>
     let details = &record.tool_use_result;
     let shown = block.content.items.first().map_or(block.content.text, |part| part.text);
     let is_in_background = || {
-        let opening = shown.head(40);
         !details.background_task_id.is_empty()
             || details.status.as_written() == b"async_launched"
-            || BACKGROUND_OPENINGS.iter().any(|start| opening.starts_with(start))
+            || BACKGROUND_OPENINGS
+                .iter()
+                .any(|start| shown.as_written().starts_with(start.as_bytes()))
     };
     // The client excuses exit code 1 if the last command is a `grep`, even when a `cd` before it failed.
     let is_excused_wrongly =

@@ -1,7 +1,7 @@
 //! Processes as `/proc` shows them.
 
-use std::fs;
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -46,9 +46,14 @@ impl ProcessTable for ProcFs {
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {
         let entries = fs::read_dir("/proc").map_err(|error| unknowable("/proc", &error))?;
         let pids = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        // One read has the whole name, and this is done for every process on every run.
         let is_wanted = |pid: &u32| {
-            fs::read_to_string(format!("/proc/{pid}/comm"))
-                .is_ok_and(|name| super::is_program(name.trim_end(), program))
+            let mut name = [0; 64];
+            let read =
+                File::open(format!("/proc/{pid}/comm")).and_then(|mut file| file.read(&mut name));
+            read.is_ok_and(|length| {
+                super::is_program(String::from_utf8_lossy(&name[..length]).trim_end(), program)
+            })
         };
         let describe = |pid| {
             let mut process = RunningProgram::new(pid);

@@ -13,6 +13,7 @@
 
 mod deserializer;
 mod scanner;
+mod strings;
 
 use std::fmt;
 use std::marker::PhantomData;

@@ -1,7 +1,6 @@
 //! JSON's grammar, checked without decoding anything.
 
-use memchr::memchr;
-
+use super::strings::closing_quote;
 use super::{Fault, MAX_DEPTH, Malformed};
 
 const UNFINISHED: Malformed = Malformed(Fault::Unfinished);
@@ -128,28 +127,9 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    /// Looks only for quotes: stopping at every `\n` of a tool's output is what makes parsers slow.
     #[inline]
     fn skip_rest_of_string(&mut self) -> Result<(), Malformed> {
-        loop {
-            let quote = self.at + find_quote(&self.bytes[self.at..]).ok_or(UNFINISHED)?;
-            self.at = quote + 1;
-            let backslashes = self.bytes[..quote].iter().rev().take_while(|&&byte| byte == b'\\');
-            if backslashes.count() % 2 == 0 {
-                return Ok(());
-            }
-        }
-    }
-}
-
-/// Most strings are keys and short values, which end sooner than a call to `memchr` gets going.
-#[inline]
-fn find_quote(bytes: &[u8]) -> Option<usize> {
-    const ONES: u128 = u128::from_ne_bytes([1; 16]);
-    let Some((first, rest)) = bytes.split_first_chunk() else { return memchr(b'"', bytes) };
-    let zero_at_quotes = u128::from_le_bytes(*first) ^ (ONES * u128::from(b'"'));
-    match zero_at_quotes.wrapping_sub(ONES) & !zero_at_quotes & (ONES << 7) {
-        0 => memchr(b'"', rest).map(|at| at + first.len()),
-        marks => Some(marks.trailing_zeros() as usize / 8),
+        self.at += closing_quote(&self.bytes[self.at..]).ok_or(UNFINISHED)? + 1;
+        Ok(())
     }
 }

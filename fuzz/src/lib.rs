@@ -1,0 +1,108 @@
+//! What must hold of Towpath's own parsers for any bytes. Each target panics where it does not.
+
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::Value;
+use towpath_command_evidence::output;
+use towpath_git_evidence::{Recorder, Reflog, WorkRefPatterns};
+use towpath_provider_claude::ClaudeProvider;
+use towpath_provider_codex::CodexProvider;
+use towpath_session_model::json::{self, Json, Members};
+use towpath_session_model::reader::{Buffer, Checkpoint, Source};
+use towpath_session_model::{Provider, Role, Screen, Text, Timestamp, Transcript, mask_secrets};
+
+// These are private to their crates.
+#[allow(dead_code)]
+#[path = "../../crates/catalog/src/search/query.rs"]
+mod query;
+#[allow(dead_code)]
+#[path = "../../crates/provider-claude/src/instructions/rules.rs"]
+mod rules;
+#[allow(dead_code)]
+#[path = "../../crates/catalog/src/search/words.rs"]
+mod words;
+
+/// The line reader, the JSON scanner and Claude Code's decoder.
+pub fn claude(bytes: &[u8]) {
+    let whole = records(&[bytes]);
+    let (first, second) =
+        bytes.split_at(bytes.last().map_or(0, |&last| usize::from(last) * 31 % bytes.len()));
+    assert_eq!(records(&[first, second]), whole, "appends read differently");
+    bytes.split(|&byte| byte == b'\n').for_each(agrees_with_serde_json);
+    decode(&ClaudeProvider::at("/"), bytes);
+}
+
+/// Codex's decoder, with its patches, tool output and code-mode scripts.
+pub fn codex(bytes: &[u8]) {
+    decode(&CodexProvider::at("/"), bytes);
+}
+
+/// The shell parser, and the readers of git's and `gh`'s output.
+pub fn shell(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    drop(towpath_command_evidence::of_script(&text, Some(Path::new("/src"))));
+    drop(towpath_command_evidence::of_argv(&Vec::from_iter(text.split(' ')), None));
+    output::commit_lines(&text).for_each(drop);
+    output::switched_branches(&text).for_each(drop);
+    output::pull_request_urls(&text).for_each(|url| assert!(url.contains("/pull/")));
+    Reflog::default().push(0, "a", "b", &text);
+}
+
+/// Search words and queries, masking, times, terminal screens and the front matter of rules.
+pub fn text(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    words::each(&text, |place, word| {
+        assert!(text.get(place).is_some() && !word.contains([' ', '"']))
+    });
+    drop(query::Query::parse(&text));
+    drop(mask_secrets(&text));
+    if let Ok(time) = text.parse::<Timestamp>() {
+        assert_eq!(time.to_string().parse().ok(), Some(time));
+    }
+    let cursor = |at: usize| bytes.get(at).map_or(0, |&byte| usize::from(byte % 8));
+    let screen = Screen::parse(&text, (cursor(0), cursor(1)));
+    drop((screen.composer('❯'), screen.above_composer()));
+    let (front_matter, body) = rules::split_front_matter(&text);
+    assert!(text.ends_with(body));
+    drop(rules::Scope::of(front_matter));
+}
+
+/// The records of a file that is read again after each of these appends.
+fn records(appends: &[&[u8]]) -> Vec<Vec<u8>> {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    let (mut records, mut checkpoint, mut buffer) =
+        (Vec::new(), None::<Checkpoint>, Buffer::default());
+    for append in appends {
+        file.write_all(append).unwrap();
+        let source = Source::open(file.path(), checkpoint.as_ref()).unwrap();
+        let accept = |record: &[u8]| {
+            json::parse::<serde::de::IgnoredAny>(record)
+                .map(|_| records.push(record.trim_ascii().to_vec()))
+        };
+        checkpoint = Some(source.read(&mut buffer, accept).unwrap());
+    }
+    records
+}
+
+fn agrees_with_serde_json(line: &[u8]) {
+    let Ok(Value::Object(expected)) = serde_json::from_slice(line) else { return };
+    let Members(members): Members<'_, Json<'_>> = json::parse(line).expect("it is valid");
+    for (key, value) in expected {
+        let (_, own) =
+            members.iter().rfind(|(own, _)| own.decode() == key).expect("it has the key");
+        assert_eq!(Text::decode(own.text()), value.as_str().unwrap_or_default());
+    }
+}
+
+fn decode(provider: &dyn Provider, bytes: &[u8]) {
+    let patterns = WorkRefPatterns::default();
+    let transcript = Transcript::new("/rollout-a.jsonl".into(), "a".parse().unwrap(), Role::Main);
+    let mut recorder = Recorder::new(Default::default(), Default::default(), &patterns, true);
+    let mut decoder = provider.decoder(&transcript);
+    for line in bytes.split(|&byte| byte == b'\n') {
+        _ = decoder.decode(line, &mut recorder);
+        drop(provider.instructions().map(|rules| rules.traces(line)));
+    }
+    provider.decoder(&transcript).restore(&decoder.save()).expect("it reads its own state");
+}

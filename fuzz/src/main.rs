@@ -1,0 +1,15 @@
+//! Runs the target that `FUZZ_TARGET` names. `fuzz/run` builds and starts it.
+#![no_main]
+
+use std::sync::LazyLock;
+
+static TARGET: LazyLock<fn(&[u8])> =
+    LazyLock::new(|| match std::env::var("FUZZ_TARGET").unwrap_or_default().as_str() {
+        "claude" => towpath_fuzz::claude,
+        "codex" => towpath_fuzz::codex,
+        "shell" => towpath_fuzz::shell,
+        "text" => towpath_fuzz::text,
+        other => panic!("there is no target {other:?}"),
+    });
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes));
