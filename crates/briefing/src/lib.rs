@@ -1,5 +1,7 @@
 //! Which project instructions an agent lacks, and the hook that supplies them.
 //!
+//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//!
 //! [`findings`] and [`missing_from_worktree`] say what is wrong in a report of instruction files.
 //! [`audit`] names the rules that a session worked under and never had. [`Hook`] answers a running
 //! client with the nested files that it does not load itself.
@@ -14,9 +16,15 @@ use std::path::Path;
 
 use towpath_prompt_state::{Disk, FileSystem};
 
-pub use audit::{Audit, Unloaded, Work, audit};
-pub use findings::{Finding, FindingKind, findings, missing_from_worktree};
-pub use hook::{Hook, HookError, HookReply, HookSettings, MAX_HOOK_INPUT_BYTES};
+pub use audit::{Audit, Unloaded};
+#[doc(hidden)]
+pub use audit::{Work, audit};
+pub use findings::{Finding, FindingKind};
+#[doc(hidden)]
+pub use findings::{findings, missing_from_worktree};
+#[doc(hidden)]
+pub use hook::Hook;
+pub use hook::{HookError, HookReply, HookSettings, MAX_HOOK_INPUT_BYTES};
 
 /// Whether two instruction files have the same bytes, as a worktree's and its main checkout's mostly do.
 fn is_copy(left: &Path, right: &Path) -> bool {

@@ -1,5 +1,7 @@
 //! The list of sessions: read incrementally, in parallel, and cached.
 //!
+//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//!
 //! A [`Catalog`] takes any [`Provider`]s. [`Catalog::snapshot`] looks at every transcript's size and
 //! times, reads only what changed, and returns a [`Snapshot`] of the sessions. The cache only saves
 //! time: results are the same without it, and it can be deleted at any moment.
@@ -58,23 +60,34 @@ use std::path::PathBuf;
 use towpath_git_evidence::{Repositories, WorkRefPatterns};
 use towpath_session_model::{ProcessTable, Provider, Timestamp};
 
-pub use describe::{Description, Exchange};
+#[doc(hidden)]
+pub use describe::Description;
+pub use describe::Exchange;
 pub use dialogue::DialogueError;
 pub use filter::{Filter, FilterError, RepositoryFilter};
 pub use health::StoreHealth;
+#[doc(hidden)]
 pub use listing::Listing;
 pub use lookup::LookupError;
+#[doc(hidden)]
 pub use makers::Made;
+#[doc(hidden)]
 pub use pulse::{Pulse, Watchlist};
 pub use resume::{ResumeError, ResumeOptions};
 pub use scan::Reading;
-pub use search::{Field, Hit, Hits, SearchError, Snippet, SnippetPart};
+#[doc(hidden)]
+pub use search::Hits;
+pub use search::{Field, Hit, SearchError, Snippet, SnippetPart};
+#[doc(hidden)]
 pub use snapshot::Snapshot;
-pub use who::{Attribution, Involved, Involvement, WhoError};
+#[doc(hidden)]
+pub use who::Attribution;
+pub use who::{Involved, Involvement, WhoError};
 
 /// What a [`Catalog`] keeps, and where.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Options {
     /// The folder for the cache. With none, every snapshot reads everything.
     pub cache: Option<PathBuf>,
@@ -87,6 +100,7 @@ pub struct Options {
 }
 
 /// The sessions of some harnesses.
+#[doc(hidden)]
 pub struct Catalog {
     providers: Vec<Box<dyn Provider>>,
     options: Options,

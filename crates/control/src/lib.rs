@@ -8,5 +8,7 @@ mod line;
 mod protocol;
 
 pub use client::{Client, ConnectError};
-pub use line::{Line, LineError, MAX_LINE_BYTES, listen};
+pub use line::LineError;
+#[doc(hidden)]
+pub use line::{Line, MAX_LINE_BYTES, listen};
 pub use protocol::{Command, Event, PassReport, Status, VERSION};

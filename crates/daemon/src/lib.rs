@@ -1,8 +1,12 @@
 //! Unattended work, on the facade alone.
 //!
+//! This is for Towpath's own use, so its API may change.
+//!
 //! A home has one [`Daemon`] at a time, and only that fetches the pull request queue. While it
 //! [runs](Daemon::run) it answers on its socket and keeps banners up to date, each on threads of their own,
 //! so that neither can hold up a pass. A [`Supervisor`] starts and stops one from outside.
+
+#![doc(hidden)]
 
 mod alerts;
 mod log;

@@ -2,6 +2,8 @@
 //!
 //! This is for Towpath's own use, so its API may change.
 
+#![doc(hidden)]
+
 mod branches;
 mod pulls;
 mod sessions;

@@ -1,6 +1,8 @@
 //! Getting back into sessions: where they are in tmux, what was open before a crash, and copies of
 //! transcripts that the harness will delete.
 //!
+//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//!
 //! A [`Desk`] remembers which sessions were open, and in which tmux sessions. Each
 //! [`look`](Desk::look) at the [`Machine`] brings that up to date, and gives a [`View`] that finds a
 //! session's pane, opens windows, and lists the [`Lost`] sessions. Pids and tmux names only say where
@@ -40,13 +42,19 @@ use towpath_session_model::{ProcessTable, Session, Timestamp};
 use towpath_store::Folder;
 
 use attachment::Attachment;
-pub use kept::{KeepError, KeptCopy, Shelf};
-pub use lost::{Lost, Reason};
+#[doc(hidden)]
+pub use kept::Shelf;
+pub use kept::{KeepError, KeptCopy};
+#[doc(hidden)]
+pub use lost::Lost;
+pub use lost::Reason;
 use open_set::OpenSet;
+#[doc(hidden)]
 pub use view::{Opened, View};
 
 /// What is remembered of which sessions were open, and where.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Desk {
     open: Folder<OpenSet>,
     attachments: Folder<Attachment>,
@@ -76,6 +84,7 @@ impl Desk {
 
 /// What a [`Desk`] looks at.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct Machine<'a> {
     processes: &'a dyn ProcessTable,
     tmux: Option<&'a dyn Multiplexer>,

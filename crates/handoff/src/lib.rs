@@ -1,5 +1,7 @@
 //! Text that Towpath writes for a model, and what comes back.
 //!
+//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//!
 //! [`summary_prompt`] makes a bounded digest of a session, marked as data. [`ask`] sends a prompt
 //! through a command. [`Summaries`] stores the answer, and gives it back as a [`Summary`] that is
 //! checked against the session as it is now. Nothing that a model writes becomes a fact.
@@ -30,12 +32,24 @@ mod summary;
 mod tray;
 mod wording;
 
+#[doc(hidden)]
 pub use delivery::{Manner, Recipient, Undelivered};
 #[cfg(feature = "investigation")]
+#[doc(hidden)]
 pub use investigation::{investigation_command, investigation_prompt};
-pub use model::{AskError, ask};
-pub use notes::{About, Board, Note, NoteKind, NoteState, Notes};
+pub use model::AskError;
+#[doc(hidden)]
+pub use model::ask;
+pub use notes::{About, Note, NoteKind, NoteState};
+#[doc(hidden)]
+pub use notes::{Board, Notes};
+#[doc(hidden)]
 pub use prompt::{MAX_PROMPT_BYTES, summary_prompt};
-pub use summary::{Summaries, Summary};
-pub use tray::{MAX_MESSAGE_BYTES, Tray, TrayError, TrayItem, first_message};
+#[doc(hidden)]
+pub use summary::Summaries;
+pub use summary::Summary;
+#[doc(hidden)]
+pub use tray::{MAX_MESSAGE_BYTES, Tray};
+pub use tray::{TrayError, TrayItem, first_message};
+#[doc(hidden)]
 pub use wording::{collision_note, conflict_note, failure_note, reply_note};

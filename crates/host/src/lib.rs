@@ -1,5 +1,7 @@
 //! The machine that Towpath runs on: its processes and its programs.
 //!
+//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//!
 //! [`Programs`] finds and runs programs with a deadline, and [`processes`] gives the
 //! [`ProcessTable`](towpath_session_model::ProcessTable) that providers judge liveness by. All
 //! that Towpath asks of tmux goes through [`tmux::Multiplexer`].
@@ -18,14 +20,21 @@
 mod browser;
 mod capture;
 #[cfg(feature = "notify")]
+#[doc(hidden)]
 pub mod notify;
 mod processes;
 mod programs;
+#[doc(hidden)]
 pub mod service;
 mod stream;
 pub mod tmux;
 
-pub use browser::{BrowserError, open_in_browser};
+pub use browser::BrowserError;
+#[doc(hidden)]
+pub use browser::open_in_browser;
 pub use processes::processes;
-pub use programs::{Programs, RunError, input_for, run, run_until};
+pub use programs::{Programs, RunError};
+#[doc(hidden)]
+pub use programs::{input_for, run, run_until};
+#[doc(hidden)]
 pub use stream::{Ending, Replies, stream};

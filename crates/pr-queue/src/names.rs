@@ -125,7 +125,7 @@ impl PullName {
     }
 
     /// Whether a person may mean this one by `7`, `#7`, `name#7`, `owner/name#7` or a URL.
-    pub fn is_meant_by(&self, text: &str) -> bool {
+    pub(crate) fn is_meant_by(&self, text: &str) -> bool {
         let (repo, number) = text.trim().rsplit_once('#').unwrap_or(("", text.trim()));
         let is_here = repo.is_empty() || repo.eq_ignore_ascii_case(self.repo.parts().1);
         text.parse().as_ref() == Ok(self) || (is_here && number.parse() == Ok(self.number))

@@ -56,4 +56,6 @@ pub use secrets::mask_secrets;
 pub use session::{Kept, Session, State, TitleSource, TurnEnd};
 pub use text::{Text, is_unsafe_character};
 pub use timestamp::{InvalidTimestamp, Timestamp};
-pub use warning::{Warning, WarningKind, lossy_optional_path, lossy_path, lossy_paths};
+pub use warning::{Warning, WarningKind};
+#[doc(hidden)]
+pub use warning::{lossy_optional_path, lossy_path, lossy_paths};

@@ -1,5 +1,7 @@
 //! Files that hold the user's data: private, versioned, and replaced whole or not at all.
 //!
+//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//!
 //! A [`Folder`] holds JSON files of one [`Versioned`] type. Anyone may read at any time. Writing
 //! takes the folder's [`Lock`], and never replaces a file that is unreadable or from a newer version.
 //!
@@ -30,6 +32,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 /// A type that is stored.
+#[doc(hidden)]
 pub trait Versioned: Serialize + DeserializeOwned {
     /// Raise this with any change to the type, since an older program would drop a field that it
     /// does not know. The type must still read every earlier version.
@@ -76,6 +79,7 @@ struct Stored<T> {
 
 /// A folder of `NAME.json` files. It is made when something is first written.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Folder<T> {
     path: PathBuf,
     holds: PhantomData<fn() -> T>,
@@ -134,6 +138,7 @@ impl<T: Versioned> Folder<T> {
 }
 
 /// Waits for a lock that guards something else than files. It ends when dropped, or with the process.
+#[doc(hidden)]
 pub fn wait_for_lock(folder: &Path) -> Result<File, StoreError> {
     let file = lock_file(folder)?;
     file.lock().map(|()| file).map_err(StoreError::at(folder))
@@ -146,6 +151,7 @@ fn lock_file(folder: &Path) -> Result<File, StoreError> {
 }
 
 /// Makes a folder, and those above it, that only the user can enter.
+#[doc(hidden)]
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
@@ -173,6 +179,7 @@ fn parse<T: Versioned>(bytes: &[u8]) -> Result<T, Problem> {
 
 /// The right to write in a [`Folder`]. Threads may share it to write files of different names.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Lock<'f, T> {
     folder: &'f Folder<T>,
     file: File,

@@ -1,5 +1,7 @@
 //! Builds sample homes for Towpath's tests, benchmarks and demo.
 //!
+//! This is for Towpath's own use, so its API may change.
+//!
 //! A [`Home`] is a throwaway folder. [`ClaudeSession`] and [`CodexSession`] write transcripts into
 //! it in the harnesses' own formats, and [`Repository`] makes git repositories. Everything is
 //! invented here; nothing is copied from a real session.
@@ -11,6 +13,8 @@
 //! let file = home.codex("01a2ad02", "/src/api").prompt("Raise the limit").reply("Done.").write();
 //! assert!(file.starts_with(home.path().join(".codex/sessions")));
 //! ```
+
+#![doc(hidden)]
 
 mod claude;
 mod codex;

@@ -28,31 +28,28 @@ mod daemon_settings;
 pub mod documents;
 mod environment;
 mod error;
+mod parts;
 mod service;
 mod subscription;
 
+#[doc(hidden)]
 pub use daemon_settings::{DaemonSettings, QuietHours};
 pub use environment::Environment;
 pub use error::Error;
+pub use parts::{briefing, catalog, desk, handoff, host, store};
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use service::InvestigateOptions;
 pub use service::{InstructionOptions, Options, Reopened, SummaryOptions, TmuxChoice, Towpath};
 #[cfg(feature = "merge")]
 pub use service::{Launch, LostWorktree, OrderOptions, StartOptions, Target, TrayChange};
 pub use subscription::{Subscription, SubscriptionHandle};
-pub use towpath_briefing as briefing;
-pub use towpath_catalog as catalog;
 pub use towpath_catalog::Filter;
 #[cfg(feature = "github")]
 pub use towpath_control as control;
-pub use towpath_desk as desk;
 pub use towpath_git_evidence as evidence;
-pub use towpath_handoff as handoff;
-pub use towpath_host as host;
 #[cfg(feature = "merge")]
 pub use towpath_merge_engine as merge;
 #[cfg(feature = "github")]
 pub use towpath_pr_queue as prs;
 pub use towpath_prompt_state as prompt;
 pub use towpath_session_model as model;
-pub use towpath_store as store;

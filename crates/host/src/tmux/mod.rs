@@ -13,9 +13,11 @@ use serde::{Deserialize, Serialize};
 use towpath_session_model::Screen;
 
 use crate::RunError;
+#[doc(hidden)]
 pub use program::Tmux;
 
 /// What Towpath needs of tmux.
+#[doc(hidden)]
 pub trait Multiplexer: Send + Sync {
     /// Every pane that has a live program. With no server running there are none.
     fn panes(&self) -> Result<Vec<Pane>, TmuxError>;
@@ -80,6 +82,7 @@ impl Pane {
 /// A window to open. No part of it is read by a shell or expanded by tmux.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Window {
     /// The session to open it in.
     pub session: SessionName,

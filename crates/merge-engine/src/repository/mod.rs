@@ -169,6 +169,7 @@ impl Repository {
     /// Where the engine keeps its own files. Every program that uses it shares them.
     /// Files and folders of which one changes with nearly every commit, checkout, verify or change to
     /// the land order. None of them shows an edit that git has not been told of.
+    #[doc(hidden)]
     pub fn signs_of_change(&self) -> Vec<PathBuf> {
         let linked = fs::read_dir(self.common.join("worktrees")).into_iter().flatten().flatten();
         let checkouts = linked.map(|entry| entry.path()).chain([self.common.clone()]);

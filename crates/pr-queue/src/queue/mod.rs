@@ -143,6 +143,7 @@ impl PullQueue {
     }
 
     /// Files and folders of which one changes with every pass and every snooze.
+    #[doc(hidden)]
     pub fn signs_of_change(&self) -> Vec<PathBuf> {
         self.signs_of_change.to_vec()
     }

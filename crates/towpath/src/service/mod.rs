@@ -208,6 +208,7 @@ impl Towpath {
     }
 
     /// Where the program with this name is, going by the environment's `PATH`.
+    #[doc(hidden)]
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         self.programs.find(name)
     }

@@ -35,11 +35,13 @@ impl Towpath {
     }
 
     /// The same without the sessions, which is quicker.
+    #[doc(hidden)]
     pub fn stored_queue(&self) -> Result<Queue, Error> {
         Ok(self.queue().read(self.now())?)
     }
 
     /// Makes one pass over GitHub and stores it. This is the daemon's call: the caller must hold its lock.
+    #[doc(hidden)]
     pub fn fetch_queue(&self, is_cancelled: &(dyn Fn() -> bool + Sync)) -> Result<Queue, Error> {
         let (readers, clock) = (self.readers(), || self.now());
         let github = GitHub::new(&self.programs, &readers, &clock)

@@ -146,6 +146,7 @@ impl Towpath {
     }
 
     /// Shows a pane in whichever terminal tmux was last used in, for a caller that has none.
+    #[doc(hidden)]
     pub fn show_in_any_terminal(&self, pane: &Pane) -> Result<(), Error> {
         Ok(self.tmux()?.switch_to(pane)?)
     }

@@ -140,6 +140,7 @@ impl Towpath {
 
     /// Does what a harness that [`start`](Self::start) set up calls for: the commit if `commits`, and
     /// then the event's hooks. `input` is the JSON that the harness gave.
+    #[doc(hidden)]
     pub fn on_session_event(
         &self,
         event: Event,

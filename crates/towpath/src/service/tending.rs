@@ -8,6 +8,7 @@ use super::noting::Post;
 impl Towpath {
     /// Notes which sessions are open and where, warns those that their base now conflicts with, and if asked,
     /// refreshes their pull requests. Returns how many there are. A problem is left for `show` and `notes` to tell.
+    #[doc(hidden)]
     pub fn tend_running(
         &self,
         refreshes_pull_requests: bool,

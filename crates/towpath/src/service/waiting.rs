@@ -8,6 +8,7 @@ use crate::documents::{Next, SCHEMA_VERSION, WaitingAgent, WaitingFor};
 
 impl Towpath {
     /// How the user wants the daemon to behave.
+    #[doc(hidden)]
     pub fn daemon_settings(&self) -> DaemonSettings {
         DaemonSettings::new(&self.config.daemon, &self.config.notify)
     }
