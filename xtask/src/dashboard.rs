@@ -113,3 +113,13 @@ pub(crate) fn exits(binary: &Binary) -> Result<()> {
     let demo = Terminal::open(&desk, binary, &["demo"])?;
     demo.press(&["BTab"], "Waiting on you")?.press(&["q"], "is now deleted")?.is_given_back(0)
 }
+
+/// After a panic on another thread, the terminal is as it was and the message can be read.
+pub(crate) fn panic(binary: &Binary) -> Result<()> {
+    let desk = Desk::new(binary)?;
+    let dashboard = Binary(workspace::examples()?.join("panicking_dashboard"));
+    let terminal = Terminal::open(&desk, &dashboard, &[])?;
+    terminal.press(&[], "No sessions yet")?;
+    desk.home.file("panic", "");
+    terminal.press(&["Enter"], "the provider is at fault")?.is_given_back(101)
+}

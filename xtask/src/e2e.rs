@@ -44,6 +44,7 @@ const TESTS: &[Test] = &[
     Test { name: "dashboard-resume", needs: Tmux, run: dashboard::resume },
     Test { name: "dashboard-merge", needs: Tmux, run: dashboard::merge },
     Test { name: "dashboard-exits", needs: Tmux, run: dashboard::exits },
+    Test { name: "dashboard-panic", needs: Tmux, run: dashboard::panic },
     Test { name: "examples", needs: Tmux, run: embedding::examples },
     Test { name: "stress-crowd", needs: Rig, run: |binary| stress(binary, "crowd") },
     Test { name: "stress-kills", needs: Rig, run: |binary| stress(binary, "kills") },

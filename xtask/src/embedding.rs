@@ -1,7 +1,5 @@
 //! The facade as other programs use it: its examples, run as the manual says.
 
-use std::process::Command;
-
 use anyhow::Result;
 use towpath_testkit::Repository;
 
@@ -12,19 +10,11 @@ const JOT: &str =
     r#"{"at": "2026-03-05T12:00:00Z", "cwd": "/", "user": "Hello", "agent": "Good morning"}"#;
 
 pub(crate) fn examples(binary: &Binary) -> Result<()> {
-    let mut build = Command::new(env!("CARGO"));
-    // With the whole workspace's features, nothing that the tests built is built again.
-    workspace::run(build.current_dir(workspace::root()).args([
-        "build",
-        "--quiet",
-        "--workspace",
-        "--all-targets",
-    ]))?;
+    let examples = workspace::examples()?;
     let desk = Desk::new(binary)?;
     let api = Repository::at_path(&desk.home.folder("api"));
     let run = |name: &str, arguments: &[&str]| {
-        let example = workspace::target().join("debug/examples").join(name);
-        desk.command(&example, arguments).current_dir(api.path()).output().map(text)
+        desk.command(&examples.join(name), arguments).current_dir(api.path()).output().map(text)
     };
 
     desk.home.claude("aaaa", api.path()).prompt("Retry webhooks").write();

@@ -33,6 +33,14 @@ pub(crate) fn python(script: &str) -> Command {
     command
 }
 
+/// Builds every example, and returns their folder.
+pub(crate) fn examples() -> Result<PathBuf> {
+    // With the whole workspace's features, nothing that the tests built is built again.
+    let arguments = ["build", "--quiet", "--workspace", "--examples"];
+    run(Command::new(env!("CARGO")).current_dir(root()).args(arguments))?;
+    Ok(target().join("debug/examples"))
+}
+
 /// The optimised `towpath`, built if it is out of date.
 pub(crate) struct Binary(pub(crate) PathBuf);
 

@@ -140,17 +140,33 @@ impl Reading {
     ) -> io::Result<Bookmark> {
         let Self { source, mut decoder, basis: basis @ (_, inherited), mut entries } = self;
         let checkpoint = source.read(buffer, |record| {
-            let mut is_inherited = false;
-            decoder.decode(record, &mut |at, event: Event<'_>| {
-                if let Event::Entry(_) = event {
-                    entries += 1;
-                    is_inherited = entries <= inherited;
-                }
-                if !is_inherited {
-                    observer.observe(at, event);
-                }
-            })
+            let entries = &mut entries;
+            decoder.decode(record, &mut Own { observer, inherited, entries, is_inherited: false })
         })?;
         Ok(Bookmark { basis, checkpoint, decoder: decoder.save(), entries })
+    }
+}
+
+/// Passes a record's events on, unless it is one of the file's first `inherited` entries.
+struct Own<'o> {
+    observer: &'o mut dyn Observer,
+    inherited: u32,
+    entries: &'o mut u32,
+    is_inherited: bool,
+}
+
+impl Observer for Own<'_> {
+    fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
+        if let Event::Entry(_) = event {
+            *self.entries += 1;
+            self.is_inherited = *self.entries <= self.inherited;
+        }
+        if !self.is_inherited {
+            self.observer.observe(at, event);
+        }
+    }
+
+    fn wants_tools(&self) -> bool {
+        self.observer.wants_tools()
     }
 }

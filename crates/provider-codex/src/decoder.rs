@@ -155,6 +155,7 @@ impl RolloutDecoder {
         }
         let report = &mut Report { at, cwd: &self.cwd, observer };
         match item.kind.as_written() {
+            _ if !report.observer.wants_tools() => {}
             b"function_call" | b"custom_tool_call" | b"local_shell_call" => {
                 self.tools.call(item, report)
             }
@@ -217,7 +218,7 @@ impl RolloutDecoder {
                     let command =
                         format!("! {}", item.command.last().copied().unwrap_or_default().decode());
                     observer.observe(at, Event::Command(command.as_str().into()));
-                } else {
+                } else if observer.wants_tools() {
                     self.tools.command_ended(
                         item,
                         started,

@@ -6,6 +6,12 @@ use crate::{Role, Text, Timestamp, TitleSource, TurnEnd};
 pub trait Observer {
     /// Takes one event. `at` is the time that the record gives it, if any.
     fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>);
+
+    /// If not, a decoder may save itself the work of reporting calls and receipts. The answer must be
+    /// the same for all of a transcript.
+    fn wants_tools(&self) -> bool {
+        true
+    }
 }
 
 impl<F: FnMut(Option<Timestamp>, Event<'_>)> Observer for F {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use towpath_git_evidence::Trail;
 use towpath_session_model::reader::Buffer;
-use towpath_session_model::{Event, Session, Text};
+use towpath_session_model::{Event, Observer, Session, Text, Timestamp};
 
 use super::Field;
 use super::passage::{Item, Passage, Prepared};
@@ -85,7 +85,7 @@ impl Document {
         snapshot: &Snapshot<'_>,
         earlier: Option<Earlier>,
         buffer: &mut Buffer,
-        mut emit: impl FnMut(Prepared),
+        emit: impl FnMut(Prepared),
     ) -> io::Result<Written> {
         let Some(file) = self.file else {
             write_names(snapshot, self.session, emit);
@@ -94,18 +94,32 @@ impl Document {
         let bookmark = earlier.as_ref().map(|earlier| &earlier.bookmark);
         let reading = Reading::open(&snapshot.scanner, &snapshot.files[file], bookmark)?;
         let continues = reading.continues();
-        let mut passage =
-            earlier.filter(|_| continues).map(|earlier| earlier.last).unwrap_or_default();
-        let bookmark = reading.read(buffer, &mut |at, event: Event<'_>| {
-            let (field, text) = match event {
-                Event::Prompt(text) | Event::Command(text) => (Field::Prompt, text),
-                Event::Reply(text) => (Field::Reply, text),
-                _ => return,
-            };
-            passage.push(Item { field, at, text: excerpt::whole(text) }, &mut emit);
-        })?;
-        passage.close(emit);
+        let passage = earlier.filter(|_| continues).map(|earlier| earlier.last).unwrap_or_default();
+        let mut dialogue = Dialogue { passage, emit };
+        let bookmark = reading.read(buffer, &mut dialogue)?;
+        dialogue.passage.close(dialogue.emit);
         Ok(Written { continues, bookmark: Some(bookmark) })
+    }
+}
+
+/// Gathers what was said into passages.
+struct Dialogue<Emit> {
+    passage: Passage,
+    emit: Emit,
+}
+
+impl<Emit: FnMut(Prepared)> Observer for Dialogue<Emit> {
+    fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
+        let (field, text) = match event {
+            Event::Prompt(text) | Event::Command(text) => (Field::Prompt, text),
+            Event::Reply(text) => (Field::Reply, text),
+            _ => return,
+        };
+        self.passage.push(Item { field, at, text: excerpt::whole(text) }, &mut self.emit);
+    }
+
+    fn wants_tools(&self) -> bool {
+        false
     }
 }
 

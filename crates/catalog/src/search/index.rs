@@ -35,7 +35,7 @@ pub(super) type PassageId = i64;
 /// The documents of one store, by their keys.
 pub(super) type Manifest = HashMap<u64, Indexed>;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Indexed {
     pub(super) signature: u64,
     pub(super) passages: Vec<PassageId>,

@@ -12,15 +12,17 @@ mod snippet;
 mod update;
 mod words;
 
+use std::ops::ControlFlow;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, Transaction, TransactionBehavior};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::{Session, Warning};
 
 use crate::database::Database;
-use crate::{Filter, FilterError, Snapshot};
+use crate::{Filter, FilterError, Reading, Snapshot};
 use index::{Index, LAYOUT};
 use passage::Passage;
 use query::Query;
@@ -111,13 +113,31 @@ impl Snapshot<'_> {
             connection.execute_batch(LAYOUT.tables)?;
             search(&mut connection)
         };
-        let mut database =
-            Database::new(options.cache.as_ref().map(|cache| cache.join(INDEX)), &LAYOUT);
+        let mut database = self.index_file();
         let mut hits = (database.attempt(search).map_or_else(in_temporary_file, Ok))
             .map_err(|error| SearchError::Index(error.to_string()))?;
 
         hits.warnings.extend(self.warnings().into_iter().chain(database.warning));
         Ok(hits)
+    }
+
+    /// Indexes what the next search would. Nothing is done where no index can be kept.
+    pub fn catch_up_search(&self, on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync)) {
+        if self.scanner.catalog.options.content {
+            let documents = documents::all(self);
+            self.index_file().attempt(|connection| {
+                let transaction = begin_update(connection)?;
+                if !Manifests::load(Index(&transaction), self)?.are_current(self, &documents) {
+                    update::run(Index(&transaction), self, &documents, on_progress)?;
+                }
+                transaction.commit()
+            });
+        }
+    }
+
+    fn index_file(&self) -> Database {
+        let cache = self.scanner.catalog.options.cache.as_ref();
+        Database::new(cache.map(|cache| cache.join(INDEX)), &LAYOUT)
     }
 
     fn search_in(
@@ -135,9 +155,9 @@ impl Snapshot<'_> {
         })?;
         if !manifests.are_current(self, &documents) {
             drop(transaction);
-            connection.execute_batch("PRAGMA cache_size = -8192")?;
-            transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            warnings = update::run(Index(&transaction), self, &documents)?;
+            transaction = begin_update(connection)?;
+            let unheard = |_| ControlFlow::Continue(());
+            warnings = update::run(Index(&transaction), self, &documents, &unheard)?;
             manifests = Manifests::load(Index(&transaction), self)?;
         }
         let index = Index(&transaction);
@@ -184,4 +204,9 @@ impl Snapshot<'_> {
             warnings,
         })
     }
+}
+
+fn begin_update(connection: &mut Connection) -> rusqlite::Result<Transaction<'_>> {
+    connection.execute_batch("PRAGMA cache_size = -8192")?;
+    connection.transaction_with_behavior(TransactionBehavior::Immediate)
 }

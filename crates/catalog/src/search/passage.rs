@@ -1,13 +1,22 @@
 //! The unit that is indexed, ranked and stored: a few messages, or a session's names.
 
+use std::cell::RefCell;
+
 use serde::{Deserialize, Serialize};
 use towpath_session_model::Timestamp;
+use zstd::bulk::Compressor;
 
 use super::{Field, words};
 use crate::database::{seal, unseal};
 
 /// A passage is closed once it has this much text. Only the last one is rewritten on an append.
 const FULL_BYTES: usize = 8 << 10;
+
+thread_local! {
+    /// Making one asks the processor for its features, which is slow in a virtual machine.
+    static COMPRESSOR: RefCell<Compressor<'static>> =
+        RefCell::new(Compressor::new(1).expect("1 is a level"));
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Item {
@@ -42,7 +51,9 @@ impl Passage {
     pub(super) fn close(&mut self, emit: impl FnOnce(Prepared)) {
         let passage = std::mem::take(self);
         if !passage.items.is_empty() {
-            let stored = zstd::bulk::compress(&seal(&passage), 1).expect("memory takes any bytes");
+            let stored = COMPRESSOR
+                .with_borrow_mut(|compressor| compressor.compress(&seal(&passage)))
+                .expect("memory takes any bytes");
             emit(Prepared { stored, columns: passage.columns() });
         }
     }

@@ -1,5 +1,7 @@
 //! Bringing the index up to date: many threads read, and one writes.
 
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::{io, thread};
 
@@ -10,8 +12,8 @@ use towpath_session_model::reader::Buffer;
 use super::documents::{Document, Earlier, Written};
 use super::index::{Index, Indexed, Manifest, PassageId};
 use super::passage::{Passage, Prepared};
-use crate::Snapshot;
 use crate::cache::Key;
+use crate::{Reading, Snapshot};
 
 /// How many passages may wait for the writer, which bounds memory.
 const QUEUE: usize = 64;
@@ -58,28 +60,26 @@ enum Step {
 }
 
 /// Makes the index hold these documents and no others of their stores. Returns a warning for each
-/// file that could not be read.
+/// file that could not be read. If `on_progress` breaks, those not yet begun stay as they were.
 pub(super) fn run(
     index: Index<'_>,
     snapshot: &Snapshot<'_>,
     documents: &[Document],
+    on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync),
 ) -> rusqlite::Result<Vec<Warning>> {
     let mut before = Manifests::load(index, snapshot)?;
     let mut after =
         Manifests(before.0.iter().map(|(store, _)| (*store, Manifest::default())).collect());
     let (mut revisions, mut jobs) = (Vec::new(), Vec::new());
     for document in documents {
-        match before.of(snapshot, document).remove(&document.key) {
-            Some(indexed) if indexed.signature == document.signature => {
-                after.of(snapshot, document).insert(document.key, indexed);
-            }
-            indexed => {
-                let earlier = indexed.as_ref().map(|indexed| earlier(index, document, indexed));
-                jobs.push((revisions.len(), document, earlier.transpose()?.flatten()));
-                let old = indexed.unwrap_or_default().passages;
-                revisions.push(Revision { document, old, new: Vec::new() });
-            }
+        let indexed = before.of(snapshot, document).remove(&document.key);
+        if indexed.as_ref().is_none_or(|indexed| indexed.signature != document.signature) {
+            let earlier = indexed.as_ref().map(|indexed| earlier(index, document, indexed));
+            jobs.push((revisions.len(), document, earlier.transpose()?.flatten()));
+            let old = indexed.as_ref().map_or_else(Vec::new, |indexed| indexed.passages.clone());
+            revisions.push(Revision { document, old, new: Vec::new() });
         }
+        after.of(snapshot, document).extend(indexed.map(|indexed| (document.key, indexed)));
     }
     let (mut unwanted, mut warnings) = (Vec::new(), Vec::new());
     for (key, gone) in before.0.into_iter().flat_map(|(_, manifest)| manifest) {
@@ -93,12 +93,15 @@ pub(super) fn run(
     thread::scope(|scope| {
         // Sending fails only if the writer has given up, and then the rest need not be read.
         scope.spawn(move || {
+            let (done, total) = (AtomicUsize::new(0), jobs.len());
             jobs.into_par_iter().try_for_each_init(
                 Buffer::default,
                 |buffer, (job, document, earlier)| {
                     let emit = |passage| drop(sender.send((job, Step::Passage(passage))));
                     let written = document.write(snapshot, earlier, buffer, emit);
-                    sender.send((job, Step::Done(written.map(Box::new)))).ok()
+                    sender.send((job, Step::Done(written.map(Box::new)))).ok()?;
+                    let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+                    on_progress(Reading { done, total }).continue_value()
                 },
             )
         });
@@ -116,6 +119,7 @@ pub(super) fn run(
                 }
                 Step::Done(Err(error)) => {
                     unwanted.extend(old.iter().chain(&*new));
+                    after.of(snapshot, document).remove(&document.key);
                     let file = document.file.map(|file| &snapshot.files[file]);
                     warnings.extend(
                         file.map(|file| Warning::unreadable(&file.transcript.path, &error)),

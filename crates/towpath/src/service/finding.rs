@@ -26,6 +26,12 @@ impl Towpath {
         self.catalog.catch_up(on_progress);
     }
 
+    /// The same for the search index, which [`search`](Self::search) would bring up to date without a word.
+    /// Call it after [`catch_up`](Self::catch_up). With content off there is no index, and it does nothing.
+    pub fn catch_up_search(&self, on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync)) {
+        self.look(|snapshot, _| snapshot.catch_up_search(on_progress));
+    }
+
     /// Lists sessions.
     pub fn sessions(&self, filter: &Filter) -> Result<Sessions, Error> {
         self.look(|snapshot, view| self.list(snapshot, view, filter))

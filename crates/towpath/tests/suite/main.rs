@@ -93,3 +93,29 @@ fn reading_reports_progress_and_what_was_read_before_a_stop_is_kept() {
     assert_eq!(catch_up(ControlFlow::Continue(())), vec![left; left]);
     assert!(catch_up(ControlFlow::Continue(())).is_empty());
 }
+
+#[test]
+fn indexing_that_is_stopped_goes_on_later_and_finds_the_same() {
+    let home = Home::new();
+    let towpath = open(&home);
+    let catch_up = |answer| {
+        let heard = Mutex::new(Vec::new());
+        towpath.catch_up_search(&|reading| {
+            heard.lock().unwrap().push(reading.total);
+            answer
+        });
+        heard.into_inner().unwrap()
+    };
+    let matched = |query| towpath.search(query, &Filter::default()).unwrap().matched;
+    for (prompt, earlier) in [("apple", "banana"), ("cherry", "apple")] {
+        for number in 0..300 {
+            home.claude(&format!("s{number}"), "/r").prompt(prompt).write();
+        }
+        let stopped = catch_up(ControlFlow::Break(()));
+        let left = stopped[0] - stopped.len();
+        assert!(left > 0);
+        assert_eq!(catch_up(ControlFlow::Continue(())), vec![left; left]);
+        assert!(catch_up(ControlFlow::Continue(())).is_empty());
+        assert_eq!((matched(prompt), matched(earlier)), (300, 0));
+    }
+}
