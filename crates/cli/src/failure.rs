@@ -121,6 +121,7 @@ impl From<Error> for Failure {
             Error::NothingWaiting => failure.hint("name one from `towpath prs --all`"),
             Error::NoClone { repo } => failure.hint(format!("run this in a clone of it; `gh repo clone {repo}` makes one")),
             Error::HooksOverridden { .. } => failure.hint("put those settings in the harness's own settings file"),
+            Error::UnknownHarness { .. } => failure.hint("set `harness` under `[start]` in config.toml to claude or codex"),
             Error::NoHarness { .. } => failure.hint("install it, or see the command with --print"),
             Error::Tmux(TmuxError::Run(RunError::NotFound { .. })) => failure.hint("install it, or see the command with --print"),
             Error::Tmux(_) => failure.hint("`towpath resume ID --no-tmux` opens a session without it"),
@@ -134,7 +135,7 @@ impl From<Error> for Failure {
                 failure.hint("any earlier summary is kept; --timeout allows more time")
             }
             Error::Ask(AskError::Run(RunError::Cancelled { .. })) => failure,
- Error::Ask(_) => failure.hint("any earlier summary is kept; --with asks through another harness"),
+            Error::Ask(_) => failure.hint("any earlier summary is kept; --with asks through another harness"),
             Error::NoTarget { .. } => failure.hint("`towpath branches` and `towpath sessions` list them"),
             Error::SessionHasNoBranch { short_id } => failure.hint(format!("name the branch; `towpath show {short_id}` lists those it worked on")),
             Error::NotLaunched { .. } => failure.hint("start the harness there yourself to see why; `towpath remove` deletes the worktree"),
@@ -160,7 +161,7 @@ impl From<merge::Error> for Failure {
             Blocked { blockers } => landing::blocked(&blockers, None),
             Run(RunError::NotFound { .. }) => failure.hint("install git 2.38 or later"),
             NoRepository { .. } => {
-                failure.hint("run it in a repository, or name a worktree or a session")
+                failure.hint("run it in a repository, unless the command can name a worktree or a session")
             }
             NotOnBranch { .. } | IsBase { .. } => {
                 failure.hint("name the branch; `towpath branches` lists those with a worktree")

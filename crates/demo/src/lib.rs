@@ -25,6 +25,10 @@ pub const FEATURED_LINE: &str = "src/api-retries/src/client.rs:1";
 /// The repository with the most branches, as a path from the home.
 pub const FEATURED_REPOSITORY: &str = "src/api";
 
+/// The remotes are made up, so git must not go to them.
+const GIT_CONFIG: &str =
+    "[user]\nname = Sample\nemail = sample@example.com\n[protocol]\nallow = never\n";
+
 /// The environment in which a sample is seen. Nothing of the user's own home is passed on, so the demo can
 /// neither show nor change it.
 pub fn environment(home: &Home, users: &Environment) -> Environment {
@@ -42,7 +46,7 @@ pub fn environment(home: &Home, users: &Environment) -> Environment {
 pub fn build(home: &Home, environment: &Environment) -> Result<(), Error> {
     let (towpath, clock) =
         (Towpath::open(environment, Options::default())?, Clock(environment.now()));
-    home.file(".gitconfig", "[user]\nname = Sample\nemail = sample@example.com\n");
+    home.file(".gitconfig", GIT_CONFIG);
     build_sessions(home, clock.0);
     branches::build(home, &towpath, clock)?;
     pulls::build(home, clock)

@@ -6,9 +6,9 @@ use towpath::prs::{
     PullQueue, PullState, RepoName, Review, ReviewState, Reviewer, Search, Settings, Sighting,
     Standing,
 };
-use towpath_testkit::Home;
+use towpath_testkit::{Home, Repository};
 
-use crate::Clock;
+use crate::{Clock, FEATURED_REPOSITORY};
 
 const VIEWER: &str = "you";
 
@@ -17,7 +17,13 @@ pub(crate) fn build(home: &Home, clock: Clock) -> Result<(), Error> {
         &home.path().join(".cache/towpath"),
         &home.path().join(".local/state/towpath"),
     );
-    queue.refresh(&Samples(samples(clock)), &Settings::default(), clock.ago(2))?;
+    let api = Repository::at_path(&home.path().join(FEATURED_REPOSITORY));
+    let mut samples = samples(clock);
+    for Sample { pull, .. } in &mut samples {
+        let branch = format!("refs/heads/{}", pull.head);
+        pull.head_commit = api.git(&["for-each-ref", "--format=%(objectname)", &branch]);
+    }
+    queue.refresh(&Samples(samples), &Settings::default(), clock.ago(2))?;
     Ok(())
 }
 

@@ -75,6 +75,8 @@ pub enum Progress<'a> {
     Saved(&'a str),
     /// This branch is there again. It stays so, whatever happens next.
     BroughtBack(&'a Deleted),
+    /// The check of this name lies in the base's checkout, and does not run as it is there.
+    UncommittedCheck(&'a str),
     /// The merge is being checked out here.
     CheckingOut(&'a Path),
     /// This build folder is being cloned.

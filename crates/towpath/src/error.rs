@@ -57,6 +57,12 @@ pub enum Error {
         /// Its program.
         program: String,
     },
+    /// No provider can start a session of this harness.
+    #[error("`{harness}` is not a harness that Towpath can start")]
+    UnknownHarness {
+        /// Its name.
+        harness: String,
+    },
     /// tmux is missing, or did not do what was asked.
     #[error(transparent)]
     Tmux(#[from] TmuxError),

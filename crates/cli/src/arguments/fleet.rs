@@ -131,7 +131,7 @@ pub(crate) struct LandRunArguments {
     #[arg(long)]
     pub(crate) trust_hooks: bool,
     /// Give each run of the checks this long [default: 1800]
-    #[arg(long, value_name = "SECONDS")]
+    #[arg(long, value_name = "SECONDS", value_parser = super::time::seconds)]
     pub(crate) timeout: Option<NonZeroU32>,
 }
 

@@ -59,7 +59,7 @@ pub(crate) struct VerifyArguments {
     #[arg(long, visible_alias = "yes")]
     pub(crate) trust_hooks: bool,
     /// Give up after this long [default: 1800]
-    #[arg(long, value_name = "SECONDS")]
+    #[arg(long, value_name = "SECONDS", value_parser = super::time::seconds)]
     pub(crate) timeout: Option<NonZeroU32>,
     #[command(flatten)]
     pub(crate) format: Format,

@@ -55,6 +55,7 @@ pub(crate) enum Command {
     /// Find the sessions behind a commit, a line, a file, a branch or a pull request
     Who(WhoArguments),
     /// Reopen a session in its own folder
+    #[command(override_usage = "towpath resume [OPTIONS] <ID> [-- <ARGUMENTS>...]")]
     Resume(ResumeArguments),
     /// Reopen what was open before a reboot or a crash
     Restore(RestoreArguments),
@@ -91,7 +92,7 @@ pub(crate) enum Command {
     #[command(visible_alias = "rm")]
     Remove(RemoveArguments),
     /// What a harness that `start` set up calls
-    #[command(hide = true)]
+    #[command(name = "on-event", hide = true)]
     SessionEvent(SessionEventArguments),
     /// Take back the last landing or deletion in this repository
     Undo(Format),
@@ -314,7 +315,7 @@ pub(crate) struct SummarizeArguments {
     #[arg(long, value_name = "HARNESS")]
     pub(crate) with: Option<HarnessName>,
     /// Give up after this long [default: 180]
-    #[arg(long, value_name = "SECONDS")]
+    #[arg(long, value_name = "SECONDS", value_parser = time::seconds)]
     pub(crate) timeout: Option<NonZeroU32>,
     #[command(flatten)]
     pub(crate) format: Format,

@@ -1,5 +1,6 @@
 //! Times as people type them.
 
+use std::num::NonZeroU32;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -51,4 +52,8 @@ fn duration(text: &str) -> Option<Duration> {
         _ => return None,
     };
     Some(Duration::from_secs(number.parse::<u64>().ok()?.saturating_mul(seconds)))
+}
+
+pub(crate) fn seconds(text: &str) -> Result<NonZeroU32, &'static str> {
+    text.parse().map_err(|_| "expected a whole number of seconds, from 1 up")
 }

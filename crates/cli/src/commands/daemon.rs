@@ -189,7 +189,8 @@ fn sheet(context: &Context, supervisor: &Supervisor<'_>, status: &DaemonStatus) 
                 time(daemon.started_at)
             ),
         ),
-        None => sheet.styled("Daemon", style::BAD, "not answering"),
+        None if status.unresponsive => sheet.styled("Daemon", style::BAD, "not answering"),
+        None => sheet.styled("Daemon", style::BAD, "not running"),
     }
     sheet.field(
         "Service",

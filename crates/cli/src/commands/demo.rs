@@ -23,7 +23,7 @@ pub(super) fn run(
 ) -> Result<(), Failure> {
     let cannot_build =
         |error: io::Error| Failure::new(format!("cannot make the sample home: {error}"));
-    let temporary;
+    let mut temporary = None;
     let home = Home::at(match &arguments.keep {
         Some(folder) => {
             make_empty(folder)
@@ -31,9 +31,8 @@ pub(super) fn run(
             folder
         }
         None => {
-            temporary =
-                tempfile::Builder::new().prefix("towpath-demo-").tempdir().map_err(cannot_build)?;
-            temporary.path()
+            let folder = tempfile::Builder::new().prefix("towpath-demo-").tempdir();
+            temporary.insert(folder.map_err(cannot_build)?).path()
         }
     });
 
@@ -59,6 +58,7 @@ pub(super) fn run(
             "explore it with: env -i PATH=\"$PATH\" TERM=\"$TERM\" HOME={home} towpath"
         ));
     } else {
+        drop(temporary);
         output::hint("this sample is now deleted; `towpath demo --keep DIR` leaves one to explore");
     }
     Ok(())

@@ -58,8 +58,9 @@ fn handed_over(done: &Notes, json: bool) -> Result<(), Failure> {
     let Some(first) = waiting.first() else { return Ok(()) };
     let failure =
         Failure::of_all(waiting.iter().map(|note| news(note))).unwrap_or_else(Failure::silent);
+    let when = if first.session.is_none() { "once an agent works on it, " } else { "" };
     Err(failure.hint(format!(
-        "it waits in `towpath notes`; `towpath notes --resend {}` tries again",
+        "it waits in `towpath notes`; {when}`towpath notes --resend {}` tries again",
         shell_word(target(first))
     )))
 }

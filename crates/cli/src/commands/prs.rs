@@ -32,7 +32,9 @@ pub(super) fn run(context: &Context, arguments: &PrsArguments) -> Result<(), Fai
                 .hint("`towpath daemon status` says why"))
         }
         Some(_) => Ok(()),
-        None => Err(towpath::Error::NoQueue.into()),
+        None if prs.health.problems.is_empty() => Err(towpath::Error::NoQueue.into()),
+        // Each problem has been given with its own next step.
+        None => Err(Failure::new(towpath::Error::NoQueue)),
     }
 }
 

@@ -29,10 +29,10 @@ pub(super) fn run(context: &Context, arguments: &RemoveArguments) -> Result<(), 
             [] => format!("{}: nothing would be lost\n", printable(removal.branch.as_str())),
             _ => losses(removal).map(|loss| format!("{}\n", printable(&loss))).collect(),
         };
-        return if arguments.format.json {
-            output::json(&plan)
-        } else {
-            output::text(&String::from_iter(plan.branches.iter().map(line)))
+        return match &plan.branches[..] {
+            _ if arguments.format.json => output::json(&plan),
+            [] => report(context, &plan),
+            branches => output::text(&String::from_iter(branches.iter().map(line))),
         };
     }
 

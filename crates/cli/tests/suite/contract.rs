@@ -62,7 +62,8 @@ fn each_command_has_a_man_page() {
     let page = |name| std::fs::read_to_string(world.home.path().join(format!("man1/{name}.1")));
     assert!(page("towpath").unwrap().contains("towpath\\-merge(1)"));
     assert!(page("towpath-land-run").unwrap().contains("\\-\\-no\\-batch"));
-    assert!(page("towpath-session-event").is_err());
+    assert!(page("towpath-resume").unwrap().contains("<ID> [\\-\\- <ARGUMENTS>"));
+    assert!(page("towpath-on-event").is_err());
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn with_no_daemon_nothing_is_fetched_and_each_command_says_what_to_do() {
     error: the daemon is not running; start it with `towpath daemon start`
     [exit 1]
     $ daemon status
-    Daemon       not answering
+    Daemon       not running
     Service      not installed
     Last pass    never
     Data from    never

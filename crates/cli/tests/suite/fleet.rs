@@ -292,9 +292,9 @@ fn the_land_order_says_what_is_left_and_its_notes_wait_for_their_sessions() {
     Checking out the merge in ~/api/.towpath/trial/towpath-one
     Running ~/towpath/hooks/session-integrate.sh
     Landed towpath/one on main at 20f7dd23 (passed)
-    fix is back with its agent: it failed $HOME/towpath/hooks/session-integrate.sh
+    fix is sent back: it failed $HOME/towpath/hooks/session-integrate.sh
     warning: the failure note for fix is not delivered, since its session is not running; it waits in `towpath notes`
-    error: fix is back with its agent: it failed $HOME/towpath/hooks/session-integrate.sh
+    error: fix is sent back: it failed $HOME/towpath/hooks/session-integrate.sh
     hint: what is left stays in the order; `towpath land run --wait` lands each once it is free
     [exit 1]
     $ land
@@ -347,10 +347,8 @@ fn the_configuration_can_require_a_pass_and_name_pr_docs() {
     $ land run
     Landed 0 of 1, with 0 runs of the checks.
     Synced fix
-    Checking fix on main
     error: fix is waiting: a pass is required, and no hook checks it
-    hint: add a script to .towpath/hooks/session-integrate.d/
-    hint: what is left stays in the order; `towpath land run --wait` lands each once it is free
+    hint: commit a script in .towpath/hooks/session-integrate.d/
     [exit 1]
     $ land run --no-verify
     error: the checks cannot be skipped, since a pass is required

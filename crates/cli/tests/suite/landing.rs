@@ -214,7 +214,7 @@ fn what_cannot_be_worked_on_is_named() {
     [exit 1]
     $ preview /
     error: / is in no usable git repository: not a git repository (or any of the parent directories): .git
-    hint: run it in a repository, or name a worktree or a session
+    hint: run it in a repository, unless the command can name a worktree or a session
     [exit 1]
     "#);
 }
@@ -240,6 +240,23 @@ fn a_failing_check_is_shown_with_its_output_and_a_changed_hook_waits_for_consent
       1 failed
     [exit 1]
     ");
+}
+
+#[test]
+fn a_check_that_is_not_committed_is_warned_of() {
+    const CHECK: &str = ".towpath/hooks/session-integrate.d/test.sh";
+    let project = Project::new();
+    let warnings = || project.run(&["verify", "fix"]).matches("test.sh is not committed").count();
+    project.main.write(CHECK, "exit 1");
+    assert_eq!(warnings(), 1);
+    project.main.save(&[(CHECK, "exit 0")]);
+    assert_eq!(warnings(), 0);
+    project.main.write(CHECK, "exit 1");
+    assert_eq!(warnings(), 1);
+    project.main.git(&["rm", "--quiet", "--force", CHECK]);
+    project.main.save(&[(".gitignore", ".towpath/")]);
+    project.main.write(CHECK, "exit 1");
+    assert_eq!(warnings(), 1);
 }
 
 #[test]

@@ -265,8 +265,7 @@ impl Ground for GitGround<'_> {
         let (key, layout) = ((merge.tree.clone(), self.user_checks), &repository.layout()?);
         let findings = match &self.options.verify {
             Some(options) if !self.passed.contains(&key) => {
-                surroundings.report(Progress::Checking(branches, base));
-                Run {
+                let run = Run {
                     repository,
                     layout,
                     options,
@@ -275,8 +274,11 @@ impl Ground for GitGround<'_> {
                     base_tip: &stack.base_tip,
                     branches,
                     merge,
+                };
+                if run.may_have_checks()? {
+                    surroundings.report(Progress::Checking(branches, base));
                 }
-                .try_out()?
+                run.try_out()?
             }
             _ => Findings::default(),
         };

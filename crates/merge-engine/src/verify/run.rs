@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use super::trial::Trial;
 use super::{VerifyOptions, VerifyOutcome};
+use crate::git::fields;
 use crate::heavy::{self, Purpose};
 use crate::hooks::{Check, Event, Hook, REPOSITORY_HOOKS, Stage, Topic};
 use crate::repository::{Commit, Layout};
-use crate::{BranchName, Error, RepoPath, Repository, Surroundings};
+use crate::{BranchName, Error, Progress, RepoPath, Repository, Surroundings};
 
 const OWN_FOLDER: &str = ".towpath";
 
@@ -61,12 +62,12 @@ impl Run<'_> {
         if let Some(refusal) = refusal(changed) {
             return Ok(refusal);
         }
-        let mut hooks = repository.users_hooks(Event::Integrate)?;
-        let own_folder = repository.git(&["ls-tree"]).arg(&merge.tree).args(["--", OWN_FOLDER]);
-        if hooks.is_empty() && own_folder.bytes()?.is_empty() {
+        self.tell_of_uncommitted_checks()?;
+        if !self.may_have_checks()? {
             return Ok(Findings::default());
         }
 
+        let mut hooks = repository.users_hooks(Event::Integrate)?;
         let trial = Trial::check_out(repository, layout, self.branch(), &merge.id, surroundings)?;
         let (theirs, real_places) = Hook::of_checkout(&trial.path, Event::Integrate)?;
         hooks.extend(theirs);
@@ -86,6 +87,30 @@ impl Run<'_> {
             }
         };
         trial.remove().map(|()| findings)
+    }
+
+    /// Whether it takes a trial to find out what there is to run.
+    pub(crate) fn may_have_checks(&self) -> Result<bool, Error> {
+        let Self { repository, merge, .. } = *self;
+        let own_folder = repository.git(&["ls-tree"]).arg(&merge.tree).args(["--", OWN_FOLDER]);
+        Ok(!repository.users_hooks(Event::Integrate)?.is_empty() || !own_folder.bytes()?.is_empty())
+    }
+
+    /// The other hooks run as they lie in a checkout, so people expect that of these too.
+    fn tell_of_uncommitted_checks(&self) -> Result<(), Error> {
+        let checkout = self.layout.checkout(self.base).map(|own| own.path.as_path());
+        let Some(checkout) = checkout.filter(|own| own.join(REPOSITORY_HOOKS).is_dir()) else {
+            return Ok(());
+        };
+        let status = ["status", "--porcelain", "-z", "-uall", "--ignored", "--no-renames", "--"];
+        let listing = self.repository.git_in(checkout, &status).arg(REPOSITORY_HOOKS).bytes()?;
+        let (hooks, _) = Hook::of_checkout(checkout, Event::Integrate)?;
+        let is_listed =
+            |hook: &&Hook| fields(&listing).any(|line| line.get(3..) == Some(hook.name.as_bytes()));
+        for hook in hooks.iter().filter(is_listed) {
+            self.surroundings.report(Progress::UncommittedCheck(&hook.name));
+        }
+        Ok(())
     }
 
     fn branch(&self) -> &BranchName {

@@ -195,8 +195,8 @@ impl Towpath {
                 Ok(provider)
             }
             Some((_, program)) => Err(Error::NoHarness { program }),
-            None => Err(Error::NoHarness {
-                program: chosen.map(|harness| harness.to_string()).unwrap_or_default(),
+            None => Err(Error::UnknownHarness {
+                harness: chosen.map(|harness| harness.to_string()).unwrap_or_default(),
             }),
         }
     }
@@ -209,8 +209,7 @@ impl Towpath {
         options: &StartOptions,
     ) -> Result<StartRequest, Error> {
         // The words never vary, so a harness that asks before it trusts a hook asks only once.
-        let callback =
-            |arguments: &str| format!("\"${PROGRAM_VARIABLE}\" session-event {arguments}");
+        let callback = |arguments: &str| format!("\"${PROGRAM_VARIABLE}\" on-event {arguments}");
         let mut request = StartRequest::default();
         (request.prompt, request.arguments) =
             (Some(message).filter(|message| !message.trim().is_empty()), options.arguments.clone());

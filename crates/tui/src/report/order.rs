@@ -17,8 +17,7 @@ pub fn state(entry: &Queued) -> (Style, &'static str) {
 }
 
 pub fn why_left(entry: &Queued) -> String {
-    let state =
-        if entry.state == QueueState::Returned { "is back with its agent" } else { "is waiting" };
+    let state = if entry.state == QueueState::Returned { "is sent back" } else { "is waiting" };
     format!("{} {state}: {}", entry.branch, entry.reason.as_deref().unwrap_or_default())
 }
 

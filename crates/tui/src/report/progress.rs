@@ -20,6 +20,7 @@ pub enum News {
 pub struct Narrator {
     /// What was last said of the land order's entries, which is not said again.
     standing: BTreeSet<String>,
+    uncommitted_checks: BTreeSet<String>,
 }
 
 impl Narrator {
@@ -31,6 +32,11 @@ impl Narrator {
                     "{} {}",
                     viewpoint.path(hook.name.as_ref()),
                     hook.ending()
+                ));
+            }
+            Progress::UncommittedCheck(name) if self.uncommitted_checks.insert(name.to_owned()) => {
+                return warning(format!(
+                    "{name} is not committed as it is, and only what is committed runs"
                 ));
             }
             Progress::Recovered(recovery) => return warning(recovery.to_string()),

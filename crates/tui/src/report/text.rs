@@ -118,11 +118,16 @@ pub fn shell_word(word: &str) -> String {
         return format!("'{}'", word.replace('\'', r"'\''"));
     }
     let mut quoted = String::from("$'");
-    for byte in word.bytes() {
-        if is_plain(byte.into()) || byte == b' ' {
-            quoted.push(byte.into());
+    for character in word.chars() {
+        if character == '\n' {
+            quoted.push_str(r"\n");
+        // In octal, a quote does not end the word even for a shell that lacks `$'…'`.
+        } else if is_unsafe_character(character) || "'\\!".contains(character) {
+            for byte in character.encode_utf8(&mut [0; 4]).bytes() {
+                write!(quoted, "\\{byte:03o}").expect("a string takes any text");
+            }
         } else {
-            write!(quoted, "\\{byte:03o}").expect("a string takes any text");
+            quoted.push(character);
         }
     }
     quoted + "'"

@@ -14,6 +14,8 @@ use crate::arguments::TargetArguments;
 use crate::failure::Failure;
 use crate::text::shell_word;
 
+const HOW_TO_ADD_A_CHECK: &str = "commit a script in .towpath/hooks/session-integrate.d/";
+
 fn target(arguments: &TargetArguments, only_commits: bool) -> Target {
     let mut target = Target::default();
     (target.name, target.base, target.only_commits) =

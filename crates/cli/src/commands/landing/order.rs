@@ -1,5 +1,6 @@
 //! `land`.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use towpath::merge::{Hold, Queued};
@@ -80,14 +81,13 @@ fn run_order(context: &Context, arguments: &LandRunArguments, json: bool) -> Res
     }
     let left = &done.report.entries;
     let Some(failure) = Failure::of_all(left.iter().map(why_left)) else { return Ok(()) };
-    let hints = [
-        (Hold::UntrustedHooks, "read those changes, and then run it with --trust-hooks"),
-        (Hold::NothingChecked, "add a script to .towpath/hooks/session-integrate.d/"),
-        (Hold::Missing, "`towpath land remove BRANCH` takes an entry out"),
-    ];
-    let hints =
-        hints.into_iter().filter(|(hold, _)| left.iter().any(|entry| entry.hold == Some(*hold)));
-    Err(hints.fold(failure, |failure, (_, hint)| failure.hint(hint)).hint(
-        "what is left stays in the order; `towpath land run --wait` lands each once it is free",
-    ))
+    let hints = BTreeSet::from_iter(left.iter().map(|entry| match entry.hold {
+        Some(Hold::UntrustedHooks) => "read those changes, and then run it with --trust-hooks",
+        Some(Hold::NothingChecked) => super::HOW_TO_ADD_A_CHECK,
+        Some(Hold::Missing) => "`towpath land remove BRANCH` takes an entry out",
+        _ => {
+            "what is left stays in the order; `towpath land run --wait` lands each once it is free"
+        }
+    }));
+    Err(hints.into_iter().fold(failure, Failure::hint))
 }

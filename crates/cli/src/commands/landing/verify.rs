@@ -32,7 +32,7 @@ pub(crate) fn run(context: &Context, arguments: &VerifyArguments) -> Result<(), 
             format!("`towpath sync {again}` opens the conflict in the branch's own worktree")
         }
         VerifyOutcome::NothingChecked if verified.untrusted_hooks.is_empty() => {
-            "add a script to .towpath/hooks/session-integrate.d/".to_owned()
+            super::HOW_TO_ADD_A_CHECK.to_owned()
         }
         VerifyOutcome::NothingChecked => {
             format!("read those changes, and then run `towpath verify {again} --trust-hooks`")
