@@ -2,8 +2,8 @@
 //!
 //! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
 //!
-//! [`findings`] and [`missing_from_worktree`] say what is wrong in a report of instruction files.
-//! [`audit`] names the rules that a session worked under and never had. [`Hook`] answers a running
+//! `findings` and `missing_from_worktree` say what is wrong in a report of instruction files.
+//! `audit` names the rules that a session worked under and never had. `Hook` answers a running
 //! client with the nested files that it does not load itself.
 //!
 //! A harness is known only through its [`InstructionRules`](towpath_session_model::InstructionRules).

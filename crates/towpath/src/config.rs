@@ -1,6 +1,6 @@
 //! `config.toml`.
 #![cfg_attr(
-    not(all(feature = "github", feature = "merge")),
+    not(feature = "merge"),
     expect(dead_code, reason = "the file is shared with programs that have every feature")
 )]
 

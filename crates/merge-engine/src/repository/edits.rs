@@ -87,12 +87,6 @@ impl Repository {
         }))
     }
 
-    /// Whether git ignores a file of the checkout that this was opened in. It ignores no tracked one.
-    pub fn ignores(&self, file: &Path) -> Result<bool, Error> {
-        let check = self.git_in(self.folder(), &["check-ignore", "--quiet", "--"]);
-        Ok(check.arg(file).maybe()?.is_some())
-    }
-
     /// Ignored files, with a folder standing for all in it where a pattern names the folder.
     pub(crate) fn ignored(&self, checkout: &Path) -> Result<Vec<RepoPath>, Error> {
         let status = [

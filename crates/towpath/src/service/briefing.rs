@@ -1,6 +1,7 @@
 //! Project instructions: which apply, what a harness would load, and the hook that supplies the rest.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use towpath_briefing::{
     self as briefing, Finding, FindingKind, Hook, HookReply, HookSettings, Work,
@@ -15,6 +16,7 @@ use crate::Error;
 use crate::documents::{Instructions, SCHEMA_VERSION, SessionAudit};
 
 const MAX_FORKS: usize = 32;
+const GIT_DEADLINE: Duration = Duration::from_secs(20);
 
 /// What to report on. The default is Towpath's own rules, with no file touched.
 #[derive(Clone, Debug, Default)]
@@ -191,16 +193,23 @@ impl Towpath {
                 return vec![Finding::new(FindingKind::Other, &scene.workspace.cwd, message)];
             }
         };
-        let is_ignored = |checkout: &Path, file: &Path| {
-            self.repository(checkout).and_then(|own| own.ignores(file)).unwrap_or_default()
-        };
         let missing = briefing::missing_from_worktree(
             scene,
             &report,
             |there| self.load(harness, there).ok(),
-            is_ignored,
+            |checkout, file| self.git_ignores(checkout, file),
         );
         [briefing::findings(&report, harness), missing].concat()
+    }
+
+    /// Git is given the user's variables, since their own ignore file counts too.
+    fn git_ignores(&self, checkout: &Path, file: &Path) -> bool {
+        let answer = self.programs.command("git").and_then(|mut git| {
+            git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+            git.current_dir(checkout).args(["check-ignore", "--quiet", "--"]).arg(file);
+            towpath_host::run(&mut git, GIT_DEADLINE)
+        });
+        answer.is_ok_and(|answer| answer.status.success())
     }
 
     fn rules(&self, harness: &Harness) -> Result<&dyn InstructionRules, Error> {
