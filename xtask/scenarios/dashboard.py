@@ -13,7 +13,7 @@ import termios
 import time
 from pathlib import Path
 
-ROWS, COLUMNS, STARTS, IDLE_SECONDS = 40, 160, 15, 30
+ROWS, COLUMNS, STARTS, IDLE_SECONDS = 40, 160, 15, 60
 # Each frame ends by showing or hiding the cursor.
 FRAME_END = b"\x1b[?25"
 

@@ -22,12 +22,14 @@ const WITHOUT_CONTENT: &str = "sessions-no-content.db";
 const BATCH_BYTES: usize = 2 << 20;
 
 /// Raise the format when the tables, the digest types or the fold change.
-const LAYOUT: Layout = Layout { format: 3, lock_wait: Duration::from_secs(10), tables: TABLES };
+const LAYOUT: Layout = Layout { format: 4, lock_wait: Duration::from_secs(10), tables: TABLES };
 
+/// Keys are random, so a table in their order rewrites a page for each new row. That pays only for
+/// the digests, which a listing looks up by the thousand. The other rows are appended.
 const TABLES: &str = "
-    CREATE TABLE IF NOT EXISTS cards (key INTEGER PRIMARY KEY, store INTEGER, card BLOB);
+    CREATE TABLE IF NOT EXISTS cards (key INTEGER UNIQUE, store INTEGER, card BLOB);
     CREATE TABLE IF NOT EXISTS digests (key INTEGER PRIMARY KEY, digest BLOB);
-    CREATE TABLE IF NOT EXISTS details (key INTEGER PRIMARY KEY, detail BLOB);
+    CREATE TABLE IF NOT EXISTS details (key INTEGER UNIQUE, detail BLOB);
     CREATE TABLE IF NOT EXISTS settled (key INTEGER PRIMARY KEY, hashes BLOB);";
 
 /// A hash of a transcript's path, or of a store's.
@@ -45,27 +47,31 @@ enum Change {
     Remove(Key),
 }
 
-pub(crate) struct Cache(Mutex<State>);
+/// With two locks, other threads go on reading transcripts while one writes a batch.
+pub(crate) struct Cache {
+    database: Mutex<Database>,
+    batch: Mutex<Batch>,
+}
 
-struct State {
-    database: Database,
+#[derive(Default)]
+struct Batch {
     changes: Vec<Change>,
-    change_bytes: usize,
+    bytes: usize,
 }
 
 impl Cache {
     pub(crate) fn new(options: &Options) -> Self {
         let name = if options.content { WITH_CONTENT } else { WITHOUT_CONTENT };
         let path = options.cache.as_ref().map(|folder| folder.join(name));
-        Self(Mutex::new(State {
-            database: Database::new(path, &LAYOUT),
-            changes: Vec::new(),
-            change_bytes: 0,
-        }))
+        Self { database: Mutex::new(Database::new(path, &LAYOUT)), batch: Mutex::default() }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn database(&self) -> MutexGuard<'_, Database> {
+        self.database.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn batch(&self) -> MutexGuard<'_, Batch> {
+        self.batch.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The cards of every transcript in these stores.
@@ -82,7 +88,7 @@ impl Cache {
             }
             Ok(cards)
         };
-        self.state().database.attempt(load).unwrap_or_default()
+        self.database().attempt(load).unwrap_or_default()
     }
 
     /// The digest under each key. They are decoded once the lock is free for the next thread.
@@ -98,7 +104,7 @@ impl Cache {
                 .map(|key| statement.query_row([key.0], |row| row.get(0)).optional())
                 .collect()
         };
-        let sealed: Vec<Option<Vec<u8>>> = self.state().database.attempt(load).unwrap_or_default();
+        let sealed: Vec<Option<Vec<u8>>> = self.database().attempt(load).unwrap_or_default();
         sealed.into_iter().map(|sealed| unseal(&sealed?))
     }
 
@@ -114,16 +120,17 @@ impl Cache {
                 })
                 .optional()
         };
-        self.state().database.attempt(load)??
+        self.database().attempt(load)??
     }
 
     pub(crate) fn put(&self, key: Key, store: Key, digest: &Digest, detail: &Detail) {
         let (card, digest, detail) = (seal(&Card::of(digest)), seal(digest), seal(detail));
-        let mut state = self.state();
-        state.change_bytes += digest.len() + detail.len();
-        state.changes.push(Change::Put { key, store, card, digest, detail });
-        if state.change_bytes > BATCH_BYTES {
-            state.flush();
+        let mut batch = self.batch();
+        batch.bytes += digest.len() + detail.len();
+        batch.changes.push(Change::Put { key, store, card, digest, detail });
+        if batch.bytes > BATCH_BYTES {
+            drop(batch);
+            self.flush();
         }
     }
 
@@ -136,37 +143,33 @@ impl Cache {
                 })
                 .optional()
         };
-        self.state().database.attempt(load).flatten().flatten().unwrap_or_default()
+        self.database().attempt(load).flatten().flatten().unwrap_or_default()
     }
 
     pub(crate) fn set_settled(&self, store: Key, hashes: &[u64]) {
         let hashes = seal(&hashes);
-        self.state().database.attempt(|connection| {
+        self.database().attempt(|connection| {
             connection.execute("REPLACE INTO settled VALUES (?, ?)", params![store.0, hashes])
         });
     }
 
     pub(crate) fn remove(&self, key: Key) {
-        self.state().changes.push(Change::Remove(key));
+        self.batch().changes.push(Change::Remove(key));
     }
 
     pub(crate) fn flush(&self) {
-        self.state().flush();
+        // Locked first, so that batches are written in their order.
+        let mut database = self.database();
+        let Batch { mut changes, .. } = std::mem::take(&mut *self.batch());
+        if !changes.is_empty() {
+            changes.sort_by_key(|(Change::Put { key, .. } | Change::Remove(key))| key.0);
+            database.attempt(|connection| write(connection, &changes));
+        }
     }
 
     /// Why the cache was given up on, if it was.
     pub(crate) fn warning(&self) -> Option<Warning> {
-        self.state().database.warning.clone()
-    }
-}
-
-impl State {
-    fn flush(&mut self) {
-        let changes = std::mem::take(&mut self.changes);
-        self.change_bytes = 0;
-        if !changes.is_empty() {
-            self.database.attempt(|connection| write(connection, &changes));
-        }
+        self.database().warning.clone()
     }
 }
 

@@ -32,10 +32,10 @@ impl Rest {
     }
 }
 
-const BETWEEN_PULSES: Rest = Rest::new(400, 250, 2_000);
+const BETWEEN_PULSES: Rest = Rest::new(1_000, 250, 2_000);
 const BETWEEN_READS: Rest = Rest::new(15, 250, 10_000);
 /// For what a pulse does not show.
-const UNTIL_READ_ANYWAY: Rest = Rest::new(800, 2_000, 60_000);
+const UNTIL_READ_ANYWAY: Rest = Rest::new(2_000, 4_000, 60_000);
 
 /// An iterator that blocks until its document has changed. The first item is the document as it is.
 ///

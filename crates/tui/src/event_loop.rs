@@ -22,7 +22,7 @@ use crate::screen::Screen;
 use crate::work::{Feed, Job, Worker};
 use crate::{Exit, Options};
 
-const INPUT_POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+const INPUT_POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
 const SIGNAL_POLL: Duration = Duration::from_millis(200);
 /// Ages are shown to the minute.
 const REDRAW_FOR_AGES: Duration = Duration::from_secs(10);
