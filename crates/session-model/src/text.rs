@@ -5,7 +5,7 @@ use memchr::memchr;
 use serde::{Deserialize, Deserializer};
 
 use crate::Timestamp;
-use crate::json::Json;
+use crate::json::{Json, strings};
 
 /// The most bytes that JSON spends on one character: a pair of `\uXXXX` escapes.
 const LONGEST_ESCAPE: usize = 12;
@@ -81,15 +81,12 @@ impl<'a> Text<'a> {
 
 /// Undoes JSON's escapes, and stops once there are `enough` bytes.
 fn unescape(mut rest: &[u8], enough: usize) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(rest.len().min(enough));
+    let mut bytes = Vec::with_capacity(rest.len().min(enough.saturating_add(2 * strings::BLOCK)));
     while !rest.is_empty() && bytes.len() < enough {
-        let window = &rest[..rest.len().min(enough - bytes.len())];
-        let plain = memchr(b'\\', window).unwrap_or(window.len());
-        bytes.extend_from_slice(&rest[..plain]);
-        rest = &rest[plain..];
-        if plain < window.len() {
+        strings::move_plain_run(&mut rest, &mut bytes);
+        if rest.starts_with(b"\\") {
             let (character, length) = read_escape(rest);
-            bytes.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+            bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
             rest = &rest[length..];
         }
     }

@@ -13,7 +13,7 @@
 
 mod deserializer;
 mod scanner;
-mod strings;
+pub(crate) mod strings;
 
 use std::fmt;
 use std::marker::PhantomData;

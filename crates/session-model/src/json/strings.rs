@@ -1,8 +1,8 @@
-//! Finding where a string ends, which is most of the work of reading a transcript.
+//! Finding the quotes and escapes in a string, which is most of the work of reading a transcript.
 
 use wide::u8x32;
 
-const BLOCK: usize = 32;
+pub(crate) const BLOCK: usize = 32;
 
 /// The place of the first quote that is not escaped. It takes a block at a time, since stopping at every
 /// `\n` and `\"` of a tool's output is what makes parsers slow.
@@ -14,8 +14,7 @@ pub(super) fn closing_quote(bytes: &[u8]) -> Option<usize> {
     // Whether each of the two bytes before the block is a backslash.
     let mut carried = 0;
     for (index, block) in blocks.iter().enumerate() {
-        let places_of =
-            |byte| u64::from(u8x32::from_array(*block).simd_eq(u8x32::splat(byte)).to_bitmask());
+        let places_of = |byte| u64::from(places_in(block, byte));
         let two_after_backslash = places_of(b'\\') << 2 | carried;
         let after_backslash = two_after_backslash >> 1;
         // After a lone backslash a quote is escaped. After more, they have to be counted.
@@ -31,6 +30,26 @@ pub(super) fn closing_quote(bytes: &[u8]) -> Option<usize> {
         carried = two_after_backslash >> BLOCK;
     }
     (bytes.len() - rest.len()..bytes.len()).filter(|&at| bytes[at] == b'"').find(ends_string)
+}
+
+/// Moves bytes from `rest` to `plain`, up to the next backslash or at most a block. Escapes come too
+/// thickly for a call of `memchr` and of `memcpy` to pay.
+#[inline(always)]
+pub(crate) fn move_plain_run(rest: &mut &[u8], plain: &mut Vec<u8>) {
+    let before = plain.len();
+    if let Some(block) = rest.first_chunk::<BLOCK>() {
+        plain.extend_from_slice(block);
+        plain.truncate(before + places_in(block, b'\\').trailing_zeros() as usize);
+    } else {
+        plain.extend(rest.iter().take_while(|&&byte| byte != b'\\'));
+    }
+    *rest = &rest[plain.len() - before..];
+}
+
+/// A bit for each place of `block` that holds `byte`.
+#[inline(always)]
+fn places_in(block: &[u8; BLOCK], byte: u8) -> u32 {
+    u8x32::from_array(*block).simd_eq(u8x32::splat(byte)).to_bitmask()
 }
 
 #[cfg(test)]
