@@ -1,14 +1,16 @@
 //! Runs the target that `FUZZ_TARGET` names. `fuzz/run` builds and starts it.
 #![no_main]
 
+mod targets;
+
 use std::sync::LazyLock;
 
 static TARGET: LazyLock<fn(&[u8])> =
     LazyLock::new(|| match std::env::var("FUZZ_TARGET").unwrap_or_default().as_str() {
-        "claude" => towpath_fuzz::claude,
-        "codex" => towpath_fuzz::codex,
-        "shell" => towpath_fuzz::shell,
-        "text" => towpath_fuzz::text,
+        "claude" => targets::claude,
+        "codex" => targets::codex,
+        "shell" => targets::shell,
+        "text" => targets::text,
         other => panic!("there is no target {other:?}"),
     });
 

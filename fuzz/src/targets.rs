@@ -24,7 +24,7 @@ mod rules;
 mod words;
 
 /// The line reader, the JSON scanner and Claude Code's decoder.
-pub fn claude(bytes: &[u8]) {
+pub(crate) fn claude(bytes: &[u8]) {
     let whole = records(&[bytes]);
     let (first, second) =
         bytes.split_at(bytes.last().map_or(0, |&last| usize::from(last) * 31 % bytes.len()));
@@ -34,12 +34,12 @@ pub fn claude(bytes: &[u8]) {
 }
 
 /// Codex's decoder, with its patches, tool output and code-mode scripts.
-pub fn codex(bytes: &[u8]) {
+pub(crate) fn codex(bytes: &[u8]) {
     decode(&CodexProvider::at("/"), bytes);
 }
 
 /// The shell parser, and the readers of git's and `gh`'s output.
-pub fn shell(bytes: &[u8]) {
+pub(crate) fn shell(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     drop(towpath_command_evidence::of_script(&text, Some(Path::new("/src"))));
     drop(towpath_command_evidence::of_argv(&Vec::from_iter(text.split(' ')), None));
@@ -50,7 +50,7 @@ pub fn shell(bytes: &[u8]) {
 }
 
 /// Search words and queries, masking, times, terminal screens and the front matter of rules.
-pub fn text(bytes: &[u8]) {
+pub(crate) fn text(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     words::each(&text, |place, word| {
         assert!(text.get(place).is_some() && !word.contains([' ', '"']))
