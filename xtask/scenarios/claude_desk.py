@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import json
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -59,9 +60,11 @@ def play(rig: Rig) -> None:
 
     def crash() -> None:
         pids = [int(pid) for *_, pid in panes()] + [int(tmux("display", "-p", "#{pid}"))]
+        handles = [os.pidfd_open(pid) for pid in pids]
         for pid in pids:
             os.kill(pid, signal.SIGKILL)
-        wait_for("tmux to end", lambda: not panes())
+        # A killed client can outlast tmux, and is rightly taken for running until it has ended.
+        wait_for("all of them to end", lambda: len(select.select(handles, [], [], 0)[0]) == len(handles))
 
     rig.env["TOWPATH_HOME"] = f"{rig.env['HOME']}/towpath"
     rig.env["TMUX_TMPDIR"] = rig.env["HOME"]
