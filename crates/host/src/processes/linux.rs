@@ -1,7 +1,7 @@
 //! Processes as `/proc` shows them.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -69,9 +69,7 @@ impl ProcessTable for ProcFs {
         if files.is_empty() {
             return Ok(Vec::new());
         }
-        let table =
-            fs::read_to_string("/proc/locks").map_err(|error| unknowable("/proc/locks", &error))?;
-        let locks: Vec<Lock> = table.lines().filter_map(Lock::parse).collect();
+        let locks = Lock::all().map_err(|error| unknowable("/proc/locks", &error))?;
         let holder = |file: &PathBuf| {
             let metadata = file.metadata().ok()?;
             let lock = locks.iter().find(|lock| lock.is_on(&metadata))?;
@@ -113,6 +111,20 @@ struct Lock {
 }
 
 impl Lock {
+    /// Each `read` finds its place in the table by counting, and so skips a lock if an earlier one
+    /// has gone since the last. Large reads get a page at once, and a longer table is read twice.
+    fn all() -> io::Result<Vec<Self>> {
+        const LINES_IN_A_PAGE: usize = 50;
+        let table = || -> io::Result<Vec<String>> {
+            BufReader::new(File::open("/proc/locks")?).lines().collect()
+        };
+        let mut lines = table()?;
+        if lines.len() > LINES_IN_A_PAGE {
+            lines.extend(table()?);
+        }
+        Ok(lines.iter().filter_map(|line| Self::parse(line)).collect())
+    }
+
     /// Reads `3: FLOCK ADVISORY WRITE 107 00:2d:215 0 EOF`. Those still waiting have a `->`.
     fn parse(line: &str) -> Option<Self> {
         let fields: Vec<&str> = line.split_whitespace().collect();
@@ -134,6 +146,9 @@ impl Lock {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+    use std::thread;
+
     use super::*;
 
     #[test]
@@ -168,5 +183,31 @@ mod tests {
             ProcFs.lock_holders(&paths),
             Ok(vec![FileHolder::new(file.path(), std::process::id())])
         );
+    }
+
+    #[test]
+    fn a_lock_is_seen_while_others_come_and_go() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let paths = [file.path().to_owned()];
+        file.as_file().lock().unwrap();
+        let is_done = AtomicBool::new(false);
+        let misses = thread::scope(|scope| {
+            for _ in 0..3 {
+                scope.spawn(|| {
+                    let other = tempfile::tempfile().unwrap();
+                    while !is_done.load(Ordering::Relaxed) {
+                        other.lock().unwrap();
+                        thread::yield_now();
+                        other.unlock().unwrap();
+                        thread::yield_now();
+                    }
+                });
+            }
+            let is_seen = || ProcFs.lock_holders(&paths).is_ok_and(|holders| holders.len() == 1);
+            let misses = (0..3000).filter(|_| !is_seen()).count();
+            is_done.store(true, Ordering::Relaxed);
+            misses
+        });
+        assert_eq!(misses, 0);
     }
 }
