@@ -30,6 +30,8 @@ def play(rig: Rig) -> None:
     rig.env["TOWPATH_HOME"] = f"{rig.env['HOME']}/towpath"
     rig.settings["permissions"]["ask"] = ["Bash(touch:*)"]
     terminal = rig.open(api)
+    # Otherwise the server ends with its last client, and may take the next one with it.
+    rig.tmux("set", "-s", "exit-empty", "off")
     terminal.ask("Commit on a branch", bash("git switch -qc fix && git commit -q --allow-empty -m Quiet"), "Done.")
     becomes("running", "idle")
     short_id = session()["short_id"]

@@ -40,6 +40,8 @@ def resume(rig: Rig) -> None:
     api, web = rig.repo("my api"), rig.repo("web")
     rig.env["TOWPATH_HOME"] = f"{rig.env['HOME']}/towpath"
     rig.open(api, "-m", "gpt-5.5")
+    # Otherwise the server ends with its last client, and may take the next one with it.
+    rig.tmux("set", "-s", "exit-empty", "off")
     rig.turn("Hello from the start", say("Hello."))
     becomes("running", "idle")
 
