@@ -114,6 +114,18 @@ impl<'a> Snapshot<'a> {
         without_indexes(self.find_running())
     }
 
+    /// Those that may be running, although that cannot be seen from here.
+    pub fn unseen(&self) -> Vec<Session> {
+        let is_in_doubt = |&index: &usize| {
+            let group = &self.groups[index];
+            self.censuses[group.provider].may_be_unknown(&group.id)
+        };
+        let doubted = Vec::from_iter((0..self.groups.len()).filter(is_in_doubt));
+        let mut sessions = without_indexes(self.assemble_all(&doubted));
+        sessions.retain(|session| session.state == State::Unknown);
+        sessions
+    }
+
     /// The one of the [`sessions`](Self::sessions) that a unique `prefix` or `harness:prefix` of an id names.
     pub fn session(&self, id: &str) -> Result<Session, LookupError> {
         Ok(self.assemble(self.find(id)?))

@@ -39,10 +39,10 @@ impl Signals<'_> {
 
     pub(crate) fn of_agents(&self, agents: &[WaitingAgent], now: Timestamp) -> Vec<Signal> {
         let signal = |WaitingAgent { session, waiting_for, since, .. }: &WaitingAgent| {
-            let news = if *waiting_for == WaitingFor::Answer {
-                "is waiting for your answer"
-            } else {
-                "has finished a long turn"
+            let news = match waiting_for {
+                WaitingFor::Answer => "is waiting for your answer",
+                WaitingFor::Note => "has a note that could not be delivered",
+                _ => "has finished a long turn",
             };
             let id = session.full_id();
             let mut banner = self.banner(

@@ -3,8 +3,9 @@
 use std::thread;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use towpath_host::tmux::{Multiplexer, Pane, TmuxError};
-use towpath_session_model::{Composer, Provider};
+use towpath_session_model::{Composer, Provider, Screen};
 
 use crate::NoteState;
 
@@ -56,6 +57,45 @@ pub enum Undelivered {
     Tmux(#[from] TmuxError),
 }
 
+/// A note that was pasted into an empty composer, and left there.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Paste {
+    pub(crate) text: String,
+    pane_pid: u32,
+    /// The composer's [draft](Screen::draft): the text, or the label that a harness folds it into.
+    shown: String,
+}
+
+impl Paste {
+    /// None if the draft is more than the text, as when someone was typing at the same moment.
+    fn recognize(text: &str, pane: &Pane, shown: String) -> Option<Self> {
+        let label = shown.strip_prefix("[Pasted").and_then(|label| label.strip_suffix(']'));
+        let is_label = label.is_some_and(|inside| !inside.contains(['[', ']']));
+        let paste = Self { text: text.to_owned(), pane_pid: pane.pid, shown };
+        (is_label || paste.is_shown_whole()).then_some(paste)
+    }
+
+    fn is_shown_whole(&self) -> bool {
+        self.text.chars().filter(|character| !character.is_whitespace()).eq(self.shown.chars())
+    }
+
+    /// A label goes with one.
+    fn backspaces(&self) -> usize {
+        if self.is_shown_whole() { self.text.trim_end().chars().count() } else { 1 }
+    }
+}
+
+/// What became of text that was typed.
+#[derive(Debug)]
+pub struct Delivery {
+    /// How far it got.
+    pub state: NoteState,
+    /// Whether it took the place of an earlier paste.
+    pub has_replaced: bool,
+    /// How to know it again, if it is all that the composer holds now.
+    pub paste: Option<Paste>,
+}
+
 /// An idle session, in the pane that it is known to run in.
 #[derive(Clone, Copy)]
 pub struct Recipient<'a> {
@@ -70,21 +110,46 @@ impl<'a> Recipient<'a> {
         Self { tmux, pane, provider }
     }
 
-    /// Text counts as sent only once it has been seen to enter the composer and to leave it.
-    pub fn take(self, text: &str, manner: Manner) -> Result<NoteState, Undelivered> {
-        match self.composer()? {
-            Composer::Empty => {}
-            Composer::Filled if manner == Manner::Append => {}
+    /// Text counts as sent only once it has been seen to enter the composer and to leave it. An
+    /// `earlier` paste is erased first, if it is still just as it was left.
+    pub fn take(
+        self,
+        text: &str,
+        manner: Manner,
+        earlier: Option<&Paste>,
+    ) -> Result<Delivery, Undelivered> {
+        let has_replaced = earlier.map_or(Ok(false), |paste| self.erase(paste))?;
+        let was_empty = match self.composer()? {
+            Composer::Empty => true,
+            Composer::Filled if manner == Manner::Append => false,
             Composer::Filled => return Err(Undelivered::Draft),
             Composer::NewConversation => return Err(Undelivered::MovedOn),
             _ => return Err(Undelivered::NoComposer),
-        }
+        };
         self.tmux.paste(self.pane, text)?;
         let is_sent = manner == Manner::Send
             && self.shows(|composer| composer == Composer::Filled)
             && self.tmux.press_enter(self.pane).is_ok()
             && self.shows(|composer| composer != Composer::Filled);
-        Ok(if is_sent { NoteState::Sent } else { NoteState::Pasted })
+        if is_sent {
+            return Ok(Delivery { state: NoteState::Sent, has_replaced, paste: None });
+        }
+        let recognize = || Paste::recognize(text, self.pane, self.draft().ok()??);
+        let paste = if was_empty { soon(recognize) } else { None };
+        Ok(Delivery { state: NoteState::Pasted, has_replaced, paste })
+    }
+
+    fn erase(self, paste: &Paste) -> Result<bool, TmuxError> {
+        if paste.pane_pid != self.pane.pid || self.draft()?.as_ref() != Some(&paste.shown) {
+            return Ok(false);
+        }
+        self.tmux.press_backspace(self.pane, paste.backspaces())?;
+        Ok(self.shows(|composer| composer == Composer::Empty))
+    }
+
+    fn draft(self) -> Result<Option<String>, TmuxError> {
+        let is_filled = |screen: &Screen| self.provider.composer(screen) == Composer::Filled;
+        Ok(self.tmux.screen(self.pane)?.filter(is_filled).and_then(|screen| screen.draft()))
     }
 
     fn composer(self) -> Result<Composer, TmuxError> {
@@ -95,9 +160,14 @@ impl<'a> Recipient<'a> {
     }
 
     fn shows(self, is_wanted: impl Fn(Composer) -> bool) -> bool {
-        (0..LOOKS).any(|_| {
-            thread::sleep(BETWEEN_LOOKS);
-            self.composer().is_ok_and(&is_wanted)
-        })
+        soon(|| self.composer().ok().filter(|&composer| is_wanted(composer))).is_some()
     }
+}
+
+/// A client takes a moment to draw what was typed.
+fn soon<T>(look: impl Fn() -> Option<T>) -> Option<T> {
+    (0..LOOKS).find_map(|_| {
+        thread::sleep(BETWEEN_LOOKS);
+        look()
+    })
 }

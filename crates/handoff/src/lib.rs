@@ -33,7 +33,7 @@ mod tray;
 mod wording;
 
 #[doc(hidden)]
-pub use delivery::{Manner, Recipient, Undelivered};
+pub use delivery::{Delivery, Manner, Paste, Recipient, Undelivered};
 #[cfg(feature = "investigation")]
 #[doc(hidden)]
 pub use investigation::{investigation_command, investigation_prompt};

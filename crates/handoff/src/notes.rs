@@ -1,12 +1,14 @@
 //! The notes that are waiting or were handed over: `notes/board.json` in the state folder.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::{Timestamp, lossy_optional_path, lossy_path};
 use towpath_store::{Folder, StoreError, Versioned};
+
+use crate::{Delivery, Manner, Paste, Undelivered};
 
 const FILE: &str = "board";
 const HANDED_OVER_KEPT: usize = 200;
@@ -111,6 +113,11 @@ impl Note {
             reason,
         }
     }
+
+    fn wait(&mut self, reason: impl ToString) {
+        self.state = NoteState::Waiting;
+        self.reason = Some(reason.to_string());
+    }
 }
 
 /// All the notes, oldest first. This is a stored format: every release must read what earlier ones wrote.
@@ -120,10 +127,13 @@ pub struct Board {
     pub notes: Vec<Note>,
     /// The conflicts that each branch's agent has been told of.
     warned: Vec<About>,
+    /// For each session, the last note that was left in its composer.
+    #[serde(default)]
+    pastes: BTreeMap<String, Paste>,
 }
 
 impl Versioned for Board {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl Board {
@@ -152,12 +162,50 @@ impl Board {
         self.notes.extract_if(.., |note| is_handed_over(note)).take(excess).for_each(drop);
     }
 
+    /// The earlier paste that the note at `place` may erase from its session's composer: itself, or
+    /// one that is no longer on the board. A note that is to be sent may erase any.
+    pub fn replaceable(&self, place: usize, manner: Manner) -> Option<&Paste> {
+        let note = &self.notes[place];
+        let paste = self.pastes.get(note.session.as_ref()?)?;
+        let still_holds = self.notes.iter().any(|other| is_pasted(other, note, paste));
+        (manner == Manner::Send || paste.text == note.text || !still_holds).then_some(paste)
+    }
+
+    /// Writes down how far the note at `place` has got. One that it erased waits again.
+    pub fn record(&mut self, place: usize, delivery: Result<Delivery, Undelivered>) {
+        let Delivery { state, has_replaced, paste } = match delivery {
+            Ok(delivery) => delivery,
+            Err(reason) => return self.notes[place].wait(reason),
+        };
+        let note = self.notes[place].clone();
+        if let Some(session) = &note.session {
+            if let Some(erased) = self.pastes.remove(session).filter(|_| has_replaced) {
+                for other in self.notes.iter_mut().filter(|other| is_pasted(other, &note, &erased))
+                {
+                    other.wait("a later note took its place in the composer");
+                }
+            }
+            self.pastes.extend(paste.map(|paste| (session.clone(), paste)));
+        }
+        self.notes[place].state = state;
+        self.notes[place].reason = None;
+        let excess = self.pastes.len().saturating_sub(HANDED_OVER_KEPT);
+        let has_note =
+            |session: &String| self.notes.iter().any(|own| own.session.as_ref() == Some(session));
+        self.pastes.extract_if(.., |session, _| !has_note(session)).take(excess).for_each(drop);
+    }
+
     /// Forgets the warnings to all of a repository's branches but these, since a name can be used again.
     pub fn keep_warnings_of(&mut self, repository: &Path, branches: &[&str]) {
         self.warned.retain(|about| {
             about.repository != repository || branches.contains(&about.branch.as_str())
         });
     }
+}
+
+/// Whether `other` is the note that `paste` left in the composer of `note`'s session.
+fn is_pasted(other: &Note, note: &Note, paste: &Paste) -> bool {
+    other.state == NoteState::Pasted && other.session == note.session && other.text == paste.text
 }
 
 /// Where the [`Board`] is stored.

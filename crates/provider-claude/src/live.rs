@@ -56,6 +56,11 @@ impl Census for LiveRecords<'_> {
         self.clients.contains_key(id.as_str())
     }
 
+    fn may_be_unknown(&self, id: &SessionId) -> bool {
+        self.doubts.contains_key(id.as_str())
+            || !self.unrecorded().as_ref().is_ok_and(Vec::is_empty)
+    }
+
     fn liveness(&self, session: &Session) -> Liveness {
         if let Some(clients) = self.clients.get(session.id.as_str()) {
             return Liveness::Running(clients.clone());
@@ -66,14 +71,7 @@ impl Census for LiveRecords<'_> {
         if !self.is_incomplete && keeps_records(session) {
             return Liveness::Stopped;
         }
-        let unrecorded = self.unrecorded.get_or_init(|| {
-            let mut running = self.processes.running("claude")?;
-            running.retain(|process| {
-                !self.clients.values().flatten().any(|known| known.pid == process.pid)
-            });
-            Ok(running)
-        });
-        match unrecorded {
+        match self.unrecorded() {
             Ok(running) => running
                 .iter()
                 .find(|process| process.cwd.is_some() && process.cwd == session.resume_cwd)
@@ -101,6 +99,16 @@ fn keeps_records(session: &Session) -> bool {
 }
 
 impl<'p> LiveRecords<'p> {
+    fn unrecorded(&self) -> &Result<Vec<RunningProgram>, Unknowable> {
+        self.unrecorded.get_or_init(|| {
+            let mut running = self.processes.running("claude")?;
+            running.retain(|process| {
+                !self.clients.values().flatten().any(|known| known.pid == process.pid)
+            });
+            Ok(running)
+        })
+    }
+
     pub(crate) fn read(folder: &Path, processes: &'p dyn ProcessTable) -> Self {
         let mut listing = Discovery::default();
         let mut paths: Vec<_> = listing.list(folder).iter().map(fs::DirEntry::path).collect();

@@ -4,7 +4,7 @@
 //! make a starting client fail, so the system is asked who holds it. Versions up to 0.145 have no
 //! lock, and are known by the rollout that they keep open.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use towpath_session_model::json::Json;
 use towpath_session_model::{
     Abandoned, Activity, Census, Client, Discovery, Liveness, ProcessTable, RunningProgram,
-    Session, SessionId, TurnEnd, Unknowable,
+    Session, SessionId, Timestamp, TurnEnd, Unknowable,
 };
 
 use crate::layout;
@@ -28,6 +28,8 @@ struct DaemonRecord<'a> {
 pub(crate) struct Writers {
     /// The lock file of each thread that has one, and the pid that holds it.
     locks: HashMap<String, (PathBuf, Option<u32>)>,
+    /// The threads whose lock may be held by a process that cannot be seen from here.
+    unseen: HashSet<String>,
     /// The rollouts that are open, by thread, each with the pid that has it.
     rollouts: HashMap<SessionId, Vec<(PathBuf, u32)>>,
     /// The terminal programs that leave the writing to the daemon.
@@ -67,12 +69,14 @@ impl Writers {
                 || rollouts.values().flatten().any(|(_, own)| *own == pid)
         };
         terminals.retain(|process| process.has_terminal() && !is_writer(process.pid));
-        Ok(Self {
-            locks: files.into_iter().filter_map(lock).collect(),
-            rollouts,
-            terminals,
-            daemon: daemon_pid(root),
-        })
+        let locks: HashMap<_, _> = files.into_iter().filter_map(lock).collect();
+        let unseen = locks
+            .iter()
+            .filter(|(_, (_, holder))| holder.is_none())
+            .filter(|(_, (file, _))| made_at(file).is_some_and(|made| processes.may_hide(made)))
+            .map(|(id, _)| id.clone())
+            .collect();
+        Ok(Self { locks, unseen, rollouts, terminals, daemon: daemon_pid(root) })
     }
 
     fn writer(&self, session: &Session) -> Option<u32> {
@@ -90,8 +94,18 @@ impl Census for Writers {
         self.locks.contains_key(id.as_str()) || self.rollouts.contains_key(id)
     }
 
+    fn may_be_unknown(&self, id: &SessionId) -> bool {
+        self.unseen.contains(id.as_str())
+    }
+
     fn liveness(&self, session: &Session) -> Liveness {
-        let Some(pid) = self.writer(session) else { return Liveness::Stopped };
+        let Some(pid) = self.writer(session) else {
+            if self.may_be_unknown(&session.id) {
+                let doubt = "a client outside this sandbox or container had it open, and cannot be seen from here";
+                return Liveness::Unknown(doubt.to_owned());
+            }
+            return Liveness::Stopped;
+        };
         // A request for approval is not written to the rollout, so waiting looks like being busy.
         let is_busy = session.last_turn.is_some_and(TurnEnd::is_cut_off);
         let mut client = Client::new(pid, if is_busy { Activity::Busy } else { Activity::Idle });
@@ -113,14 +127,12 @@ impl Census for Writers {
     /// A thread that is closed has no lock file, so one that nobody holds was left by a killed writer.
     fn abandoned(&self, session: &Session) -> Option<Abandoned> {
         let (file, holder) = self.locks.get(session.id.as_str())?;
-        let written = file
-            .metadata()
-            .ok()
-            .filter(|_| holder.is_none() && !session.headless)?
-            .modified()
-            .ok()?;
-        Some(Abandoned::new(written.into()))
+        made_at(file).filter(|_| holder.is_none() && !session.headless).map(Abandoned::new)
     }
+}
+
+fn made_at(lock: &Path) -> Option<Timestamp> {
+    Some(lock.metadata().ok()?.modified().ok()?.into())
 }
 
 fn is_same_file(left: &Path, right: &Path) -> bool {

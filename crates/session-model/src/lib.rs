@@ -52,7 +52,7 @@ pub use process::{FileHolder, ProcessTable, RunningProgram, Unknowable};
 pub use provider::{Decoder, Discovery, Provider, Role, Transcript};
 pub use resume::{ResumeRequest, ResumeSpec, StartRequest};
 pub use screen::{Composer, Screen};
-pub use secrets::mask_secrets;
+pub use secrets::{has_secret, mask_secrets};
 pub use session::{Kept, Session, State, TitleSource, TurnEnd};
 pub use text::{Text, is_unsafe_character};
 pub use timestamp::{InvalidTimestamp, Timestamp};

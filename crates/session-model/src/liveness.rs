@@ -11,6 +11,11 @@ pub trait Census: Send + Sync {
     /// session, so that the others need not be loaded.
     fn may_be_running(&self, id: &SessionId) -> bool;
 
+    /// False if the session's state is certainly not [unknown](Liveness::Unknown).
+    fn may_be_unknown(&self, _id: &SessionId) -> bool {
+        true
+    }
+
     /// Whether a session is running.
     fn liveness(&self, session: &Session) -> Liveness;
 

@@ -22,6 +22,12 @@ pub trait ProcessTable: Send + Sync {
     /// When the machine last started, if it says.
     fn booted_at(&self) -> Option<Timestamp>;
 
+    /// Whether a process that was running at this time may still be, out of sight. A sandbox or a
+    /// container shows neither the processes around it nor their locks.
+    fn may_hide(&self, _running_at: Timestamp) -> bool {
+        false
+    }
+
     /// The processes of the program with this name.
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable>;
 

@@ -82,6 +82,16 @@ impl Screen {
         if is_blank { Composer::Empty } else { Composer::Filled }
     }
 
+    /// What the composer shows after its mark, without white space, so that it does not depend on
+    /// where lines are wrapped. None unless the cursor is right at the end of it.
+    pub fn draft(&self) -> Option<String> {
+        let rows = self.composer_rows()?;
+        let last_row: String = self.rows[rows.clone()].last()?.characters().collect();
+        let end = (last_row.trim_end().chars().count(), rows.end - 1);
+        let shown = self.rows[rows].iter().flat_map(Row::characters).skip(1);
+        (self.cursor == end).then(|| shown.filter(|glyph| !glyph.is_whitespace()).collect())
+    }
+
     /// The text of the rows above the composer. It is empty if there is no composer.
     pub fn above_composer(&self) -> String {
         let rows = &self.rows[..self.composer_rows().unwrap_or_default().start];

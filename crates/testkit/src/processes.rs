@@ -14,6 +14,8 @@ pub struct Processes {
     pub parents: HashMap<u32, u32>,
     /// When the machine started.
     pub booted_at: Option<Timestamp>,
+    /// Whether there may be processes that it does not show.
+    pub is_sandboxed: bool,
     /// Each running program's name, and the process.
     pub programs: Vec<(&'static str, RunningProgram)>,
     /// The locks that are held.
@@ -43,6 +45,10 @@ impl ProcessTable for Processes {
 
     fn booted_at(&self) -> Option<Timestamp> {
         self.booted_at
+    }
+
+    fn may_hide(&self, _: Timestamp) -> bool {
+        self.is_sandboxed
     }
 
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {

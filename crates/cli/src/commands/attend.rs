@@ -3,6 +3,7 @@
 use towpath::InvestigateOptions;
 use towpath::documents::{Investigation, WaitingFor};
 use towpath::handoff::NoteState;
+use towpath::model::State;
 
 use super::launch;
 use crate::arguments::{InvestigateArguments, NextArguments};
@@ -78,16 +79,29 @@ pub(super) fn next(context: &Context, arguments: &NextArguments) -> Result<(), F
             "No agent is waiting on you.\n"
         });
     };
-    let what =
-        if agent.waiting_for == WaitingFor::Answer { "an answer" } else { "its next prompt" };
+    let what = match agent.waiting_for {
+        WaitingFor::Answer => "an answer",
+        WaitingFor::Note => "a note that could not be delivered",
+        _ => "its next prompt",
+    };
     let news = format!(
         "Session {} has waited for {what} since {}",
         agent.session.short_id,
         when::age_and_time(agent.since, context.viewpoint.now)
     );
+    let id = &agent.session.short_id;
+    if agent.session.state == State::Resumable {
+        return Err(Failure::new(format!("{news}, and is closed"))
+            .hint(format!("`towpath resume {id}` offers it the note")));
+    }
+    if agent.waiting_for == WaitingFor::Note {
+        output::hint(format!(
+            "`towpath notes` says why, and `towpath notes --resend {id}` pastes it"
+        ));
+    }
     let Some(pane) = &agent.pane else {
         return Err(Failure::new(format!("{news}, in no known tmux pane"))
-            .hint(format!("`towpath show {}` says where it runs", agent.session.short_id)));
+            .hint(format!("`towpath show {id}` says where it runs")));
     };
     launch::announce(&format!("{news},"), pane)?;
     launch::bring_up(context, pane)

@@ -48,6 +48,10 @@ impl Multiplexer for FakeTmux {
         unreachable!("the desk types nothing")
     }
 
+    fn press_backspace(&self, _: &Pane, _: usize) -> Result<(), TmuxError> {
+        unreachable!("the desk types nothing")
+    }
+
     fn press_enter(&self, _: &Pane) -> Result<(), TmuxError> {
         unreachable!("the desk types nothing")
     }

@@ -1,4 +1,6 @@
-use towpath_handoff::{About, Board, Note, NoteKind, NoteState, Notes, Tray, first_message};
+use towpath_handoff::{
+    About, Board, Manner, Note, NoteKind, NoteState, Notes, Tray, first_message,
+};
 use towpath_testkit::{Home, START};
 
 fn note(kind: NoteKind, branch: Option<&str>) -> Note {
@@ -15,6 +17,13 @@ fn the_first_board_is_still_read() {
     let mut board = Notes::new(home.path()).read().unwrap();
     board.post(note(NoteKind::Collision, Some("other")));
     assert!(matches!(&board.notes[..], [only] if only.text == "Resolve it"));
+}
+
+#[test]
+fn the_second_board_is_still_read() {
+    let home = Home::new();
+    home.file("notes/board.json", include_str!("board-v2.json"));
+    assert!(Notes::new(home.path()).read().unwrap().replaceable(0, Manner::Paste).is_some());
 }
 
 #[test]

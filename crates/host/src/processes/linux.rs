@@ -4,9 +4,17 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use rustix::fs::{major, minor};
 use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Timestamp, Unknowable};
+
+/// The kernel gives this number to the pid namespace that has every process in it.
+const FIRST_NAMESPACE: &str = "pid:[4026531836]";
+/// The programs that are process 1 in a harness's sandbox.
+const SANDBOXES: [&str; 2] = ["bwrap", "codex"];
+/// Uptime and start times are each rounded to a tick.
+const TICK_ERROR: Duration = Duration::from_millis(30);
 
 pub(super) struct ProcFs;
 
@@ -43,6 +51,19 @@ impl ProcessTable for ProcFs {
         Some(Timestamp::from_unix_millis(i64::from(seconds) * 1000))
     }
 
+    fn may_hide(&self, running_at: Timestamp) -> bool {
+        if fs::read_link("/proc/self/ns/pid").is_ok_and(|own| own == Path::new(FIRST_NAMESPACE)) {
+            return false;
+        }
+        let first_process = fs::read_to_string("/proc/1/comm").unwrap_or_default();
+        if SANDBOXES.iter().any(|name| super::is_program(first_process.trim_end(), name)) {
+            return true;
+        }
+        // What ran on this boot, and before this container began, ran outside it.
+        let since_boot = self.booted_at().is_none_or(|booted| booted <= running_at);
+        since_boot && namespace_start().is_none_or(|started| running_at <= started)
+    }
+
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {
         let entries = fs::read_dir("/proc").map_err(|error| unknowable("/proc", &error))?;
         let pids = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
@@ -77,6 +98,16 @@ impl ProcessTable for ProcFs {
         };
         Ok(files.iter().filter_map(holder).collect())
     }
+}
+
+/// The latest time at which process 1 may have started.
+fn namespace_start() -> Option<Timestamp> {
+    let ticks: f64 = ProcFs.start_mark(1).ok()??.parse().ok()?;
+    let uptime = fs::read_to_string("/proc/uptime").ok()?;
+    let uptime: f64 = uptime.split(' ').next()?.parse().ok()?;
+    let age = uptime - ticks / rustix::param::clock_ticks_per_second() as f64;
+    let age = Duration::try_from_secs_f64(age).unwrap_or_default();
+    Some(Timestamp::from(SystemTime::now()).minus(age).plus(TICK_ERROR))
 }
 
 fn unknowable(path: &str, error: &io::Error) -> Unknowable {

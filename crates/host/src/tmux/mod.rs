@@ -36,6 +36,9 @@ pub trait Multiplexer: Send + Sync {
     /// Pastes text into a pane, without its control characters or a last newline.
     fn paste(&self, pane: &Pane, text: &str) -> Result<(), TmuxError>;
 
+    /// Presses Backspace this many times in that pane and no other.
+    fn press_backspace(&self, pane: &Pane, times: usize) -> Result<(), TmuxError>;
+
     /// Presses Enter in that pane and no other.
     fn press_enter(&self, pane: &Pane) -> Result<(), TmuxError>;
 }

@@ -177,6 +177,10 @@ impl Multiplexer for Tmux {
         self.through_buffer(pane, &text, "-dpr")
     }
 
+    fn press_backspace(&self, pane: &Pane, times: usize) -> Result<(), TmuxError> {
+        self.through_buffer(pane, &"\x7f".repeat(times), "-d")
+    }
+
     /// With `synchronize-panes`, `send-keys` would press it in every pane of the window.
     fn press_enter(&self, pane: &Pane) -> Result<(), TmuxError> {
         self.through_buffer(pane, "\r", "-d")

@@ -45,3 +45,13 @@ fn an_old_client_is_known_by_the_rollout_that_it_has_open() {
     );
     assert_eq!(judge(&home, TurnEnd::Finished, &with_open(&other)), None);
 }
+
+#[test]
+fn in_a_sandbox_a_lock_that_looks_free_may_be_held() {
+    let (home, session) = (Home::new(), Session::new(Harness::CODEX, ID.parse().unwrap()));
+    let sandbox = Processes { is_sandboxed: true, ..Processes::default() };
+    let liveness = || CodexProvider::in_home(home.path()).census(&sandbox).liveness(&session);
+    assert_eq!(liveness(), Liveness::Stopped);
+    home.file(format!(".codex/thread-writer-locks/{ID}.lock"), "");
+    assert!(matches!(liveness(), Liveness::Unknown(_)));
+}

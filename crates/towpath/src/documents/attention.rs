@@ -17,7 +17,7 @@ pub struct Next {
     pub next: Option<usize>,
 }
 
-/// A running agent that needs the user.
+/// An agent that needs the user.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct WaitingAgent {
@@ -25,7 +25,7 @@ pub struct WaitingAgent {
     pub session: Session,
     /// What it needs.
     pub waiting_for: WaitingFor,
-    /// When it last did anything.
+    /// When it last did anything, or when its note was written.
     pub since: Timestamp,
     /// Its pane, if that is known.
     pub pane: Option<Pane>,
@@ -40,4 +40,6 @@ pub enum WaitingFor {
     Answer,
     /// The next prompt, after a long turn.
     Prompt,
+    /// A note that could not be delivered. Its session may be closed.
+    Note,
 }

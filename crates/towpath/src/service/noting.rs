@@ -134,19 +134,24 @@ impl<'a> Post<'a> {
         let order = repository.branches_in_order().unwrap_or_default();
         let news = self.change(|board| {
             board.notes.retain(|note| !is_due(note) || towpath.is_current(note));
-            let try_one = |note: &mut Note| {
+            let due =
+                Vec::from_iter((0..board.notes.len()).filter(|&place| is_due(&board.notes[place])));
+            let mut news = Vec::new();
+            for place in due {
+                let note = &board.notes[place];
                 let is_entry = note
                     .about
                     .as_ref()
                     .is_some_and(|about| order.contains(&about.branch.as_str().into()));
-                let before = (note.state, note.reason.is_some());
-                towpath.deliver(
-                    note,
-                    if note.from_land_order && is_entry { Manner::Send } else { Manner::Paste },
-                );
-                ((note.state, note.reason.is_some()) != before).then(|| note.clone())
-            };
-            Vec::from_iter(board.notes.iter_mut().filter(|note| is_due(note)).filter_map(try_one))
+                let manner =
+                    if note.from_land_order && is_entry { Manner::Send } else { Manner::Paste };
+                let was_tried = note.reason.is_some();
+                let note = towpath.deliver(board, place, manner);
+                if note.state != NoteState::Waiting || !was_tried {
+                    news.push(note);
+                }
+            }
+            news
         });
         let news = news.unwrap_or_default();
         self.news.retain(|old| news.iter().all(|new| new.about != old.about));
@@ -204,11 +209,13 @@ impl Towpath {
         }
     }
 
-    /// Hands a note over if that is safe, and writes in it how far it got.
-    pub(super) fn deliver(&self, note: &mut Note, manner: Manner) {
+    /// Hands the note at `place` over if that is safe, and returns it as it is then.
+    pub(super) fn deliver(&self, board: &mut Board, place: usize, manner: Manner) -> Note {
+        let note = &mut board.notes[place];
         if note.session.is_none() {
             note.session = note.about.as_ref().and_then(|about| self.author_of(about));
         }
+        let note = &board.notes[place];
         let delivery = self.look(|snapshot, view| {
             let id = note.session.as_ref().ok_or(Undelivered::NoSession)?;
             let is_running =
@@ -222,12 +229,11 @@ impl Towpath {
             }
             let (tmux, pane) =
                 self.tmux.as_ref().zip(view.pane_running(&session)).ok_or(Undelivered::NoPane)?;
-            Recipient::new(tmux, pane, self.provider(&session)).take(&note.text, manner)
+            let earlier = board.replaceable(place, manner);
+            Recipient::new(tmux, pane, self.provider(&session)).take(&note.text, manner, earlier)
         });
-        (note.state, note.reason) = match delivery {
-            Ok(state) => (state, None),
-            Err(reason) => (NoteState::Waiting, Some(reason.to_string())),
-        };
+        board.record(place, delivery);
+        board.notes[place].clone()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The agents that are waiting on the user.
 
-use towpath_session_model::{Activity, Session, TurnEnd};
+use towpath_session_model::{Activity, Session, State, TurnEnd};
 
 use super::Towpath;
 use crate::DaemonSettings;
@@ -13,9 +13,14 @@ impl Towpath {
         DaemonSettings::new(&self.config.daemon, &self.config.notify)
     }
 
-    /// The agents at a permission prompt, and those that have finished a long turn, the longest first.
+    /// The agents at a permission prompt, those that have finished a long turn, and those that a note
+    /// has not reached, the longest first.
     pub fn waiting_agents(&self) -> Vec<WaitingAgent> {
         let long_turn = self.daemon_settings().long_turn;
+        #[cfg(feature = "merge")]
+        let notes = self.undelivered_notes();
+        #[cfg(not(feature = "merge"))]
+        let notes = std::collections::BTreeMap::<String, _>::new();
         let mut agents = self.look(|snapshot, view| {
             let waiting = |session: Session| {
                 let since = session.last_activity_at.filter(|_| {
@@ -37,7 +42,25 @@ impl Towpath {
                     since,
                 })
             };
-            Vec::from_iter(snapshot.running().into_iter().filter_map(waiting))
+            let mut agents = Vec::from_iter(snapshot.running().into_iter().filter_map(waiting));
+            for (id, since) in notes {
+                // A busy agent takes no note, and one at a prompt needs its answer first.
+                let can_take_it = |session: &Session| {
+                    session.state != State::Expired
+                        && !matches!(session.activity, Some(Activity::Busy | Activity::Waiting))
+                };
+                if let Some(session) = snapshot.session(&id).ok().filter(can_take_it) {
+                    let pane = view.pane_of(&session).cloned();
+                    agents.retain(|agent| agent.session.full_id() != id);
+                    agents.push(WaitingAgent {
+                        session,
+                        waiting_for: WaitingFor::Note,
+                        since,
+                        pane,
+                    });
+                }
+            }
+            agents
         });
         agents.sort_by_key(|agent| agent.since);
         agents

@@ -1,12 +1,13 @@
 //! What the user has Towpath tell agents: notes again, one agent's reply, and the tray.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use towpath_handoff::{
     self as handoff, Manner, Note, NoteKind, NoteState, TrayError, TrayItem, reply_note,
 };
 use towpath_merge_engine::Repository;
-use towpath_session_model::{MessageKind, Session};
+use towpath_session_model::{MessageKind, Session, Timestamp};
 
 use super::Towpath;
 use super::noting::Post;
@@ -57,16 +58,17 @@ impl Towpath {
         let (is_for, session) = self.notes_matcher(target)?;
         let notes = self.notes.change(|board| {
             board.notes.retain(|note| !is_for(note) || self.is_current(note));
-            let mut own: Vec<&mut Note> =
-                board.notes.iter_mut().filter(|note| is_for(note)).collect();
-            match own.iter().any(|note| note.state == NoteState::Waiting) {
-                true => own.retain(|note| note.state == NoteState::Waiting),
+            let mut own =
+                Vec::from_iter((0..board.notes.len()).filter(|&place| is_for(&board.notes[place])));
+            let is_waiting = |&place: &usize| board.notes[place].state == NoteState::Waiting;
+            match own.iter().any(is_waiting) {
+                true => own.retain(is_waiting),
                 false => drop(own.drain(..own.len().saturating_sub(1))),
             }
-            let resend = |note: &mut Note| {
+            let resend = |place: usize| {
+                let note = &mut board.notes[place];
                 note.session = session.clone().or(note.session.take());
-                self.deliver(note, Manner::Append);
-                note.clone()
+                self.deliver(board, place, Manner::Append)
             };
             Vec::from_iter(own.into_iter().map(resend))
         })?;
@@ -93,6 +95,14 @@ impl Towpath {
         Ok(notes)
     }
 
+    /// Each session that has a note waiting, and when the oldest was written.
+    pub(super) fn undelivered_notes(&self) -> BTreeMap<String, Timestamp> {
+        let notes = self.notes.read().unwrap_or_default().notes;
+        let waiting = notes.into_iter().rev().filter(|note| note.state == NoteState::Waiting);
+        let current = waiting.filter(|note| self.is_current(note));
+        current.filter_map(|note| Some((note.session?, note.created_at))).collect()
+    }
+
     /// Notes that the caller has given these to their agent.
     pub fn mark_sent(&self, sent: &[Note]) -> Result<(), Error> {
         let mark = |note: &mut Note| (note.state, note.reason) = (NoteState::Sent, None);
@@ -112,13 +122,12 @@ impl Towpath {
     }
 
     /// Delivers a note, or has it wait in place of any that says the same.
-    pub(super) fn post_to_session(&self, mut note: Note, manner: Manner) -> Result<Note, Error> {
-        self.notes.change(|board| {
-            self.deliver(&mut note, manner);
+    pub(super) fn post_to_session(&self, note: Note, manner: Manner) -> Result<Note, Error> {
+        Ok(self.notes.change(|board| {
             board.notes.retain(|old| (&old.session, &old.text) != (&note.session, &note.text));
-            board.post(note.clone());
-        })?;
-        Ok(note)
+            board.post(note);
+            self.deliver(board, board.notes.len() - 1, manner)
+        })?)
     }
 
     /// The tray of the environment's repository, after any change.
