@@ -167,6 +167,8 @@ impl From<merge::Error> for Failure {
                 failure.hint("name the branch; `towpath branches` lists those with a worktree")
             }
             NameInUse { .. } => failure.hint("choose another, or clear the old one away with `towpath remove`"),
+            Parted { branch, current } => failure.hint(format!("name one in full: {branch} or {current}")),
+            Strayed { was_at, .. } => failure.hint(format!("once that is dealt with, `git reset --keep {was_at:.8}` on that branch puts it back")),
             NotInOrder { .. } => failure.hint("`towpath land list` shows the order"),
             NoSuchBranch { .. } => failure.hint("`git branch` lists them"),
             BaseGone { .. } | NoDefaultBranch => failure.hint("name the base with --base"),

@@ -10,7 +10,7 @@ use serde::Serialize;
 use towpath_session_model::lossy_path;
 
 use crate::names::listed;
-use crate::{BranchName, RepoPath, Surroundings};
+use crate::{Agent, BranchName, HeldBack, RepoPath, Surroundings};
 
 /// The edits that are at, above or below one of the `incoming` paths.
 pub(crate) fn overwritten(incoming: &BTreeSet<RepoPath>, edits: &[Edit]) -> Vec<Edit> {
@@ -156,6 +156,62 @@ pub enum Blocker {
         /// The agents that are at work.
         agents: Vec<String>,
     },
+    /// Whether these agents are at work cannot be seen from here.
+    #[error(
+        "its work may be half done, since it cannot be seen from here whether {} is running",
+        listed(agents)
+    )]
+    UnseenAgents {
+        /// The agents.
+        agents: Vec<String>,
+    },
+    /// The gate holds some of the leftovers back.
+    #[error("these uncommitted files are held back: {}", listed(files))]
+    HeldBack {
+        /// Which, and why.
+        files: Vec<HeldBack>,
+    },
+    /// The branch adds conflict markers.
+    #[error("it adds conflict markers to {}", listed(paths))]
+    ConflictMarkers {
+        /// Where.
+        paths: Vec<RepoPath>,
+    },
+    /// The branch has committed files without the filter, such as Git LFS, that its base gives them.
+    #[error("these were committed without the filter that the base gives them: {}", listed(paths))]
+    Unfiltered {
+        /// The files.
+        paths: Vec<RepoPath>,
+    },
+    /// One of the repository's git hooks refused a commit.
+    #[error("the {hook} hook refused the commit")]
+    HookRefused {
+        /// Its name.
+        hook: String,
+        /// The last 8 KiB that it printed, with secrets masked.
+        output: String,
+    },
+    /// The branch changes what the repository's git hooks run, and that needs consent.
+    #[error("it changes the git hooks: {}", listed(paths))]
+    UntrustedHooks {
+        /// The files.
+        paths: Vec<RepoPath>,
+    },
+    /// The very tree that would land has failed its checks.
+    #[error("it failed {}", listed(checks))]
+    FailedVerify {
+        /// The names of those that failed.
+        checks: Vec<String>,
+    },
+    /// Only committed checks are run, and these differ from what is committed.
+    #[error("these checks are not committed in {}, so they would not run: {}", checkout.display(), listed(checks))]
+    UncommittedChecks {
+        /// Their paths.
+        checks: Vec<String>,
+        /// The checkout that has them.
+        #[serde(serialize_with = "lossy_path")]
+        checkout: PathBuf,
+    },
     /// A branch's checkout cannot be brought along with it, or its uncommitted work cannot be seen.
     #[error("{branch} is checked out in {}, which {problem}", checkout.display())]
     CheckoutUnusable {
@@ -170,10 +226,37 @@ pub enum Blocker {
 }
 
 impl Blocker {
+    /// Whether a person who is there may be asked, and the merge tried. It looks again, and may fetch.
+    pub fn can_be_asked_about(&self) -> bool {
+        matches!(
+            self,
+            Self::FailedVerify { .. } | Self::UntrustedHooks { .. } | Self::Unchecked { .. }
+        )
+    }
+
     pub(crate) fn if_mid_turn(worktree: &Path, surroundings: &dyn Surroundings) -> Option<Self> {
-        let busy = surroundings.agents_in(worktree).into_iter().filter(|agent| agent.is_mid_turn);
-        let agents: Vec<String> = busy.map(|agent| agent.name).collect();
-        (!agents.is_empty()).then_some(Self::MidTurn { agents })
+        let (busy, unseen) = Agent::busy_and_unseen(surroundings.agents_in(worktree));
+        Self::if_at_work(busy, unseen)
+    }
+
+    pub(crate) fn if_at_work(busy: Vec<String>, unseen: Vec<String>) -> Option<Self> {
+        if !busy.is_empty() {
+            return Some(Self::MidTurn { agents: busy });
+        }
+        (!unseen.is_empty()).then_some(Self::UnseenAgents { agents: unseen })
+    }
+
+    /// Drops what the user consents to. Nobody is asked while something else is in the way.
+    pub(crate) fn without_consented(
+        mut blockers: Vec<Self>,
+        surroundings: &dyn Surroundings,
+    ) -> Vec<Self> {
+        if let [Self::UntrustedHooks { paths }] = &blockers[..]
+            && surroundings.trusts_hooks(paths)
+        {
+            blockers.clear();
+        }
+        blockers
     }
 
     pub(crate) fn if_overwritten(

@@ -5,7 +5,7 @@ use towpath_host::RunError;
 use towpath_store::StoreError;
 
 use crate::names::listed;
-use crate::{Blocker, BranchName, Loss};
+use crate::{Blocker, BranchName, Loss, ObjectId};
 
 /// Why something was not done. Whatever it is, no uncommitted work has been lost.
 #[derive(Debug, thiserror::Error)]
@@ -81,6 +81,28 @@ pub enum Error {
     Raced {
         /// The branch that was to move.
         branch: BranchName,
+    },
+    /// A checkout was switched just as it was fast-forwarded, and the branch that moved instead cannot be put back.
+    #[error(
+        "{branch} was checked out at the same moment and moved instead, from {was_at:.8}, and cannot be put back: {source}"
+    )]
+    Strayed {
+        /// That branch.
+        branch: BranchName,
+        /// Where it belongs.
+        was_at: ObjectId,
+        /// What is in the way.
+        source: Box<Error>,
+    },
+    /// A session's name could mean the branch that was made for it, or the one that its worktree is on.
+    #[error(
+        "the worktree that was made for {branch} is now on {current}, so the name could mean either"
+    )]
+    Parted {
+        /// The first.
+        branch: BranchName,
+        /// The second.
+        current: BranchName,
     },
     /// A change stopped half way and cannot be settled yet. It is still in the journal.
     #[error(
@@ -185,5 +207,11 @@ impl Error {
 
     pub(crate) fn unless_clear(blockers: Vec<Blocker>) -> Result<(), Self> {
         if blockers.is_empty() { Ok(()) } else { Err(Self::Blocked { blockers }) }
+    }
+}
+
+impl From<Blocker> for Error {
+    fn from(blocker: Blocker) -> Self {
+        Self::Blocked { blockers: vec![blocker] }
     }
 }

@@ -145,6 +145,17 @@ impl<'g> Runner<'g> {
         self.config("core.hooksPath=/dev/null")
     }
 
+    pub(crate) fn with_hooks_in(self, folder: &Path) -> Self {
+        self.option("-c")
+            .option(OsString::from_iter(["core.hooksPath=".as_ref(), folder.as_os_str()]))
+    }
+
+    /// Git would take attributes from the main checkout's index.
+    pub(crate) fn without_index(self) -> Self {
+        let nowhere = self.call.folder.join(".towpath-no-index");
+        self.variable("GIT_INDEX_FILE", nowhere)
+    }
+
     pub(crate) fn variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
         self.call.variables.push((name, value.into()));
         self

@@ -11,6 +11,9 @@
 //! and the checkout is only fast-forwarded to it. Changes take turns under one lock for each
 //! repository, and are journaled first, so the next one can finish or roll back what was cut off.
 //!
+//! Every commit passes a gate, which [holds back](HeldBack) suspect files and runs the repository's git
+//! hooks. [`GateOptions`] has the exceptions.
+//!
 //! Every call to git goes through [`Git`]. What the engine cannot see for itself, such as which
 //! agents are at work, comes from the caller's [`Surroundings`].
 //!
@@ -31,10 +34,11 @@
 //! ```
 
 mod blocker;
+mod build_folders;
 mod change;
 mod error;
+mod gate;
 mod git;
-mod heavy;
 mod hooks;
 mod names;
 mod order;
@@ -46,10 +50,11 @@ mod verify;
 
 pub use blocker::{Blocker, Edit, EditKind, Operation};
 pub use change::{
-    CHANGE_VARIABLE, Created, Deleted, Loss, Merged, NewWorktree, Recovery, Settlement,
-    SyncOutcome, Synced, Undone, Unlanded, Visit,
+    CHANGE_VARIABLE, Created, Deleted, Loss, Merged, NewWorktree, Recovery, SET_ASIDE_DAYS,
+    SetAside, Settlement, SyncOutcome, Synced, Undone, Unlanded, Visit,
 };
 pub use error::Error;
+pub use gate::{GateOptions, HeldBack, Objection};
 pub use git::{Call, Git, GitProgram, Input};
 pub use hooks::{AgentIds, Check, Event};
 pub use names::{BranchName, ObjectId, RepoPath};

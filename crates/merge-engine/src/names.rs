@@ -64,6 +64,19 @@ impl BranchName {
         self.0.strip_prefix(SESSION_PREFIX).unwrap_or(&self.0)
     }
 
+    pub(crate) fn is_session(&self) -> bool {
+        self.0.starts_with(SESSION_PREFIX)
+    }
+
+    /// What a session's worktree is called.
+    pub(crate) fn folder_name(&self) -> String {
+        self.session_name().replace('/', "-")
+    }
+
+    pub(crate) fn differs_only_in_case(&self, other: &Self) -> bool {
+        self != other && self.0.to_lowercase() == other.0.to_lowercase()
+    }
+
     /// The only form that git is given, since a tag of the same name would win over the short one.
     pub(crate) fn full(&self) -> String {
         format!("refs/heads/{self}")

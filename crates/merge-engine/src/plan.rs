@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Blocker, BranchName, Edit, RepoPath};
+use crate::{Blocker, BranchName, Edit, HeldBack, RepoPath};
 
 /// All that decides whether and how a branch lands on its base.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +23,12 @@ pub struct Facts {
     pub leftovers: Vec<RepoPath>,
     /// The agents that are in the middle of a turn there.
     pub busy_agents: Vec<String>,
+    /// Those that may be, since their state cannot be seen.
+    pub unseen_agents: Vec<String>,
+    /// The uncommitted files that the gate holds back. They are not among the `leftovers`.
+    pub held_back: Vec<HeldBack>,
+    /// What is wrong with the result, such as conflict markers or a failed verify.
+    pub faults: Vec<Blocker>,
     /// Whether git can merge the two, with the leftovers.
     pub outcome: Outcome,
     /// The paths that conflict. There can be a conflict with none.
@@ -47,6 +53,9 @@ impl Facts {
             behind: 0,
             leftovers: Vec::new(),
             busy_agents: Vec::new(),
+            unseen_agents: Vec::new(),
+            held_back: Vec::new(),
+            faults: Vec::new(),
             outcome: Outcome::Clean,
             conflicts: Vec::new(),
             doubt: None,
@@ -101,9 +110,17 @@ pub fn plan(facts: &Facts) -> Plan {
         (_, 0) => Action::FastForward,
         _ => Action::MergeCommit,
     };
-    let mut blockers = facts.holds.clone();
-    if !facts.leftovers.is_empty() && !facts.busy_agents.is_empty() {
-        blockers.push(Blocker::MidTurn { agents: facts.busy_agents.clone() });
+    let mut blockers = Vec::new();
+    if !facts.held_back.is_empty() {
+        blockers.push(Blocker::HeldBack { files: facts.held_back.clone() });
+    }
+    blockers.extend(facts.holds.clone());
+    if !facts.leftovers.is_empty() {
+        blockers
+            .extend(Blocker::if_at_work(facts.busy_agents.clone(), facts.unseen_agents.clone()));
+    }
+    if action != Action::Nothing {
+        blockers.extend(facts.faults.clone());
     }
     match facts.outcome {
         Outcome::Clean => {

@@ -1,6 +1,8 @@
 use std::path::Path;
 
-use crate::{BranchName, Check, Deleted, Edit, Landed, Queued, Recovery, RepoPath};
+use crate::{
+    BranchName, Check, Deleted, Edit, HeldBack, Landed, Queued, Recovery, RepoPath, SetAside,
+};
 
 /// What the engine asks of its caller, and tells it, while it works.
 pub trait Surroundings: Sync {
@@ -48,12 +50,27 @@ pub struct Agent {
     pub name: String,
     /// Whether it may be changing files.
     pub is_mid_turn: bool,
+    /// Whether it is unknown if it runs at all. It then guards its worktree as if it were mid-turn.
+    pub is_unseen: bool,
 }
 
 impl Agent {
     /// An agent of this name.
     pub fn new(name: impl Into<String>, is_mid_turn: bool) -> Self {
-        Self { name: name.into(), is_mid_turn }
+        Self { name: name.into(), is_mid_turn, is_unseen: false }
+    }
+
+    /// One whose state cannot be seen.
+    pub fn unseen(name: impl Into<String>) -> Self {
+        Self { name: name.into(), is_mid_turn: false, is_unseen: true }
+    }
+
+    /// The names of those that are mid-turn, and of those that may be.
+    pub(crate) fn busy_and_unseen(agents: Vec<Self>) -> (Vec<String>, Vec<String>) {
+        let names = |is_wanted: fn(&&Self) -> bool| {
+            agents.iter().filter(is_wanted).map(|agent| agent.name.clone()).collect()
+        };
+        (names(|agent| agent.is_mid_turn), names(|agent| agent.is_unseen))
     }
 }
 
@@ -71,17 +88,25 @@ pub enum Progress<'a> {
     Committed(&'a BranchName, &'a [Edit]),
     /// Git, or one of its hooks such as `post-merge`, printed this line while it moved a branch.
     GitSaid(&'a str),
-    /// Work that an abort is about to take out of a worktree has been saved under this ref.
+    /// Work that is about to be taken out of a worktree or its index has been saved under this ref.
     Saved(&'a str),
     /// This branch is there again. It stays so, whatever happens next.
     BroughtBack(&'a Deleted),
-    /// The check of this name lies in the base's checkout, and does not run as it is there.
-    UncommittedCheck(&'a str),
+    /// These files stay uncommitted on this branch, and the rest goes on without them.
+    HeldBack(&'a BranchName, &'a [HeldBack]),
+    /// These submodules or nested repositories have work that does not land with this branch.
+    LeftBehind(&'a BranchName, &'a [RepoPath]),
+    /// What a half-made worktree held has been moved to this folder.
+    MovedAside(&'a Path),
+    /// This branch's worktree is no longer set aside, so it comes back without its ignored files.
+    NoLongerAside(&'a BranchName),
+    /// This worktree, which was removed earlier, is about to be deleted for good.
+    Purging(&'a SetAside),
     /// The merge is being checked out here.
     CheckingOut(&'a Path),
-    /// This build folder is being cloned.
+    /// This build folder or submodule is being cloned.
     Cloning(&'a Path),
-    /// This build folder is left out, for this reason.
+    /// It is left out, for this reason.
     NotCloned(&'a Path, &'a str),
     /// The hook of this name has started.
     CheckStarted(&'a str),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand, ValueEnum};
 
-use super::{Format, HarnessName};
+use super::{CommitArguments, Format, HarnessName};
 
 #[derive(Args)]
 pub(crate) struct StartArguments {
@@ -54,7 +54,7 @@ pub(crate) struct RemoveArguments {
     /// A branch, a worktree's path or a session's id
     #[arg(value_name = "TARGET", required_unless_present = "landed", value_parser = NonEmptyStringValueParser::new())]
     pub(crate) targets: Vec<String>,
-    /// Remove every worktree branch that is safely in its base
+    /// Remove every worktree branch whose work is safely in its base
     #[arg(long, conflicts_with_all = ["targets", "force"])]
     pub(crate) landed: bool,
     /// The base [default: the one recorded for the branch, else the repository's default branch]
@@ -63,9 +63,12 @@ pub(crate) struct RemoveArguments {
     /// Go ahead although commits or files would be lost
     #[arg(long, short)]
     pub(crate) force: bool,
-    /// Do not ask before --landed removes anything. It only ever asks on a terminal
+    /// Do not ask first. With --landed, also take the branches that Towpath did not make
     #[arg(long, short)]
     pub(crate) yes: bool,
+    /// Take sessions whose state cannot be seen from here to have stopped
+    #[arg(long)]
+    pub(crate) assume_stopped: bool,
     /// Say what would be removed and lost, and stop there
     #[arg(long, short = 'n')]
     pub(crate) dry_run: bool,
@@ -127,9 +130,11 @@ pub(crate) struct LandRunArguments {
     /// Check each entry by itself, rather than those that are ready together
     #[arg(long)]
     pub(crate) no_batch: bool,
-    /// Run the repository's hooks even if an entry has changed them
+    #[command(flatten)]
+    pub(crate) commit: CommitArguments,
+    /// Land conflict markers, for files that really hold them
     #[arg(long)]
-    pub(crate) trust_hooks: bool,
+    pub(crate) allow_markers: bool,
     /// Give each run of the checks this long [default: 1800]
     #[arg(long, value_name = "SECONDS", value_parser = super::time::seconds)]
     pub(crate) timeout: Option<NonZeroU32>,

@@ -22,8 +22,8 @@ pub(crate) use fleet::{
 pub(crate) use help::parse;
 pub(crate) use instructions::{HookCommand, InstructionsArguments};
 pub(crate) use landing::{
-    BranchesArguments, MergeArguments, PreviewArguments, SyncArguments, TargetArguments,
-    VerifyArguments,
+    BranchesArguments, CommitArguments, LeftoverArguments, MergeArguments, PreviewArguments,
+    SyncArguments, TargetArguments, VerifyArguments,
 };
 pub(crate) use pulls::{
     DaemonCommand, DaemonRunArguments, InvestigateArguments, ManagerName, NextArguments,

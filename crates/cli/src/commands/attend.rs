@@ -80,12 +80,12 @@ pub(super) fn next(context: &Context, arguments: &NextArguments) -> Result<(), F
         });
     };
     let what = match agent.waiting_for {
-        WaitingFor::Answer => "an answer",
-        WaitingFor::Note => "a note that could not be delivered",
-        _ => "its next prompt",
+        WaitingFor::Answer => "waited for an answer",
+        WaitingFor::Note => "had an undelivered note",
+        _ => "waited for its next prompt",
     };
     let news = format!(
-        "Session {} has waited for {what} since {}",
+        "Session {} has {what} since {}",
         agent.session.short_id,
         when::age_and_time(agent.since, context.viewpoint.now)
     );

@@ -2,14 +2,15 @@ use std::io::{self, IsTerminal};
 
 use towpath::Target;
 use towpath::documents::{Removal, Remove};
-use towpath::merge::{Deleted, Loss};
+use towpath::merge::{Deleted, Loss, SET_ASIDE_DAYS};
 
+use super::landing;
 use super::watcher::Watcher;
 use crate::arguments::RemoveArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::report::outcomes::deletion;
+use crate::report::outcomes::{deletion, displacement};
 use crate::text::printable;
 
 pub(super) fn run(context: &Context, arguments: &RemoveArguments) -> Result<(), Failure> {
@@ -18,55 +19,113 @@ pub(super) fn run(context: &Context, arguments: &RemoveArguments) -> Result<(), 
         target.base.clone_from(&arguments.base);
         target
     };
+    let towpath = landing::towpath(context, arguments.assume_stopped);
     let mut plan = match arguments.landed {
-        true => context.towpath.plan_removal_of_landed(arguments.base.as_deref())?,
-        false => {
-            context.towpath.plan_removal(&Vec::from_iter(arguments.targets.iter().map(target)))?
-        }
+        true => towpath.plan_removal_of_landed(arguments.base.as_deref())?,
+        false => towpath.plan_removal(&Vec::from_iter(arguments.targets.iter().map(target)))?,
     };
     if arguments.dry_run {
-        let line = |removal: &Removal| match &removal.losses[..] {
-            [] => format!("{}: nothing would be lost\n", printable(removal.branch.as_str())),
-            _ => losses(removal).map(|loss| format!("{}\n", printable(&loss))).collect(),
-        };
-        return match &plan.branches[..] {
-            _ if arguments.format.json => output::json(&plan),
-            [] => report(context, &plan),
-            branches => output::text(&String::from_iter(branches.iter().map(line))),
-        };
+        return if arguments.format.json { output::json(&plan) } else { dry_run(context, &plan) };
     }
 
     let can_ask = io::stdin().is_terminal() && !arguments.format.json;
-    let mut kept = Vec::new();
-    let accepts = if arguments.landed {
-        kept.extend(plan.branches.extract_if(.., |removal| !removal.losses.is_empty()));
-        kept.iter().flat_map(losses).for_each(|loss| output::warning(format!("keeping {loss}")));
-        let names =
-            Vec::from_iter(plan.branches.iter().map(|removal| removal.branch.as_str())).join(", ");
-        if can_ask
-            && !arguments.yes
-            && !names.is_empty()
-            && !output::confirm(&format!("Remove {names}, with worktrees?"))
-        {
-            return Err(Failure::new("nothing was removed"));
-        }
-        false
+    let (mut kept, mut accepts) = (Vec::new(), false);
+    if arguments.landed {
+        kept = choose_landed(&mut plan, arguments.yes, can_ask)?;
     } else {
-        accepts_losses(&plan, arguments.force, can_ask)?
-    };
-    let mut done = context.towpath.remove(plan, accepts, &Watcher::new(context));
+        confirm_sessions(&plan, can_ask && !arguments.yes && !arguments.force)?;
+        accepts = accepts_losses(&plan, arguments.force, can_ask)?;
+    }
+    let mut done = towpath.remove(plan, accepts, &Watcher::new(context));
     done.branches.extend(kept);
     if arguments.format.json { output::json(&done) } else { report(context, &done) }?;
 
     let refused = || done.branches.iter().filter(|removal| removal.problem.is_some());
-    let Some(failure) = Failure::of_all(refused().filter_map(|removal| removal.problem.clone()))
+    let Some(mut failure) =
+        Failure::of_all(refused().filter_map(|removal| removal.problem.clone()))
     else {
         return Ok(());
     };
-    Err(match refused().any(is_only_lossy) && !accepts {
-        true => failure.hint("--force removes it all the same; `towpath undo` then brings back all but ignored files"),
-        false => failure,
-    })
+    if refused().any(is_only_lossy) && !accepts {
+        failure = failure.hint(format!(
+            "--force removes it all the same; `towpath undo` then puts all of it back for {SET_ASIDE_DAYS} days"
+        ));
+    }
+    if refused()
+        .flat_map(|removal| &removal.losses)
+        .any(|loss| matches!(loss, Loss::UnseenAgents(_)))
+    {
+        failure = failure.hint(landing::HOW_TO_PASS_UNSEEN);
+    }
+    Err(failure)
+}
+
+fn dry_run(context: &Context, plan: &Remove) -> Result<(), Failure> {
+    if plan.branches.is_empty() {
+        return report(context, plan);
+    }
+    let mut lines = Vec::new();
+    for removal in &plan.branches {
+        lines.extend(losses(removal));
+        if removal.losses.is_empty() {
+            let only = if removal.needs_consent {
+                ", but Towpath did not make it, so it needs a yes"
+            } else {
+                ""
+            };
+            lines.push(format!("{}: nothing would be lost{only}", removal.branch));
+        }
+    }
+    lines.extend(plan.displaced.iter().map(displacement));
+    output::text(&String::from_iter(lines.iter().map(|line| format!("{}\n", printable(line)))))
+}
+
+/// Takes the branches that stay out of the plan, and returns them.
+fn choose_landed(
+    plan: &mut Remove,
+    says_yes: bool,
+    can_ask: bool,
+) -> Result<Vec<Removal>, Failure> {
+    let mut kept =
+        Vec::from_iter(plan.branches.extract_if(.., |removal| !removal.losses.is_empty()));
+    kept.iter().flat_map(losses).for_each(|loss| output::warning(format!("keeping {loss}")));
+    for removal in plan.branches.iter_mut().filter(|removal| removal.needs_consent) {
+        let question =
+            format!("Towpath did not make {}. Remove it too, with its worktree?", removal.branch);
+        removal.needs_consent = !(says_yes || (can_ask && output::confirm(&question)));
+        if removal.needs_consent && !can_ask {
+            output::warning(format!(
+                "keeping {}: Towpath did not make it, so it needs --yes",
+                removal.branch
+            ));
+        }
+    }
+    kept.extend(plan.branches.extract_if(.., |removal| removal.needs_consent));
+    let names =
+        Vec::from_iter(plan.branches.iter().map(|removal| removal.branch.as_str())).join(", ");
+    if can_ask && !says_yes && !names.is_empty() {
+        ask(plan, &format!("Remove {names}, with worktrees?"))?;
+    }
+    Ok(kept)
+}
+
+/// Someone who gives a session's id may mean to delete its conversation.
+fn confirm_sessions(plan: &Remove, asks: bool) -> Result<(), Failure> {
+    for Removal { branch, session, .. } in &plan.branches {
+        let Some(session) = session else { continue };
+        output::warning(format!(
+            "this deletes the branch {branch} and its worktree; the conversation of session {session} stays"
+        ));
+        if asks {
+            ask(plan, &format!("Delete {branch}?"))?;
+        }
+    }
+    Ok(())
+}
+
+fn ask(plan: &Remove, question: &str) -> Result<(), Failure> {
+    plan.displaced.iter().map(displacement).for_each(output::warning);
+    if output::confirm(question) { Ok(()) } else { Err(Failure::new("nothing was removed")) }
 }
 
 fn losses(removal: &Removal) -> impl Iterator<Item = String> {
@@ -84,11 +143,10 @@ fn accepts_losses(plan: &Remove, force: bool, can_ask: bool) -> Result<bool, Fai
         return Ok(false);
     }
     lossy.into_iter().flat_map(losses).for_each(output::warning);
-    if force || output::confirm("Remove all the same?") {
-        Ok(true)
-    } else {
-        Err(Failure::new("nothing was removed"))
+    if !force {
+        ask(plan, &format!("Remove all the same? It can be undone for {SET_ASIDE_DAYS} days."))?;
     }
+    Ok(true)
 }
 
 fn report(context: &Context, done: &Remove) -> Result<(), Failure> {

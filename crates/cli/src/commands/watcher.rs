@@ -9,7 +9,7 @@ use towpath::merge::{Progress, RepoPath, Surroundings};
 use crate::context::Context;
 use crate::interrupt::Interrupt;
 use crate::output;
-use crate::report::progress::{Narrator, News};
+use crate::report::progress::{HookAnswers, Narrator, News};
 
 /// A hook's question is declined after this long.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
@@ -20,6 +20,7 @@ pub(super) struct Watcher<'c> {
     consent: Consent,
     only_warns: bool,
     narrator: Mutex<Narrator>,
+    hook_answers: HookAnswers,
 }
 
 /// Whether hooks that a branch has changed may run.
@@ -28,6 +29,12 @@ pub(super) enum Consent {
     Given,
     Asked,
     Withheld,
+}
+
+impl Consent {
+    pub(super) fn given_or(is_given: bool, otherwise: Self) -> Self {
+        if is_given { Self::Given } else { otherwise }
+    }
 }
 
 impl<'c> Watcher<'c> {
@@ -39,6 +46,7 @@ impl<'c> Watcher<'c> {
             consent: Consent::Withheld,
             only_warns: false,
             narrator: Mutex::default(),
+            hook_answers: HookAnswers::default(),
         }
     }
 
@@ -92,6 +100,8 @@ impl Surroundings for Watcher<'_> {
             output::confirm("Run the hooks as the branch has them?")
         };
         self.consent == Consent::Given
-            || (self.consent == Consent::Asked && io::stdin().is_terminal() && ask())
+            || (self.consent == Consent::Asked
+                && io::stdin().is_terminal()
+                && self.hook_answers.get_or_ask(changed, ask))
     }
 }

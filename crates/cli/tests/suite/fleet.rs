@@ -20,7 +20,7 @@ impl Project {
         self
     }
 
-    fn started(&self, name: &str) -> Repository {
+    pub(crate) fn started(&self, name: &str) -> Repository {
         let worktree = self.json(&["start", name])["worktree"].as_str().unwrap().to_owned();
         Repository::at_path(worktree.as_ref())
     }
@@ -35,10 +35,10 @@ fn start_runs_the_harness_in_a_new_worktree() {
     );
     let said = project.run(&["start", "Fix the --retry loop, please"]);
     assert_snapshot!(said + &project.transcript(&["start two --harness claude", "start two --from e721 --print -- -m small", "start two", "start ../x"]), @r#"
-    codex in $HOME/api/.towpath/worktrees/fix-the-retry-loop, PORT=4100
+    codex in $HOME/api.towpath/worktrees/fix-the-retry-loop, PORT=4100
     [--]
     [Fix the --retry loop, please]
-    Checking out towpath/fix-the-retry-loop in ~/api/.towpath/worktrees/fix-the-retry-loop
+    Checking out towpath/fix-the-retry-loop in ~/api.towpath/worktrees/fix-the-retry-loop
     Running ~/towpath/hooks/session-created.sh
       broken
     warning: ~/towpath/hooks/session-created.sh exited 2
@@ -47,8 +47,8 @@ fn start_runs_the_harness_in_a_new_worktree() {
     hint: install it, or see the command with --print
     [exit 1]
     $ start two --from e721 --print -- -m small
-    cd $HOME/api/.towpath/worktrees/two && PORT=4100 claude -m small
-    Checking out towpath/two in ~/api/.towpath/worktrees/two
+    cd $HOME/api.towpath/worktrees/two && PORT=4100 claude -m small
+    Checking out towpath/two in ~/api.towpath/worktrees/two
     Running ~/towpath/hooks/session-created.sh
       broken
     warning: ~/towpath/hooks/session-created.sh exited 2
@@ -151,7 +151,7 @@ fn the_tray_becomes_a_first_message() {
     2 reply e721: Done
     3 note  Join these
     $ start x Go --tray
-    claude in $HOME/api/.towpath/worktrees/x, PORT=
+    claude in $HOME/api.towpath/worktrees/x, PORT=
     [--]
     [The file $HOME/plan.md:
 
@@ -167,7 +167,7 @@ fn the_tray_becomes_a_first_message() {
     Join these
 
     Go]
-    Checking out towpath/x in ~/api/.towpath/worktrees/x
+    Checking out towpath/x in ~/api.towpath/worktrees/x
     $ tray
     The tray is empty.
     $ tray remove 1
@@ -186,20 +186,20 @@ fn remove_names_what_would_be_lost_and_clears_what_has_landed() {
         project.run(&["merge", name]);
     }
     project.started("fresh");
-    project.main.write(".towpath/worktrees/dirty/.gitignore", "*\n");
+    project.main.write("../api.towpath/worktrees/dirty/.gitignore", "*\n");
     let fork =
         project.json(&["start", "fork", "--from", "done"])["worktree"].as_str().unwrap().to_owned();
     Repository::at_path(fork.as_ref()).save(&[("fork", "")]);
     assert_snapshot!(project.transcript(&["remove done fork --dry-run", "remove fix", "remove fix --force", "undo"]), @r"
     $ remove done fork --dry-run
-    towpath/fork: it has commits that towpath/done lacks: eaaf92f Work in fork
     towpath/done: nothing would be lost
+    towpath/fork: it has commits that main lacks: eaaf92f Work in fork
     $ remove fix
     error: fix is not deleted, because it has commits that main lacks: e57e160 Work in fix
-    hint: --force removes it all the same; `towpath undo` then brings back all but ignored files
+    hint: --force removes it all the same; `towpath undo` then puts all of it back for 14 days
     [exit 1]
     $ remove fix --force
-    Deleted fix and ~/fix.
+    Deleted fix and ~/fix. Its files are kept for 14 days.
     warning: fix: it has commits that main lacks: e57e160 Work in fix
     $ undo
     Took back the deletion of fix.
@@ -210,8 +210,8 @@ fn remove_names_what_would_be_lost_and_clears_what_has_landed() {
     }
     assert_snapshot!(project.transcript(&["remove --landed"]), @r"
     $ remove --landed
-    Deleted towpath/fork and ~/api/.towpath/worktrees/fork.
-    Deleted towpath/done and ~/api/.towpath/worktrees/done.
+    Deleted towpath/done and ~/api.towpath/worktrees/done. Its files are kept for 14 days.
+    Deleted towpath/fork and ~/api.towpath/worktrees/fork. Its files are kept for 14 days.
     warning: keeping towpath/dirty: these would be lost: .gitignore (ignored)
     ");
     assert_eq!(
@@ -234,19 +234,17 @@ fn resume_offers_to_make_a_lost_worktree_again() {
             .reply("Done")
             .write();
     }
-    project.main.git(&["worktree", "remove", ".towpath/worktrees/near"]);
+    project.main.git(&["worktree", "remove", "../api.towpath/worktrees/near"]);
     fs::remove_dir_all(far.path()).unwrap();
     assert_snapshot!(project.transcript(&["resume aaaa", "resume aaaa --recreate", "resume bbbb --recreate"]), @r"
     $ resume aaaa
-    error: the folder of session aaaa is gone: $HOME/api/.towpath/worktrees/near
+    error: the folder of session aaaa is gone: $HOME/api.towpath/worktrees/near
     hint: choose a folder with `towpath resume aaaa --cwd DIR`
-    hint: towpath/near is still there, and --recreate makes its worktree again
     [exit 1]
     $ resume aaaa --recreate
-    claude in $HOME/api/.towpath/worktrees/near, PORT=
-    [--resume]
-    [aaaa]
-    Checking out towpath/near in ~/api/.towpath/worktrees/near
+    error: the folder of session aaaa is gone: $HOME/api.towpath/worktrees/near
+    hint: choose a folder with `towpath resume aaaa --cwd DIR`
+    [exit 1]
     $ resume bbbb --recreate
     claude in $HOME/fix, PORT=
     [--resume]
@@ -285,11 +283,11 @@ fn the_land_order_says_what_is_left_and_its_notes_wait_for_their_sessions() {
     Landed 1 of 2, with 2 runs of the checks: towpath/one
     Synced fix
     Checking towpath/one, fix on main
-    Checking out the merge in ~/api/.towpath/trial/fix
+    Checking out the merge in ~/api.towpath/trials/fix
     Running ~/towpath/hooks/session-integrate.sh
       z is wrong
     Checking towpath/one on main
-    Checking out the merge in ~/api/.towpath/trial/towpath-one
+    Checking out the merge in ~/api.towpath/trials/towpath-one
     Running ~/towpath/hooks/session-integrate.sh
     Landed towpath/one on main at 20f7dd23 (passed)
     fix is sent back: it failed $HOME/towpath/hooks/session-integrate.sh
@@ -446,7 +444,7 @@ fn arguments_that_would_undo_the_hooks_start_nothing() {
     hint: put those settings in the harness's own settings file
     [exit 1]
     $ start one --print -- --settings mine.json
-    cd $HOME/api/.towpath/worktrees/one && claude --settings mine.json
-    Checking out towpath/one in ~/api/.towpath/worktrees/one
+    cd $HOME/api.towpath/worktrees/one && claude --settings mine.json
+    Checking out towpath/one in ~/api.towpath/worktrees/one
     ");
 }

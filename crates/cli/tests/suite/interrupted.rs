@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::landing::Project;
 
 /// A project with leftovers on its branch, and work of the user's in the base's checkout.
-fn project() -> Project {
+pub(crate) fn project() -> Project {
     let project = Project::new();
     project.fix.write("b", "only staged\n").git(&["add", "b"]);
     project.fix.write("b", "left over\n");
@@ -37,12 +37,12 @@ impl Project {
         self.wrapped(arguments, &script).output().unwrap().status.signal() == Some(9)
     }
 
-    fn assert_users_work_is_intact(&self, context: &str) {
+    pub(crate) fn assert_users_work_is_intact(&self, context: &str) {
         let found = [self.main.status(), self.main.read("c"), self.main.git(&["show", ":c"])];
         assert_eq!(found, ["MM c", "and edited\n", "staged"], "{context}");
     }
 
-    fn has_landed_everything(&self) -> bool {
+    pub(crate) fn has_landed_everything(&self) -> bool {
         self.main.read("b") == "left over\n"
             && self.main.git(&["log", "--patch", "--", "b"]).contains("+only staged")
     }
@@ -88,7 +88,7 @@ fn a_merge_and_its_deletion_recover_from_a_kill_at_each_step() {
     for news in [
         "landing of fix has been rolled back",
         "landing of fix has been finished",
-        "deletion of fix has been rolled back",
+        "commit on fix has been finished",
         "deletion of fix has been finished",
     ] {
         assert!(said.contains(news), "{news}: {said}");
@@ -182,7 +182,7 @@ fn a_landing_that_is_killed_with_git_in_the_middle_of_the_checkout_is_finished()
 fn a_trial_goes_on_ctrl_c_and_after_a_kill_with_the_next_verify() {
     let project = project();
     let has_trial = || {
-        project.main.path().join(".towpath").exists()
+        project.world.home.path().join("api.towpath").exists()
             || project.main.git(&["worktree", "list"]).contains("trial")
     };
     let verify = |hook: &str| {
@@ -274,5 +274,7 @@ fn a_land_order_that_is_killed_in_a_check_lands_nothing_and_leaves_no_trial() {
     assert_eq!(project.command(&["land", "run"]).output().unwrap().status.signal(), Some(9));
     assert_eq!(project.main.read("a"), "a\n");
     assert!(project.run(&["land", "run"]).starts_with("Landed 1 of 1, with 1 run"));
-    assert!(project.has_landed_everything() && !project.main.path().join(".towpath").exists());
+    assert!(
+        project.has_landed_everything() && !project.world.home.path().join("api.towpath").exists()
+    );
 }

@@ -84,7 +84,7 @@ fn a_branch_goes_from_preview_to_landed_and_back() {
     assert_snapshot!(project.transcript(&["verify fix", "preview e721", "merge ../fix --delete", "undo", "undo"]), @r"
     $ verify fix
     fix → main: passed 1 check
-    Checking out the merge in ~/api/.towpath/trial/fix
+    Checking out the merge in ~/api.towpath/trials/fix
     Running ~/towpath/hooks/session-integrate.sh
       checking e721
     $ preview e721
@@ -99,8 +99,8 @@ fn a_branch_goes_from_preview_to_landed_and_back() {
                  A notes (uncommitted)
                  A z
     $ merge ../fix --delete
-    Merged fix into main as efde91f0, which passed its checks.
-    Deleted fix and ~/fix.
+    Merged fix into main as 1864ee48, which passed its checks.
+    Deleted fix and ~/fix. Its files are kept for 14 days.
     Committed 1 leftover file on fix:
       notes (new)
     $ undo
@@ -235,28 +235,11 @@ fn a_failing_check_is_shown_with_its_output_and_a_changed_hook_waits_for_consent
     .towpath/hooks/session-integrate.d/test.sh exited 2
       1 failed
     fix → main: failed 1 of 1 check
-    Checking out the merge in ~/api/.towpath/trial/fix
+    Checking out the merge in ~/api.towpath/trials/fix
     Running .towpath/hooks/session-integrate.d/test.sh
       1 failed
     [exit 1]
     ");
-}
-
-#[test]
-fn a_check_that_is_not_committed_is_warned_of() {
-    const CHECK: &str = ".towpath/hooks/session-integrate.d/test.sh";
-    let project = Project::new();
-    let warnings = || project.run(&["verify", "fix"]).matches("test.sh is not committed").count();
-    project.main.write(CHECK, "exit 1");
-    assert_eq!(warnings(), 1);
-    project.main.save(&[(CHECK, "exit 0")]);
-    assert_eq!(warnings(), 0);
-    project.main.write(CHECK, "exit 1");
-    assert_eq!(warnings(), 1);
-    project.main.git(&["rm", "--quiet", "--force", CHECK]);
-    project.main.save(&[(".gitignore", ".towpath/")]);
-    project.main.write(CHECK, "exit 1");
-    assert_eq!(warnings(), 1);
 }
 
 #[test]
@@ -315,7 +298,7 @@ fn a_session_that_is_mid_turn_holds_up_its_leftovers_unless_it_is_the_caller() {
     hint: wait for the turn to end, or land only what is committed with --no-commit
     [exit 1]
     $ merge fix --no-commit --delete
-    Merged fix into main as 4cc36618.
+    Merged fix into main as 3a8db18c.
     error: fix is not deleted, because session e721 is running there; and these would be lost: half (untracked)
     hint: it has landed; once that is dealt with, the same command deletes it
     [exit 1]

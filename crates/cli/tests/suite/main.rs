@@ -5,11 +5,14 @@ mod contract;
 mod daemon;
 mod finding;
 mod fleet;
+mod guards;
 mod hook;
 mod instructions;
 mod interrupted;
 mod investigate;
 mod keeping;
+#[cfg(target_os = "linux")]
+mod kills;
 mod landing;
 mod pulls;
 mod resume;

@@ -221,10 +221,12 @@ impl<'a> Workspaces<'a> {
         {
             return index;
         }
-        let repository = if let State::There(checkout) = &state {
-            Some(checkout.repository.clone())
-        } else {
-            None
+        let repository = match &state {
+            State::There(checkout) => Some(checkout.repository.clone()),
+            _ => match project_beside(root).map(|project| self.repositories.locate(&project)) {
+                Some(Located::In(project)) => Some(project.repository.clone()),
+                _ => None,
+            },
         };
         let was_checkout = !matches!(state, State::Gone) || is_among_worktrees(root);
         self.list.push(Workspace {
@@ -246,6 +248,12 @@ fn ancestors(folder: &Path) -> impl Iterator<Item = &Path> {
     [folder]
         .into_iter()
         .chain(text.rmatch_indices('/').map(|(slash, _)| Path::new(&text[..slash.max(1)])))
+}
+
+/// Towpath makes the worktrees of `PROJECT` in `PROJECT.towpath/worktrees`.
+fn project_beside(worktree: &Path) -> Option<PathBuf> {
+    let side_folder = worktree.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?;
+    side_folder.to_str()?.strip_suffix(".towpath").map(Into::into)
 }
 
 /// Whether a folder is where agents and people usually put a worktree.

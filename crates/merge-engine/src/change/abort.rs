@@ -2,10 +2,12 @@
 
 use std::fs;
 
-use super::half_written::DIFF_INDEX;
+use super::journal::{Journal, Pending};
 use super::{SyncOutcome, Synced, Turn};
-use crate::repository::{Change, with_unlisted};
-use crate::{Blocker, BranchName, EditKind, Error, Progress, Repository, Request, Surroundings};
+use crate::repository::{Change, DIFF_INDEX, Leftovers, with_unlisted};
+use crate::{
+    Blocker, BranchName, EditKind, Error, GateOptions, Progress, Repository, Request, Surroundings,
+};
 
 impl Repository {
     /// Waits like [`sync`](Self::sync), and closes the merge that it left open. Work on other files
@@ -21,7 +23,7 @@ impl Repository {
 
 impl Turn<'_> {
     fn abort(&self, branch: &BranchName) -> Result<Synced, Error> {
-        let (repository, layout) = (self.repository, self.repository.layout()?);
+        let (repository, layout) = (self.repository, self.layout()?);
         let branch = layout.find(branch)?;
         let open = layout.checkout(&branch).zip(self.journal()?.open_syncs.remove(&branch)).filter(
             |(worktree, open)| {
@@ -32,7 +34,8 @@ impl Turn<'_> {
         let Some((worktree, open)) = open else { return Err(Error::NoSync { branch }) };
         let (checkout, tip) = (&worktree.path, &layout.tip(&branch).id);
 
-        let dirt = repository.dirt(checkout)?;
+        let leftovers = repository.leftovers(&layout, worktree, None, &GateOptions::default())?;
+        let dirt = &leftovers.dirt;
         let back = repository.diff(&open.tree, tip)?;
         let untracked = dirt.edits.iter().filter(|edit| edit.kind == EditKind::Untracked);
         let mut ignored = with_unlisted(checkout, &back, untracked.cloned().collect());
@@ -40,9 +43,15 @@ impl Turn<'_> {
         let merged = Change::paths(&back);
         Error::unless_clear(Vec::from_iter(Blocker::if_overwritten(&branch, &merged, &ignored)))?;
 
-        let as_it_is = repository.snapshot(worktree, tip, &dirt)?;
-        let has_work = as_it_is.tree != open.tree || dirt.has_version_only_staged;
-        let saved_as = has_work.then(|| repository.save(&as_it_is.id)).transpose()?;
+        // The abort deletes the merge's own files, so none of those is left out of what is saved.
+        let mut held_back = leftovers.held_back.clone();
+        held_back.retain(|held| {
+            !merged.iter().any(|path| path.as_path().starts_with(held.path.as_path()))
+        });
+        let as_it_is =
+            repository.snapshot(worktree, tip, &Leftovers::new(dirt.clone(), held_back))?;
+        let has_work = as_it_is.tree != open.tree || !dirt.only_staged.is_empty();
+        let saved_as = has_work.then(|| self.save(&as_it_is.id)).transpose()?;
         saved_as.iter().for_each(|name| self.surroundings.report(Progress::Saved(name)));
 
         // An abort deletes whatever is staged, so what is no part of the merge is unstaged meanwhile.
@@ -51,12 +60,12 @@ impl Turn<'_> {
         unrelated.retain(|change| {
             !merged.contains(&change.path) && !dirt.unmerged.contains(&change.path)
         });
-        self.set_index(checkout, unrelated.iter().map(|change| (change, &change.old)))?;
-        let git = |arguments: &[&str]| self.writing(repository.git_in(checkout, arguments));
-        let aborted = git(&["update-index", "-q", "--unmerged", "--refresh"])?
-            .maybe()
-            .and_then(|_| git(&["merge", "--abort"])?.done());
-        self.set_index(checkout, unrelated.iter().map(|change| (change, &change.new)))?;
+        self.begin(Pending::Abort { branch: branch.clone() })?;
+        self.set_index(checkout, unrelated.iter().map(Change::reversed).collect())?;
+        let abort = || self.writing(repository.git_in(checkout, &["merge", "--abort"]))?.done();
+        let aborted = self.refresh_index(checkout).and_then(|()| abort());
+        self.set_index(checkout, unrelated)?;
+        self.note(Journal::conclude)?;
         aborted?;
         self.note(|journal| drop(journal.open_syncs.remove(&branch)))?;
         Ok(Synced {

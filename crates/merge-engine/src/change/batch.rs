@@ -1,6 +1,7 @@
 //! The changes that the land order makes. None of them waits for an agent.
 
 use super::journal::{Move, Purpose};
+use crate::gate::Occasion;
 use crate::repository::{Commit, Layout};
 use crate::{Blocker, BranchName, Error, ObjectId, Repository, Request, Surroundings, Synced};
 
@@ -28,12 +29,12 @@ impl Repository {
         surroundings: &dyn Surroundings,
     ) -> Result<Synced, Error> {
         self.in_turn(surroundings, |turn| {
-            let layout = self.layout()?;
+            let layout = turn.layout()?;
             let worktree = layout.checkout(&request.branch);
             Error::unless_clear(Vec::from_iter(
                 worktree.and_then(|own| Blocker::if_mid_turn(&own.path, surroundings)),
             ))?;
-            turn.sync(request)
+            turn.sync(&layout, request, Occasion::LandRun)
         })
     }
 
@@ -48,27 +49,14 @@ impl Repository {
     ) -> Result<(), Error> {
         let (landed, others) = branches.split_last().expect("an empty batch is never landed");
         self.in_turn(surroundings, |turn| {
-            let layout = self.layout()?;
+            let layout = turn.layout()?;
             Error::unless_clear(Vec::from_iter(layout.mid_turn_on_base(base, surroundings)))?;
-            let checkout = layout.checkout(base).map(|own| own.path.clone());
-            if let Some(checkout) = &checkout {
-                let dirt = self.dirt(checkout)?;
-                let obstacles =
-                    self.obstacles(base, checkout, &self.diff(from, &to.id)?, &dirt.edits)?;
-                Error::unless_clear(
-                    obstacles.into_iter().chain(dirt.conflict(checkout)).collect(),
-                )?;
-            }
             let holders = self.refs_containing(&to.id)?;
             let purpose =
                 Purpose::Landing { landed: landed.clone(), others: others.to_vec(), holders };
-            turn.perform(&Move {
-                branch: base.clone(),
-                checkout,
-                from: from.clone(),
-                to: to.id.clone(),
-                purpose,
-            })
+            let step = Move::new(&layout, base, from, &to.id, purpose);
+            turn.expect_room(&step)?;
+            turn.move_base(&layout, &step)
         })
     }
 }

@@ -1,21 +1,25 @@
 //! Making a session's branch and worktree.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_session_model::lossy_path;
 
 use super::Turn;
-use crate::heavy::{self, Purpose};
+use super::check_out::is_free;
+use super::journal::{Creation, Journal, Pending};
+use crate::build_folders::{self, Purpose};
 use crate::hooks::{Event, Topic};
 use crate::names::SESSION_PREFIX;
-use crate::repository::Layout;
-use crate::{AgentIds, BranchName, Check, Error, Progress, Repository, Request, Surroundings};
+use crate::repository::{Layout, NAME_FILE, real_path};
+use crate::{AgentIds, BranchName, Check, Error, Repository, Request, Surroundings};
 
-pub(super) const WORKTREES: &str = ".towpath/worktrees";
 const NAME_BYTES: usize = 100;
+/// This is in a worktree's git folder until it is ready for its agent, and is locked while it is prepared.
+const UNFINISHED_FILE: &str = "towpath-unfinished";
 
 /// The branch and worktree to make.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,13 +32,22 @@ pub struct NewWorktree {
     /// The branch to start from and to land on. The default is the repository's default branch.
     pub base: Option<BranchName>,
     /// The folder to make it in, from the main checkout. `{project}` is the name of that checkout.
+    /// If this is empty, it is `PROJECT.towpath/worktrees` beside the checkout.
     pub parent: String,
+    /// Ignored files at the top of the main checkout that it gets a copy of, such as personal instructions.
+    pub local_files: Vec<String>,
 }
 
 impl NewWorktree {
-    /// One of this name in `.towpath/worktrees`, where a harness that trusts the project trusts it too.
+    /// One of this name, from the default branch and in the default place.
     pub fn named(name: impl Into<String>) -> Self {
-        Self { name: name.into(), may_number: false, base: None, parent: WORKTREES.to_owned() }
+        Self {
+            name: name.into(),
+            may_number: false,
+            base: None,
+            parent: String::new(),
+            local_files: Vec::new(),
+        }
     }
 }
 
@@ -56,16 +69,33 @@ pub struct Created {
     pub values: BTreeMap<String, String>,
 }
 
+/// A worktree that is checked out, and the claim to prepare it.
+struct Unfinished {
+    branch: BranchName,
+    folder: PathBuf,
+    mark: PathBuf,
+    _claim: File,
+}
+
+impl Unfinished {
+    /// None if it is ready, or if someone else is preparing it.
+    fn claim(repository: &Repository, branch: &BranchName, folder: &Path) -> Option<Self> {
+        let mark = repository.git_folder_of(folder)?.join(UNFINISHED_FILE);
+        let claim = File::open(&mark).ok().filter(|claim| claim.try_lock().is_ok())?;
+        Some(Self { branch: branch.clone(), folder: folder.to_owned(), mark, _claim: claim })
+    }
+}
+
 impl Repository {
-    /// Makes a branch with its base recorded, and a worktree with the base's build folders, and runs
-    /// the `session-created` hooks there.
+    /// Makes a branch with its base recorded, and a worktree with the base's submodules, git hooks and
+    /// build folders, and runs the `session-created` hooks there. One that was cut off is finished.
     pub fn create(
         &self,
         new: &NewWorktree,
         surroundings: &dyn Surroundings,
     ) -> Result<Created, Error> {
-        let (branch, worktree) = self.in_turn(surroundings, |turn| turn.create(new))?;
-        self.furnish(branch, worktree, surroundings)
+        let unfinished = self.in_turn(surroundings, |turn| turn.create(new))?;
+        self.furnish(unfinished, &new.local_files, surroundings)
     }
 
     /// Checks a branch out again in the folder that its worktree was in, and prepares it as
@@ -76,8 +106,9 @@ impl Repository {
         folder: &Path,
         surroundings: &dyn Surroundings,
     ) -> Result<Created, Error> {
-        let branch = self.in_turn(surroundings, |turn| {
-            let layout = self.layout()?;
+        let folder = real_path(folder);
+        let unfinished = self.in_turn(surroundings, |turn| {
+            let layout = turn.layout()?;
             let branch = layout.find(branch)?;
             if let Some(other) = layout.checkouts(&branch).find(|own| own.path != folder) {
                 return Err(Error::CheckedOut {
@@ -85,63 +116,89 @@ impl Repository {
                     checkout: other.path.clone(),
                 });
             }
-            turn.check_out(&layout, &branch, folder).map(|()| branch)
+            if let Some(unfinished) = Unfinished::claim(self, &branch, &folder) {
+                return Ok(unfinished);
+            }
+            if !is_free(&folder) {
+                return Err(Error::Taken { branch, taken: folder.display().to_string() });
+            }
+            turn.make(&layout, &Creation { branch, folder, start: None }, None)
         })?;
-        self.furnish(branch, folder.to_owned(), surroundings)
+        self.furnish(unfinished, &[], surroundings)
     }
 
-    /// This takes long, so other changes go on meanwhile.
+    /// This takes long, so other changes go on meanwhile. What is already there is passed over.
     fn furnish(
         &self,
-        branch: BranchName,
-        worktree: PathBuf,
+        unfinished: Unfinished,
+        local_files: &[String],
         surroundings: &dyn Surroundings,
     ) -> Result<Created, Error> {
-        let layout = self.layout()?;
+        let (layout, Unfinished { branch, folder, mark, .. }) = (self.layout()?, &unfinished);
         let base = layout.resolve(&Request::new(branch.clone())).ok().map(|(_, base)| base);
-        let main = || layout.worktrees.iter().find(|own| own.is_main && !own.is_missing);
-        if let Some(source) = base.as_ref().and_then(|base| layout.checkout(base)).or_else(main) {
-            heavy::clone_folders(self, &source.path, &worktree, Purpose::Session, surroundings)?;
+        self.fill_submodules(folder, &layout.checkouts_from(&Vec::from_iter(&base)), surroundings)?;
+        if let Some(source) =
+            base.as_ref().and_then(|base| layout.checkout(base)).or(layout.main_checkout())
+        {
+            let mut also = Vec::from_iter(
+                local_files.iter().map(Path::new).filter(|file| source.path.join(file).is_file()),
+            );
+            also.extend(layout.git_hooks.place());
+            build_folders::clone_folders(
+                self,
+                &source.path,
+                folder,
+                Purpose::Session { also: &also },
+                surroundings,
+            )?;
         }
-        let topic = Topic { branch: &branch, base: base.as_ref(), worktree: Some(&worktree) };
+        if surroundings.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let topic = Topic { branch, base: base.as_ref(), worktree: Some(folder) };
         let (hooks, values) =
             self.run_lifecycle(&layout, Event::Created, topic, &AgentIds::default(), surroundings)?;
-        Ok(Created { branch, base, worktree, hooks, values })
+        fs::remove_file(mark).map_err(Error::at(mark))?;
+        Ok(Created { branch: branch.clone(), base, worktree: folder.clone(), hooks, values })
     }
 }
 
 impl Turn<'_> {
-    fn create(&self, new: &NewWorktree) -> Result<(BranchName, PathBuf), Error> {
-        let (repository, layout) = (self.repository, self.repository.layout()?);
+    fn create(&self, new: &NewWorktree) -> Result<Unfinished, Error> {
+        let (repository, layout) = (self.repository, self.layout()?);
         let base = new
             .base
             .as_ref()
             .map_or_else(|| layout.default_branch(), |base| layout.find_base(base))?;
-        let (branch, folder) = self.choose_place(&layout, new)?;
-        let (git, tip) =
-            (|arguments: &[&str]| self.writing(repository.git(arguments)), &layout.tip(&base).id);
-        // An entry may have outlived an earlier branch of this name.
-        repository.strike_from_order(std::slice::from_ref(&branch))?;
-        // The base comes first, so that a fork which is cut off is never taken to land on the default branch.
-        git(&["config", "--local", &format!("branch.{branch}.towpathBase"), base.as_str()])?
-            .done()?;
-        let made = git(&["branch", "--no-track", branch.as_str(), tip.as_str()])?
-            .done()
-            .and_then(|()| self.check_out(&layout, &branch, &folder));
-        if made.is_err() && !folder.exists() {
-            git(&["update-ref", "-d", &branch.full(), tip.as_str()])?.answer()?;
-            git(&["config", "--local", "--remove-section", &format!("branch.{branch}")])?
-                .answer()?;
+        let (name, parent) =
+            (self.plain_name(&new.name)?, self.parent_folder(&layout, &new.parent));
+        let numbered =
+            (2..).take_while(|_| new.may_number).map(|number| format!("{name}-{number}"));
+        for name in [name.to_owned()].into_iter().chain(numbered) {
+            let branch = BranchName::of_session(&name);
+            let folder = parent.join(branch.folder_name());
+            let is_same = layout.checkout(&branch).is_some_and(|own| own.path == folder)
+                && layout.recorded_bases.get(&branch) == Some(&base);
+            if is_same && let Some(unfinished) = Unfinished::claim(repository, &branch, &folder) {
+                return Ok(unfinished);
+            }
+            let is_taken = layout.find(&name.into()).is_ok()
+                || layout.has_branch_around(&branch)
+                || folder.symlink_metadata().is_ok()
+                || layout.worktrees.iter().any(|own| own.path == folder)
+                || repository.has_branch(&branch)?;
+            if !is_taken {
+                // An entry may have outlived an earlier branch of this name.
+                repository.strike_from_order(std::slice::from_ref(&branch))?;
+                let start = Some(layout.tip(&base).id.clone());
+                return self.make(&layout, &Creation { branch, folder, start }, Some(&base));
+            }
         }
-        made.map(|()| (branch, folder))
+        Err(Error::NameInUse { name: name.to_owned() })
     }
 
-    fn choose_place(
-        &self,
-        layout: &Layout,
-        new: &NewWorktree,
-    ) -> Result<(BranchName, PathBuf), Error> {
-        let name = new.name.strip_prefix(SESSION_PREFIX).unwrap_or(&new.name);
+    fn plain_name<'n>(&self, given: &'n str) -> Result<&'n str, Error> {
+        let name = given.strip_prefix(SESSION_PREFIX).unwrap_or(given);
         let is_plain = name.len() <= NAME_BYTES
             && name.starts_with(char::is_alphanumeric)
             && name
@@ -149,62 +206,67 @@ impl Turn<'_> {
                 .all(|character| character.is_alphanumeric() || "-_./".contains(character));
         let full = BranchName::of_session(name).full();
         if !is_plain || self.repository.git(&["check-ref-format", &full]).maybe()?.is_none() {
-            return Err(Error::BadName { name: new.name.clone() });
+            return Err(Error::BadName { name: given.to_owned() });
+        }
+        Ok(name)
+    }
+
+    fn parent_folder(&self, layout: &Layout, chosen: &str) -> PathBuf {
+        if chosen.is_empty() {
+            return self.repository.worktrees_folder(layout);
         }
         let project = self.repository.project_folder(layout);
-        let parent = new
-            .parent
-            .replace("{project}", &project.file_name().unwrap_or_default().to_string_lossy());
-        let parent = without_dots(&project.join(parent));
-        let place =
-            |name: String| (BranchName::of_session(&name), parent.join(name.replace('/', "-")));
-        let is_free = |(branch, folder): &(BranchName, PathBuf)| {
-            [branch, &branch.session_name().into()].iter().all(|name| layout.find(name).is_err())
-                && !layout.has_branch_around(branch)
-                && folder.symlink_metadata().is_err()
-                && layout.worktrees.iter().all(|own| own.path != *folder)
-        };
-        let numbered =
-            (2..).take_while(|_| new.may_number).map(|number| format!("{name}-{number}"));
-        let mut places = [name.to_owned()].into_iter().chain(numbered).map(place);
-        places.find(is_free).ok_or_else(|| Error::NameInUse { name: name.to_owned() })
+        real_path(&project.join(
+            chosen.replace("{project}", &project.file_name().unwrap_or_default().to_string_lossy()),
+        ))
     }
 
-    fn check_out(&self, layout: &Layout, branch: &BranchName, folder: &Path) -> Result<(), Error> {
-        let repository = self.repository;
-        if let Ok(inside) = folder.strip_prefix(repository.project_folder(layout)) {
-            repository.exclude(if inside.starts_with(WORKTREES) {
-                WORKTREES.as_ref()
-            } else {
-                inside
-            })?;
-        }
-        self.surroundings.report(Progress::MakingWorktree(branch, folder));
-        // This takes the place of git's record of a worktree that was in the same folder, and is gone.
-        let force = layout.checkouts(branch).any(|own| own.is_missing).then_some("--force");
-        let add = repository.git(&["worktree", "add", "--quiet"]).args(force).arg("--").arg(folder);
-        let (was_there, added) =
-            (folder.join(".git").exists(), self.writing(add.arg(branch.as_str()))?.done());
-        match added {
-            // Git takes back a checkout that fails, and keeps one whose `post-checkout` hook does.
-            Err(error) if !was_there && folder.join(".git").exists() => {
-                self.surroundings
-                    .report(Progress::GitSaid(&format!("the post-checkout hook failed: {error}")));
-                Ok(())
+    fn make(
+        &self,
+        layout: &Layout,
+        creation: &Creation,
+        base: Option<&BranchName>,
+    ) -> Result<Unfinished, Error> {
+        let Creation { branch, folder, start } = creation;
+        self.begin(Pending::Creation(creation.clone()))?;
+        if let Some((base, start)) = base.zip(start.as_ref()) {
+            let make = ["branch", "--no-track", "--create-reflog", branch.as_str(), start.as_str()];
+            // If this fails, any branch of that name is someone else's.
+            if let Err(error) = self.writing(self.repository.git(&make))?.done() {
+                return self.note(Journal::abandon).and(Err(error));
             }
-            added => added,
+            self.record_base(branch, base)?;
         }
+        let checked_out = self.check_out(layout, branch, folder, None);
+        self.settle_creation(creation)?;
+        self.note(Journal::conclude).and(checked_out)?;
+        Unfinished::claim(self.repository, branch, folder)
+            .ok_or_else(|| Error::Raced { branch: branch.clone() })
     }
-}
 
-/// The path as git will list it, although its end is not there yet.
-fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut real, part| {
-        if part == Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(part);
+    /// Whether the worktree was made. If not, nothing is left of it, or of a branch that was made for it.
+    pub(super) fn settle_creation(
+        &self,
+        Creation { branch, folder, start }: &Creation,
+    ) -> Result<bool, Error> {
+        self.clear_locks_of(branch)?;
+        if let Some(git_folder) =
+            self.repository.git_folder_of(folder).filter(|_| self.is_whole_worktree(folder))
+        {
+            for (name, text) in [(NAME_FILE, branch.as_str()), (UNFINISHED_FILE, "")] {
+                fs::write(git_folder.join(name), text).map_err(Error::at(&git_folder))?;
+            }
+            return Ok(true);
         }
-        real.canonicalize().unwrap_or(real)
-    })
+        self.clear_half_made(branch, folder)?;
+        let is_untouched = |start: &&_| {
+            self.repository.tip(branch).is_ok_and(|tip| tip.is_none_or(|tip| tip == **start))
+        };
+        if let Some(start) = start.as_ref().filter(is_untouched)
+            && self.layout()?.checkouts(branch).next().is_none()
+        {
+            self.delete_branch(branch, start)?;
+        }
+        Ok(false)
+    }
 }

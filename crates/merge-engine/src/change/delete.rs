@@ -7,10 +7,12 @@ use serde::Serialize;
 use towpath_session_model::lossy_optional_path;
 
 use super::journal::{Deletion, Journal, Pending};
-use super::{Loss, Turn};
+use super::{Loss, Turn, trace};
 use crate::git::fields;
 use crate::hooks::{Event, Topic};
-use crate::{AgentIds, BranchName, Error, ObjectId, Repository, Request, Surroundings};
+use crate::{
+    AgentIds, BranchName, Edit, Error, GateOptions, ObjectId, Repository, Request, Surroundings,
+};
 
 /// A branch that is gone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -23,21 +25,46 @@ pub struct Deleted {
     /// Its worktree, which is gone too.
     #[serde(serialize_with = "lossy_optional_path")]
     pub worktree: Option<PathBuf>,
-    /// A commit of what was uncommitted there and not ignored, if anything was.
+    /// Where that worktree's files are kept for [`SET_ASIDE_DAYS`](crate::SET_ASIDE_DAYS) days.
+    #[serde(serialize_with = "lossy_optional_path")]
+    pub set_aside: Option<PathBuf>,
+    /// A commit of what was uncommitted there, and neither ignored nor held back, if anything was.
     pub leftovers: Option<ObjectId>,
 }
 
 impl Repository {
     /// Runs the `session-deleted` hooks, and removes a branch and its worktree, unless there are
-    /// [`losses`](Self::losses) other than the `accepted` ones. [`undo`](Self::undo) brings back all
-    /// but ignored files and nested repositories.
+    /// [`losses`](Self::losses) other than the `accepted` ones. The worktree is set aside whole, and
+    /// [`undo`](Self::undo) puts it back.
     pub fn remove(
         &self,
         request: &Request,
         accepted: &[Loss],
         surroundings: &dyn Surroundings,
     ) -> Result<Deleted, Error> {
-        self.in_turn(surroundings, |turn| turn.delete(request, accepted, false))
+        self.in_turn(surroundings, |turn| match turn.finished_deletion_of(&request.branch) {
+            Some(deletion) => Ok(self.deleted(deletion)),
+            None => turn.delete(request, accepted, false),
+        })
+    }
+
+    /// The branch of a deletion that is under way or was cut off, and is past turning back.
+    pub(crate) fn branch_being_deleted(&self) -> Option<BranchName> {
+        let Pending::Deletion { deletion, .. } = self.peek_at_journal().pending? else {
+            return None;
+        };
+        deletion.worktree.is_none_or(|folder| !folder.exists()).then_some(deletion.branch)
+    }
+
+    pub(super) fn deleted(&self, deletion: &Deletion) -> Deleted {
+        let Deletion { branch, tip, worktree, leftovers, aside, .. } = deletion.clone();
+        Deleted {
+            branch,
+            tip,
+            worktree,
+            set_aside: aside.and_then(|id| self.aside_files(&id)),
+            leftovers,
+        }
     }
 }
 
@@ -48,7 +75,7 @@ impl Turn<'_> {
         accepted: &[Loss],
         follows_landing: bool,
     ) -> Result<Deleted, Error> {
-        let (repository, layout) = (self.repository, self.repository.layout()?);
+        let (repository, layout) = (self.repository, self.layout()?);
         let (branch, base) = layout.resolve(request)?;
         self.expect_only(request, accepted)?;
         let checkout = layout.checkout(&branch);
@@ -68,36 +95,52 @@ impl Turn<'_> {
             self.expect_only(request, accepted)?;
         }
 
+        // The commit outlives the worktree that is set aside.
         let (tip, mut leftovers) = (layout.tip(&branch).id.clone(), None);
-        if let Some(checkout) =
-            checkout.filter(|_| accepted.iter().any(|loss| matches!(loss, Loss::Files(_))))
-        {
-            leftovers = Some(repository.full_snapshot(checkout, &tip)?.id);
+        let has_files = accepted.iter().any(|loss| matches!(loss, Loss::Files(_)));
+        if let Some(checkout) = checkout.filter(|own| has_files && !own.is_half_made) {
+            let found =
+                repository.leftovers(&layout, checkout, Some(&base), &GateOptions::default())?;
+            leftovers = Some(repository.full_snapshot(checkout, &tip, &found)?.id);
         }
-        repository.save(leftovers.as_ref().unwrap_or(&tip))?;
-        let worktree = layout.checkouts(&branch).next().map(|own| own.path.clone());
-        let deletion =
-            Deletion { settings: self.settings_of(&branch)?, branch, tip, worktree, leftovers };
-        self.note(|journal| {
-            journal.pending =
-                Some(Pending::Deletion { deletion: deletion.clone(), follows_landing })
-        })?;
+        self.save(leftovers.as_ref().unwrap_or(&tip))?;
+        let deletion = Deletion {
+            tip,
+            worktree: layout.checkouts(&branch).next().map(|own| own.path.clone()),
+            leftovers,
+            settings: self.settings_of(&branch)?,
+            aside: checkout
+                .map(|own| self.reserve_aside(&branch, &own.path, Some(&own.git_folder)))
+                .transpose()?,
+            base: Some(layout.landed_parents.get(&branch).cloned().unwrap_or(base)),
+            children: layout.children_of(&branch),
+            had_no_work: !repository.has_had_work(&branch)?,
+            branch: branch.clone(),
+        };
+        self.begin(Pending::Deletion { deletion: deletion.clone(), follows_landing })?;
         if let Err(error) = self.carry_out(&deletion) {
+            if let Some((id, folder)) = deletion.aside.as_ref().zip(deletion.worktree.as_ref()) {
+                self.put_back(id, folder)?;
+            }
             return self.note(Journal::abandon).and(Err(error));
         }
         self.note(Journal::conclude)?;
-        repository.strike_from_order(std::slice::from_ref(&deletion.branch))?;
-        let Deletion { branch, tip, worktree, leftovers, .. } = deletion;
-        Ok(Deleted { branch, tip, worktree, leftovers })
+        Ok(repository.deleted(&deletion))
+    }
+
+    /// Whoever asks for a deletion again after a kill means the one that has just been finished.
+    pub(super) fn finished_deletion_of(&self, branch: &BranchName) -> Option<&Deletion> {
+        self.recovery.as_ref()?.deletion.as_ref().filter(|deletion| deletion.branch == *branch)
     }
 
     fn expect_only(&self, request: &Request, accepted: &[Loss]) -> Result<(), Error> {
-        let is_accepted = |loss: &Loss| {
-            match loss {
+        let is_known = |file: &Edit| {
+            accepted.iter().any(|own| matches!(own, Loss::Files(known) if known.contains(file)))
+        };
+        let is_accepted = |loss: &Loss| match loss {
             // A hook may have cleared some away.
-            Loss::Files(files) => accepted.iter().any(|own| matches!(own, Loss::Files(known) if files.iter().all(|file| known.contains(file)))),
+            Loss::Files(files) => files.iter().all(is_known),
             loss => loss.can_be_accepted() && accepted.contains(loss),
-        }
         };
         let mut losses = self.repository.losses(request, self.surroundings)?;
         losses.retain(|loss| !is_accepted(loss));
@@ -120,28 +163,48 @@ impl Turn<'_> {
 
     /// Each step is passed over if it has been done, so that this can finish an earlier try.
     pub(super) fn carry_out(&self, deletion: &Deletion) -> Result<(), Error> {
-        let (repository, Deletion { branch, tip, .. }) = (self.repository, deletion);
-        let git = |arguments: &[&str]| self.writing(repository.git(arguments));
-        let registered = repository.worktrees()?;
-        if let Some(folder) = deletion
-            .worktree
+        let Deletion { branch, tip, worktree, aside, base, children, .. } = deletion;
+        match (worktree, aside) {
+            (Some(folder), Some(id)) => drop(self.set_aside(id, folder)?),
+            (Some(folder), None) => self.repository.forget_worktree(folder)?,
+            (None, _) => {}
+        }
+        if let Some(base) = base {
+            children.iter().try_for_each(|child| self.record_base(child, base))?;
+        }
+        self.delete_branch(branch, tip)?;
+        self.repository.strike_from_order(std::slice::from_ref(branch))
+    }
+
+    /// Whether it has been finished. One that had not taken the worktree yet is dropped.
+    pub(super) fn settle_deletion(&self, deletion: &Deletion) -> Result<bool, Error> {
+        let (repository, was_killed) = (self.repository, trace::was_killed(self.repository));
+        let layout = self.clear_locks_of(&deletion.branch)?;
+        let is_aside = deletion
+            .aside
             .as_ref()
-            .filter(|folder| registered.iter().any(|own| own.path == **folder))
+            .and_then(|id| repository.aside_files(id))
+            .is_some_and(|files| files.exists());
+        if let Some(folder) =
+            deletion.worktree.as_ref().filter(|folder| folder.exists() && !is_aside)
         {
-            // Git looks once more for untracked files, unless it is told to hide them.
-            git(&["worktree", "remove"])?
-                .config("status.showUntrackedFiles=all")
-                .args(deletion.leftovers.as_ref().map(|_| "--force"))
-                .arg(folder)
-                .done()?;
+            // In the journal's first format git deleted the files, and it may have begun to.
+            if was_killed && deletion.base.is_none() {
+                repository.git(&["worktree", "repair"]).done()?;
+                // It exits 1 over the files that are there, which it leaves alone.
+                repository.git_in(folder, &["checkout-index", "--all", "--quiet"]).maybe()?;
+            }
+            return Ok(false);
         }
-        if repository.tip(branch)?.is_some() {
-            git(&["update-ref", "-d", &branch.full()])?.arg(tip).done()?;
+        let is_in_use = layout.checkout(&deletion.branch).is_some();
+        if is_in_use || repository.tip(&deletion.branch)?.is_some_and(|tip| tip != deletion.tip) {
+            if let Some((id, folder)) =
+                deletion.aside.as_ref().zip(deletion.worktree.as_ref()).filter(|_| !is_in_use)
+            {
+                self.put_back(id, folder)?;
+            }
+            return Ok(false);
         }
-        if !deletion.settings.is_empty() {
-            git(&["config", "--local", "--remove-section", &format!("branch.{branch}")])?
-                .answer()?;
-        }
-        Ok(())
+        self.carry_out(deletion).map(|()| true)
     }
 }

@@ -11,7 +11,9 @@ use std::path::Path;
 use super::journal::Move;
 use super::{Turn, trace};
 use crate::git::Runner;
-use crate::repository::{Change, Entry, IndexCopy, Worktree, has_file, with_unlisted};
+use crate::repository::{
+    Change, DIFF_INDEX, Entry, IndexCopy, Worktree, has_file, index_info, with_unlisted,
+};
 use crate::{Blocker, Error, ObjectId, RepoPath};
 
 pub(super) struct HalfWritten<'t> {
@@ -27,10 +29,9 @@ pub(super) struct HalfWritten<'t> {
 impl<'t> Turn<'t> {
     /// None if nothing was written, or if the user has since taken the checkout somewhere else.
     pub(super) fn half_written(&'t self, step: &'t Move) -> Result<Option<HalfWritten<'t>>, Error> {
-        let (repository, layout) = (self.repository, self.repository.layout()?);
+        let (repository, layout) = (self.repository, self.clear_locks_of(&step.branch)?);
         let worktree =
             layout.checkout(&step.branch).filter(|own| step.checkout.as_ref() == Some(&own.path));
-        trace::clear_locks(repository, &step.branch, worktree.map(|own| own.git_folder.as_path()))?;
         let is_unmoved =
             layout.find(&step.branch).is_ok_and(|branch| layout.tip(&branch).id == step.from);
         let Some(worktree) = worktree.filter(|own| is_unmoved && own.operation.is_none()) else {
@@ -113,8 +114,7 @@ impl HalfWritten<'_> {
 
     /// Has the index agree with what was written, after which git can go on in either direction.
     pub(super) fn stage(&self) -> Result<(), Error> {
-        let entries = self.written.iter().map(|change| (change, &change.new));
-        self.turn.set_index(self.checkout(), entries)
+        self.turn.set_index(self.checkout(), self.written.clone())
     }
 
     pub(super) fn roll_back(&self) -> Result<(), Error> {
@@ -135,30 +135,17 @@ impl HalfWritten<'_> {
             .turn
             .repository
             .git_in(self.checkout(), &["checkout-index", "--index", "-z", "--stdin"]);
-        restore.feed(RepoPath::terminated(missing)).done()
+        self.turn.writing(restore)?.feed(RepoPath::terminated(missing)).done()
     }
 }
 
 impl Turn<'_> {
-    /// Sets the index's entry for the path of each change, or removes it. No file is touched.
-    pub(super) fn set_index<'c>(
-        &self,
-        checkout: &Path,
-        entries: impl Iterator<Item = (&'c Change, &'c Option<Entry>)>,
-    ) -> Result<(), Error> {
-        let line = |(change, entry): (&Change, &Option<Entry>)| {
-            let any = change.old.iter().chain(&change.new).next()?;
-            let (mode, id) =
-                entry.as_ref().map_or(("0", &any.id), |entry| (&entry.mode, &entry.id));
-            Some([format!("{mode} {id}\t").as_bytes(), change.path.as_bytes(), b"\0"].concat())
-        };
-        let lines: Vec<u8> = entries.filter_map(line).flatten().collect();
-        self.repository.git_in(checkout, &["update-index", "-z", "--index-info"]).feed(lines).done()
+    /// Gives the path of each change its new entry in the index. No file is touched.
+    pub(super) fn set_index(&self, checkout: &Path, changes: Vec<Change>) -> Result<(), Error> {
+        let update = self.repository.git_in(checkout, &["update-index", "-z", "--index-info"]);
+        self.writing(update)?.feed(index_info(changes)).done()
     }
 }
-
-pub(super) const DIFF_INDEX: [&str; 5] =
-    ["diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none"];
 
 /// The entries of an index that differ from a tree's.
 fn staged_against(

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use towpath_store::Versioned;
 
+use crate::repository::Layout;
 use crate::{BranchName, ObjectId};
 
 pub(super) const FILE: &str = "journal";
@@ -23,7 +24,7 @@ pub(super) struct Journal {
 }
 
 impl Versioned for Journal {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,6 +36,43 @@ pub(super) enum Pending {
         /// Whether the same command made the last landing, so that one undo takes back both.
         follows_landing: bool,
     },
+    Creation(Creation),
+    Commit(LeftoverCommit),
+    /// Taking back the last deletion.
+    Restoration(Deletion),
+    Abort {
+        branch: BranchName,
+    },
+}
+
+impl Pending {
+    pub(super) fn branch(&self) -> &BranchName {
+        match self {
+            Self::Move(Move { branch, .. })
+            | Self::Creation(Creation { branch, .. })
+            | Self::Commit(LeftoverCommit { branch, .. })
+            | Self::Abort { branch } => branch,
+            Self::Deletion { deletion, .. } | Self::Restoration(deletion) => &deletion.branch,
+        }
+    }
+}
+
+/// Making a worktree in a folder that had nothing in it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Creation {
+    pub(super) branch: BranchName,
+    pub(super) folder: PathBuf,
+    /// Where the branch is made, unless it was there before.
+    pub(super) start: Option<ObjectId>,
+}
+
+/// Moving a branch to a commit of its worktree's files, and then bringing the index along.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct LeftoverCommit {
+    pub(super) branch: BranchName,
+    /// What was staged before, without what is held back.
+    pub(super) staged_tree: ObjectId,
+    pub(super) to: ObjectId,
 }
 
 /// Taking a branch, and its checkout if it has one, from one commit to another.
@@ -45,6 +83,28 @@ pub(super) struct Move {
     pub(super) from: ObjectId,
     pub(super) to: ObjectId,
     pub(super) purpose: Purpose,
+    /// The branches that were at `to` before it began. The first format does not say.
+    #[serde(default)]
+    pub(super) already_there: Option<Vec<BranchName>>,
+}
+
+impl Move {
+    pub(super) fn new(
+        layout: &Layout,
+        branch: &BranchName,
+        from: &ObjectId,
+        to: &ObjectId,
+        purpose: Purpose,
+    ) -> Self {
+        Self {
+            branch: branch.clone(),
+            checkout: layout.checkout(branch).map(|worktree| worktree.path.clone()),
+            from: from.clone(),
+            to: to.clone(),
+            purpose,
+            already_there: None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -62,6 +122,14 @@ pub(super) enum Purpose {
     /// Only the checkout moves, to a tree with conflict markers in it.
     OpenMerge,
     Undo,
+    /// Taking back a fast-forward of a branch that was checked out just as another was to move.
+    PutBack,
+}
+
+impl Purpose {
+    pub(super) fn is_backwards(&self) -> bool {
+        matches!(self, Self::Undo | Self::PutBack)
+    }
 }
 
 /// What one command did.
@@ -82,7 +150,7 @@ pub(super) struct Landing {
     pub(super) holders: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Deletion {
     pub(super) branch: BranchName,
     pub(super) tip: ObjectId,
@@ -91,6 +159,17 @@ pub(super) struct Deletion {
     pub(super) leftovers: Option<ObjectId>,
     /// Its `branch.NAME.*` settings, by their full keys.
     pub(super) settings: Vec<(String, String)>,
+    /// What its worktree is set aside under.
+    #[serde(default)]
+    pub(super) aside: Option<String>,
+    #[serde(default)]
+    pub(super) base: Option<BranchName>,
+    /// The branches that had it as their base, and now have its own.
+    #[serde(default)]
+    pub(super) children: Vec<BranchName>,
+    /// Its reflog, which tells this, goes with it.
+    #[serde(default)]
+    pub(super) had_no_work: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -121,7 +200,17 @@ impl Journal {
                 let landing = self.done.pop_if(|_| follows_landing).and_then(|done| done.landing);
                 self.done.push(Done { landing, deletion: Some(deletion) });
             }
-            Some(Pending::Move(_)) | None => {}
+            Some(Pending::Restoration(_)) => {
+                self.done.last_mut().into_iter().for_each(|last| last.deletion = None);
+                self.done.pop_if(|last| last.landing.is_none());
+            }
+            Some(
+                Pending::Move(_)
+                | Pending::Creation(_)
+                | Pending::Commit(_)
+                | Pending::Abort { .. },
+            )
+            | None => {}
         }
         self.done.drain(..self.done.len().saturating_sub(UNDO_DEPTH));
     }

@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::heavy::HEAVY_FOLDERS;
+use crate::build_folders::BUILD_FOLDERS;
 use crate::names::listed;
-use crate::repository::{Layout, Worktree, files_below};
+use crate::repository::{HALF_MADE, Layout, Worktree, files_below};
 use crate::{
-    Blocker, BranchName, Edit, EditKind, Error, Operation, RepoPath, Repository, Request, Standing,
-    Surroundings,
+    Agent, Blocker, BranchName, Edit, EditKind, Error, Operation, RepoPath, Repository, Request,
+    Standing, Surroundings,
 };
 
 /// Ignored things that tools make again by themselves, besides the build folders.
@@ -48,11 +48,15 @@ pub enum Loss {
     /// Its worktree is locked with `git worktree lock`.
     #[error("its worktree is locked")]
     Locked,
-    /// Its worktree has submodules, whose commits may be nowhere else.
-    #[error(
-        "its submodules may hold work that is nowhere else (`git worktree remove --force` deletes them)"
-    )]
-    Submodules,
+    /// These submodules of its worktree have edits or commits that are nowhere else.
+    #[error("these submodules have work that is nowhere else: {}", listed(.0))]
+    Submodules(Vec<RepoPath>),
+    /// It cannot be seen from here whether these agents are running in its worktree.
+    #[error("it cannot be seen from here whether {} is running there", listed(.0))]
+    UnseenAgents(Vec<String>),
+    /// The volume takes this other branch's name for its own, so git could delete both.
+    #[error("its name differs only in case from {0}; rename one with `git branch -m`")]
+    SameButForCase(BranchName),
     /// It cannot be moved either.
     #[error(transparent)]
     Held(Blocker),
@@ -63,7 +67,11 @@ impl Loss {
     pub fn can_be_accepted(&self) -> bool {
         matches!(
             self,
-            Self::Commits { .. } | Self::Files(_) | Self::OpenMerge | Self::MissingWorktree(_)
+            Self::Commits { .. }
+                | Self::Files(_)
+                | Self::OpenMerge
+                | Self::MissingWorktree(_)
+                | Self::Submodules(_)
         )
     }
 }
@@ -75,37 +83,53 @@ impl Repository {
         request: &Request,
         surroundings: &dyn Surroundings,
     ) -> Result<Vec<Loss>, Error> {
-        let layout = self.layout()?;
+        if self.branch_being_deleted().as_ref() == Some(&request.branch) {
+            return Ok(Vec::new());
+        }
+        self.read_only()?.losses_in(&self.layout()?, request, surroundings)
+    }
+
+    fn losses_in(
+        &self,
+        layout: &Layout,
+        request: &Request,
+        surroundings: &dyn Surroundings,
+    ) -> Result<Vec<Loss>, Error> {
         let (branch, base) = layout.resolve(request)?;
-        let mut losses = Vec::from_iter(self.unlanded_commits(&layout, &branch, &base)?);
-        losses.extend(layout.holds(&branch).into_iter().map(|blocker| match blocker {
-            Blocker::InProgress { operation: Operation::Merge, .. } => Loss::OpenMerge,
+        let mut losses = Vec::from_iter(self.unlanded_commits(layout, &branch, &base)?);
+        losses.extend(layout.holds(&branch).into_iter().filter_map(|blocker| match blocker {
+            Blocker::InProgress { operation: Operation::Merge, .. } => Some(Loss::OpenMerge),
+            Blocker::CheckoutUnusable { problem, .. } if problem == HALF_MADE => None,
             Blocker::CheckoutUnusable { checkout, .. } if !checkout.exists() => {
-                Loss::MissingWorktree(checkout)
+                Some(Loss::MissingWorktree(checkout))
             }
-            blocker => Loss::Held(blocker),
+            blocker => Some(Loss::Held(blocker)),
         }));
+        if let Some(other) = layout.same_but_for_case(&branch)
+            && self.ignores_case()?
+        {
+            losses.push(Loss::SameButForCase(other.clone()));
+        }
         let mut add = |applies: bool, loss: Loss| losses.extend(applies.then_some(loss));
-        let forks = layout
-            .recorded_bases
-            .iter()
-            .filter(|(fork, own)| **own == branch && layout.find(fork).is_ok());
-        let forks: Vec<BranchName> = forks.map(|(fork, _)| fork.clone()).collect();
-        add(!forks.is_empty(), Loss::Dependents(forks));
-        add(layout.checkouts(&branch).any(|own| own.is_locked), Loss::Locked);
-        if let Some(worktree) = layout.checkout(&branch) {
-            add(worktree.is_main, Loss::MainCheckout);
-            let has_modules = worktree.git_folder.join("modules").exists()
-                || self.has_filled_submodule(&worktree.path)?;
-            add(has_modules && !worktree.is_main, Loss::Submodules);
-            let agents: Vec<String> = surroundings
-                .agents_in(&worktree.path)
-                .into_iter()
-                .map(|agent| agent.name)
-                .collect();
-            add(!agents.is_empty(), Loss::Agents(agents));
-            let files =
-                if worktree.is_main { Vec::new() } else { self.unsaved_files(&layout, worktree)? };
+        let children = layout.children_of(&branch);
+        add(
+            !children.is_empty() && !layout.landed_parents.contains_key(&branch),
+            Loss::Dependents(children),
+        );
+        add(layout.checkouts(&branch).any(|own| own.is_locked && !own.is_half_made), Loss::Locked);
+        let Some(worktree) = layout.checkout(&branch) else { return Ok(losses) };
+
+        let (unseen, running): (Vec<_>, Vec<_>) =
+            surroundings.agents_in(&worktree.path).into_iter().partition(|agent| agent.is_unseen);
+        let names = |agents: Vec<Agent>| agents.into_iter().map(|agent| agent.name).collect();
+        add(worktree.is_main, Loss::MainCheckout);
+        add(!running.is_empty(), Loss::Agents(names(running)));
+        add(!unseen.is_empty(), Loss::UnseenAgents(names(unseen)));
+        if !worktree.is_main {
+            let main = layout.main_checkout().map(|own| own.path.as_path());
+            let submodules = self.submodules_with_only_copy(&worktree.path, main)?;
+            add(!submodules.is_empty(), Loss::Submodules(submodules));
+            let files = self.unsaved_files(main, worktree)?;
             add(!files.is_empty(), Loss::Files(files));
         }
         Ok(losses)
@@ -137,17 +161,12 @@ impl Repository {
         }))
     }
 
-    /// `git worktree remove` itself would delete ignored files, and edits that it was told not to see.
-    fn unsaved_files(&self, layout: &Layout, worktree: &Worktree) -> Result<Vec<Edit>, Error> {
+    /// With the ignored files, and the edits that git was told not to see.
+    fn unsaved_files(&self, main: Option<&Path>, worktree: &Worktree) -> Result<Vec<Edit>, Error> {
         let (repository, checkout) = (self, worktree.path.as_path());
-        let main = layout
-            .worktrees
-            .iter()
-            .find(|own| own.is_main && !own.is_missing)
-            .map(|own| own.path.as_path());
         let is_disposable = |path: &Path| {
             let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
-            is_named(&CACHES) || (is_named(&HEAVY_FOLDERS) && checkout.join(path).is_dir())
+            is_named(&CACHES) || (is_named(&BUILD_FOLDERS) && checkout.join(path).is_dir())
         };
         let is_copy = |file: &PathBuf| {
             main.is_some_and(|main| has_copy_outside(checkout, file, &main.join(file)))
@@ -166,6 +185,9 @@ impl Repository {
             .map(|path| Edit { path, kind: EditKind::Ignored });
         let mut edits =
             [repository.dirt(checkout)?.edits, repository.hidden_edits(checkout)?].concat();
+        if worktree.is_half_made {
+            edits.retain(|edit| edit.kind == EditKind::Untracked);
+        }
         edits.extend(ignored);
         Ok(edits)
     }

@@ -4,12 +4,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::journal::{Move, Purpose};
+use super::leftovers::LeftoverJob;
 use super::{Deleted, Turn};
+use crate::gate::{Committer, Occasion};
 use crate::repository::{Layout, Prediction};
 use crate::survey::Subject;
 use crate::{
-    Action, BranchName, Edit, Error, ObjectId, Repository, Request, Surroundings, VerifyOutcome,
-    plan,
+    Action, Blocker, BranchName, Edit, Error, ObjectId, Progress, RepoPath, Repository, Request,
+    Surroundings, VerifyOutcome, plan,
 };
 
 /// A branch that its base now has.
@@ -28,6 +30,8 @@ pub struct Merged {
     pub to: ObjectId,
     /// The leftovers that were committed on the branch first.
     pub committed: Vec<Edit>,
+    /// The submodules and nested repositories in its worktree with work that has not landed.
+    pub left_behind: Vec<RepoPath>,
     /// The result of verifying the very tree that was landed, if that was done.
     pub verified: Option<VerifyOutcome>,
 }
@@ -50,6 +54,14 @@ impl Repository {
         surroundings: &dyn Surroundings,
     ) -> Result<(Merged, Result<Deleted, Error>), Error> {
         self.in_turn(surroundings, |turn| {
+            if let Some(deletion) = turn.finished_deletion_of(&request.branch) {
+                let base = deletion.base.clone().ok_or(Error::NoDefaultBranch)?;
+                let base_tip = turn.layout()?.tip_of(&base)?.id.clone();
+                if self.contains(&base_tip, &deletion.tip)? {
+                    let merged = Merged::nothing(request.branch.clone(), base, base_tip);
+                    return Ok((merged, Ok(self.deleted(deletion))));
+                }
+            }
             let merged = turn.land(request)?;
             let deleted = turn.delete(request, &[], merged.action != Action::Nothing);
             Ok((merged, deleted))
@@ -57,19 +69,53 @@ impl Repository {
     }
 }
 
+impl Merged {
+    fn nothing(branch: BranchName, base: BranchName, base_tip: ObjectId) -> Self {
+        Self {
+            branch,
+            base,
+            action: Action::Nothing,
+            from: base_tip.clone(),
+            to: base_tip,
+            committed: Vec::new(),
+            left_behind: Vec::new(),
+            verified: None,
+        }
+    }
+}
+
 impl Turn<'_> {
     fn land(&self, request: &Request) -> Result<Merged, Error> {
-        let layout = self.repository.layout()?;
+        let layout = self.layout()?;
         let (subject, action) = self.unblocked(&layout, request)?;
+        if !subject.left_behind.is_empty() {
+            self.surroundings.report(Progress::LeftBehind(&subject.branch, &subject.left_behind));
+        }
         let Some(worktree) = subject.worktree.filter(|_| subject.has_leftovers()) else {
-            return self.land_commits(&layout, subject, action);
+            return self.land_commits(&layout, subject, action, request);
         };
         // The plan had the leftovers in it, so a merge that is blocked has not committed them.
-        let committed = self.commit_leftovers(&subject.branch, worktree, &subject.tip.id)?;
-        let layout = self.repository.layout()?;
-        let (subject, action) =
-            self.unblocked(&layout, &Request { with_leftovers: false, ..request.clone() })?;
-        Ok(Merged { committed, ..self.land_commits(&layout, subject, action)? })
+        let hooks = self.repository.hooks_for(
+            &layout,
+            &subject.branch,
+            Some(&subject.base),
+            self.surroundings,
+        )?;
+        let job = LeftoverJob {
+            branch: &subject.branch,
+            worktree,
+            leftovers: &subject.leftovers,
+            hooks: &hooks,
+            options: &request.gate,
+            occasion: Occasion::Merge,
+            agreed_tree: Some(&subject.head.tree),
+        };
+        let committed = self.commit_leftovers(&layout, &job)?;
+        // A hook may have formatted what was agreed to.
+        let request = &Request { with_leftovers: false, agreed_tree: None, ..request.clone() };
+        let layout = self.layout()?;
+        let (subject, action) = self.unblocked(&layout, request)?;
+        Ok(Merged { committed, ..self.land_commits(&layout, subject, action, request)? })
     }
 
     fn unblocked<'l>(
@@ -77,12 +123,16 @@ impl Turn<'_> {
         layout: &'l Layout,
         request: &Request,
     ) -> Result<(Subject<'l>, Action), Error> {
-        let subject = self.repository.subject(layout, request)?;
+        let repository = self.repository;
+        let mut subject = repository.subject(layout, request)?;
         if request.agreed_tree.as_ref().is_some_and(|agreed| *agreed != subject.head.tree) {
             return Err(Error::NotAsAgreed { branch: subject.branch });
         }
+        let last_verify = repository.last_verify(&subject, repository.user_checks_version());
+        subject.heed(last_verify.as_ref().map(|(last, _)| last));
         let plan = plan(&subject.facts(self.surroundings));
-        Error::unless_clear(plan.blockers).map(|()| (subject, plan.action))
+        Error::unless_clear(Blocker::without_consented(plan.blockers, self.surroundings))?;
+        Ok((subject, plan.action))
     }
 
     fn land_commits(
@@ -90,10 +140,10 @@ impl Turn<'_> {
         layout: &Layout,
         subject: Subject<'_>,
         action: Action,
+        request: &Request,
     ) -> Result<Merged, Error> {
         let repository = self.repository;
         let Subject { branch, base, tip, base_tip, .. } = &subject;
-        let checkout = layout.checkout(base).map(|worktree| worktree.path.clone());
         let is_kept =
             |tree: &ObjectId| repository.git(&["cat-file", "-e"]).arg(tree).done().is_ok();
         let verified = (repository.last_verify(&subject, repository.user_checks_version()))
@@ -103,51 +153,37 @@ impl Turn<'_> {
             (Action::MergeCommit, Prediction::Clean(predicted)) => {
                 // A merge driver, or a change of attributes, can give another tree the second time.
                 let tree = verified.as_ref().map_or(predicted, |(_, tree)| tree);
-                if let Some(checkout) = checkout.as_deref().filter(|_| tree != predicted) {
-                    let (changes, dirt) =
-                        (repository.diff(&base_tip.id, tree)?, repository.dirt(checkout)?);
-                    Error::unless_clear(repository.obstacles(
-                        base,
-                        checkout,
-                        &changes,
-                        &dirt.edits,
-                    )?)?;
-                }
-                let message = message(branch, base);
-                repository
-                    .commit_tree(tree, &[&base_tip.id, &tip.id], &message, repository.signature()?)?
-                    .id
+                let message = request.gate.landing_message(Occasion::Merge, branch, base);
+                let committer = Committer::landing_on(repository, layout, base, self.surroundings)?;
+                committer.commit(tree, &base_tip.id, Some((branch, &tip.id)), &message)?.id
             }
             (Action::FastForward, _) => tip.id.clone(),
             _ => base_tip.id.clone(),
         };
         if action != Action::Nothing {
-            let purpose = Purpose::Landing {
-                landed: branch.clone(),
-                others: Vec::new(),
-                holders: repository.refs_containing(&to)?,
-            };
-            self.perform(&Move {
-                branch: base.clone(),
-                checkout,
-                from: base_tip.id.clone(),
-                to: to.clone(),
-                purpose,
-            })?;
+            let holders = repository.refs_containing(&to)?;
+            let purpose = Purpose::Landing { landed: branch.clone(), others: Vec::new(), holders };
+            let step = Move::new(layout, base, &base_tip.id, &to, purpose);
+            if action == Action::MergeCommit {
+                self.expect_room(&step)?;
+            }
+            self.move_base(layout, &step)?;
         }
-        let (from, verified) = (base_tip.id.clone(), verified.map(|(last, _)| last.outcome));
         Ok(Merged {
-            branch: subject.branch,
-            base: subject.base,
             action,
-            from,
             to,
-            committed: Vec::new(),
-            verified,
+            left_behind: subject.left_behind.clone(),
+            verified: verified.map(|(last, _)| last.outcome),
+            ..Merged::nothing(branch.clone(), base.clone(), base_tip.id.clone())
         })
     }
-}
 
-pub(crate) fn message(merged: &BranchName, into: &BranchName) -> String {
-    format!("Merge branch '{merged}' into {into}")
+    pub(super) fn move_base(&self, layout: &Layout, step: &Move) -> Result<(), Error> {
+        let keeper = layout.checkout(&step.branch).or(layout.main_checkout());
+        if let Some(keeper) = keeper.filter(|own| own.path.join(".gitmodules").exists()) {
+            let changes = self.repository.diff(&step.from, &step.to)?;
+            self.repository.keep_submodule_commits(layout, &keeper.path, &changes)?;
+        }
+        self.perform(step)
+    }
 }

@@ -1,35 +1,41 @@
 //! Everything that changes a branch or a checkout. Each runs as one [`Turn`].
 
 mod abort;
+mod aside;
 mod batch;
+mod check_out;
 mod create;
 mod delete;
 mod half_written;
 mod journal;
+mod leftovers;
 mod loss;
 mod merge;
 mod moving;
 mod recovery;
+mod restore;
+mod stray;
 mod sync;
 mod trace;
-mod turn_end;
 mod undo;
 mod visit;
 
+use std::cell::OnceCell;
 use std::thread;
 use std::time::Duration;
 
 use towpath_store::{Folder, Lock, Versioned};
 
+use crate::gate::GitHooks;
 use crate::git::{Input, Runner};
-use crate::repository::{Signature, Worktree};
-use crate::{BranchName, Edit, Error, ObjectId, Progress, Repository, Surroundings};
+use crate::repository::Layout;
+use crate::{BranchName, Error, ObjectId, Progress, Repository, Surroundings};
+pub use aside::{SET_ASIDE_DAYS, SetAside};
 pub use create::{Created, NewWorktree};
 pub use delete::Deleted;
 use journal::{Journal, Pending};
 pub use loss::Loss;
 pub use merge::Merged;
-pub(crate) use merge::message as merge_message;
 pub use recovery::{Recovery, Settlement};
 pub use sync::{SyncOutcome, Synced};
 pub use undo::{Undone, Unlanded};
@@ -38,6 +44,7 @@ pub use visit::Visit;
 /// Git's hooks have this variable set, to the git folder, while the engine is changing a repository.
 pub const CHANGE_VARIABLE: &str = "TOWPATH_CHANGING";
 
+const SAVED_REFS: &str = "refs/towpath/saved";
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// The right to change a repository, which one process has at a time.
@@ -48,15 +55,26 @@ struct Turn<'r> {
     lock: Lock<'r, Journal>,
     /// What was done about a change that an earlier turn left unfinished.
     recovery: Option<Recovery>,
+    git_hooks: OnceCell<GitHooks>,
 }
 
 impl Repository {
+    /// The journal as it is now, for someone who is only looking.
+    fn peek_at_journal(&self) -> Journal {
+        Folder::new(self.own_folder()).read(journal::FILE).ok().flatten().unwrap_or_default()
+    }
+
     /// The branch of a change that is under way, or was cut off and has not been settled.
     pub(crate) fn changing_branch(&self) -> Option<BranchName> {
-        Some(match Folder::<Journal>::new(self.own_folder()).read(journal::FILE).ok()??.pending? {
-            Pending::Move(step) => step.branch,
-            Pending::Deletion { deletion, .. } => deletion.branch,
-        })
+        self.peek_at_journal().pending.map(|pending| pending.branch().clone())
+    }
+
+    /// The base that a branch last landed on, as far as that can still be undone.
+    pub(crate) fn last_landed_on(&self, branch: &BranchName) -> Option<BranchName> {
+        let mut landings = self.peek_at_journal().done.into_iter().filter_map(|done| done.landing);
+        landings
+            .rfind(|own| own.branch == *branch || own.others.contains(branch))
+            .map(|own| own.base)
     }
 
     pub(crate) fn wait_for_lock<'f, T: Versioned>(
@@ -85,12 +103,20 @@ impl Repository {
     ) -> Result<T, Error> {
         let folder = Folder::new(self.own_folder());
         let lock = self.wait_for_lock(&folder, surroundings)?;
-        let mut turn =
-            Turn { repository: self, surroundings, folder: &folder, lock, recovery: None };
+        let git_hooks = OnceCell::new();
+        let mut turn = Turn {
+            repository: self,
+            surroundings,
+            folder: &folder,
+            lock,
+            recovery: None,
+            git_hooks,
+        };
         turn.recovery = turn.recover()?;
         turn.recovery
             .iter()
             .for_each(|recovery| surroundings.report(Progress::Recovered(recovery)));
+        turn.purge(0)?;
         work(&turn)
     }
 }
@@ -109,9 +135,23 @@ impl<'r> Turn<'r> {
         Ok(self.lock.update(journal::FILE, replace)?)
     }
 
+    fn begin(&self, change: Pending) -> Result<(), Error> {
+        self.note(|journal| journal.pending = Some(change))
+    }
+
+    fn layout(&self) -> Result<Layout, Error> {
+        let layout = self.repository.layout()?;
+        self.git_hooks.get_or_init(|| layout.git_hooks.clone());
+        Ok(layout)
+    }
+
     /// Makes a call one that writes: no other turn begins while it runs, even if this process is
-    /// killed, and it leaves a [trace](trace).
+    /// killed, it leaves a [trace](trace), and it runs no hook that an agent wrote.
     fn writing(&self, runner: Runner<'r>) -> Result<Runner<'r>, Error> {
+        let runner = match self.git_hooks.get() {
+            Some(hooks) => hooks.apply(runner),
+            None => self.layout()?.git_hooks.apply(runner),
+        };
         let runner = runner.variable(CHANGE_VARIABLE, &self.repository.common);
         Ok(trace::begin(self.repository, runner)?.input(Input::Lock(self.lock.share()?)))
     }
@@ -130,41 +170,25 @@ impl<'r> Turn<'r> {
         .done()
     }
 
-    /// Commits what is uncommitted in a worktree, and returns what that was. Wherever this is cut
-    /// off, all that was there is still committed, staged or on disk.
-    fn commit_leftovers(
-        &self,
-        branch: &BranchName,
-        worktree: &Worktree,
-        tip: &ObjectId,
-    ) -> Result<Vec<Edit>, Error> {
-        self.commit_leftovers_as(branch, worktree, tip, self.repository.signature()?)
+    /// Keeps a commit from being collected as garbage, and returns the name of the ref that does.
+    fn save(&self, commit: &ObjectId) -> Result<String, Error> {
+        let name = format!("{SAVED_REFS}/{commit:.12}");
+        self.writing(self.repository.git(&["update-ref", &name]).arg(commit))?.done().map(|()| name)
     }
 
-    fn commit_leftovers_as(
-        &self,
-        branch: &BranchName,
-        worktree: &Worktree,
-        tip: &ObjectId,
-        signature: Signature,
-    ) -> Result<Vec<Edit>, Error> {
-        let repository = self.repository;
-        let dirt = repository.dirt(&worktree.path)?;
-        Error::unless_clear(Vec::from_iter(dirt.conflict(&worktree.path)))?;
-        let leftovers = dirt.leftovers();
-        if !leftovers.is_empty() {
-            self.expect_at(branch, tip, Some(&worktree.path))?;
-            let git = |arguments: &[&str]| {
-                self.writing(repository.git_in(&worktree.path, arguments).without_hooks())
-            };
-            let advance = |from: &ObjectId, to: &ObjectId| {
-                git(&["update-ref", "-m", "towpath: commit remaining work", &branch.full()])?
-                    .args([to, from])
-                    .done()
-            };
-            repository.commit_all(git, advance, tip, &dirt, signature)?;
-            self.surroundings.report(Progress::Committed(branch, &leftovers));
+    fn record_base(&self, branch: &BranchName, base: &BranchName) -> Result<(), Error> {
+        let key = format!("branch.{branch}.towpathBase");
+        self.writing(self.repository.git(&["config", "--local", &key, base.as_str()]))?.done()
+    }
+
+    /// Deletes a branch if it is still at `tip`, and then its settings. What is already gone is passed over.
+    fn delete_branch(&self, branch: &BranchName, tip: &ObjectId) -> Result<(), Error> {
+        let git = |arguments: &[&str]| self.writing(self.repository.git(arguments));
+        if self.repository.has_branch(branch)? {
+            git(&["update-ref", "-d", &branch.full()])?.arg(tip).done()?;
         }
-        Ok(leftovers)
+        git(&["config", "--local", "--remove-section", &format!("branch.{branch}")])?
+            .answer()
+            .map(drop)
     }
 }

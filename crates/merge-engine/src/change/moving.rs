@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::Turn;
 use super::journal::{Journal, Move, Pending, Purpose};
 use crate::git::Runner;
+use crate::repository::{Layout, Worktree};
 use crate::{BranchName, Error, ObjectId, Progress};
 
 /// An editor's `git status` holds the index for a moment, which is no reason to give up.
@@ -16,8 +17,9 @@ const INDEX_WAIT: Duration = Duration::from_millis(50);
 impl<'r> Turn<'r> {
     /// Succeeds only if the branch is then where it should be, whatever git's exit status.
     pub(super) fn perform(&self, step: &Move) -> Result<(), Error> {
-        self.expect_at(&step.branch, &step.from, step.checkout.as_deref())?;
-        self.note(|journal| journal.pending = Some(Pending::Move(step.clone())))?;
+        let layout = self.expect_at(&step.branch, &step.from, step.checkout.as_deref())?;
+        let step = &Move { already_there: Some(layout.branches_at(&step.to)), ..step.clone() };
+        self.begin(Pending::Move(step.clone()))?;
         let attempt = self.attempt(step);
         if self.has_arrived(step)? {
             return self.note(Journal::conclude);
@@ -33,20 +35,22 @@ impl<'r> Turn<'r> {
         branch: &BranchName,
         commit: &ObjectId,
         checkout: Option<&Path>,
-    ) -> Result<(), Error> {
-        let mut layout = self.repository.layout()?;
-        if let Some(lock) = layout
-            .checkout(branch)
-            .map(|own| own.git_folder.join("index.lock"))
-            .filter(|lock| lock.exists())
-        {
-            (0..INDEX_WAITS).take_while(|_| lock.exists()).for_each(|_| thread::sleep(INDEX_WAIT));
-            layout = self.repository.layout()?;
+    ) -> Result<Layout, Error> {
+        let mut layout = self.layout()?;
+        if layout.checkout(branch).is_some_and(|worktree| self.wait_for_index(worktree)) {
+            layout = self.layout()?;
         }
         Error::unless_clear(layout.holds(branch))?;
         let is_there = layout.find(branch).is_ok_and(|branch| layout.tip(&branch).id == *commit)
             && layout.checkout(branch).map(|own| own.path.as_path()) == checkout;
-        if is_there { Ok(()) } else { Err(Error::Raced { branch: branch.clone() }) }
+        if is_there { Ok(layout) } else { Err(Error::Raced { branch: branch.clone() }) }
+    }
+
+    /// Whether there was anything to wait for.
+    pub(super) fn wait_for_index(&self, worktree: &Worktree) -> bool {
+        let lock = worktree.git_folder.join("index.lock");
+        (0..INDEX_WAITS).take_while(|_| lock.exists()).map(|_| thread::sleep(INDEX_WAIT)).count()
+            > 0
     }
 
     /// `git merge`, with every setting off that could stash work, destroy it, or merge nothing and succeed.
@@ -63,22 +67,22 @@ impl<'r> Turn<'r> {
 
     pub(super) fn attempt(&self, step: &Move) -> Result<(), Error> {
         let Move { branch, from, to, .. } = step;
-        let action = match &step.purpose {
-            Purpose::Landing { landed, .. } => format!("towpath merge {landed}"),
-            Purpose::Sync | Purpose::OpenMerge => "towpath sync".to_owned(),
-            Purpose::Undo => "towpath undo".to_owned(),
-        };
-        match (&step.checkout, &step.purpose) {
-            (None, Purpose::Undo) => self.swap(branch, from, to, &action),
+        let action = step.reflog_action();
+        match (&step.checkout, step.purpose.is_backwards()) {
+            (None, true) => self.swap(branch, from, to, &action),
             (None, _) => self.swap(branch, from, to, &format!("{action}: Fast-forward")),
-            (Some(checkout), Purpose::Undo) => {
+            (Some(checkout), true) => {
                 self.switch_tree(checkout, from, to)?;
                 self.swap(branch, from, to, &action)
             }
             (Some(checkout), _) => {
                 let merge =
                     self.plain_merge(branch, checkout).args(["--ff-only", "--quiet"]).arg(to);
-                let answer = self.writing(merge.variable("GIT_REFLOG_ACTION", action))?.answer()?;
+                // The reflog shows which branch moved, should the checkout have been switched.
+                let merge = merge
+                    .config("core.logAllRefUpdates=true")
+                    .variable("GIT_REFLOG_ACTION", action);
+                let answer = self.writing(merge)?.answer()?;
                 if answer.code() != Some(0) {
                     return Err(answer.refusal());
                 }
@@ -97,17 +101,22 @@ impl<'r> Turn<'r> {
         from: &ObjectId,
         to: &ObjectId,
     ) -> Result<(), Error> {
-        let git = |arguments: &[&str]| self.writing(self.repository.git_in(checkout, arguments));
-        git(&["update-index", "-q", "--refresh"])?.maybe()?;
-        git(&["read-tree", "-m", "-u"])?.args([from, to]).done()
+        self.refresh_index(checkout)?;
+        let switch = ["read-tree", "-m", "-u", "--no-recurse-submodules"];
+        self.writing(self.repository.git_in(checkout, &switch))?.args([from, to]).done()
+    }
+
+    pub(super) fn refresh_index(&self, checkout: &Path) -> Result<(), Error> {
+        let refresh = ["update-index", "-q", "--unmerged", "--refresh"];
+        self.writing(self.repository.git_in(checkout, &refresh))?.maybe().map(drop)
     }
 
     /// A `post-merge` hook may already have committed on top.
     pub(super) fn has_arrived(&self, step: &Move) -> Result<bool, Error> {
-        match (self.repository.tip(&step.branch)?, &step.purpose) {
-            (None, _) => Ok(false),
-            (Some(tip), Purpose::Undo) => Ok(tip == step.to),
-            (Some(tip), _) => self.repository.contains(&tip, &step.to),
+        match self.repository.tip(&step.branch)? {
+            None => Ok(false),
+            Some(tip) if step.purpose.is_backwards() => Ok(tip == step.to),
+            Some(tip) => self.repository.contains(&tip, &step.to),
         }
     }
 
@@ -118,6 +127,27 @@ impl<'r> Turn<'r> {
         self.half_written(step)
             .and_then(|half| half.map_or(Ok(()), |half| half.roll_back()))
             .map_err(unsettled)?;
-        self.note(Journal::abandon)
+        let put_back = self.put_back_stray(step);
+        self.note(Journal::abandon).and(put_back)
+    }
+
+    /// Fails if a move would write over work in its checkout.
+    pub(super) fn expect_room(&self, step: &Move) -> Result<(), Error> {
+        let Some(checkout) = &step.checkout else { return Ok(()) };
+        let (changes, dirt) =
+            (self.repository.diff(&step.from, &step.to)?, self.repository.dirt(checkout)?);
+        let obstacles = self.repository.obstacles(&step.branch, checkout, &changes, &dirt.edits)?;
+        Error::unless_clear(obstacles.into_iter().chain(dirt.conflict(checkout)).collect())
+    }
+}
+
+impl Move {
+    pub(super) fn reflog_action(&self) -> String {
+        match &self.purpose {
+            Purpose::Landing { landed, .. } => format!("towpath merge {landed}"),
+            Purpose::Sync | Purpose::OpenMerge => "towpath sync".to_owned(),
+            Purpose::Undo => "towpath undo".to_owned(),
+            Purpose::PutBack => "towpath: put back".to_owned(),
+        }
     }
 }

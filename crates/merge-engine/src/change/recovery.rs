@@ -2,19 +2,21 @@
 
 use std::fmt;
 
+use super::Turn;
 use super::journal::{Deletion, Journal, Move, Pending, Purpose};
-use super::{Turn, trace};
 use crate::{BranchName, Error};
 
 /// What became of a change that was cut off.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Recovery {
-    /// The branch that was being landed, synced or deleted, or the base that was being put back.
+    /// The branch that was being changed, or the base that was being put back.
     pub branch: BranchName,
     /// What became of it.
     pub settlement: Settlement,
     pub(super) kind: Kind,
+    /// The deletion that has been finished, if it was one.
+    pub(super) deletion: Option<Deletion>,
 }
 
 /// How a change that was cut off has been settled.
@@ -35,6 +37,11 @@ pub(super) enum Kind {
     Sync,
     Undo,
     Deletion,
+    Start,
+    Commit,
+    Abort,
+    /// Putting a branch back, which is not all of an undo.
+    Restoration,
 }
 
 impl fmt::Display for Recovery {
@@ -44,6 +51,10 @@ impl fmt::Display for Recovery {
             Kind::Sync => "sync of",
             Kind::Undo => "undo on",
             Kind::Deletion => "deletion of",
+            Kind::Start => "start of",
+            Kind::Commit => "commit on",
+            Kind::Abort => "abort on",
+            Kind::Restoration => "return of",
         };
         let end = match self.settlement {
             Settlement::Finished => "finished",
@@ -58,30 +69,48 @@ impl fmt::Display for Recovery {
 
 impl Turn<'_> {
     pub(super) fn recover(&self) -> Result<Option<Recovery>, Error> {
-        let Some(pending) = self.journal()?.pending else { return Ok(None) };
-        let (kind, branch) = match &pending {
-            Pending::Move(Move { purpose: Purpose::Landing { landed, .. }, .. }) => {
-                (Kind::Landing, landed.clone())
-            }
-            Pending::Move(Move { purpose: Purpose::Undo, branch, .. }) => {
-                (Kind::Undo, branch.clone())
-            }
-            Pending::Move(step) => (Kind::Sync, step.branch.clone()),
-            Pending::Deletion { deletion, .. } => (Kind::Deletion, deletion.branch.clone()),
+        let journal = self.journal()?;
+        let Some(pending) = &journal.pending else {
+            return self.clear_locks(Vec::new()).map(|()| None);
         };
-        let settlement = match &pending {
-            Pending::Move(step) => self.settle_move(step)?,
-            Pending::Deletion { deletion, .. } if self.finish_deletion(deletion)? => {
-                Settlement::Finished
+        let mut branch = pending.branch().clone();
+        let either =
+            |is_finished| if is_finished { Settlement::Finished } else { Settlement::RolledBack };
+        let (kind, settlement) = match pending {
+            Pending::Move(step) => {
+                let kind = match &step.purpose {
+                    Purpose::Landing { landed, .. } => {
+                        branch = landed.clone();
+                        Kind::Landing
+                    }
+                    Purpose::Undo => Kind::Undo,
+                    Purpose::PutBack => Kind::Restoration,
+                    Purpose::Sync | Purpose::OpenMerge => Kind::Sync,
+                };
+                (kind, self.settle_move(step)?)
             }
-            Pending::Deletion { .. } => Settlement::RolledBack,
+            Pending::Deletion { deletion, .. } => {
+                (Kind::Deletion, either(self.settle_deletion(deletion)?))
+            }
+            Pending::Creation(creation) => (Kind::Start, either(self.settle_creation(creation)?)),
+            Pending::Commit(commit) => (Kind::Commit, either(self.settle_commit(commit)?)),
+            Pending::Restoration(deletion) => {
+                let has_landing = journal.done.last().is_some_and(|last| last.landing.is_some());
+                let kind = if has_landing { Kind::Restoration } else { Kind::Undo };
+                (kind, either(self.settle_restoration(deletion)?))
+            }
+            Pending::Abort { branch } => {
+                let is_open = self.clear_locks_of(branch)?.operations(branch).next().is_some();
+                (Kind::Abort, if is_open { Settlement::Overtaken } else { Settlement::Finished })
+            }
         };
-        self.note(if settlement == Settlement::Finished {
-            Journal::conclude
-        } else {
-            Journal::abandon
-        })?;
-        Ok(Some(Recovery { branch, settlement, kind }))
+        let is_finished = settlement == Settlement::Finished;
+        self.note(if is_finished { Journal::conclude } else { Journal::abandon })?;
+        let deletion = match pending {
+            Pending::Deletion { deletion, .. } if is_finished => Some(deletion.clone()),
+            _ => None,
+        };
+        Ok(Some(Recovery { branch, settlement, kind, deletion }))
     }
 
     /// A move that had begun to write is finished if it still can be. One that had not is dropped.
@@ -102,29 +131,12 @@ impl Turn<'_> {
             return Ok(Settlement::Finished);
         }
         self.retreat(step)?;
+        if matches!(step.purpose, Purpose::PutBack)
+            && self.expect_room(step).and_then(|()| self.perform(step)).is_ok()
+        {
+            return Ok(Settlement::Finished);
+        }
         let is_unmoved = self.expect_at(&step.branch, &step.from, step.checkout.as_deref()).is_ok();
         Ok(if is_unmoved { Settlement::RolledBack } else { Settlement::Overtaken })
-    }
-
-    /// A worktree that is still there gets back the files that git had removed.
-    fn finish_deletion(&self, deletion: &Deletion) -> Result<bool, Error> {
-        let (repository, was_killed) = (self.repository, trace::was_killed(self.repository));
-        trace::clear_locks(repository, &deletion.branch, None)?;
-        if let Some(folder) = deletion.worktree.as_ref().filter(|folder| folder.exists()) {
-            if was_killed && !folder.join(".git").exists() {
-                repository.git(&["worktree", "repair"]).done()?;
-            }
-            if was_killed && folder.join(".git").exists() {
-                // It exits 1 over the files that are there, which it leaves alone.
-                repository.git_in(folder, &["checkout-index", "--all", "--quiet"]).maybe()?;
-            }
-            return Ok(false);
-        }
-        let layout = repository.layout()?;
-        let is_in_use = layout.checkout(&deletion.branch).is_some();
-        if is_in_use || repository.tip(&deletion.branch)?.is_some_and(|tip| tip != deletion.tip) {
-            return Ok(false);
-        }
-        self.carry_out(deletion).map(|()| true)
     }
 }

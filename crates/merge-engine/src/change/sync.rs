@@ -10,12 +10,13 @@ use serde::Serialize;
 use towpath_session_model::lossy_optional_path;
 
 use super::journal::{Journal, Move, OpenSync, Pending, Purpose};
-use super::merge::message;
+use super::leftovers::LeftoverJob;
 use super::{Turn, trace};
-use crate::repository::{Prediction, Worktree};
+use crate::gate::{Committer, GitHooks, HookRun, Occasion};
+use crate::repository::{Layout, Leftovers, Prediction, Worktree};
 use crate::{
-    Blocker, BranchName, Edit, Error, Operation, Progress, RepoPath, Repository, Request,
-    Surroundings,
+    Agent, Blocker, BranchName, Edit, EditKind, Error, GateOptions, HeldBack, Operation, Progress,
+    RepoPath, Repository, Request, Surroundings,
 };
 
 const AGENT_POLL: Duration = Duration::from_millis(500);
@@ -35,6 +36,8 @@ pub struct Synced {
     pub outcome: SyncOutcome,
     /// The leftovers that were committed first.
     pub committed: Vec<Edit>,
+    /// Those that the gate held back. They are still uncommitted.
+    pub held_back: Vec<HeldBack>,
     /// The paths that are unmerged. A merge can be open with none.
     pub conflicts: Vec<RepoPath>,
     /// The conflicts that git's rerere resolved as they were resolved before.
@@ -50,8 +53,18 @@ impl Synced {
         worktree: Option<PathBuf>,
         outcome: SyncOutcome,
     ) -> Self {
-        let (committed, conflicts, replayed, saved_as) = Default::default();
-        Self { branch, base, worktree, outcome, committed, conflicts, replayed, saved_as }
+        let (committed, held_back, conflicts, replayed, saved_as) = Default::default();
+        Self {
+            branch,
+            base,
+            worktree,
+            outcome,
+            committed,
+            held_back,
+            conflicts,
+            replayed,
+            saved_as,
+        }
     }
 }
 
@@ -71,14 +84,16 @@ pub enum SyncOutcome {
 }
 
 impl Repository {
-    /// Waits until no agent in a branch's worktree is mid-turn, commits the leftovers there, and
-    /// merges the base in. The base and its checkout are not touched.
+    /// Waits until no agent in a branch's worktree is mid-turn, commits the leftovers that pass
+    /// the gate, and merges the base in. The base and its checkout are not touched.
     pub fn sync(
         &self,
         request: &Request,
         surroundings: &dyn Surroundings,
     ) -> Result<Synced, Error> {
-        self.when_idle(request, surroundings, |turn| turn.sync(request))
+        self.when_idle(request, surroundings, |turn| {
+            turn.sync(&turn.layout()?, request, Occasion::Sync)
+        })
     }
 
     /// Takes a turn once the branch's agents have ended theirs. Landings go on while it waits.
@@ -90,35 +105,44 @@ impl Repository {
     ) -> Result<T, Error> {
         let layout = self.layout()?;
         let worktree = layout.checkout(&layout.find(&request.branch)?);
-        let busy =
-            || surroundings.agents_in(&worktree?.path).into_iter().find(|agent| agent.is_mid_turn);
+        // Waiting would not make an unseen agent any clearer.
+        let busy = || {
+            let agents = worktree.map(|own| surroundings.agents_in(&own.path)).unwrap_or_default();
+            let (busy, unseen) = Agent::busy_and_unseen(agents);
+            Error::unless_clear(Vec::from_iter(Blocker::if_at_work(Vec::new(), unseen)))?;
+            Ok::<_, Error>(busy.into_iter().next())
+        };
         let mut awaited = None;
         while !surroundings.is_cancelled() {
-            let attempt =
-                |turn: &Turn<'_>| busy().map_or_else(|| work(turn).map(Ok), |agent| Ok(Err(agent)));
-            let agent = match busy()
-                .map_or_else(|| self.in_turn(surroundings, attempt), |agent| Ok(Err(agent)))?
-            {
-                Ok(done) => return Ok(done),
-                Err(agent) => agent,
-            };
-            if awaited.as_ref() != Some(&agent.name) {
-                surroundings.report(Progress::WaitingForAgent(awaited.insert(agent.name)));
+            if let Some(agent) = busy()? {
+                if awaited.as_ref() != Some(&agent) {
+                    surroundings.report(Progress::WaitingForAgent(awaited.insert(agent)));
+                }
+                thread::sleep(AGENT_POLL);
+                continue;
             }
-            thread::sleep(AGENT_POLL);
+            // One may have begun a turn while this waited for its own.
+            let attempt = |turn: &Turn<'_>| busy()?.is_none().then(|| work(turn)).transpose();
+            if let Some(done) = self.in_turn(surroundings, attempt)? {
+                return Ok(done);
+            }
         }
         Err(Error::Cancelled)
     }
 }
 
 impl Turn<'_> {
-    pub(super) fn sync(&self, request: &Request) -> Result<Synced, Error> {
-        let (repository, layout) = (self.repository, self.repository.layout()?);
+    pub(super) fn sync(
+        &self,
+        layout: &Layout,
+        request: &Request,
+        occasion: Occasion,
+    ) -> Result<Synced, Error> {
+        let repository = self.repository;
         let (branch, base) = layout.resolve(request)?;
         let (worktree, base_tip) = (layout.checkout(&branch), &layout.tip(&base).id);
         let checkout = worktree.map(|worktree| worktree.path.clone());
-        let mut synced =
-            Synced::new(branch.clone(), base.clone(), checkout.clone(), SyncOutcome::Synced);
+        let mut synced = Synced::new(branch.clone(), base.clone(), checkout, SyncOutcome::Synced);
         if let Some(worktree) =
             worktree.filter(|worktree| worktree.operation == Some(Operation::Merge))
         {
@@ -126,62 +150,79 @@ impl Turn<'_> {
             return Ok(Synced { outcome: SyncOutcome::Conflicts, conflicts, ..synced });
         }
         Error::unless_clear(layout.holds(&branch))?;
-        if let Some(agreed) = &request.agreed_tree {
-            let whole = Request { with_leftovers: true, ..request.clone() };
-            if repository.subject(&layout, &whole)?.head.tree != *agreed {
-                return Err(Error::NotAsAgreed { branch });
-            }
+        if let Some(agreed) = &request.agreed_tree
+            && repository.subject(layout, request)?.head.tree != *agreed
+        {
+            return Err(Error::NotAsAgreed { branch });
         }
-        if let Some(worktree) = worktree {
-            synced.committed = self.commit_leftovers(&branch, worktree, &layout.tip(&branch).id)?;
-        }
-
-        let tip =
-            repository.tip(&branch)?.ok_or_else(|| Error::Raced { branch: branch.clone() })?;
-        if repository.contains(&tip, base_tip)? {
+        let leftovers = match worktree.filter(|_| request.with_leftovers) {
+            Some(worktree) => repository.leftovers(layout, worktree, Some(&base), &request.gate)?,
+            None => Leftovers::default(),
+        };
+        synced.held_back.clone_from(&leftovers.held_back);
+        let mut tip = layout.tip(&branch).id.clone();
+        let is_behind = !repository.contains(&tip, base_tip)?;
+        if !is_behind && leftovers.edits().is_empty() {
             return Ok(Synced { outcome: SyncOutcome::UpToDate, ..synced });
         }
+
+        let hooks = repository.hooks_for(layout, &branch, Some(&base), self.surroundings)?;
+        if let Some(worktree) = worktree.filter(|_| !leftovers.edits().is_empty()) {
+            let job = LeftoverJob {
+                branch: &branch,
+                worktree,
+                leftovers: &leftovers,
+                hooks: &hooks,
+                options: &request.gate,
+                occasion,
+                agreed_tree: request.agreed_tree.as_ref(),
+            };
+            synced.committed = self.commit_leftovers(layout, &job)?;
+            tip =
+                repository.tip(&branch)?.ok_or_else(|| Error::Raced { branch: branch.clone() })?;
+        }
+        if !is_behind {
+            return Ok(Synced { outcome: SyncOutcome::UpToDate, ..synced });
+        }
+
         let ours = if worktree.is_some() { "HEAD" } else { tip.as_str() };
         let prediction = repository.predict(layout.merge_site(&branch), ours, base_tip);
-        if let Some((checkout, tree)) = checkout.as_deref().zip(prediction.tree()) {
-            let (changes, dirt) = (repository.diff(&tip, tree)?, repository.dirt(checkout)?);
-            Error::unless_clear(repository.obstacles(&branch, checkout, &changes, &dirt.edits)?)?;
+        let step = |to, purpose| Move::new(layout, &branch, &tip, to, purpose);
+        if let Some(tree) = prediction.tree() {
+            self.expect_room(&step(tree, Purpose::Sync))?;
         }
-        let message = message(&base, &branch);
-        let step = |to, purpose| Move {
-            branch: branch.clone(),
-            checkout: checkout.clone(),
-            from: tip.clone(),
-            to,
-            purpose,
-        };
-        match (prediction, worktree) {
+        let message = request.gate.sync_message(occasion, &branch, &base);
+        match (&prediction, worktree) {
             (Prediction::Clean(_), _) if repository.contains(base_tip, &tip)? => {
-                self.perform(&step(base_tip.clone(), Purpose::Sync))?
+                self.perform(&step(base_tip, Purpose::Sync))?
             }
             (Prediction::Clean(tree), _) => {
-                let merge = repository.commit_tree(
-                    &tree,
-                    &[&tip, base_tip],
-                    &message,
-                    repository.signature()?,
-                )?;
-                self.perform(&step(merge.id, Purpose::Sync))?;
+                let committer = Committer::new(repository, &branch, hooks, self.surroundings)?;
+                let merge = committer.commit(tree, &tip, Some((&base, base_tip)), &message)?;
+                self.perform(&Move::new(layout, &branch, &tip, &merge.id, Purpose::Sync))?;
             }
             (Prediction::Conflicts(tree, expected), Some(worktree)) => {
                 let open = OpenSync { base, merging: base_tip.clone(), tree: tree.clone() };
                 self.open_merge(&step(tree, Purpose::OpenMerge), worktree, &open, &message)?;
-                self.commit_if_replayed(&worktree.path, expected, &mut synced)?;
+                let replayed = self.commit_if_replayed(
+                    &worktree.path,
+                    expected.clone(),
+                    &hooks,
+                    &message,
+                    &mut synced,
+                );
+                self.note(Journal::conclude).and(replayed)?;
             }
             (Prediction::Conflicts(..), None) => return Err(Error::NoWorktree { branch, base }),
             (Prediction::Unknown(reason), _) => {
-                return Err(Error::Blocked { blockers: vec![Blocker::Unchecked { reason }] });
+                return Err(Blocker::Unchecked { reason: reason.clone() }.into());
             }
         }
         Ok(synced)
     }
 
     /// The one three-way merge that is run in a checkout, since only it leaves a conflict to resolve.
+    /// If it opens, it stays in the journal.
     fn open_merge(
         &self,
         step: &Move,
@@ -189,6 +230,12 @@ impl Turn<'_> {
         open: &OpenSync,
         message: &str,
     ) -> Result<(), Error> {
+        // Git refuses over anything that is staged.
+        let mut edits = self.repository.dirt(&worktree.path)?.edits;
+        edits.retain(|edit| edit.kind == EditKind::Staged);
+        if !edits.is_empty() {
+            return Err(Blocker::WouldOverwrite { branch: step.branch.clone(), edits }.into());
+        }
         self.expect_at(&step.branch, &step.from, Some(&worktree.path))?;
         self.note(|journal| {
             journal.pending = Some(Pending::Move(step.clone()));
@@ -200,7 +247,7 @@ impl Turn<'_> {
             .arg(&open.merging);
         let answer = self.writing(self.repository.signature()?.apply(merge))?.answer();
         if self.has_opened(step)? {
-            return self.note(Journal::conclude);
+            return Ok(());
         }
         self.retreat(step)?;
         Err(answer?.refusal())
@@ -208,16 +255,20 @@ impl Turn<'_> {
 
     /// Whether the merge is open. Git marks that last, so if it was killed just before, this does.
     pub(super) fn has_opened(&self, step: &Move) -> Result<bool, Error> {
-        let (repository, layout) = (self.repository, self.repository.layout()?);
+        let (repository, layout) = (self.repository, self.clear_locks_of(&step.branch)?);
         let Some(worktree) = layout.checkout(&step.branch) else { return Ok(false) };
-        trace::clear_locks(repository, &step.branch, Some(&worktree.git_folder))?;
-        let is_unmarked = worktree.operation.is_none()
+        let is_torn =
+            worktree.git_folder.join("MERGE_HEAD").metadata().is_ok_and(|file| file.len() == 0);
+        let is_unmarked = (worktree.operation.is_none() || is_torn)
             && trace::was_killed(repository)
             && repository.tip(&step.branch)?.as_ref() == Some(&step.from)
             && !repository.dirt(&worktree.path)?.unmerged.is_empty();
         if let Some(open) = self.journal()?.open_syncs.get(&step.branch).filter(|_| is_unmarked) {
             for (name, line) in [
-                ("MERGE_MSG", message(&open.base, &step.branch)),
+                (
+                    "MERGE_MSG",
+                    GateOptions::default().sync_message(Occasion::Sync, &step.branch, &open.base),
+                ),
                 ("MERGE_HEAD", open.merging.to_string()),
             ] {
                 let file = worktree.git_folder.join(name);
@@ -232,6 +283,8 @@ impl Turn<'_> {
         &self,
         checkout: &Path,
         mut expected: Vec<RepoPath>,
+        hooks: &GitHooks,
+        message: &str,
         synced: &mut Synced,
     ) -> Result<(), Error> {
         let repository = self.repository;
@@ -247,10 +300,11 @@ impl Turn<'_> {
             synced.outcome = SyncOutcome::Conflicts;
             return Ok(());
         }
-        let commit = repository.git_in(
-            checkout,
-            &["commit", "--no-verify", "--no-edit", "--cleanup=strip", "--quiet"],
-        );
-        self.writing(repository.signature()?.apply(commit))?.done()
+        let git = |arguments: &[&str]| self.writing(repository.git_in(checkout, arguments));
+        let run = HookRun { hooks, git: &git, surroundings: self.surroundings };
+        run.run("pre-commit", &[])?;
+        let message = run.review(message, true)?;
+        let commit = git(&["commit", "--quiet", "--message", &message])?.without_hooks();
+        repository.signature()?.apply(commit).done()
     }
 }

@@ -3,17 +3,34 @@
 //! A lock file names no owner. So each call that writes has git log its own life, and a lock is
 //! taken for that git's only if git never came to its end and the lock was made while it lived.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use serde::Deserialize;
 use towpath_session_model::{Text, Timestamp, json};
 
+use super::{SAVED_REFS, Turn};
 use crate::git::Runner;
+use crate::repository::Layout;
 use crate::{BranchName, Error, Repository};
 
-const CHECKOUT_LOCKS: [&str; 5] = ["index", "HEAD", "ORIG_HEAD", "AUTO_MERGE", "MERGE_RR"];
-const SHARED_LOCKS: [&str; 4] = ["HEAD", "packed-refs", "config", "reftable/tables.list"];
+const CHECKOUT_LOCKS: [&str; 5] =
+    ["index.lock", "HEAD.lock", "ORIG_HEAD.lock", "AUTO_MERGE.lock", "MERGE_RR.lock"];
+const SHARED_LOCKS: [&str; 5] = [
+    "HEAD.lock",
+    "config.lock",
+    "packed-refs.lock",
+    "packed-refs.new",
+    "reftable/tables.list.lock",
+];
+
+/// Git logs nothing as it takes a lock, so it may have taken one this long after it was last heard of.
+const SILENCE: Duration = Duration::from_secs(1);
+/// A lock from that time is someone else's if it goes within this long.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -33,47 +50,86 @@ fn start_mark(repository: &Repository) -> PathBuf {
 }
 
 pub(super) fn begin<'r>(repository: &Repository, runner: Runner<'r>) -> Result<Runner<'r>, Error> {
+    // A new file, since it is known by when it was made.
+    let _ = fs::remove_file(start_mark(repository));
     for file in [log(repository), start_mark(repository)] {
         File::create(&file).map_err(Error::at(&file))?;
     }
     Ok(runner.variable("GIT_TRACE2_EVENT", log(repository)).variable("GIT_TRACE2_EVENT_BRIEF", "0"))
 }
 
-/// When the last call that wrote was last heard of, if it was killed before it could tidy up.
-fn death(repository: &Repository) -> Option<Timestamp> {
+struct Death {
+    last_heard: Timestamp,
+    /// Whether git was waiting for a hook or another program, and so took no lock afterwards.
+    was_waiting: bool,
+}
+
+/// The end of the last call that wrote, if it was killed before it could tidy up.
+fn death(repository: &Repository) -> Option<Death> {
     let log = fs::read(log(repository)).ok()?;
     let events =
-        || log.split(|&byte| byte == b'\n').filter_map(|line| json::parse::<Event<'_>>(line).ok());
-    // The gits that hooks run write here too, under longer ids.
-    let own = events().next()?.sid.as_written();
-    let last = events().rfind(|event| event.sid.as_written() == own)?;
-    last.time.to_timestamp().filter(|_| !matches!(last.event.as_written(), b"atexit" | b"signal"))
+        log.split(|&byte| byte == b'\n').filter_map(|line| json::parse::<Event<'_>>(line).ok());
+    // The gits that it and its hooks run write here too, under longer ids.
+    let mut last_of = BTreeMap::new();
+    events.for_each(|event| _ = last_of.insert(event.sid.as_written(), event));
+    let has_ended = |last: &Event<'_>| matches!(last.event.as_written(), b"atexit" | b"signal");
+    if last_of.values().next().is_none_or(has_ended) {
+        return None;
+    }
+    let last = last_of
+        .values()
+        .filter(|last| !has_ended(last))
+        .max_by_key(|last| last.time.as_written())?;
+    Some(Death {
+        last_heard: last.time.to_timestamp()?,
+        was_waiting: last.event.as_written() == b"child_start",
+    })
 }
 
 pub(super) fn was_killed(repository: &Repository) -> bool {
     death(repository).is_some()
 }
 
-/// Deletes the locks that a killed call left on a branch, and in its checkout's git folder.
-pub(super) fn clear_locks(
-    repository: &Repository,
-    branch: &BranchName,
-    git_folder: Option<&Path>,
-) -> Result<(), Error> {
-    let born = start_mark(repository).metadata().and_then(|file| file.modified()).ok();
-    let Some((born, died)) = born.zip(death(repository)) else { return Ok(()) };
-    let own =
-        git_folder.into_iter().flat_map(|folder| CHECKOUT_LOCKS.map(|name| folder.join(name)));
-    let shared = SHARED_LOCKS
-        .into_iter()
-        .map(str::to_owned)
-        .chain([branch.full()])
-        .map(|name| repository.common.join(name));
-    for lock in own.chain(shared).map(|file| file.with_added_extension("lock")) {
-        let made = lock.metadata().and_then(|file| file.created().or_else(|_| file.modified()));
-        if made.is_ok_and(|made| born <= made && Timestamp::from(made) <= died) {
+impl Turn<'_> {
+    /// Deletes the locks that a killed call left on a branch and in its checkout. Returns the layout.
+    pub(super) fn clear_locks_of(&self, branch: &BranchName) -> Result<Layout, Error> {
+        let (layout, common) = (self.layout()?, &self.repository.common);
+        let git_folders = layout.checkouts(branch).map(|own| &own.git_folder);
+        let own = git_folders.flat_map(|folder| CHECKOUT_LOCKS.map(|name| folder.join(name)));
+        self.clear_locks(
+            own.chain([common.join(branch.full()).with_added_extension("lock")]).collect(),
+        )?;
+        Ok(layout)
+    }
+
+    /// Deletes those of these locks, and of the ones that any call may take, that a killed call left.
+    pub(super) fn clear_locks(&self, mut locks: Vec<PathBuf>) -> Result<(), Error> {
+        let (repository, mark) = (self.repository, start_mark(self.repository));
+        let Some((born, death)) = made_at(&mark).zip(death(repository)) else { return Ok(()) };
+        locks.extend(SHARED_LOCKS.map(|name| repository.common.join(name)));
+        let saved = repository.common.join(SAVED_REFS).read_dir().into_iter().flatten().flatten();
+        locks.extend(
+            saved
+                .map(|entry| entry.path())
+                .filter(|file| file.extension().is_some_and(|own| own == "lock")),
+        );
+
+        let latest =
+            if death.was_waiting { death.last_heard } else { death.last_heard.plus(SILENCE) };
+        let is_its =
+            |lock: &PathBuf| made_at(lock).is_some_and(|made| born <= made && made <= latest);
+        if locks.iter().any(|lock| is_its(lock) && made_at(lock) > Some(death.last_heard)) {
+            thread::sleep(PATIENCE);
+        }
+        for lock in locks.into_iter().filter(is_its) {
             fs::remove_file(&lock).map_err(Error::at(&lock))?;
         }
+        // Any lock that comes after this is someone else's.
+        fs::remove_file(&mark).map_err(Error::at(&mark))
     }
-    Ok(())
+}
+
+fn made_at(file: &Path) -> Option<Timestamp> {
+    let metadata = file.metadata().ok()?;
+    Some(metadata.created().or_else(|_| metadata.modified()).ok()?.into())
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::create::WORKTREES;
 use crate::git::fields;
+use crate::repository::Worktree;
 use crate::{Error, RepoPath, Repository};
 
 /// The commit to check out.
@@ -56,15 +56,15 @@ impl Repository {
             }
         };
         let layout = self.layout()?;
-        let folder = self
-            .project_folder(&layout)
-            .join(WORKTREES)
-            .join(format!("{}-{commit:.7}", visit.name));
-        let listed = layout.worktrees.iter().find(|own| own.path == folder);
-        if listed.is_some_and(|own| !own.is_missing) {
-            return Ok(folder);
+        let name = format!("{}-{commit:.7}", visit.name);
+        let is_usable = |own: &&Worktree| {
+            own.path.ends_with(Path::new("worktrees").join(&name)) && !own.is_missing
+        };
+        if let Some(made) = layout.worktrees.iter().find(is_usable) {
+            return Ok(made.path.clone());
         }
-        self.exclude(WORKTREES.as_ref())?;
+        let folder = self.worktrees_folder(&layout).join(name);
+        let listed = layout.worktrees.iter().find(|own| own.path == folder);
         let add = self
             .git(&["worktree", "add", "--quiet", "--detach", "--no-checkout"])
             .args(listed.map(|_| "--force"));

@@ -2,18 +2,17 @@
 
 mod lifecycle;
 mod output;
+mod script;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use towpath_host::{Ending, Programs, Replies, RunError};
+use towpath_host::{Ending, Programs, Replies};
 
 use crate::git::forget_checkout;
 use crate::repository::Layout;
@@ -21,10 +20,10 @@ use crate::{BranchName, Error, Progress, Repository, Surroundings};
 
 pub use lifecycle::AgentIds;
 use output::Output;
+pub(crate) use output::kept_output;
+pub(crate) use script::Hook;
 
 pub(crate) const REPOSITORY_HOOKS: &str = ".towpath/hooks";
-/// `ENOEXEC`: an executable script with no `#!` line.
-const NOT_A_PROGRAM: i32 = 8;
 
 /// A moment in a session's life at which hooks run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +65,7 @@ pub struct Check {
     pub exit_code: Option<i32>,
     /// Whether it was killed because the time was up.
     pub timed_out: bool,
-    /// The last 8 KiB that it printed, on both streams.
+    /// The last 8 KiB that it printed, on both streams, with secrets masked.
     pub output: String,
 }
 
@@ -79,12 +78,6 @@ impl Check {
             None => "did not run to its end".to_owned(),
         }
     }
-}
-
-pub(crate) struct Hook {
-    pub(crate) file: PathBuf,
-    pub(crate) name: String,
-    is_executable: bool,
 }
 
 /// What the hooks of one event run in.
@@ -108,63 +101,6 @@ pub(crate) struct Topic<'a> {
 impl Repository {
     pub(crate) fn users_hooks(&self, event: Event) -> Result<Vec<Hook>, Error> {
         self.user_hooks.as_ref().map_or(Ok(Vec::new()), |folder| Hook::find(folder, event, folder))
-    }
-}
-
-impl Hook {
-    /// `EVENT.sh`, and then the files in `EVENT.d` by name. They are named as if they were in `shown_in`.
-    fn find(folder: &Path, event: Event, shown_in: &Path) -> Result<Vec<Self>, Error> {
-        let more = PathBuf::from(format!("{}.d", event.name()));
-        let entries =
-            match folder.join(&more).read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>) {
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                    ) =>
-                {
-                    Vec::new()
-                }
-                entries => entries.map_err(Error::at(&folder.join(&more)))?,
-            };
-        let mut names: Vec<OsString> = entries.iter().map(|entry| entry.file_name()).collect();
-        names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
-        names.sort();
-        let hook = |path: PathBuf| {
-            let file = folder.join(&path);
-            // A link that leads nowhere is a check that fails, and not one that is not there.
-            let metadata = file
-                .metadata()
-                .or_else(|_| file.symlink_metadata())
-                .ok()
-                .filter(|own| !own.is_dir())?;
-            let is_executable = metadata.permissions().mode() & 0o111 != 0;
-            let name = shown_in.join(&path).display().to_string();
-            (is_executable || path.extension().is_some_and(|extension| extension == "sh"))
-                .then_some(Self { file, name, is_executable })
-        };
-        let first = more.with_extension("sh");
-        Ok([first]
-            .into_iter()
-            .chain(names.iter().map(|name| more.join(name)))
-            .filter_map(hook)
-            .collect())
-    }
-
-    /// A checkout's own hooks, and the places in it that they really lie in once links are followed.
-    pub(crate) fn of_checkout(
-        checkout: &Path,
-        event: Event,
-    ) -> Result<(Vec<Self>, Vec<PathBuf>), Error> {
-        let folder = checkout.join(REPOSITORY_HOOKS);
-        let hooks = Self::find(&folder, event, REPOSITORY_HOOKS.as_ref())?;
-        let root = checkout.canonicalize().map_err(Error::at(checkout))?;
-        let real =
-            |place: PathBuf| Some(place.canonicalize().ok()?.strip_prefix(&root).ok()?.to_owned());
-        let more = folder.join(format!("{}.d", event.name()));
-        let places =
-            hooks.iter().map(|hook| hook.file.clone()).chain([more]).filter_map(real).collect();
-        Ok((hooks, places))
     }
 }
 
@@ -211,25 +147,13 @@ impl<'a> Stage<'a> {
                 output.take(bytes)
             })
         };
-        let ending = match hook.is_executable.then(|| start(programs.command_at(&hook.file))) {
-            Some(Err(RunError::Io { source, .. }))
-                if source.raw_os_error() == Some(NOT_A_PROGRAM) =>
-            {
-                None
-            }
-            ending => ending,
-        };
-        let ending = ending.unwrap_or_else(|| {
-            let mut shell = programs.command_at("/bin/sh".as_ref());
-            shell.arg(&hook.file);
-            start(shell)
-        });
+        let ending = hook.prepare(programs).and_then(|(command, _copy)| Ok(start(command)?));
         let (exit_code, timed_out) = match ending {
             Ok(Ending::Exited(status)) => (status.code(), false),
             Ok(Ending::Cancelled) => return Err(Error::Cancelled),
             Ok(_) => (None, true),
             Err(error) => {
-                output.take(format!("{error}\n").as_bytes());
+                output.take(format!("{} cannot be run: {error}\n", hook.name).as_bytes());
                 (None, false)
             }
         };

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use towpath_host::Replies;
+use towpath_session_model::mask_secrets;
 
 use crate::{Progress, Surroundings};
 
 const KEPT_BYTES: usize = 8 << 10;
+/// More is masked than is kept, since the cut may fall inside a secret.
+const MASKED_BYTES: usize = 8 * KEPT_BYTES;
 const MAX_VALUES: usize = 100;
 
 pub(super) struct Output<'s> {
@@ -29,7 +32,7 @@ impl<'s> Output<'s> {
                 self.end_line();
             }
         }
-        self.tail.drain(..self.tail.len().saturating_sub(KEPT_BYTES));
+        self.tail.drain(..self.tail.len().saturating_sub(MASKED_BYTES));
     }
 
     fn end_line(&mut self) {
@@ -41,7 +44,7 @@ impl<'s> Output<'s> {
         } else if let Some(question) = line.strip_prefix("::towpath ask ") {
             self.replies.send(if self.surroundings.agrees(question) { "yes" } else { "no" });
         } else {
-            self.surroundings.report(Progress::CheckOutput(line.trim_end()));
+            self.surroundings.report(Progress::CheckOutput(&mask_secrets(line.trim_end())));
             self.tail.extend(&self.line);
         }
         self.line.clear();
@@ -52,9 +55,14 @@ impl<'s> Output<'s> {
         if !self.line.is_empty() {
             self.end_line();
         }
-        let kept = &self.tail[self.tail.len().saturating_sub(KEPT_BYTES)..];
-        (String::from_utf8_lossy(kept).into_owned(), self.values)
+        (kept_output(&String::from_utf8_lossy(&self.tail)), self.values)
     }
+}
+
+/// The end of what a hook printed, with secrets masked.
+pub(crate) fn kept_output(printed: &str) -> String {
+    let masked = mask_secrets(printed);
+    masked[masked.ceil_char_boundary(masked.len().saturating_sub(KEPT_BYTES))..].to_owned()
 }
 
 fn variable(setting: &str) -> Option<(&str, &str)> {

@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet};
 use super::look::{Seen, earlier_fork};
 use super::queue::{Candidate, Fault, Ground, Verdict};
 use super::saved::Mark;
-use super::stack::{Misfit, Stack};
+use super::stack::Stack;
 use super::{Hold, LandOptions, LandReport, Landed, QueueState, Setback};
 use crate::names::listed;
 use crate::repository::Commit;
 use crate::verify::{Findings, Run, is_hook};
 use crate::{
-    BranchName, Error, ObjectId, Outcome, Progress, RepoPath, Repository, Status, Surroundings,
-    SyncOutcome, VerifyOutcome,
+    Blocker, BranchName, Error, ObjectId, Outcome, Progress, RepoPath, Repository, Status,
+    Surroundings, SyncOutcome, VerifyOutcome,
 };
 
 pub(super) struct GitGround<'r> {
@@ -38,6 +38,7 @@ struct Aside {
     mark: Mark,
     hold: Hold,
     reason: String,
+    blockers: Vec<Blocker>,
 }
 
 impl<'r> GitGround<'r> {
@@ -93,7 +94,17 @@ impl<'r> GitGround<'r> {
             .filter(is_done)
             .map(|place| self.seen[place].queued.branch.clone());
         self.repository.strike_from_order(&Vec::from_iter(done))?;
-        landed.iter().for_each(|landed| self.surroundings.report(Progress::Landed(landed)));
+        for landed in &landed {
+            self.surroundings.report(Progress::Landed(landed));
+            let status = self
+                .seen
+                .iter()
+                .filter_map(|seen| seen.status.as_ref())
+                .find(|own| own.branch == landed.branch);
+            if let Some(status) = status.filter(|status| !status.left_behind.is_empty()) {
+                self.surroundings.report(Progress::LeftBehind(&status.branch, &status.left_behind));
+            }
+        }
         self.landed.extend(landed);
         Ok(())
     }
@@ -131,7 +142,7 @@ impl<'r> GitGround<'r> {
     /// Returns the conflicts, if there are any.
     fn sync(&mut self, status: &Status) -> Result<Option<Vec<RepoPath>>, Error> {
         let is_needed = status.outcome != Outcome::Clean
-            || !status.uncommitted.is_empty()
+            || (self.options.with_leftovers && !status.uncommitted.is_empty())
             || !status.plan.blockers.is_empty();
         if !is_needed && (status.behind == 0 || self.synced_tips.contains(&status.tip)) {
             return Ok(None);
@@ -140,6 +151,9 @@ impl<'r> GitGround<'r> {
         match self.repository.sync_if_idle(&request, self.surroundings) {
             Ok(synced) if synced.outcome == SyncOutcome::Conflicts => {
                 return Ok(Some(synced.conflicts));
+            }
+            Ok(synced) if !synced.held_back.is_empty() => {
+                return Err(Blocker::HeldBack { files: synced.held_back }.into());
             }
             Ok(synced) if synced.outcome == SyncOutcome::Synced => {
                 self.surroundings.report(Progress::Synced(&status.branch))
@@ -164,15 +178,24 @@ impl<'r> GitGround<'r> {
         let (repository, tip) = (self.repository, self.tip(branch)?);
         let stack = match &mut self.stack {
             Some(stack) if stack.base == *base => stack,
-            stack => {
-                let layout = repository.layout()?;
-                stack.insert(Stack::on(repository, &layout, &layout.find(base)?)?)
-            }
+            stack => stack.insert(Stack::on(repository, base, self.options, self.surroundings)?),
         };
-        match stack.push(branch, tip, &self.options.pr_docs)? {
-            Some(Misfit::Blocked(blocker)) => Err(Error::Blocked { blockers: vec![blocker] }),
-            misfit => Ok(misfit.is_none()),
-        }
+        stack.push(branch, tip)
+    }
+
+    /// Git hooks can be slow, so an entry that they refused is not tried again until something changes.
+    fn block_until_changed(
+        &mut self,
+        branch: &BranchName,
+        blockers: Vec<Blocker>,
+    ) -> Result<(), Error> {
+        let request = self.seen(branch).request.clone();
+        let status = self.repository.status(&request, self.surroundings)?;
+        let base_tip = self.repository.tip(&status.base)?;
+        let mark = self.mark(Commit { id: status.tip, tree: status.tree }, base_tip);
+        let reason = Error::Blocked { blockers: blockers.clone() }.to_string();
+        self.aside.insert(branch.clone(), Aside { mark, hold: Hold::Blocked, reason, blockers });
+        Ok(())
     }
 
     /// The agent gets the base too, or it could not see the failure for itself.
@@ -193,6 +216,22 @@ impl<'r> GitGround<'r> {
             }
             tip = self.tip(branch)?;
         }
+        // So that `merge` knows too.
+        if let Some(options) = &self.options.verify {
+            let layout = self.repository.layout()?;
+            let subject = self.repository.subject(&layout, &request)?;
+            if let Some(tree) = subject.prediction.tree().cloned() {
+                let (checks, version) = (&findings.checks, self.user_checks);
+                self.repository.store_verify(
+                    &subject,
+                    VerifyOutcome::Failed,
+                    checks,
+                    tree,
+                    version,
+                    options.now,
+                )?;
+            }
+        }
         let checks = findings.checks.iter().filter(|check| !check.passed).cloned().collect();
         let suspect = (!self.passed.contains(&(base.tree, self.user_checks))).then_some(base.id);
         self.give_back(branch, self.mark(tip, suspect), Setback::FailedChecks { checks })
@@ -209,7 +248,7 @@ impl Ground for GitGround<'_> {
         let layout = repository.layout()?;
         (self.stack, self.checked, self.user_checks) =
             (None, HashMap::new(), repository.user_checks_version());
-        self.seen = repository.look_at_order(&layout, surroundings)?;
+        self.seen = repository.look_at_order(&layout, Some(self.options), surroundings)?;
 
         let (mut candidates, mut landed) = (Vec::new(), Vec::new());
         for Seen { queued, status, .. } in &mut self.seen {
@@ -219,8 +258,13 @@ impl Ground for GitGround<'_> {
             let (branch, base) = (queued.branch.clone(), status.base.clone());
             let is_as_it_was =
                 |aside: &&Aside| aside.mark.still_fits(status, &layout, self.user_checks);
-            let hooks: Vec<RepoPath> =
+            let mut hooks: Vec<RepoPath> =
                 status.files.iter().filter(|file| is_hook(file)).cloned().collect();
+            for blocker in &status.plan.blockers {
+                if let Blocker::UntrustedHooks { paths } = blocker {
+                    hooks.extend(paths.iter().cloned());
+                }
+            }
             match (queued.state, self.aside.get(&branch).filter(is_as_it_was)) {
                 (QueueState::Landed, _) => landed.push(Landed {
                     branch,
@@ -229,7 +273,10 @@ impl Ground for GitGround<'_> {
                     passed: false,
                     removed: Vec::new(),
                 }),
-                (QueueState::Ready, Some(aside)) => queued.wait(aside.hold, &aside.reason),
+                (QueueState::Ready, Some(aside)) => {
+                    queued.wait(aside.hold, &aside.reason);
+                    queued.blockers.clone_from(&aside.blockers);
+                }
                 (QueueState::Ready, None)
                     if !hooks.is_empty() && !surroundings.trusts_hooks(&hooks) =>
                 {
@@ -247,7 +294,12 @@ impl Ground for GitGround<'_> {
     /// What goes wrong with one entry holds up no other.
     fn stack(&mut self, candidate: &Candidate) -> Result<bool, Error> {
         match self.try_stack(candidate) {
-            Err(Error::Blocked { blockers }) => self.seen(&candidate.branch).queued.block(blockers),
+            Err(Error::Blocked { blockers }) => {
+                if blockers.iter().any(|blocker| matches!(blocker, Blocker::HookRefused { .. })) {
+                    self.block_until_changed(&candidate.branch, blockers.clone())?;
+                }
+                self.seen(&candidate.branch).queued.block(blockers);
+            }
             Err(
                 error @ (Error::Git { .. }
                 | Error::Raced { .. }
@@ -278,7 +330,12 @@ impl Ground for GitGround<'_> {
                 if run.may_have_checks()? {
                     surroundings.report(Progress::Checking(branches, base));
                 }
-                run.try_out()?
+                match run.try_out() {
+                    Err(Error::Blocked { blockers }) => {
+                        Findings { blockers, ..Findings::default() }
+                    }
+                    findings => findings?,
+                }
             }
             _ => Findings::default(),
         };
@@ -287,6 +344,7 @@ impl Ground for GitGround<'_> {
             outcome if outcome == VerifyOutcome::Passed || self.passed.contains(&key) => {
                 Verdict::Passed
             }
+            _ if !findings.blockers.is_empty() => Verdict::Uncheckable,
             _ if findings.untrusted_hooks.is_empty() => Verdict::NothingChecked,
             _ => Verdict::Untrusted,
         };
@@ -350,6 +408,9 @@ impl Ground for GitGround<'_> {
             Fault::Own(Verdict::Untrusted) => {
                 (Hold::UntrustedHooks, untrusted(&findings.untrusted_hooks))
             }
+            Fault::Own(Verdict::Uncheckable) => {
+                (Hold::Blocked, Error::Blocked { blockers: findings.blockers.clone() }.to_string())
+            }
             Fault::Own(_) => {
                 (Hold::NothingChecked, "a pass is required, and no hook checks it".to_owned())
             }
@@ -357,7 +418,15 @@ impl Ground for GitGround<'_> {
                 (Hold::FailingBase, format!("it fails the checks, and so does {base} without it"))
             }
         };
-        self.aside.insert(branch, Aside { mark: self.mark(tip, Some(below.id)), hold, reason });
+        self.aside.insert(
+            branch,
+            Aside {
+                mark: self.mark(tip, Some(below.id)),
+                hold,
+                reason,
+                blockers: findings.blockers,
+            },
+        );
         Ok(())
     }
 }

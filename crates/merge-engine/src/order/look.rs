@@ -1,7 +1,7 @@
 //! How each entry of the land order stands.
 
 use super::saved::{Entry, Mark};
-use super::{Hold, QueueState, Queued, Setback};
+use super::{Hold, LandOptions, QueueState, Queued, Setback};
 use crate::names::listed;
 use crate::repository::Layout;
 use crate::{Blocker, BranchName, Error, Repository, Request, Standing, Status, Surroundings};
@@ -46,16 +46,31 @@ impl Mark {
 }
 
 impl Repository {
+    /// With the `options` of a run, this also saves which branches the entries now mean.
     pub(super) fn look_at_order(
         &self,
         layout: &Layout,
+        options: Option<&LandOptions>,
         surroundings: &dyn Surroundings,
     ) -> Result<Vec<Seen>, Error> {
-        let (entries, user_checks) = (self.saved_order()?.entries, self.user_checks_version());
-        let requests: Vec<Request> = entries.iter().map(Entry::request).collect();
+        let (saved, user_checks) = (self.saved_order()?, self.user_checks_version());
+        let mut order = saved.clone();
+        self.follow_entries(layout, &mut order);
+        if options.is_some() && order != saved {
+            self.change_order(|order| {
+                self.follow_entries(layout, order);
+                Ok(())
+            })?;
+        }
+        let entries = order.entries;
+        let requests: Vec<Request> = entries.iter().map(|entry| entry.request(options)).collect();
         let statuses = self.assess(layout, &requests, surroundings)?;
         let see = |(entry, status): (Entry, Result<Status, Error>)| {
-            let (request, known) = (entry.request(), status.as_ref().ok());
+            let status = match self.follow(layout, &entry.branch) {
+                Err(detached @ Error::NotOnBranch { .. }) => Err(detached),
+                _ => status,
+            };
+            let (request, known) = (entry.request(options), status.as_ref().ok());
             let mut queued = Queued {
                 branch: entry.branch,
                 base: known.map(|status| status.base.clone()),
@@ -77,6 +92,7 @@ impl Repository {
                     judge(
                         &mut queued,
                         status,
+                        &request,
                         layout,
                         unmoved.map(|(_, setback)| setback),
                         surroundings,
@@ -109,20 +125,25 @@ pub(super) fn earlier_fork(seen: &[Seen], place: usize) -> Option<BranchName> {
 fn judge(
     queued: &mut Queued,
     status: &Status,
+    request: &Request,
     layout: &Layout,
     setback: Option<Setback>,
     surroundings: &dyn Surroundings,
 ) {
     let worktree = queued.worktree.clone();
-    // A conflict is for the sync to find, which opens it and gives it to the agent.
-    let is_for_sync = |blocker: &&Blocker| {
+    // A conflict is for the sync to find, which opens it and gives it to the agent. Consent is the run's to ask.
+    let is_for_later = |blocker: &&Blocker| {
         matches!(
             blocker,
-            Blocker::Conflicts { .. } | Blocker::SyncUnresolved { .. } | Blocker::MidTurn { .. }
+            Blocker::Conflicts { .. }
+                | Blocker::SyncUnresolved { .. }
+                | Blocker::MidTurn { .. }
+                | Blocker::UnseenAgents { .. }
+                | Blocker::UntrustedHooks { .. }
         )
     };
     let mut blockers: Vec<Blocker> =
-        status.plan.blockers.iter().filter(|own| !is_for_sync(own)).cloned().collect();
+        status.plan.blockers.iter().filter(|own| !is_for_later(own)).cloned().collect();
     let mid_turn =
         worktree.as_ref().and_then(|worktree| Blocker::if_mid_turn(worktree, surroundings));
     let is_done = status.standing != Standing::Unlanded && mid_turn.is_none();
@@ -137,6 +158,9 @@ fn judge(
             queued.wait(Hold::Empty, "its agent has done nothing yet")
         }
         _ if is_done && status.uncommitted.is_empty() => queued.state = QueueState::Landed,
+        _ if is_done && !request.with_leftovers => {
+            queued.wait(Hold::Empty, "all that it has to land is uncommitted")
+        }
         Some(setback) => queued.set_back(setback),
         None if !blockers.is_empty() => queued.block(blockers),
         None => {}

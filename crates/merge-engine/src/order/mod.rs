@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use towpath_session_model::lossy_optional_path;
 
 use crate::{
-    Blocker, BranchName, Check, Error, ObjectId, Progress, RepoPath, Repository, Surroundings,
-    VerifyOptions,
+    Blocker, BranchName, Check, Error, GateOptions, ObjectId, Progress, RepoPath, Repository,
+    Surroundings, VerifyOptions,
 };
 
 use ground::GitGround;
@@ -43,6 +43,10 @@ pub struct LandOptions {
     pub pr_docs: Vec<String>,
     /// The entries that someone has agreed to. With this, any other stays where it is.
     pub only: Option<Vec<BranchName>>,
+    /// Whether the uncommitted work in each worktree is committed and lands too.
+    pub with_leftovers: bool,
+    /// The message for the commits, and what is let through the gate.
+    pub gate: GateOptions,
 }
 
 impl LandOptions {
@@ -54,6 +58,8 @@ impl LandOptions {
             is_batched: true,
             waits: false,
             only: None,
+            with_leftovers: true,
+            gate: GateOptions::default(),
             pr_docs: Vec::new(),
         }
     }
@@ -110,9 +116,9 @@ pub enum Hold {
     Missing,
     /// An earlier entry has yet to land on it.
     Fork,
-    /// Its agent has done nothing yet.
+    /// Its agent has done nothing yet, or nothing that is to be committed.
     Empty,
-    /// It changes the hooks that would check it, and nobody has agreed to that.
+    /// It changes the checks or the git hooks, and nobody has agreed to that.
     UntrustedHooks,
     /// A pass is required, and there is no check.
     NothingChecked,
@@ -173,7 +179,8 @@ impl Repository {
     /// The land order, and how each entry stands now. This changes nothing.
     pub fn order(&self, surroundings: &dyn Surroundings) -> Result<Vec<Queued>, Error> {
         Ok(self
-            .look_at_order(&self.layout()?, surroundings)?
+            .offline()
+            .look_at_order(&self.layout()?, None, surroundings)?
             .into_iter()
             .map(|seen| seen.queued)
             .collect())

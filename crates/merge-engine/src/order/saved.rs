@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use towpath_store::{Folder, Versioned};
 
-use super::Setback;
+use super::{LandOptions, Setback};
+use crate::repository::Layout;
 use crate::{BranchName, Error, ObjectId, Repository, Request};
 
 const FILE: &str = "entries";
@@ -38,8 +39,14 @@ pub(super) struct Mark {
 }
 
 impl Entry {
-    pub(super) fn request(&self) -> Request {
-        Request { base: self.base.clone(), ..Request::new(self.branch.clone()) }
+    pub(super) fn request(&self, options: Option<&LandOptions>) -> Request {
+        let mut request = Request { base: self.base.clone(), ..Request::new(self.branch.clone()) };
+        if let Some(options) = options {
+            request.with_leftovers = options.with_leftovers;
+            request.gate = options.gate.clone();
+            request.is_forced = options.verify.is_none();
+        }
+        request
     }
 }
 
@@ -98,6 +105,17 @@ impl Repository {
             order.entries.retain(|entry| !branches.contains(&entry.branch));
             Ok(())
         })
+    }
+
+    /// Has each entry whose agent has made a branch of its own name that one.
+    pub(super) fn follow_entries(&self, layout: &Layout, order: &mut Order) {
+        for place in 0..order.entries.len() {
+            if let Ok(current) = self.follow(layout, &order.entries[place].branch)
+                && order.place_of(&current).is_err()
+            {
+                order.entries[place].branch = current;
+            }
+        }
     }
 
     fn order_folder(&self) -> Folder<Order> {

@@ -2,17 +2,20 @@
 
 use std::path::PathBuf;
 
-use crate::change::merge_message;
-use crate::repository::{Change, Commit, Layout, Prediction, Signature, with_unlisted};
-use crate::{Blocker, BranchName, Edit, Error, RepoPath, Repository};
+use super::LandOptions;
+use crate::gate::{Committer, Incoming, Occasion};
+use crate::repository::{Change, Commit, Layout, Prediction, with_unlisted};
+use crate::{Blocker, BranchName, Edit, Error, RepoPath, Repository, Surroundings};
 
 pub(super) struct Stack<'r> {
     repository: &'r Repository,
+    options: &'r LandOptions,
+    surroundings: &'r dyn Surroundings,
+    layout: Layout,
     pub(super) base: BranchName,
     pub(super) base_tip: Commit,
     pub(super) layers: Vec<Layer>,
-    signature: Signature,
-    site: Option<PathBuf>,
+    committer: Committer<'r>,
     /// The base's checkout, and the user's work in it.
     checkout: Option<(PathBuf, Vec<Edit>)>,
 }
@@ -26,18 +29,15 @@ pub(super) struct Layer {
     lingering: Vec<RepoPath>,
 }
 
-pub(super) enum Misfit {
-    /// It does not merge with what is below it.
-    Clash,
-    Blocked(Blocker),
-}
-
 impl<'r> Stack<'r> {
     pub(super) fn on(
         repository: &'r Repository,
-        layout: &Layout,
         base: &BranchName,
+        options: &'r LandOptions,
+        surroundings: &'r dyn Surroundings,
     ) -> Result<Self, Error> {
+        let layout = repository.layout()?;
+        let base = &layout.find(base)?;
         let work = |path: PathBuf| {
             let edits = [repository.dirt(&path)?.edits, repository.hidden_edits(&path)?].concat();
             Ok::<_, Error>((path, edits))
@@ -47,9 +47,11 @@ impl<'r> Stack<'r> {
             base: base.clone(),
             base_tip: layout.tip(base).clone(),
             layers: Vec::new(),
-            signature: repository.signature()?,
-            site: layout.merge_site(base).map(Into::into),
+            committer: Committer::landing_on(repository, &layout, base, surroundings)?,
             checkout: layout.checkout(base).map(|own| work(own.path.clone())).transpose()?,
+            options,
+            surroundings,
+            layout,
         })
     }
 
@@ -67,21 +69,12 @@ impl<'r> Stack<'r> {
             return Ok(merge.clone());
         }
         let tree = self.repository.tree_without(&merge.tree, lingering)?;
-        self.repository.commit_tree(
-            &tree,
-            &[&merge.id],
-            "Remove the PR docs of landed work",
-            self.signature,
-        )
+        self.committer.commit(&tree, &merge.id, None, &self.options.gate.pr_docs_message())
     }
 
-    pub(super) fn push(
-        &mut self,
-        branch: &BranchName,
-        tip: Commit,
-        pr_docs: &[String],
-    ) -> Result<Option<Misfit>, Error> {
-        let (repository, wanted) = (self.repository, doc_paths(pr_docs, branch));
+    /// Returns false if it does not merge with what is below it.
+    pub(super) fn push(&mut self, branch: &BranchName, tip: Commit) -> Result<bool, Error> {
+        let (repository, wanted) = (self.repository, doc_paths(&self.options.pr_docs, branch));
         let (below, mut lingering) = match self.layers.last() {
             // Two sessions that each write a `PR.md` must not conflict over it.
             Some(top) if wanted.iter().any(|(path, _)| top.lingering.contains(path)) => {
@@ -90,22 +83,23 @@ impl<'r> Stack<'r> {
             Some(top) => (top.merge.clone(), top.lingering.clone()),
             None => (self.base_tip.clone(), Vec::new()),
         };
-        let merge = if repository.contains(&tip.id, &below.id)? {
-            tip.clone()
+        let site = self.layout.merge_site(&self.base);
+        let (tree, existing) = if repository.contains(&tip.id, &below.id)? {
+            (tip.tree.clone(), Some(&tip))
         } else if repository.contains(&below.id, &tip.id)? {
-            below.clone()
-        } else if let Prediction::Clean(tree) =
-            repository.predict(self.site.as_deref(), below.id.as_str(), &tip.id)
+            (below.tree.clone(), Some(&below))
+        } else if let Prediction::Clean(tree) = repository.predict(site, below.id.as_str(), &tip.id)
         {
-            repository.commit_tree(
-                &tree,
-                &[&below.id, &tip.id],
-                &merge_message(branch, &self.base),
-                self.signature,
-            )?
+            (tree, None)
         } else {
-            return Ok(Some(Misfit::Clash));
+            return Ok(false);
         };
+        // The branch may have moved since it was looked at, and an earlier entry may have brought a filter.
+        let changes = &repository.diff(&below.tree, &tree)?;
+        let incoming =
+            Incoming { head: &tip.id, tree: &tree, changes, options: &self.options.gate };
+        let faults = repository.screen_incoming(&self.layout, &below, &[incoming])?.remove(0);
+        Error::unless_clear(Blocker::without_consented(faults, self.surroundings))?;
 
         let is_doc = |change: &Change| {
             let is_named = |(path, is_own): &(RepoPath, bool)| {
@@ -113,7 +107,7 @@ impl<'r> Stack<'r> {
             };
             change.new.is_some() && wanted.iter().any(is_named)
         };
-        let mut incoming = repository.diff(&self.base_tip.id, &merge.id)?;
+        let mut incoming = repository.diff(&self.base_tip.tree, &tree)?;
         incoming.retain(|change| !lingering.contains(&change.path));
         let (docs, changes): (Vec<_>, Vec<_>) = incoming.into_iter().partition(is_doc);
         if let Some((checkout, edits)) = &self.checkout {
@@ -121,13 +115,21 @@ impl<'r> Stack<'r> {
             if let Some(blocker) =
                 Blocker::if_overwritten(&self.base, &Change::paths(&changes), &edits)
             {
-                return Ok(Some(Misfit::Blocked(blocker)));
+                return Err(blocker.into());
             }
         }
+        let merge = match existing {
+            Some(commit) => commit.clone(),
+            None => {
+                let message =
+                    self.options.gate.landing_message(Occasion::LandRun, branch, &self.base);
+                self.committer.commit(&tree, &below.id, Some((branch, &tip.id)), &message)?
+            }
+        };
         let docs = Vec::from_iter(Change::paths(&docs));
         lingering.extend(docs.iter().cloned());
         self.layers.push(Layer { branch: branch.clone(), tip, docs, merge, lingering });
-        Ok(None)
+        Ok(true)
     }
 }
 

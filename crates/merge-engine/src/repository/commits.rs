@@ -96,6 +96,14 @@ impl Repository {
                 .is_some())
     }
 
+    pub(crate) fn merge_base(
+        &self,
+        left: &ObjectId,
+        right: &ObjectId,
+    ) -> Result<Option<ObjectId>, Error> {
+        Ok(self.git(&["merge-base"]).args([left, right]).maybe()?.map(ObjectId))
+    }
+
     /// A tree without these files.
     pub(crate) fn tree_without(
         &self,
@@ -128,11 +136,5 @@ impl Repository {
             .lines()
             .map(str::to_owned)
             .collect())
-    }
-
-    /// Keeps a commit from being collected as garbage, and returns the name of the ref that does.
-    pub(crate) fn save(&self, commit: &ObjectId) -> Result<String, Error> {
-        let name = format!("refs/towpath/saved/{commit:.12}");
-        self.git(&["update-ref", &name]).arg(commit).done().map(|()| name)
     }
 }

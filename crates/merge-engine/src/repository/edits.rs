@@ -14,11 +14,15 @@ use crate::{Blocker, BranchName, Edit, EditKind, Error, Operation, RepoPath, Rep
 pub(crate) struct Dirt {
     pub(crate) edits: Vec<Edit>,
     pub(crate) unmerged: Vec<RepoPath>,
-    /// Folders that are repositories of their own, and are never staged: untracked ones, and
-    /// submodules, which are as likely to be behind the branch as ahead of it.
+    /// Untracked folders that are repositories of their own, and are never staged.
     pub(crate) nested: Vec<RepoPath>,
-    /// Whether the index holds a version of a file that is neither committed nor on disk.
-    pub(crate) has_version_only_staged: bool,
+    /// The files that are new, staged or not.
+    pub(crate) added: Vec<RepoPath>,
+    /// The paths at which the disk differs from the index. Submodules are left out, since they are as
+    /// likely to be behind the branch as ahead of it.
+    pub(crate) unstaged: Vec<RepoPath>,
+    /// The files of which the index holds a version that is neither committed nor on disk.
+    pub(crate) only_staged: Vec<RepoPath>,
 }
 
 impl Dirt {
@@ -29,6 +33,10 @@ impl Dirt {
             .filter(|edit| edit.kind == EditKind::Staged || !self.nested.contains(&edit.path))
             .cloned()
             .collect()
+    }
+
+    pub(crate) fn has_tracked_edits(&self) -> bool {
+        self.edits.iter().any(|edit| edit.kind != EditKind::Untracked)
     }
 
     pub(crate) fn conflict(&self, checkout: &Path) -> Option<Blocker> {
@@ -53,16 +61,22 @@ impl Repository {
         for line in fields(&self.git_in(checkout, &status).bytes()?) {
             let [staged, on_disk, b' ', name @ ..] = line else { continue };
             let path = RepoPath::from_bytes(name);
+            let is_moved_submodule = *on_disk == b'M' && is_folder(&checkout.join(path.as_path()));
+            let on_disk = if is_moved_submodule { &b' ' } else { on_disk };
             match (staged, on_disk) {
+                (b' ', b' ') => continue,
                 (b'U', _) | (_, b'U') | (b'A', b'A') | (b'D', b'D') => {
                     dirt.unmerged.push(path.clone())
                 }
-                (_, b'M') if is_folder(&checkout.join(path.as_path())) => {
-                    dirt.nested.push(path.clone())
-                }
-                (b'M' | b'A' | b'T', b'M' | b'D' | b'T') => dirt.has_version_only_staged = true,
-                _ if name.ends_with(b"/") => dirt.nested.push(path.clone()),
+                (b'M' | b'A' | b'T', b'M' | b'D' | b'T') => dirt.only_staged.push(path.clone()),
                 _ => {}
+            }
+            if name.ends_with(b"/") {
+                dirt.nested.push(path.clone());
+            } else {
+                let is_new = matches!((staged, on_disk), (b'?' | b'A', _) | (b' ', b'A'));
+                dirt.added.extend(is_new.then(|| path.clone()));
+                dirt.unstaged.extend((*on_disk != b' ').then(|| path.clone()));
             }
             let kind = match (staged, on_disk) {
                 (b'?', _) => EditKind::Untracked,
@@ -75,19 +89,8 @@ impl Repository {
         Ok(dirt)
     }
 
-    /// Whether any submodule's folder has something in it. Git lists none of that.
-    pub(crate) fn has_filled_submodule(&self, checkout: &Path) -> Result<bool, Error> {
-        let listing = self.git_in(checkout, &["ls-files", "--stage", "-z"]).bytes()?;
-        let entries = fields(&listing).filter(|line| line.starts_with(b"160000 "));
-        let mut paths = entries
-            .filter_map(|line| line.splitn(2, |&byte| byte == b'\t').nth(1))
-            .map(RepoPath::from_bytes);
-        Ok(paths.any(|path| {
-            checkout.join(path.as_path()).read_dir().is_ok_and(|mut inside| inside.next().is_some())
-        }))
-    }
-
-    /// Ignored files, with a folder standing for all in it where a pattern names the folder.
+    /// Ignored files, with a folder standing for all in it where a pattern names the folder, or
+    /// where it ignores itself.
     pub(crate) fn ignored(&self, checkout: &Path) -> Result<Vec<RepoPath>, Error> {
         let status = [
             "status",
@@ -98,10 +101,15 @@ impl Repository {
             "--ignored=matching",
         ];
         let listing = self.git_in(checkout, &status).bytes()?;
-        Ok(fields(&listing)
-            .filter_map(|line| line.strip_prefix(b"!! "))
-            .map(RepoPath::from_bytes)
-            .collect())
+        let listed =
+            fields(&listing).filter_map(|line| line.strip_prefix(b"!! ")).map(RepoPath::from_bytes);
+        let whole = |path: RepoPath| {
+            let folder = path.as_path().parent().filter(|folder| folder.parent().is_some());
+            folder
+                .filter(|folder| ignores_itself(&checkout.join(folder)))
+                .map_or(path.clone(), Into::into)
+        };
+        Ok(Vec::from_iter(BTreeSet::from_iter(listed.map(whole))))
     }
 
     /// The changed files that `git status` hides, being marked `assume-unchanged` or `skip-worktree`.
@@ -147,6 +155,12 @@ impl Repository {
             with_unlisted(checkout, changes, [edits, &self.hidden_edits(checkout)?].concat());
         Ok(Vec::from_iter(Blocker::if_overwritten(branch, &Change::paths(changes), &edits)))
     }
+}
+
+/// As uv, pytest and husky have their folders do.
+pub(crate) fn ignores_itself(folder: &Path) -> bool {
+    let rules = fs::read_to_string(folder.join(".gitignore")).unwrap_or_default();
+    rules.lines().rfind(|line| !line.is_empty() && !line.starts_with('#')) == Some("*")
 }
 
 fn is_folder(path: &Path) -> bool {

@@ -1,21 +1,31 @@
 //! The branches and worktrees at one moment, and which base each branch has.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Commit, Worktree};
+use crate::gate::GitHooks;
 use crate::git::fields;
 use crate::{Blocker, BranchName, Error, ObjectId, Operation, Repository, Request};
 
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
+/// Branches of these names, or in folders of these names, go on after they have been merged.
+const LONG_LIVED: [&str; 8] =
+    ["dev", "develop", "development", "next", "production", "release", "stable", "staging"];
 
+pub(crate) const HALF_MADE: &str = "git did not finish making";
+
+#[derive(Default)]
 pub(crate) struct Layout {
     pub(crate) worktrees: Vec<Worktree>,
     tips: BTreeMap<BranchName, Commit>,
     /// Branches that only name another, as `master` often does after a renaming.
     aliases: BTreeMap<BranchName, BranchName>,
     pub(crate) recorded_bases: BTreeMap<BranchName, BranchName>,
+    /// The recorded bases that have landed, each with what it landed on.
+    pub(crate) landed_parents: BTreeMap<BranchName, BranchName>,
     default: Option<BranchName>,
+    pub(crate) git_hooks: GitHooks,
 }
 
 impl Repository {
@@ -23,15 +33,13 @@ impl Repository {
         let format = "--format=%(objectname) %(tree) %(refname) %(symref)";
         let refs =
             || self.git(&["for-each-ref", format, "refs/heads", "refs/remotes/origin/HEAD"]).text();
-        let keys = r"^(branch\..*\.towpathbase|init\.defaultbranch)$";
-        let settings = || self.git(&["config", "-z", "--get-regexp", keys]).maybe();
+        let keys = r"^(branch\..*\.towpathbase|init\.defaultbranch|core\.hookspath)$";
+        let settings = || self.git(&["config", "-z", "--type=path", "--get-regexp", keys]).maybe();
         let (worktrees, (refs, settings)) =
             rayon::join(|| self.worktrees(), || (refs(), settings()));
-        let (tips, aliases, recorded_bases) = Default::default();
-        let mut layout =
-            Layout { worktrees: worktrees?, tips, aliases, recorded_bases, default: None };
+        let mut layout = Layout { worktrees: worktrees?, ..Layout::default() };
 
-        let mut defaults = Vec::new();
+        let (mut defaults, mut hooks_path) = (Vec::new(), None);
         for line in refs?.lines() {
             let mut words = line.split(' ');
             let [id, tree, name, target] =
@@ -48,6 +56,7 @@ impl Repository {
                     .extend(target.strip_prefix("refs/remotes/origin/").map(BranchName::from)),
             }
         }
+        self.match_spellings(&mut layout)?;
         if !layout.worktrees.iter().any(|worktree| worktree.is_main) {
             defaults.extend(self.head_branch(&self.common)?);
         }
@@ -55,7 +64,11 @@ impl Repository {
         {
             let Some((key, value)) = setting.split_once('\n') else { continue };
             match key.strip_prefix("branch.").and_then(|key| key.strip_suffix(".towpathbase")) {
-                Some(branch) => layout.recorded_bases.extend([(branch.into(), value.into())]),
+                Some(branch) => {
+                    let real = |name: &str| layout.find(&name.into()).unwrap_or(name.into());
+                    layout.recorded_bases.insert(real(branch), real(value));
+                }
+                None if key == "core.hookspath" => hooks_path = Some(value.into()),
                 None => defaults.push(value.into()),
             }
         }
@@ -63,7 +76,38 @@ impl Repository {
             .into_iter()
             .chain(USUAL_DEFAULTS.map(Into::into))
             .find_map(|name| layout.find(&name).ok());
+        let users = layout
+            .default
+            .as_ref()
+            .and_then(|default| layout.checkout(default))
+            .or(layout.main_checkout());
+        layout.git_hooks =
+            GitHooks::new(&self.common, hooks_path, users.map(|own| own.path.as_path()));
+        layout.find_started();
+        self.find_landed_parents(&mut layout)?;
         Ok(layout)
+    }
+
+    /// On a volume that ignores case, git lists `feat/b` as `Feat/b` once there is a `Feat/a`, while
+    /// its worktree's `HEAD` has it as it was typed.
+    fn match_spellings(&self, layout: &mut Layout) -> Result<(), Error> {
+        for worktree in &mut layout.worktrees {
+            if let Some(typed) =
+                worktree.branch.clone().filter(|typed| !layout.tips.contains_key(typed))
+                && let Some(listed) =
+                    layout.tips.keys().find(|listed| listed.differs_only_in_case(&typed))
+                && self.has_branch(&typed)?
+            {
+                worktree.branch = Some(listed.clone());
+                layout.aliases.insert(typed, listed.clone());
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn ignores_case(&self) -> Result<bool, Error> {
+        let setting = || self.git(&["config", "--type=bool", "core.ignoreCase"]).maybe();
+        Ok(self.common.join("head").exists() || setting()?.as_deref() == Some("true"))
     }
 
     /// The branch that `HEAD` names in a checkout's git folder.
@@ -94,16 +138,57 @@ impl Layout {
             .or_else(|error| self.find(&BranchName::of_session(name.as_str())).map_err(|_| error))
     }
 
-    /// Git cannot have both `a` and `a/b`.
+    /// Git cannot have both `a` and `a/b`, nor on some volumes both `a` and `A`.
     pub(crate) fn has_branch_around(&self, name: &BranchName) -> bool {
-        let name = Path::new(name.as_str());
-        let mut others = self.tips.keys().map(|other| Path::new(other.as_str()));
-        others.any(|other| other.starts_with(name) || name.starts_with(other))
+        let folded = |name: &BranchName| PathBuf::from(name.as_str().to_lowercase());
+        let name = folded(name);
+        self.tips
+            .keys()
+            .map(folded)
+            .any(|other| other.starts_with(&name) || name.starts_with(&other))
+    }
+
+    pub(crate) fn same_but_for_case(&self, name: &BranchName) -> Option<&BranchName> {
+        self.tips.keys().find(|other| other.differs_only_in_case(name))
+    }
+
+    pub(crate) fn branches_at(&self, commit: &ObjectId) -> Vec<BranchName> {
+        self.tips
+            .iter()
+            .filter(|(_, tip)| tip.id == *commit)
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    pub(crate) fn is_long_lived(&self, branch: &BranchName) -> bool {
+        let first_word = branch.as_str().split('/').next().unwrap_or_default();
+        self.default.as_ref() == Some(branch)
+            || USUAL_DEFAULTS.contains(&branch.as_str())
+            || LONG_LIVED.contains(&first_word)
+    }
+
+    pub(crate) fn main_checkout(&self) -> Option<&Worktree> {
+        self.worktrees.iter().find(|worktree| worktree.is_main && !worktree.is_missing)
+    }
+
+    /// The folders of all checkouts, with those of these branches first.
+    pub(crate) fn checkouts_from(&self, first: &[&BranchName]) -> Vec<PathBuf> {
+        let others = self.worktrees.iter().filter(|worktree| !worktree.is_missing);
+        first
+            .iter()
+            .filter_map(|branch| self.checkout(branch))
+            .chain(others)
+            .map(|own| own.path.clone())
+            .collect()
     }
 
     /// The tip of a branch that [`find`](Self::find) gave.
     pub(crate) fn tip(&self, branch: &BranchName) -> &Commit {
         &self.tips[branch]
+    }
+
+    pub(crate) fn tip_of(&self, name: &BranchName) -> Result<&Commit, Error> {
+        Ok(self.tip(&self.find(name)?))
     }
 
     pub(crate) fn default_branch(&self) -> Result<BranchName, Error> {
@@ -113,11 +198,11 @@ impl Layout {
     /// The branch and its base.
     pub(crate) fn resolve(&self, request: &Request) -> Result<(BranchName, BranchName), Error> {
         let branch = self.find(&request.branch)?;
-        let base = match (&request.base, self.recorded_bases.get(&branch)) {
+        let base = match (&request.base, self.recorded_base(&branch)) {
             (Some(base), _) => self.find_base(base)?,
-            (None, Some(base)) => self
-                .find(base)
-                .map_err(|_| Error::BaseGone { branch: branch.clone(), base: base.clone() })?,
+            (None, Some(base)) => {
+                self.find(&base).map_err(|_| Error::BaseGone { branch: branch.clone(), base })?
+            }
             (None, None) => self.default_branch()?,
         };
         if branch == base { Err(Error::IsBase { branch }) } else { Ok((branch, base)) }
@@ -163,6 +248,7 @@ impl Layout {
         let unusable = |(number, worktree): (usize, &Worktree)| {
             let problem = match number {
                 _ if worktree.is_missing => "is missing",
+                _ if worktree.is_half_made => HALF_MADE,
                 0 => return None,
                 _ => "is not its only checkout",
             };

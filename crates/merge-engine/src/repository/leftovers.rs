@@ -1,14 +1,48 @@
-//! Turning a worktree's uncommitted work into commits.
+//! A worktree's uncommitted work, and staging it without touching the user's index.
 
-use std::ffi::OsString;
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::{Commit, Dirt, Signature, Worktree, temporary_folder};
+use super::{
+    Change, Commit, DIFF_INDEX, Dirt, Signature, Worktree, has_file, index_info, temporary_folder,
+};
 use crate::git::Runner;
-use crate::{Error, ObjectId, RepoPath, Repository};
+use crate::{Edit, Error, HeldBack, ObjectId, RepoPath, Repository};
+
+/// What is uncommitted in a worktree, after the gate has looked at it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Leftovers {
+    pub(crate) dirt: Dirt,
+    pub(crate) held_back: Vec<HeldBack>,
+    held_paths: BTreeSet<RepoPath>,
+}
+
+impl Leftovers {
+    pub(crate) fn new(dirt: Dirt, held_back: Vec<HeldBack>) -> Self {
+        Self {
+            held_paths: held_back.iter().map(|held| held.path.clone()).collect(),
+            dirt,
+            held_back,
+        }
+    }
+
+    fn is_held(&self, path: &RepoPath) -> bool {
+        path.as_path().ancestors().any(|place| self.held_paths.contains(place))
+    }
+
+    /// What a commit takes in.
+    pub(crate) fn edits(&self) -> Vec<Edit> {
+        self.dirt.leftovers().into_iter().filter(|edit| !self.is_held(&edit.path)).collect()
+    }
+
+    /// Such a version needs a commit of its own, or it would be lost.
+    pub(crate) fn has_version_only_staged(&self) -> bool {
+        self.dirt.only_staged.iter().any(|path| !self.is_held(path))
+    }
+}
 
 /// A copy of a worktree's index, which can be changed without the user seeing it.
 pub(crate) struct IndexCopy<'r> {
@@ -35,26 +69,59 @@ impl<'r> IndexCopy<'r> {
     }
 
     pub(crate) fn git(&self, arguments: &[&str]) -> Runner<'r> {
+        self.git_with_hooks(arguments).without_hooks()
+    }
+
+    pub(crate) fn git_with_hooks(&self, arguments: &[&str]) -> Runner<'r> {
         // A split index would put half of the copy in the git folder.
-        let runner = self
-            .repository
-            .git_in(self.checkout, arguments)
-            .config("core.splitIndex=false")
-            .without_hooks();
+        let runner =
+            self.repository.git_in(self.checkout, arguments).config("core.splitIndex=false");
         runner.variable("GIT_INDEX_FILE", &self.file)
+    }
+
+    pub(crate) fn tree(&self) -> Result<ObjectId, Error> {
+        self.git(&["write-tree"]).id()
+    }
+
+    /// Has the entries that are held back be as `tip` has them.
+    pub(crate) fn unstage_held(&self, leftovers: &Leftovers, tip: &ObjectId) -> Result<(), Error> {
+        if leftovers.held_back.is_empty() {
+            return Ok(());
+        }
+        let staged = Change::all(&self.git(&DIFF_INDEX).arg(tip).arg("--").bytes()?);
+        let held =
+            staged.iter().filter(|change| leftovers.is_held(&change.path)).map(Change::reversed);
+        self.git(&["update-index", "-z", "--index-info"]).feed(index_info(held)).done()
+    }
+
+    /// Only the paths that the gate has seen are staged, and none that have come since.
+    pub(crate) fn stage_rest(&self, leftovers: &Leftovers) -> Result<(), Error> {
+        self.stage(leftovers.dirt.unstaged.iter().filter(|path| !leftovers.is_held(path)))
+    }
+
+    fn stage<'p>(&self, paths: impl IntoIterator<Item = &'p RepoPath>) -> Result<(), Error> {
+        let (present, gone): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|path| has_file(self.checkout, path));
+        for (mode, paths) in [("--force-remove", gone), ("--add", present)] {
+            if !paths.is_empty() {
+                let update = self.git(&["update-index", mode, "--replace", "-z", "--stdin"]);
+                update.feed(RepoPath::terminated(paths)).done()?;
+            }
+        }
+        Ok(())
     }
 }
 
 impl Repository {
-    /// A throwaway commit on `tip` of all that is uncommitted and not ignored. Neither the index nor
+    /// A throwaway commit on `tip` of the leftovers that are not held back. Neither the index nor
     /// any ref is touched.
     pub(crate) fn snapshot(
         &self,
         worktree: &Worktree,
         tip: &ObjectId,
-        dirt: &Dirt,
+        leftovers: &Leftovers,
     ) -> Result<Commit, Error> {
-        self.snapshot_of(&IndexCopy::of(self, worktree)?, tip, dirt)
+        self.snapshot_of(&IndexCopy::of(self, worktree)?, tip, leftovers)
     }
 
     /// The same, with the edits that git was told not to see.
@@ -62,62 +129,38 @@ impl Repository {
         &self,
         worktree: &Worktree,
         tip: &ObjectId,
+        leftovers: &Leftovers,
     ) -> Result<Commit, Error> {
-        let (index, hidden) = (IndexCopy::of(self, worktree)?, self.hidden_edits(&worktree.path)?);
+        let index = IndexCopy::of(self, worktree)?;
+        let hidden =
+            Vec::from_iter(self.hidden_edits(&worktree.path)?.into_iter().map(|edit| edit.path));
         for unmark in ["--no-assume-unchanged", "--no-skip-worktree"] {
             index
                 .git(&["update-index", unmark, "-z", "--stdin"])
-                .feed(RepoPath::terminated(hidden.iter().map(|edit| &edit.path)))
+                .feed(RepoPath::terminated(&hidden))
                 .done()?;
         }
-        self.snapshot_of(&index, tip, &self.dirt(&worktree.path)?)
+        let mut leftovers = leftovers.clone();
+        leftovers.dirt.unstaged.extend(hidden);
+        self.snapshot_of(&index, tip, &leftovers)
     }
 
     fn snapshot_of(
         &self,
         index: &IndexCopy<'_>,
         tip: &ObjectId,
-        dirt: &Dirt,
-    ) -> Result<Commit, Error> {
-        self.commit_all(
-            |arguments| Ok(index.git(arguments)),
-            |_, _| Ok(()),
-            tip,
-            dirt,
-            Signature::TOOL,
-        )
-    }
-
-    /// Stages everything through `git`, commits it, and tells `advance` of each commit and its parent.
-    /// A version that is only in the index gets a commit of its own first, or it would be lost.
-    pub(crate) fn commit_all<'r>(
-        &self,
-        git: impl Fn(&[&str]) -> Result<Runner<'r>, Error>,
-        advance: impl Fn(&ObjectId, &ObjectId) -> Result<(), Error>,
-        tip: &ObjectId,
-        dirt: &Dirt,
-        signature: Signature,
+        leftovers: &Leftovers,
     ) -> Result<Commit, Error> {
         let commit = |parent: &ObjectId, message| {
-            let commit =
-                self.commit_tree(&git(&["write-tree"])?.id()?, &[parent], message, signature)?;
-            advance(parent, &commit.id).map(|()| commit)
-        };
-        let pathspec = |magic: &str, path: &RepoPath| {
-            OsString::from_iter([magic.as_ref(), path.as_path().as_os_str()])
+            self.commit_tree(&index.tree()?, &[parent], message, Signature::TOOL)
         };
         let mut parent = tip.clone();
-        if dirt.has_version_only_staged {
-            if !dirt.unmerged.is_empty() {
-                git(&["add", "--all", "--sparse", "--"])?
-                    .args(dirt.unmerged.iter().map(|path| pathspec(":(literal)", path)))
-                    .done()?;
-            }
-            parent = commit(&parent, "Commit staged work")?.id;
+        index.stage(&leftovers.dirt.unmerged)?;
+        index.unstage_held(leftovers, tip)?;
+        if leftovers.has_version_only_staged() {
+            parent = commit(&parent, "Staged work, as Towpath found it")?.id;
         }
-        git(&["add", "--all", "--sparse", "--", "."])?
-            .args(dirt.nested.iter().map(|path| pathspec(":(exclude,literal)", path)))
-            .done()?;
-        commit(&parent, "Commit remaining work")
+        index.stage_rest(leftovers)?;
+        commit(&parent, "Uncommitted work, as Towpath found it")
     }
 }

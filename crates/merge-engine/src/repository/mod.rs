@@ -6,6 +6,10 @@ mod graph;
 mod layout;
 mod leftovers;
 mod project;
+mod reflog;
+mod stacks;
+mod started;
+mod submodules;
 mod trees;
 mod worktrees;
 
@@ -17,16 +21,19 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 use towpath_host::Programs;
+use towpath_session_model::Timestamp;
 
 use crate::git::Runner;
-use crate::{BranchName, Error, Git, ObjectId};
+use crate::{BranchName, Error, GateOptions, Git, ObjectId};
 pub(crate) use commits::{Commit, Signature};
-pub(crate) use edits::{Dirt, files_below, has_file, with_unlisted};
+pub(crate) use edits::{Dirt, files_below, has_file, ignores_itself, with_unlisted};
 pub(crate) use graph::Graph;
-pub(crate) use layout::Layout;
-pub(crate) use leftovers::IndexCopy;
-pub(crate) use trees::{Change, Entry, Prediction};
-pub(crate) use worktrees::Worktree;
+pub(crate) use layout::{HALF_MADE, Layout};
+pub(crate) use leftovers::{IndexCopy, Leftovers};
+pub(crate) use project::real_path;
+pub(crate) use started::NAME_FILE;
+pub(crate) use trees::{Change, DIFF_INDEX, Entry, Prediction, index_info};
+pub(crate) use worktrees::{BEING_MADE, Worktree, is_half_made};
 
 /// A git repository with all its worktrees. Each call looks at it afresh.
 #[derive(Clone)]
@@ -39,8 +46,13 @@ pub struct Repository {
     pub(crate) user_hooks: Option<PathBuf>,
     pub(crate) hook_programs: Option<Programs>,
     pub(crate) is_within_change: bool,
+    pub(crate) now: Option<Timestamp>,
+    spare_folder: Option<PathBuf>,
+    landed_parents: Arc<stacks::Verdicts>,
     /// Where new objects go instead, while only looking.
     scratch: Option<Arc<TempDir>>,
+    /// Whether a partial clone does without the objects that it lacks.
+    is_offline: bool,
 }
 
 /// Which branch to work on, and against what.
@@ -52,16 +64,27 @@ pub struct Request {
     /// Its base. With none, it is the one in the git setting `branch.NAME.towpathBase`, else the
     /// repository's default branch.
     pub base: Option<BranchName>,
-    /// Whether the uncommitted work in its worktree counts as part of it. A sync always commits it.
+    /// Whether the uncommitted work in its worktree counts as part of it.
     pub with_leftovers: bool,
     /// The [`tree`](crate::Status::tree) that someone has agreed to. A merge or a sync takes no other.
     pub agreed_tree: Option<ObjectId>,
+    /// The message for its commits, and what is let through the gate.
+    pub gate: GateOptions,
+    /// Whether it lands in spite of a failed verify, or of checks that are not committed.
+    pub is_forced: bool,
 }
 
 impl Request {
     /// This branch with its leftovers, against its own base.
     pub fn new(branch: impl Into<BranchName>) -> Self {
-        Self { branch: branch.into(), base: None, with_leftovers: true, agreed_tree: None }
+        Self {
+            branch: branch.into(),
+            base: None,
+            with_leftovers: true,
+            agreed_tree: None,
+            gate: GateOptions::default(),
+            is_forced: false,
+        }
     }
 }
 
@@ -84,7 +107,11 @@ impl Repository {
             user_hooks: None,
             hook_programs: None,
             is_within_change: false,
+            now: None,
+            spare_folder: None,
+            landed_parents: Arc::default(),
             scratch: None,
+            is_offline: false,
         })
     }
 
@@ -101,6 +128,18 @@ impl Repository {
         Self { hook_programs: Some(programs), ..self }
     }
 
+    /// Has worktrees and trials made in this folder where there is no room for them beside the project.
+    #[must_use]
+    pub fn with_spare_folder(self, folder: PathBuf) -> Self {
+        Self { spare_folder: Some(folder), ..self }
+    }
+
+    /// Takes the time. Without it, removed worktrees are kept until their room is needed.
+    #[must_use]
+    pub fn at_time(self, now: Timestamp) -> Self {
+        Self { now: Some(now), ..self }
+    }
+
     /// Takes the caller's value of [`CHANGE_VARIABLE`](crate::CHANGE_VARIABLE). A git hook of a change
     /// to this repository is then refused, where it would wait for that change for ever.
     #[must_use]
@@ -112,7 +151,7 @@ impl Repository {
     pub fn current_branch(&self) -> Result<BranchName, Error> {
         let worktrees = self.worktrees()?;
         let here = self.here(&worktrees);
-        here.and_then(|here| here.branch.as_ref().or(here.tied_up.first()).cloned())
+        here.and_then(|here| here.branch_at_work().cloned())
             .ok_or_else(|| Error::NotOnBranch { folder: self.folder.clone() })
     }
 
@@ -131,7 +170,7 @@ impl Repository {
         &self.common
     }
 
-    /// Whether there is a local branch of this name.
+    /// Whether there is a local branch of this name. On a volume that ignores case, so does this.
     pub fn has_branch(&self, name: &BranchName) -> Result<bool, Error> {
         Ok(self.git(&["show-ref", "--verify", "--quiet", &name.full()]).maybe()?.is_some())
     }
@@ -149,11 +188,23 @@ impl Repository {
     }
 
     pub(crate) fn git_in(&self, checkout: &Path, arguments: &[&str]) -> Runner<'_> {
-        let runner = Runner::new(&*self.git, checkout, arguments);
-        match &self.scratch {
-            Some(scratch) => runner.variable("GIT_OBJECT_DIRECTORY", scratch.path()),
-            None => runner,
+        let mut runner = Runner::new(&*self.git, checkout, arguments);
+        if let Some(scratch) = &self.scratch {
+            runner = runner
+                .variable("GIT_OBJECT_DIRECTORY", scratch.path())
+                .variable("GIT_LFS_SKIP_SMUDGE", "1")
+                .variable("TOWPATH_LFS_STORAGE", scratch.path().join("lfs"))
+                .option("--config-env=lfs.storage=TOWPATH_LFS_STORAGE");
         }
+        if self.is_offline {
+            runner = runner.variable("GIT_NO_LAZY_FETCH", "1").variable("GIT_ALLOW_PROTOCOL", "");
+        }
+        runner
+    }
+
+    /// The same repository, which fetches nothing.
+    pub(crate) fn offline(&self) -> Self {
+        Self { is_offline: true, ..self.clone() }
     }
 
     /// The same repository, in which a merge that is only tried leaves no object behind.
@@ -166,7 +217,6 @@ impl Repository {
         Ok(Self { scratch: Some(Arc::new(scratch)), ..self.clone() })
     }
 
-    /// Where the engine keeps its own files. Every program that uses it shares them.
     /// Files and folders of which one changes with nearly every commit, checkout, verify or change to
     /// the land order. None of them shows an edit that git has not been told of.
     #[doc(hidden)]
@@ -182,6 +232,7 @@ impl Repository {
             .collect()
     }
 
+    /// Where the engine keeps its own files. Every program that uses it shares them.
     pub(crate) fn own_folder(&self) -> PathBuf {
         self.common.join("towpath")
     }

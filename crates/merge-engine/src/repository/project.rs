@@ -1,8 +1,13 @@
-//! The main checkout's folder, and Towpath's own folders in it.
+//! The main checkout's folder, and Towpath's own folder beside it.
 
+use std::ffi::OsString;
 use std::fs::{self, OpenOptions};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path, PathBuf};
+
+use rustix::fs::{Access, access};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Layout;
 use crate::{Error, Repository};
@@ -10,9 +15,33 @@ use crate::{Error, Repository};
 impl Repository {
     /// The main checkout, or the git folder of a bare repository.
     pub(crate) fn project_folder(&self, layout: &Layout) -> PathBuf {
-        let main =
-            layout.worktrees.iter().find(|worktree| worktree.is_main && !worktree.is_missing);
-        main.map_or(&self.common, |main| &main.path).clone()
+        layout.main_checkout().map_or(&self.common, |main| &main.path).clone()
+    }
+
+    pub(crate) fn worktrees_folder(&self, layout: &Layout) -> PathBuf {
+        self.side_folder(layout).join("worktrees")
+    }
+
+    /// `PROJECT.towpath`, where worktrees and trials go. In the project, `git clean` would delete them,
+    /// and their tools would find its files by searching upwards.
+    pub(crate) fn side_folder(&self, layout: &Layout) -> PathBuf {
+        let mut project = self.project_folder(layout);
+        if project == self.common && [".git", ".bare"].iter().any(|name| project.ends_with(name)) {
+            project.pop();
+        }
+        let mut name = OsString::from(project.file_name().unwrap_or_default());
+        name.push(".towpath");
+        let beside = project.with_file_name(&name);
+        match &self.spare_folder {
+            Some(spare) if !is_good_place(&beside, spare) => {
+                name.push(format!(
+                    "-{:08x}",
+                    xxh3_64(self.common.as_os_str().as_encoded_bytes()) >> 32
+                ));
+                real_path(&spare.join(name))
+            }
+            _ => real_path(&beside),
+        }
     }
 
     /// Has git ignore a folder of the project, without changing any tracked file.
@@ -33,4 +62,27 @@ impl Repository {
             .and_then(|mut list| list.write_all(format!("{gap}{pattern}\n").as_bytes()))
             .map_err(Error::at(&file))
     }
+}
+
+/// Whether a folder is the user's or can be made, and is in no checkout that the `spare` one is out of.
+fn is_good_place(folder: &Path, spare: &Path) -> bool {
+    let is_usable = match (folder.metadata(), folder.parent()) {
+        (Ok(made), _) => made.is_dir() && made.uid() == rustix::process::geteuid().as_raw(),
+        (Err(_), parent) => parent.is_some_and(|parent| access(parent, Access::WRITE_OK).is_ok()),
+    };
+    is_usable
+        && !folder.ancestors().any(|above| above.join(".git").exists() && !spare.starts_with(above))
+}
+
+/// The path as git lists it, although its end may not be there.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.components().next_back()) {
+        (Some(parent), Some(Component::ParentDir)) => {
+            let mut real = real_path(parent);
+            real.pop();
+            real
+        }
+        (Some(parent), Some(last)) => real_path(parent).join(last),
+        _ => path.to_owned(),
+    })
 }

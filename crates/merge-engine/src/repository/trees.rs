@@ -1,5 +1,6 @@
 //! Comparing and merging trees, many at a time and with no checkout.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -10,9 +11,20 @@ use crate::{Error, ObjectId, Outcome, RepoPath, Repository};
 /// `git merge-tree` frees little between merges, so one run is given no more than this.
 const MERGES_PER_RUN: usize = 100;
 const OLDEST_GIT: [u32; 2] = [2, 38];
+const PATHS_PER_RUN: usize = 500;
+
+pub(crate) const DIFF_INDEX: [&str; 6] = [
+    "diff-index",
+    "--cached",
+    "-z",
+    "--no-renames",
+    "--ignore-submodules=none",
+    "--ita-invisible-in-index",
+];
+const DIFF_TREE: [&str; 5] = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
 
 /// A path that differs between two trees.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Change {
     pub(crate) path: RepoPath,
     pub(crate) old: Option<Entry>,
@@ -26,9 +38,37 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// Reads a line of `ls-tree` or `ls-files --stage`, which differ in which word the id is.
+    pub(super) fn parse(line: &[u8], id_word: usize) -> Option<(RepoPath, Self)> {
+        let (facts, path) = line.split_at(line.iter().position(|&byte| byte == b'\t')?);
+        let words = Vec::from_iter(str::from_utf8(facts).ok()?.split(' '));
+        let entry = Self {
+            mode: words[0].to_owned(),
+            id: ObjectId::parse(words.get(id_word)?.as_bytes())?,
+        };
+        Some((RepoPath::from_bytes(&path[1..]), entry))
+    }
+
     pub(crate) fn is_submodule(&self) -> bool {
         self.mode == "160000"
     }
+
+    /// Not a link, a folder or a submodule.
+    pub(crate) fn is_file(&self) -> bool {
+        self.mode.starts_with("100")
+    }
+}
+
+/// The input by which `git update-index -z --index-info` gives each path its new entry, or removes it.
+pub(crate) fn index_info(changes: impl IntoIterator<Item = Change>) -> Vec<u8> {
+    let line = |Change { path, old, new }| {
+        let (mode, id) = match (new, old) {
+            (Some(Entry { mode, id }), _) => (mode, id),
+            (None, old) => ("0".to_owned(), old?.id),
+        };
+        Some([format!("{mode} {id}\t").as_bytes(), path.as_bytes(), b"\0"].concat())
+    };
+    changes.into_iter().filter_map(line).flatten().collect()
 }
 
 impl Change {
@@ -102,19 +142,21 @@ impl Repository {
         &self,
         pairs: &[(&ObjectId, &ObjectId)],
     ) -> Result<Vec<Vec<Change>>, Error> {
+        self.diffs_with(pairs, &[])
+    }
+
+    /// The same, narrowed by more arguments for `git diff-tree`.
+    pub(crate) fn diffs_with(
+        &self,
+        pairs: &[(&ObjectId, &ObjectId)],
+        arguments: &[&str],
+    ) -> Result<Vec<Vec<Change>>, Error> {
         if pairs.is_empty() {
             return Ok(Vec::new());
         }
         let headers: Vec<String> =
             pairs.iter().map(|(old, new)| format!("{old} {new}\n")).collect();
-        let runner = self.git(&[
-            "diff-tree",
-            "--stdin",
-            "-r",
-            "-z",
-            "--no-renames",
-            "--ignore-submodules=none",
-        ]);
+        let runner = self.git(&DIFF_TREE).arg("--stdin").args(arguments).without_index();
         let answer = runner.feed(headers.concat()).answer()?;
         let (mut rest, mut diffs) = (&answer.output.stdout[..], Vec::new());
         for header in &headers {
@@ -140,9 +182,33 @@ impl Repository {
 
     /// The changes from one commit or tree to another.
     pub(crate) fn diff(&self, old: &ObjectId, new: &ObjectId) -> Result<Vec<Change>, Error> {
-        let runner =
-            self.git(&["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"]);
-        Ok(Change::all(&runner.args([old, new]).arg("--").bytes()?))
+        Ok(Change::all(&self.git(&DIFF_TREE).args([old, new]).arg("--").bytes()?))
+    }
+
+    /// The changes that a commit with at most one parent makes.
+    pub(crate) fn changes_in(&self, commit: &ObjectId) -> Result<Vec<Change>, Error> {
+        let runner = self.git(&DIFF_TREE).args(["--root", "--no-commit-id"]);
+        Ok(Change::all(&runner.arg(commit).arg("--").bytes()?))
+    }
+
+    /// The entries that a commit or tree has at these paths.
+    pub(crate) fn entries_at(
+        &self,
+        tree: &ObjectId,
+        paths: &[RepoPath],
+    ) -> Result<BTreeMap<RepoPath, Entry>, Error> {
+        let mut entries = BTreeMap::new();
+        for paths in paths.chunks(PATHS_PER_RUN) {
+            let list = self.git(&["ls-tree", "-z", "--full-tree"]).option("--literal-pathspecs");
+            let listing =
+                list.arg(tree).arg("--").args(paths.iter().map(RepoPath::as_path)).bytes()?;
+            entries.extend(fields(&listing).filter_map(|line| Entry::parse(line, 2)));
+        }
+        Ok(entries)
+    }
+
+    pub(crate) fn blob(&self, id: &ObjectId) -> Result<Vec<u8>, Error> {
+        self.git(&["cat-file", "blob"]).arg(id).bytes()
     }
 
     /// Merges the second commit of each pair into the first, with the attributes in the checkout `site`.
@@ -213,12 +279,18 @@ impl Repository {
                 .any(|field| is_other(field) && !field.ends_with(b"\n")))
     }
 
+    fn is_partial_clone(&self) -> bool {
+        self.git(&["config", "--get-regexp", r"^remote\..*\.promisor$"]).done().is_ok()
+    }
+
     fn explain(&self, answer: &Answer) -> String {
         let printed = self.git(&["version"]).text().unwrap_or_default();
         let version = printed.split(' ').nth(2).unwrap_or_default();
         let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
         if !numbers.is_empty() && numbers[..] < OLDEST_GIT[..] {
             format!("it takes git 2.38 or later, and this is {version}")
+        } else if self.is_offline && self.is_partial_clone() {
+            "this partial clone lacks files that it needs, and a preview fetches nothing".to_owned()
         } else {
             format!("git says: {}", answer.message())
         }

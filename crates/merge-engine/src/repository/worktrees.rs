@@ -6,6 +6,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::real_path;
 use crate::{BranchName, Error, Operation, Repository};
 
 #[derive(Clone, Debug, Default)]
@@ -21,6 +22,27 @@ pub(crate) struct Worktree {
     pub(crate) is_locked: bool,
     /// It may only be moved or unmounted.
     pub(crate) is_missing: bool,
+    /// Its files are still being written, or never all were. Those that it lacks are no deletions.
+    pub(crate) is_half_made: bool,
+    /// The branch that it was made for.
+    pub(crate) started_as: Option<BranchName>,
+}
+
+/// The reason that a worktree is locked for while Towpath makes it.
+pub(crate) const BEING_MADE: &str = "towpath is making it";
+
+impl Worktree {
+    /// Its branch, or the one that an open rebase or bisect began on.
+    pub(crate) fn branch_at_work(&self) -> Option<&BranchName> {
+        self.branch.as_ref().or(self.tied_up.first())
+    }
+}
+
+/// Git writes a new worktree's index after its files.
+pub(crate) fn is_half_made(git_folder: &Path) -> bool {
+    !git_folder.join("index").exists()
+        || fs::read_to_string(git_folder.join("locked"))
+            .is_ok_and(|reason| reason.trim() == BEING_MADE)
 }
 
 impl Repository {
@@ -30,6 +52,7 @@ impl Repository {
         // Git has had `-z` here only since 2.36, and an older one should get as far as being named.
         let (listing, end) = match list().arg("-z").bytes() {
             Ok(listing) => (listing, 0),
+            Err(_) if self.mend_common_links() => (list().arg("-z").bytes()?, 0),
             Err(_) => (list().bytes()?, b'\n'),
         };
         let (mut worktrees, mut is_bare) = (Vec::<Worktree>::new(), false);
@@ -65,6 +88,7 @@ impl Repository {
             if let Some(git_folder) = git_folder {
                 (worktree.operation, worktree.tied_up) =
                     (self.operation(&git_folder), tied_up(&git_folder));
+                worktree.is_half_made = !worktree.is_main && is_half_made(&git_folder);
                 worktree.git_folder = git_folder;
             }
         }
@@ -84,15 +108,50 @@ impl Repository {
         top(&self.common).or_else(|| top(&self.folder))
     }
 
+    /// A `git worktree add` that is killed can leave this file empty, and git then lists no worktree at all.
+    fn mend_common_links(&self) -> bool {
+        let links = self.git_folders().map(|git_folder| git_folder.join("commondir"));
+        let empty = links.filter(|link| link.metadata().is_ok_and(|file| file.len() == 0));
+        empty.filter(|link| fs::write(link, "../..\n").is_ok()).count() > 0
+    }
+
+    fn git_folders(&self) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(self.common.join("worktrees"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    }
+
     fn linked_git_folders(&self) -> HashMap<PathBuf, PathBuf> {
-        let checkout = |git_folder: PathBuf| {
-            let named = fs::read(git_folder.join("gitdir")).ok()?;
-            let path =
-                git_folder.join(OsStr::from_bytes(named.trim_ascii_end())).parent()?.to_owned();
-            Some((path.canonicalize().unwrap_or(path), git_folder))
+        self.git_folders()
+            .filter_map(|git_folder| Some((checkout_of(&git_folder)?, git_folder)))
+            .collect()
+    }
+
+    pub(crate) fn git_folder_of(&self, checkout: &Path) -> Option<PathBuf> {
+        self.git_folders().find(|git_folder| checkout_of(git_folder).as_deref() == Some(checkout))
+    }
+
+    /// Deletes git's record of the worktree in one folder, even if git was killed in writing it.
+    /// `git worktree prune` would also drop a worktree of the user's that is only unmounted.
+    pub(crate) fn forget_worktree(&self, checkout: &Path) -> Result<(), Error> {
+        let stem = |path: &Path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.trim_end_matches(|last: char| last.is_ascii_digit()).to_owned()
         };
-        let entries = fs::read_dir(self.common.join("worktrees")).into_iter().flatten().flatten();
-        entries.filter_map(|entry| checkout(entry.path())).collect()
+        for git_folder in self.git_folders() {
+            let is_its = match checkout_of(&git_folder) {
+                Some(named) => named == checkout,
+                None => stem(&git_folder) == stem(checkout),
+            };
+            if is_its {
+                // Without this file git no longer lists it, however much of the rest is left.
+                let _ = fs::remove_file(git_folder.join("gitdir"));
+                fs::remove_dir_all(&git_folder).map_err(Error::at(&git_folder))?;
+            }
+        }
+        Ok(())
     }
 
     /// An open merge is its `MERGE_HEAD`. It may have no unmerged path.
@@ -122,6 +181,11 @@ impl Repository {
             .find(|(name, _)| git_folder.join(name).exists() || in_reftable(name))
             .map(|(_, operation)| operation)
     }
+}
+
+fn checkout_of(git_folder: &Path) -> Option<PathBuf> {
+    let named = fs::read(git_folder.join("gitdir")).ok().filter(|named| !named.is_empty())?;
+    Some(real_path(git_folder.join(OsStr::from_bytes(named.trim_ascii_end())).parent()?))
 }
 
 fn tied_up(git_folder: &Path) -> Vec<BranchName> {

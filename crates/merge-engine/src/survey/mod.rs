@@ -12,10 +12,10 @@ use serde::Serialize;
 use towpath_session_model::lossy_optional_path;
 
 use crate::blocker::overwritten;
-use crate::repository::{Change, Layout};
+use crate::repository::{Change, Layout, Worktree};
 use crate::{
-    BranchName, Edit, Error, LastVerify, ObjectId, Outcome, Plan, RepoPath, Repository, Request,
-    Surroundings, plan,
+    BranchName, Edit, Error, HeldBack, LastVerify, ObjectId, Outcome, Plan, RepoPath, Repository,
+    Request, Surroundings, plan,
 };
 pub use overlap::Overlap;
 pub use standing::Standing;
@@ -29,9 +29,11 @@ pub struct Status {
     pub branch: BranchName,
     /// What it would land on.
     pub base: BranchName,
+    /// The base that is recorded for it, if that has landed and so is no longer its base.
+    pub retargeted_from: Option<BranchName>,
     /// The commit that it is at.
     pub tip: ObjectId,
-    /// Its tree, with the uncommitted work.
+    /// Its tree, with the uncommitted work that is not held back.
     pub tree: ObjectId,
     /// Where it is checked out.
     #[serde(serialize_with = "lossy_optional_path")]
@@ -58,6 +60,10 @@ pub struct Status {
     pub unknown_reason: Option<String>,
     /// What is uncommitted in its worktree.
     pub uncommitted: Vec<Edit>,
+    /// What of that the gate holds back.
+    pub held_back: Vec<HeldBack>,
+    /// The submodules and nested repositories in its worktree with work that would not land.
+    pub left_behind: Vec<RepoPath>,
     /// The work in the base's checkout that is in the same files.
     pub user_edits: Vec<Edit>,
     /// The other worktree branches that have changed the same files.
@@ -72,7 +78,7 @@ pub struct Status {
 }
 
 impl Repository {
-    /// The status of one branch. This changes no checkout, ref, index or object.
+    /// The status of one branch. This changes no checkout, ref, index or object, and fetches nothing.
     pub fn preview(
         &self,
         request: &Request,
@@ -85,7 +91,7 @@ impl Repository {
         let others =
             others.filter_map(|branch| Subject::new(&layout, &Request::new(branch.clone())).ok());
         let subjects = [own.clone()].into_iter().chain(others).collect();
-        Ok(self.read_only()?.with_overlaps(&layout, subjects, 1, surroundings)?.remove(0))
+        Ok(self.offline().read_only()?.with_overlaps(&layout, subjects, 1, surroundings)?.remove(0))
     }
 
     /// The status of every branch that has a worktree and is not its own base, in the order of their
@@ -117,7 +123,7 @@ impl Repository {
         }
         let count = subjects.len();
         let mut statuses =
-            self.read_only()?.with_overlaps(&layout, subjects, count, surroundings)?;
+            self.offline().read_only()?.with_overlaps(&layout, subjects, count, surroundings)?;
         statuses.extend(orphans);
         statuses.sort_by(|left, right| left.branch.cmp(&right.branch));
         Ok(statuses)
@@ -129,7 +135,9 @@ impl Repository {
         request: &Request,
         surroundings: &dyn Surroundings,
     ) -> Result<Status, Error> {
-        self.assess(&self.layout()?, std::slice::from_ref(request), surroundings)?.remove(0)
+        self.offline()
+            .assess(&self.layout()?, std::slice::from_ref(request), surroundings)?
+            .remove(0)
     }
 
     /// The same for every branch that has a worktree and a base.
@@ -137,7 +145,7 @@ impl Repository {
         let layout = self.layout()?;
         let requests: Vec<Request> =
             worktree_branches(&layout).cloned().map(Request::new).collect();
-        Ok(self.assess(&layout, &requests, surroundings)?.into_iter().flatten().collect())
+        Ok(self.offline().assess(&layout, &requests, surroundings)?.into_iter().flatten().collect())
     }
 
     /// The status of each of these, with no overlaps and no verify result. This changes nothing.
@@ -172,19 +180,17 @@ impl Repository {
         self.find_standings(layout, &mut subjects)?;
         let overlaps = self.overlaps(layout, &subjects, graph.as_ref(), shown)?;
         let (checks, changing) = (self.user_checks_version(), self.changing_branch());
-        let status = |(subject, overlaps): (&Subject<'_>, _)| {
+        let status = |(subject, overlaps): (&mut Subject<'_>, _)| {
             let last = self.last_verify(subject, checks).map(|(last, _)| last);
+            subject.heed(last.as_ref());
             Status { changing: changing.clone(), ..subject.status(overlaps, last, surroundings) }
         };
-        Ok(subjects.iter().zip(overlaps).take(shown).map(status).collect())
+        Ok(subjects.iter_mut().zip(overlaps).take(shown).map(status).collect())
     }
 }
 
 fn worktree_branches(layout: &Layout) -> impl Iterator<Item = &BranchName> {
-    let named = layout
-        .worktrees
-        .iter()
-        .filter_map(|worktree| worktree.branch.as_ref().or(worktree.tied_up.first()));
+    let named = layout.worktrees.iter().filter_map(Worktree::branch_at_work);
     named.collect::<BTreeSet<_>>().into_iter()
 }
 
@@ -217,7 +223,10 @@ impl Subject<'_> {
             added: paths(|change| change.old.is_none()),
             deleted: paths(|change| change.new.is_none()),
             outcome: facts.outcome,
-            uncommitted: self.dirt.leftovers(),
+            uncommitted: self.leftovers.dirt.leftovers(),
+            held_back: facts.held_back.clone(),
+            left_behind: self.left_behind.clone(),
+            retargeted_from: self.landed_parent.cloned(),
             user_edits: overwritten(&facts.incoming, &facts.edits),
             overlaps,
             last_verify,

@@ -1,7 +1,5 @@
 //! Whether a branch's work is in its base, even if its commits are not.
 
-use std::fs;
-
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -34,16 +32,10 @@ impl Repository {
         layout: &Layout,
         subjects: &mut [Subject<'_>],
     ) -> Result<(), Error> {
-        let mut open = Vec::new();
+        let (mut open, mut contained) = (Vec::new(), Vec::new());
         for subject in subjects {
             match &subject.prediction {
-                _ if subject.ahead == 0 && !subject.has_leftovers() => {
-                    subject.standing = if self.never_had_work(subject) {
-                        Standing::Empty
-                    } else {
-                        Standing::Landed
-                    };
-                }
+                _ if subject.ahead == 0 && !subject.has_leftovers() => contained.push(subject),
                 _ if subject.changes.is_empty() || subject.behind == 0 => {}
                 Prediction::Clean(tree) if *tree == subject.base_tip.tree => {
                     subject.standing = Standing::Squashed
@@ -52,6 +44,14 @@ impl Repository {
                 _ => {}
             }
         }
+        contained.into_par_iter().try_for_each(|subject| {
+            subject.standing = if self.has_had_work(&subject.branch)? {
+                Standing::Landed
+            } else {
+                Standing::Empty
+            };
+            Ok::<_, Error>(())
+        })?;
         // A squash that the base has since edited conflicts with the branch that it came from.
         let since_fork: Vec<_> = (open.iter())
             .map(|subject| {
@@ -71,18 +71,6 @@ impl Repository {
             }
             Ok(())
         })
-    }
-
-    /// A sync alone moves a branch too, by a fast-forward.
-    fn never_had_work(&self, subject: &Subject<'_>) -> bool {
-        let log =
-            fs::read(self.common.join("logs").join(subject.branch.full())).unwrap_or_default();
-        let log = String::from_utf8_lossy(&log);
-        let mut messages = log.lines().map(|line| line.split_once('\t').unwrap_or_default().1);
-        messages.next().is_some_and(|first| first.starts_with("branch: Created from"))
-            && messages.all(|message| {
-                message.ends_with("Fast-forward") && !message.starts_with("towpath merge")
-            })
     }
 
     /// Whether merging the branch would have changed nothing at some commit of the base.

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use crate::repository::{Change, Commit, Dirt, Graph, Layout, Prediction, Worktree, with_unlisted};
+use crate::gate::Incoming;
+use crate::repository::{
+    Change, Commit, Graph, Layout, Leftovers, Prediction, Worktree, with_unlisted,
+};
 use crate::{
-    Blocker, BranchName, Edit, Error, Facts, ObjectId, Operation, Repository, Request, Standing,
-    Surroundings,
+    Agent, Blocker, BranchName, Edit, Error, Facts, GateOptions, ObjectId, Operation, RepoPath,
+    Repository, Request, Standing, Surroundings,
 };
 
 /// A branch and its base. [`Repository::examine`] fills it in.
@@ -20,9 +23,15 @@ pub(crate) struct Subject<'l> {
     pub(crate) worktree: Option<&'l Worktree>,
     pub(super) missing_worktree: Option<&'l Worktree>,
     with_leftovers: bool,
+    gate: GateOptions,
+    pub(crate) is_forced: bool,
     holds: Vec<Blocker>,
+    pub(super) landed_parent: Option<&'l BranchName>,
 
-    pub(crate) dirt: Dirt,
+    pub(crate) leftovers: Leftovers,
+    /// The submodules and nested repositories with work that would not land.
+    pub(crate) left_behind: Vec<RepoPath>,
+    pub(crate) faults: Vec<Blocker>,
     /// The tip, or a throwaway commit on it with the leftovers.
     pub(crate) head: Commit,
     pub(crate) fork_point: Option<Commit>,
@@ -46,13 +55,19 @@ impl<'l> Subject<'l> {
                 (operation, checkout) => Blocker::InProgress { operation, checkout },
             }
         });
-        let own: Vec<Blocker> = open.collect();
+        let mut own: Vec<Blocker> = open.collect();
+        if layout.checkout(&branch).is_some_and(|worktree| worktree.is_half_made) {
+            own = layout.holds(&branch);
+        }
         // Committing while a merge is open would commit its markers, and close it.
         let with_leftovers = request.with_leftovers && own.is_empty();
         let (holds, base_tip) = ([own, layout.holds(&base)].concat(), layout.tip(&base));
         Ok(Self {
             with_leftovers,
+            gate: request.gate.clone(),
+            is_forced: request.is_forced,
             holds,
+            landed_parent: layout.landed_parent_of(&branch).filter(|_| request.base.is_none()),
             base_tip,
             ..Self::blank(layout, branch, base, String::new())
         })
@@ -81,7 +96,12 @@ impl<'l> Subject<'l> {
             base_tip: tip,
             with_leftovers: false,
             holds: Vec::new(),
-            dirt: Dirt::default(),
+            gate: GateOptions::default(),
+            is_forced: false,
+            landed_parent: None,
+            leftovers: Leftovers::default(),
+            left_behind: Vec::new(),
+            faults: Vec::new(),
             head: tip.clone(),
             fork_point: None,
             ahead: 0,
@@ -102,13 +122,12 @@ impl<'l> Subject<'l> {
         let mut facts = Facts::new(self.branch.clone(), self.base.clone());
         (facts.ahead, facts.behind) = (self.ahead, self.behind);
         if let Some(worktree) = self.worktree.filter(|_| self.has_leftovers()) {
-            facts.leftovers = self.dirt.leftovers().into_iter().map(|edit| edit.path).collect();
-            let busy = surroundings
-                .agents_in(&worktree.path)
-                .into_iter()
-                .filter(|agent| agent.is_mid_turn);
-            facts.busy_agents = busy.map(|agent| agent.name).collect();
+            facts.leftovers = self.leftovers.edits().into_iter().map(|edit| edit.path).collect();
+            (facts.busy_agents, facts.unseen_agents) =
+                Agent::busy_and_unseen(surroundings.agents_in(&worktree.path));
         }
+        facts.held_back.clone_from(&self.leftovers.held_back);
+        facts.faults.clone_from(&self.faults);
         (facts.outcome, facts.doubt) = (self.prediction.outcome(), self.prediction.doubt());
         facts.conflicts = self.prediction.conflicts().to_vec();
         facts.incoming = Change::paths(&self.incoming);
@@ -116,15 +135,27 @@ impl<'l> Subject<'l> {
         facts
     }
 
-    fn look_at_worktree(&mut self, repository: &Repository) -> Result<(), Error> {
-        let Some(worktree) = self.worktree else { return Ok(()) };
-        self.dirt = repository.dirt(&worktree.path)?;
-        if let Some(conflict) = self.dirt.conflict(&worktree.path).filter(|_| self.with_leftovers) {
+    fn look_at_worktree(&mut self, repository: &Repository, layout: &Layout) -> Result<(), Error> {
+        let Some(worktree) = self.worktree.filter(|own| !own.is_half_made) else { return Ok(()) };
+        self.leftovers = match self.with_leftovers {
+            true => repository.leftovers(layout, worktree, Some(&self.base), &self.gate)?,
+            false => Leftovers::new(repository.dirt(&worktree.path)?, Vec::new()),
+        };
+        self.left_behind = repository.submodules_with_work(&worktree.path, &self.tip.id)?;
+        self.left_behind.extend(self.leftovers.dirt.nested.iter().cloned());
+        if let Some(conflict) =
+            self.leftovers.dirt.conflict(&worktree.path).filter(|_| self.with_leftovers)
+        {
             self.holds.push(conflict);
-        } else if self.with_leftovers && !self.dirt.leftovers().is_empty() {
-            self.head = repository.snapshot(worktree, &self.tip.id, &self.dirt)?;
+        } else if self.with_leftovers && !self.leftovers.edits().is_empty() {
+            self.head = repository.snapshot(worktree, &self.tip.id, &self.leftovers)?;
         }
         Ok(())
+    }
+
+    fn incoming(&self) -> Option<Incoming<'_>> {
+        let Prediction::Clean(tree) = &self.prediction else { return None };
+        Some(Incoming { head: &self.head.id, tree, changes: &self.incoming, options: &self.gate })
     }
 }
 
@@ -147,8 +178,10 @@ impl Repository {
         layout: &Layout,
         subjects: &mut [Subject<'_>],
     ) -> Result<Option<Graph>, Error> {
-        let unreadable: Vec<Option<Error>> =
-            subjects.par_iter_mut().map(|subject| subject.look_at_worktree(self).err()).collect();
+        let unreadable: Vec<Option<Error>> = subjects
+            .par_iter_mut()
+            .map(|subject| subject.look_at_worktree(self, layout).err())
+            .collect();
         let graph = self.relate(subjects)?;
 
         let mut by_base: BTreeMap<BranchName, Vec<&mut Subject<'_>>> = BTreeMap::new();
@@ -247,6 +280,29 @@ impl Repository {
                 subject
                     .holds
                     .extend(dirt.conflict(checkout).filter(|_| layout.holds(base).is_empty()));
+            }
+        }
+        self.find_faults(layout, base, subjects)
+    }
+
+    fn find_faults(
+        &self,
+        layout: &Layout,
+        base: &BranchName,
+        subjects: &mut [&mut Subject<'_>],
+    ) -> Result<(), Error> {
+        let merges = Vec::from_iter(subjects.iter().filter_map(|subject| subject.incoming()));
+        let faults =
+            self.screen_incoming(layout, layout.tip(base), &merges).unwrap_or_else(|error| {
+                vec![vec![Blocker::Unchecked { reason: error.to_string() }]; merges.len()]
+            });
+        let uncommitted = self.uncommitted_checks(layout, base)?;
+        for (subject, faults) in
+            subjects.iter_mut().filter(|subject| subject.incoming().is_some()).zip(faults)
+        {
+            subject.faults = faults;
+            if !subject.is_forced {
+                subject.faults.extend(uncommitted.clone());
             }
         }
         Ok(())

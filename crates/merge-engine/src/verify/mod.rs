@@ -13,12 +13,13 @@ use towpath_session_model::Timestamp;
 
 use crate::repository::{Prediction, Signature};
 use crate::{
-    Action, Blocker, BranchName, Check, Error, ObjectId, RepoPath, Repository, Request,
+    Action, Blocker, BranchName, Check, Error, ObjectId, Progress, RepoPath, Repository, Request,
     Surroundings, Unattended, plan,
 };
 
 pub use record::LastVerify;
 pub(crate) use run::{Findings, Run, is_hook};
+pub(crate) use trial::Trial;
 
 /// How the checks are run.
 #[derive(Clone, Debug)]
@@ -116,6 +117,14 @@ impl Repository {
             Prediction::Clean(tree) => verified.tree.insert(tree.clone()).clone(),
         };
 
+        let uncommitted = subject
+            .faults
+            .iter()
+            .filter(|fault| matches!(fault, Blocker::UncommittedChecks { .. }));
+        Error::unless_clear(uncommitted.cloned().collect())?;
+        if !subject.leftovers.held_back.is_empty() {
+            surroundings.report(Progress::HeldBack(&subject.branch, &subject.leftovers.held_back));
+        }
         let (branch, base, checks_version) =
             (&subject.branch, &subject.base, self.user_checks_version());
         let (parents, message) =
@@ -134,13 +143,18 @@ impl Repository {
         }
         .try_out()?;
         verified.outcome = findings.outcome();
-        Findings {
-            checks: verified.checks,
-            not_run: verified.not_run,
-            untrusted_hooks: verified.untrusted_hooks,
-        } = findings;
+        verified.checks = findings.checks;
+        verified.not_run = findings.not_run;
+        verified.untrusted_hooks = findings.untrusted_hooks;
         if verified.untrusted_hooks.is_empty() {
-            self.store_verify(&subject, &verified, tree, checks_version, options.now)?;
+            self.store_verify(
+                &subject,
+                verified.outcome,
+                &verified.checks,
+                tree,
+                checks_version,
+                options.now,
+            )?;
         }
         Ok(verified)
     }

@@ -8,9 +8,9 @@ use towpath_session_model::Timestamp;
 use towpath_store::{Folder, Versioned};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Verified, VerifyOutcome};
+use super::VerifyOutcome;
 use crate::survey::Subject;
-use crate::{Error, Event, ObjectId, Repository};
+use crate::{Blocker, Check, Error, Event, ObjectId, Repository};
 
 /// The last time that a merge was verified.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -20,7 +20,8 @@ pub struct LastVerify {
     pub outcome: VerifyOutcome,
     /// When it was begun.
     pub at: Timestamp,
-    /// Whether the base, the branch, its leftovers or the user's hooks have changed since.
+    /// Whether the base, the branch, its leftovers or the user's hooks have changed since. A failure
+    /// stays current for as long as the merge gives the same tree.
     pub stale: bool,
     /// The names of the hooks that passed.
     pub passed: Vec<String>,
@@ -70,6 +71,17 @@ fn file(subject: &Subject<'_>) -> String {
     format!("{:016x}", xxh3_64(format!("{} {}", subject.branch, subject.base).as_bytes()))
 }
 
+impl Subject<'_> {
+    /// Has a current failure stop the merge.
+    pub(crate) fn heed(&mut self, last: Option<&LastVerify>) {
+        if let Some(last) = last.filter(|last| last.outcome == VerifyOutcome::Failed && !last.stale)
+            && !self.is_forced
+        {
+            self.faults.push(Blocker::FailedVerify { checks: last.failed.clone() });
+        }
+    }
+}
+
 impl Repository {
     pub(super) fn records(&self) -> Folder<Record> {
         Folder::new(self.own_folder().join("verified"))
@@ -94,36 +106,34 @@ impl Repository {
         let Record { outcome, at, passed, failed, tree, inputs } =
             self.records().read(&file(subject)).ok()??;
         let now = Inputs::of(subject, user_checks);
-        let stale = subject.prediction.tree().is_none()
-            || inputs != Inputs { tip: inputs.tip.as_ref().and(now.tip.clone()), ..now };
+        let is_same_failure = outcome == VerifyOutcome::Failed
+            && subject.prediction.tree() == Some(&tree)
+            && inputs.user_checks == user_checks;
+        let has_same_inputs = subject.prediction.tree().is_some()
+            && inputs == Inputs { tip: inputs.tip.as_ref().and(now.tip.clone()), ..now };
+        let stale = !is_same_failure && !has_same_inputs;
         Some((LastVerify { outcome, at, stale, passed, failed }, tree))
     }
 
-    pub(super) fn store_verify(
+    pub(crate) fn store_verify(
         &self,
         subject: &Subject<'_>,
-        verified: &Verified,
+        outcome: VerifyOutcome,
+        checks: &[Check],
         tree: ObjectId,
         user_checks: u64,
         at: Timestamp,
     ) -> Result<(), Error> {
         let names = |passed: bool| {
-            verified
-                .checks
+            checks
                 .iter()
                 .filter(|check| check.passed == passed)
                 .map(|check| check.name.clone())
                 .collect()
         };
         let inputs = Inputs::of(subject, user_checks);
-        let record = Record {
-            outcome: verified.outcome,
-            at,
-            passed: names(true),
-            failed: names(false),
-            tree,
-            inputs,
-        };
+        let record =
+            Record { outcome, at, passed: names(true), failed: names(false), tree, inputs };
         Ok(self.records().lock()?.update(&file(subject), |_| Some(record))?)
     }
 }

@@ -6,10 +6,9 @@ use std::time::Instant;
 use super::trial::Trial;
 use super::{VerifyOptions, VerifyOutcome};
 use crate::git::fields;
-use crate::heavy::{self, Purpose};
 use crate::hooks::{Check, Event, Hook, REPOSITORY_HOOKS, Stage, Topic};
 use crate::repository::{Commit, Layout};
-use crate::{BranchName, Error, Progress, RepoPath, Repository, Surroundings};
+use crate::{Blocker, BranchName, Error, RepoPath, Repository, Surroundings};
 
 const OWN_FOLDER: &str = ".towpath";
 
@@ -31,6 +30,8 @@ pub(crate) struct Findings {
     pub(crate) checks: Vec<Check>,
     pub(crate) not_run: Vec<String>,
     pub(crate) untrusted_hooks: Vec<RepoPath>,
+    /// Why the trial could not be made.
+    pub(crate) blockers: Vec<Blocker>,
 }
 
 impl Findings {
@@ -48,6 +49,37 @@ pub(crate) fn is_hook(path: &RepoPath) -> bool {
     path.as_path().starts_with(REPOSITORY_HOOKS) || path.as_path() == Path::new(OWN_FOLDER)
 }
 
+impl Repository {
+    /// The other hooks run as they lie in a checkout, so people expect that of the checks too.
+    pub(crate) fn uncommitted_checks(
+        &self,
+        layout: &Layout,
+        base: &BranchName,
+    ) -> Result<Option<Blocker>, Error> {
+        let own = layout.checkout(base).filter(|own| !own.is_main);
+        for checkout in own.into_iter().chain(layout.main_checkout()).map(|own| &own.path) {
+            let (hooks, _) = Hook::of_checkout(checkout, Event::Integrate)?;
+            if hooks.is_empty() {
+                continue;
+            }
+            let status =
+                ["status", "--porcelain", "-z", "-uall", "--ignored", "--no-renames", "--"];
+            let listing = self.git_in(checkout, &status).arg(REPOSITORY_HOOKS).bytes()?;
+            let changed = Vec::from_iter(
+                fields(&listing).filter_map(|line| line.get(3..)).map(RepoPath::from_bytes),
+            );
+            let is_changed = |name: &String| {
+                changed.iter().any(|path| Path::new(name).starts_with(path.as_path()))
+            };
+            let checks = Vec::from_iter(hooks.into_iter().map(|hook| hook.name).filter(is_changed));
+            if !checks.is_empty() {
+                return Ok(Some(Blocker::UncommittedChecks { checks, checkout: checkout.clone() }));
+            }
+        }
+        Ok(None)
+    }
+}
+
 impl Run<'_> {
     /// Runs the user's hooks and then the merged tree's own, unless changes to those lack consent.
     pub(crate) fn try_out(&self) -> Result<Findings, Error> {
@@ -62,7 +94,6 @@ impl Run<'_> {
         if let Some(refusal) = refusal(changed) {
             return Ok(refusal);
         }
-        self.tell_of_uncommitted_checks()?;
         if !self.may_have_checks()? {
             return Ok(Findings::default());
         }
@@ -77,13 +108,15 @@ impl Run<'_> {
             Some(refusal) => refusal,
             None if hooks.is_empty() => Findings::default(),
             None => {
-                self.clone_build_folders(
-                    &trial.path,
-                    incoming.iter().any(|change| change.new.is_none()),
+                trial.furnish(
+                    layout,
+                    [self.branch(), self.base],
+                    (&self.base_tip.id, &merge.id),
+                    surroundings,
                 )?;
                 let checks = self.run_in_order(&hooks, &trial.path)?;
                 let not_run = hooks.into_iter().skip(checks.len()).map(|hook| hook.name).collect();
-                Findings { checks, not_run, untrusted_hooks: Vec::new() }
+                Findings { checks, not_run, ..Findings::default() }
             }
         };
         trial.remove().map(|()| findings)
@@ -96,43 +129,8 @@ impl Run<'_> {
         Ok(!repository.users_hooks(Event::Integrate)?.is_empty() || !own_folder.bytes()?.is_empty())
     }
 
-    /// The other hooks run as they lie in a checkout, so people expect that of these too.
-    fn tell_of_uncommitted_checks(&self) -> Result<(), Error> {
-        let checkout = self.layout.checkout(self.base).map(|own| own.path.as_path());
-        let Some(checkout) = checkout.filter(|own| own.join(REPOSITORY_HOOKS).is_dir()) else {
-            return Ok(());
-        };
-        let status = ["status", "--porcelain", "-z", "-uall", "--ignored", "--no-renames", "--"];
-        let listing = self.repository.git_in(checkout, &status).arg(REPOSITORY_HOOKS).bytes()?;
-        let (hooks, _) = Hook::of_checkout(checkout, Event::Integrate)?;
-        let is_listed =
-            |hook: &&Hook| fields(&listing).any(|line| line.get(3..) == Some(hook.name.as_bytes()));
-        for hook in hooks.iter().filter(is_listed) {
-            self.surroundings.report(Progress::UncommittedCheck(&hook.name));
-        }
-        Ok(())
-    }
-
     fn branch(&self) -> &BranchName {
         self.branches.last().unwrap_or(self.base)
-    }
-
-    fn clone_build_folders(&self, trial: &Path, deletes_from_base: bool) -> Result<(), Error> {
-        let Self { repository, layout, .. } = *self;
-        let built =
-            |branch| Some((layout.checkout(branch)?, layout.tip(&layout.find(branch).ok()?)));
-        let Some((source, tip)) = built(self.branch()).or_else(|| built(self.base)) else {
-            return Ok(());
-        };
-        let has_deletions = deletes_from_base
-            || repository.diff(&tip.id, &self.merge.id)?.iter().any(|change| change.new.is_none());
-        heavy::clone_folders(
-            repository,
-            &source.path,
-            trial,
-            Purpose::Trial { has_deletions },
-            self.surroundings,
-        )
     }
 
     /// A failure stops nothing, and running out of time stops the rest.

@@ -1,21 +1,27 @@
-//! The throwaway checkout that checks run in: `.towpath/trial/NAME` in the project's folder.
+//! The throwaway checkout that checks run in: `trials/NAME` in the folder beside the project.
 //!
-//! Each has a claim, `towpath/trials/NAME` in the git folder, that is locked while it is in use. So
-//! a trial is known to be ours by its claim, and to be left over by a claim that nobody holds.
+//! Each has a claim, `towpath/trials/NAME` in the git folder, that names its folder and is locked
+//! while it is in use. So a trial is known to be ours by its claim, and to be left over by a claim
+//! that nobody holds.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
-use crate::heavy::remove_tree;
+use crate::build_folders::{self, Purpose, drafts_folder, remove_tree};
+use crate::names::listed;
 use crate::repository::Layout;
-use crate::{BranchName, Error, ObjectId, Progress, Repository, Surroundings};
+use crate::{Blocker, BranchName, Error, ObjectId, Progress, Repository, Surroundings};
 
-const TRIALS: &str = ".towpath/trial";
+/// Where in the project a trial is whose claim is of the first format, and empty.
+const FIRST_TRIALS: &str = ".towpath/trial";
 const NAME_CHARS: usize = 60;
 
 pub(crate) struct Trial<'r> {
     repository: &'r Repository,
-    pub(super) path: PathBuf,
+    pub(crate) path: PathBuf,
     /// None once it has been removed.
     claim: Option<(PathBuf, File)>,
 }
@@ -34,7 +40,12 @@ impl Repository {
             let _no_claim_is_half_made = records.lock()?;
             if let Some(file) = File::open(entry.path()).ok().filter(|file| file.try_lock().is_ok())
             {
-                let path = self.project_folder(layout).join(TRIALS).join(entry.file_name());
+                let named = fs::read(entry.path()).map_err(Error::at(&entry.path()))?;
+                let path = Some(PathBuf::from(OsString::from_vec(named)))
+                    .filter(|path| path.ends_with(entry.file_name()))
+                    .unwrap_or_else(|| {
+                        self.project_folder(layout).join(FIRST_TRIALS).join(entry.file_name())
+                    });
                 left_over.push(Trial { repository: self, path, claim: Some((entry.path(), file)) });
             }
         }
@@ -44,7 +55,7 @@ impl Repository {
 }
 
 impl<'r> Trial<'r> {
-    pub(super) fn check_out(
+    pub(crate) fn check_out(
         repository: &'r Repository,
         layout: &Layout,
         branch: &BranchName,
@@ -53,11 +64,10 @@ impl<'r> Trial<'r> {
     ) -> Result<Self, Error> {
         let (records, claims) = (repository.records(), repository.claims());
         let lock = records.lock()?;
-        repository.exclude(TRIALS.as_ref())?;
         let plain =
             |character: char| if character.is_ascii_alphanumeric() { character } else { '-' };
         let stem: String = branch.as_str().chars().map(plain).take(NAME_CHARS).collect();
-        let trials = repository.project_folder(layout).join(TRIALS);
+        let trials = repository.side_folder(layout).join("trials");
         let is_free = |name: &String| {
             [&trials, &claims].iter().all(|folder| folder.join(name).symlink_metadata().is_err())
         };
@@ -66,38 +76,72 @@ impl<'r> Trial<'r> {
             .chain((2..).map(|number| format!("{stem}-{number}")))
             .find(is_free)
             .unwrap_or(stem);
-        let claim = claims.join(&name);
-        let file = fs::create_dir_all(&claims)
-            .and_then(|()| File::create(&claim))
-            .and_then(|file| file.lock().map(|()| file));
+        let (claim, path) = (claims.join(&name), trials.join(name));
+        let file =
+            fs::create_dir_all(&claims).and_then(|()| File::create(&claim)).and_then(|mut file| {
+                file.lock()
+                    .and_then(|()| file.write_all(path.as_os_str().as_encoded_bytes()))
+                    .map(|()| file)
+            });
         let file = file.map_err(Error::at(&claim))?;
         drop(lock);
 
-        let trial = Self { repository, path: trials.join(name), claim: Some((claim, file)) };
+        let trial = Self { repository, path, claim: Some((claim, file)) };
         surroundings.report(Progress::CheckingOut(&trial.path));
         let add = repository
             .git(&["worktree", "add", "--quiet", "--detach", "--force"])
             .arg(&trial.path)
             .arg(commit);
-        add.without_hooks().config("core.sparseCheckout=false").done()?;
+        // A CR would break the scripts that a check calls.
+        add.without_hooks()
+            .config("core.sparseCheckout=false")
+            .config("core.autocrlf=input")
+            .done()?;
         Ok(trial)
+    }
+
+    /// Gives it its submodules, and the build folders of the first of `sources` that is checked out.
+    pub(crate) fn furnish(
+        &self,
+        layout: &Layout,
+        sources: [&BranchName; 2],
+        (base_tip, merge): (&ObjectId, &ObjectId),
+        surroundings: &dyn Surroundings,
+    ) -> Result<(), Error> {
+        let repository = self.repository;
+        let lacking = repository.fill_submodules(
+            &self.path,
+            &layout.checkouts_from(&sources),
+            surroundings,
+        )?;
+        if !lacking.is_empty() {
+            let submodules = listed(lacking.iter().map(|path| path.display()));
+            let reason = format!(
+                "no checkout has the commit that it needs of {submodules}; `git submodule update` fetches it"
+            );
+            return Err(Blocker::Unchecked { reason }.into());
+        }
+        let built = |branch| Some((layout.checkout(branch)?, layout.tip_of(branch).ok()?));
+        let Some((source, tip)) = sources.into_iter().find_map(built) else { return Ok(()) };
+        let deletes = |from| {
+            Ok::<_, Error>(repository.diff(from, merge)?.iter().any(|change| change.new.is_none()))
+        };
+        let purpose = Purpose::Trial { has_deletions: deletes(base_tip)? || deletes(&tip.id)? };
+        build_folders::clone_folders(repository, &source.path, &self.path, purpose, surroundings)
     }
 
     pub(super) fn remove(mut self) -> Result<(), Error> {
         self.remove_once()
     }
 
-    /// By its path: `git worktree prune` would also drop a worktree of the user's that is only unmounted.
     fn remove_once(&mut self) -> Result<(), Error> {
         let Some((claim, _held)) = self.claim.take() else { return Ok(()) };
-        if self.path.exists() {
-            remove_tree(&self.path).map_err(Error::at(&self.path))?;
+        for folder in
+            [&self.path, &drafts_folder(&self.path)].into_iter().filter(|folder| folder.exists())
+        {
+            remove_tree(folder).map_err(Error::at(folder))?;
         }
-        // It fails if the checkout was never made.
-        self.repository
-            .git(&["worktree", "remove", "--force", "--force"])
-            .arg(&self.path)
-            .answer()?;
+        self.repository.forget_worktree(&self.path)?;
         let records = self.repository.records();
         let _no_trial_is_being_placed = records.lock()?;
         fs::remove_file(&claim).map_err(Error::at(&claim))?;

@@ -5,11 +5,11 @@ use towpath_merge_engine::{AgentIds, Created, Event, NewWorktree, Surroundings};
 use super::*;
 
 impl World {
-    fn create(&self, name: &str) -> Result<Created, Error> {
+    pub(crate) fn create(&self, name: &str) -> Result<Created, Error> {
         self.engine().create(&NewWorktree::named(name), &Unattended)
     }
 
-    fn engine_in(&self, checkout: &Path) -> Repository {
+    pub(crate) fn engine_in(&self, checkout: &Path) -> Repository {
         Repository::open(GitProgram::new(self.home.programs()), checkout)
             .unwrap()
             .with_lifecycle_hooks(self.home.programs())
@@ -26,7 +26,7 @@ fn a_worktree_gets_its_base_and_the_ignored_build_folders_and_leaves_the_checkou
         .write(".env", "secret");
     let created = world.create("ui/cart").unwrap();
     let checkout = Checkout::at_path(&created.worktree);
-    assert_eq!(created.worktree, world.main.path().join(".towpath/worktrees/ui-cart"));
+    assert_eq!(created.worktree, world.home.path().join("api.towpath/worktrees/ui-cart"));
     assert_eq!(world.main.git(&["config", "branch.towpath/ui/cart.towpathBase"]), "main");
     assert_eq!(
         [checkout.read("target/debug/app"), checkout.status(), world.main.status()],
@@ -51,7 +51,7 @@ fn a_fork_starts_from_its_parent_and_lands_back_on_it() {
 fn a_bad_or_taken_name_makes_nothing() {
     let world = World::new();
     world.create("taken").unwrap();
-    world.main.write(".towpath/worktrees/mine/notes", "kept");
+    world.main.write("../api.towpath/worktrees/mine/notes", "kept");
     let before = [world.main.git(&["for-each-ref"]), world.main.read(".git/config")];
     for name in [
         "",
@@ -66,6 +66,7 @@ fn a_bad_or_taken_name_makes_nothing() {
         "taken",
         "towpath/taken",
         "taken/more",
+        "TAKEN",
         "fix",
         "mine",
     ] {
@@ -107,7 +108,7 @@ fn hooks_run_in_order_from_the_main_checkout_and_a_failure_stops_nothing() {
         .engine()
         .remove(&request, &world.engine().losses(&request, &Unattended).unwrap(), &Unattended)
         .unwrap();
-    let own = "own new main ~/api/.towpath/worktrees/new a";
+    let own = "own new main ~/api.towpath/worktrees/new a";
     assert_eq!(
         world.log(),
         format!("user session-created\nmore\n{own}\n{own}\nuser session-deleted\nmore\n")
@@ -158,7 +159,6 @@ fn a_turn_is_committed_as_the_tool_and_never_in_the_main_checkout_or_an_open_mer
         ".gitconfig",
         "[user]\nname = Sample\nemail = sample@example.com\n[commit]\ngpgSign = true\n",
     );
-    world.script("api/.git/hooks/pre-commit", "exit 1");
     let commit = |checkout: &Checkout| {
         world.engine_in(checkout.path()).commit_turn(&Unattended).unwrap().len()
     };
@@ -200,4 +200,36 @@ fn a_failing_git_hook_stops_nothing_and_an_old_entry_does_not_pass_to_a_new_bran
     world.script("api/.git/hooks/post-checkout", "exit 2");
     assert!(world.create("again").unwrap().worktree.join("a").exists());
     assert!(world.engine().branches_in_order().unwrap().is_empty());
+}
+
+#[test]
+fn a_worktree_survives_cleaning_the_main_checkout_and_has_what_ignores_itself() {
+    let world = World::new();
+    world.home.file("api/.git/info/exclude", "RULES.local.md");
+    world.main.save(&[("pkg/a.py", "")]);
+    for venv in [".venv", "pkg/.venv"] {
+        world
+            .main
+            .write(&format!("{venv}/.gitignore"), "*\n")
+            .write(&format!("{venv}/lib/dep.py"), "dep");
+    }
+    world.main.write("RULES.local.md", "mine");
+    let mut new = NewWorktree::named("s");
+    new.local_files.push("RULES.local.md".to_owned());
+    let checkout = Checkout::at_path(&world.engine().create(&new, &Unattended).unwrap().worktree);
+    assert!(world.engine().losses(&Request::new("towpath/s"), &Unattended).unwrap().is_empty());
+    world.main.git(&["clean", "-ffdx"]);
+    let files = [".venv/lib/dep.py", "pkg/.venv/lib/dep.py", "RULES.local.md"]
+        .map(|file| checkout.read(file));
+    assert!(files == ["dep", "dep", "mine"] && checkout.status().is_empty());
+}
+
+#[test]
+fn a_project_inside_another_checkout_has_its_worktrees_in_the_spare_folder() {
+    let world = World::new();
+    let (inner, spare) = (world.home.repository("api/inner"), world.home.path().join("spare"));
+    let engine = world.engine_in(inner.path()).with_spare_folder(spare.clone());
+    assert!(
+        engine.create(&NewWorktree::named("s"), &Unattended).unwrap().worktree.starts_with(spare)
+    );
 }

@@ -14,7 +14,7 @@ impl World {
         self.engine().merge_and_delete(&request, surroundings).unwrap().1
     }
 
-    fn undo(&self) -> Result<Undone, Error> {
+    pub(crate) fn undo(&self) -> Result<Undone, Error> {
         self.engine().undo(&Unattended)
     }
 }
@@ -63,29 +63,27 @@ fn nothing_is_deleted_that_exists_nowhere_else() {
             )
             .unwrap();
         }),
-        (
-            "its submodules may hold work that is nowhere else (`git worktree remove --force` deletes them)",
-            |world| {
-                world.fix.git(&[
-                    "update-index",
-                    "--add",
-                    "--cacheinfo",
-                    &format!("160000,{},lib", world.main.head()),
-                ]);
-                world.fix.write("lib/notes", "mine\n").git(&[
-                    "commit",
-                    "--quiet",
-                    "--message",
-                    "Add a submodule",
-                ]);
-            },
-        ),
+        ("these submodules have work that is nowhere else: lib", |world| {
+            world.fix.git(&[
+                "update-index",
+                "--add",
+                "--cacheinfo",
+                &format!("160000,{},lib", world.main.head()),
+            ]);
+            world.fix.write("lib/notes", "mine\n").git(&[
+                "commit",
+                "--quiet",
+                "--message",
+                "Add a submodule",
+            ]);
+        }),
         ("these would be lost: target (ignored)", |world| {
             _ = world.fix.write("target", "a file\n")
         }),
         ("its worktree is locked", |world| _ = world.main.git(&["worktree", "lock", "../fix"])),
-        ("it is the base of fork", |world| {
-            _ = world.branch("fork").git(&["config", "branch.fork.towpathBase", "fix"])
+        ("its name differs only in case from Fix; rename one with `git branch -m`", |world| {
+            world.main.git(&["branch", "Fix"]);
+            world.main.git(&["config", "core.ignoreCase", "true"]);
         }),
     ];
     for (reason, arrange) in cases {
@@ -120,8 +118,9 @@ fn a_file_that_appears_at_the_last_moment_survives() {
     let world = World::diverged();
     world.main.git(&["config", "status.showUntrackedFiles", "no"]);
     let fix = world.fix.clone();
-    let racing = world.engine_racing("remove", move || _ = fix.write("new", "mine\n"));
-    assert!(racing.merge_and_delete(&Request::new("fix"), &Unattended).unwrap().1.is_err());
+    let racing = world.engine_racing("--list", move || _ = fix.write("new", "mine\n"));
+    racing.merge_and_delete(&Request::new("fix"), &Unattended).unwrap().1.unwrap();
+    world.undo().unwrap();
     assert_eq!(world.fix.read("new"), "mine\n");
 }
 

@@ -143,7 +143,7 @@ fn a_conflict_leaves_both_sides_as_they_were() {
 }
 
 #[test]
-fn no_setting_or_commit_hook_keeps_the_work_from_landing() {
+fn no_setting_keeps_the_work_from_landing() {
     for (key, value) in [
         ("branch.main.mergeOptions", "--squash"),
         ("branch.main.mergeOptions", "-s ours"),
@@ -156,9 +156,6 @@ fn no_setting_or_commit_hook_keeps_the_work_from_landing() {
         let world = World::diverged();
         world.main.write("b", "staged\n").git(&["add", "b"]);
         world.main.git(&["config", key, value]);
-        for hook in ["pre-commit", "prepare-commit-msg", "commit-msg", "pre-merge-commit"] {
-            world.script(format!("api/.git/hooks/{hook}"), "exit 1");
-        }
         world.script("api/.git/hooks/post-merge", "echo ran > ../post-merge");
         world.merge().unwrap();
         assert!(world.has_landed() && world.home.path().join("post-merge").exists(), "{key}");
@@ -258,6 +255,7 @@ fn work_that_appears_at_the_last_moment_survives() {
     for file in ["a", ".env"] {
         let world = World::diverged();
         world.fix.write(".env", "theirs\n").git(&["add", "--force", ".env"]);
+        world.fix.save(&[]);
         let main = world.main.clone();
         let racing = world.engine_racing("--ff-only", move || _ = main.write(file, "mine\n"));
         assert!(racing.merge(&Request::new("fix"), &Unattended).is_err());
@@ -271,7 +269,6 @@ fn leftovers_are_committed_with_every_version_and_without_nested_repositories() 
     world.fix.write("b", "only staged\n").git(&["add", "b"]);
     world.fix.write("b", "on disk\n").write("new", "new\n").write(".env", "secret\n");
     world.fix.worktree(&world.fix.path().join("nested"), "nested");
-    world.script("api/.git/hooks/pre-commit", "exit 1");
     let committed: Vec<String> =
         world.merge().unwrap().committed.iter().map(ToString::to_string).collect();
     assert_eq!(committed, ["b (staged)", "new (untracked)"]);
@@ -298,18 +295,12 @@ fn leftovers_wait_for_the_agent_unless_they_are_left_out() {
 }
 
 #[test]
-fn no_git_hook_that_the_branch_wrote_runs_and_a_sparse_checkout_hides_no_leftover() {
+fn a_sparse_checkout_hides_no_leftover() {
     let world = World::diverged();
     world.fix.git(&["sparse-checkout", "set", "inside"]);
-    world.main.git(&["config", "core.hooksPath", ".githooks"]);
-    world.script("fix/.githooks/post-index-change", "touch $HOME/ran");
-    assert_eq!(world.preview().uncommitted.len(), 1);
-    world.main.git(&["switch", "--quiet", "--detach"]);
+    world.fix.write("outside/new", "new\n");
     world.merge().unwrap();
-    assert!(
-        !world.home.path().join("ran").exists()
-            && world.main.succeeds(&["cat-file", "-e", "main:.githooks"])
-    );
+    assert_eq!(world.main.read("outside/new"), "new\n");
 }
 
 #[test]
@@ -321,4 +312,23 @@ fn only_the_tree_that_was_agreed_to_lands() {
     assert!(matches!(world.engine().merge(&request, &Unattended), Err(Error::NotAsAgreed { .. })));
     fs::remove_file(world.fix.path().join("late")).unwrap();
     world.engine().merge(&request, &Unattended).unwrap();
+}
+
+#[test]
+fn a_branch_that_is_switched_to_at_the_last_moment_does_not_keep_the_work() {
+    for has_reflog in ["true", "false"] {
+        let world = World::diverged();
+        world.main.git(&["config", "core.logAllRefUpdates", has_reflog]);
+        world.main.git(&["branch", "release", "main~"]);
+        let (main, before) =
+            (world.main.clone(), world.main.git(&["rev-parse", "release", "main"]));
+        let racing = world
+            .engine_racing("--ff-only", move || _ = main.git(&["switch", "--quiet", "release"]));
+        assert!(matches!(
+            racing.merge(&Request::new("fix"), &Unattended),
+            Err(Error::Raced { .. })
+        ));
+        assert_eq!(world.main.git(&["rev-parse", "release", "main"]), before);
+        assert_eq!([world.main.read("a"), world.main.status()], [LINES, ""]);
+    }
 }

@@ -3,12 +3,16 @@
 
 mod creating;
 mod deleting;
+mod gate;
+mod git_hooks;
 mod landing;
 mod ordering;
 mod previewing;
 mod random;
 mod recovering;
 mod removing;
+mod stacks;
+mod submodules;
 mod surveying;
 mod syncing;
 mod verifying;
@@ -22,7 +26,8 @@ use std::sync::Mutex;
 
 use towpath_host::RunError;
 use towpath_merge_engine::{
-    Call, Error, Git, GitProgram, Merged, RepoPath, Repository, Request, Status, Unattended,
+    Call, Error, Git, GitProgram, Merged, Progress, RepoPath, Repository, Request, Status,
+    Surroundings, Unattended,
 };
 use towpath_testkit::{Home, Repository as Checkout};
 
@@ -101,6 +106,10 @@ impl World {
         self.main.git(&["rev-list", "refs/heads/main..refs/heads/fix"]).is_empty()
     }
 
+    fn is_in_any_commit(&self, file: &str) -> bool {
+        !self.main.git(&["log", "--all", "--format=%H", "--", file]).is_empty()
+    }
+
     /// The error of a merge that must leave the base and its checkout exactly as they are.
     fn refusal(&self) -> String {
         let before = state(&self.main);
@@ -124,6 +133,29 @@ impl World {
         let file = self.home.file(path, format!("#!/bin/sh\n{body}\n"));
         fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
         file
+    }
+}
+
+/// Keeps all news, and consents to changed hooks if it is told to.
+#[derive(Default)]
+struct Heard {
+    news: Mutex<String>,
+    consents: bool,
+}
+
+impl Heard {
+    fn of(&self, words: &str) -> bool {
+        self.news.lock().unwrap().contains(words)
+    }
+}
+
+impl Surroundings for Heard {
+    fn report(&self, progress: Progress<'_>) {
+        *self.news.lock().unwrap() += &format!("{progress:?}\n");
+    }
+
+    fn trusts_hooks(&self, _: &[RepoPath]) -> bool {
+        self.consents
     }
 }
 

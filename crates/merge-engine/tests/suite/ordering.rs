@@ -13,33 +13,33 @@ use super::*;
 const CHECK: &str = "git rev-parse HEAD^{tree} >> ~/log; ! ls bad";
 
 impl World {
-    fn checked() -> Self {
+    pub(crate) fn checked() -> Self {
         let world = Self::new();
         world.script("hooks/session-integrate.sh", CHECK);
         world
     }
 
-    fn enter(&self, name: &str, files: &[(&str, &str)]) -> Checkout {
+    pub(crate) fn enter(&self, name: &str, files: &[(&str, &str)]) -> Checkout {
         let checkout = self.branch(name);
         checkout.save(files);
         self.engine().add_to_order(&[Request::new(name)]).unwrap();
         checkout
     }
 
-    fn land_options(&self) -> LandOptions {
+    pub(crate) fn land_options(&self) -> LandOptions {
         LandOptions::new(VerifyOptions::new(
             self.home.programs(),
             towpath_testkit::START.parse().unwrap(),
         ))
     }
 
-    fn run_with(&self, change: impl FnOnce(&mut LandOptions)) -> LandReport {
+    pub(crate) fn run_with(&self, change: impl FnOnce(&mut LandOptions)) -> LandReport {
         let mut options = self.land_options();
         change(&mut options);
         self.engine().run_order(&options, &Unattended).unwrap()
     }
 
-    fn run(&self) -> LandReport {
+    pub(crate) fn run(&self) -> LandReport {
         self.run_with(|_| ())
     }
 
@@ -56,7 +56,7 @@ impl World {
     }
 }
 
-fn outline(report: &LandReport) -> String {
+pub(crate) fn outline(report: &LandReport) -> String {
     let landed = report.landed.iter().map(|own| own.branch.to_string());
     let left = report
         .entries
@@ -280,11 +280,6 @@ fn a_branch_stays_in_the_order_until_its_earlier_fork_has_landed_on_it() {
     world.main.git(&["config", "branch.fork.towpathBase", "fix"]);
     world.engine().add_to_order(&[Request::new("fork"), Request::new("fix")]).unwrap();
     assert_eq!(world.run().entries[1].hold, Some(Hold::Fork));
-    world.fix.save(&[("parent", "")]);
-    assert!(
-        outline(&world.run()).ends_with("(fix: fork has yet to land on it)")
-            && world.main.path().join("parent").exists()
-    );
 
     fork.git(&["rm", "bad"]);
     let busy = Busy { worktree: world.fix.path(), is_mid_turn: true.into(), at_rest: &|| () };

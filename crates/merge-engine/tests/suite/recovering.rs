@@ -169,3 +169,19 @@ fn a_conflicting_sync_that_is_killed_before_git_marks_it_open_is_opened() {
     world.fix.save(&[("a", "both\n")]);
     assert_eq!(world.preview().behind, 0);
 }
+
+#[test]
+fn a_journal_and_a_removed_worktree_in_the_second_format_are_read() {
+    let world = World::diverged();
+    let (tip, git) = (world.fix.head(), world.main.path().join(".git"));
+    let sample = include_str!("journal-v2.json")
+        .replace("TIP", &tip)
+        .replace("FOLDER", world.fix.path().to_str().unwrap());
+    world.home.file("api/.git/towpath/journal.json", sample);
+    world.home.file("api/.git/towpath/removed/000001-0.json", include_str!("removed-v1.json"));
+    let aside = world.home.folder("api/.git/towpath/removed/000001-0");
+    fs::rename(world.fix.write(".env", "kept").path(), aside.join("files")).unwrap();
+    fs::rename(git.join("worktrees/fix"), aside.join("git")).unwrap();
+    world.undo().unwrap();
+    assert_eq!([world.fix.read(".env"), world.fix.head()], ["kept".to_owned(), tip]);
+}

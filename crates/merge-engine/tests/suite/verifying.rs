@@ -14,24 +14,24 @@ const USER_HOOK: &str = "hooks/session-integrate.sh";
 const REPOSITORY_HOOK: &str = ".towpath/hooks/session-integrate.d/check.sh";
 
 impl World {
-    fn options(&self) -> VerifyOptions {
+    pub(crate) fn options(&self) -> VerifyOptions {
         VerifyOptions::new(self.home.programs(), START.parse().unwrap())
     }
 
-    fn verify_with(
+    pub(crate) fn verify_with(
         &self,
         options: &VerifyOptions,
         surroundings: &dyn Surroundings,
     ) -> Result<Verified, Error> {
         let verified = self.engine().verify(&Request::new("fix"), options, surroundings);
         assert!(
-            !self.main.path().join(".towpath/trial").exists()
+            !self.main.path().join("../api.towpath/trials").exists()
                 && !self.main.git(&["worktree", "list"]).contains("trial")
         );
         verified
     }
 
-    fn verify(&self) -> Verified {
+    pub(crate) fn verify(&self) -> Verified {
         self.verify_with(&self.options(), &Unattended).unwrap()
     }
 
@@ -83,7 +83,7 @@ fn every_hook_runs_in_order_on_the_merged_tree_and_no_branch_or_checkout_changes
         "fixed",
         "main",
         "uncommitted",
-        "/api/.towpath/trial/fix /fix /api/.towpath/trial/fix",
+        "/api.towpath/trials/fix /fix /api.towpath/trials/fix",
         "plain",
         "broken",
         "bare",
@@ -98,7 +98,7 @@ fn every_hook_runs_in_order_on_the_merged_tree_and_no_branch_or_checkout_changes
             && verified.checks[4].output.ends_with("9000")
     );
     assert_eq!((state(&world.main), state(&world.fix), world.main.git(&["show-ref"])), before);
-    assert_eq!(world.merge().unwrap().verified, Some(VerifyOutcome::Failed));
+    assert!(world.refusal().starts_with("it failed ~/hooks/session-integrate.d/2-fails"));
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn a_cloned_venv_points_at_the_trial() {
     world.script(USER_HOOK, "cat .venv/bin/pytest .venv/lib/app.pth | sed \"s|$HOME||\"");
     assert_eq!(
         world.verify().checks[0].output,
-        "#!/api/.towpath/trial/fix/.venv/bin/python\n/api/.towpath/trial/fix\n/fix-sibling\n"
+        "#!/api.towpath/trials/fix/.venv/bin/python\n/api.towpath/trials/fix\n/fix-sibling\n"
     );
     assert_eq!(world.fix.status(), "");
 }
@@ -216,11 +216,14 @@ fn a_cloned_venv_points_at_the_trial() {
 fn a_folder_of_the_users_in_the_trials_place_is_left_alone() {
     let world = World::diverged();
     world.script(USER_HOOK, "basename $PWD");
-    world.main.write(".towpath/trial/fix/mine", "mine\n");
+    world.main.write("../api.towpath/trials/fix/mine", "mine\n");
     let verified =
         world.engine().verify(&Request::new("fix"), &world.options(), &Unattended).unwrap();
     assert_eq!(
-        (verified.checks[0].output.as_str(), world.main.read(".towpath/trial/fix/mine").as_str()),
+        (
+            verified.checks[0].output.as_str(),
+            world.main.read("../api.towpath/trials/fix/mine").as_str()
+        ),
         ("fix-2\n", "mine\n")
     );
 }
@@ -254,4 +257,116 @@ fn what_the_merge_deletes_does_not_come_back_as_a_build_folder() {
     world.main.save(&[]);
     world.script(USER_HOOK, "ls");
     assert_eq!(world.verify().checks[0].output, "README.md\na\n");
+}
+
+#[test]
+fn a_check_runs_as_its_first_line_says_however_it_was_saved() {
+    for (name, script) in [
+        ("session-integrate.sh", "#!/usr/bin/env bash\nif [[ -e bad ]]; then exit 1; fi\n"),
+        ("session-integrate.sh", "#!/bin/sh\r\nset -e\r\ntest ! -e bad\r\ntrue\r\n"),
+        ("session-integrate.sh", "#!/bin/sh\rtest ! -e bad\r"),
+        (
+            "session-integrate.sh",
+            "\u{feff}#!/bin/sh -e\ntest ! -e bad\ntest -e $(dirname $0)/$(basename $0)\n",
+        ),
+        ("session-integrate.d/check.awk", "#!/usr/bin/env sh\ntest ! -e bad\n"),
+        ("session-integrate", "#!/bin/sh\ntest ! -e bad\n"),
+    ] {
+        let world = World::diverged();
+        world.main.save(&[(&format!(".towpath/hooks/{name}"), script)]);
+        world.main.git(&["config", "core.autocrlf", "true"]);
+        assert_eq!(world.verify().outcome, VerifyOutcome::Passed, "{script:?}");
+        world.fix.write("bad", "");
+        assert_eq!(world.verify().outcome, VerifyOutcome::Failed, "{script:?}");
+    }
+}
+
+#[test]
+fn a_check_that_cannot_be_run_fails_and_says_why() {
+    for (script, reason) in [
+        ("raise SystemExit(1)\n", "it has no #! line"),
+        ("#!/no/such/python\n", "`/no/such/python` is not on the PATH"),
+        ("#!/bin/sh\n# a comment\rexit 1\n", "its line ends are a mix"),
+        ("#\0!\0", "is no script in UTF-8"),
+    ] {
+        let world = World::diverged();
+        world.home.file("hooks/session-integrate.d/check.py", script);
+        let verified = world.verify();
+        assert!(
+            verified.outcome == VerifyOutcome::Failed && verified.checks[0].output.contains(reason),
+            "{verified:?}"
+        );
+    }
+}
+
+#[test]
+fn a_check_that_is_not_committed_stops_every_landing() {
+    let cases: [fn(&World); 3] = [
+        |_| (),
+        |world| _ = world.home.file("api/.git/info/exclude", ".towpath"),
+        |world| world.main.save(&[(REPOSITORY_HOOK, "exit 0")]),
+    ];
+    for arrange in cases {
+        let world = World::diverged();
+        arrange(&world);
+        world.main.write(REPOSITORY_HOOK, "exit 1");
+        world.engine().add_to_order(&[Request::new("fix")]).unwrap();
+        let verify = world.verify_with(&world.options(), &Unattended).unwrap_err().to_string();
+        for refusal in [verify, world.refusal(), world.run().entries[0].reason.clone().unwrap()] {
+            assert!(
+                refusal.ends_with(&format!("so they would not run: {REPOSITORY_HOOK}")),
+                "{refusal}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_failure_stops_a_merge_for_as_long_as_the_tree_is_the_same_unless_it_is_forced() {
+    let checks: [fn(&World); 2] = [
+        |world| _ = world.verify(),
+        |world| {
+            world.engine().add_to_order(&[Request::new("fix")]).unwrap();
+            world.run();
+        },
+    ];
+    for check in checks {
+        let world = World::diverged();
+        world.script(USER_HOOK, "false");
+        check(&world);
+        world.sync().unwrap();
+        assert_eq!(world.refusal(), "it failed ~/hooks/session-integrate.sh");
+        let mut request = Request::new("fix");
+        request.is_forced = true;
+        assert_eq!(
+            world.engine().merge(&request, &Unattended).unwrap().verified,
+            Some(VerifyOutcome::Failed)
+        );
+    }
+}
+
+#[test]
+fn a_secret_in_a_checks_output_is_not_stored_even_where_the_output_is_cut() {
+    let world = World::diverged();
+    world.script(USER_HOOK, "echo ghp_$(seq -s '' 10 29); printf %8160s; exit 1");
+    world.engine().add_to_order(&[Request::new("fix")]).unwrap();
+    world.run();
+    let stored = world.main.read(".git/towpath/order/entries.json");
+    assert!(stored.contains("[masked]") && !stored.contains("272829"));
+}
+
+#[test]
+fn nothing_of_the_main_checkout_is_above_a_trial() {
+    let world = World::diverged();
+    world.script(USER_HOOK, r#"case $PWD/ in "$TOWPATH_PROJECT"/*) exit 1;; esac"#);
+    assert_eq!(world.verify().outcome, VerifyOutcome::Passed);
+}
+
+#[test]
+fn a_trial_that_was_left_in_the_first_format_is_swept() {
+    let world = World::diverged();
+    world.main.git(&["worktree", "add", "--quiet", "--detach", ".towpath/trial/old"]);
+    world.home.file("api/.git/towpath/trials/old", "");
+    world.verify();
+    assert!(!world.main.path().join(".towpath").exists());
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use towpath_handoff::{Note, TrayItem};
 use towpath_host::tmux::Pane;
-use towpath_merge_engine::{BranchName, Created, Deleted, LandReport, Loss, Request};
+use towpath_merge_engine::{BranchName, Created, Deleted, LandReport, Loss, Request, SetAside};
 use towpath_session_model::{Harness, ResumeSpec, Warning};
 
 /// The output of `towpath start`.
@@ -39,6 +39,8 @@ pub struct Remove {
     pub schema_version: u32,
     /// The branches, each fork before its base.
     pub branches: Vec<Removal>,
+    /// The removed worktrees that are deleted for good if all of these go, to make room for them.
+    pub displaced: Vec<SetAside>,
     /// The problems that did not stop it.
     pub warnings: Vec<Warning>,
 }
@@ -49,6 +51,10 @@ pub struct Remove {
 pub struct Removal {
     /// The branch.
     pub branch: BranchName,
+    /// The session id that it was named by, if it was.
+    pub session: Option<String>,
+    /// Whether it stays unless someone says yes to it, and clears this.
+    pub needs_consent: bool,
     /// What would be lost, and whatever else stands in the way.
     #[serde(serialize_with = "sentences")]
     #[schemars(with = "Vec<String>")]

@@ -20,14 +20,27 @@ use crate::{Error, Filter};
 /// One survey asks about every worktree, and need not look at the sessions again for each.
 const FRESHNESS: Duration = Duration::from_millis(200);
 const MAX_ANCESTORS: usize = 32;
+/// After a failed look every session is unseen. All but the newest are placed by their own folder alone.
+const UNSEEN_TRACED: usize = 50;
 
-/// A running session, and the checkouts that it is in or has worked in during this turn.
+/// A session that is or may be running, and the checkouts that it is in or has worked in during this turn.
 struct Presence {
     session: Session,
     checkouts: Vec<PathBuf>,
     /// The files that it has changed, each as its checkout and its path in that.
     changed: Vec<(PathBuf, PathBuf)>,
     is_mid_turn: bool,
+}
+
+impl Presence {
+    fn agent(&self) -> Agent {
+        let name = format!("session {}", self.session.short_id);
+        if self.session.state == State::Unknown && self.is_mid_turn {
+            Agent::unseen(name)
+        } else {
+            Agent::new(name, self.is_mid_turn)
+        }
+    }
 }
 
 /// The caller's surroundings, with the running sessions as agents.
@@ -66,15 +79,17 @@ impl Surroundings for WithSessions<'_> {
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         seen.take_if(|seen| seen.at.elapsed() >= FRESHNESS);
         let Sighting { presences, clients, .. } = seen.get_or_insert_with(|| {
-            let presences = self.towpath.look(|snapshot, _| self.towpath.presences(snapshot));
+            let presences = self.towpath.look(|snapshot, _| {
+                let mut presences = self.towpath.presences(snapshot);
+                presences.extend(self.towpath.unseen_presences(snapshot));
+                presences
+            });
             Sighting { presences, clients: self.towpath.clients(), at: Instant::now() }
         });
         let here = presences
             .iter()
             .filter(|own| own.checkouts.iter().any(|checkout| checkout == worktree));
-        let mut agents: Vec<Agent> = here
-            .map(|own| Agent::new(format!("session {}", own.session.short_id), own.is_mid_turn))
-            .collect();
+        let mut agents: Vec<Agent> = here.map(Presence::agent).collect();
         if agents.is_empty() {
             let client = clients.iter().find(|(checkout, _)| checkout == worktree);
             agents.extend(client.map(|(_, agent)| agent.clone()));
@@ -106,6 +121,13 @@ impl Surroundings for WithSessions<'_> {
 }
 
 impl Towpath {
+    /// The same, for a user who knows that the sessions whose state cannot be seen have stopped. Those
+    /// otherwise guard their worktrees as busy ones do.
+    #[must_use]
+    pub fn assuming_stopped(&self) -> Self {
+        Self { assumes_stopped: true, ..self.clone() }
+    }
+
     fn checkout_of(&self, folder: &Path) -> Option<PathBuf> {
         match self.repositories().locate(folder) {
             Located::In(checkout) => Some(checkout.root.clone()),
@@ -127,38 +149,50 @@ impl Towpath {
     }
 
     fn presences(&self, snapshot: &Snapshot<'_>) -> Vec<Presence> {
-        let root = |folder: &PathBuf| self.checkout_of(folder);
-        let presence = |running: Session| {
-            let found = snapshot.describe(&running.full_id()).ok();
-            let locations = found.iter().flat_map(|found| &found.evidence.locations);
-            let this_turn = locations
-                .filter(|place| place.last_at >= running.last_human_at)
-                .map(|place| &place.path);
-            let last_worked = found.iter().flat_map(|found| &found.session.context.workspaces);
-            let homes =
-                running.clients.iter().flat_map(|client| &client.cwd).chain(&running.resume_cwd);
-            let checkouts: Vec<PathBuf> =
-                homes.chain(last_worked).chain(this_turn).filter_map(root).collect();
-            let is_working = matches!(running.activity, Some(Activity::Busy | Activity::Waiting))
-                || running.last_turn == Some(TurnEnd::InProgress);
-            let in_checkout = |file: &PathBuf| {
-                let checkout = checkouts.iter().filter(|own| file.starts_with(own)).max()?;
-                Some((checkout.clone(), file.strip_prefix(checkout).ok()?.to_owned()))
-            };
-            let changed = found
-                .iter()
-                .flat_map(|found| &found.evidence.files_modified)
-                .filter_map(in_checkout)
-                .collect();
-            let is_mid_turn = is_working && !self.is_called_by(&running);
-            Presence {
-                checkouts,
-                changed,
-                is_mid_turn,
-                session: found.map_or(running, |found| found.session),
-            }
-        };
+        let presence = |running: Session| self.presence(running, Some(snapshot));
         snapshot.running().into_iter().map(presence).collect()
+    }
+
+    fn unseen_presences(&self, snapshot: &Snapshot<'_>) -> Vec<Presence> {
+        let unseen = if self.assumes_stopped { Vec::new() } else { snapshot.unseen() };
+        let presence = |(session, rank)| {
+            self.presence(session, Some(snapshot).filter(|_| rank < UNSEEN_TRACED))
+        };
+        unseen.into_iter().zip(0..).map(presence).collect()
+    }
+
+    /// With a snapshot, it is also wherever its work shows it to be.
+    fn presence(&self, session: Session, snapshot: Option<&Snapshot<'_>>) -> Presence {
+        let found = snapshot.and_then(|snapshot| snapshot.describe(&session.full_id()).ok());
+        let locations = found.iter().flat_map(|found| &found.evidence.locations);
+        let this_turn = locations
+            .filter(|place| place.last_at >= session.last_human_at)
+            .map(|place| &place.path);
+        let last_worked = found.iter().flat_map(|found| &found.session.context.workspaces);
+        let homes =
+            session.clients.iter().flat_map(|client| &client.cwd).chain(&session.resume_cwd);
+        let folders = homes.chain(last_worked).chain(this_turn);
+        let checkouts: Vec<PathBuf> =
+            folders.filter_map(|folder| self.checkout_of(folder)).collect();
+        let may_be_working = matches!(session.activity, Some(Activity::Busy | Activity::Waiting))
+            || session.last_turn == Some(TurnEnd::InProgress)
+            || session.state == State::Unknown;
+        let in_checkout = |file: &PathBuf| {
+            let checkout = checkouts.iter().filter(|own| file.starts_with(own)).max()?;
+            Some((checkout.clone(), file.strip_prefix(checkout).ok()?.to_owned()))
+        };
+        let changed = found
+            .iter()
+            .flat_map(|found| &found.evidence.files_modified)
+            .filter_map(in_checkout)
+            .collect();
+        let is_mid_turn = may_be_working && !self.is_called_by(&session);
+        Presence {
+            checkouts,
+            changed,
+            is_mid_turn,
+            session: found.map_or(session, |found| found.session),
+        }
     }
 
     /// An agent that runs Towpath itself is only waiting for it, and its turn would never end.
@@ -167,7 +201,11 @@ impl Towpath {
             std::iter::successors(Some(std::process::id()), |&pid| self.processes.parent(pid));
         let is_client =
             |pid: u32| session.clients.iter().any(|client| client.pid == pid && !client.can_rejoin);
-        self.environment.variable("CODEX_THREAD_ID").is_some_and(|id| id == session.id.as_str())
+        let is_named_by =
+            |name| self.environment.variable(name).is_some_and(|id| id == session.id.as_str());
+        is_named_by("CODEX_THREAD_ID")
+            // A sandbox hides the client, and what it says of itself is all there is to go by.
+            || (session.state == State::Unknown && is_named_by("CLAUDE_CODE_SESSION_ID"))
             || (self.environment.variable("CLAUDECODE").is_some()
                 && ancestors.take(MAX_ANCESTORS).any(is_client))
     }

@@ -17,7 +17,7 @@ use crate::documents::{Branches, Merge, Preview, SCHEMA_VERSION, Sync, Undo, Ver
 impl Towpath {
     /// How a branch stands against its base. This changes nothing.
     pub fn preview(&self, target: &Target) -> Result<Preview, Error> {
-        let Found { repository, request } = self.find_target(target)?;
+        let Found { repository, request, .. } = self.find_target(target)?;
         let status =
             repository.preview(&request, &WithSessions::new(self, &repository, &Unattended))?;
         let sessions = self.sessions_of(repository.folder())?;
@@ -47,7 +47,7 @@ impl Towpath {
     /// Waits for the branch's sessions to end their turns, commits its leftovers, and merges its base
     /// into it. A conflict is no error: it is the outcome, with a note that is pasted for the agent.
     pub fn sync(&self, target: &Target, surroundings: &dyn Surroundings) -> Result<Sync, Error> {
-        let Found { repository, request } = self.find_target(target)?;
+        let Found { repository, request, .. } = self.find_target(target)?;
         Ok(self.sync_document(
             &repository,
             repository.sync(&request, &WithSessions::new(self, &repository, surroundings))?,
@@ -60,7 +60,7 @@ impl Towpath {
         target: &Target,
         surroundings: &dyn Surroundings,
     ) -> Result<Sync, Error> {
-        let Found { repository, request } = self.find_target(target)?;
+        let Found { repository, request, .. } = self.find_target(target)?;
         Ok(self.sync_document(
             &repository,
             repository.abort_sync(&request, &WithSessions::new(self, &repository, surroundings))?,
@@ -90,7 +90,7 @@ impl Towpath {
         timeout: Option<Duration>,
         surroundings: &dyn Surroundings,
     ) -> Result<Verify, Error> {
-        let Found { repository, request } = self.find_target(target)?;
+        let Found { repository, request, .. } = self.find_target(target)?;
         let surroundings = WithSessions::new(self, &repository, surroundings);
         let verified = repository.verify(&request, &self.verify_options(timeout), &surroundings)?;
         Ok(Verify {
@@ -108,7 +108,7 @@ impl Towpath {
         delete: bool,
         surroundings: &dyn Surroundings,
     ) -> Result<Merge, Error> {
-        let Found { repository, request } = self.find_target(target)?;
+        let Found { repository, request, .. } = self.find_target(target)?;
         let surroundings = WithSessions::new(self, &repository, surroundings);
         let result = match delete {
             true => repository

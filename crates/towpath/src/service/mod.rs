@@ -126,6 +126,8 @@ pub struct Towpath {
     config_file: PathBuf,
     config_warnings: Vec<Warning>,
     content: bool,
+    #[cfg(feature = "merge")]
+    assumes_stopped: bool,
 }
 
 impl Towpath {
@@ -181,6 +183,8 @@ impl Towpath {
             config_file,
             config_warnings,
             content,
+            #[cfg(feature = "merge")]
+            assumes_stopped: false,
         })
     }
 

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use towpath_handoff::Note;
 use towpath_merge_engine::{
-    BranchName, LandOptions, LandReport, Progress, Repository, Surroundings, Unattended,
+    BranchName, GateOptions, LandOptions, LandReport, Progress, Repository, Surroundings,
+    Unattended,
 };
 use towpath_session_model::Warning;
 
@@ -32,6 +33,10 @@ pub struct OrderOptions {
     pub timeout: Option<Duration>,
     /// The entries that the user has agreed to. With this, any other stays where it is.
     pub only: Option<Vec<BranchName>>,
+    /// Leave the uncommitted work in each worktree out, and where it is.
+    pub only_commits: bool,
+    /// The message for the commits, and what is let through the gate.
+    pub gate: GateOptions,
 }
 
 impl Towpath {
@@ -89,6 +94,8 @@ impl Towpath {
             return Err(Error::VerifyRequired);
         }
         land.only.clone_from(&options.only);
+        land.with_leftovers = !options.only_commits;
+        land.gate = options.gate.clone();
         land.verify.take_if(|_| options.skips_verify);
         (land.is_batched, land.waits, land.pr_docs) =
             (!options.one_at_a_time, options.waits, self.config.land.pr_docs.clone());

@@ -1,5 +1,6 @@
 //! Deleting sessions' branches and worktrees, and making a worktree again.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use towpath_merge_engine::{
@@ -26,12 +27,23 @@ pub struct LostWorktree {
 impl Towpath {
     /// What removing these branches and their worktrees would lose. This changes nothing.
     pub fn plan_removal(&self, targets: &[Target]) -> Result<Remove, Error> {
-        let found =
-            targets.iter().map(|target| self.find_target(target)).collect::<Result<_, _>>()?;
-        self.removal_of(found)
+        let find = |target: &Target| {
+            // A branch's full name never deletes another, even one that its worktree has gone on to.
+            if let (Some(name), Ok(repository)) =
+                (&target.name, self.repository(self.environment.cwd()))
+                && repository.has_branch(&name.into())?
+            {
+                let mut request = Request::new(name);
+                request.base = target.base.clone().map(Into::into);
+                return Ok(Found { repository, request, session: None });
+            }
+            self.find_target(target)
+        };
+        self.removal_of(targets.iter().map(find).collect::<Result<_, _>>()?)
     }
 
-    /// The same for every worktree branch whose work its base has, by a merge or by a squash.
+    /// The same for every worktree branch whose work its base has, by a merge or by a squash. One that
+    /// Towpath did not make may be long-lived, and [needs consent](Removal::needs_consent).
     pub fn plan_removal_of_landed(&self, base: Option<&str>) -> Result<Remove, Error> {
         let (repository, base) =
             (self.repository(self.environment.cwd())?, base.map(BranchName::from));
@@ -40,9 +52,13 @@ impl Towpath {
         let found = statuses.into_iter().map(|status| {
             let mut request = Request::new(status.branch);
             request.base.clone_from(&base);
-            Found { repository: repository.clone(), request }
+            Found { repository: repository.clone(), request, session: None }
         });
-        self.removal_of(found.collect())
+        let mut plan = self.removal_of(found.collect())?;
+        for removal in &mut plan.branches {
+            removal.needs_consent = !repository.has_made(&removal.branch)?;
+        }
+        Ok(plan)
     }
 
     /// Carries a plan out. With `accepts_losses`, that includes the branches whose losses in the plan
@@ -53,7 +69,7 @@ impl Towpath {
         accepts_losses: bool,
         surroundings: &dyn Surroundings,
     ) -> Remove {
-        for removal in &mut plan.branches {
+        for removal in plan.branches.iter_mut().filter(|removal| !removal.needs_consent) {
             let ((folder, request), accepted) =
                 (&removal.place, if accepts_losses { &removal.losses[..] } else { &[] });
             let remove = |repository: Repository| {
@@ -73,7 +89,7 @@ impl Towpath {
 
     fn removal_of(&self, found: Vec<Found>) -> Result<Remove, Error> {
         let mut unsorted = Vec::<Removal>::new();
-        for Found { repository, request } in found {
+        for Found { repository, request, session } in found {
             let losses =
                 repository.losses(&request, &WithSessions::new(self, &repository, &Unattended))?;
             // The environment's folder may be among those that go.
@@ -81,6 +97,8 @@ impl Towpath {
             if unsorted.iter().all(|known| known.place != place) {
                 unsorted.push(Removal {
                     branch: request.branch,
+                    session,
+                    needs_consent: false,
                     losses,
                     deleted: None,
                     problem: None,
@@ -101,9 +119,18 @@ impl Towpath {
             }
             branches.push(next);
         }
+        let mut by_repository = BTreeMap::<&Path, Vec<BranchName>>::new();
+        for removal in &branches {
+            by_repository.entry(&removal.place.0).or_default().push(removal.branch.clone());
+        }
+        let mut displaced = Vec::new();
+        for (folder, branches) in by_repository {
+            displaced.extend(self.repository(folder)?.displaced_by(&branches)?);
+        }
         Ok(Remove {
             schema_version: SCHEMA_VERSION,
             branches,
+            displaced,
             warnings: self.config_warnings.clone(),
         })
     }

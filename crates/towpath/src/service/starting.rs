@@ -112,6 +112,9 @@ impl Towpath {
             .map(|fork| fork.request.branch.clone())
             .or(options.base.clone().map(BranchName::from));
         new.parent = self.config.start.worktrees.clone().unwrap_or(new.parent);
+        // A harness finds these by searching upwards only from a worktree that is inside the project.
+        let project_files = self.catalog.providers().flat_map(Provider::project_files);
+        new.local_files = project_files.map(|&name| name.to_owned()).collect();
         let created = repository.create(&new, surroundings)?;
         request.cwd.clone_from(&created.worktree);
         let command = self.start_command(provider, &request, &created, options);
@@ -124,7 +127,7 @@ impl Towpath {
         if options.with_tray && options.launch != Launch::Described {
             tray.clear(&items)?;
         }
-        let uncommitted = |Found { repository, request }| {
+        let uncommitted = |Found { repository, request, .. }| {
             Some(repository.status(&request, &Unattended).ok()?.uncommitted.len())
         };
         Ok(Start {

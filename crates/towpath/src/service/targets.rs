@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use towpath_catalog::LookupError;
 use towpath_handoff::About;
 use towpath_merge_engine::{
-    self as engine, BranchName, GitProgram, ObjectId, Repository, Request, Unattended,
+    self as engine, BranchName, GateOptions, GitProgram, ObjectId, Repository, Request, Unattended,
 };
 
 use super::Towpath;
@@ -23,6 +23,10 @@ pub struct Target {
     pub only_commits: bool,
     /// The `tree` of a preview that the user has agreed to. A merge or a sync takes no other.
     pub agreed_tree: Option<ObjectId>,
+    /// The message for its commits, and what is let through the gate.
+    pub gate: GateOptions,
+    /// Land it in spite of a failed verify, or of checks that are not committed.
+    pub is_forced: bool,
 }
 
 impl Target {
@@ -35,6 +39,8 @@ impl Target {
 pub(super) struct Found {
     pub(super) repository: Repository,
     pub(super) request: Request,
+    /// The session whose id named the branch, if one did.
+    pub(super) session: Option<String>,
 }
 
 impl Towpath {
@@ -45,34 +51,42 @@ impl Towpath {
         Ok(repository
             .with_user_hooks(hooks)
             .with_lifecycle_hooks(self.programs.clone())
+            .with_spare_folder(self.folders.state.join("projects"))
+            .at_time(self.now())
             .called_during(changing))
     }
 
     pub(super) fn find_target(&self, target: &Target) -> Result<Found, Error> {
         let cwd = self.environment.cwd();
-        let (branch, repository) = match (target.name.as_deref(), self.repository(cwd)) {
-            (None, Ok(here)) => (here.current_branch()?, here),
-            (Some(name), Ok(here)) if here.has_branch(&name.into())? => (name.into(), here),
-            (Some(name), Ok(here)) if here.has_branch(&BranchName::of_session(name))? => {
-                (BranchName::of_session(name), here)
-            }
-            (None, Err(error)) | (_, Err(error @ engine::Error::Run(_))) => {
+        let mut session = None;
+        let here = self.repository(cwd);
+        let named = match (&target.name, &here) {
+            (Some(name), Ok(here)) => here.branch_named(name)?,
+            _ => None,
+        };
+        let (branch, repository) = match (target.name.as_deref(), named, here) {
+            (_, Some(branch), Ok(here)) => (branch, here),
+            (None, _, Ok(here)) => (here.current_branch()?, here),
+            (None, _, Err(error)) | (_, _, Err(error @ engine::Error::Run(_))) => {
                 return Err(error.into());
             }
-            (Some(name), _) if is_checkout_path(cwd, name) => {
+            (Some(name), ..) if is_checkout_path(cwd, name) => {
                 let there = self.repository(&cwd.join(name))?;
                 (there.current_branch()?, there)
             }
-            (Some(name), _) => {
+            (Some(name), ..) => {
                 let (branch, folder) = self.branch_of_session(name)?;
+                session = Some(name.to_owned());
                 (branch, self.repository(&folder)?)
             }
         };
         let mut request = Request::new(branch);
-        (request.base, request.with_leftovers) =
-            (target.base.clone().map(Into::into), !target.only_commits);
-        request.agreed_tree.clone_from(&target.agreed_tree);
-        Ok(Found { repository, request })
+        request.base = target.base.clone().map(Into::into);
+        request.with_leftovers = !target.only_commits;
+        request.agreed_tree = target.agreed_tree.clone();
+        request.gate = target.gate.clone();
+        request.is_forced = target.is_forced;
+        Ok(Found { repository, request, session })
     }
 
     /// The id of the session that [`start`](Self::start) gave this name in the environment's repository.
@@ -84,6 +98,7 @@ impl Towpath {
         }
         let repository = self.repository(self.environment.cwd()).ok()?;
         let branch = BranchName::of_session(BranchName::from(name).session_name());
+        let branch = repository.branch_named(branch.as_str()).ok().flatten().unwrap_or(branch);
         let status = repository.status(&Request::new(branch), &Unattended).ok()?;
         let mut about =
             About::new(repository.git_folder(), status.branch.as_str(), status.base.as_str());

@@ -2,7 +2,8 @@
 
 use towpath::documents::{Merge, Undo};
 use towpath::merge::{
-    Action, BranchName, Check, Deleted, Status, SyncOutcome, Synced, Verified, VerifyOutcome,
+    Action, Blocker, BranchName, Check, Deleted, HeldBack, SET_ASIDE_DAYS, SetAside, Status,
+    SyncOutcome, Synced, Verified, VerifyOutcome,
 };
 
 use super::preview::some_of;
@@ -17,7 +18,23 @@ pub fn merge_question(status: &Status, only_commits: bool, delete: bool) -> Stri
         "Commit the uncommitted files and merge"
     };
     let then = if delete { ", then delete it" } else { "" };
-    format!("{first} {} into {}{then}?", status.branch, status.base)
+    let although = if has_failed_verify(status) { " although it failed its checks" } else { "" };
+    format!("{first} {} into {}{although}{then}?", status.branch, status.base)
+}
+
+pub fn has_failed_verify(status: &Status) -> bool {
+    status.plan.blockers.iter().any(|blocker| matches!(blocker, Blocker::FailedVerify { .. }))
+}
+
+pub fn held_back(branch: &BranchName, files: &[HeldBack]) -> String {
+    format!("on {branch}, {}", Blocker::HeldBack { files: files.to_vec() })
+}
+
+pub fn displacement(worktree: &SetAside) -> String {
+    format!(
+        "the removed worktree of {} is deleted for good, to stay within {SET_ASIDE_DAYS} days and 10 GiB",
+        worktree.branch
+    )
 }
 
 pub fn merged(viewpoint: &Viewpoint, done: &Merge) -> Sheet {
@@ -42,7 +59,16 @@ pub fn merged(viewpoint: &Viewpoint, done: &Merge) -> Sheet {
 pub fn deletion(viewpoint: &Viewpoint, deleted: &Deleted) -> String {
     let worktree =
         deleted.worktree.as_ref().map(|folder| format!(" and {}", viewpoint.path(folder)));
-    format!("Deleted {}{}.", deleted.branch, worktree.unwrap_or_default())
+    let kept = deleted
+        .set_aside
+        .as_ref()
+        .map(|_| format!(" Its files are kept for {SET_ASIDE_DAYS} days."));
+    format!(
+        "Deleted {}{}.{}",
+        deleted.branch,
+        worktree.unwrap_or_default(),
+        kept.unwrap_or_default()
+    )
 }
 
 pub fn undone(done: &Undo) -> Sheet {
@@ -74,7 +100,11 @@ pub fn synced(synced: &Synced) -> Sheet {
         SyncOutcome::Aborted => Some(format!("{branch} is back where it was before the sync.")),
         _ => None,
     });
-    sentences(lines)
+    let mut sheet = sentences(lines);
+    if !synced.held_back.is_empty() {
+        sheet.say(style::ATTENTION, format!("Still uncommitted: {}", some_of(&synced.held_back)));
+    }
+    sheet
 }
 
 pub fn verified(viewpoint: &Viewpoint, verified: &Verified) -> Sheet {

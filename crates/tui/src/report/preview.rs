@@ -31,15 +31,32 @@ pub fn page(viewpoint: &Viewpoint, branch: &BranchStatus) -> String {
 
 pub fn sheet(viewpoint: &Viewpoint, branch: &BranchStatus) -> Sheet {
     let (status, mut sheet) = (&branch.status, Sheet::default());
+    let mut label = "Held back";
+    for held in status.held_back.iter().take(PLAIN_FILES_SHOWN) {
+        sheet.styled(std::mem::take(&mut label), style::BAD, held.to_string());
+    }
+    if let Some(more @ 1..) = status.held_back.len().checked_sub(PLAIN_FILES_SHOWN) {
+        sheet.styled("", style::BAD, format!("and {more} more"));
+    }
+    if let Some(parent) = &status.retargeted_from {
+        sheet.field("Base", format!("{}, since {parent} has landed there", status.base));
+    }
     sheet.field("Commits", format!("{} ahead, {} behind", status.ahead, status.behind));
     let (verdict_style, verdict) = verdict(status);
     sheet.styled("Merge", verdict_style, verdict);
-    let others = status
-        .plan
-        .blockers
-        .iter()
-        .filter(|own| !matches!(own, Blocker::Conflicts { .. } | Blocker::Unchecked { .. }));
+    let others = status.plan.blockers.iter().filter(|own| match own {
+        Blocker::Conflicts { .. } | Blocker::HeldBack { .. } => false,
+        Blocker::Unchecked { .. } => status.outcome != Outcome::Unknown,
+        _ => true,
+    });
     others.for_each(|blocker| sheet.styled("Blocked", style::ATTENTION, blocker.to_string()));
+    if !status.left_behind.is_empty() {
+        sheet.styled(
+            "Stays",
+            style::ATTENTION,
+            format!("work in {}, a repository of its own", some_of(&status.left_behind)),
+        );
+    }
     match &status.last_verify {
         Some(last) => {
             let (verify_style, verdict) = verified(last);
@@ -124,7 +141,9 @@ fn files(sheet: &mut Sheet, status: &Status) {
     let paths = |edits: &[Edit]| -> BTreeSet<RepoPath> {
         edits.iter().map(|edit| edit.path.clone()).collect()
     };
-    let (uncommitted, edited) = (paths(&status.uncommitted), paths(&status.user_edits));
+    let (mut uncommitted, edited) = (paths(&status.uncommitted), paths(&status.user_edits));
+    let held_back = BTreeSet::from_iter(status.held_back.iter().map(|held| held.path.as_path()));
+    uncommitted.retain(|path| !path.as_path().ancestors().any(|place| held_back.contains(place)));
     let all: BTreeSet<&RepoPath> =
         changed.iter().chain(&conflicts).copied().chain(&uncommitted).chain(&edited).collect();
     let (mut label, mut plain) = ("Files", 0);
@@ -200,7 +219,7 @@ fn overlaps(sheet: &mut Sheet, branch: &BranchStatus) {
     }
 }
 
-pub fn some_of(files: &[RepoPath]) -> String {
+pub fn some_of(files: &[impl ToString]) -> String {
     let shown: Vec<String> =
         files.iter().take(OVERLAP_FILES_SHOWN).map(ToString::to_string).collect();
     match files.len() - shown.len() {

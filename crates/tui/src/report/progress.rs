@@ -1,13 +1,15 @@
 //! How long work is going, in sentences.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
 
 use towpath::handoff::{Note, NoteState};
-use towpath::merge::{BranchName, EditKind, Progress};
+use towpath::merge::{BranchName, EditKind, Progress, RepoPath};
 
 use super::order::{landing, why_left};
+use super::preview::some_of;
 use super::text::{count, without_colour};
-use super::{Viewpoint, notes};
+use super::{Viewpoint, notes, outcomes};
 
 #[derive(Debug)]
 pub enum News {
@@ -20,7 +22,6 @@ pub enum News {
 pub struct Narrator {
     /// What was last said of the land order's entries, which is not said again.
     standing: BTreeSet<String>,
-    uncommitted_checks: BTreeSet<String>,
 }
 
 impl Narrator {
@@ -34,11 +35,27 @@ impl Narrator {
                     hook.ending()
                 ));
             }
-            Progress::UncommittedCheck(name) if self.uncommitted_checks.insert(name.to_owned()) => {
+            Progress::HeldBack(branch, files) => {
+                return warning(outcomes::held_back(branch, files));
+            }
+            Progress::LeftBehind(branch, folders) => {
                 return warning(format!(
-                    "{name} is not committed as it is, and only what is committed runs"
+                    "work in {} does not land with {branch}, since that is a repository of its own; commit it there, and then `git add` it",
+                    some_of(folders)
                 ));
             }
+            Progress::MovedAside(folder) => {
+                return warning(format!(
+                    "the files of a half-made worktree are set aside in {}",
+                    viewpoint.path(folder)
+                ));
+            }
+            Progress::NoLongerAside(branch) => {
+                return warning(format!(
+                    "the worktree of {branch} is no longer set aside, so it comes back without its ignored files"
+                ));
+            }
+            Progress::Purging(worktree) => return warning(outcomes::displacement(worktree)),
             Progress::Recovered(recovery) => return warning(recovery.to_string()),
             Progress::NotCloned(folder, reason) => {
                 return warning(format!("{} is left out: {reason}", folder.display()));
@@ -95,13 +112,28 @@ impl Narrator {
             }
             Progress::Cloning(folder) => format!("Cloning {}", folder.display()),
             Progress::CheckStarted(name) => format!("Running {}", viewpoint.path(name.as_ref())),
-            Progress::Saved(name) => format!("The work done since the sync is saved as {name}"),
+            Progress::Saved(name) => format!("The work that this takes out is saved as {name}"),
             Progress::CheckOutput(line) | Progress::GitSaid(line) => {
                 format!("  {}", without_colour(line))
             }
             _ => return Vec::new(),
         };
         vec![News::Step(step)]
+    }
+}
+
+/// What the user has said of running changed hooks, so that one command asks about each file once.
+#[derive(Default)]
+pub struct HookAnswers(Mutex<BTreeMap<RepoPath, bool>>);
+
+impl HookAnswers {
+    pub fn get_or_ask(&self, changed: &[RepoPath], ask: impl FnOnce() -> bool) -> bool {
+        let mut answers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !changed.iter().all(|file| answers.contains_key(file)) {
+            let answer = ask();
+            answers.extend(changed.iter().map(|file| (file.clone(), answer)));
+        }
+        changed.iter().all(|file| answers[file])
     }
 }
 

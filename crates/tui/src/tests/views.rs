@@ -146,7 +146,7 @@ fn only_what_was_previewed_is_merged() {
     assert_eq!(driver.api().head(), before);
 
     driver.type_in("s");
-    driver.home.file("src/api-retries/secret.env", "");
+    driver.home.file("src/api-retries/later.rs", "");
     driver.type_in("y").shows("has changed");
     assert!(!driver.api().git(&["ls-tree", "fix/retries"]).contains("unseen"));
 }

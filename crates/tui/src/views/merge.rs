@@ -77,23 +77,21 @@ impl MergeView {
     /// What a key asks for, or why that cannot be.
     pub(super) fn propose(&self, key: Key, status: &Status) -> Option<Result<Proposal, String>> {
         let Status { branch, base, .. } = status;
-        let mut whole = Target::named(branch.as_str());
+        let whole = Target::named(branch.as_str());
         Some(Ok(match key {
             Key::Char('m') => return Some(self.propose_merge(status)),
-            Key::Char('s') if !self.commits_leftovers && !status.uncommitted.is_empty() => {
-                return Some(Err("A sync commits the leftovers first; c allows that.".to_owned()));
-            }
             Key::Char('s') => {
-                whole.agreed_tree = Some(status.tree.clone());
+                let mut target = self.target();
+                target.agreed_tree = Some(status.tree.clone());
                 let leftovers = count(status.uncommitted.len(), "uncommitted file");
-                let first = if status.uncommitted.is_empty() {
+                let first = if status.uncommitted.is_empty() || target.only_commits {
                     String::new()
                 } else {
                     format!("It commits {leftovers} first. ")
                 };
                 Proposal::new(
                     ChangeKind::Sync,
-                    whole,
+                    target,
                     format!("Merge {base} into {branch}?"),
                     first + "A conflict is left open in its worktree, for its agent.",
                 )
@@ -115,7 +113,7 @@ impl MergeView {
     }
 
     fn propose_merge(&self, status: &Status) -> Result<Proposal, String> {
-        match status.plan.blockers.first() {
+        match status.plan.blockers.iter().find(|blocker| !blocker.can_be_asked_about()) {
             // The merge settles a change that was cut off, and then looks again.
             Some(blocker) if status.changing.is_none() => {
                 return Err(format!("It cannot be merged: {blocker}"));
@@ -127,6 +125,7 @@ impl MergeView {
         }
         let mut target = self.target();
         target.agreed_tree = Some(status.tree.clone());
+        target.is_forced = outcomes::has_failed_verify(status);
         let checks = status
             .last_verify
             .as_ref()

@@ -14,7 +14,7 @@ use towpath::{Error, OrderOptions, Target};
 use super::{Outbox, Worker};
 use crate::message::Message;
 use crate::report::preview::some_of;
-use crate::report::progress::{self, Narrator};
+use crate::report::progress::{self, HookAnswers, Narrator};
 use crate::report::sheet::Sheet;
 use crate::report::{Viewpoint, order, outcomes, style};
 
@@ -58,7 +58,13 @@ impl Change {
 
 impl Worker {
     pub(super) fn make(&self, change: &Change, send: Outbox<'_>) -> Sheet {
-        let relay = Relay { change, viewpoint: &self.viewpoint, narrator: Mutex::default(), send };
+        let relay = Relay {
+            change,
+            viewpoint: &self.viewpoint,
+            narrator: Mutex::default(),
+            hook_answers: HookAnswers::default(),
+            send,
+        };
         let mut sheet = Sheet::default();
         match self.try_to_make(&relay, &mut sheet) {
             Ok(warnings) => {
@@ -134,6 +140,7 @@ struct Relay<'a> {
     change: &'a Change,
     viewpoint: &'a Viewpoint,
     narrator: Mutex<Narrator>,
+    hook_answers: HookAnswers,
     send: Outbox<'a>,
 }
 
@@ -164,10 +171,13 @@ impl Surroundings for Relay<'_> {
     }
 
     fn trusts_hooks(&self, changed: &[RepoPath]) -> bool {
-        matches!(self.change.kind, ChangeKind::Verify)
-            && self.agrees(&format!(
+        let ask = || {
+            self.agrees(&format!(
                 "The branch has changed {}. Run the hooks as the branch has them?",
                 some_of(changed)
             ))
+        };
+        !matches!(self.change.kind, ChangeKind::RunOrder(_))
+            && self.hook_answers.get_or_ask(changed, ask)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::io::{self, IsTerminal};
 
-use towpath::Target;
-use towpath::merge::{Action, ObjectId};
+use towpath::merge::{Action, Blocker};
+use towpath::{Target, Towpath};
 
 use crate::arguments::{Format, MergeArguments};
-use crate::commands::watcher::Watcher;
+use crate::commands::watcher::{Consent, Watcher};
 use crate::commands::{notes, remove};
 use crate::context::Context;
 use crate::failure::Failure;
@@ -14,11 +14,18 @@ use crate::output;
 use crate::report::{self, outcomes};
 
 pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), Failure> {
-    let mut target = super::target(&arguments.target, arguments.no_commit);
+    let mut target = super::committing_target(&arguments.target, &arguments.commit);
+    target.gate.allows_markers = arguments.allow_markers;
+    target.is_forced = arguments.force;
+    let towpath = super::towpath(context, arguments.commit.assume_stopped);
+    let mut consent = Consent::Withheld;
     if io::stdin().is_terminal() && !arguments.yes && !arguments.format.json {
-        target.agreed_tree = Some(confirm(context, &target, arguments.delete)?);
+        confirm(context, &towpath, &mut target, arguments.delete)?;
+        consent = Consent::Asked;
     }
-    let done = context.towpath.merge(&target, arguments.delete, &Watcher::new(context))?;
+    let watcher = Watcher::new(context)
+        .with_consent(Consent::given_or(arguments.commit.trust_hooks, consent));
+    let done = towpath.merge(&target, arguments.delete, &watcher)?;
     if arguments.format.json {
         output::json(&done)?;
     } else {
@@ -37,24 +44,28 @@ pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), F
     }
 }
 
-/// Returns the tree that was agreed to.
-fn confirm(context: &Context, target: &Target, delete: bool) -> Result<ObjectId, Failure> {
-    let preview = context.towpath.preview(target)?.branch;
-    let status = &preview.status;
-    if !status.plan.blockers.is_empty() && status.changing.is_none() {
-        return Err(super::blocked(
-            &status.plan.blockers,
-            Some(&super::again(status.branch.as_str(), target)),
-        ));
+/// Writes in `target` what was agreed to.
+fn confirm(
+    context: &Context,
+    towpath: &Towpath,
+    target: &mut Target,
+    delete: bool,
+) -> Result<(), Failure> {
+    let preview = towpath.preview(target)?.branch;
+    let (status, blockers) = (&preview.status, &preview.status.plan.blockers);
+    if !blockers.iter().all(Blocker::can_be_asked_about) && status.changing.is_none() {
+        return Err(super::blocked(blockers, Some(&super::again(status.branch.as_str(), target))));
     }
+    target.agreed_tree = Some(status.tree.clone());
     if status.plan.action == Action::Nothing && !delete {
-        return Ok(status.tree.clone());
+        return Ok(());
     }
     output::text(&(report::preview::page(&context.viewpoint, &preview) + "\n"))?;
-    match output::confirm(&outcomes::merge_question(status, target.only_commits, delete)) {
-        true => Ok(status.tree.clone()),
-        false => Err(Failure::new("nothing was merged")),
+    if !output::confirm(&outcomes::merge_question(status, target.only_commits, delete)) {
+        return Err(Failure::new("nothing was merged"));
     }
+    target.is_forced |= outcomes::has_failed_verify(status);
+    Ok(())
 }
 
 pub(crate) fn undo(context: &Context, format: &Format) -> Result<(), Failure> {

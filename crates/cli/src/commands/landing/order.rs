@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use towpath::merge::{Hold, Queued};
+use towpath::merge::{Blocker, Hold, Queued};
 use towpath::{OrderOptions, Target};
 
 use crate::arguments::{LandArguments, LandCommand, LandRunArguments};
@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::failure::Failure;
 use crate::report::order::{state, summary, why_left};
 use crate::table::{Cell, Column};
-use crate::text::printable;
+use crate::text::{printable, shell_word};
 use crate::{output, style};
 
 const COLUMNS: [Column; 5] = [
@@ -67,12 +67,18 @@ fn run_order(context: &Context, arguments: &LandRunArguments, json: bool) -> Res
         (arguments.require_verify, arguments.no_verify);
     (options.one_at_a_time, options.waits) = (arguments.no_batch, arguments.wait);
     options.timeout = arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
-    let watcher = Watcher::new(context).with_consent(if arguments.trust_hooks {
-        Consent::Given
-    } else {
-        Consent::Withheld
-    });
-    let done = context.towpath.run_land_order(&options, &watcher, &notes::tell)?;
+    let commit = &arguments.commit;
+    options.only_commits = commit.leftovers.no_commit;
+    options.gate = super::gate(&commit.leftovers);
+    options.gate.message = commit.message.clone();
+    options.gate.allows_markers = arguments.allow_markers;
+    let watcher = Watcher::new(context)
+        .with_consent(Consent::given_or(commit.trust_hooks, Consent::Withheld));
+    let done = super::towpath(context, commit.assume_stopped).run_land_order(
+        &options,
+        &watcher,
+        &notes::tell,
+    )?;
     if json {
         output::json(&done)?;
     } else {
@@ -81,13 +87,32 @@ fn run_order(context: &Context, arguments: &LandRunArguments, json: bool) -> Res
     }
     let left = &done.report.entries;
     let Some(failure) = Failure::of_all(left.iter().map(why_left)) else { return Ok(()) };
-    let hints = BTreeSet::from_iter(left.iter().map(|entry| match entry.hold {
+    let mut told = BTreeSet::new();
+    let hints = left.iter().flat_map(next_steps).filter(|hint| told.insert(hint.clone()));
+    Err(hints.fold(failure, Failure::hint))
+}
+
+fn next_steps(entry: &Queued) -> Vec<String> {
+    // The others pass by themselves, or with what the user is doing anyway.
+    let needs_action = |blocker: &&Blocker| {
+        !matches!(
+            blocker,
+            Blocker::MidTurn { .. } | Blocker::WouldOverwrite { .. } | Blocker::InProgress { .. }
+        )
+    };
+    let branch = shell_word(entry.branch.as_str());
+    let steps = entry
+        .blockers
+        .iter()
+        .filter(needs_action)
+        .flat_map(|blocker| super::next_steps(blocker, &branch));
+    let last = match entry.hold {
         Some(Hold::UntrustedHooks) => "read those changes, and then run it with --trust-hooks",
         Some(Hold::NothingChecked) => super::HOW_TO_ADD_A_CHECK,
         Some(Hold::Missing) => "`towpath land remove BRANCH` takes an entry out",
         _ => {
             "what is left stays in the order; `towpath land run --wait` lands each once it is free"
         }
-    }));
-    Err(hints.into_iter().fold(failure, Failure::hint))
+    };
+    steps.chain([last.to_owned()]).collect()
 }

@@ -5,7 +5,7 @@ use crate::{output, report};
 
 pub(crate) fn run(context: &Context, arguments: &PreviewArguments) -> Result<(), Failure> {
     let preview =
-        context.towpath.preview(&super::target(&arguments.target, arguments.no_commit))?;
+        context.towpath.preview(&super::target(&arguments.target, &arguments.leftovers))?;
     if arguments.format.json {
         return output::json(&preview);
     }

@@ -2,17 +2,20 @@ use towpath::merge::SyncOutcome;
 
 use crate::arguments::SyncArguments;
 use crate::commands::notes;
-use crate::commands::watcher::Watcher;
+use crate::commands::watcher::{Consent, Watcher};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
 use crate::report::outcomes;
 
 pub(crate) fn run(context: &Context, arguments: &SyncArguments) -> Result<(), Failure> {
-    let (target, watcher) = (super::target(&arguments.target, false), Watcher::new(context));
+    let target = super::committing_target(&arguments.target, &arguments.commit);
+    let towpath = super::towpath(context, arguments.commit.assume_stopped);
+    let watcher = Watcher::new(context)
+        .with_consent(Consent::given_or(arguments.commit.trust_hooks, Consent::Asked));
     let done = match arguments.abort {
-        true => context.towpath.abort_sync(&target, &watcher)?,
-        false => context.towpath.sync(&target, &watcher)?,
+        true => towpath.abort_sync(&target, &watcher)?,
+        false => towpath.sync(&target, &watcher)?,
     };
     let synced = &done.synced;
     let (branch, base) = (&synced.branch, &synced.base);
@@ -23,6 +26,9 @@ pub(crate) fn run(context: &Context, arguments: &SyncArguments) -> Result<(), Fa
         output::text(
             &(outcomes::synced(synced).finish() + done.note.as_deref().unwrap_or_default()),
         )?;
+        if !synced.held_back.is_empty() {
+            super::how_to_release(&synced.held_back, None).iter().for_each(output::hint);
+        }
         done.notes.iter().for_each(notes::tell);
         output::warnings(&done.warnings);
     }

@@ -10,13 +10,10 @@ use crate::output;
 use crate::report::outcomes;
 
 pub(crate) fn run(context: &Context, arguments: &VerifyArguments) -> Result<(), Failure> {
-    let watcher = Watcher::new(context).with_consent(if arguments.trust_hooks {
-        Consent::Given
-    } else {
-        Consent::Asked
-    });
+    let watcher = Watcher::new(context)
+        .with_consent(Consent::given_or(arguments.trust_hooks, Consent::Asked));
     let timeout = arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
-    let target = super::target(&arguments.target, arguments.no_commit);
+    let target = super::target(&arguments.target, &arguments.leftovers);
     let done = context.towpath.verify(&target, timeout, &watcher)?;
     let verified = &done.verified;
     if arguments.format.json {

@@ -24,6 +24,8 @@ pub(super) enum Verdict {
     NothingChecked,
     /// The hooks have been changed, and nobody has agreed to run them.
     Untrusted,
+    /// The checks cannot be given a whole checkout.
+    Uncheckable,
 }
 
 /// Why an entry does not land.

@@ -10,10 +10,10 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::repository::files_below;
+use crate::repository::{files_below, ignores_itself};
 use crate::{Error, Progress, Repository, Surroundings};
 
-pub(crate) const HEAVY_FOLDERS: [&str; 9] =
+pub(crate) const BUILD_FOLDERS: [&str; 9] =
     ["node_modules", "target", ".venv", "venv", "dist", "build", ".next", ".svelte-kit", ".turbo"];
 
 /// The tools that write here, such as make, never remove what they no longer build.
@@ -26,11 +26,14 @@ const AGE_GAP: Duration = Duration::from_secs(3);
 
 /// What a checkout is for.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Purpose {
+pub(crate) enum Purpose<'a> {
     /// Checks. With deletions, folders in which a deleted file's output would live on are left out.
     Trial { has_deletions: bool },
     /// An agent. Folders that git does not ignore there are left out, or they would be committed.
-    Session,
+    Session {
+        /// Places whose ignored files are cloned too.
+        also: &'a [&'a Path],
+    },
 }
 
 struct Cloner<'a> {
@@ -47,19 +50,22 @@ pub(crate) fn clone_folders(
     repository: &Repository,
     source: &Path,
     target: &Path,
-    purpose: Purpose,
+    purpose: Purpose<'_>,
     surroundings: &dyn Surroundings,
 ) -> Result<(), Error> {
     let ignored = repository.ignored(source)?;
-    let is_heavy = |path: &&Path| {
-        path.file_name().is_some_and(|name| HEAVY_FOLDERS.iter().any(|heavy| name == *heavy))
+    let also = if let Purpose::Session { also } = purpose { also } else { &[] };
+    let is_build_folder = |path: &Path| {
+        BUILD_FOLDERS.iter().any(|name| path.ends_with(name))
+            && source.join(path).symlink_metadata().is_ok_and(|own| own.is_dir())
     };
-    let folders: BTreeSet<&Path> = ignored
-        .iter()
-        .map(|path| path.as_path())
-        .filter(is_heavy)
-        .chain(HEAVY_FOLDERS.map(Path::new))
-        .collect();
+    let is_wanted = |path: &&Path| {
+        is_build_folder(path)
+            || also.iter().any(|place| path.starts_with(place) || place.starts_with(path))
+    };
+    let at_the_top = BUILD_FOLDERS.map(Path::new).into_iter().filter(|path| is_build_folder(path));
+    let folders: BTreeSet<&Path> =
+        ignored.iter().map(|path| path.as_path()).filter(is_wanted).chain(at_the_top).collect();
 
     // Git writes this file just before the ones that it checks out.
     let checked_out = target
@@ -76,8 +82,12 @@ pub(crate) fn clone_folders(
     };
     for folder in folders {
         let copy = target.join(folder);
+        // A build folder is of no use without the folder that it is in. The hooks' may have nothing tracked.
+        let mut above = copy.ancestors().skip(1);
+        let parent =
+            above.find(|parent| is_build_folder(folder) || parent.symlink_metadata().is_ok());
         let has_place = copy.symlink_metadata().is_err()
-            && copy.parent().is_some_and(|parent| is_real_folder_in(parent, target));
+            && parent.is_some_and(|parent| is_real_folder_in(parent, target));
         let tracked = || {
             repository
                 .git_in(source, &["ls-files", "--"])
@@ -85,19 +95,17 @@ pub(crate) fn clone_folders(
                 .arg(folder)
                 .bytes()
         };
-        if !has_place
-            || !source.join(folder).symlink_metadata().is_ok_and(|own| own.is_dir())
-            || !tracked()?.is_empty()
-        {
+        if !has_place || !tracked()?.is_empty() {
             continue;
         }
         let is_ignored = || {
-            repository
-                .git_in(target, &["check-ignore", "--quiet", "--"])
-                .arg(Path::new(".").join(folder).join(""))
-                .maybe()
+            let name = Path::new(".").join(folder);
+            let name = if source.join(folder).is_dir() { name.join("") } else { name };
+            let by_rule =
+                repository.git_in(target, &["check-ignore", "--quiet", "--"]).arg(name).maybe()?;
+            Ok::<_, Error>(by_rule.is_some() || ignores_itself(&source.join(folder)))
         };
-        if purpose == Purpose::Session && is_ignored()?.is_none() {
+        if matches!(purpose, Purpose::Session { .. }) && !is_ignored()? {
             surroundings.report(Progress::NotCloned(folder, "git does not ignore it"));
             continue;
         }
@@ -111,14 +119,39 @@ pub(crate) fn clone_folders(
             continue;
         }
         surroundings.report(Progress::Cloning(folder));
-        if let Err(error) = cloner.clone_folder(folder) {
-            if copy.exists() {
-                remove_tree(&copy).map_err(Error::at(&copy))?;
+        let clone = |draft: &Path| cloner.clone_folder(folder, draft).map_err(Error::at(folder));
+        match in_one_step(target, &copy, clone) {
+            Err(Error::Io { source, .. }) => {
+                surroundings.report(Progress::NotCloned(folder, &source.to_string()))
             }
-            surroundings.report(Progress::NotCloned(folder, &error.to_string()));
+            cloned => cloned?,
         }
     }
     Ok(())
+}
+
+/// Has `make` write something beside a checkout, and then moves that to its `place` in there. So half
+/// of it is never taken for all, or for an agent's work.
+pub(crate) fn in_one_step(
+    checkout: &Path,
+    place: &Path,
+    make: impl FnOnce(&Path) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let drafts = drafts_folder(checkout);
+    let clear = || if drafts.exists() { remove_tree(&drafts) } else { Ok(()) };
+    clear().and_then(|()| fs::create_dir(&drafts)).map_err(Error::at(&drafts))?;
+    let draft = drafts.join("draft");
+    let put = || {
+        fs::create_dir_all(place.parent().unwrap_or(checkout))
+            .and_then(|()| fs::rename(&draft, place))
+    };
+    let made = make(&draft).and_then(|()| put().map_err(Error::at(place)));
+    made.and(clear().map_err(Error::at(&drafts)))
+}
+
+pub(crate) fn drafts_folder(checkout: &Path) -> PathBuf {
+    checkout
+        .with_file_name(format!(".{}.cloning", checkout.file_name().unwrap_or_default().display()))
 }
 
 /// The merged tree may have a link where the source has a folder, and it may lead anywhere.
@@ -127,7 +160,10 @@ fn is_real_folder_in(folder: &Path, root: &Path) -> bool {
 }
 
 impl Cloner<'_> {
-    fn clone_folder(&mut self, folder: &Path) -> io::Result<()> {
+    fn clone_folder(&mut self, folder: &Path, draft: &Path) -> io::Result<()> {
+        if self.source.join(folder).is_dir() && !self.source.join(folder).is_symlink() {
+            fs::create_dir(draft)?;
+        }
         let files = files_below(self.source, folder);
         let is_venv = self.source.join(folder).join("pyvenv.cfg").is_file();
         let mut can_share = true;
@@ -135,7 +171,9 @@ impl Cloner<'_> {
             if self.surroundings.is_cancelled() {
                 return Err(io::ErrorKind::Interrupted.into());
             }
-            let (original, copy) = (self.source.join(file), self.target.join(file));
+            let original = self.source.join(file);
+            let copy =
+                PathBuf::from_iter(draft.iter().chain(file.iter().skip(folder.iter().count())));
             let metadata = original.symlink_metadata()?;
             fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
             if metadata.is_symlink() {

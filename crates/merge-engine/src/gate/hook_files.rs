@@ -1,0 +1,185 @@
+//! The files of a checkout that decide what its git hooks do, and consent to changes in them.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::GitHooks;
+use crate::repository::{Change, Layout, Worktree};
+use crate::{Blocker, BranchName, Error, RepoPath, Repository, Surroundings};
+
+/// How the names begin of the files in which hook managers look up what to run.
+const MANAGER_FILES: [&str; 9] = [
+    ".huskyrc",
+    ".lefthook",
+    ".lintstagedrc",
+    ".overcommit",
+    ".pre-commit-config.",
+    ".simple-git-hooks",
+    "lefthook",
+    "lint-staged.config.",
+    "prek.toml",
+];
+/// The word after one of these is a script that is run.
+const RUNNERS: [&str; 14] = [
+    ".", "&&", "||", "bash", "exec", "if", "!", "node", "perl", "python", "python3", "ruby", "sh",
+    "source",
+];
+
+#[derive(Default)]
+pub(crate) struct HookFiles {
+    /// The hooks themselves, and their folder.
+    places: Vec<PathBuf>,
+    /// The scripts that they name. Like a manager's files, these are found from where a hook runs.
+    scripts: BTreeSet<PathBuf>,
+    has_hooks: bool,
+}
+
+impl GitHooks {
+    /// Their folder from the top of the checkout, if it is in there.
+    pub(crate) fn place(&self) -> Option<&Path> {
+        let place = match &self.checkout {
+            Some(checkout) => self.scripts_folder().strip_prefix(checkout).ok()?,
+            None => self.setting.as_deref().filter(|setting| setting.is_relative())?,
+        };
+        Some(place).filter(|place| place.parent().is_some() && !place.starts_with(".git"))
+    }
+
+    pub(super) fn files(&self) -> HookFiles {
+        let mut files = HookFiles {
+            places: Vec::from_iter(self.place().map(Into::into)),
+            ..HookFiles::default()
+        };
+        let entries = self.folder.read_dir().into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        for hook in names.filter(|name| !name.contains('.') && self.has(name)) {
+            let file = self.scripts_folder().join(hook);
+            let linked = || {
+                Some(
+                    file.canonicalize()
+                        .ok()?
+                        .strip_prefix(self.checkout.as_ref()?)
+                        .ok()?
+                        .to_owned(),
+                )
+            };
+            files.places.extend(linked().filter(|place| !place.starts_with(".git")));
+            files.scripts.extend(scripts_named_in(&fs::read_to_string(&file).unwrap_or_default()));
+            files.has_hooks = true;
+        }
+        files
+    }
+}
+
+impl HookFiles {
+    pub(super) fn among<'p>(&self, paths: impl IntoIterator<Item = &'p RepoPath>) -> Vec<RepoPath> {
+        let is_hook = |path: &Path| {
+            self.places.iter().any(|place| path.starts_with(place) || place.starts_with(path))
+        };
+        let found =
+            paths.into_iter().filter(|path| is_hook(path.as_path()) || self.is_read_by_hooks(path));
+        Vec::from_iter(BTreeSet::from_iter(found.cloned()))
+    }
+
+    fn is_read_by_hooks(&self, path: &RepoPath) -> bool {
+        let is_managers =
+            MANAGER_FILES.iter().any(|start| path.as_bytes().starts_with(start.as_bytes()));
+        self.scripts.contains(path.as_path()) || (self.has_hooks && is_managers)
+    }
+}
+
+impl Repository {
+    /// The hooks for a commit on `branch`. If it has changed them and nobody consents, they are the
+    /// user's own, or where those would read the changes, the commit is blocked.
+    pub(crate) fn hooks_for(
+        &self,
+        layout: &Layout,
+        branch: &BranchName,
+        base: Option<&BranchName>,
+        surroundings: &dyn Surroundings,
+    ) -> Result<GitHooks, Error> {
+        let (worktree, mut hooks) = (layout.checkout(branch), layout.git_hooks.clone());
+        if let Some(worktree) = worktree.filter(|_| hooks.checkout.is_none()) {
+            hooks = hooks.in_checkout(&worktree.path);
+        }
+        let files = hooks.files();
+        let Some(base) = base.filter(|_| files.has_hooks || !files.places.is_empty()) else {
+            return Ok(hooks);
+        };
+
+        let (tip, trunk) = (&layout.tip(branch).id, &layout.tip(&layout.bottom_of_stack(base)).id);
+        let mut touched = match self.merge_base(trunk, tip)? {
+            Some(fork_point) => Change::paths(&self.diff(&fork_point, tip)?),
+            None => BTreeSet::new(),
+        };
+        if let Some(worktree) = worktree {
+            touched.extend(self.uncommitted_paths(worktree, &hooks)?);
+        }
+        let paths = files.among(&touched);
+        if paths.is_empty() {
+            return Ok(hooks);
+        }
+        if surroundings.trusts_hooks(&paths) {
+            return Ok(worktree.map_or(hooks.clone(), |own| hooks.in_checkout(&own.path)));
+        }
+        let has_no_others = worktree.is_some_and(|own| hooks.checkout.as_ref() == Some(&own.path));
+        if has_no_others || paths.iter().any(|path| files.is_read_by_hooks(path)) {
+            return Err(Blocker::UntrustedHooks { paths }.into());
+        }
+        Ok(hooks)
+    }
+
+    /// With the ignored files at the top, such as `lefthook-local.yml`, that the user has no copy of.
+    fn uncommitted_paths(
+        &self,
+        worktree: &Worktree,
+        hooks: &GitHooks,
+    ) -> Result<Vec<RepoPath>, Error> {
+        let checkout = &worktree.path;
+        let edits = [self.dirt(checkout)?.edits, self.hidden_edits(checkout)?].concat();
+        let read = |checkout: &Path, path: &RepoPath| fs::read(checkout.join(path.as_path())).ok();
+        let is_own = |path: &RepoPath| {
+            path.as_path().iter().count() == 1
+                && MANAGER_FILES.iter().any(|start| path.as_bytes().starts_with(start.as_bytes()))
+                && read(checkout, path)
+                    != hooks.checkout.as_ref().and_then(|users| read(users, path))
+        };
+        let ignored = self.ignored(checkout)?.into_iter().filter(is_own);
+        Ok(edits.into_iter().map(|edit| edit.path).chain(ignored).collect())
+    }
+}
+
+/// The relative paths that a shell script runs, as far as its words show.
+fn scripts_named_in(script: &str) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for line in script.lines().filter(|line| !line.trim_start().starts_with('#')) {
+        let mut is_run = true;
+        for word in line.split_whitespace() {
+            let plain = word.replace(['"', '\'', ';'], "");
+            let below_top = plain.rsplit_once(")/").map(|(_, path)| path);
+            let has_path = plain.contains(['/', '.']) && plain != ".";
+            if let Some(path) = below_top.or(Some(&*plain).filter(|_| is_run && has_path)) {
+                found.push(path.trim_start_matches("./").into());
+            }
+            is_run = RUNNERS.contains(&word) || word.ends_with(';');
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_a_hook_only_reads_is_not_one_that_it_runs() {
+        let hook = r#"#!/bin/sh
+            grep -q debugger src/app.js && ./tools/lint.sh
+            exec python3 check.py src/main.py
+            "$(git rev-parse --show-toplevel)/scripts/pre-commit" "$@""#;
+        assert_eq!(
+            scripts_named_in(hook),
+            ["tools/lint.sh", "check.py", "scripts/pre-commit"].map(PathBuf::from)
+        );
+    }
+}

@@ -1,0 +1,92 @@
+//! Branches that start from another. Once that parent has landed, they land where it did.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Mutex, PoisonError};
+
+use super::Layout;
+use crate::{BranchName, Error, ObjectId, Repository, Request, Standing, Unattended};
+
+/// Whether a parent at one commit has landed on a base at another. One command asks many times.
+pub(super) type Verdicts = Mutex<HashMap<(BranchName, ObjectId, ObjectId), bool>>;
+
+/// Deeper than any real stack. It ends the walk if the recorded bases form a cycle.
+const MAX_DEPTH: usize = 64;
+
+impl Repository {
+    pub(super) fn find_landed_parents(&self, layout: &mut Layout) -> Result<(), Error> {
+        let stacked = layout.recorded_bases.iter().filter(|(child, _)| layout.find(child).is_ok());
+        let parents = stacked.filter_map(|(_, parent)| layout.find(parent).ok());
+        let mut parents = Vec::from_iter(BTreeSet::from_iter(
+            parents.filter(|parent| !layout.is_long_lived(parent)),
+        ));
+        // Where a parent lands depends on those below it.
+        parents.sort_by_cached_key(|parent| layout.stack_below(parent).count());
+        for parent in parents {
+            let base = match layout.recorded_base(&parent) {
+                Some(base) => Some(base),
+                None => self.last_landed_on(&parent),
+            };
+            if let Some(base) = base.and_then(|base| layout.find(&base).ok())
+                && base != parent
+                && self.has_landed(layout, &parent, &base)?
+            {
+                layout.landed_parents.insert(parent, base);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_landed(
+        &self,
+        layout: &Layout,
+        parent: &BranchName,
+        base: &BranchName,
+    ) -> Result<bool, Error> {
+        let verdicts = || self.landed_parents.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (parent.clone(), layout.tip(parent).id.clone(), layout.tip(base).id.clone());
+        if let Some(&verdict) = verdicts().get(&key) {
+            return Ok(verdict);
+        }
+        let request = Request {
+            base: Some(base.clone()),
+            with_leftovers: false,
+            ..Request::new(parent.clone())
+        };
+        let standing = self.offline().assess(layout, &[request], &Unattended)?.remove(0)?.standing;
+        let verdict = matches!(standing, Standing::Landed | Standing::Squashed);
+        verdicts().insert(key, verdict);
+        Ok(verdict)
+    }
+}
+
+impl Layout {
+    /// The base that is recorded for a branch, or what that has landed on.
+    pub(crate) fn recorded_base(&self, branch: &BranchName) -> Option<BranchName> {
+        let recorded = self.recorded_bases.get(branch)?;
+        Some(self.landed_parents.get(recorded).unwrap_or(recorded).clone())
+    }
+
+    /// The parent that a branch no longer lands on, since that has landed.
+    pub(crate) fn landed_parent_of(&self, branch: &BranchName) -> Option<&BranchName> {
+        self.recorded_bases.get(branch).filter(|parent| self.landed_parents.contains_key(*parent))
+    }
+
+    /// The branches that have this one recorded as their base.
+    pub(crate) fn children_of(&self, parent: &BranchName) -> Vec<BranchName> {
+        let children = self
+            .recorded_bases
+            .iter()
+            .filter(|(child, own)| *own == parent && self.find(child).is_ok());
+        children.map(|(child, _)| child.clone()).collect()
+    }
+
+    /// The branch that all of a stack ends up on.
+    pub(crate) fn bottom_of_stack(&self, branch: &BranchName) -> BranchName {
+        self.stack_below(branch).last().unwrap_or_else(|| branch.clone())
+    }
+
+    fn stack_below(&self, branch: &BranchName) -> impl Iterator<Item = BranchName> {
+        let base = |branch: &BranchName| self.find(self.recorded_bases.get(branch)?).ok();
+        std::iter::successors(base(branch), base).take(MAX_DEPTH)
+    }
+}
