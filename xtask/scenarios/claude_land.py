@@ -63,7 +63,7 @@ def play(rig: Rig) -> None:
     # The message is far longer than tmux would take as an argument.
     plan = rig.write(f"{home}/plan.md", "It's $(a) `plan`;\n" * 2000)
     towpath("tray", "file", str(plan))
-    worktree = f"{api}/.towpath/worktrees/slow"
+    worktree = f"{api}.towpath/worktrees/slow"
     change = tool("Edit", file_path=f"{worktree}/src/app.py", old_string="= 10", new_string="= 30")
     rig.script("Raise the timeout", tool("Read", file_path=f"{worktree}/src/app.py"), change, "Raised.")
     pane = towpath("start", "slow", "Raise the timeout", "--tray", "--commit-turns", "--tmux", "work")["pane"]["id"]
@@ -79,6 +79,8 @@ def play(rig: Rig) -> None:
     (warning,) = towpath("merge", "fast")["notes"]
     assert (warning["kind"], warning["state"]) == ("collision", "pasted"), warning
     see("Pasted text")
+    tmux("send-keys", "-t", pane, "-l", " and mine")
+    see("and mine")
 
     towpath("land", "add", "slow")
     assert reason("land", "run") == "its composer has a draft in it"

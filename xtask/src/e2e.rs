@@ -33,9 +33,11 @@ enum Needs {
 const TESTS: &[Test] = &[
     Test { name: "recordings-catalog", needs: Shared, run: |binary| score(binary, "catalog") },
     Test { name: "recordings-evidence", needs: Shared, run: |binary| score(binary, "evidence") },
+    Test { name: "faults-landing", needs: Rig, run: |binary| faults(binary, "landing") },
     Test { name: "public-titles", needs: Shared, run: public_titles },
     Test { name: "public-shell-calls", needs: Shared, run: |_| shell_share::check() },
     Test { name: "other-gits", needs: Shared, run: |_| other_gits() },
+    Test { name: "every-kill", needs: Shared, run: |_| every_kill() },
     Test { name: "github-queue", needs: Gh, run: |binary| script(binary, "github.py", "queue") },
     Test { name: "github-faults", needs: Gh, run: |binary| script(binary, "github.py", "faults") },
     Test { name: "github-links", needs: Gh, run: |binary| script(binary, "github.py", "links") },
@@ -53,6 +55,11 @@ const TESTS: &[Test] = &[
     Test { name: "claude-resume", needs: Rig, run: |binary| claude(binary, "claude_resume.py") },
     Test { name: "claude-desk", needs: Rig, run: |binary| claude(binary, "claude_desk.py") },
     Test { name: "claude-land", needs: Rig, run: |binary| claude(binary, "claude_land.py") },
+    Test {
+        name: "claude-hand-off",
+        needs: Rig,
+        run: |binary| claude(binary, "claude_hand_off.py"),
+    },
     Test { name: "claude-predict", needs: Rig, run: |binary| claude(binary, "claude_predict.py") },
     Test { name: "claude-hook", needs: Rig, run: |binary| claude(binary, "claude_hook.py") },
     Test {
@@ -72,6 +79,16 @@ const TESTS: &[Test] = &[
         run: |binary| script(binary, "daemon.py", "service_files"),
     },
     Test { name: "codex-land", needs: Rig, run: |binary| codex(binary, "codex.py", "land") },
+    Test {
+        name: "codex-hand-off",
+        needs: Rig,
+        run: |binary| codex(binary, "codex_guards.py", "hand_off"),
+    },
+    Test {
+        name: "codex-sandbox",
+        needs: Rig,
+        run: |binary| codex(binary, "codex_guards.py", "sandbox"),
+    },
     Test { name: "codex-resume", needs: Rig, run: |binary| codex(binary, "codex.py", "resume") },
     Test { name: "codex-desk", needs: Rig, run: |binary| codex(binary, "codex.py", "desk") },
 ];
@@ -129,6 +146,17 @@ fn lacking(test: &Test) -> Option<String> {
 
 fn score(binary: &Binary, mode: &str) -> Result<()> {
     run_command(python("checks/recordings.py").arg(mode).arg(&binary.0))
+}
+
+fn faults(binary: &Binary, group: &str) -> Result<()> {
+    run_command(python("faults/run").arg(&binary.0).arg(shared("faults").join(group)).arg("-v"))
+}
+
+/// The suite itself kills each command at only a sample of its steps.
+fn every_kill() -> Result<()> {
+    let mut test = Command::new(env!("CARGO"));
+    test.current_dir(workspace::root()).env("TOWPATH_TEST_EVERY_KILL", "1");
+    run_command(test.args(["test", "--workspace", "--test", "suite", "--quiet", "kills::"]))
 }
 
 fn public_titles(binary: &Binary) -> Result<()> {

@@ -49,7 +49,7 @@ pub use git::GitRepositories;
 pub use history::History;
 pub use recorder::{Progress, Recorder};
 pub use reflog::Reflog;
-pub use repositories::{Checkout, CommitFacts, GitError, Located, Repositories};
+pub use repositories::{Checkout, CommitFacts, GitError, Located, Repositories, project_beside};
 pub use trail::{Rival, Trail};
 pub use work::Work;
 pub use work_refs::{InvalidPattern, WorkRefPatterns};

@@ -92,3 +92,14 @@ impl CommitFacts {
         Self { id, subject, authored_at, is_reachable: false }
     }
 }
+
+/// The project that a folder belongs to by its path alone, which still tells once it is gone. Towpath
+/// makes the worktrees of `PROJECT` in `PROJECT.towpath/worktrees`.
+pub fn project_beside(folder: &Path) -> Option<PathBuf> {
+    folder
+        .to_str()?
+        .rsplit_once(".towpath/worktrees/")
+        .map(|(project, _)| project)
+        .filter(|project| !project.ends_with('/'))
+        .map(Into::into)
+}

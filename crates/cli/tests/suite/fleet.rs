@@ -236,15 +236,23 @@ fn resume_offers_to_make_a_lost_worktree_again() {
     }
     project.main.git(&["worktree", "remove", "../api.towpath/worktrees/near"]);
     fs::remove_dir_all(far.path()).unwrap();
+    assert!(
+        project
+            .world
+            .listed(&["--repo", project.main.path().to_str().unwrap()])
+            .contains(&"aaaa".to_owned())
+    );
     assert_snapshot!(project.transcript(&["resume aaaa", "resume aaaa --recreate", "resume bbbb --recreate"]), @r"
     $ resume aaaa
     error: the folder of session aaaa is gone: $HOME/api.towpath/worktrees/near
     hint: choose a folder with `towpath resume aaaa --cwd DIR`
+    hint: towpath/near is still there, and --recreate makes its worktree again
     [exit 1]
     $ resume aaaa --recreate
-    error: the folder of session aaaa is gone: $HOME/api.towpath/worktrees/near
-    hint: choose a folder with `towpath resume aaaa --cwd DIR`
-    [exit 1]
+    claude in $HOME/api.towpath/worktrees/near, PORT=
+    [--resume]
+    [aaaa]
+    Checking out towpath/near in ~/api.towpath/worktrees/near
     $ resume bbbb --recreate
     claude in $HOME/fix, PORT=
     [--resume]

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use towpath_session_model::Session;
 
 use crate::work::{Made, Visit};
-use crate::{Checkout, History, Located, Repositories, Work};
+use crate::{Checkout, History, Located, Repositories, Work, project_beside};
 
 pub(super) struct Workspace {
     pub(super) root: PathBuf,
@@ -248,12 +248,6 @@ fn ancestors(folder: &Path) -> impl Iterator<Item = &Path> {
     [folder]
         .into_iter()
         .chain(text.rmatch_indices('/').map(|(slash, _)| Path::new(&text[..slash.max(1)])))
-}
-
-/// Towpath makes the worktrees of `PROJECT` in `PROJECT.towpath/worktrees`.
-fn project_beside(worktree: &Path) -> Option<PathBuf> {
-    let side_folder = worktree.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?;
-    side_folder.to_str()?.strip_suffix(".towpath").map(Into::into)
 }
 
 /// Whether a folder is where agents and people usually put a worktree.

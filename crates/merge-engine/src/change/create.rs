@@ -34,20 +34,12 @@ pub struct NewWorktree {
     /// The folder to make it in, from the main checkout. `{project}` is the name of that checkout.
     /// If this is empty, it is `PROJECT.towpath/worktrees` beside the checkout.
     pub parent: String,
-    /// Ignored files at the top of the main checkout that it gets a copy of, such as personal instructions.
-    pub local_files: Vec<String>,
 }
 
 impl NewWorktree {
     /// One of this name, from the default branch and in the default place.
     pub fn named(name: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            may_number: false,
-            base: None,
-            parent: String::new(),
-            local_files: Vec::new(),
-        }
+        Self { name: name.into(), may_number: false, base: None, parent: String::new() }
     }
 }
 
@@ -95,7 +87,7 @@ impl Repository {
         surroundings: &dyn Surroundings,
     ) -> Result<Created, Error> {
         let unfinished = self.in_turn(surroundings, |turn| turn.create(new))?;
-        self.furnish(unfinished, &new.local_files, surroundings)
+        self.furnish(unfinished, surroundings)
     }
 
     /// Checks a branch out again in the folder that its worktree was in, and prepares it as
@@ -124,14 +116,14 @@ impl Repository {
             }
             turn.make(&layout, &Creation { branch, folder, start: None }, None)
         })?;
-        self.furnish(unfinished, &[], surroundings)
+        self.furnish(unfinished, surroundings)
     }
 
     /// This takes long, so other changes go on meanwhile. What is already there is passed over.
     fn furnish(
         &self,
         unfinished: Unfinished,
-        local_files: &[String],
+
         surroundings: &dyn Surroundings,
     ) -> Result<Created, Error> {
         let (layout, Unfinished { branch, folder, mark, .. }) = (self.layout()?, &unfinished);
@@ -141,7 +133,10 @@ impl Repository {
             base.as_ref().and_then(|base| layout.checkout(base)).or(layout.main_checkout())
         {
             let mut also = Vec::from_iter(
-                local_files.iter().map(Path::new).filter(|file| source.path.join(file).is_file()),
+                self.local_files
+                    .iter()
+                    .map(Path::new)
+                    .filter(|file| source.path.join(file).is_file()),
             );
             also.extend(layout.git_hooks.place());
             build_folders::clone_folders(

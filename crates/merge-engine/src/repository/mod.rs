@@ -48,6 +48,7 @@ pub struct Repository {
     pub(crate) is_within_change: bool,
     pub(crate) now: Option<Timestamp>,
     spare_folder: Option<PathBuf>,
+    pub(crate) local_files: Vec<String>,
     landed_parents: Arc<stacks::Verdicts>,
     /// Where new objects go instead, while only looking.
     scratch: Option<Arc<TempDir>>,
@@ -109,6 +110,7 @@ impl Repository {
             is_within_change: false,
             now: None,
             spare_folder: None,
+            local_files: Vec::new(),
             landed_parents: Arc::default(),
             scratch: None,
             is_offline: false,
@@ -132,6 +134,13 @@ impl Repository {
     #[must_use]
     pub fn with_spare_folder(self, folder: PathBuf) -> Self {
         Self { spare_folder: Some(folder), ..self }
+    }
+
+    /// Has each new worktree get a copy of the ignored files of these names at the top of the main
+    /// checkout, such as personal instructions.
+    #[must_use]
+    pub fn with_local_files(self, names: Vec<String>) -> Self {
+        Self { local_files: names, ..self }
     }
 
     /// Takes the time. Without it, removed worktrees are kept until their room is needed.

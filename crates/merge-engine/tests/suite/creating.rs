@@ -214,9 +214,9 @@ fn a_worktree_survives_cleaning_the_main_checkout_and_has_what_ignores_itself() 
             .write(&format!("{venv}/lib/dep.py"), "dep");
     }
     world.main.write("RULES.local.md", "mine");
-    let mut new = NewWorktree::named("s");
-    new.local_files.push("RULES.local.md".to_owned());
-    let checkout = Checkout::at_path(&world.engine().create(&new, &Unattended).unwrap().worktree);
+    let engine = world.engine().with_local_files(vec!["RULES.local.md".to_owned()]);
+    let checkout =
+        Checkout::at_path(&engine.create(&NewWorktree::named("s"), &Unattended).unwrap().worktree);
     assert!(world.engine().losses(&Request::new("towpath/s"), &Unattended).unwrap().is_empty());
     world.main.git(&["clean", "-ffdx"]);
     let files = [".venv/lib/dep.py", "pkg/.venv/lib/dep.py", "RULES.local.md"]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use towpath_git_evidence::project_beside;
 use towpath_merge_engine::{
     BranchName, Created, Loss, Repository, Request, Standing, Surroundings, Unattended,
 };
@@ -151,9 +152,10 @@ impl Towpath {
             .iter()
             .find_map(|own| Some((own.path.as_path(), own.checkouts.iter().find(is_around)?)));
         // Only git's own record ties a repository elsewhere to it. Any may have a branch of that name.
+        let beside = project_beside(folder);
         let places = [
             (recorded.map(|(path, _)| path), true),
-            (folder.ancestors().find(|above| above.is_dir()), true),
+            (beside.as_deref().or_else(|| folder.ancestors().find(|above| above.is_dir())), true),
             (Some(self.environment.cwd()), false),
         ];
         let lost = |(place, is_tied): (Option<&Path>, bool)| {

@@ -112,9 +112,6 @@ impl Towpath {
             .map(|fork| fork.request.branch.clone())
             .or(options.base.clone().map(BranchName::from));
         new.parent = self.config.start.worktrees.clone().unwrap_or(new.parent);
-        // A harness finds these by searching upwards only from a worktree that is inside the project.
-        let project_files = self.catalog.providers().flat_map(Provider::project_files);
-        new.local_files = project_files.map(|&name| name.to_owned()).collect();
         let created = repository.create(&new, surroundings)?;
         request.cwd.clone_from(&created.worktree);
         let command = self.start_command(provider, &request, &created, options);

@@ -48,7 +48,10 @@ impl Towpath {
         let repository = Repository::open(GitProgram::new(self.programs.clone()), folder)?;
         let changing = self.environment.variable(engine::CHANGE_VARIABLE).map(Path::new);
         let hooks = self.folders.config.join("hooks");
+        // A harness finds these by searching upwards only from a worktree that is inside the project.
+        let project_files = self.catalog.providers().flat_map(|provider| provider.project_files());
         Ok(repository
+            .with_local_files(project_files.map(|&name| name.to_owned()).collect())
             .with_user_hooks(hooks)
             .with_lifecycle_hooks(self.programs.clone())
             .with_spare_folder(self.folders.state.join("projects"))
