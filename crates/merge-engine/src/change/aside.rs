@@ -4,6 +4,7 @@
 //! either is one rename, so every step here can be taken again after a crash.
 
 use std::fs;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::{Timestamp, lossy_path};
 use towpath_store::{Folder, Versioned, make_private_folder};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Turn;
 use crate::build_folders::remove_tree;
@@ -136,9 +136,8 @@ impl Turn<'_> {
         let bin = repository.bin();
         let numbers =
             bin.list()?.into_iter().filter_map(|(id, _)| id.split('-').next()?.parse::<u64>().ok());
-        // An id is used again once all are gone, so its end keeps an old deletion from finding the wrong files.
-        let seed = repository.now.map_or(0, |now| now.unix_millis().cast_unsigned());
-        let hash = xxh3_64_with_seed(folder.as_os_str().as_encoded_bytes(), seed);
+        // A number is used again once all are gone, so a random end keeps an old deletion from finding the wrong files.
+        let hash = RandomState::new().hash_one(folder);
         let id = format!("{:06}-{:08x}", numbers.max().unwrap_or(0) + 1, hash >> 32);
         let git_name = git_folder.and_then(Path::file_name).map(Into::into);
         let record =

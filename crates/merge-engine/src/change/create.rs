@@ -123,7 +123,6 @@ impl Repository {
     fn furnish(
         &self,
         unfinished: Unfinished,
-
         surroundings: &dyn Surroundings,
     ) -> Result<Created, Error> {
         let (layout, Unfinished { branch, folder, mark, .. }) = (self.layout()?, &unfinished);

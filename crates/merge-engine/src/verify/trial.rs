@@ -88,15 +88,19 @@ impl<'r> Trial<'r> {
 
         let trial = Self { repository, path, claim: Some((claim, file)) };
         surroundings.report(Progress::CheckingOut(&trial.path));
-        let add = repository
-            .git(&["worktree", "add", "--quiet", "--detach", "--force"])
-            .arg(&trial.path)
-            .arg(commit);
-        // A CR would break the scripts that a check calls.
-        add.without_hooks()
-            .config("core.sparseCheckout=false")
-            .config("core.autocrlf=input")
-            .done()?;
+        let add = ["worktree", "add", "--quiet", "--detach", "--force", "--no-checkout"];
+        // Git's own checkout takes a lock that all worktrees share, which a crash would leave behind.
+        let write = ["read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"];
+        for git in [
+            repository.git(&add).arg(&trial.path).arg(commit),
+            repository.git_in(&trial.path, &write),
+        ] {
+            // A CR would break the scripts that a check calls.
+            git.without_hooks()
+                .config("core.sparseCheckout=false")
+                .config("core.autocrlf=input")
+                .done()?;
+        }
         Ok(trial)
     }
 
