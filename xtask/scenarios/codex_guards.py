@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import subprocess
 from typing import TYPE_CHECKING, Any
-from unittest.mock import call, say
 
+from mock import call, say
 from run import OUT, wait_for
 
 if TYPE_CHECKING:
