@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Options;
 use crate::card::Card;
-use crate::database::{Database, Layout, seal, unseal};
+use crate::database::{self, Database, Layout, seal, unseal};
 use crate::digest::{Detail, Digest};
 
 pub(crate) const WITH_CONTENT: &str = "sessions.db";
@@ -22,7 +22,7 @@ const WITHOUT_CONTENT: &str = "sessions-no-content.db";
 const BATCH_BYTES: usize = 2 << 20;
 
 /// Raise the format when the tables, the digest types or the fold change.
-const LAYOUT: Layout = Layout { format: 4, lock_wait: Duration::from_secs(10), tables: TABLES };
+const LAYOUT: Layout = Layout { format: 5, lock_wait: Duration::from_secs(10), tables: TABLES };
 
 /// Keys are random, so a table in their order rewrites a page for each new row. That pays only for
 /// the digests, which a listing looks up by the thousand. The other rows are appended.
@@ -43,8 +43,16 @@ impl Key {
 }
 
 enum Change {
-    Put { key: Key, store: Key, card: Vec<u8>, digest: Vec<u8>, detail: Vec<u8> },
+    Put {
+        key: Key,
+        store: Key,
+        card: Vec<u8>,
+        digest: Vec<u8>,
+        detail: Vec<u8>,
+    },
     Remove(Key),
+    /// What the row held is no longer in its transcript.
+    Scrub(Key),
 }
 
 /// With two locks, other threads go on reading transcripts while one writes a batch.
@@ -154,7 +162,17 @@ impl Cache {
     }
 
     pub(crate) fn remove(&self, key: Key) {
-        self.batch().changes.push(Change::Remove(key));
+        self.batch().changes.extend([Change::Remove(key), Change::Scrub(key)]);
+    }
+
+    /// Notes that the row which has just been [put](Self::put) replaces text that has been removed.
+    pub(crate) fn note_rewritten(&self, key: Key) {
+        self.batch().changes.push(Change::Scrub(key));
+    }
+
+    /// Rids the file of any text that has left its transcript.
+    pub(crate) fn scrub(&self) {
+        self.database().attempt(database::scrub);
     }
 
     pub(crate) fn flush(&self) {
@@ -162,7 +180,9 @@ impl Cache {
         let mut database = self.database();
         let Batch { mut changes, .. } = std::mem::take(&mut *self.batch());
         if !changes.is_empty() {
-            changes.sort_by_key(|(Change::Put { key, .. } | Change::Remove(key))| key.0);
+            changes.sort_by_key(
+                |(Change::Put { key, .. } | Change::Remove(key) | Change::Scrub(key))| key.0,
+            );
             database.attempt(|connection| write(connection, &changes));
         }
     }
@@ -190,6 +210,7 @@ fn write(connection: &mut Connection, changes: &[Change]) -> rusqlite::Result<()
                 execute("DELETE FROM digests WHERE key = ?", params![key.0])?;
                 execute("DELETE FROM details WHERE key = ?", params![key.0])?;
             }
+            Change::Scrub(_) => database::call_for_scrub(&transaction)?,
         }
     }
     transaction.commit()

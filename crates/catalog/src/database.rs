@@ -9,11 +9,13 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use towpath_session_model::{Warning, WarningKind};
 use xxhash_rust::xxh3::xxh3_64;
+
+const UNSCRUBBED: &str = "application_id";
 
 pub(crate) struct Layout {
     pub(crate) format: i32,
@@ -94,6 +96,32 @@ impl Database {
         }
         result.ok()
     }
+}
+
+/// Notes, within the transaction that deletes it, that some text must leave the file.
+///
+/// The header's spare number counts such deletions, so that one outlives a run that is killed.
+pub(crate) fn call_for_scrub(connection: &Connection) -> rusqlite::Result<()> {
+    connection.pragma_update(None, UNSCRUBBED, unscrubbed(connection)?.saturating_add(1))
+}
+
+/// Writes the file anew if that has been called for. Even with `secure_delete`, SQLite leaves copies
+/// of rows that it has moved.
+pub(crate) fn scrub(connection: &mut Connection) -> rusqlite::Result<()> {
+    let deletions = unscrubbed(connection)?;
+    if deletions == 0 {
+        return Ok(());
+    }
+    connection.execute_batch("VACUUM")?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    if unscrubbed(&transaction)? == deletions {
+        transaction.pragma_update(None, UNSCRUBBED, 0)?;
+    }
+    transaction.commit()
+}
+
+fn unscrubbed(connection: &Connection) -> rusqlite::Result<i32> {
+    connection.pragma_query_value(None, UNSCRUBBED, |row| row.get(0))
 }
 
 fn open(path: &Path, layout: &Layout) -> Result<Connection, Failure> {

@@ -36,9 +36,13 @@ pub enum DialogueError {
 }
 
 impl Snapshot<'_> {
-    /// The dialogue of the session that an id names, without what it inherited from a parent or
-    /// what its subagents said. A message is cut at 1 MiB.
-    pub fn dialogue(&self, id: &str) -> Result<Vec<Message>, DialogueError> {
+    /// Hands `listen` each message of the session that an id names, without what it inherited from a
+    /// parent or what its subagents said. A message is cut at 1 MiB.
+    pub fn read_dialogue(
+        &self,
+        id: &str,
+        listen: &mut dyn FnMut(Message),
+    ) -> Result<(), DialogueError> {
         let index = self.find(id)?;
         if !self.scanner.catalog.options.content {
             return Err(DialogueError::ContentOff);
@@ -47,19 +51,23 @@ impl Snapshot<'_> {
         if mains.is_empty() {
             return Err(DialogueError::Expired { short_id: self.short_id(index) });
         }
-        let (mut messages, mut buffer) = (Vec::new(), Buffer::default());
+        let (mut last_notice, mut buffer) = (None, Buffer::default());
+        let mut listen = |at, event: Event<'_>| {
+            let Some(message) = message(at, event) else { return };
+            let notice = (message.kind == MessageKind::Notice).then(|| message.text.clone());
+            if notice.is_none() || notice != last_notice {
+                listen(message);
+            }
+            last_notice = notice;
+        };
         for file in mains.iter().map(|&file| &self.files[file]) {
-            let mut listen = |at, event: Event<'_>| messages.extend(message(at, event));
             Reading::open(&self.scanner, file, None)
                 .and_then(|reading| reading.read(&mut buffer, &mut listen))
                 .map_err(|error| {
                     DialogueError::Unreadable(Warning::unreadable(&file.transcript.path, &error))
                 })?;
         }
-        messages.dedup_by(|later, earlier| {
-            later.kind == MessageKind::Notice && later.text == earlier.text
-        });
-        Ok(messages)
+        Ok(())
     }
 }
 

@@ -147,8 +147,12 @@ impl<'c> Scanner<'c> {
                 }
             }
         }
+        let has_changes = total > 0 || !cached.is_empty();
         cached.into_keys().for_each(|key| self.cache.remove(key));
         self.cache.flush();
+        if has_changes {
+            self.cache.scrub();
+        }
         scan
     }
 
@@ -208,6 +212,7 @@ impl<'c> Scanner<'c> {
                 && decoder.restore(&detail.decoder).is_ok()
         });
         let source = Source::open(path, earlier.as_ref().map(|(digest, _)| &digest.checkpoint))?;
+        let is_rewritten = earlier.is_some() && !source.continues();
         let (facts, detail, cached_lineage) = match earlier {
             Some((digest, detail)) if source.continues() => (digest.facts, detail, digest.lineage),
             _ => {
@@ -226,6 +231,9 @@ impl<'c> Scanner<'c> {
         detail.decoder = decoder.save();
         let digest = Digest { recipe, checkpoint, lineage, facts };
         self.cache.put(Key::of(path), Key::of(provider.root()), &digest, &detail);
+        if is_rewritten {
+            self.cache.note_rewritten(Key::of(path));
+        }
         Ok((digest, detail))
     }
 

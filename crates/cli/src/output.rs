@@ -65,10 +65,8 @@ pub(crate) fn json_with_rows<T: Serialize + Sync>(
             let back = scope.spawn(|| items(back));
             (items(front), back.join().expect("serializing does not panic"))
         });
-        let (front, back, rest, opening) =
-            (front?, back?, serde_json::to_string(rest)?, format!("\"{name}\":["));
-        let (before, after) =
-            rest.split_at(rest.find(&opening).expect("the document has the array") + opening.len());
+        let (front, back) = (front?, back?);
+        let (before, after) = around_array(rest, name);
         let comma: &[u8] = if back.len() > 2 { b"," } else { b"" };
         let parts = [
             before.as_bytes(),
@@ -82,6 +80,50 @@ pub(crate) fn json_with_rows<T: Serialize + Sync>(
         parts.into_iter().try_for_each(|part| stdout.write_all(part))
     };
     finish(write())
+}
+
+/// The JSON before and after the items of a document's empty array.
+fn around_array(document: &impl Serialize, name: &str) -> (String, String) {
+    let mut before = serde_json::to_string(document).expect("a document is plain data");
+    let opening = format!("\"{name}\":[");
+    let after = before
+        .split_off(before.find(&opening).expect("the document has the array") + opening.len());
+    (before, after)
+}
+
+/// Prints a document whose one empty array is filled as its rows come. Nothing is printed before the first.
+pub(crate) struct JsonRows {
+    stdout: BufWriter<TerminalSafe<io::Stdout>>,
+    before: Option<String>,
+    after: String,
+    written: io::Result<()>,
+}
+
+impl JsonRows {
+    pub(crate) fn new(document: &impl Serialize, name: &str) -> Self {
+        let (before, after) = around_array(document, name);
+        let stdout = BufWriter::with_capacity(64 << 10, TerminalSafe(io::stdout()));
+        Self { stdout, before: Some(before), after, written: Ok(()) }
+    }
+
+    pub(crate) fn push(&mut self, row: &impl Serialize) {
+        if self.written.is_ok() {
+            let lead = self.before.take().unwrap_or(",".to_owned());
+            self.written = self
+                .stdout
+                .write_all(lead.as_bytes())
+                .and_then(|()| Ok(serde_json::to_writer(&mut self.stdout, row)?));
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Result<(), Failure> {
+        let rest = self.before.unwrap_or_default() + &self.after + "\n";
+        finish(
+            self.written
+                .and_then(|()| self.stdout.write_all(rest.as_bytes()))
+                .and_then(|()| self.stdout.flush()),
+        )
+    }
 }
 
 /// Acts once whoever reads standard output has closed it, even if nothing is being written.

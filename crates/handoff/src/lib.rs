@@ -14,7 +14,8 @@
 //! use towpath_session_model::{Harness, Message, MessageKind, Session};
 //!
 //! let session = Session::new(Harness::CLAUDE, "e721".parse()?);
-//! let dialogue = [Message::new(MessageKind::Prompt, None, "Fix the retry loop")];
+//! let mut dialogue = towpath_handoff::DialogueEnds::default();
+//! dialogue.push(Message::new(MessageKind::Prompt, None, "Fix the retry loop"));
 //! let prompt = towpath_handoff::summary_prompt(&session, &Evidence::default(), &dialogue);
 //! assert!(prompt.contains("| User: Fix the retry loop"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -44,7 +45,7 @@ pub use notes::{About, Note, NoteKind, NoteState};
 #[doc(hidden)]
 pub use notes::{Board, Notes};
 #[doc(hidden)]
-pub use prompt::{MAX_PROMPT_BYTES, summary_prompt};
+pub use prompt::{DialogueEnds, MAX_PROMPT_BYTES, summary_prompt};
 #[doc(hidden)]
 pub use summary::Summaries;
 pub use summary::Summary;

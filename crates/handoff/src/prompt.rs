@@ -1,5 +1,6 @@
 //! The prompt that asks for a summary.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use towpath_git_evidence::{Commit, Evidence};
@@ -41,10 +42,10 @@ request only if it is under RECORDED FACTS.
 ///
 /// It has the evidence, and as much of the start and the end of the dialogue as fits in
 /// [`MAX_PROMPT_BYTES`], with secrets masked.
-pub fn summary_prompt(session: &Session, evidence: &Evidence, dialogue: &[Message]) -> String {
+pub fn summary_prompt(session: &Session, evidence: &Evidence, dialogue: &DialogueEnds) -> String {
     let opening = format!("{TASK}\nRECORDED FACTS\n{}\nDIALOGUE\n", facts(session, evidence));
     let room = MAX_PROMPT_BYTES.saturating_sub(opening.len() + ANSWER.len());
-    opening + &both_ends(dialogue, room) + ANSWER
+    opening + &dialogue.fit(room) + ANSWER
 }
 
 fn facts(session: &Session, evidence: &Evidence) -> String {
@@ -91,33 +92,69 @@ fn fact(label: &str, values: impl ExactSizeIterator<Item = String>) -> String {
     quote(&format!("{label}: {values}"), FACT_BYTES)
 }
 
-fn both_ends(dialogue: &[Message], room: usize) -> String {
-    const GAP_BYTES: usize = 64;
-    let opening = fitting(dialogue.iter(), OPENING_BYTES.min(room));
-    let room = room.saturating_sub(opening.concat().len() + GAP_BYTES);
-    let mut ending = fitting(dialogue[opening.len()..].iter().rev(), room);
-    ending.reverse();
-    let gap = match dialogue.len() - opening.len() - ending.len() {
-        0 => String::new(),
-        left_out => format!("({left_out} steps are left out here)\n"),
-    };
-    opening.concat() + &gap + &ending.concat()
+/// As much of a dialogue's start and end as a prompt can hold, however long it is.
+#[derive(Debug, Default)]
+pub struct DialogueEnds {
+    opening: String,
+    ending: VecDeque<Message>,
+    ending_bytes: usize,
+    /// How many messages have come after the opening.
+    later: usize,
 }
 
-fn fitting<'m>(messages: impl Iterator<Item = &'m Message>, mut room: usize) -> Vec<String> {
-    let lines = messages.map(|message| {
-        let speaker = match message.kind {
-            MessageKind::Prompt => "User",
-            MessageKind::Command => "User's command",
-            MessageKind::Reply => "Agent",
-            MessageKind::Tool => "Agent's tool call",
-            _ => "Turn",
+impl DialogueEnds {
+    /// Takes the next message.
+    pub fn push(&mut self, mut message: Message) {
+        if self.later == 0 {
+            let line = line(&message);
+            if self.opening.len() + line.len() <= OPENING_BYTES {
+                return self.opening.push_str(&line);
+            }
+        }
+        // Only its two ends can be quoted.
+        let text = &message.text;
+        if text.len() > 4 * MESSAGE_BYTES {
+            let head = &text[..text.floor_char_boundary(MESSAGE_BYTES)];
+            let tail = &text[text.ceil_char_boundary(text.len() - MESSAGE_BYTES)..];
+            message.text = format!("{head} […] {tail}");
+        }
+        self.later += 1;
+        self.ending_bytes += message.text.len();
+        self.ending.push_back(message);
+        while self.ending_bytes > 4 * MAX_PROMPT_BYTES
+            && let Some(oldest) = self.ending.pop_front()
+        {
+            self.ending_bytes -= oldest.text.len();
+        }
+    }
+
+    fn fit(&self, room: usize) -> String {
+        const GAP_BYTES: usize = 64;
+        let mut room = room.saturating_sub(self.opening.len() + GAP_BYTES);
+        let mut ending = Vec::new();
+        for line in self.ending.iter().rev().map(line) {
+            let Some(less) = room.checked_sub(line.len()) else { break };
+            room = less;
+            ending.push(line);
+        }
+        ending.reverse();
+        let gap = match self.later - ending.len() {
+            0 => String::new(),
+            left_out => format!("({left_out} steps are left out here)\n"),
         };
-        quote(&format!("{speaker}: {}", message.text), MESSAGE_BYTES)
-    });
-    lines
-        .take_while(|line| room.checked_sub(line.len()).inspect(|less| room = *less).is_some())
-        .collect()
+        format!("{}{gap}{}", self.opening, ending.concat())
+    }
+}
+
+fn line(message: &Message) -> String {
+    let speaker = match message.kind {
+        MessageKind::Prompt => "User",
+        MessageKind::Command => "User's command",
+        MessageKind::Reply => "Agent",
+        MessageKind::Tool => "Agent's tool call",
+        _ => "Turn",
+    };
+    quote(&format!("{speaker}: {}", message.text), MESSAGE_BYTES)
 }
 
 #[cfg(test)]
@@ -133,7 +170,9 @@ mod tests {
         let say = |n: usize| {
             Message::new(MessageKind::Reply, None, format!("step {n}. {}", "語\n".repeat(n % 900)))
         };
-        let dialogue: Vec<Message> = (0..3000).map(say).collect();
+        let mut dialogue = DialogueEnds::default();
+        (0..3000).for_each(|step| dialogue.push(say(step)));
+        assert!(dialogue.ending.len() < 1000);
         let session = Session::new(Harness::CLAUDE, "e721".parse().unwrap());
         let prompt = summary_prompt(&session, &evidence, &dialogue);
         assert!(

@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use super::passage::{Passage, Prepared};
 use crate::cache::Key;
-use crate::database::{Layout, seal, unseal};
+use crate::database::{self, Layout, seal, unseal};
 use crate::dialogue::Bookmark;
 
 /// Raise the format when the tables, the stored types, the cutting of words or the masking change.
 pub(super) const LAYOUT: Layout = Layout {
-    format: 1,
+    format: 2,
     // Another run may be building the whole index, which this one would otherwise do too.
     lock_wait: Duration::from_secs(120),
     tables: "
@@ -103,6 +103,12 @@ impl Index<'_> {
                    VALUES ('delete', ?, ?, ?, ?, ?, ?)";
         self.execute_with_words(sql, id, &Passage::from_stored(&self.stored(id)?)?.columns())?;
         self.execute("DELETE FROM passages WHERE id = ?", [id])
+    }
+
+    /// The words of removed passages stay in the full-text index until its parts are merged.
+    pub(super) fn purge(self) -> rusqlite::Result<()> {
+        self.execute("INSERT INTO words (words) VALUES ('optimize')", [])?;
+        database::call_for_scrub(self.0)
     }
 
     fn execute_with_words(

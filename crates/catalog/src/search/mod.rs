@@ -21,7 +21,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::{Session, Warning};
 
-use crate::database::Database;
+use crate::database::{self, Database};
 use crate::{Filter, FilterError, Reading, Snapshot};
 use index::{Index, LAYOUT};
 use passage::Passage;
@@ -117,6 +117,8 @@ impl Snapshot<'_> {
         let mut hits = (database.attempt(search).map_or_else(in_temporary_file, Ok))
             .map_err(|error| SearchError::Index(error.to_string()))?;
 
+        database.attempt(database::scrub);
+        self.scanner.cache.scrub();
         hits.warnings.extend(self.warnings().into_iter().chain(database.warning));
         Ok(hits)
     }

@@ -1,5 +1,6 @@
 //! Bringing the index up to date: many threads read, and one writes.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
@@ -87,6 +88,9 @@ pub(super) fn run(
         unwanted.extend(gone.passages);
     }
 
+    let mut has_lost_text = !unwanted.is_empty();
+    let (mut grown, mut renamed) = (HashSet::new(), HashSet::new());
+
     let named = revisions.iter().filter(|revision| revision.document.file.is_none());
     snapshot.preload(&Vec::from_iter(named.map(|revision| revision.document.session)));
     let (sender, steps) = mpsc::sync_channel(QUEUE);
@@ -111,13 +115,22 @@ pub(super) fn run(
                 Step::Passage(passage) => revisions[job].add(index, &passage)?,
                 Step::Done(Ok(written)) => {
                     let kept = if written.continues { old.len().saturating_sub(1) } else { 0 };
-                    unwanted.extend(old.drain(kept..).filter(|id| !new.contains(id)));
+                    let replaced = Vec::from_iter(old.drain(kept..).filter(|id| !new.contains(id)));
+                    if written.continues {
+                        grown.insert(document.session);
+                    } else if !replaced.is_empty() && document.file.is_some() {
+                        has_lost_text = true;
+                    } else if !replaced.is_empty() {
+                        renamed.insert(document.session);
+                    }
+                    unwanted.extend(replaced);
                     let passages = [old.as_slice(), new].concat();
                     let indexed = Indexed { signature: document.signature, passages };
                     after.of(snapshot, document).insert(document.key, indexed);
                     index.set_bookmark(document.key, written.bookmark.as_ref())?;
                 }
                 Step::Done(Err(error)) => {
+                    has_lost_text |= !old.is_empty();
                     unwanted.extend(old.iter().chain(&*new));
                     after.of(snapshot, document).remove(&document.key);
                     let file = document.file.map(|file| &snapshot.files[file]);
@@ -134,6 +147,10 @@ pub(super) fn run(
     unwanted.sort_unstable();
     unwanted.dedup();
     unwanted.into_iter().try_for_each(|id| index.remove(id))?;
+    // A session's names change as it goes on. Otherwise the file that they were in has been edited.
+    if has_lost_text || !renamed.is_subset(&grown) {
+        index.purge()?;
+    }
     after.0.iter().try_for_each(|(store, manifest)| index.set_manifest(*store, manifest))?;
     Ok(warnings)
 }

@@ -8,6 +8,7 @@ mod forks;
 mod history;
 mod incremental;
 mod places;
+mod removed;
 mod search;
 mod sessions;
 mod who;

@@ -18,18 +18,14 @@ pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Fa
     } else {
         Vec::new()
     };
-    let mut show = match arguments.transcript {
-        true => context.towpath.show_with_transcript(&id)?,
-        false => context.towpath.show(&id)?,
-    };
+    let mut show = context.towpath.show(&id)?;
     show.lookup_problems = problems;
-    if arguments.format.json {
-        return output::json(&show);
+    match (arguments.transcript, arguments.format.json) {
+        (true, true) => return transcript::print_json(context, show),
+        (false, true) => return output::json(&show),
+        (true, false) => transcript::print(context, &show.session)?,
+        (false, false) => output::text(&overview(context, &show, arguments.more))?,
     }
-    output::text(&match &show.transcript {
-        Some(dialogue) => transcript::render(context, &show, dialogue),
-        None => overview(context, &show, arguments.more),
-    })?;
     output::problems(&show.lookup_problems);
     output::warnings(&show.warnings);
     Ok(())

@@ -1,9 +1,12 @@
-//! A session's dialogue, as `show --transcript` prints it.
+//! A session's dialogue, as `show --transcript` prints it while it is being read.
 
+use anstyle::Style;
 use towpath::documents::Show;
-use towpath::model::{Message, MessageKind};
+use towpath::model::{Message, MessageKind, Session};
 
 use crate::context::Context;
+use crate::failure::Failure;
+use crate::output::{self, JsonRows};
 use crate::style::{self, paint};
 use crate::text::{count, fit, printable, wrap};
 use crate::when;
@@ -11,10 +14,38 @@ use crate::when;
 /// Of a longer run of tool calls, only the first few are listed.
 const TOOLS_SHOWN: usize = 6;
 const INDENT: &str = "  ";
+const FLUSH_BYTES: usize = 64 << 10;
 
-pub(super) fn render(context: &Context, show: &Show, dialogue: &[Message]) -> String {
-    let session = &show.session;
-    let room = context.width.map_or(usize::MAX, |width| width.saturating_sub(INDENT.len()).max(20));
+pub(super) fn print_json(context: &Context, mut show: Show) -> Result<(), Failure> {
+    show.transcript = Some(Vec::new());
+    let mut rows = JsonRows::new(&show, "transcript");
+    context.towpath.read_dialogue(&show.session.full_id(), &mut |message| rows.push(&message))?;
+    rows.finish()
+}
+
+pub(super) fn print(context: &Context, session: &Session) -> Result<(), Failure> {
+    let mut page = Page {
+        text: heading(context, session),
+        room: context.width.map_or(usize::MAX, |width| width.saturating_sub(INDENT.len()).max(20)),
+        is_agents_turn: false,
+        tool_calls: 0,
+        last_call: String::new(),
+    };
+    let mut written = Ok(());
+    context.towpath.read_dialogue(&session.full_id(), &mut |message| {
+        if written.is_ok() {
+            page.add(message);
+            if page.text.len() >= FLUSH_BYTES {
+                written = output::text(&std::mem::take(&mut page.text));
+            }
+        }
+    })?;
+    written?;
+    page.end_tool_calls();
+    output::text(&page.text)
+}
+
+fn heading(context: &Context, session: &Session) -> String {
     let mut lines: Vec<String> =
         session.title.iter().map(|title| paint(style::HEADING, printable(title))).collect();
     let folder = session.resume_cwd.as_ref().map(|cwd| format!(" in {}", context.path(cwd)));
@@ -25,45 +56,72 @@ pub(super) fn render(context: &Context, show: &Show, dialogue: &[Message]) -> St
     if let Some(parent) = &session.forked_from {
         lines.push(paint(style::QUIET, format!("What came before it was forked is in {parent}.")));
     }
-
-    let is_agents =
-        |message: &Message| !matches!(message.kind, MessageKind::Prompt | MessageKind::Command);
-    for turn in dialogue.chunk_by(|earlier, later| is_agents(earlier) && is_agents(later)) {
-        let (style, speaker) =
-            if is_agents(&turn[0]) { (style::GOOD, "Agent") } else { (style::ID, "You") };
-        let time =
-            turn[0].at.map(|at| format!("  {}", when::to_the_minute(at))).unwrap_or_default();
-        lines.push(format!("\n{}{}", paint(style.bold(), speaker), paint(style::QUIET, time)));
-        for (index, run) in turn
-            .chunk_by(|earlier, later| [earlier.kind, later.kind] == [MessageKind::Tool; 2])
-            .enumerate()
-        {
-            lines.extend((index > 0).then(String::new));
-            let indent =
-                |line: String| if line.is_empty() { line } else { INDENT.to_owned() + &line };
-            lines.extend(body(run, room).into_iter().map(indent));
-        }
-    }
     lines.join("\n") + "\n"
 }
 
-/// One message, or a run of tool calls.
-fn body(run: &[Message], room: usize) -> Vec<String> {
-    let aside = |style, text: String| paint(style, fit(&printable(&text), room));
-    match run[0].kind {
-        MessageKind::Tool => {
-            let shown = if run.len() > TOOLS_SHOWN + 1 { TOOLS_SHOWN } else { run.len() };
-            let more = (shown < run.len()).then(|| count(run.len() - shown, "more tool call"));
-            let calls = run[..shown].iter().map(|call| call.text.clone());
-            calls.chain(more).map(|text| aside(style::QUIET, format!("· {text}"))).collect()
+struct Page {
+    /// What has not been printed yet.
+    text: String,
+    room: usize,
+    is_agents_turn: bool,
+    /// The length of the run of tool calls that is going on.
+    tool_calls: usize,
+    last_call: String,
+}
+
+impl Page {
+    fn add(&mut self, message: Message) {
+        if message.kind != MessageKind::Tool || self.tool_calls == 0 {
+            self.end_tool_calls();
+            self.begin_paragraph(&message);
         }
-        MessageKind::Notice => vec![aside(style::ATTENTION, format!("({})", run[0].text))],
-        _ => {
-            let pieces = |line: &str| {
-                let spaced = line.trim_end().replace('\t', "    ");
-                wrap(&printable(&spaced), room).into_iter().map(str::to_owned).collect::<Vec<_>>()
-            };
-            run[0].text.lines().flat_map(pieces).collect()
+        match message.kind {
+            MessageKind::Tool => {
+                self.tool_calls += 1;
+                if self.tool_calls <= TOOLS_SHOWN {
+                    self.aside(style::QUIET, &format!("· {}", message.text));
+                }
+                self.last_call = message.text;
+            }
+            MessageKind::Notice => self.aside(style::ATTENTION, &format!("({})", message.text)),
+            _ => {
+                for line in message.text.lines() {
+                    let spaced = line.trim_end().replace('\t', "    ");
+                    wrap(&printable(&spaced), self.room)
+                        .into_iter()
+                        .for_each(|piece| self.line(piece));
+                }
+            }
         }
+    }
+
+    fn begin_paragraph(&mut self, message: &Message) {
+        let is_agents = !matches!(message.kind, MessageKind::Prompt | MessageKind::Command);
+        self.text.push('\n');
+        if !(is_agents && self.is_agents_turn) {
+            let (style, speaker) =
+                if is_agents { (style::GOOD, "Agent") } else { (style::ID, "You") };
+            let time =
+                message.at.map(|at| format!("  {}", when::to_the_minute(at))).unwrap_or_default();
+            self.text.extend([&paint(style.bold(), speaker), &paint(style::QUIET, time), "\n"]);
+        }
+        self.is_agents_turn = is_agents;
+    }
+
+    fn end_tool_calls(&mut self) {
+        match std::mem::take(&mut self.tool_calls).saturating_sub(TOOLS_SHOWN) {
+            0 => {}
+            1 => self.aside(style::QUIET, &format!("· {}", self.last_call)),
+            more => self.aside(style::QUIET, &format!("· {}", count(more, "more tool call"))),
+        }
+    }
+
+    fn aside(&mut self, style: Style, text: &str) {
+        self.line(&paint(style, fit(&printable(text), self.room)));
+    }
+
+    fn line(&mut self, line: &str) {
+        let indent = if line.is_empty() { "" } else { INDENT };
+        self.text.extend([indent, line, "\n"]);
     }
 }

@@ -1,16 +1,13 @@
 use std::fs::{File, Metadata};
-use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::io::{self, BufReader, Read};
+use std::os::unix::fs::MetadataExt;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Damage;
-use super::lines::Position;
+use super::lines::{CHUNK_BYTES, Position};
 use crate::Timestamp;
-
-/// How many bytes at each end of what was read are compared before reading on.
-const SAMPLE_BYTES: usize = 1024;
 
 /// What the file system says of a file. While it stays equal, the file need not be opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -54,20 +51,13 @@ impl From<&Metadata> for Stamp {
 /// How far a file has been read. It holds none of the file's text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint {
-    stamp: Stamp,
-    fingerprint: Option<u64>,
+    pub(super) stamp: Stamp,
+    /// Of all the bytes that the file had. None if it is compressed.
+    pub(super) hash: Option<u64>,
     pub(super) position: Position,
 }
 
 impl Checkpoint {
-    pub(super) fn of_plain(file: &File, stamp: Stamp, position: Position) -> io::Result<Self> {
-        Ok(Self { stamp, fingerprint: fingerprint(file, position.offset)?, position })
-    }
-
-    pub(super) fn of_compressed(stamp: Stamp, position: Position) -> Self {
-        Self { stamp, fingerprint: None, position }
-    }
-
     /// The file as it was when it was read.
     pub fn stamp(&self) -> &Stamp {
         &self.stamp
@@ -78,28 +68,38 @@ impl Checkpoint {
         &self.position.damage
     }
 
-    /// Whether `file` is the one that was read, with nothing changed but what was appended.
-    pub(super) fn is_start_of(&self, file: &File, now: &Stamp) -> io::Result<bool> {
-        let then = &self.stamp;
-        // Written to without growing: that was no append.
-        let only_grew =
-            now.size > then.size || (now.size, now.modified) == (then.size, then.modified);
-        Ok(now.file_id() == then.file_id()
-            && only_grew
-            && self.fingerprint.is_some()
-            && self.fingerprint == fingerprint(file, self.position.offset)?)
+    /// The hash of `file` up to the position, if nothing in it has changed but what was appended.
+    ///
+    /// All of it is compared, since a secret can be overwritten anywhere between two appends.
+    pub(super) fn verify(&self, file: &File, now: &Stamp) -> io::Result<Option<Xxh3Default>> {
+        if self.hash.is_none()
+            || now.file_id() != self.stamp.file_id()
+            || now.size < self.stamp.size
+        {
+            return Ok(None);
+        }
+        let mut hash = Xxh3Default::new();
+        let pass_over = |length, hash: &mut Xxh3Default| {
+            let bytes = Hashed { input: file.take(length), hash };
+            io::copy(&mut BufReader::with_capacity(CHUNK_BYTES, bytes), &mut io::sink())
+        };
+        pass_over(self.position.offset, &mut hash)?;
+        let at_position = hash.clone();
+        pass_over(self.stamp.size.saturating_sub(self.position.offset), &mut hash)?;
+        Ok((Some(hash.digest()) == self.hash).then_some(at_position))
     }
 }
 
-/// A hash of both ends of the file's first `length` bytes, or none if it has become shorter.
-fn fingerprint(file: &File, length: u64) -> io::Result<Option<u64>> {
-    let sample = length.min(SAMPLE_BYTES as u64);
-    let mut ends = [[0; SAMPLE_BYTES]; 2];
-    for (end, offset) in ends.iter_mut().zip([0, length - sample]) {
-        match file.read_exact_at(&mut end[..sample as usize], offset) {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(None),
-            result => result?,
-        }
+/// Adds what is read to a hash.
+pub(super) struct Hashed<'h, R> {
+    pub(super) input: R,
+    pub(super) hash: &'h mut Xxh3Default,
+}
+
+impl<R: Read> Read for Hashed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.input.read(buffer)?;
+        self.hash.update(&buffer[..length]);
+        Ok(length)
     }
-    Ok(Some(xxh3_64(ends.as_flattened())))
 }

@@ -9,7 +9,7 @@ use super::Damage;
 use crate::json::{Fault, Malformed};
 
 /// Small enough to stay in the processor's cache between being read and being parsed.
-const CHUNK_BYTES: usize = 128 << 10;
+pub(super) const CHUNK_BYTES: usize = 128 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 type Accept<'a> = dyn FnMut(&[u8]) -> Result<(), Malformed> + 'a;

@@ -1,7 +1,7 @@
 //! The incremental reader that every provider's transcripts go through.
 //!
 //! [`Source::open`] compares a file with the [`Checkpoint`] of an earlier read. If the file only
-//! grew or moved, [`Source::read`] delivers just the appended records; if it was truncated or
+//! grew or moved, [`Source::read`] delivers just the appended records; if it was truncated, edited or
 //! replaced, it starts over. However a file is split into appends, the records and the [`Damage`]
 //! are those of one full read.
 //!
@@ -13,11 +13,15 @@ mod checkpoint;
 mod damage;
 mod lines;
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use xxhash_rust::xxh3::Xxh3Default;
+
 use crate::json::Malformed;
+use checkpoint::Hashed;
 pub use checkpoint::{Checkpoint, Stamp};
 pub use damage::Damage;
 use lines::Position;
@@ -30,12 +34,18 @@ pub const MAX_LINE_BYTES: usize = 256 << 20;
 pub struct Buffer(Vec<u8>);
 
 /// An open transcript, positioned at the first record that has not been read.
-#[derive(Debug)]
 pub struct Source {
     file: File,
     stamp: Stamp,
     is_compressed: bool,
-    resumed: Option<Position>,
+    /// With the hash of the bytes before it.
+    resumed: Option<(Position, Xxh3Default)>,
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Source").field("file", &self.file).finish_non_exhaustive()
+    }
 }
 
 impl Source {
@@ -45,8 +55,8 @@ impl Source {
         let stamp = Stamp::from(&file.metadata()?);
         let is_compressed = path.extension().is_some_and(|extension| extension == "zst");
         let resumed = match earlier {
-            Some(earlier) if !is_compressed && earlier.is_start_of(&file, &stamp)? => {
-                Some(earlier.position.clone())
+            Some(earlier) if !is_compressed => {
+                earlier.verify(&file, &stamp)?.map(|hash| (earlier.position.clone(), hash))
             }
             _ => None,
         };
@@ -67,21 +77,19 @@ impl Source {
         buffer: &mut Buffer,
         mut accept: impl FnMut(&[u8]) -> Result<(), Malformed>,
     ) -> io::Result<Checkpoint> {
-        let mut position = self.resumed.unwrap_or_default();
-        if position.offset > 0 {
-            self.file.seek(SeekFrom::Start(position.offset))?;
-        }
-        let mut unread = (&self.file).take(self.stamp.size().saturating_sub(position.offset));
+        let (mut position, mut hash) = self.resumed.unwrap_or_default();
+        self.file.seek(SeekFrom::Start(position.offset))?;
+        let unread = (&self.file).take(self.stamp.size().saturating_sub(position.offset));
         let mut read_from = |input: &mut dyn Read| {
             lines::read(input, &mut buffer.0, MAX_LINE_BYTES, &mut position, &mut accept)
         };
         if !self.is_compressed {
-            read_from(&mut unread)?;
-            return Checkpoint::of_plain(&self.file, self.stamp, position);
+            read_from(&mut Hashed { input: unread, hash: &mut hash })?;
+            return Ok(Checkpoint { stamp: self.stamp, hash: Some(hash.digest()), position });
         }
         if read_from(&mut zstd::Decoder::new(unread)?).is_err() {
             position.damage.has_broken_compression = true;
         }
-        Ok(Checkpoint::of_compressed(self.stamp, position))
+        Ok(Checkpoint { stamp: self.stamp, hash: None, position })
     }
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use towpath_catalog::{Reading, Snapshot};
 use towpath_desk::View;
-use towpath_session_model::{Provider, Warning, WarningKind};
+use towpath_session_model::{Message, Provider, Warning, WarningKind};
 use towpath_store::StoreError;
 
 use super::Towpath;
@@ -84,11 +84,15 @@ impl Towpath {
     /// Like [`show`](Self::show), with the session's whole dialogue.
     pub fn show_with_transcript(&self, id: &str) -> Result<Show, Error> {
         self.look(|snapshot, view| {
-            Ok(Show {
-                transcript: Some(snapshot.dialogue(id)?),
-                ..self.describe(snapshot, view, id)?
-            })
+            let mut transcript = Vec::new();
+            snapshot.read_dialogue(id, &mut |message| transcript.push(message))?;
+            Ok(Show { transcript: Some(transcript), ..self.describe(snapshot, view, id)? })
         })
+    }
+
+    /// Hands `listen` that dialogue one message at a time, so that its length costs no memory.
+    pub fn read_dialogue(&self, id: &str, listen: &mut dyn FnMut(Message)) -> Result<(), Error> {
+        self.look(|snapshot, _| Ok(snapshot.read_dialogue(id, listen)?))
     }
 
     fn describe(&self, snapshot: &Snapshot<'_>, view: &View<'_>, id: &str) -> Result<Show, Error> {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use towpath_catalog::Description;
+use towpath_handoff::DialogueEnds;
 use towpath_session_model::{Harness, ResumeRequest, ResumeSpec, Session};
 
 use super::Towpath;
@@ -53,7 +54,9 @@ impl Towpath {
 
     fn describe_for_model(&self, id: &str) -> Result<(Description, String), Error> {
         self.look(|snapshot, view| {
-            let (dialogue, mut description) = (snapshot.dialogue(id)?, snapshot.describe(id)?);
+            let mut dialogue = DialogueEnds::default();
+            snapshot.read_dialogue(id, &mut |message| dialogue.push(message))?;
+            let mut description = snapshot.describe(id)?;
             let prompt = towpath_handoff::summary_prompt(
                 &description.session,
                 &description.evidence,

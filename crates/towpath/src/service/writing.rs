@@ -165,8 +165,13 @@ impl Towpath {
 
     fn last_reply(&self, id: &str) -> Result<(Session, String), Error> {
         self.look(|snapshot, _| {
-            let (session, dialogue) = (snapshot.session(id)?, snapshot.dialogue(id)?);
-            match dialogue.into_iter().rfind(|message| message.kind == MessageKind::Reply) {
+            let (session, mut last) = (snapshot.session(id)?, None);
+            snapshot.read_dialogue(id, &mut |message| {
+                if message.kind == MessageKind::Reply {
+                    last = Some(message);
+                }
+            })?;
+            match last {
                 Some(reply) => Ok((session, reply.text)),
                 None => Err(Error::NoReply { short_id: session.short_id }),
             }
