@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use towpath_testkit::{Home, Repository};
 
 use crate::workspace::{self, Binary};
-use crate::{branch_bench, e2e, hook_bench, land_bench};
+use crate::{branch_bench, e2e, hook_bench, keep_bench, land_bench};
 
 const PEER: &str = "fast-resume==2.14.0";
 const COPIES: u32 = 40;
@@ -30,6 +30,8 @@ pub(crate) fn run(only: &str) -> Result<()> {
         ("large-transcript", |binary| {
             workspace::run(&mut e2e::isolated(binary, "speed.py", "large_transcript"))
         }),
+        ("keep", keep_bench::many_files),
+        ("long-dialogue", keep_bench::long_dialogue),
         ("dashboard", dashboard),
         ("branches", branch_bench::run),
         ("land", land_bench::run),

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use towpath_testkit::Home;
 
 use crate::workspace::{self, Binary, python, run as run_command, shared};
-use crate::{dashboard, embedding, shell_share, tmux};
+use crate::{dashboard, embedding, masking, shell_share, tmux};
 use Needs::{Desktop, Gh, Rig, Shared, Tmux};
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
@@ -34,6 +34,8 @@ const TESTS: &[Test] = &[
     Test { name: "recordings-catalog", needs: Shared, run: |binary| score(binary, "catalog") },
     Test { name: "recordings-evidence", needs: Shared, run: |binary| score(binary, "evidence") },
     Test { name: "faults-landing", needs: Rig, run: |binary| faults(binary, "landing") },
+    Test { name: "faults-keeping", needs: Rig, run: |binary| faults(binary, "keeping") },
+    Test { name: "real-masking", needs: Shared, run: |_| masking::check() },
     Test { name: "public-titles", needs: Shared, run: public_titles },
     Test { name: "public-shell-calls", needs: Shared, run: |_| shell_share::check() },
     Test { name: "other-gits", needs: Shared, run: |_| other_gits() },
@@ -77,6 +79,16 @@ const TESTS: &[Test] = &[
         name: "service-files",
         needs: Desktop,
         run: |binary| script(binary, "daemon.py", "service_files"),
+    },
+    Test {
+        name: "claude-recovery",
+        needs: Rig,
+        run: |binary| claude_outside_docker(binary, "claude_recovery.py"),
+    },
+    Test {
+        name: "codex-recovery",
+        needs: Rig,
+        run: |binary| codex(binary, "codex_recovery.py", "recovery"),
     },
     Test { name: "codex-land", needs: Rig, run: |binary| codex(binary, "codex.py", "land") },
     Test {
@@ -149,7 +161,14 @@ fn score(binary: &Binary, mode: &str) -> Result<()> {
 }
 
 fn faults(binary: &Binary, group: &str) -> Result<()> {
-    run_command(python("faults/run").arg(&binary.0).arg(shared("faults").join(group)).arg("-v"))
+    // The benchmarks measure what these do.
+    const TIMED: [&str; 2] =
+        ["keep-quadratic-in-subagents.sh", "summarize-holds-whole-dialogue.sh"];
+    let mut cases = fs::read_dir(shared("faults").join(group))?
+        .map(|case| Ok(case?.path()))
+        .collect::<Result<Vec<_>>>()?;
+    cases.retain(|case| !TIMED.iter().any(|name| case.ends_with(name)));
+    run_command(python("faults/run").arg(&binary.0).args(cases).arg("-v"))
 }
 
 /// The suite itself kills each command at only a sample of its steps.
@@ -250,17 +269,29 @@ fn claude_with_github(binary: &Binary) -> Result<()> {
 }
 
 fn claude(binary: &Binary, file: &str) -> Result<()> {
-    let (prefix, out) = (install(CLAUDE)?, Home::new());
+    let out = Home::new();
+    run_command(&mut claude_rig(binary, file, out.path())?)
+}
+
+/// A client that sees `/.dockerenv` leaves other clients' leftovers alone, as on a user's machine it would not.
+fn claude_outside_docker(binary: &Binary, file: &str) -> Result<()> {
+    const NEW_ROOT: &str = r#"mount -t tmpfs -o mode=755 tmpfs "$0" && for own in /*; do
+        if [ -L "$own" ]; then cp -P "$own" "$0"; elif [ -d "$own" ]; then mkdir "$0$own" && mount --rbind "$own" "$0$own"; fi
+    done && exec chroot "$0" "$@""#;
+    let (root, out) = (Home::new(), Home::new());
+    let rig = claude_rig(binary, file, out.path())?;
+    let mut hidden = Command::new("unshare");
+    hidden.args(["--mount", "sh", "-c", NEW_ROOT]).arg(root.path());
+    run_command(hidden.arg(rig.get_program()).args(rig.get_args()))
+}
+
+fn claude_rig(binary: &Binary, file: &str, out: &Path) -> Result<Command> {
+    let prefix = install(CLAUDE)?;
     fs::create_dir_all(prefix.join("bin"))?;
     fs::copy(&binary.0, prefix.join("bin/towpath"))?;
-    run_command(
-        python("rigs/claude/run.py")
-            .arg(scenario(file))
-            .arg("--install")
-            .arg(prefix)
-            .arg("--out")
-            .arg(out.path()),
-    )
+    let mut rig = python("rigs/claude/run.py");
+    rig.arg(scenario(file)).arg("--install").arg(prefix).arg("--out").arg(out);
+    Ok(rig)
 }
 
 fn codex(binary: &Binary, file: &str, function: &str) -> Result<()> {

@@ -44,6 +44,7 @@ impl Snapshot<'_> {
         session.resume_cwd = last(|facts| &facts.relocated_cwd)
             .map(Into::into)
             .or_else(|| session.launch_cwd.clone());
+        self.moves.follow(&mut session);
         session.harness_version = last(|facts| &facts.version);
         session.first_prompt = first(|facts| &facts.words.first_prompt);
         session.last_prompt = last(|facts| &facts.words.last_prompt);
@@ -64,7 +65,8 @@ impl Snapshot<'_> {
 
         let census = &self.censuses[group.provider];
         session.set_liveness(census.liveness(&session));
-        session.abandoned = census.abandoned(&session);
+        session.abandoned =
+            census.abandoned(&session).or_else(|| self.never_detached(group, &session));
         session
     }
 

@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, Hash};
 
 use serde::{Deserialize, Serialize};
 use towpath_session_model::reader::Stamp;
-use towpath_session_model::{Role, SessionId, Timestamp};
+use towpath_session_model::{Role, SessionId, Timestamp, TurnEnd};
 
 use crate::digest::{CopyMark, Digest, IdHash, Lineage, NameTarget};
 
@@ -23,6 +23,11 @@ pub(crate) struct Card {
     pub(crate) has_purpose: bool,
     /// Whether it is a fork in which no words were typed, which goes by its parent's title.
     pub(crate) borrows_title: bool,
+    pub(crate) is_headless: bool,
+    pub(crate) was_in_desktop_app: bool,
+    pub(crate) is_attached: Option<bool>,
+    pub(crate) is_cut_off: bool,
+    pub(crate) launch_cwd: Option<String>,
     pub(crate) created_at: Option<Timestamp>,
     pub(crate) last_activity_at: Option<Timestamp>,
     pub(crate) thread_of: Option<(Option<SessionId>, Role)>,
@@ -52,6 +57,11 @@ impl Card {
             has_purpose: facts.has_purpose,
             borrows_title: facts.words.prompt_title.is_none()
                 && (facts.forked_from.is_some() || digest.lineage.parent.is_some()),
+            is_headless: facts.is_headless,
+            was_in_desktop_app: facts.was_in_desktop_app,
+            is_attached: facts.is_attached,
+            is_cut_off: facts.turn.end().is_some_and(TurnEnd::is_cut_off) && !facts.ends_with_reply,
+            launch_cwd: facts.launch_cwd.clone(),
             created_at: facts.created_at,
             last_activity_at: facts.last_activity_at,
             thread_of: facts.thread_of.clone(),

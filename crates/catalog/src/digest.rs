@@ -50,6 +50,9 @@ pub(crate) struct Facts {
 
     pub(crate) version: Option<String>,
     pub(crate) is_headless: bool,
+    pub(crate) was_in_desktop_app: bool,
+    /// Whether a client still had it at the end of the file, if the file says.
+    pub(crate) is_attached: Option<bool>,
     pub(crate) launch_cwd: Option<String>,
     pub(crate) relocated_cwd: Option<String>,
 
@@ -57,6 +60,8 @@ pub(crate) struct Facts {
     pub(crate) last_activity_at: Option<Timestamp>,
     pub(crate) last_human_at: Option<Timestamp>,
     pub(crate) turn: Turn,
+    /// Whether the model had the last word. Not every client marks the end of a turn.
+    pub(crate) ends_with_reply: bool,
 
     pub(crate) work: Work,
     pub(crate) words: Words,

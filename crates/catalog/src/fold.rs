@@ -172,6 +172,10 @@ impl<'o> Fold<'o> {
         if matches!(event, Event::Activity | Event::Prompt(_) | Event::Reply(_)) {
             facts.last_activity_at = facts.last_activity_at.max(at);
         }
+        if matches!(event, Event::Prompt(_) | Event::Reply(_) | Event::Call(_) | Event::TurnStarted)
+        {
+            facts.ends_with_reply = matches!(event, Event::Reply(_));
+        }
         match event {
             Event::Opened => facts.has_purpose = true,
             Event::ForkedFrom(id) => facts.forked_from = session_id(id),
@@ -181,6 +185,9 @@ impl<'o> Fold<'o> {
             Event::Delegated(agent) => facts.delegated.extend([IdHash::of(agent)]),
             Event::Version(version) if !version.is_empty() => assign(&mut facts.version, version),
             Event::Headless(is_headless) => facts.is_headless = is_headless,
+            Event::InDesktopApp => facts.was_in_desktop_app = true,
+            Event::Attached => facts.is_attached = Some(true),
+            Event::Detached => facts.is_attached = Some(false),
             Event::Folder(cwd) if facts.launch_cwd.is_none() => assign(&mut facts.launch_cwd, cwd),
             Event::Relocated(cwd) if !cwd.is_empty() => assign(&mut facts.relocated_cwd, cwd),
             Event::Title(named, source, text) => self.title(named, source, text),

@@ -34,6 +34,7 @@ mod database;
 mod describe;
 mod dialogue;
 mod digest;
+mod endings;
 mod excerpt;
 mod expiry;
 mod filter;
@@ -44,6 +45,7 @@ mod lineage;
 mod listing;
 mod lookup;
 mod makers;
+mod moves;
 mod placing;
 mod pulse;
 mod resume;
@@ -64,6 +66,10 @@ use towpath_session_model::{ProcessTable, Provider, Timestamp};
 pub use describe::Description;
 pub use describe::Exchange;
 pub use dialogue::DialogueError;
+#[doc(hidden)]
+pub use endings::Ending;
+#[doc(hidden)]
+pub use expiry::AutoKeep;
 pub use filter::{Filter, FilterError, RepositoryFilter};
 pub use health::StoreHealth;
 #[doc(hidden)]
@@ -93,6 +99,8 @@ pub struct Options {
     pub cache: Option<PathBuf>,
     /// The folder for saved histories. With none, nothing outlives a checkout or a transcript.
     pub histories: Option<PathBuf>,
+    /// The folder for what is remembered of moved folders.
+    pub moves: Option<PathBuf>,
     /// The shapes of work references.
     pub work_refs: WorkRefPatterns,
     /// Whether to keep prompts, replies and titles. Without it they reach neither results nor cache.

@@ -9,9 +9,9 @@ use towpath_git_evidence::{Trail, Work};
 use towpath_session_model::{PullRequest, Relation, Session, State, WorkContext};
 use towpath_store::StoreError;
 
-use crate::Snapshot;
 use crate::cache::Key;
 use crate::histories::Update;
+use crate::{Snapshot, card};
 
 /// Each history costs a flush to disk. A call saves this many, the most recently active first, and
 /// leaves the rest to the calls after it.
@@ -80,6 +80,45 @@ impl Snapshot<'_> {
             let own =
                 updates.iter().filter(|(session, _)| self.groups[*session].provider == provider);
             histories.save(&own.map(|(_, update)| &**update).collect::<Vec<_>>());
+        }
+    }
+
+    /// Saves the history of every session that is expiring, however many there are.
+    pub fn save_expiring_histories(&self) {
+        let Some(folder) = &self.scanner.catalog.options.histories else { return };
+        // Stands for a session's files and its saved history, as they are now.
+        let state = |index: usize| {
+            let group = &self.groups[index];
+            let versions =
+                self.working_files(index).map(|file| file.card.as_ref().map(|card| card.version));
+            card::hash((
+                Vec::from_iter(versions),
+                self.histories[group.provider].ids.get(&group.id),
+            ))
+        };
+        let expiring = Vec::from_iter(self.expiring().map(|index| (index, state(index))));
+        if expiring.is_empty() {
+            return;
+        }
+        let (cache, key) = (&self.scanner.cache, Key::of(&folder.join("expiring")));
+        let known = HashSet::from_iter(cache.settled(key));
+        let due = Vec::from_iter(
+            expiring.iter().filter(|(_, state)| !known.contains(state)).map(|(index, _)| *index),
+        );
+        let mut unsettled = HashSet::default();
+        for batch in due.chunks(SAVES_PER_CALL) {
+            let update = |(index, mut session): (usize, Session)| {
+                Some((index, self.place(index, &mut session, |_, _| ())?.update?))
+            };
+            let updates: Vec<_> =
+                self.assemble_all(batch).into_par_iter().filter_map(update).collect();
+            self.save(&updates);
+            // Another run may have had the lock, so the next one sees whether they were saved.
+            unsettled.extend(updates.iter().map(|(index, _)| *index));
+        }
+        if !due.is_empty() {
+            let settled = expiring.iter().filter(|(index, _)| !unsettled.contains(index));
+            cache.set_settled(key, &Vec::from_iter(settled.map(|(_, state)| *state)));
         }
     }
 

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_session_model::{
-    Client, Provider, ResumeRequest, ResumeSpec, Session, State, Warning, WarningKind,
-};
+use towpath_session_model::{Client, ResumeRequest, Session, State, Warning, WarningKind};
+use towpath_store::StoreError;
 
 use crate::{LookupError, Snapshot};
 
@@ -18,6 +17,8 @@ pub struct ResumeOptions {
     pub fork: bool,
     /// More arguments for the harness.
     pub arguments: Vec<String>,
+    /// Leave out the arguments that it was launched with.
+    pub skips_replay: bool,
     /// A message to send once it is open.
     pub prompt: Option<String>,
 }
@@ -78,13 +79,13 @@ fn describe(clients: &[Client]) -> String {
 }
 
 impl Snapshot<'_> {
-    /// The session that `id` names and the command that reopens it, unless that would be unsafe, or
+    /// The session that `id` names and the request that reopens it, unless that would be unsafe, or
     /// would be in another folder than its own.
     pub fn resume(
         &self,
         id: &str,
         options: &ResumeOptions,
-    ) -> Result<(Session, ResumeSpec), ResumeError> {
+    ) -> Result<(Session, ResumeRequest), ResumeError> {
         let index = self.find(id)?;
         let mut session = self.assemble(index);
         let is_unreadable = |warning: &Warning| {
@@ -94,17 +95,18 @@ impl Snapshot<'_> {
         if let Some(warning) = self.warnings().into_iter().find(is_unreadable) {
             return Err(ResumeError::Unreadable(warning));
         }
-        let spec = plan(self.provider(index), &session, options)?;
+        let request = plan(&session, options)?;
         self.place(index, &mut session, |_, _| ());
-        Ok((session, spec))
+        Ok((session, request))
+    }
+
+    /// Has a session whose own folder is gone resume in this one from now on.
+    pub fn remember_folder(&self, session: &Session, folder: &Path) -> Result<(), StoreError> {
+        self.moves.remember(session, folder)
     }
 }
 
-fn plan(
-    provider: &dyn Provider,
-    session: &Session,
-    options: &ResumeOptions,
-) -> Result<ResumeSpec, ResumeError> {
+fn plan(session: &Session, options: &ResumeOptions) -> Result<ResumeRequest, ResumeError> {
     let short_id = session.short_id.clone();
     if session.state == State::Expired {
         return Err(ResumeError::Expired { short_id });
@@ -123,5 +125,5 @@ fn plan(
     let mut request = ResumeRequest::new(cwd);
     (request.fork, request.prompt) = (options.fork, options.prompt.clone());
     request.arguments.clone_from(&options.arguments);
-    Ok(provider.resume(session, &request))
+    Ok(request)
 }

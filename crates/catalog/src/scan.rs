@@ -5,7 +5,6 @@ use std::io;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::Duration;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -16,6 +15,7 @@ use crate::Catalog;
 use crate::cache::{Cache, Key};
 use crate::card::{self, Card};
 use crate::digest::{Detail, Digest, Lineage};
+use crate::expiry::Retention;
 use crate::fold::Fold;
 
 /// How many digests one thread takes from the cache at a time.
@@ -61,7 +61,7 @@ pub(crate) struct Scanner<'c> {
 pub(crate) struct Scan {
     pub(crate) files: Vec<File>,
     /// For each provider, how long its harness lets a transcript lie.
-    pub(crate) retentions: Vec<Option<Duration>>,
+    pub(crate) retentions: Vec<Retention>,
     pub(crate) warnings: Vec<Warning>,
     /// A file went away after it was found, perhaps to another folder.
     has_lost_file: bool,
@@ -171,7 +171,8 @@ impl<'c> Scanner<'c> {
         scan.files.reserve(stores.iter().map(|(_, stamps)| stamps.len()).sum());
         for (provider, (mut found, stamps)) in stores.into_iter().enumerate() {
             scan.warnings.append(&mut found.warnings);
-            scan.retentions.push(found.retention);
+            scan.retentions
+                .push(Retention { ordinary: found.retention, desktop: found.desktop_retention });
             for (transcript, stamp) in found.transcripts.into_iter().zip(stamps) {
                 match stamp {
                     Ok(stamp) => scan.files.push(File {

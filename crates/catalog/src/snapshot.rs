@@ -1,5 +1,4 @@
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use foldhash::HashMap;
 use towpath_git_evidence::{Repositories, Work};
@@ -8,10 +7,12 @@ use towpath_session_model::{
 };
 
 use crate::digest::NameTarget;
+use crate::expiry::Retention;
 use crate::histories::Histories;
+use crate::moves::Moves;
 use crate::roster::{self, Group};
 use crate::scan::{File, Scan, Scanner};
-use crate::{Catalog, LookupError, expiry, lineage, lookup};
+use crate::{Catalog, LookupError, lineage, lookup};
 
 /// The sessions at one moment. A session is read from the cache, and git is asked about it, only
 /// when a call needs it.
@@ -23,12 +24,13 @@ pub struct Snapshot<'a> {
     /// Newest activity first, and then the expired ones. A session is known by its index here.
     pub(crate) groups: Vec<Group>,
     short_ids: OnceLock<Vec<Option<u8>>>,
+    pub(crate) moves: Moves,
     warnings: Vec<Warning>,
 
     // Each of these has one item for each provider.
     pub(crate) histories: Vec<Histories>,
     pub(crate) censuses: Vec<Box<dyn Census + 'a>>,
-    pub(crate) retentions: Vec<Option<Duration>>,
+    pub(crate) retentions: Vec<Retention>,
     /// The file that has the last word on each name.
     pub(crate) namers: Vec<HashMap<NameTarget, usize>>,
 }
@@ -59,7 +61,16 @@ impl<'a> Snapshot<'a> {
         };
         let censuses = || catalog.providers().map(|provider| provider.census(processes)).collect();
         let (groups, censuses) = rayon::join(roster, censuses);
-        let Scan { files, warnings, retentions, .. } = scan;
+        let Scan { files, mut warnings, mut retentions, .. } = scan;
+        for (index, provider) in catalog.providers().enumerate() {
+            retentions[index].shorten(
+                provider,
+                groups.iter().filter(|group| group.provider == index),
+                &files,
+            );
+        }
+        let moves = Moves::open(catalog.options.moves.as_deref());
+        warnings.extend(moves.warning.clone());
         let mut namers = vec![HashMap::default(); histories.len()];
         for (index, file) in files.iter().enumerate() {
             let targets = file.card.iter().flat_map(|card| card.names.keys());
@@ -73,6 +84,7 @@ impl<'a> Snapshot<'a> {
             files,
             groups,
             short_ids,
+            moves,
             warnings,
             histories,
             censuses,
@@ -136,9 +148,12 @@ impl<'a> Snapshot<'a> {
         Ok(self.groups[self.find(id)?].files().map(|file| &self.files[file].transcript).collect())
     }
 
-    /// How many sessions are [expiring](Session::expiring).
-    pub fn count_expiring(&self) -> usize {
-        self.groups.iter().filter(|group| expiry::assess(self, group).is_near).count()
+    /// The provider that found a session.
+    pub fn provider_of(&self, session: &Session) -> &'a dyn Provider {
+        let mut providers = self.scanner.catalog.providers();
+        providers
+            .find(|provider| provider.harness() == session.harness)
+            .expect("one of them found it")
     }
 
     pub(crate) fn find_running(&self) -> Vec<(usize, Session)> {

@@ -10,6 +10,7 @@ use crate::report::Viewpoint;
 pub(crate) struct Context {
     pub(crate) towpath: Towpath,
     pub(crate) cwd: PathBuf,
+    home: Option<PathBuf>,
     pub(crate) viewpoint: Viewpoint,
     /// The columns to fit output into, unless it goes to a file or a pipe.
     pub(crate) width: Option<usize>,
@@ -24,7 +25,8 @@ impl Context {
         environment: &Environment,
         options: Options,
     ) -> Result<Self, Failure> {
-        let towpath = Towpath::open(environment, options)?;
+        let towpath =
+            Towpath::open(environment, options.with_program(std::env::current_exe().ok()))?;
         if !towpath.has_content()
             && let Err(error) = towpath.forget_content()
         {
@@ -37,6 +39,7 @@ impl Context {
         Ok(Self {
             towpath,
             cwd: environment.cwd().to_owned(),
+            home: environment.path("HOME"),
             viewpoint: Viewpoint::of(environment),
             width: columns.or_else(terminal).filter(|&width| width > 0),
         })
@@ -59,6 +62,14 @@ impl Context {
     pub(crate) fn folder(&self, named: &Path) -> PathBuf {
         let folder = self.cwd.join(named);
         folder.canonicalize().unwrap_or(folder)
+    }
+
+    /// The same for one that was typed at a question, where no shell expands `~`.
+    pub(crate) fn typed_folder(&self, typed: &str) -> PathBuf {
+        match Path::new(typed).strip_prefix("~").ok().zip(self.home.as_ref()) {
+            Some((below, home)) => self.folder(&home.join(below)),
+            None => self.folder(typed.as_ref()),
+        }
     }
 
     pub(crate) fn path(&self, path: &Path) -> String {

@@ -215,8 +215,18 @@ pub(crate) fn confirm(question: &str) -> bool {
 }
 
 pub(crate) fn confirm_within(question: &str, patience: Option<Duration>) -> bool {
+    let answer = ask_within(&format!("{question} [y/N]"), patience);
+    ["y", "yes"].contains(&answer.to_lowercase().as_str())
+}
+
+/// One line of input, which is empty at the end of it.
+pub(crate) fn ask(question: &str) -> String {
+    ask_within(question, None)
+}
+
+fn ask_within(question: &str, patience: Option<Duration>) -> String {
     let mut answer = String::new();
-    let _ = write!(io::stderr(), "{} [y/N] ", printable(question));
+    let _ = write!(io::stderr(), "{} ", printable(question));
     let has_input = |patience: Duration| {
         poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], patience.try_into().ok().as_ref())
             == Ok(1)
@@ -227,7 +237,7 @@ pub(crate) fn confirm_within(question: &str, patience: Option<Duration>) -> bool
     if !(io::stdin().is_terminal() && answer.ends_with('\n')) {
         let _ = writeln!(io::stderr());
     }
-    ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+    answer.trim().to_owned()
 }
 
 pub(crate) fn problems(problems: &[Problem]) {

@@ -168,13 +168,16 @@ impl<'a> Supervisor<'a> {
             .map_or("towpath".to_owned(), |home| format!("towpath-{:08x}", hash(home)))
     }
 
-    /// What runs Towpath in this home, from any environment.
+    /// What a click on a banner runs Towpath in this home with, from any environment.
     pub(crate) fn command(&self) -> Vec<String> {
         let variables = self.variables().into_iter().map(|(name, value)| format!("{name}={value}"));
         ["/usr/bin/env".to_owned()]
             .into_iter()
             .chain(variables)
-            .chain([self.program.to_string_lossy().into_owned()])
+            .chain([
+                format!("{}=1", towpath::BANNER_VARIABLE),
+                self.program.to_string_lossy().into_owned(),
+            ])
             .collect()
     }
 

@@ -5,6 +5,9 @@ use towpath_host::tmux::SessionName;
 use towpath_session_model::{Abandoned, Session, Timestamp};
 use towpath_store::Versioned;
 
+use crate::launch::Launch;
+use crate::signs::Sign;
+
 /// A stored format: every release must read what earlier ones wrote.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Attachment {
@@ -16,10 +19,12 @@ pub(crate) struct Attachment {
     signs_spent_until: Option<Timestamp>,
     /// When it was last seen to have been closed on purpose, or was dismissed.
     closed_at: Option<Timestamp>,
+    /// How it was last launched.
+    pub(crate) launch: Option<Launch>,
 }
 
 impl Versioned for Attachment {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl Attachment {
@@ -29,7 +34,11 @@ impl Attachment {
 
     /// What a killed client left of the session, unless that has been dealt with.
     pub(crate) fn new_sign<'s>(&self, session: &'s Session) -> Option<&'s Abandoned> {
-        session.abandoned.as_ref().filter(|sign| Some(sign.at) > self.signs_spent_until)
+        session.abandoned.as_ref().filter(|sign| self.is_new(sign.at))
+    }
+
+    pub(crate) fn is_new(&self, signed_at: Timestamp) -> bool {
+        Some(signed_at) > self.signs_spent_until
     }
 
     pub(crate) fn is_closed(&self, session: &Session) -> bool {
@@ -44,14 +53,21 @@ impl Attachment {
             .or_else(|| self.tmux_session.clone())
     }
 
-    pub(crate) fn spend_signs(&mut self, session: &Session) {
-        self.tmux_session = self.tmux_session(session);
-        self.signs_spent_until =
-            self.signs_spent_until.max(session.abandoned.as_ref().map(|sign| sign.at));
+    /// Both what is there now and the sign that was `saved`.
+    pub(crate) fn spend_signs(&mut self, session: &Session, saved: Option<&Sign>) {
+        let signed_in = saved.and_then(|sign| sign.tmux_session.clone());
+        self.tmux_session = signed_in.or_else(|| self.tmux_session(session));
+        let times = [session.abandoned.as_ref().map(|sign| sign.at), saved.map(|sign| sign.at)];
+        self.signs_spent_until = times.into_iter().fold(self.signs_spent_until, Option::max);
     }
 
-    pub(crate) fn attach(&mut self, session: &Session, tmux_session: Option<&SessionName>) {
-        self.spend_signs(session);
+    pub(crate) fn attach(
+        &mut self,
+        session: &Session,
+        saved: Option<&Sign>,
+        tmux_session: Option<&SessionName>,
+    ) {
+        self.spend_signs(session, saved);
         tmux_session.into_iter().for_each(|name| self.prefer(session, name));
     }
 

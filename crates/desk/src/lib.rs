@@ -8,43 +8,52 @@
 //! session's pane, opens windows, and lists the [`Lost`] sessions. Pids and tmux names only say where
 //! a session is. It is always known by its harness and id.
 //!
-//! A [`Shelf`] keeps compressed copies of a session's files, and puts them back.
+//! It also records the [`LaunchArguments`] of each, to give them again. A [`Shelf`] keeps compressed
+//! copies of a session's files, and puts them back.
 //!
 //! ```
-//! use towpath_desk::{Desk, Machine};
-//! use towpath_session_model::{Activity, Client, Harness, Liveness, Session};
+//! use towpath_catalog::{Catalog, Options};
+//! use towpath_desk::{Desk, Machine, Reason};
+//! use towpath_git_evidence::GitRepositories;
+//! use towpath_provider_claude::ClaudeProvider;
 //!
-//! let state = tempfile::tempdir()?;
-//! let (desk, processes) = (Desk::new(state.path()), towpath_testkit::Processes::default());
-//! let machine = Machine::new(&processes, None, "2026-03-02T09:00:00Z".parse()?);
+//! let home = towpath_testkit::Home::new();
+//! home.claude("e721", "/src/api").prompt("Go").reply("Done").write();
+//! home.claude_client("e721", "idle");
 //!
-//! let mut session = Session::new(Harness::CLAUDE, "e721".parse()?);
-//! session.set_liveness(Liveness::Running(vec![Client::new(40, Activity::Idle)]));
-//! desk.look(machine, vec![session.clone()], |_| None);
-//!
-//! session.set_liveness(Liveness::Stopped);
-//! let view = desk.look(machine, Vec::new(), |_| Some(session.clone()));
-//! assert_eq!(view.lost(&[session.clone()]).len(), 1);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! // No process is running, so the client's record is one that it left behind.
+//! let (processes, git) = (towpath_testkit::Processes::default(), GitRepositories::new(None));
+//! let now = std::time::SystemTime::now().into();
+//! let catalog = Catalog::new(vec![Box::new(ClaudeProvider::in_home(home.path()))], Options::default());
+//! let (snapshot, desk) = (catalog.snapshot(&processes, &git, now), Desk::new(&home.folder("state")));
+//! let lost = desk.look(Machine::new(&processes, None, now), &snapshot).lost(&snapshot);
+//! assert_eq!(lost[0].reason, Reason::NeverClosed);
 //! ```
 
 mod attachment;
 mod kept;
+mod launch;
 mod lost;
 mod open_set;
+mod outages;
 mod panes;
+mod signs;
 mod view;
 
 use std::path::Path;
 
+use towpath_catalog::Snapshot;
 use towpath_host::tmux::Multiplexer;
-use towpath_session_model::{ProcessTable, Session, Timestamp};
+use towpath_session_model::{ProcessTable, Timestamp};
 use towpath_store::Folder;
 
 use attachment::Attachment;
 #[doc(hidden)]
 pub use kept::Shelf;
 pub use kept::{KeepError, KeptCopy};
+#[doc(hidden)]
+pub use launch::{ArgumentSources, PROGRAM_VARIABLE, Replayed, TurnHook, ready_hook};
+pub use launch::{LaunchArguments, LaunchSource};
 #[doc(hidden)]
 pub use lost::Lost;
 pub use lost::Reason;
@@ -58,6 +67,7 @@ pub use view::{Opened, View};
 pub struct Desk {
     open: Folder<OpenSet>,
     attachments: Folder<Attachment>,
+    starts: Folder<launch::Starts>,
 }
 
 impl Desk {
@@ -66,19 +76,14 @@ impl Desk {
         Self {
             open: Folder::new(state.join("desk")),
             attachments: Folder::new(state.join("attachments")),
+            starts: Folder::new(state.join("starts")),
         }
     }
 
-    /// Notes which sessions are open now. Nothing makes this fail: problems become warnings.
-    ///
-    /// Besides those that are `running`, it asks `find` for those that were, by [`Session::full_id`].
-    pub fn look<'a>(
-        &'a self,
-        machine: Machine<'a>,
-        running: Vec<Session>,
-        find: impl Fn(&str) -> Option<Session>,
-    ) -> View<'a> {
-        View::new(self, machine, running, &find)
+    /// Notes which sessions are open now and how they were launched, and saves each sign of one that
+    /// has been lost. Nothing makes this fail: problems become warnings.
+    pub fn look<'a>(&'a self, machine: Machine<'a>, snapshot: &Snapshot<'_>) -> View<'a> {
+        View::new(self, machine, snapshot)
     }
 }
 

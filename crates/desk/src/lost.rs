@@ -1,40 +1,40 @@
 //! Which sessions were open when the machine, tmux or their client went down.
 
-use std::time::Duration;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use towpath_catalog::Snapshot;
 use towpath_host::tmux::SessionName;
 use towpath_session_model::{Session, State, Timestamp};
 
 use crate::View;
 use crate::open_set::Cause;
-
-/// No record says when a machine went down, so the last activity before it started stands for that.
-const LAST_STRETCH: Duration = Duration::from_secs(30 * 60);
-/// Activity alone is weak evidence. It counts only this long before a boot, and after it.
-const NEAR_BOOT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+use crate::signs::DAY;
 
 /// A session that was open, is not now, and was not seen to be closed on purpose.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Lost<'a> {
+pub struct Lost {
     /// The session.
-    pub session: &'a Session,
+    pub session: Session,
     /// The best evidence that it was open.
     pub reason: Reason,
     /// The last time at which that evidence shows it open.
     pub open_at: Option<Timestamp>,
     /// The tmux session that it belongs in.
     pub tmux_session: Option<SessionName>,
+    noticed_at: Timestamp,
 }
 
 /// How it is known that a session was open.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
-    /// Its client left behind a record or lock that closing would have removed.
+    /// Its client left behind a record or lock that closing would have removed, or never wrote its
+    /// closing record.
     NeverClosed,
     /// Towpath saw it open, and the machine has restarted since.
     OpenBeforeReboot,
@@ -46,9 +46,20 @@ pub enum Reason {
     Detached,
     /// It was active within half an hour of the last activity before the machine restarted.
     ActiveBeforeReboot,
+    /// The same before a tmux server ended, or its client let go of it as the last ones did.
+    ActiveBeforeTmuxEnded,
+    /// The same before its harness's daemon was started again.
+    ActiveBeforeDaemonEnded,
+    /// Its transcript stops in the middle of a turn.
+    CutOff,
 }
 
 impl Reason {
+    /// False if the user may as well have closed the session.
+    pub fn is_certain(self) -> bool {
+        matches!(self, Self::NeverClosed | Self::OpenBeforeReboot | Self::OpenBeforeTmuxEnded)
+    }
+
     /// A few words for a person to read.
     pub fn describe(self) -> &'static str {
         match self {
@@ -58,73 +69,76 @@ impl Reason {
             Self::LastSeenOpen => "among the last seen open",
             Self::Detached => "its terminal is gone",
             Self::ActiveBeforeReboot => "active just before the restart",
+            Self::ActiveBeforeTmuxEnded => "active just before tmux ended",
+            Self::ActiveBeforeDaemonEnded => "active just before its daemon ended",
+            Self::CutOff => "it stopped in the middle of a turn",
         }
     }
 }
 
 impl View<'_> {
-    /// The sessions to bring back, out of all that there are, in the order that they were given.
-    pub fn lost<'s>(&self, sessions: &'s [Session]) -> Vec<Lost<'s>> {
-        let can_reopen = |session: &&Session| {
+    /// The sessions to bring back, newest activity first.
+    pub fn lost(&self, snapshot: &Snapshot<'_>) -> Vec<Lost> {
+        let gone = self.open_set.sessions.iter().filter(|(_, entry)| entry.loss.is_some());
+        let mut ids =
+            BTreeSet::from_iter(gone.map(|(id, _)| id).chain(self.open_set.signs.keys()).cloned());
+        ids.extend(self.running.iter().map(Session::full_id));
+        let can_reopen = |session: &Session| {
             session.state != State::Expired
                 && !session.archived
                 && session.clients.iter().all(|client| client.can_rejoin)
         };
-        let last_stretch = self.last_stretch(sessions);
-        let lost = sessions
-            .iter()
-            .filter(can_reopen)
-            .filter_map(|session| self.judge(session, last_stretch));
-        lost.filter(|lost| self.panes().place(lost.session).is_none()).collect()
+        let sessions =
+            ids.iter().filter_map(|id| crate::view::find(snapshot, id)).filter(can_reopen);
+        let mut lost = Vec::from_iter(sessions.filter_map(|session| self.judge(session, snapshot)));
+        lost.retain(|lost| self.panes().place(&lost.session).is_none());
+        lost.sort_by_key(|lost| Reverse(lost.session.last_activity_at));
+        lost
     }
 
-    fn last_stretch(&self, sessions: &[Session]) -> Option<(Timestamp, Timestamp)> {
-        let boot = self
-            .machine
-            .processes
-            .booted_at()
-            .filter(|&boot| self.machine.now.since(boot) < NEAR_BOOT)?;
-        let times = sessions
-            .iter()
-            .filter_map(|session| session.last_activity_at)
-            .chain(self.open_set.last_before_boot);
-        let last = times.filter(|&time| time < boot && boot.since(time) < NEAR_BOOT).max()?;
-        if self.open_set.last_before_boot != Some(last) {
-            self.or_warn(self.change_open_set(|open_set| open_set.last_before_boot = Some(last)));
+    /// How many are [lost](Self::lost), if that is worth saying unasked. A guess is for a day, and one
+    /// session that was closed in good order is what every day ends with.
+    pub fn count_lost(&self, snapshot: &Snapshot<'_>) -> usize {
+        let lost = self.lost(snapshot);
+        if let [only] = &lost[..]
+            && only.reason == Reason::LastSeenOpen
+            && snapshot
+                .ending(&only.session.full_id())
+                .is_some_and(|ending| ending.detached_at.is_some())
+        {
+            return 0;
         }
-        Some((last.minus(LAST_STRETCH), last))
+        let is_news =
+            |lost: &Lost| lost.reason.is_certain() || self.machine.now.since(lost.noticed_at) < DAY;
+        if lost.iter().any(is_news) { lost.len() } else { 0 }
     }
 
-    fn judge<'s>(
-        &self,
-        session: &'s Session,
-        last_stretch: Option<(Timestamp, Timestamp)>,
-    ) -> Option<Lost<'s>> {
-        let active_at = session.last_activity_at;
-        let entry = self.open_set.sessions.get(&session.full_id());
+    fn judge(&self, session: Session, snapshot: &Snapshot<'_>) -> Option<Lost> {
+        let id = session.full_id();
+        let (entry, attachment) = (self.open_set.sessions.get(&id), self.attachment(&session));
+        let sign = self.open_set.signs.get(&id).filter(|sign| sign.holds(&session, snapshot));
+        let signed = sign.map(|sign| (sign.reason, sign.noticed_at));
         let seen = entry.and_then(|entry| entry.loss).map(|loss| match loss.cause {
-            Cause::Reboot => Reason::OpenBeforeReboot,
-            Cause::TmuxEnded => Reason::OpenBeforeTmuxEnded,
-            Cause::AllGone => Reason::LastSeenOpen,
+            Cause::Reboot => (Reason::OpenBeforeReboot, loss.noticed_at),
+            Cause::TmuxEnded => (Reason::OpenBeforeTmuxEnded, loss.noticed_at),
+            Cause::AllGone => (Reason::LastSeenOpen, loss.noticed_at),
         });
-        let was_active =
-            last_stretch.zip(active_at).is_some_and(|((from, to), at)| (from..=to).contains(&at));
-        let hinted = match session.state {
-            _ if session.headless => None,
-            State::Running => Some(Reason::Detached),
-            State::Resumable if was_active => Some(Reason::ActiveBeforeReboot),
-            _ => None,
-        };
-        if session.abandoned.is_none() && seen.or(hinted).is_none() {
-            return None;
-        }
+        let is_detached =
+            session.state == State::Running && !session.headless && !attachment.is_closed(&session);
+        let detached = is_detached.then_some((Reason::Detached, self.machine.now));
+        let certain = signed.filter(|(reason, _)| reason.is_certain());
+        let (reason, noticed_at) = certain.or(seen).or(detached).or(signed)?;
 
-        let attachment = self.attachment(session);
-        let signed_at = attachment.new_sign(session).map(|sign| sign.at);
-        let reason = (signed_at.map(|_| Reason::NeverClosed))
-            .or(seen)
-            .or(hinted.filter(|_| !attachment.is_closed(session)))?;
-        let open_at = signed_at.max(entry.map(|entry| entry.seen_at)).max(active_at);
-        Some(Lost { session, reason, open_at, tmux_session: attachment.tmux_session(session) })
+        let open_at = sign
+            .map(|sign| sign.at)
+            .max(entry.map(|entry| entry.seen_at))
+            .max(session.last_activity_at);
+        Some(Lost {
+            reason,
+            open_at,
+            tmux_session: self.tmux_session_of(&session),
+            noticed_at,
+            session,
+        })
     }
 }

@@ -12,6 +12,8 @@ use towpath_session_model::Timestamp;
 use towpath_store::Versioned;
 
 use crate::Machine;
+use crate::outages::NotedOutage;
+use crate::signs::Sign;
 
 pub(crate) const FILE: &str = "open";
 
@@ -28,13 +30,21 @@ const UNSEEN: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 pub(crate) struct OpenSet {
     /// By `harness:id`.
     pub(crate) sessions: BTreeMap<String, Entry>,
-    /// The last activity before the latest boot that is known of. Once the session that it was in
-    /// goes on, nothing else shows it.
+    /// What shows that others were open, by `harness:id`.
+    #[serde(default)]
+    pub(crate) signs: BTreeMap<String, Sign>,
+    /// The outages that have been looked into, by what went down.
+    #[serde(default)]
+    pub(crate) outages: BTreeMap<String, NotedOutage>,
+    /// The last look that changed any of this. What was not open then was not open at a later outage.
+    pub(crate) changed_at: Option<Timestamp>,
+    /// Only in version 1: the last activity before the latest boot.
+    #[serde(skip_serializing)]
     pub(crate) last_before_boot: Option<Timestamp>,
 }
 
 impl Versioned for OpenSet {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +64,7 @@ pub(crate) struct Place {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Loss {
     pub(crate) cause: Cause,
-    noticed_at: Timestamp,
+    pub(crate) noticed_at: Timestamp,
 }
 
 /// From the least grave to the most.
@@ -87,6 +97,7 @@ impl OpenSet {
     }
 
     pub(crate) fn insert(&mut self, key: String, place: Place, now: Timestamp) {
+        self.signs.remove(&key);
         self.sessions.insert(key, Entry { seen_at: now, place, loss: None });
     }
 

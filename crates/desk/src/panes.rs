@@ -73,7 +73,7 @@ impl Panes {
     }
 
     /// The programs that may be showing a session, leaving out those opened for another one.
-    fn terminals(&self, session: &Session) -> Vec<u32> {
+    pub(crate) fn terminals(&self, session: &Session) -> Vec<u32> {
         let own = session.full_id();
         let is_anothers = |&pid: &u32| {
             self.home(pid).and_then(|pane| pane.tag.as_ref()).is_some_and(|tag| *tag != own)

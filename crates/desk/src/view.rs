@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
+use towpath_catalog::Snapshot;
 use towpath_host::tmux::{Multiplexer, Pane, SessionName, TmuxError, Window};
 use towpath_session_model::{Session, State, Warning, WarningKind};
 use towpath_store::StoreError;
@@ -10,12 +11,13 @@ use towpath_store::StoreError;
 use crate::attachment::Attachment;
 use crate::open_set::{self, OpenSet, Place, Sighting};
 use crate::panes::Panes;
+use crate::signs::Sign;
 use crate::{Desk, Machine};
 
 /// The sessions and panes at one moment, with what was remembered before it.
 pub struct View<'a> {
-    desk: &'a Desk,
-    running: Vec<Session>,
+    pub(crate) desk: &'a Desk,
+    pub(crate) running: Vec<Session>,
     pub(crate) machine: Machine<'a>,
     pub(crate) open_set: OpenSet,
     /// tmux is asked only if something is open, or a caller needs to know.
@@ -34,12 +36,8 @@ pub struct Opened {
 }
 
 impl<'a> View<'a> {
-    pub(crate) fn new(
-        desk: &'a Desk,
-        machine: Machine<'a>,
-        running: Vec<Session>,
-        find: &dyn Fn(&str) -> Option<Session>,
-    ) -> Self {
+    pub(crate) fn new(desk: &'a Desk, machine: Machine<'a>, snapshot: &Snapshot<'_>) -> Self {
+        let running = snapshot.running();
         let (open_set, panes, warnings) = Default::default();
         let view = Self { desk, running, machine, open_set, panes, warnings };
         let saved = view.or_warn(desk.open.read(open_set::FILE)).flatten().unwrap_or_default();
@@ -47,7 +45,7 @@ impl<'a> View<'a> {
             view.running.iter().map(|session| (session.full_id(), session.clone())).collect();
         for id in saved.open() {
             if !sessions.contains_key(id) {
-                sessions.extend(find(id).map(|session| (id.clone(), session)));
+                sessions.extend(find(snapshot, id).map(|session| (id.clone(), session)));
             }
         }
         let sighting = |(id, session): (&String, &Session)| match view.panes().place(session) {
@@ -56,16 +54,19 @@ impl<'a> View<'a> {
         };
         let mut open_set = saved.clone();
         let changes = open_set.advance(&sessions.iter().filter_map(sighting).collect(), &machine);
+        view.collect_signs(&mut open_set, snapshot);
+        view.record_running_launches(snapshot);
 
         // What another run is saving, or has just saved, is at least as new.
         if open_set != saved
             && let Some(Some(lock)) = view.or_warn(desk.open.try_lock())
         {
+            open_set.changed_at = Some(machine.now);
             for id in &changes.opened {
                 let name = open_set.sessions[id].place.tmux_session.as_ref();
-                view.or_warn(
-                    view.change(&sessions[id], |attachment| attachment.attach(&sessions[id], name)),
-                );
+                view.or_warn(view.change(&sessions[id], |attachment| {
+                    attachment.attach(&sessions[id], saved.signs.get(id), name)
+                }));
             }
             for id in &changes.closed {
                 view.or_warn(
@@ -87,12 +88,20 @@ impl<'a> View<'a> {
         })
     }
 
-    pub(crate) fn or_warn<T>(&self, result: Result<T, StoreError>) -> Option<T> {
+    /// Makes a failure to remember something one of the [`warnings`](Self::warnings).
+    pub fn or_warn<T>(&self, result: Result<T, StoreError>) -> Option<T> {
         let warn = |StoreError { path, problem, .. }| {
             let message = format!("what was open, and where, cannot be remembered: {problem}");
             self.warnings.borrow_mut().push(Warning::new(WarningKind::State, path, message));
         };
         result.map_err(warn).ok()
+    }
+
+    /// The same, with problems that were met before the look.
+    #[must_use]
+    pub fn with_warnings(self, warnings: Vec<Warning>) -> Self {
+        self.warnings.borrow_mut().extend(warnings);
+        self
     }
 
     /// The problems met so far with what is remembered.
@@ -109,7 +118,7 @@ impl<'a> View<'a> {
             .unwrap_or_default()
     }
 
-    fn change(
+    pub(crate) fn change(
         &self,
         session: &Session,
         change: impl FnOnce(&mut Attachment),
@@ -123,10 +132,7 @@ impl<'a> View<'a> {
         self.desk.attachments.lock()?.update(&Attachment::file(session), replace)
     }
 
-    pub(crate) fn change_open_set(
-        &self,
-        change: impl FnOnce(&mut OpenSet),
-    ) -> Result<(), StoreError> {
+    fn change_open_set(&self, change: impl FnOnce(&mut OpenSet)) -> Result<(), StoreError> {
         let replace = |old: Option<OpenSet>| {
             let mut open_set = old.unwrap_or_default();
             change(&mut open_set);
@@ -152,7 +158,12 @@ impl<'a> View<'a> {
 
     /// The last tmux session with a chosen name that a session was seen in or launched into.
     pub fn tmux_session_of(&self, session: &Session) -> Option<SessionName> {
-        self.attachment(session).tmux_session(session)
+        let signed_in = self.saved_sign(session).and_then(|sign| sign.tmux_session.clone());
+        signed_in.or_else(|| self.attachment(session).tmux_session(session))
+    }
+
+    fn saved_sign(&self, session: &Session) -> Option<&Sign> {
+        self.open_set.signs.get(&session.full_id())
     }
 
     /// Opens a window for a session, unless another run has since this look. Follow it with
@@ -180,9 +191,9 @@ impl<'a> View<'a> {
 
     /// Notes that a session is running in this pane.
     pub fn launched(&self, session: &Session, pane: &Pane) {
-        self.or_warn(
-            self.change(session, |attachment| attachment.attach(session, Some(&pane.session))),
-        );
+        self.or_warn(self.change(session, |attachment| {
+            attachment.attach(session, self.saved_sign(session), Some(&pane.session))
+        }));
         let place = Place {
             terminals: Vec::new(),
             tmux_session: Some(pane.session.clone()),
@@ -196,14 +207,31 @@ impl<'a> View<'a> {
     /// Notes that a session is about to be launched in this tmux session.
     pub fn remember(&self, session: &Session, tmux_session: &SessionName) {
         self.or_warn(self.change(session, |attachment| attachment.prefer(session, tmux_session)));
+        if self.saved_sign(session).is_some() {
+            self.or_warn(self.change_open_set(|open_set| {
+                if let Some(sign) =
+                    open_set.signs.get_mut(&session.full_id()).filter(|_| tmux_session.is_chosen())
+                {
+                    sign.tmux_session = Some(tmux_session.clone());
+                }
+            }));
+        }
     }
 
     /// Stops counting a session as [lost](Self::lost), until it has been open again.
     pub fn dismiss(&self, session: &Session) -> Result<(), StoreError> {
         self.change(session, |attachment| {
-            attachment.spend_signs(session);
+            attachment.spend_signs(session, self.saved_sign(session));
             attachment.close(self.machine.now);
         })?;
-        self.change_open_set(|open_set| drop(open_set.sessions.remove(&session.full_id())))
+        self.change_open_set(|open_set| {
+            open_set.sessions.remove(&session.full_id());
+            open_set.signs.remove(&session.full_id());
+        })
     }
+}
+
+/// The session with exactly this full id.
+pub(crate) fn find(snapshot: &Snapshot<'_>, id: &str) -> Option<Session> {
+    snapshot.session(id).ok().filter(|session| session.full_id() == id)
 }

@@ -113,16 +113,18 @@ pub fn investigation_prompt(
     )
 }
 
-/// The command that starts a new agent in a checkout of a pull request. It grants no permission, and unless the
+/// The command that starts a new agent in a checkout of a pull request. It grants no permission of its own, and unless the
 /// checkout is trusted, takes none of that checkout's settings.
 pub fn investigation_command(
     provider: &dyn Provider,
     checkout: &Path,
     prompt: &str,
+    arguments: Vec<String>,
     is_trusted: bool,
 ) -> Option<ResumeSpec> {
     let mut request = StartRequest::new(checkout);
     request.prompt = Some(format!("{prompt}This folder was made for it, and is on no branch.\n"));
+    request.arguments = arguments;
     request.distrusts_project = !is_trusted;
     provider.start(&request)
 }

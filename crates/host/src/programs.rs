@@ -90,6 +90,17 @@ impl Programs {
         }
     }
 
+    /// The value of one of the variables that they are run with, unless it is empty.
+    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
+        let value = match &self.variables {
+            Some(variables) => {
+                variables.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone())
+            }
+            None => std::env::var_os(name),
+        };
+        value.filter(|value| !value.is_empty())
+    }
+
     /// Where the program with this name, or this absolute path, is.
     pub fn find(&self, program: &str) -> Option<PathBuf> {
         let itself = Some(PathBuf::from(program)).filter(|path| path.is_absolute());

@@ -191,8 +191,8 @@ pub enum Blocker {
         /// The last 8 KiB that it printed, with secrets masked.
         output: String,
     },
-    /// The branch changes what the repository's git hooks run, and that needs consent.
-    #[error("it changes the git hooks: {}", listed(paths))]
+    /// The branch changes what the repository's git hooks or checks run, and that needs consent.
+    #[error("it changes the hooks: {}", listed(paths))]
     UntrustedHooks {
         /// The files.
         paths: Vec<RepoPath>,

@@ -8,47 +8,49 @@ use towpath_session_model::{
 
 use crate::input::{self, Claim, Input};
 use crate::record::{Content, Record};
-use crate::tools;
+use crate::{tools, version};
 
 /// Record types that are known to say nothing Towpath needs.
-const BOOKKEEPING: [&str; 22] = [
+const BOOKKEEPING: [&str; 18] = [
     "agent-color",
     "agent-name",
     "agent-setting",
-    "api-request",
     "api-request-blob",
     "api-request-route",
     "api-request-shape",
     "atis-latch",
     "attribution-snapshot",
     "call-started",
-    "cost-state",
     "declined-call",
     "file-history-delta",
-    "file-history-snapshot",
     "last-prompt",
     "mode",
     "permission-mode",
     "pr-link",
     "queue-operation",
     "tag",
-    "tools-used",
     "worktree-state",
 ];
 
 const WARM_UP_PROMPT: &[u8] = b"Warmup";
 
-/// Every record stands alone, so there is nothing to save between reads.
 pub(crate) struct ClaudeDecoder {
     session: SessionId,
     role: Role,
     has_parent: bool,
+    /// Whether the client that wrote the last message is one that records detaching.
+    records_detaching: bool,
 }
 
 impl ClaudeDecoder {
     pub(crate) fn new(transcript: &Transcript) -> Self {
         let has_parent = transcript.parent.is_some();
-        Self { session: transcript.id.clone(), role: transcript.role, has_parent }
+        Self {
+            session: transcript.id.clone(),
+            role: transcript.role,
+            has_parent,
+            records_detaching: false,
+        }
     }
 }
 
@@ -56,6 +58,10 @@ impl Decoder for ClaudeDecoder {
     fn decode(&mut self, record: &[u8], observer: &mut dyn Observer) -> Result<(), Malformed> {
         let record: Record<'_> = json::parse(record)?;
         let at = record.timestamp.to_timestamp();
+        if !record.version.is_empty() {
+            self.records_detaching =
+                version::is_at_least(&record.version.decode(), version::RECORDS_DETACHING);
+        }
         let mut line = Line { file: self, record: &record, at, observer };
         match record.kind.as_written() {
             b"user" => line.user(),
@@ -69,9 +75,24 @@ impl Decoder for ClaudeDecoder {
                 line.title(Named::EndingAt(record.leaf_uuid), TitleSource::Harness, record.summary);
             }
             b"relocated" => line.emit(Event::Relocated(record.relocated_cwd)),
+            b"cost-state" => line.emit(Event::Detached),
+            b"api-request" | b"file-history-snapshot" | b"tools-used" => {
+                if self.records_detaching {
+                    line.emit(Event::Attached);
+                }
+            }
             kind if BOOKKEEPING.iter().any(|known| known.as_bytes() == kind) => {}
             _ => line.emit(Event::Unrecognized(record.kind)),
         }
+        Ok(())
+    }
+
+    fn save(&self) -> Vec<u8> {
+        vec![self.records_detaching.into()]
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<(), Malformed> {
+        self.records_detaching = saved == [1];
         Ok(())
     }
 }
@@ -111,6 +132,12 @@ impl<'a> Line<'_, 'a> {
         if self.is_own_thread() {
             self.emit(Event::Version(record.version));
             self.emit(Event::Headless(record.entrypoint.as_written().starts_with(b"sdk")));
+            if matches!(
+                record.entrypoint.as_written(),
+                b"claude-desktop" | b"claude-desktop-3p" | b"local-agent"
+            ) {
+                self.emit(Event::InDesktopApp);
+            }
             self.emit(Event::Folder(record.cwd));
             match record.git_branch.as_written() {
                 b"" => {}

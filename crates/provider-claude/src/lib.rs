@@ -12,6 +12,7 @@
 //! ```
 
 mod decoder;
+mod flags;
 mod input;
 mod instructions;
 mod layout;
@@ -22,14 +23,22 @@ mod tools;
 mod version;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use towpath_session_model::{
-    Census, Composer, Decoder, Discovery, Harness, InstructionRules, ProcessTable, Provider,
+    Census, Composer, Decoder, Discovery, Flag, Harness, InstructionRules, ProcessTable, Provider,
     ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript,
 };
 
 /// The variable that moves Claude Code's folder.
 pub const ROOT_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+/// Where an organization puts the settings that win over the user's.
+pub const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
 
 /// No tool, MCP server, skill or hook, and none of the client's long instructions for coding.
 const ONE_SHOT: [&str; 11] = [
@@ -56,23 +65,35 @@ pub struct ClaudeProvider {
     root: PathBuf,
     is_default: bool,
     home: Option<PathBuf>,
+    managed: Option<PathBuf>,
 }
 
 impl ClaudeProvider {
     /// The store that Claude Code uses when [`ROOT_VARIABLE`] is not set.
     pub fn in_home(home: &Path) -> Self {
-        Self { root: home.join(".claude"), is_default: true, home: Some(home.to_owned()) }
+        Self {
+            root: home.join(".claude"),
+            is_default: true,
+            home: Some(home.to_owned()),
+            managed: None,
+        }
     }
 
     /// The store at `root`. Resuming sets [`ROOT_VARIABLE`] to it.
     pub fn at(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), is_default: false, home: None }
+        Self { root: root.into(), is_default: false, home: None, managed: None }
     }
 
     /// The same store, for a user whose `~` in an import is this folder.
     #[must_use]
     pub fn with_home(self, home: Option<PathBuf>) -> Self {
         Self { home, ..self }
+    }
+
+    /// The same store, on a machine whose [`MANAGED_FOLDER`] is this one.
+    #[must_use]
+    pub fn with_managed_folder(self, folder: PathBuf) -> Self {
+        Self { managed: Some(folder), ..self }
     }
 
     /// Where the client keeps what the user has answered to its questions.
@@ -109,9 +130,12 @@ impl Provider for ClaudeProvider {
 
     fn discover(&self) -> Discovery {
         let mut found = layout::discover(&self.root.join("projects"));
-        found.retention =
-            Some(retention::read(&self.root.join("settings.json"), &mut found.warnings));
+        retention::read(&self.root, self.managed.as_deref(), &mut found);
         found
+    }
+
+    fn project_retention(&self, folders: &[&Path]) -> Option<Duration> {
+        retention::shortest_in(&self.root, self.managed.as_deref(), folders)
     }
 
     fn decoder(&self, transcript: &Transcript) -> Box<dyn Decoder> {
@@ -121,37 +145,37 @@ impl Provider for ClaudeProvider {
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {
         let command = ["claude", "--resume", session.id.as_str()];
         let fork = request.fork.then_some("--fork-session");
-        self.command(command.into_iter().chain(fork), request)
+        let settings = hook_settings(None, request.on_turn_end.as_deref());
+        let settings = settings.iter().flat_map(|settings| ["--settings", settings]);
+        self.command(command.into_iter().chain(fork).chain(settings), request)
     }
 
     fn start(&self, request: &StartRequest) -> Option<ResumeSpec> {
-        let hook = |event: &str, matcher: &str, command: &String| {
-            format!(
-                r#""{event}":[{{"matcher":"{matcher}","hooks":[{{"type":"command","command":{command:?}}}]}}]"#
-            )
-        };
-        let ready = request.on_ready.iter().map(|command| hook("SessionStart", "startup", command));
-        let hooks: Vec<String> = ready
-            .chain(request.on_turn_end.iter().map(|command| hook("Stop", "", command)))
-            .collect();
+        let settings = hook_settings(request.on_ready.as_deref(), request.on_turn_end.as_deref());
         // The client runs these as well as those in the user's files, but takes only one `--settings`.
         let is_settings = |argument: &String| argument.split('=').next() == Some("--settings");
-        if !hooks.is_empty() && request.arguments.iter().any(is_settings) {
+        if settings.is_some() && request.arguments.iter().any(is_settings) {
             return None;
         }
-        let settings = format!(r#"{{"hooks":{{{}}}}}"#, hooks.join(","));
         let mut launch = ResumeRequest::from(request);
         if let Some(prompt) =
             launch.prompt.as_mut().filter(|prompt| COMMANDS.split(' ').any(|word| word == *prompt))
         {
             prompt.push(' ');
         }
-        let words =
-            if hooks.is_empty() { &["claude"][..] } else { &["claude", "--settings", &settings] };
+        let settings = settings.iter().flat_map(|settings| ["--settings", settings]);
         let guards = ["--setting-sources", "user", "--strict-mcp-config"]
             .into_iter()
             .filter(|_| request.distrusts_project);
-        Some(self.command(words.iter().copied().chain(guards), &launch))
+        Some(self.command(["claude"].into_iter().chain(settings).chain(guards), &launch))
+    }
+
+    fn flags(&self) -> &'static [Flag] {
+        flags::FLAGS
+    }
+
+    fn tool_variables(&self) -> &'static [&'static str] {
+        flags::TOOL_VARIABLES
     }
 
     fn composer(&self, screen: &Screen) -> Composer {
@@ -177,4 +201,16 @@ impl Provider for ClaudeProvider {
     fn one_shot(&self, cwd: &Path) -> Option<ResumeSpec> {
         Some(self.command(ONE_SHOT, &ResumeRequest::new(cwd)))
     }
+}
+
+fn hook_settings(on_ready: Option<&str>, on_turn_end: Option<&str>) -> Option<String> {
+    let events = [("SessionStart", "startup", on_ready), ("Stop", "", on_turn_end)];
+    let hook = |(event, matcher, command): (&str, &str, Option<&str>)| {
+        let command = command?;
+        Some(format!(
+            r#""{event}":[{{"matcher":"{matcher}","hooks":[{{"type":"command","command":{command:?}}}]}}]"#
+        ))
+    };
+    let hooks = Vec::from_iter(events.into_iter().filter_map(hook));
+    (!hooks.is_empty()).then(|| format!(r#"{{"hooks":{{{}}}}}"#, hooks.join(",")))
 }

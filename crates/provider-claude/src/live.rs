@@ -85,6 +85,10 @@ impl Census for LiveRecords<'_> {
         }
     }
 
+    fn may_be_abandoned(&self, id: &SessionId) -> bool {
+        self.abandoned.contains_key(id.as_str())
+    }
+
     fn abandoned(&self, session: &Session) -> Option<Abandoned> {
         let newest =
             self.abandoned.get(session.id.as_str())?.iter().max_by_key(|record| record.at)?;

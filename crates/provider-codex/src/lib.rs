@@ -14,6 +14,7 @@
 
 mod cell;
 mod decoder;
+mod flags;
 mod inheritance;
 mod input;
 mod instructions;
@@ -30,7 +31,7 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{
-    Census, Composer, Decoder, Discovery, Harness, InstructionRules, ProcessTable, Provider,
+    Census, Composer, Decoder, Discovery, Flag, Harness, InstructionRules, ProcessTable, Provider,
     ResumeRequest, ResumeSpec, Role, Screen, Session, StartRequest, Transcript,
 };
 
@@ -103,23 +104,16 @@ impl Provider for CodexProvider {
         let verb = if request.fork { "fork" } else { "resume" };
         // Without `-C` the client stops to ask which folder to use.
         let cwd = request.cwd.to_string_lossy();
-        self.command(["codex", verb, session.id.as_str(), "-C", &cwd], request)
+        let hooks = hook_settings(None, request.on_turn_end.as_deref());
+        let settings = hooks.iter().flat_map(|hook| ["-c", hook]);
+        self.command(
+            ["codex", verb, session.id.as_str(), "-C", &cwd].into_iter().chain(settings),
+            request,
+        )
     }
 
-    /// `notify` would take the place of the user's own, and is also called for threads on the side.
     fn start(&self, request: &StartRequest) -> Option<ResumeSpec> {
-        let hook = |event: &str, matcher: &str, command: &String| {
-            format!(
-                r#"hooks.{event}=[{{{matcher}hooks=[{{type="command",command={command:?}}}]}}]"#
-            )
-        };
-        let ready = request
-            .on_ready
-            .iter()
-            .map(|command| hook("SessionStart", r#"matcher="startup","#, command));
-        let hooks: Vec<String> = ready
-            .chain(request.on_turn_end.iter().map(|command| hook("Stop", "", command)))
-            .collect();
+        let hooks = hook_settings(request.on_ready.as_deref(), request.on_turn_end.as_deref());
         let is_overridden = |hook: &String| {
             let key = hook.split_inclusive('=').next().unwrap_or_default();
             request.arguments.iter().any(|argument| argument.contains(key))
@@ -129,6 +123,18 @@ impl Provider for CodexProvider {
         }
         let settings = hooks.iter().flat_map(|hook| ["-c", hook]);
         Some(self.command(["codex"].into_iter().chain(settings), &request.into()))
+    }
+
+    fn flags(&self) -> &'static [Flag] {
+        flags::FLAGS
+    }
+
+    fn tool_variables(&self) -> &'static [&'static str] {
+        flags::TOOL_VARIABLES
+    }
+
+    fn fork_needs_parent(&self) -> bool {
+        true
     }
 
     /// After `/new` or `/clear` the old thread stays loaded, and only the screen tells: no prompt
@@ -159,4 +165,16 @@ impl Provider for CodexProvider {
         let settings = NO_TOOLS.into_iter().flat_map(|setting| ["-c", setting]);
         Some(self.command(exec.into_iter().chain(settings).chain(["-"]), &ResumeRequest::new(cwd)))
     }
+}
+
+/// `notify` would take the place of the user's own, and is also called for threads on the side.
+fn hook_settings(on_ready: Option<&str>, on_turn_end: Option<&str>) -> Vec<String> {
+    let events = [("SessionStart", r#"matcher="startup","#, on_ready), ("Stop", "", on_turn_end)];
+    let hook = |(event, matcher, command): (&str, &str, Option<&str>)| {
+        let command = command?;
+        Some(format!(
+            r#"hooks.{event}=[{{{matcher}hooks=[{{type="command",command={command:?}}}]}}]"#
+        ))
+    };
+    events.into_iter().filter_map(hook).collect()
 }

@@ -35,6 +35,7 @@ pub(crate) struct Writers {
     /// The terminal programs that leave the writing to the daemon.
     terminals: Vec<RunningProgram>,
     daemon: Option<i64>,
+    daemon_started_at: Option<Timestamp>,
 }
 
 impl Writers {
@@ -76,7 +77,10 @@ impl Writers {
             .filter(|(_, (file, _))| made_at(file).is_some_and(|made| processes.may_hide(made)))
             .map(|(id, _)| id.clone())
             .collect();
-        Ok(Self { locks, unseen, rollouts, terminals, daemon: daemon_pid(root) })
+        let record = root.join("app-server-daemon/daemon.pid");
+        let daemon = daemon_pid(&record);
+        let daemon_started_at = daemon.and_then(|_| made_at(&record));
+        Ok(Self { locks, unseen, rollouts, terminals, daemon, daemon_started_at })
     }
 
     fn writer(&self, session: &Session) -> Option<u32> {
@@ -124,6 +128,14 @@ impl Census for Writers {
         Liveness::Running(vec![client])
     }
 
+    fn may_be_abandoned(&self, id: &SessionId) -> bool {
+        self.locks.get(id.as_str()).is_some_and(|(_, holder)| holder.is_none())
+    }
+
+    fn daemon_started_at(&self) -> Option<Timestamp> {
+        self.daemon_started_at
+    }
+
     /// A thread that is closed has no lock file, so one that nobody holds was left by a killed writer.
     fn abandoned(&self, session: &Session) -> Option<Abandoned> {
         let (file, holder) = self.locks.get(session.id.as_str())?;
@@ -131,8 +143,8 @@ impl Census for Writers {
     }
 }
 
-fn made_at(lock: &Path) -> Option<Timestamp> {
-    Some(lock.metadata().ok()?.modified().ok()?.into())
+fn made_at(file: &Path) -> Option<Timestamp> {
+    Some(file.metadata().ok()?.modified().ok()?.into())
 }
 
 fn is_same_file(left: &Path, right: &Path) -> bool {
@@ -140,8 +152,8 @@ fn is_same_file(left: &Path, right: &Path) -> bool {
     id(left).is_some_and(|left| Some(left) == id(right))
 }
 
-fn daemon_pid(root: &Path) -> Option<i64> {
-    let text = fs::read_to_string(root.join("app-server-daemon/daemon.pid")).ok()?;
+fn daemon_pid(record: &Path) -> Option<i64> {
+    let text = fs::read_to_string(record).ok()?;
     let record = Json::from(text.as_str());
     record.integer().or_else(|| record.read::<DaemonRecord<'_>>().pid.integer())
 }

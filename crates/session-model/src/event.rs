@@ -38,6 +38,12 @@ pub enum Event<'a> {
     ThreadOf(Text<'a>, Role),
     /// Whether a script or an SDK is driving the harness, rather than someone in its interface.
     Headless(bool),
+    /// The harness's desktop app has the session.
+    InDesktopApp,
+    /// A client has the session, and will report [`Detached`](Self::Detached) unless it is killed.
+    Attached,
+    /// The client let go of the session in good order: it quit, lost its terminal, or went on to another.
+    Detached,
     /// The version of the harness that is writing.
     Version(Text<'a>),
     /// The folder that the agent is in. The first one is the launch folder.

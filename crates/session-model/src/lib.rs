@@ -24,6 +24,7 @@
 
 mod context;
 mod event;
+mod flag;
 mod id;
 mod instructions;
 pub mod json;
@@ -43,6 +44,7 @@ mod warning;
 
 pub use context::{BranchSource, ContextKind, Head, PullRequest, Relation, WorkContext};
 pub use event::{Action, Call, Entry, Event, Named, Observer, Outcome, Receipt};
+pub use flag::{Flag, Replay, Values};
 pub use id::{Harness, InvalidSessionId, SessionId};
 pub use instructions::{HookSupport, InstructionRules, Scene, Trace};
 pub use liveness::{Abandoned, Activity, Census, Client, Liveness};

@@ -19,6 +19,16 @@ pub trait Census: Send + Sync {
     /// Whether a session is running.
     fn liveness(&self, session: &Session) -> Liveness;
 
+    /// False if the session is certainly not [abandoned](Self::abandoned).
+    fn may_be_abandoned(&self, _id: &SessionId) -> bool {
+        false
+    }
+
+    /// When the daemon that holds all of the harness's open sessions last started, if it has one.
+    fn daemon_started_at(&self) -> Option<Timestamp> {
+        None
+    }
+
     /// The newest sign that a killed client left of a session, whose state has been set.
     fn abandoned(&self, _session: &Session) -> Option<Abandoned> {
         None

@@ -19,6 +19,11 @@ pub trait ProcessTable: Send + Sync {
     /// The process that started this one, if both are there and can be seen.
     fn parent(&self, pid: u32) -> Option<u32>;
 
+    /// The arguments that a process was started with, after its own name, if they can be seen exactly.
+    fn arguments(&self, _pid: u32) -> Option<Vec<String>> {
+        None
+    }
+
     /// When the machine last started, if it says.
     fn booted_at(&self) -> Option<Timestamp>;
 

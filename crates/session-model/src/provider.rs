@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::json::Malformed;
 use crate::{
-    Census, Composer, Harness, InstructionRules, Kept, Observer, ProcessTable, ResumeRequest,
+    Census, Composer, Flag, Harness, InstructionRules, Kept, Observer, ProcessTable, ResumeRequest,
     ResumeSpec, Screen, Session, SessionId, StartRequest, Unknowable, Warning,
 };
 
@@ -31,6 +31,27 @@ pub trait Provider: Send + Sync {
     /// How to start a new session, if the harness can be, and the request's arguments would not undo
     /// its hooks. This describes a command and runs nothing.
     fn start(&self, _request: &StartRequest) -> Option<ResumeSpec> {
+        None
+    }
+
+    /// The options of its client. One that is not here is never stored or given again.
+    fn flags(&self) -> &'static [Flag] {
+        &[]
+    }
+
+    /// The variables that it sets for the commands that an agent runs, which a new client must not
+    /// inherit. Only a command that it runs has the first.
+    fn tool_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether a fork's transcript only points at its parent's, and so cannot be resumed without it.
+    fn fork_needs_parent(&self) -> bool {
+        false
+    }
+
+    /// The shortest [retention](Discovery::retention) that one of these projects sets for the whole store.
+    fn project_retention(&self, _folders: &[&Path]) -> Option<Duration> {
         None
     }
 
@@ -134,6 +155,8 @@ pub struct Discovery {
     pub transcripts: Vec<Transcript>,
     /// How long after a transcript was last written the harness deletes it, if it does.
     pub retention: Option<Duration>,
+    /// How long one that was [in its desktop app](crate::Event::InDesktopApp) lasts at least. None is for ever.
+    pub desktop_retention: Option<Duration>,
     /// The problems met on the way.
     pub warnings: Vec<Warning>,
 }

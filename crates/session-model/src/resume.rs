@@ -18,12 +18,20 @@ pub struct ResumeRequest {
     pub arguments: Vec<String>,
     /// A message to send once it is open.
     pub prompt: Option<String>,
+    /// A shell command to run at the end of each turn, for this launch only.
+    pub on_turn_end: Option<String>,
 }
 
 impl ResumeRequest {
     /// A plain resume in `cwd`.
     pub fn new(cwd: impl Into<PathBuf>) -> Self {
-        Self { cwd: cwd.into(), fork: false, arguments: Vec::new(), prompt: None }
+        Self {
+            cwd: cwd.into(),
+            fork: false,
+            arguments: Vec::new(),
+            prompt: None,
+            on_turn_end: None,
+        }
     }
 }
 

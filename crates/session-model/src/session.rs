@@ -31,8 +31,13 @@ pub struct Session {
     pub last_prompt: Option<String>,
     /// The folder that it was started in. This never changes.
     pub launch_cwd: Option<PathBuf>,
-    /// The folder that it resumes in: where the harness last moved it, else `launch_cwd`.
+    /// The folder that it resumes in: where the harness last moved it, else `launch_cwd`. If that is
+    /// gone, it is the one that `resume --cwd` was last given.
     pub resume_cwd: Option<PathBuf>,
+    /// Whether `resume_cwd` is not there any more.
+    pub folder_gone: bool,
+    /// Where that folder seems to be now, going by where another session from it was resumed.
+    pub moved_to: Option<PathBuf>,
     /// The branch that it was on when it last worked. `context` says how that is known.
     pub branch: Option<String>,
     /// Where it last worked.
@@ -93,6 +98,8 @@ impl Session {
             last_prompt: None,
             launch_cwd: None,
             resume_cwd: None,
+            folder_gone: false,
+            moved_to: None,
             branch: None,
             context: WorkContext::default(),
             pull_requests: Vec::new(),

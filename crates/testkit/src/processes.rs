@@ -12,6 +12,8 @@ pub struct Processes {
     pub start_marks: HashMap<u32, String>,
     /// The parent of each pid that has one.
     pub parents: HashMap<u32, u32>,
+    /// The arguments of each pid that shows them.
+    pub arguments: HashMap<u32, Vec<String>>,
     /// When the machine started.
     pub booted_at: Option<Timestamp>,
     /// Whether there may be processes that it does not show.
@@ -41,6 +43,10 @@ impl ProcessTable for Processes {
 
     fn parent(&self, pid: u32) -> Option<u32> {
         self.parents.get(&pid).copied()
+    }
+
+    fn arguments(&self, pid: u32) -> Option<Vec<String>> {
+        self.arguments.get(&pid).cloned()
     }
 
     fn booted_at(&self) -> Option<Timestamp> {

@@ -4,12 +4,14 @@
     expect(dead_code, reason = "the file is shared with programs that have every feature")
 )]
 
+use std::collections::HashMap;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
 use std::time::Duration;
 use std::{fs, io};
 
 use serde::{Deserialize, Deserializer, de};
+use towpath_catalog::AutoKeep;
 use towpath_git_evidence::WorkRefPatterns;
 #[cfg(feature = "github")]
 use towpath_pr_queue::{Login, RepoName, Settings};
@@ -29,6 +31,9 @@ pub(crate) struct Config {
     pub(crate) summary: Summary,
     pub(crate) verify: Verify,
     pub(crate) start: Start,
+    harness: HashMap<Harness, HarnessTable>,
+    pub(crate) resume: Resume,
+    pub(crate) keep: Keep,
     pub(crate) land: Land,
     pub(crate) instructions: Instructions,
     #[cfg(feature = "github")]
@@ -97,6 +102,24 @@ pub(crate) struct Start {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
+struct HarnessTable {
+    arguments: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Resume {
+    pub(crate) replay_permissions: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Keep {
+    pub(crate) auto: AutoKeep,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(crate) struct Land {
     pub(crate) require_verify: bool,
     pub(crate) pr_docs: Vec<String>,
@@ -152,6 +175,24 @@ impl Default for Privacy {
 }
 
 impl Config {
+    pub(crate) fn arguments_for(&self, harness: &Harness) -> &[String] {
+        self.harness.get(harness).map_or(&[], |table| &table.arguments)
+    }
+
+    /// A mistyped name would silently drop the restrictions under it.
+    pub(crate) fn unknown_harnesses(&self, known: &[Harness], path: &Path) -> Vec<Warning> {
+        let unknown = self.harness.keys().filter(|harness| !known.contains(harness));
+        unknown
+            .map(|name| {
+                Warning::new(
+                    WarningKind::Config,
+                    path,
+                    format!("unknown key `harness.{name}` is ignored"),
+                )
+            })
+            .collect()
+    }
+
     /// Reads the file if there is one. An unknown key only warns, since a newer Towpath may share
     /// the file; anything else is an error, since ignoring it could cache text against its word.
     pub(crate) fn load(path: &Path) -> Result<(Self, Vec<Warning>), Error> {

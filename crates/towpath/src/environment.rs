@@ -69,6 +69,10 @@ impl Environment {
         self.variable(name).map(|path| self.cwd.join(path))
     }
 
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
+        self.variables.iter()
+    }
+
     pub(crate) fn in_folder(&self, folder: &Path) -> Self {
         Self { variables: self.variables.clone(), cwd: self.cwd.join(folder) }
     }

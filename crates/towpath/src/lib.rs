@@ -37,6 +37,8 @@ pub use daemon_settings::{DaemonSettings, QuietHours};
 pub use environment::Environment;
 pub use error::Error;
 pub use parts::{briefing, catalog, desk, handoff, host, store};
+#[doc(hidden)]
+pub use service::BANNER_VARIABLE;
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use service::InvestigateOptions;
 pub use service::{InstructionOptions, Options, Reopened, SummaryOptions, TmuxChoice, Towpath};

@@ -18,9 +18,9 @@ pub mod catalog {
     };
 }
 
-/// Kept transcripts, and why a session is offered for restoring.
+/// Kept transcripts, launch arguments, and why a session is offered for restoring.
 pub mod desk {
-    pub use towpath_desk::{KeepError, KeptCopy, Reason};
+    pub use towpath_desk::{KeepError, KeptCopy, LaunchArguments, LaunchSource, Reason};
 }
 
 /// Notes, the tray and summaries.

@@ -47,6 +47,8 @@ pub enum Exit {
     Quit,
     /// The session with this id is to be resumed, which needs the terminal.
     Resume(String),
+    /// What was open before a crash is to be offered, which needs the terminal.
+    Restore,
     /// This pane is to be attached to, which needs the terminal.
     Attach(Pane),
     /// This signal came, and would have ended the process.

@@ -40,3 +40,49 @@ fn a_transcript_expires_by_its_files_time_and_the_users_setting() {
         );
     }
 }
+
+#[test]
+fn managed_settings_win_a_project_can_only_shorten_and_the_desktop_app_has_its_own() {
+    let days = |days: u32| format!(r#"{{"cleanupPeriodDays": {days}}}"#);
+    let desktop = |days: u32| format!(r#"{{"desktopSessionCleanupPeriodDays": {days}}}"#);
+    for (files, expected) in [
+        (vec![], "d40"),
+        (
+            vec![(".claude/remote-settings.json", days(7)), (".claude/settings.json", days(90))],
+            "d10 d40",
+        ),
+        (
+            vec![
+                (".claude/remote-settings.json", days(90)),
+                ("api/.claude/settings.json", days(7)),
+            ],
+            "",
+        ),
+        (vec![("api/.claude/settings.json", days(7))], "d10 d40"),
+        (
+            vec![
+                ("api/.claude/settings.json", days(7)),
+                ("api/.claude/settings.local.json", days(90)),
+            ],
+            "d40",
+        ),
+        (vec![(".claude/settings.json", desktop(5))], "d40 desktop40"),
+        (vec![(".claude/settings.json", desktop(60))], "d40"),
+    ] {
+        let home = Home::new();
+        written_days_ago(&home.claude("d10", "/r").prompt("Go").write(), 10);
+        written_days_ago(&home.claude("d40", home.folder("api")).prompt("Go").write(), 40);
+        for days in [10, 40] {
+            let begun = home
+                .claude(&format!("desktop{days}"), "/r")
+                .with("entrypoint", "claude-desktop")
+                .prompt("Go");
+            written_days_ago(&begun.with("entrypoint", "cli").prompt("Go on").write(), days);
+        }
+        files.iter().for_each(|(file, text)| _ = home.file(file, text));
+        let expiring = list(&home).sessions.into_iter().filter(|session| session.expiring);
+        let mut ids = Vec::from_iter(expiring.map(|session| session.id.to_string()));
+        ids.sort();
+        assert_eq!(ids.join(" "), expected, "{files:?}");
+    }
+}

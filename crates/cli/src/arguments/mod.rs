@@ -251,7 +251,7 @@ pub(crate) struct ResumeArguments {
     /// Go on in a new session, and leave this one as it is
     #[arg(long)]
     pub(crate) fork: bool,
-    /// Use this folder instead of the session's own
+    /// Use this folder instead of the session's own; it is remembered if that one is gone
     #[arg(long, value_name = "DIR")]
     pub(crate) cwd: Option<PathBuf>,
     /// Open it in a new window of this tmux session [default: the one it was last in]
@@ -263,6 +263,12 @@ pub(crate) struct ResumeArguments {
     /// If its worktree is gone and its branch is not, make the worktree again without asking
     #[arg(long, conflicts_with = "cwd")]
     pub(crate) recreate: bool,
+    /// Also give it again, without asking, the arguments that widened its permissions
+    #[arg(long)]
+    pub(crate) replay_permissions: bool,
+    /// Give it none of the arguments that it was launched with
+    #[arg(long, conflicts_with = "replay_permissions")]
+    pub(crate) no_replay: bool,
     /// Send it the notes that are waiting for it, without asking
     #[arg(long, conflicts_with = "fork")]
     pub(crate) notes: bool,
@@ -271,7 +277,7 @@ pub(crate) struct ResumeArguments {
     pub(crate) harness_arguments: Vec<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct RestoreArguments {
     /// Only these of the sessions
     #[arg(value_name = "ID")]
@@ -282,6 +288,9 @@ pub(crate) struct RestoreArguments {
     /// Print the commands instead of running them
     #[arg(long, conflicts_with = "dismiss")]
     pub(crate) print: bool,
+    /// Also give them again, without asking, the arguments that widened their permissions
+    #[arg(long, conflicts_with = "dismiss")]
+    pub(crate) replay_permissions: bool,
     /// Stop offering them
     #[arg(long)]
     pub(crate) dismiss: bool,

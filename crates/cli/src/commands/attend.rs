@@ -34,6 +34,8 @@ pub(super) fn investigate(
         (None, Some(command)) => output::text(&launch::shell_line(command))?,
         (None, None) => {}
     }
+    let consent = "`replay_permissions = true` under `[resume]`";
+    launch::mention_not_replayed(id.unwrap_or_default(), &found.not_replayed, consent);
     if found.is_guarded {
         output::hint(
             "it is someone else's, so its agent settings, hooks and instruction files are left out; --trust keeps them",

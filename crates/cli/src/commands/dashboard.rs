@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal};
 use towpath::Environment;
 use towpath_tui::{Exit, Options};
 
-use super::{launch, resume};
-use crate::arguments::ResumeArguments;
+use super::{launch, restore, resume};
+use crate::arguments::{RestoreArguments, ResumeArguments};
 use crate::context::Context;
 use crate::failure::Failure;
 
@@ -21,6 +21,7 @@ pub(super) fn run(context: &Context, environment: &Environment) -> Result<(), Fa
         Exit::Resume(id) => {
             resume::run(context, ResumeArguments { id: Some(id), ..ResumeArguments::default() })
         }
+        Exit::Restore => restore::run(context, &RestoreArguments::default()),
         Exit::Attach(pane) => launch::go_to(context, &pane),
         // So that the shell sees what ended it.
         Exit::Signal(signal) => {

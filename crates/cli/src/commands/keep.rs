@@ -58,7 +58,12 @@ fn line(row: &KeptSession) -> Option<String> {
     let (verb, note) = match (row.outcome, row.copy) {
         (KeepOutcome::Kept, Some(copy)) => {
             let sizes = format!("{} stored as {}", size(copy.bytes), size(copy.stored_bytes));
-            ("Kept", format!(" ({}, {sizes})", count(copy.files, "file")))
+            let fork = row
+                .parent_of
+                .as_ref()
+                .map(|fork| format!(", the parent of {fork}"))
+                .unwrap_or_default();
+            ("Kept", format!("{fork} ({}, {sizes})", count(copy.files, "file")))
         }
         (KeepOutcome::Forgotten, _) if row.is_only_copy => {
             ("Forgot", " (its only copy)".to_owned())

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use towpath::documents::NotReplayed;
 use towpath::host::tmux::Pane;
 use towpath::model::ResumeSpec;
 
@@ -50,6 +51,26 @@ pub(super) fn shell_line(spec: &ResumeSpec) -> String {
     let words: Vec<String> =
         variables.chain(spec.argv.iter().map(|word| shell_word(word))).collect();
     format!("cd {} && {}\n", shell_word(&spec.cwd.to_string_lossy()), words.join(" "))
+}
+
+pub(super) fn shell_words(words: &[String]) -> String {
+    Vec::from_iter(words.iter().map(|word| shell_word(word))).join(" ")
+}
+
+/// Says what a session that is being reopened does not get again, and how it could.
+pub(super) fn mention_not_replayed(short_id: &str, not_replayed: &NotReplayed, consent: &str) {
+    if !not_replayed.widening.is_empty() {
+        let words = shell_words(&not_replayed.widening);
+        output::hint(format!(
+            "session {short_id} also had {words}, which widens its permissions; {consent} gives that again"
+        ));
+    }
+    if !not_replayed.not_recorded.is_empty() {
+        let names = not_replayed.not_recorded.join(", ");
+        output::warning(format!(
+            "session {short_id} also had {names}, which is not recorded; `towpath resume {short_id} -- ARGUMENTS` gives it"
+        ));
+    }
 }
 
 /// Replaces this process, and so returns only on failure.

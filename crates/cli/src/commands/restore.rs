@@ -1,6 +1,9 @@
+use std::io::{self, IsTerminal};
+
 use towpath::documents::{Restore, RestoreOutcome, Restored};
 
-use super::launch::shell_line;
+use super::launch::{mention_not_replayed, shell_line};
+use super::resume::moved_hint;
 use crate::arguments::RestoreArguments;
 use crate::context::Context;
 use crate::failure::Failure;
@@ -18,7 +21,11 @@ const COLUMNS: [Column; 6] = [
 ];
 
 pub(super) fn run(context: &Context, arguments: &RestoreArguments) -> Result<(), Failure> {
-    let (towpath, is_json) = (&context.towpath, arguments.format.json);
+    let is_json = arguments.format.json;
+    let mut towpath = context.towpath.clone();
+    if arguments.replay_permissions {
+        towpath = towpath.replaying_permissions();
+    }
     let only = Some(&arguments.ids[..]).filter(|ids| !ids.is_empty());
     let plan = if arguments.dismiss {
         towpath.dismiss_restore(only)?
@@ -67,6 +74,17 @@ pub(super) fn run(context: &Context, arguments: &RestoreArguments) -> Result<(),
             .hint("--yes reopens them without asking, and `towpath restore ID…` only some")
             .hint("--dismiss stops offering them"));
     }
+    let widened = planned(&plan).iter().filter(|row| !row.not_replayed.widening.is_empty()).count();
+    if widened > 0
+        && !arguments.yes
+        && io::stdin().is_terminal()
+        && output::confirm(&format!(
+            "Give {} the wider permissions again?",
+            count(widened, "session")
+        ))
+    {
+        towpath = towpath.replaying_permissions();
+    }
     // Only what was shown, whatever has been lost since.
     let shown = plan.sessions.iter().map(|row| row.session.full_id());
     let done = towpath.restore(Some(&shown.collect::<Vec<_>>()))?;
@@ -80,7 +98,8 @@ fn planned(restore: &Restore) -> Vec<&Restored> {
 
 fn why(context: &Context, row: &Restored) -> String {
     let age = row.open_at.map(|at| format!(" ({})", when::age(at, context.viewpoint.now)));
-    row.reason.describe().to_owned() + &age.unwrap_or_default()
+    let doubt = if row.certain { "" } else { "less certain: " };
+    format!("{doubt}{}{}", row.reason.describe(), age.unwrap_or_default())
 }
 
 fn cells(context: &Context, row: &Restored) -> [Cell; 6] {
@@ -107,11 +126,13 @@ fn commented_command(context: &Context, row: &Restored) -> String {
 }
 
 fn caution(plan: &Restore, with_problems: bool) {
-    for Restored { session, problem, .. } in &plan.sessions {
+    for Restored { session, problem, not_replayed, .. } in &plan.sessions {
         if let Some(reason) = &session.state_reason {
             output::warning(format!("session {} may still be running: {reason}", session.short_id));
         }
         problem.iter().filter(|_| with_problems).for_each(output::warning);
+        moved_hint(session).into_iter().for_each(output::hint);
+        mention_not_replayed(&session.short_id, not_replayed, "--replay-permissions");
     }
 }
 

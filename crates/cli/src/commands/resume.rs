@@ -3,7 +3,8 @@ use std::io::{self, IsTerminal};
 use towpath::catalog::{ResumeError, ResumeOptions};
 use towpath::documents::Resume;
 use towpath::handoff::{Note, first_message};
-use towpath::{Error, Reopened, TmuxChoice};
+use towpath::model::Session;
+use towpath::{Error, Reopened, TmuxChoice, Towpath};
 
 use super::watcher::Watcher;
 use super::{launch, notes};
@@ -11,7 +12,7 @@ use crate::arguments::ResumeArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::text::count;
+use crate::text::{count, shell_word};
 
 pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(), Failure> {
     let (id, tmux) = match (arguments.id.take(), arguments.tmux.take()) {
@@ -31,6 +32,7 @@ pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(
     let mut options = ResumeOptions::default();
     options.cwd = arguments.cwd.as_ref().map(|cwd| context.folder(cwd));
     (options.fork, options.arguments) = (arguments.fork, arguments.harness_arguments.clone());
+    options.skips_replay = arguments.no_replay;
     let is_printed = arguments.json || arguments.print;
     let offers = Offers {
         context,
@@ -39,9 +41,11 @@ pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(
         can_ask: io::stdin().is_terminal() && !is_printed,
     };
     let notes = offers.notes(&mut options)?;
+    offers.folder(&mut options)?;
+    let towpath = offers.permissions(&options);
 
     if is_printed {
-        let resume = offers.with_worktree(|| context.towpath.resume(&id, &options))?;
+        let resume = towpath.resume(&id, &options).map_err(|error| offers.explain(error))?;
         caution(&resume, &options);
         return match arguments.json {
             true => output::json(&resume),
@@ -49,7 +53,7 @@ pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(
         };
     }
     let (resume, pane) =
-        match offers.with_worktree(|| context.towpath.reopen(&id, &options, &choice))? {
+        match towpath.reopen(&id, &options, &choice).map_err(|error| offers.explain(error))? {
             Reopened::Here(resume) => (resume, None),
             Reopened::InNewPane(resume, pane) => (resume, Some(pane)),
             Reopened::InPane(session, pane) => {
@@ -122,29 +126,88 @@ impl Offers<'_> {
         Ok(Vec::new())
     }
 
-    fn with_worktree<T>(&self, resume: impl Fn() -> Result<T, Error>) -> Result<T, Failure> {
-        let Self { context, id, .. } = *self;
-        let error = match resume() {
-            Err(error @ Error::Resume(ResumeError::FolderGone { .. })) => error,
-            result => return Ok(result?),
+    /// Finds a way on for a session whose folder is gone.
+    fn folder(&self, options: &mut ResumeOptions) -> Result<(), Failure> {
+        let Self { context, id, arguments, can_ask } = *self;
+        if !(can_ask || arguments.recreate) {
+            return Ok(());
+        }
+        let Err(Error::Resume(ResumeError::FolderGone { folder, .. })) =
+            context.towpath.plan_resume(id, options)
+        else {
+            return Ok(());
         };
-        let Some(lost) = context.towpath.lost_worktree(id)? else { return Err(error.into()) };
-        let question = || {
-            format!(
-                "{} is gone. Check {} out there again?",
-                context.path(&lost.worktree),
-                lost.branch
-            )
+        let session = context.towpath.show(id)?.session;
+        // One that is open in a pane is switched to.
+        if !session.clients.is_empty() && !options.fork {
+            return Ok(());
+        }
+        let gone = format!("{} is gone.", context.path(&folder));
+        if let Some(moved) = session.moved_to.filter(|_| !arguments.recreate)
+            && output::confirm(&format!(
+                "{gone} Resume in {}, as another session from there did?",
+                context.path(&moved)
+            ))
+        {
+            options.cwd = Some(moved);
+        } else if let Some(lost) = context.towpath.lost_worktree(id)?
+            && (arguments.recreate
+                || output::confirm(&format!(
+                    "{} is gone. Check {} out there again?",
+                    context.path(&lost.worktree),
+                    lost.branch
+                )))
+        {
+            context.towpath.recreate(&lost, &Watcher::new(context))?;
+        } else if can_ask {
+            let typed = output::ask(&format!("{gone} Folder to resume in, or Enter for none:"));
+            options.cwd = (!typed.is_empty()).then(|| context.typed_folder(&typed));
+        }
+        Ok(())
+    }
+
+    fn permissions(&self, options: &ResumeOptions) -> Towpath {
+        let towpath = &self.context.towpath;
+        let is_wanted = || {
+            let Ok(plan) = towpath.plan_resume(self.id, options) else { return false };
+            let words = launch::shell_words(&plan.not_replayed.widening);
+            !words.is_empty()
+                && output::confirm(&format!(
+                    "It ran with {words}, which widens its permissions. Give that again?"
+                ))
         };
-        if !(self.arguments.recreate || (self.can_ask && output::confirm(&question()))) {
-            return Err(Failure::from(error).hint(format!(
+        if self.arguments.replay_permissions || (self.can_ask && is_wanted()) {
+            towpath.replaying_permissions()
+        } else {
+            towpath.clone()
+        }
+    }
+
+    fn explain(&self, error: Error) -> Failure {
+        let is_folder_gone = matches!(error, Error::Resume(ResumeError::FolderGone { .. }));
+        let (towpath, mut failure) = (&self.context.towpath, Failure::from(error));
+        if !is_folder_gone {
+            return failure;
+        }
+        if let Some(hint) = towpath.show(self.id).ok().and_then(|show| moved_hint(&show.session)) {
+            failure = failure.hint(hint);
+        }
+        if let Ok(Some(lost)) = towpath.lost_worktree(self.id) {
+            failure = failure.hint(format!(
                 "{} is still there, and --recreate makes its worktree again",
                 lost.branch
-            )));
+            ));
         }
-        context.towpath.recreate(&lost, &Watcher::new(context))?;
-        Ok(resume()?)
+        failure
     }
+}
+
+pub(super) fn moved_hint(session: &Session) -> Option<String> {
+    let folder = shell_word(&session.moved_to.as_ref()?.to_string_lossy());
+    Some(format!(
+        "another session from there has moved; `towpath resume {} --cwd {folder}` follows it",
+        session.short_id
+    ))
 }
 
 fn caution(resume: &Resume, options: &ResumeOptions) {
@@ -155,6 +218,11 @@ fn caution(resume: &Resume, options: &ResumeOptions) {
             resume.session.short_id
         ));
     }
+    launch::mention_not_replayed(
+        &resume.session.short_id,
+        &resume.not_replayed,
+        "--replay-permissions",
+    );
     if !resume.put_back.is_empty() {
         output::hint(format!(
             "put back {} from the kept copy",

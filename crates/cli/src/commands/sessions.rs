@@ -38,6 +38,12 @@ pub(super) fn run(context: &Context, arguments: &SessionsArguments) -> Result<()
             count(listing.archived_not_shown, "archived session")
         ));
     }
+    if listing.restorable > 0 {
+        output::hint(format!(
+            "`towpath restore` offers {} that may have been lost",
+            count(listing.restorable, "session")
+        ));
+    }
     if listing.expiring > 0 {
         output::hint(format!(
             "{} will be deleted within a week; `towpath keep --expiring` keeps a copy",

@@ -1,6 +1,8 @@
+use towpath::desk::{LaunchArguments, LaunchSource};
 use towpath::documents::Show;
 use towpath::model::{Client, Kept, Session};
 
+use super::launch::shell_words;
 use super::{evidence, summarize, transcript};
 use crate::arguments::ShowArguments;
 use crate::context::Context;
@@ -68,6 +70,10 @@ fn identity(sheet: &mut Sheet, context: &Context, show: &Show) {
         }
         None => sheet.field("Folder", "unknown"),
     }
+    sheet.list(
+        "Moved to",
+        session.moved_to.as_ref().map(|folder| format!("{}, it seems", context.path(folder))),
+    );
     let launch = session.launch_cwd.as_ref().filter(|_| session.launch_cwd != session.resume_cwd);
     sheet.list("Launched in", launch.map(|folder| context.path(folder)));
     sheet.field("Last worked", session.context.describe(|path| context.path(path)));
@@ -81,16 +87,53 @@ fn identity(sheet: &mut Sheet, context: &Context, show: &Show) {
     sheet.list("Threads", (!threads.is_empty()).then(|| threads.join(", ")));
     sheet.list("Transcript", session.transcripts.iter().map(|path| context.path(path)));
     sheet.list("tmux", show.tmux_session.as_ref().map(ToString::to_string));
+    arguments(sheet, show.launch.as_ref());
     keeping(sheet, context, session);
+}
+
+fn arguments(sheet: &mut Sheet, launch: Option<&LaunchArguments>) {
+    let Some(launch) = launch else {
+        return sheet.styled(
+            "Arguments",
+            style::QUIET,
+            "unknown: Towpath neither started it nor saw it running",
+        );
+    };
+    let words = if launch.arguments.is_empty() {
+        "none".to_owned()
+    } else {
+        shell_words(&launch.arguments)
+    };
+    let source = match launch.source {
+        LaunchSource::Start => " (as started in its folder)",
+        LaunchSource::Parent => " (its parent's)",
+        _ => "",
+    };
+    sheet.field("Arguments", words + source);
+    if launch.commits_turns {
+        sheet.field("", "its work is committed after each turn");
+    }
+    if !launch.widening.is_empty() {
+        sheet.styled(
+            "",
+            style::ATTENTION,
+            format!("given again only on a yes: {}", shell_words(&launch.widening)),
+        );
+    }
+    if !launch.not_recorded.is_empty() {
+        sheet.styled(
+            "",
+            style::ATTENTION,
+            format!("not recorded: {}", launch.not_recorded.join(", ")),
+        );
+    }
 }
 
 fn keeping(sheet: &mut Sheet, context: &Context, session: &Session) {
     let kept = session.kept.map(|kept| match kept {
         Kept::Current => "yes",
-        Kept::OnlyCopy => {
-            "only the copy is left, which ends where it was made; `towpath resume` puts it back"
-        }
-        _ => "in part: the session has grown since",
+        Kept::OnlyCopy => "only the copy is left; `towpath resume` puts it back",
+        _ => "in part: the copy could not be brought up to date",
     });
     sheet.list("Kept", kept);
     if let Some(end) = session.expires_at.filter(|_| session.expiring) {

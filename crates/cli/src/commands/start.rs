@@ -29,8 +29,7 @@ pub(super) fn run(context: &Context, arguments: StartArguments) -> Result<(), Fa
         (arguments.harness.map(Into::into), arguments.base, arguments.from);
     options.commits_turns =
         (arguments.commit_turns || arguments.no_commit_turns).then_some(arguments.commit_turns);
-    (options.arguments, options.program) =
-        (arguments.harness_arguments, std::env::current_exe().ok());
+    options.arguments = arguments.harness_arguments;
     options.launch = match tmux.or(arguments.detach.then_some(None)) {
         Some(name) => {
             Launch::Window(name.map(TryInto::try_into).transpose().map_err(Failure::usage)?)

@@ -39,7 +39,10 @@ fn the_demo_touches_nothing_of_the_users() {
 fn the_listing_fits_any_width() {
     let world = World::demo();
     let at = |width: usize| {
-        world.describe(&world.command(&["ls"]).env("COLUMNS", width.to_string()).output().unwrap())
+        String::from_utf8(
+            world.command(&["ls"]).env("COLUMNS", width.to_string()).output().unwrap().stdout,
+        )
+        .unwrap()
     };
     for width in [1, 9, 20, 40, 61, 79, 80, 110] {
         assert!(at(width).lines().all(|line| line.width() <= width), "{width}:\n{}", at(width));
@@ -73,7 +76,7 @@ fn filters_narrow_the_listing() {
         .current_dir(world.home.path().join("src/docs"))
         .output()
         .unwrap();
-    assert_eq!(world.describe(&here).lines().count(), 2);
+    assert_eq!(String::from_utf8(here.stdout).unwrap().lines().count(), 2);
     assert!(world.run(&["ls", "--since", "soon"]).ends_with("[exit 2]"));
 }
 
@@ -88,6 +91,7 @@ fn show_tells_the_whole_story() {
     Last worked  ~/src/api-retries on fix/retries (from the reflog)
     Threads      1 subagent
     Transcript   ~/.claude/projects/-HOME-src-api/e7214c0a-52b1-4d6e-9a37-0c81f5d2b9e4.jsonl
+    Arguments    unknown: Towpath neither started it nor saw it running
     Started      55m ago (2026-03-05 11:05 UTC)
     Last human   21m ago (2026-03-05 11:39 UTC)
     Last active  11m ago (2026-03-05 11:48 UTC)
@@ -210,6 +214,7 @@ fn the_configuration_is_used_and_its_faults_are_named() {
     hint: correct the file, or move it away to use the defaults
     [exit 1]
     Nothing matches, out of 1 session.
+    hint: `towpath restore` offers 1 session that may have been lost
     warning: $HOME/towpath/config.toml: unknown key `privacy.contents` is ignored
     "#);
 }

@@ -39,9 +39,10 @@ fn an_expiring_session_is_flagged_kept_and_put_back() {
         world.run(&["keep", "bbbb", "aaaa", "--forget"]),
     ]);
     assert_snapshot!(steps.join("\n"), @r#"
-    HARNESS ID   FOLDER BRANCH HUMAN ACTIVE STATE     TITLE
-    claude  aaaa ~/api  main   3d    3d     expiring  Plant a pear
-    claude  bbbb /r     main   3d    3d     resumable Recent
+    HARNESS ID   FOLDER    BRANCH HUMAN ACTIVE STATE     TITLE
+    claude  aaaa ~/api     main   3d    3d     expiring  Plant a pear
+    claude  bbbb /r (gone) main   3d    3d     resumable Recent
+    hint: `towpath restore` offers 2 sessions that may have been lost
     hint: 1 session will be deleted within a week; `towpath keep --expiring` keeps a copy
 
     Kept aaaa (1 file, 1 kB stored as 1 kB): Plant a pear

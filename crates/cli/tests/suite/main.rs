@@ -15,6 +15,7 @@ mod keeping;
 mod kills;
 mod landing;
 mod pulls;
+mod recovery;
 mod resume;
 mod safety;
 mod summarize;
@@ -57,6 +58,9 @@ impl World {
             .env("TOWPATH_HOME", self.home.path().join("towpath"))
             .env("PATH", bin);
         command.env("TOWPATH_TEST_NOW", NOW).env("COLUMNS", "100");
+        command
+            .env("TOWPATH_TEST_MANAGED", self.home.path().join("managed"))
+            .env("TMUX_TMPDIR", self.home.path());
         command
     }
 

@@ -120,7 +120,13 @@ fn runs_at_the_same_time_agree() {
 #[test]
 fn a_closed_pipe_is_no_error() {
     let world = World::demo();
-    for format in [&["ls"][..], &["ls", "--json"]] {
+    world.run(&["restore", "--dismiss"]);
+    for format in [
+        &["ls"][..],
+        &["ls", "--json"],
+        &["show", "e721", "--transcript"],
+        &["show", "e721", "--transcript", "--json"],
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         assert_eq!(world.describe(&world.command(format).stdout(writer).output().unwrap()), "");

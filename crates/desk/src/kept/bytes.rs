@@ -1,7 +1,7 @@
 //! Moving bytes to the shelf and back, so that a file is there whole or not at all.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
@@ -10,9 +10,20 @@ use super::manifest::is_compressed;
 
 const LEVEL: i32 = 6;
 
-/// Writes a copy, replacing an earlier one. Returns how many bytes were read.
-pub(super) fn store(mut source: File, copy: &Path, is_verbatim: bool) -> io::Result<u64> {
+/// Writes a copy, replacing an earlier one. Returns the size of what it holds.
+///
+/// Where that one has the first `held` bytes already, only the rest is compressed, as one more frame.
+pub(super) fn store(
+    mut source: File,
+    copy: &Path,
+    is_verbatim: bool,
+    held: u64,
+) -> io::Result<u64> {
     let mut draft = draft_for(copy)?;
+    if held > 0 {
+        io::copy(&mut File::open(copy)?, draft.as_file_mut())?;
+        source.seek(SeekFrom::Start(held))?;
+    }
     let size = if is_verbatim {
         io::copy(&mut source, &mut draft)?
     } else {
@@ -24,7 +35,7 @@ pub(super) fn store(mut source: File, copy: &Path, is_verbatim: bool) -> io::Res
     };
     draft.as_file().sync_all()?;
     draft.persist(copy)?;
-    Ok(size)
+    Ok(held + size)
 }
 
 /// Writes what a copy holds to a place where there is no file. Its time is now, or the harness
@@ -37,19 +48,41 @@ pub(super) fn put_back(copy: &Path, place: &Path, is_verbatim: bool) -> io::Resu
     Ok(())
 }
 
-/// Whether a transcript begins with all that its copy holds.
-pub(super) fn extends(transcript: &Path, copy: &Path) -> io::Result<bool> {
+/// How a transcript stands to its copy.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Comparison {
+    /// It begins with all of the copy, which has this many bytes.
+    Extends(u64),
+    /// It is only the copy's beginning.
+    Truncated,
+    Differs,
+}
+
+pub(super) fn compare(transcript: &Path, copy: &Path) -> io::Result<Comparison> {
     let mut now = open(transcript, is_compressed(transcript))?;
-    let (mut kept, mut chunk) = (BufReader::new(open(copy, true)?), Vec::new());
+    let mut kept = BufReader::with_capacity(128 << 10, open(copy, true)?);
+    let (mut chunk, mut same) = (Vec::new(), 0);
     loop {
         let expected = kept.fill_buf()?;
+        if expected.is_empty() {
+            return Ok(Comparison::Extends(same));
+        }
         chunk.clear();
         let length = now.by_ref().take(expected.len() as u64).read_to_end(&mut chunk)?;
-        if expected.is_empty() || chunk != expected {
-            return Ok(expected.is_empty());
+        if chunk != expected {
+            return Ok(if expected.starts_with(&chunk) {
+                Comparison::Truncated
+            } else {
+                Comparison::Differs
+            });
         }
         kept.consume(length);
+        same += length as u64;
     }
+}
+
+pub(super) fn extends(transcript: &Path, copy: &Path) -> io::Result<bool> {
+    Ok(matches!(compare(transcript, copy)?, Comparison::Extends(_)))
 }
 
 fn open(path: &Path, decompress: bool) -> io::Result<Box<dyn Read>> {

@@ -1,5 +1,8 @@
 //! What a kept copy is made of: `kept/HARNESS/ID.json` in the state folder.
 
+use std::ffi::OsString;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -16,7 +19,7 @@ pub(super) struct Manifest {
 }
 
 impl Versioned for Manifest {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl Manifest {
@@ -31,6 +34,8 @@ pub(super) struct KeptFile {
     pub(super) path: InnerPath,
     /// Its size in the harness's folder.
     pub(super) size: u64,
+    /// When it had last been changed there, in seconds and nanoseconds. Version 1 lacks this.
+    pub(super) changed: Option<(i64, i64)>,
     /// None for a file that only goes with the transcripts.
     pub(super) transcript: Option<Identity>,
 }
@@ -68,16 +73,35 @@ impl KeptFile {
         if self.is_verbatim() { path } else { path.with_added_extension("zst") }
     }
 
-    /// Whether this is of that transcript, which may have been moved or compressed since.
-    pub(super) fn is_of(&self, transcript: &Transcript) -> bool {
-        fn name(path: &Path) -> Option<&std::ffi::OsStr> {
-            if is_compressed(path) { path.file_stem() } else { path.file_name() }
-        }
-        self.transcript
-            .as_ref()
-            .is_some_and(|own| own.id == transcript.id && own.parent == transcript.parent)
-            && name(&self.path.0) == name(&transcript.path)
+    /// Whether the harness's file is as it was when it was copied.
+    pub(super) fn is_current(&self, original: &Metadata) -> bool {
+        self.size == original.len()
+            && self.changed.is_none_or(|changed| changed == change_time(original))
     }
+
+    pub(super) fn key(&self) -> Option<TranscriptKey> {
+        let identity = self.transcript.as_ref()?;
+        Some(TranscriptKey::new(&identity.id, &identity.parent, &self.path.0))
+    }
+}
+
+/// What a transcript keeps when it is moved or compressed.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct TranscriptKey(SessionId, Option<SessionId>, Option<OsString>);
+
+impl TranscriptKey {
+    pub(super) fn of(transcript: &Transcript) -> Self {
+        Self::new(&transcript.id, &transcript.parent, &transcript.path)
+    }
+
+    fn new(id: &SessionId, parent: &Option<SessionId>, path: &Path) -> Self {
+        let name = if is_compressed(path) { path.file_stem() } else { path.file_name() };
+        Self(id.clone(), parent.clone(), name.map(Into::into))
+    }
+}
+
+pub(super) fn change_time(file: &Metadata) -> (i64, i64) {
+    (file.ctime(), file.ctime_nsec())
 }
 
 pub(super) fn is_compressed(path: &Path) -> bool {
@@ -85,7 +109,7 @@ pub(super) fn is_compressed(path: &Path) -> bool {
 }
 
 /// A path below the harness's folder, which cannot lead out of it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "PathBuf")]
 pub(super) struct InnerPath(PathBuf);
 

@@ -1,18 +1,24 @@
 //! Copies of transcripts, which outlive the harness's own.
 
 mod bytes;
+mod copying;
 mod manifest;
 mod provider;
+mod upkeep;
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_session_model::{Harness, Kept, Provider, Role, Session, Timestamp, Transcript};
+use towpath_session_model::{Harness, Kept, Provider, Session, Transcript};
 use towpath_store::{Folder, StoreError};
 
-use manifest::{Identity, InnerPath, KeptFile, Manifest};
+use manifest::{KeptFile, Manifest, TranscriptKey};
+
+/// The folder, among a session's copies, for those from before an edit. Nothing reads them.
+const SET_ASIDE: &str = ".before-edits";
 
 /// The kept copies: for each session, a list `HARNESS/ID.json`, and below `HARNESS/ID/` its files
 /// as they lay in the harness's folder, each compressed with zstd.
@@ -31,6 +37,8 @@ pub struct KeptCopy {
     pub bytes: u64,
     /// Their size on the shelf.
     pub stored_bytes: u64,
+    /// How many earlier copies were just set aside, since their transcripts had been edited.
+    pub set_aside: usize,
 }
 
 /// Why a session was not kept, put back or forgotten. No earlier copy or transcript was harmed.
@@ -48,6 +56,12 @@ pub enum KeepError {
     Diverged {
         /// The harness's file.
         path: PathBuf,
+    },
+    /// Its copy is not to be forgotten before this fork's.
+    #[error("the kept fork {short_id} cannot be resumed without it")]
+    NeededByFork {
+        /// The fork.
+        short_id: String,
     },
     /// A file could not be copied or deleted.
     #[error("{}: {source}", path.display())]
@@ -85,62 +99,6 @@ impl Shelf {
         Box::new(provider::WithKept { inner: provider, shelf: self.clone() })
     }
 
-    /// Copies a session's `transcripts` and the files that go with them. What an earlier copy has
-    /// and the harness no longer does stays.
-    pub fn keep(
-        &self,
-        provider: &dyn Provider,
-        session: &Session,
-        transcripts: &[&Transcript],
-        now: Timestamp,
-    ) -> Result<KeptCopy, KeepError> {
-        if transcripts.is_empty() {
-            return Err(KeepError::Gone);
-        }
-        let (manifests, id, root) =
-            (self.manifests(&session.harness), session.id.as_str(), provider.root());
-        let (lock, folder) = (manifests.lock()?, self.folder(&session.harness, id));
-        let mut files = manifests.read(id)?.map(|manifest| manifest.files).unwrap_or_default();
-
-        let originals: Vec<&Transcript> =
-            transcripts.iter().copied().filter(|own| own.kept != Some(Kept::OnlyCopy)).collect();
-        let mut replaced = Vec::new();
-        for original in &originals {
-            for earlier in files.extract_if(.., |file| file.is_of(original)) {
-                let copy = earlier.copy(&folder);
-                if copy.exists() && !bytes::extends(&original.path, &copy).map_err(at(&copy))? {
-                    return Err(KeepError::Diverged { path: original.path.clone() });
-                }
-                replaced.push(copy);
-            }
-        }
-        for (source, transcript) in sources(provider, &originals)? {
-            let path = InnerPath::try_from(source.strip_prefix(root).unwrap_or(&source).to_owned());
-            let path = path.map_err(io::Error::other).map_err(at(&source))?;
-            let mut file = KeptFile { path, size: 0, transcript };
-            let (original, copy) =
-                (fs::File::open(&source).map_err(at(&source))?, file.copy(&folder));
-            file.size = bytes::store(original, &copy, file.is_verbatim()).map_err(at(&copy))?;
-            files.retain(|earlier| earlier.path != file.path);
-            files.push(file);
-        }
-
-        let copies: Vec<PathBuf> = files.iter().map(|file| file.copy(&folder)).collect();
-        let kept = KeptCopy {
-            files: files.len(),
-            bytes: files.iter().map(|file| file.size).sum(),
-            stored_bytes: copies.iter().filter_map(|copy| Some(copy.metadata().ok()?.len())).sum(),
-        };
-        lock.update(id, |_| {
-            Some(Manifest { store: root.to_string_lossy().into_owned(), kept_at: now, files })
-        })?;
-        // The transcript has moved, and its new copy has all that this one does.
-        for moved in replaced.iter().filter(|copy| !copies.contains(copy) && copy.exists()) {
-            fs::remove_file(moved).map_err(at(moved))?;
-        }
-        Ok(kept)
-    }
-
     /// Writes back those of a session's `transcripts` that are left only here, and the files that
     /// go with them. It never replaces a file. Returns the paths written.
     pub fn put_back(
@@ -152,9 +110,9 @@ impl Shelf {
         let (id, root) = (session.id.as_str(), provider.root());
         let folder = self.folder(&session.harness, id);
         let mut files = self.manifests(&session.harness).read(id)?.ok_or(KeepError::NotKept)?.files;
+        let wanted: HashSet<&Path> = transcripts.iter().map(|own| own.path.as_path()).collect();
         files.retain(|file| {
-            file.transcript.is_none()
-                || transcripts.iter().any(|own| own.path == file.copy(&folder))
+            file.transcript.is_none() || wanted.contains(file.copy(&folder).as_path())
         });
         let is_there = |file: &mut KeptFile| file.path.below(root).symlink_metadata().is_ok();
         for file in files.extract_if(.., is_there).filter(|file| file.transcript.is_some()) {
@@ -179,18 +137,22 @@ impl Shelf {
 
     /// Whether a session's copy holds anything of a transcript that the harness's own files do not.
     pub fn has_only_copy(&self, session: &Session, transcripts: &[&Transcript]) -> bool {
-        let (id, originals) = (session.id.as_str(), || {
-            transcripts.iter().filter(|own| own.kept != Some(Kept::OnlyCopy))
-        });
+        let (id, mut originals) = (session.id.as_str(), HashMap::<_, Vec<&Path>>::new());
+        for original in transcripts.iter().filter(|own| own.kept != Some(Kept::OnlyCopy)) {
+            originals.entry(TranscriptKey::of(original)).or_default().push(&original.path);
+        }
+        let folder = self.folder(&session.harness, id);
         let is_spare = |file: &KeptFile| {
-            let copy = file.copy(&self.folder(&session.harness, id));
-            file.transcript.is_none()
-                || originals()
-                    .any(|own| file.is_of(own) && bytes::extends(&own.path, &copy).unwrap_or(false))
+            let Some(key) = file.key() else { return true };
+            let has_it_all =
+                |original: &&Path| bytes::extends(original, &file.copy(&folder)).unwrap_or(false);
+            originals.get(&key).is_some_and(|originals| originals.iter().any(has_it_all))
         };
-        self.manifests(&session.harness)
-            .read(id)
-            .map_or(true, |kept| kept.is_some_and(|kept| !kept.files.iter().all(is_spare)))
+        folder.join(SET_ASIDE).exists()
+            || self
+                .manifests(&session.harness)
+                .read(id)
+                .map_or(true, |kept| kept.is_some_and(|kept| !kept.files.iter().all(is_spare)))
     }
 
     /// Deletes a session's copy.
@@ -206,31 +168,4 @@ impl Shelf {
         }
         Ok(lock.remove(id)?)
     }
-}
-
-/// The transcripts, and then the other files in their companion folders.
-fn sources(
-    provider: &dyn Provider,
-    transcripts: &[&Transcript],
-) -> Result<Vec<(PathBuf, Option<Identity>)>, KeepError> {
-    let mut sources: Vec<_> =
-        transcripts.iter().map(|own| (own.path.clone(), Some(Identity::of(own)))).collect();
-    let mains = transcripts.iter().filter(|own| own.role == Role::Main);
-    let mut folders: Vec<PathBuf> = mains
-        .filter_map(|own| provider.companion_folder(&own.path))
-        .filter(|folder| folder.is_dir())
-        .collect();
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(&folder).map_err(at(&folder))? {
-            let (kind, path) = entry
-                .and_then(|entry| Ok((entry.file_type()?, entry.path())))
-                .map_err(at(&folder))?;
-            if kind.is_dir() {
-                folders.push(path);
-            } else if kind.is_file() && transcripts.iter().all(|own| own.path != path) {
-                sources.push((path, None));
-            }
-        }
-    }
-    Ok(sources)
 }

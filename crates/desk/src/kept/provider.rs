@@ -1,16 +1,18 @@
 //! A harness's store as it would be if nothing that was kept had been deleted.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use towpath_session_model::{
-    Census, Composer, Decoder, Discovery, Harness, InstructionRules, Kept, ProcessTable, Provider,
-    ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript, Warning, WarningKind,
+    Census, Composer, Decoder, Discovery, Flag, Harness, InstructionRules, Kept, ProcessTable,
+    Provider, ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript, Warning,
+    WarningKind,
 };
 use towpath_store::StoreError;
 
 use super::Shelf;
-use super::manifest::{KeptFile, is_compressed};
+use super::manifest::{KeptFile, TranscriptKey, is_compressed};
 
 pub(super) struct WithKept {
     pub(super) inner: Box<dyn Provider>,
@@ -52,24 +54,24 @@ impl Provider for WithKept {
         if kept_files.is_empty() {
             return found;
         }
-        let mut by_id: HashMap<_, Vec<&mut Transcript>> = HashMap::new();
-        for transcript in &mut found.transcripts {
-            by_id.entry(transcript.id.clone()).or_default().push(transcript);
+        let mut by_key: HashMap<_, Vec<&mut Transcript>> = HashMap::new();
+        let ids = HashSet::<_>::from_iter(
+            kept_files.iter().filter_map(|(file, _)| Some(file.transcript.as_ref()?.id.clone())),
+        );
+        for transcript in found.transcripts.iter_mut().filter(|own| ids.contains(&own.id)) {
+            by_key.entry(TranscriptKey::of(transcript)).or_default().push(transcript);
         }
         let mut copies = Vec::new();
         for (file, copy) in kept_files {
-            let Some(identity) = &file.transcript else { continue };
+            let Some((identity, key)) = file.transcript.as_ref().zip(file.key()) else { continue };
             let mut is_needed = true;
-            for original in
-                by_id.get_mut(&identity.id).into_iter().flatten().filter(|own| file.is_of(own))
-            {
+            for original in by_key.get_mut(&key).into_iter().flatten() {
                 let is_comparable = is_compressed(&original.path) == file.is_verbatim();
-                let size =
-                    original.path.metadata().ok().filter(|_| is_comparable).map(|own| own.len());
-                original.kept =
-                    Some(if size == Some(file.size) { Kept::Current } else { Kept::Behind });
+                let metadata = original.path.metadata().ok().filter(|_| is_comparable);
+                let is_current = metadata.as_ref().is_some_and(|own| file.is_current(own));
+                original.kept = Some(if is_current { Kept::Current } else { Kept::Behind });
                 // A client can leave a few lines of bookkeeping where a deleted transcript was.
-                is_needed &= size.is_some_and(|size| size < file.size);
+                is_needed &= metadata.is_some_and(|own| own.len() < file.size);
             }
             if is_needed {
                 let mut transcript = identity.at(copy);
@@ -99,6 +101,22 @@ impl Provider for WithKept {
 
     fn start(&self, request: &StartRequest) -> Option<ResumeSpec> {
         self.inner.start(request)
+    }
+
+    fn flags(&self) -> &'static [Flag] {
+        self.inner.flags()
+    }
+
+    fn tool_variables(&self) -> &'static [&'static str] {
+        self.inner.tool_variables()
+    }
+
+    fn fork_needs_parent(&self) -> bool {
+        self.inner.fork_needs_parent()
+    }
+
+    fn project_retention(&self, folders: &[&Path]) -> Option<Duration> {
+        self.inner.project_retention(folders)
     }
 
     fn composer(&self, screen: &Screen) -> Composer {

@@ -2,6 +2,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
+use towpath_catalog::AutoKeep;
 use towpath_desk::{KeepError, KeptCopy, Shelf};
 use towpath_session_model::{Kept, Provider, Session, Transcript};
 use towpath_testkit::append;
@@ -86,6 +87,7 @@ fn a_kept_session_outlives_its_files_and_comes_back_byte_for_byte() {
     assert_eq!(world.keep("a").unwrap().files, 3);
 
     assert_eq!(world.put_back("a").unwrap().last(), files.first());
+    assert!(world.refresh(AutoKeep::Never).is_empty());
     assert_eq!((contents(&files), world.session("a").kept), (before, Some(Kept::Current)));
     assert_eq!(files[0].metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
@@ -190,4 +192,83 @@ fn forgetting_deletes_the_copy_and_nothing_else() {
     forget().unwrap();
     assert!(matches!(forget(), Err(KeepError::NotKept)));
     assert!(world.session("a").kept.is_none() && !world.state().join("kept/claude/a").exists());
+}
+
+impl World {
+    fn refresh(&self, auto: AutoKeep) -> Vec<String> {
+        let refreshed =
+            self.look(|snapshot, _| Shelf::new(&self.state()).refresh(snapshot, auto, self.now));
+        refreshed.warnings.into_iter().map(|warning| warning.message).collect()
+    }
+}
+
+#[test]
+fn a_copy_grows_with_its_session() {
+    let world = World::with(&["a"]);
+    world.keep("a").unwrap();
+    let mut session = world.home.claude("a", "/r").prompt("Go").reply("Done");
+    for turn in ["Two", "Three"] {
+        session = session.prompt(turn).reply("Done");
+        session.write();
+        session.subagent(turn, "Dig").write();
+        assert!(world.refresh(AutoKeep::Never).is_empty());
+        assert_eq!(world.session("a").kept, Some(Kept::Current));
+    }
+    world.delete_transcripts();
+    let written = world.put_back("a").unwrap();
+    assert_eq!(
+        (written.len(), fs::read_to_string(&written[2]).unwrap()),
+        (3, session.transcript.text())
+    );
+}
+
+#[test]
+fn a_copy_follows_an_edit_and_the_earlier_one_is_set_aside() {
+    for replacement in ["XXXX", "X", "something longer"] {
+        let world = World::with(&[]);
+        let [transcript, ..] = files(&world);
+        world.keep("a").unwrap();
+        let edited =
+            String::from_utf8_lossy(&fs::read(&transcript).unwrap()).replace("pear", replacement);
+        fs::write(&transcript, edited).unwrap();
+        assert!(world.refresh(AutoKeep::Never)[0].contains("earlier copy is set aside"));
+        assert!(
+            world.on_shelf("a", |shelf, _, session, files| shelf.has_only_copy(session, files))
+        );
+        world.delete_transcripts();
+        assert_eq!(world.session("a").title.unwrap(), format!("Plant a {replacement}"));
+    }
+}
+
+#[test]
+fn a_copy_does_not_follow_a_transcript_that_has_lost_its_end() {
+    let world = World::with(&[]);
+    let start = || world.home.claude("a", "/r").prompt("Go").reply("Done");
+    start().prompt("The part that matters").reply("Done").write();
+    world.keep("a").unwrap();
+    start().write();
+    world.refresh(AutoKeep::Never);
+    start().at(world.now).prompt(&"Begun again. ".repeat(200)).write();
+    assert!(world.refresh(AutoKeep::Never)[0].contains("lacks some of what its kept copy holds"));
+    world.delete_transcripts();
+    assert_eq!(world.session("a").last_prompt.unwrap(), "The part that matters");
+}
+
+#[test]
+fn a_setting_keeps_what_is_expiring_or_all_that_ever_will() {
+    let mut world = World::with(&["a"]);
+    world.home.codex("c", "/r").prompt("Go").write();
+    world.now = std::time::SystemTime::now().into();
+    let kept = |world: &World, auto| {
+        world.refresh(auto);
+        ["a", "c"].map(|id| world.session(id).kept.is_some())
+    };
+    assert_eq!(kept(&world, AutoKeep::Expiring), [false, false]);
+    assert_eq!(kept(&world, AutoKeep::All), [true, false]);
+    world.on_shelf("a", |shelf, _, session, _| shelf.forget(session)).unwrap();
+    world.wait(25 * 24 * 60);
+    assert_eq!(
+        [kept(&world, AutoKeep::Never), kept(&world, AutoKeep::Expiring)],
+        [[false, false], [true, false]]
+    );
 }

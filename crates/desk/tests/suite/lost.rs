@@ -26,7 +26,7 @@ fn a_record_is_no_sign_once_the_session_was_prompted_elsewhere_or_if_it_was_head
     world.start("a", 1, None);
     world.kill(1);
     world.wait(5);
-    world.home.claude("a", "/r").at(world.now).prompt("Again").write();
+    world.home.claude("a", "/r").at(world.now).prompt("Again").reply("Done").write();
     world.home.file(
         world.record(2),
         json!({ "pid": 2, "sessionId": "b", "entrypoint": "sdk-cli" }).to_string(),
@@ -73,28 +73,31 @@ fn sessions_that_went_with_tmux_are_lost_though_another_survives() {
 }
 
 #[test]
-fn the_last_activity_before_a_restart_counts_unless_the_session_was_seen_closed() {
+fn the_last_activity_before_a_restart_counts_unless_the_session_was_seen_since() {
     let mut world = World::with(&["old"]);
-    for (id, entrypoint, minutes_after) in
-        [("earlier", "cli", 40), ("a", "cli", 5), ("closed", "cli", 5), ("script", "sdk-cli", 0)]
-    {
+    let work = |world: &mut World, id, entrypoint, minutes_after| {
         world
             .home
             .claude(id, "/r")
             .at(world.now)
             .with("entrypoint", entrypoint)
             .prompt("Go")
+            .reply("Done")
             .write();
         world.wait(minutes_after);
-    }
+    };
+    work(&mut world, "earlier", "cli", 40);
+    work(&mut world, "closed", "cli", 5);
     world.start("closed", 1, None);
     world.look(|snapshot, view| view.dismiss(&snapshot.session("closed").unwrap()).unwrap());
     world.quit(1);
     assert_eq!(world.lost(), "");
+    work(&mut world, "a", "cli", 5);
+    work(&mut world, "script", "sdk-cli", 0);
     world.reboot();
     assert_eq!(world.lost(), "a ActiveBeforeReboot");
     for id in ["closed", "script", "a"] {
-        world.home.claude(id, "/r").at(world.now).prompt("Again").write();
+        world.home.claude(id, "/r").at(world.now).prompt("Again").reply("Done").write();
     }
     assert_eq!(world.lost(), "");
 }
@@ -145,4 +148,22 @@ fn state_that_cannot_be_read_is_left_alone() {
         (world.lost().as_str(), std::fs::read(file).unwrap()),
         ("a NeverClosed", b"{ torn".to_vec())
     );
+}
+
+#[test]
+fn a_sign_outlives_the_next_clients_sweep_and_goes_when_it_is_dealt_with() {
+    let mut world = World::with(&["a", "b", "c"]);
+    for (id, pid) in [("a", 1), ("b", 2), ("c", 3)] {
+        world.start(id, pid, Some("work"));
+        world.kill(pid);
+    }
+    world.look(|_, _| ());
+    (1..=3).for_each(|pid| world.quit(pid));
+    assert_eq!(world.lost(), "a NeverClosed in work, b NeverClosed in work, c NeverClosed in work");
+    world.look(|snapshot, view| view.dismiss(&snapshot.session("b").unwrap()).unwrap());
+    world.wait(1);
+    world.home.claude("c", "/r").at(world.now).prompt("Again").reply("Done").write();
+    assert_eq!(world.lost(), "a NeverClosed in work");
+    world.wait(31 * 24 * 60);
+    assert_eq!(world.lost(), "");
 }

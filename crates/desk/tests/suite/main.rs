@@ -1,7 +1,9 @@
 //! The desk and the shelf, on sample homes with made-up processes and panes.
 
 mod kept;
+mod launch;
 mod lost;
+mod outages;
 mod panes;
 
 use std::path::PathBuf;
@@ -12,7 +14,7 @@ use serde_json::json;
 use towpath_catalog::{Catalog, Options, Snapshot};
 use towpath_desk::{Desk, Machine, Shelf, View};
 use towpath_git_evidence::GitRepositories;
-use towpath_host::tmux::{Multiplexer, Pane, TmuxError, Window};
+use towpath_host::tmux::{Multiplexer, Pane, Server, TmuxError, Window};
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
 use towpath_session_model::{FileHolder, Provider, RunningProgram, Timestamp};
@@ -22,7 +24,7 @@ const SERVER: u32 = 9;
 const DAEMON: u32 = 8;
 
 #[derive(Default)]
-struct FakeTmux(Mutex<Vec<Pane>>);
+struct FakeTmux(Mutex<Vec<Pane>>, Vec<Server>);
 
 impl FakeTmux {
     fn add(&self, session: &str, pid: u32) {
@@ -56,6 +58,10 @@ impl Multiplexer for FakeTmux {
         unreachable!("the desk types nothing")
     }
 
+    fn servers(&self) -> Vec<Server> {
+        self.1.clone()
+    }
+
     fn panes(&self) -> Result<Vec<Pane>, TmuxError> {
         Ok(self.0.lock().unwrap().clone())
     }
@@ -81,7 +87,7 @@ impl World {
     fn with(ids: &[&str]) -> Self {
         let (home, now) = (Home::new(), START.parse().unwrap());
         for id in ids {
-            home.claude(id, "/r").prompt("Go").write();
+            home.claude(id, "/r").prompt("Go").reply("Done").write();
         }
         let mut world =
             Self { home, processes: Processes::default(), tmux: FakeTmux::default(), now };
@@ -167,17 +173,17 @@ impl World {
             (self.catalog(), Desk::new(&self.state()), GitRepositories::new(None));
         let snapshot = catalog.snapshot(&self.processes, &repositories, self.now);
         let machine = Machine::new(&self.processes, Some(&self.tmux), self.now);
-        work(&snapshot, &desk.look(machine, snapshot.running(), |id| snapshot.session(id).ok()))
+        work(&snapshot, &desk.look(machine, &snapshot))
     }
 
     /// Each lost session, with the reason and its tmux session.
     fn lost(&self) -> String {
         self.look(|snapshot, view| {
-            let describe = |lost: towpath_desk::Lost<'_>| {
+            let describe = |lost: towpath_desk::Lost| {
                 let place = lost.tmux_session.map(|name| format!(" in {name}")).unwrap_or_default();
                 format!("{} {:?}{place}", lost.session.id, lost.reason)
             };
-            view.lost(&snapshot.sessions()).into_iter().map(describe).collect::<Vec<_>>().join(", ")
+            view.lost(snapshot).into_iter().map(describe).collect::<Vec<_>>().join(", ")
         })
     }
 }

@@ -12,6 +12,10 @@ struct Client {
 }
 
 impl Multiplexer for Client {
+    fn servers(&self) -> Vec<towpath_host::tmux::Server> {
+        Vec::new()
+    }
+
     fn panes(&self) -> Result<Vec<Pane>, TmuxError> {
         unreachable!("the pane is given")
     }

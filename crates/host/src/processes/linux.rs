@@ -44,6 +44,14 @@ impl ProcessTable for ProcFs {
         fields_after_name(&String::from_utf8_lossy(&stat)).nth(1)?.parse().ok()
     }
 
+    fn arguments(&self, pid: u32) -> Option<Vec<String>> {
+        let line = fs::read_to_string(format!("/proc/{pid}/cmdline")).ok()?;
+        let arguments =
+            Vec::from_iter(line.strip_suffix('\0')?.split('\0').skip(1).map(str::to_owned));
+        // A program that sets its title blanks them.
+        arguments.first().is_none_or(|first| !first.is_empty()).then_some(arguments)
+    }
+
     fn booted_at(&self) -> Option<Timestamp> {
         let stat = fs::read_to_string("/proc/stat").ok()?;
         let seconds: u32 =
@@ -195,6 +203,17 @@ mod tests {
     fn this_process_has_its_parent_and_started_after_the_machine() {
         assert_eq!(ProcFs.parent(std::process::id()), Some(std::os::unix::process::parent_id()));
         assert!(ProcFs.booted_at().unwrap() < std::time::SystemTime::now().into());
+    }
+
+    #[test]
+    fn arguments_are_seen_exactly() {
+        let arguments = ["-c", "echo; read line", "", "a b"];
+        let mut shell = std::process::Command::new("/bin/sh");
+        let piped = std::process::Stdio::piped;
+        let mut shell = shell.args(arguments).stdin(piped()).stdout(piped()).spawn().unwrap();
+        shell.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        assert_eq!(ProcFs.arguments(shell.id()).unwrap(), arguments);
+        shell.wait().unwrap();
     }
 
     #[test]

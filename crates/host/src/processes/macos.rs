@@ -1,5 +1,8 @@
 //! Processes as `ps` and `lsof` show them, for systems with no `/proc`.
-#![cfg_attr(target_os = "linux", expect(dead_code, reason = "only the parsing is tested here"))]
+#![cfg_attr(
+    all(target_os = "linux", not(test)),
+    expect(dead_code, reason = "only the parsing is tested here")
+)]
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -48,6 +51,18 @@ impl ProcessTable for PsAndLsof {
     fn parent(&self, pid: u32) -> Option<u32> {
         let answer = self.ask("ps", &["-o", "ppid=", "-p", &pid.to_string()].map(OsStr::new));
         answer.ok()?.trim().parse().ok()
+    }
+
+    /// `ps` does not show where one argument ends and the next begins.
+    #[cfg(any(test, not(target_os = "linux")))]
+    fn arguments(&self, pid: u32) -> Option<Vec<String>> {
+        use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+        let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
+        let command_line = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, command_line);
+        let (_, arguments) = system.process(pid)?.cmd().split_first()?;
+        arguments.iter().map(|argument| Some(argument.to_str()?.to_owned())).collect()
     }
 
     fn booted_at(&self) -> Option<Timestamp> {
@@ -134,6 +149,12 @@ mod tests {
             pids_of("   1 launchd\n 40 codex\n 41 codexer\n4200 codex-aarch64\n", "codex"),
             "40,4200"
         );
+    }
+
+    #[test]
+    fn this_process_has_its_arguments() {
+        let own = Vec::from_iter(std::env::args().skip(1));
+        assert_eq!(PsAndLsof::new().arguments(std::process::id()), Some(own));
     }
 
     #[test]

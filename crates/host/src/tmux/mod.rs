@@ -1,8 +1,11 @@
 //! Panes and windows: the [`Multiplexer`] seam, and [`Tmux`] behind it.
 
+mod launcher;
 mod program;
+mod servers;
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -15,12 +18,17 @@ use towpath_session_model::Screen;
 use crate::RunError;
 #[doc(hidden)]
 pub use program::Tmux;
+#[doc(hidden)]
+pub use servers::Server;
 
 /// What Towpath needs of tmux.
 #[doc(hidden)]
 pub trait Multiplexer: Send + Sync {
     /// Every pane that has a live program. With no server running there are none.
     fn panes(&self) -> Result<Vec<Pane>, TmuxError>;
+
+    /// The user's servers, and those that have ended and left their socket.
+    fn servers(&self) -> Vec<Server>;
 
     /// Opens a window without switching to it, and first its session if there is none of that name.
     ///
@@ -82,7 +90,7 @@ impl Pane {
     }
 }
 
-/// A window to open. No part of it is read by a shell or expanded by tmux.
+/// A window to open. No part of it is expanded by a shell or by tmux, or is among tmux's arguments but its names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[doc(hidden)]
@@ -95,10 +103,10 @@ pub struct Window {
     pub argv: Vec<String>,
     /// The folder to run it in.
     pub cwd: PathBuf,
-    /// Variables to set on top of the server's.
-    pub env: BTreeMap<String, String>,
-    /// Variables of the server's to leave out.
-    pub unset: Vec<String>,
+    /// Its variables, besides those that describe its pane.
+    pub env: BTreeMap<OsString, OsString>,
+    /// If set, it has the server's variables too, except for these.
+    pub inherits_except: Option<Vec<String>>,
     /// What to know its pane by later. Unlike a name, this survives renaming.
     pub tag: Option<String>,
 }
@@ -112,7 +120,7 @@ impl Window {
             argv,
             cwd,
             env: BTreeMap::new(),
-            unset: Vec::new(),
+            inherits_except: None,
             tag: None,
         }
     }

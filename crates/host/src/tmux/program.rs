@@ -2,14 +2,12 @@
 //!
 //! It matches a target by prefix and falls back to another one, so only ids are ever given to it.
 
-use std::io::Write;
 use std::process::{Command, Output};
 use std::time::Duration;
 
-use tempfile::{NamedTempFile, TempPath};
 use towpath_session_model::Screen;
 
-use super::{Multiplexer, Pane, SessionName, TmuxError, Window};
+use super::{Multiplexer, Pane, Server, SessionName, TmuxError, Window, launcher, servers};
 use crate::{Programs, RunError, input_for, run, run_until};
 
 /// A listing waits for this, so a server that hangs must not hold it up for long.
@@ -17,10 +15,6 @@ const LOOK_DEADLINE: Duration = Duration::from_secs(2);
 /// The first window starts the server, which runs the user's configuration.
 const OPEN_DEADLINE: Duration = Duration::from_secs(30);
 
-/// tmux refuses a command of about 16 KB.
-const LONGEST_ARGUMENT: usize = 4096;
-/// Runs its other arguments, with what the file in the first one holds as a last one.
-const WITH_FILE: &str = r#"last=$(cat "$0" && rm "$0") && exec "$@" "$last""#;
 const TAG_OPTION: &str = "@towpath";
 const PANE_FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pid}\t#{pane_dead}\t#{session_id}\t#{session_name}\t#{@towpath}\t#{@towpath_item}";
 
@@ -104,6 +98,10 @@ impl Multiplexer for Tmux {
             .collect())
     }
 
+    fn servers(&self) -> Vec<Server> {
+        servers::all(&self.0)
+    }
+
     fn open(&self, window: &Window) -> Result<Pane, TmuxError> {
         let mut command = self.command()?;
         // `-c` would expand the folder's name, and silently replace one that is not there.
@@ -113,18 +111,13 @@ impl Multiplexer for Tmux {
             None => command.args(["new-session", "-s", &unexpanded(window.session.as_str())]),
         };
         command.args(["-d", "-P", "-F", PANE_FORMAT, "-n", &unexpanded(&window.name)]);
-        // With `env` there are always several words. A single one would go through a shell.
-        let variables = window.env.iter().map(|(name, value)| format!("{name}={value}"));
-        command
-            .args(["--", "/usr/bin/env"])
-            .args(window.unset.iter().flat_map(|name| ["-u", name]));
-        let (argv, file) = with_last_in_file(&window.argv)
+        let (mut script, words) = launcher::write(window)
             .map_err(|source| RunError::Io { program: "tmux".to_owned(), source })?;
-        command.args(variables.chain(argv).map(one_word));
+        command.arg("--").args(words.map(one_word));
 
         let printed = answer(&mut command, OPEN_DEADLINE)?;
         let opened = printed.lines().find_map(parse_pane).ok_or(TmuxError::Refused(printed))?;
-        file.into_iter().for_each(|mut file| file.disable_cleanup(true));
+        script.disable_cleanup(true);
         if let Some(tag) = &window.tag {
             let set =
                 ["set-option", "-p", "-t", &opened.pane.id, TAG_OPTION, &one_word(tag.clone())];
@@ -185,17 +178,6 @@ impl Multiplexer for Tmux {
     fn press_enter(&self, pane: &Pane) -> Result<(), TmuxError> {
         self.through_buffer(pane, "\r", "-d")
     }
-}
-
-fn with_last_in_file(argv: &[String]) -> std::io::Result<(Vec<String>, Option<TempPath>)> {
-    let Some((last, rest)) = argv.split_last().filter(|(last, _)| last.len() > LONGEST_ARGUMENT)
-    else {
-        return Ok((argv.to_vec(), None));
-    };
-    let mut file = NamedTempFile::with_prefix("towpath-")?;
-    file.write_all(last.as_bytes())?;
-    let shell = ["/bin/sh", "-c", WITH_FILE, &file.path().to_string_lossy()].map(str::to_owned);
-    Ok(([&shell, rest].concat(), Some(file.into_temp_path())))
 }
 
 fn answer(command: &mut Command, deadline: Duration) -> Result<String, TmuxError> {

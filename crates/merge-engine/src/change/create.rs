@@ -86,8 +86,18 @@ impl Repository {
         new: &NewWorktree,
         surroundings: &dyn Surroundings,
     ) -> Result<Created, Error> {
+        self.create_with(new, surroundings, &mut |_| ())
+    }
+
+    /// The same, with a last step of the caller's. Until that is done, a retry takes the worktree over.
+    pub fn create_with(
+        &self,
+        new: &NewWorktree,
+        surroundings: &dyn Surroundings,
+        last_step: &mut dyn FnMut(&Created),
+    ) -> Result<Created, Error> {
         let unfinished = self.in_turn(surroundings, |turn| turn.create(new))?;
-        self.furnish(unfinished, surroundings)
+        self.furnish(unfinished, surroundings, last_step)
     }
 
     /// Checks a branch out again in the folder that its worktree was in, and prepares it as
@@ -116,7 +126,7 @@ impl Repository {
             }
             turn.make(&layout, &Creation { branch, folder, start: None }, None)
         })?;
-        self.furnish(unfinished, surroundings)
+        self.furnish(unfinished, surroundings, &mut |_| ())
     }
 
     /// This takes long, so other changes go on meanwhile. What is already there is passed over.
@@ -124,6 +134,7 @@ impl Repository {
         &self,
         unfinished: Unfinished,
         surroundings: &dyn Surroundings,
+        last_step: &mut dyn FnMut(&Created),
     ) -> Result<Created, Error> {
         let (layout, Unfinished { branch, folder, mark, .. }) = (self.layout()?, &unfinished);
         let base = layout.resolve(&Request::new(branch.clone())).ok().map(|(_, base)| base);
@@ -152,8 +163,11 @@ impl Repository {
         let topic = Topic { branch, base: base.as_ref(), worktree: Some(folder) };
         let (hooks, values) =
             self.run_lifecycle(&layout, Event::Created, topic, &AgentIds::default(), surroundings)?;
+        let created =
+            Created { branch: branch.clone(), base, worktree: folder.clone(), hooks, values };
+        last_step(&created);
         fs::remove_file(mark).map_err(Error::at(mark))?;
-        Ok(Created { branch: branch.clone(), base, worktree: folder.clone(), hooks, values })
+        Ok(created)
     }
 }
 

@@ -88,22 +88,19 @@ impl Turn<'_> {
         index.unstage_held(leftovers, &from)?;
         let staged_tree = index.tree()?;
 
-        let mut refused_version = None;
+        let mut set_aside = None;
         if leftovers.has_version_only_staged() {
             let message = options.staged_message(occasion);
-            let staged = IndexCopy::of(self.repository, worktree)?;
-            staged.unstage_held(leftovers, &from)?;
-            match self.commit_index(job, &staged, &from, &message) {
-                // What is on disk may be the mended version.
-                Err(Error::Blocked { .. }) => {
-                    refused_version = Some(self.repository.commit_tree(
-                        &staged_tree,
-                        &[&from],
-                        &message,
-                        Signature::TOOL,
-                    )?);
-                }
-                commit => parent = commit?,
+            // Hook managers take unstaged edits off the disk while they run, and a crash would lose those.
+            if job.hooks.has("pre-commit") || job.hooks.has_message_hooks() {
+                set_aside = Some(self.repository.commit_tree(
+                    &staged_tree,
+                    &[&from],
+                    &message,
+                    Signature::TOOL,
+                )?);
+            } else {
+                parent = self.commit_index(job, &index, &from, &message)?;
             }
         }
         index.stage_rest(leftovers)?;
@@ -115,7 +112,7 @@ impl Turn<'_> {
             parent =
                 self.commit_index(job, &index, &parent.id, &options.leftovers_message(occasion))?;
         }
-        if let Some(version) = refused_version {
+        if let Some(version) = set_aside {
             self.surroundings.report(Progress::Saved(&self.save(&version.id)?));
         }
 
@@ -151,15 +148,31 @@ impl Turn<'_> {
     ) -> Result<Commit, Error> {
         let git = |arguments: &[&str]| self.writing(index.git_with_hooks(arguments));
         let run = HookRun { hooks: job.hooks, git: &git, surroundings: self.surroundings };
+        let screened = index.tree()?;
         run.run("pre-commit", &[])?;
         let message = run.review(message, false)?;
         // A hook that formats files may have staged everything again.
         index.unstage_held(job.leftovers, parent)?;
+        let mut tree = index.tree()?;
+        if tree != screened {
+            let staged = self.repository.diff(&screened, &tree)?;
+            let (refused, held) = self.repository.screen_staged_by_hook(
+                &job.worktree.path,
+                &screened,
+                staged,
+                job.options,
+            )?;
+            index.take_back(&refused)?;
+            tree = index.tree()?;
+            if !held.is_empty() {
+                self.surroundings.report(Progress::HeldBack(job.branch, &held));
+            }
+        }
         let signature = match job.occasion {
             Occasion::TurnEnd => Signature::TOOL,
             _ => self.repository.signature()?,
         };
-        self.repository.commit_tree(&index.tree()?, &[parent], &message, signature)
+        self.repository.commit_tree(&tree, &[parent], &message, signature)
     }
 
     /// An entry that someone has staged since stays as it is.

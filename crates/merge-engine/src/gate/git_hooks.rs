@@ -22,6 +22,8 @@ pub(crate) struct GitHooks {
     pub(super) setting: Option<PathBuf>,
     /// The checkout that a relative setting starts from.
     pub(super) checkout: Option<PathBuf>,
+    /// Whether that is on another branch than the default one, and so may be from before there were hooks.
+    pub(crate) is_off_default: bool,
 }
 
 impl GitHooks {
@@ -34,16 +36,14 @@ impl GitHooks {
             Some(setting) => checkout.unwrap_or(git_folder).join(setting),
             None => git_folder.join("hooks"),
         };
-        Self { folder, setting, checkout: checkout.map(Into::into) }
+        Self { folder, setting, checkout: checkout.map(Into::into), is_off_default: false }
     }
 
     /// The same as another checkout has them, if it has a folder of its own.
     pub(super) fn in_checkout(&self, checkout: &Path) -> Self {
         match self.setting.as_ref().map(|setting| checkout.join(setting)).filter(|own| own.is_dir())
         {
-            Some(folder) => {
-                Self { folder, setting: self.setting.clone(), checkout: Some(checkout.to_owned()) }
-            }
+            Some(folder) => Self { folder, checkout: Some(checkout.to_owned()), ..self.clone() },
             None => self.clone(),
         }
     }
@@ -67,6 +67,13 @@ impl GitHooks {
             |file: fs::Metadata| file.is_file() && file.permissions().mode() & 0o111 != 0;
         self.folder.join(hook).metadata().is_ok_and(is_executable)
             && self.scripts_folder().join(hook).exists()
+    }
+
+    /// Whether the user's checkout cannot say what the hooks are.
+    pub(super) fn are_elsewhere(&self) -> bool {
+        let has_any =
+            self.has("pre-commit") || self.has("pre-merge-commit") || self.has_message_hooks();
+        self.setting.is_some() && (self.checkout.is_none() || (self.is_off_default && !has_any))
     }
 
     pub(crate) fn has_message_hooks(&self) -> bool {

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::GitHooks;
 use crate::repository::{Change, Layout, Worktree};
 use crate::{Blocker, BranchName, Error, RepoPath, Repository, Surroundings};
@@ -21,10 +23,13 @@ const MANAGER_FILES: [&str; 9] = [
     "prek.toml",
 ];
 /// The word after one of these is a script that is run.
-const RUNNERS: [&str; 14] = [
-    ".", "&&", "||", "bash", "exec", "if", "!", "node", "perl", "python", "python3", "ruby", "sh",
-    "source",
+const RUNNERS: [&str; 19] = [
+    ".", "&&", "||", "bash", "entry:", "exec", "if", "!", "node", "perl", "python", "python3",
+    "ruby", "run", "run:", "sh", "source", "tsx", "zsh",
 ];
+const PACKAGE_FILE: &str = "package.json";
+/// The members of that file in which hook managers look up what to run.
+const PACKAGE_MEMBERS: [&str; 4] = ["husky", "lint-staged", "nano-staged", "simple-git-hooks"];
 
 #[derive(Default)]
 pub(crate) struct HookFiles {
@@ -33,6 +38,8 @@ pub(crate) struct HookFiles {
     /// The scripts that they name. Like a manager's files, these are found from where a hook runs.
     scripts: BTreeSet<PathBuf>,
     has_hooks: bool,
+    /// All that the hooks, their managers' settings and those scripts say.
+    text: String,
 }
 
 impl GitHooks {
@@ -50,6 +57,7 @@ impl GitHooks {
             places: Vec::from_iter(self.place().map(Into::into)),
             ..HookFiles::default()
         };
+        let mut unread = Vec::new();
         let entries = self.folder.read_dir().into_iter().flatten().flatten();
         let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
         for hook in names.filter(|name| !name.contains('.') && self.has(name)) {
@@ -64,8 +72,31 @@ impl GitHooks {
                 )
             };
             files.places.extend(linked().filter(|place| !place.starts_with(".git")));
-            files.scripts.extend(scripts_named_in(&fs::read_to_string(&file).unwrap_or_default()));
+            unread.push(file);
             files.has_hooks = true;
+        }
+        let checkout = self.checkout.as_ref().filter(|_| files.has_hooks);
+        let at_top = checkout.iter().flat_map(|own| own.read_dir()).flatten().flatten();
+        unread.extend(
+            at_top
+                .filter(|entry| is_managers(entry.file_name().as_encoded_bytes()))
+                .map(|entry| entry.path()),
+        );
+        while let Some(file) = unread.pop() {
+            let text = fs::read_to_string(&file).unwrap_or_default();
+            for script in scripts_named_in(&text) {
+                let is_shell = script
+                    .extension()
+                    .is_none_or(|extension| extension == "sh" || extension == "bash");
+                if files.scripts.insert(script.clone()) && is_shell {
+                    unread.extend(
+                        checkout
+                            .map(|own| own.join(&script))
+                            .filter(|own| script.is_relative() && own.is_file()),
+                    );
+                }
+            }
+            files.text += &text;
         }
         files
     }
@@ -82,10 +113,23 @@ impl HookFiles {
     }
 
     fn is_read_by_hooks(&self, path: &RepoPath) -> bool {
-        let is_managers =
-            MANAGER_FILES.iter().any(|start| path.as_bytes().starts_with(start.as_bytes()));
-        self.scripts.contains(path.as_path()) || (self.has_hooks && is_managers)
+        let is_run = path.as_path().ancestors().any(|place| self.scripts.contains(place));
+        is_run || (self.has_hooks && is_managers(path.as_bytes()))
     }
+
+    /// What a `package.json` tells the hooks: their managers' settings, and the scripts that they name.
+    fn settings_in(&self, package: &[u8]) -> Vec<Value> {
+        let package: Value = serde_json::from_slice(package).unwrap_or_default();
+        let words = BTreeSet::from_iter(self.text.split_whitespace());
+        let scripts = package["scripts"].as_object().into_iter().flatten();
+        let named =
+            scripts.filter(|(name, _)| words.contains(name.as_str())).map(|(_, script)| script);
+        PACKAGE_MEMBERS.iter().map(|member| &package[member]).chain(named).cloned().collect()
+    }
+}
+
+fn is_managers(name: &[u8]) -> bool {
+    MANAGER_FILES.iter().any(|start| name.starts_with(start.as_bytes()))
 }
 
 impl Repository {
@@ -99,21 +143,34 @@ impl Repository {
         surroundings: &dyn Surroundings,
     ) -> Result<GitHooks, Error> {
         let (worktree, mut hooks) = (layout.checkout(branch), layout.git_hooks.clone());
-        if let Some(worktree) = worktree.filter(|_| hooks.checkout.is_none()) {
+        if let Some(worktree) = worktree.filter(|_| hooks.are_elsewhere()) {
             hooks = hooks.in_checkout(&worktree.path);
         }
-        let files = hooks.files();
+        let mut files = hooks.files();
         let Some(base) = base.filter(|_| files.has_hooks || !files.places.is_empty()) else {
             return Ok(hooks);
         };
 
         let (tip, trunk) = (&layout.tip(branch).id, &layout.tip(&layout.bottom_of_stack(base)).id);
-        let mut touched = match self.merge_base(trunk, tip)? {
-            Some(fork_point) => Change::paths(&self.diff(&fork_point, tip)?),
+        let fork_point = self.merge_base(trunk, tip)?;
+        let mut touched = match &fork_point {
+            Some(fork_point) => Change::paths(&self.diff(fork_point, tip)?),
             None => BTreeSet::new(),
         };
         if let Some(worktree) = worktree {
             touched.extend(self.uncommitted_paths(worktree, &hooks)?);
+        }
+        if let Some((worktree, fork_point)) = worktree.zip(fork_point).filter(|_| files.has_hooks)
+            && touched.contains(Path::new(PACKAGE_FILE))
+        {
+            let before = self
+                .git(&["cat-file", "blob", &format!("{fork_point}:{PACKAGE_FILE}")])
+                .bytes()
+                .unwrap_or_default();
+            let now = fs::read(worktree.path.join(PACKAGE_FILE)).unwrap_or_default();
+            if files.settings_in(&before) != files.settings_in(&now) {
+                files.scripts.insert(PACKAGE_FILE.into());
+            }
         }
         let paths = files.among(&touched);
         if paths.is_empty() {
@@ -140,7 +197,7 @@ impl Repository {
         let read = |checkout: &Path, path: &RepoPath| fs::read(checkout.join(path.as_path())).ok();
         let is_own = |path: &RepoPath| {
             path.as_path().iter().count() == 1
-                && MANAGER_FILES.iter().any(|start| path.as_bytes().starts_with(start.as_bytes()))
+                && is_managers(path.as_bytes())
                 && read(checkout, path)
                     != hooks.checkout.as_ref().and_then(|users| read(users, path))
         };
@@ -149,19 +206,29 @@ impl Repository {
     }
 }
 
-/// The relative paths that a shell script runs, as far as its words show.
+/// The relative paths that a shell script runs, as far as its words show. A folder stands for all in it.
 fn scripts_named_in(script: &str) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for line in script.lines().filter(|line| !line.trim_start().starts_with('#')) {
         let mut is_run = true;
         for word in line.split_whitespace() {
-            let plain = word.replace(['"', '\'', ';'], "");
+            let plain = word.replace(['"', '\'', ';', ',', '}'], "");
+            let looped = plain
+                .strip_suffix("/*")
+                .filter(|folder| folder.ends_with(".d") || folder.contains("hook"));
+            let plain = looped.unwrap_or(&plain);
             let below_top = plain.rsplit_once(")/").map(|(_, path)| path);
-            let has_path = plain.contains(['/', '.']) && plain != ".";
-            if let Some(path) = below_top.or(Some(&*plain).filter(|_| is_run && has_path)) {
-                found.push(path.trim_start_matches("./").into());
+            let has_path = plain.contains(['/', '.']) && !plain.starts_with('-');
+            if let Some(path) = below_top.or(looped).or(Some(plain).filter(|_| is_run && has_path))
+            {
+                let path = Path::new(path.trim_start_matches("./"));
+                // Alone, a word could be a folder of sources.
+                found.extend(
+                    path.file_name().filter(|_| !plain.ends_with('/')).map(|_| path.to_owned()),
+                );
             }
-            is_run = RUNNERS.contains(&word) || word.ends_with(';');
+            let is_option = word.starts_with('-') && word.len() > 1;
+            is_run = RUNNERS.contains(&word) || word.ends_with(';') || (is_run && is_option);
         }
     }
     found
@@ -175,11 +242,14 @@ mod tests {
     fn a_file_that_a_hook_only_reads_is_not_one_that_it_runs() {
         let hook = r#"#!/bin/sh
             grep -q debugger src/app.js && ./tools/lint.sh
-            exec python3 check.py src/main.py
+            exec python3 -u check.py src/main.py
+            for own in tools/hooks.d/* src/*; do . ./ ; done
+              entry: tools/types.sh
             "$(git rev-parse --show-toplevel)/scripts/pre-commit" "$@""#;
         assert_eq!(
             scripts_named_in(hook),
-            ["tools/lint.sh", "check.py", "scripts/pre-commit"].map(PathBuf::from)
+            ["tools/lint.sh", "check.py", "tools/hooks.d", "tools/types.sh", "scripts/pre-commit"]
+                .map(PathBuf::from)
         );
     }
 }

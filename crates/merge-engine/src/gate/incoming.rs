@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::GateOptions;
 use super::rules::filter_signature;
 use crate::repository::{Change, Commit, Layout};
+use crate::verify::is_hook;
 use crate::{Blocker, Error, ObjectId, RepoPath, Repository};
 
 const MARKER_LINE: &str = "-G^(<{7,}|>{7,})([[:space:]]|$)";
@@ -53,7 +54,9 @@ impl Repository {
                 blockers.push(Blocker::Unfiltered { paths });
             }
             // Once they have landed, they run like any other.
-            let paths = hook_files.among(merge.changes.iter().map(|change| &change.path));
+            let changed = merge.changes.iter().map(|change| &change.path);
+            let mut paths = hook_files.among(changed.clone());
+            paths.extend(changed.filter(|path| is_hook(path)).cloned());
             if !paths.is_empty() {
                 blockers.push(Blocker::UntrustedHooks { paths });
             }
@@ -79,7 +82,17 @@ impl Repository {
             let size = sizes.get(path).and_then(|size| size.parse().ok()).unwrap_or(MARKER_SIZE);
             let before = match old.as_ref().filter(|old| old.is_file()) {
                 Some(old) => count_markers(&self.blob(&old.id)?, size),
-                None => 0,
+                // It may have been renamed and edited.
+                None => {
+                    let deleted = marked
+                        .iter()
+                        .filter(|own| own.new.is_none())
+                        .filter_map(|own| own.old.as_ref());
+                    let counts = deleted
+                        .filter(|old| old.is_file())
+                        .map(|old| Ok(count_markers(&self.blob(&old.id)?, size)));
+                    counts.sum::<Result<usize, Error>>()?
+                }
             };
             if count_markers(&self.blob(&new.id)?, size) > before {
                 found.push(path.clone());

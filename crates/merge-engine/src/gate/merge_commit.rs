@@ -60,7 +60,16 @@ impl<'r> Committer<'r> {
         merged: Option<(&BranchName, &ObjectId)>,
         message: &str,
     ) -> Result<Commit, Error> {
-        let Self { repository, surroundings, hooks, .. } = self;
+        let Self { repository, surroundings, .. } = self;
+        let hooks = &match merged {
+            Some((branch, _)) if self.hooks.are_elsewhere() => repository.hooks_for(
+                &repository.layout()?,
+                branch,
+                Some(&self.branch),
+                *surroundings,
+            )?,
+            _ => self.hooks.clone(),
+        };
         let parents = Vec::from_iter([parent].into_iter().chain(merged.map(|(_, commit)| commit)));
         let tree_hook = if merged.is_some() { "pre-merge-commit" } else { "pre-commit" };
         if !hooks.has(tree_hook) && !hooks.has_message_hooks() {

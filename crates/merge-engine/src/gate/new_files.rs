@@ -9,7 +9,7 @@ use towpath_session_model::has_secret;
 
 use super::rules::{self, CHECK_ATTR, IGNORE_FILE, filter_signature};
 use super::{GateOptions, HeldBack, Objection, suspects};
-use crate::repository::{Commit, Dirt, Layout, Leftovers, Worktree, has_file};
+use crate::repository::{Change, Commit, Dirt, Entry, Layout, Leftovers, Worktree, has_file};
 use crate::{BranchName, Error, ObjectId, RepoPath, Repository};
 
 const LARGE_BYTES: u64 = 10 << 20;
@@ -52,8 +52,14 @@ impl Repository {
             hold(self.missing_a_filter(checkout, &base_tip.id, &written)?, Objection::Unfiltered);
         }
         if !new.is_empty() {
-            for tree in self.trees_before_syncs(branch, tip)? {
-                hold(self.ignored_at(&tree, &new)?, Objection::IgnoredBeforeSync);
+            let earlier = worktree
+                .started_as
+                .as_ref()
+                .filter(|own| *own != branch && layout.find(own).is_ok());
+            for branch in earlier.into_iter().chain([branch]) {
+                for tree in self.trees_before_syncs(branch, tip)? {
+                    hold(self.ignored_at(&tree, &new)?, Objection::IgnoredBeforeSync);
+                }
             }
         }
         for path in new {
@@ -65,6 +71,37 @@ impl Repository {
         }
         let held = held.into_iter().map(|(path, reason)| HeldBack { path, reason }).collect();
         Ok(Leftovers::new(dirt, held))
+    }
+
+    /// Which of the changes that a hook has staged on top of a `screened` tree are not to be committed,
+    /// and the new files among them.
+    pub(crate) fn screen_staged_by_hook(
+        &self,
+        checkout: &Path,
+        screened: &ObjectId,
+        mut staged: Vec<Change>,
+        options: &GateOptions,
+    ) -> Result<(Vec<Change>, Vec<HeldBack>), Error> {
+        let added =
+            staged.iter().filter(|change| change.old.is_none() && !options.includes(&change.path));
+        let new = Vec::from_iter(added.map(|change| &change.path));
+        let mut held = self.dependency_folders(checkout, screened, &new)?;
+        let is_held = |held: &Objections, path: &RepoPath| {
+            path.as_path().ancestors().any(|place| held.contains_key(place))
+        };
+        for path in new {
+            if !is_held(&held, path)
+                && let Some(reason) = self.objection_to(checkout, path, &Dirt::default())?
+            {
+                held.insert(path.clone(), reason);
+            }
+        }
+        // `git add -u` stages a submodule that is behind, which would undo the base's move of it.
+        staged.retain(|change| {
+            change.old.iter().chain(&change.new).any(Entry::is_submodule)
+                || is_held(&held, &change.path)
+        });
+        Ok((staged, held.into_iter().map(|(path, reason)| HeldBack { path, reason }).collect()))
     }
 
     /// A project that already tracks such a folder does so on purpose.

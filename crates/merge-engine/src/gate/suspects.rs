@@ -24,8 +24,9 @@ const SECRET_NAMES: [&str; 20] = [
     "secrets.yaml",
     "secrets.yml",
 ];
-const SECRET_STARTS: [&str; 4] = [".env.", ".env-", "id_ed25519_", "id_rsa_"];
-const SECRET_ENDS: [&str; 13] = [
+const SECRET_STARTS: [&str; 5] = [".env.", ".env-", ".env_", "id_ed25519_", "id_rsa_"];
+const SECRET_ENDS: [&str; 14] = [
+    ".auto.tfvars",
     ".env",
     ".jks",
     ".kdbx",
@@ -36,10 +37,11 @@ const SECRET_ENDS: [&str; 13] = [
     ".pfx",
     ".ppk",
     ".tfstate",
-    ".tfstate.backup",
     "key.pem",
     "secrets.tfvars",
+    "terraform.tfvars",
 ];
+const BACKUP_ENDS: [&str; 6] = ["~", ".backup", ".bak", ".old", ".orig", ".save"];
 /// As a part of a name, these mark a file that is meant to be shared.
 const PUBLIC_PARTS: [&str; 8] =
     ["defaults", "dist", "example", "md", "pub", "sample", "template", "ts"];
@@ -75,7 +77,8 @@ pub(super) fn has_secret_name(file: &Path) -> bool {
     if name.split(['.', '-', '_']).any(|part| PUBLIC_PARTS.contains(&part)) {
         return false;
     }
-    SECRET_NAMES.contains(&name.as_str())
+    let name = BACKUP_ENDS.iter().find_map(|end| name.strip_suffix(end)).unwrap_or(&name);
+    SECRET_NAMES.contains(&name)
         || SECRET_STARTS.iter().any(|start| name.starts_with(start))
         || SECRET_ENDS.iter().any(|end| name.ends_with(end))
 }
@@ -100,9 +103,18 @@ mod tests {
 
     #[test]
     fn templates_public_keys_and_source_files_have_no_secret_name() {
-        for secret in
-            [".env", "api/.ENV.local", "prod.env", "id_rsa", "tls/server.key", "privkey.pem"]
-        {
+        for secret in [
+            ".env",
+            ".env~",
+            ".env_prod",
+            "secrets.yaml.bak",
+            "a.tfstate.backup",
+            "api/.ENV.local",
+            "prod.env",
+            "id_rsa",
+            "tls/server.key",
+            "privkey.pem",
+        ] {
             assert!(has_secret_name(secret.as_ref()), "{secret}");
         }
         for plain in [

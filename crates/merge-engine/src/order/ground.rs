@@ -262,7 +262,7 @@ impl Ground for GitGround<'_> {
                 status.files.iter().filter(|file| is_hook(file)).cloned().collect();
             for blocker in &status.plan.blockers {
                 if let Blocker::UntrustedHooks { paths } = blocker {
-                    hooks.extend(paths.iter().cloned());
+                    hooks.extend(paths.iter().filter(|path| !is_hook(path)).cloned());
                 }
             }
             match (queued.state, self.aside.get(&branch).filter(is_as_it_was)) {

@@ -81,8 +81,10 @@ impl Repository {
             .as_ref()
             .and_then(|default| layout.checkout(default))
             .or(layout.main_checkout());
-        layout.git_hooks =
+        let mut hooks =
             GitHooks::new(&self.common, hooks_path, users.map(|own| own.path.as_path()));
+        hooks.is_off_default = users.is_some_and(|own| own.branch != layout.default);
+        layout.git_hooks = hooks;
         layout.find_started();
         self.find_landed_parents(&mut layout)?;
         Ok(layout)

@@ -88,10 +88,14 @@ impl<'r> IndexCopy<'r> {
         if leftovers.held_back.is_empty() {
             return Ok(());
         }
-        let staged = Change::all(&self.git(&DIFF_INDEX).arg(tip).arg("--").bytes()?);
-        let held =
-            staged.iter().filter(|change| leftovers.is_held(&change.path)).map(Change::reversed);
-        self.git(&["update-index", "-z", "--index-info"]).feed(index_info(held)).done()
+        let mut staged = Change::all(&self.git(&DIFF_INDEX).arg(tip).arg("--").bytes()?);
+        staged.retain(|change| leftovers.is_held(&change.path));
+        self.take_back(&staged)
+    }
+
+    pub(crate) fn take_back(&self, staged: &[Change]) -> Result<(), Error> {
+        let entries = index_info(staged.iter().map(Change::reversed));
+        self.git(&["update-index", "-z", "--index-info"]).feed(entries).done()
     }
 
     /// Only the paths that the gate has seen are staged, and none that have come since.

@@ -28,12 +28,18 @@ impl Repository {
             };
             if let Some(base) = base.and_then(|base| layout.find(&base).ok())
                 && base != parent
-                && self.has_landed(layout, &parent, &base)?
+                && (self.has_landed(layout, &parent, &base)?
+                    || self.has_landed(layout, &self.successor(layout, &parent), &base)?)
             {
                 layout.landed_parents.insert(parent, base);
             }
         }
         Ok(())
+    }
+
+    /// A parent's agent may have gone on in a branch of its own.
+    fn successor(&self, layout: &Layout, parent: &BranchName) -> BranchName {
+        self.follow(layout, parent).unwrap_or_else(|_| parent.clone())
     }
 
     fn has_landed(

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::VerifyOutcome;
 use crate::survey::Subject;
-use crate::{Blocker, Check, Error, Event, ObjectId, Repository};
+use crate::{Blocker, BranchName, Check, Error, Event, ObjectId, Repository};
 
 /// The last time that a merge was verified.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -67,8 +67,8 @@ impl Inputs {
     }
 }
 
-fn file(subject: &Subject<'_>) -> String {
-    format!("{:016x}", xxh3_64(format!("{} {}", subject.branch, subject.base).as_bytes()))
+fn file(branch: &BranchName, base: &BranchName) -> String {
+    format!("{:016x}", xxh3_64(format!("{branch} {base}").as_bytes()))
 }
 
 impl Subject<'_> {
@@ -103,8 +103,10 @@ impl Repository {
         subject: &Subject<'_>,
         user_checks: u64,
     ) -> Option<(LastVerify, ObjectId)> {
+        let read = |branch| self.records().read(&file(branch, &subject.base)).ok()?;
+        // The agent may have made a branch of its own since.
         let Record { outcome, at, passed, failed, tree, inputs } =
-            self.records().read(&file(subject)).ok()??;
+            read(&subject.branch).or_else(|| read(subject.worktree?.started_as.as_ref()?))?;
         let now = Inputs::of(subject, user_checks);
         let is_same_failure = outcome == VerifyOutcome::Failed
             && subject.prediction.tree() == Some(&tree)
@@ -134,6 +136,9 @@ impl Repository {
         let inputs = Inputs::of(subject, user_checks);
         let record =
             Record { outcome, at, passed: names(true), failed: names(false), tree, inputs };
-        Ok(self.records().lock()?.update(&file(subject), |_| Some(record))?)
+        Ok(self
+            .records()
+            .lock()?
+            .update(&file(&subject.branch, &subject.base), |_| Some(record))?)
     }
 }

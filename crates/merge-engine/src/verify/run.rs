@@ -100,6 +100,14 @@ impl Run<'_> {
 
         let mut hooks = repository.users_hooks(Event::Integrate)?;
         let trial = Trial::check_out(repository, layout, self.branch(), &merge.id, surroundings)?;
+        if trial.has_checks_in_submodule() {
+            trial.fill_submodules(
+                layout,
+                [self.branch(), self.base],
+                (&self.base_tip.id, &merge.id),
+                surroundings,
+            )?;
+        }
         let (theirs, real_places) = Hook::of_checkout(&trial.path, Event::Integrate)?;
         hooks.extend(theirs);
         let is_behind_link =

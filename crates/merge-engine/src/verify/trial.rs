@@ -8,11 +8,12 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::build_folders::{self, Purpose, drafts_folder, remove_tree};
+use crate::hooks::REPOSITORY_HOOKS;
 use crate::names::listed;
-use crate::repository::Layout;
+use crate::repository::{Entry, Layout};
 use crate::{Blocker, BranchName, Error, ObjectId, Progress, Repository, Surroundings};
 
 /// Where in the project a trial is whose claim is of the first format, and empty.
@@ -113,18 +114,7 @@ impl<'r> Trial<'r> {
         surroundings: &dyn Surroundings,
     ) -> Result<(), Error> {
         let repository = self.repository;
-        let lacking = repository.fill_submodules(
-            &self.path,
-            &layout.checkouts_from(&sources),
-            surroundings,
-        )?;
-        if !lacking.is_empty() {
-            let submodules = listed(lacking.iter().map(|path| path.display()));
-            let reason = format!(
-                "no checkout has the commit that it needs of {submodules}; `git submodule update` fetches it"
-            );
-            return Err(Blocker::Unchecked { reason }.into());
-        }
+        self.fill_submodules(layout, sources, (base_tip, merge), surroundings)?;
         let built = |branch| Some((layout.checkout(branch)?, layout.tip_of(branch).ok()?));
         let Some((source, tip)) = sources.into_iter().find_map(built) else { return Ok(()) };
         let deletes = |from| {
@@ -132,6 +122,50 @@ impl<'r> Trial<'r> {
         };
         let purpose = Purpose::Trial { has_deletions: deletes(base_tip)? || deletes(&tip.id)? };
         build_folders::clone_folders(repository, &source.path, &self.path, purpose, surroundings)
+    }
+
+    /// One that nobody here has cloned stays empty, unless the merge moves it or the checks are in it.
+    pub(super) fn fill_submodules(
+        &self,
+        layout: &Layout,
+        sources: [&BranchName; 2],
+        (base_tip, merge): (&ObjectId, &ObjectId),
+        surroundings: &dyn Surroundings,
+    ) -> Result<(), Error> {
+        if !self.path.join(".gitmodules").exists() {
+            return Ok(());
+        }
+        let repository = self.repository;
+        let mut lacking = repository.fill_submodules(
+            &self.path,
+            &layout.checkouts_from(&sources),
+            surroundings,
+        )?;
+        let changes = repository.diff(base_tip, merge)?;
+        let moved =
+            changes.iter().filter(|change| change.new.as_ref().is_some_and(Entry::is_submodule));
+        for path in moved.map(|change| change.path.as_path()).chain(hook_folders()) {
+            if self.is_empty(path) && !lacking.iter().any(|own| own == path) {
+                lacking.push(path.to_owned());
+            }
+        }
+        if lacking.is_empty() {
+            return Ok(());
+        }
+        let submodules = listed(lacking.iter().map(|path| path.display()));
+        let reason = format!(
+            "no checkout has the commit that it needs of {submodules}; `git submodule update --init` fetches it"
+        );
+        Err(Blocker::Unchecked { reason }.into())
+    }
+
+    pub(super) fn has_checks_in_submodule(&self) -> bool {
+        hook_folders().any(|folder| self.is_empty(folder))
+    }
+
+    /// Git leaves a folder empty only for a submodule.
+    fn is_empty(&self, folder: &Path) -> bool {
+        self.path.join(folder).read_dir().is_ok_and(|mut entries| entries.next().is_none())
     }
 
     pub(super) fn remove(mut self) -> Result<(), Error> {
@@ -155,6 +189,10 @@ impl<'r> Trial<'r> {
         }
         Ok(())
     }
+}
+
+fn hook_folders<'p>() -> impl Iterator<Item = &'p Path> {
+    Path::new(REPOSITORY_HOOKS).ancestors().take(2)
 }
 
 impl Drop for Trial<'_> {

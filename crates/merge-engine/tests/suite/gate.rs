@@ -244,3 +244,14 @@ fn a_half_made_worktree_is_not_read_as_deletions() {
     assert!(world.engine_in(world.fix.path()).commit_turn(&Unattended).unwrap().is_empty());
     assert!(world.preview().deleted.is_empty());
 }
+
+#[test]
+fn markers_that_a_renamed_file_had_before_are_not_new() {
+    let world = World::new();
+    world.main.save(&[("guide", "<<<<<<< ours\n=======\n>>>>>>> theirs\n")]);
+    world.sync().unwrap();
+    world.fix.git(&["mv", "guide", "manual"]);
+    world.fix.write("manual", &(world.fix.read("manual") + "more\n"));
+    world.merge().unwrap();
+    assert!(world.main.read("manual").ends_with("more\n"));
+}

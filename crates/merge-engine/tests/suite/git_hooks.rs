@@ -47,9 +47,9 @@ fn a_refusal_leaves_the_worktree_as_it_was_on_every_route() {
 }
 
 #[test]
-fn a_refused_version_that_is_only_staged_is_saved_and_does_not_land() {
+fn a_version_that_is_only_staged_is_saved_so_that_no_hook_has_edits_to_stash() {
     let world = World::diverged();
-    world.hook("pre-commit", NO_DEBUGGER);
+    world.hook("pre-commit", "git diff --quiet");
     world.fix.write("b", "debugger\n").git(&["add", "b"]);
     world.fix.write("b", "mended\n");
     world.merge().unwrap();
@@ -124,7 +124,7 @@ fn hooks_that_the_branch_changed_neither_run_nor_land_without_consent() {
     assert_eq!(world.sync().unwrap_err().to_string(), "the pre-commit hook refused the commit");
     world.fix.write("b", "fine\n");
     assert_eq!(world.sync().unwrap().outcome, SyncOutcome::Synced);
-    assert_eq!(world.refusal(), "it changes the git hooks: .husky/post-merge, .husky/pre-commit");
+    assert_eq!(world.refusal(), "it changes the hooks: .husky/post-merge, .husky/pre-commit");
     world.engine().add_to_order(&[Request::new("fix")]).unwrap();
     assert!(world.run().landed.is_empty() && world.log().is_empty());
 
@@ -142,10 +142,7 @@ fn what_a_hook_would_run_from_the_worktree_needs_consent_too() {
         world.home.file("api/.git/info/exclude", "lefthook-local.yml");
         world.hook("pre-commit", "echo ran >> ~/log; sh scripts/lint.sh");
         world.fix.write(file, "the agent's").write("new", "");
-        assert_eq!(
-            world.sync().unwrap_err().to_string(),
-            format!("it changes the git hooks: {file}")
-        );
+        assert_eq!(world.sync().unwrap_err().to_string(), format!("it changes the hooks: {file}"));
         assert_eq!(world.log(), "");
     }
 }
@@ -160,4 +157,63 @@ fn a_new_worktree_has_the_hooks_that_git_ignores() {
             && !checkout.succeeds(&["commit", "--allow-empty", "--message", "No"])
     );
     assert!(world.engine().losses(&Request::new("towpath/new"), &Unattended).unwrap().is_empty());
+}
+
+#[test]
+fn what_a_hook_stages_passes_the_gate_too() {
+    let world = World::diverged();
+    world.hook("pre-commit", "echo made > generated; echo K=1 > prod.env; git add -A");
+    Checkout::init(&world.home.folder("fix/clone"), &[]).save(&[("n", "")]);
+    world.fix.write("b", "left over\n");
+    let heard = Heard::default();
+    world.engine().merge(&Request::new("fix"), &heard).unwrap();
+    assert_eq!(world.main.git(&["ls-files"]), ".gitignore\nREADME.md\na\nb\nc\ngenerated");
+    assert!(heard.of("prod.env") && world.fix.read("prod.env") == "K=1\n");
+}
+
+#[test]
+fn hooks_run_though_the_users_checkout_is_on_a_branch_from_before_them() {
+    let world = World::new();
+    world.main.git(&["branch", "old"]);
+    world.script("api/.githooks/pre-commit", NO_DEBUGGER);
+    world.main.save(&[]);
+    world.sync().unwrap();
+    world.main.git(&["config", "core.hooksPath", ".githooks"]);
+    world.main.git(&["switch", "--quiet", "old"]);
+    world.fix.write("b", "debugger\n");
+    assert_eq!(world.refusal(), "the pre-commit hook refused the commit");
+}
+
+#[test]
+fn what_a_hook_runs_by_way_of_other_files_needs_consent_too() {
+    let package =
+        |lint: &str, version| format!(r#"{{"version":"{version}","scripts":{{"lint":"{lint}"}}}}"#);
+    for (file, text, is_trusted) in [
+        ("tools/inner.sh", "true".to_owned(), false),
+        ("tools/types.sh", "true".to_owned(), false),
+        ("package.json", package("true", 1), false),
+        ("package.json", package("eslint", 2), true),
+    ] {
+        let world = World::new();
+        world.main.save(&[
+            ("tools/outer.sh", "sh tools/inner.sh"),
+            ("tools/inner.sh", ":"),
+            (".pre-commit-config.yaml", "  entry: tools/types.sh"),
+            ("package.json", &package("eslint", 1)),
+        ]);
+        world.sync().unwrap();
+        world.hook("pre-commit", "sh -e tools/outer.sh || npm run lint");
+        world.fix.write(file, &text);
+        let refusal = world.merge().err().map(|error| error.to_string());
+        assert_eq!(refusal, (!is_trusted).then(|| format!("it changes the hooks: {file}")));
+    }
+}
+
+#[test]
+fn a_branch_does_not_take_a_check_away_without_consent() {
+    let world = World::new();
+    world.main.save(&[(".towpath/hooks/session-integrate.sh", "false")]);
+    world.sync().unwrap();
+    world.fix.git(&["rm", "--quiet", "-r", ".towpath"]);
+    assert_eq!(world.refusal(), "it changes the hooks: .towpath/hooks/session-integrate.sh");
 }

@@ -121,3 +121,28 @@ fn a_name_that_could_mean_two_things_or_no_branch_lands_nothing() {
     checkout.git(&["switch", "--detach", "towpath/s"]);
     assert!(matches!(world.land("s"), Err(Error::NotOnBranch { .. })));
 }
+
+#[test]
+fn a_child_follows_a_parent_whose_work_landed_from_its_agents_own_branch() {
+    let world = World::new();
+    let parent = Checkout::at_path(&world.create("parent").unwrap().worktree);
+    world.start("child", "parent");
+    parent.git(&["switch", "--create", "feat"]);
+    parent.save(&[("feat", "")]);
+    world.land("parent").unwrap();
+    assert_eq!(world.base_of("towpath/child"), "main");
+}
+
+#[test]
+fn a_failed_verify_and_what_was_ignored_follow_a_session_to_its_agents_own_branch() {
+    let world = World::new();
+    let (checkout, request) = (world.start("s", "main"), Request::new("towpath/s"));
+    checkout.write("target/private", "mine");
+    world.main.save(&[(".gitignore", "")]);
+    world.engine().sync(&request, &Unattended).unwrap();
+    world.script("hooks/session-integrate.sh", "false");
+    world.engine().verify(&request, &world.options(), &Unattended).unwrap();
+    checkout.git(&["switch", "--create", "feat"]);
+    let refusal = world.land("s").unwrap_err().to_string();
+    assert!(refusal.contains("it failed") && refusal.contains("ignored until a sync"), "{refusal}");
+}

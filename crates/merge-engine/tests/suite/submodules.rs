@@ -93,3 +93,41 @@ fn a_trial_that_cannot_have_its_commit_checks_nothing_and_lands_nothing() {
             && report.entries[0].reason.as_ref().unwrap().contains("git submodule update")
     );
 }
+
+#[test]
+fn checks_that_are_in_one_run() {
+    let world = World::new();
+    world.home.repository("checks").save(&[("session-integrate.sh", "false")]);
+    world.main.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "--quiet",
+        "add",
+        "../checks",
+        ".towpath/hooks",
+    ]);
+    world.main.save(&[]);
+    world.fix.save(&[("a", "fixed")]);
+    assert_eq!(world.verify().outcome, VerifyOutcome::Failed);
+}
+
+#[test]
+fn a_move_of_one_that_nobody_has_cloned_cannot_pass() {
+    let world = World::new();
+    world
+        .fix
+        .write(".gitmodules", "[submodule \"lib\"]\npath = lib\nurl = ../lib")
+        .git(&["add", "."]);
+    world.fix.git(&[
+        "update-index",
+        "--add",
+        "--cacheinfo",
+        &format!("160000,{},lib", "1".repeat(40)),
+    ]);
+    world.fix.git(&["commit", "--message", "Add lib"]);
+    world.home.folder("fix/lib");
+    world.script("hooks/session-integrate.sh", "true");
+    let error = world.verify_with(&world.options(), &Unattended).unwrap_err();
+    assert!(error.to_string().contains("git submodule update --init"), "{error}");
+}

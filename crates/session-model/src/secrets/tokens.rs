@@ -9,6 +9,8 @@ use regex::Regex;
 const SHAPES: &[&str] = &[
     // A key that was cut short has no end line, and reaches to the end of the text.
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?u:(?s:.)*?)(?:-----END [A-Z ]+-----|\z)",
+    // The same in base64, as Kubernetes has it.
+    r"LS0tLS1CRUdJTi[A-Za-z0-9]{0,16}(?:UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW)[A-Za-z0-9+/=]+",
     r"AGE-SECRET-KEY-1[A-Z0-9]{20,}",
     r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}(?:\.[\w-]*)?",
     // Model providers

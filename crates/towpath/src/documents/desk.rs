@@ -23,11 +23,23 @@ pub struct Resume {
     pub session: Session,
     /// The tmux session that it was last in. The command itself does not involve tmux.
     pub tmux_session: Option<SessionName>,
+    /// What it was launched with before, and does not get again.
+    pub not_replayed: NotReplayed,
     /// The files that were just put back from a kept copy.
     #[serde(serialize_with = "lossy_paths")]
     pub put_back: Vec<PathBuf>,
     /// The problems that did not stop it.
     pub warnings: Vec<Warning>,
+}
+
+/// The arguments of a session's last launch that a command to reopen it lacks.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct NotReplayed {
+    /// Those that widen permissions, and need the user's consent.
+    pub widening: Vec<String>,
+    /// The names of the options whose values were never recorded.
+    pub not_recorded: Vec<String>,
 }
 
 /// The output of `towpath restore`.
@@ -53,12 +65,16 @@ pub struct Restored {
     pub session: Session,
     /// The best evidence that it was open.
     pub reason: Reason,
+    /// False if the user may as well have closed it.
+    pub certain: bool,
     /// The last time at which it is known to have been open.
     pub open_at: Option<Timestamp>,
     /// The tmux session that it goes into.
     pub tmux_session: SessionName,
     /// What reopens it, unless it cannot be.
     pub command: Option<ResumeSpec>,
+    /// What it was launched with before, and does not get again.
+    pub not_replayed: NotReplayed,
     /// What became of it.
     pub outcome: RestoreOutcome,
     /// Where it is now, if it is open.
@@ -108,6 +124,8 @@ pub struct KeptSession {
     pub short_id: String,
     /// Its title.
     pub title: Option<String>,
+    /// The fork that it is kept for, if it was not named itself.
+    pub parent_of: Option<String>,
     /// What became of it.
     pub outcome: KeepOutcome,
     /// The size of its copy, if it was kept.

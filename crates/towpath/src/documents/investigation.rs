@@ -23,6 +23,8 @@ pub struct Investigate {
     pub prompt: String,
     /// The command that opens the agent, unless it was open.
     pub command: Option<ResumeSpec>,
+    /// What a session that is resumed was launched with before, and does not get again.
+    pub not_replayed: super::NotReplayed,
     /// The pane that it is in, unless it was only described.
     pub pane: Option<Pane>,
     /// What became of the prompt, if the agent was open and had not had it.

@@ -20,6 +20,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use towpath_catalog::{Exchange, Hit, Involved, StoreHealth};
+use towpath_desk::LaunchArguments;
 use towpath_git_evidence::Evidence;
 use towpath_handoff::Summary;
 use towpath_host::tmux::SessionName;
@@ -30,7 +31,9 @@ use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
 pub use attention::{Next, WaitingAgent, WaitingFor};
 #[cfg(feature = "merge")]
 pub use branches::{BranchSession, BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
-pub use desk::{Keep, KeepOutcome, KeptSession, Restore, RestoreOutcome, Restored, Resume};
+pub use desk::{
+    Keep, KeepOutcome, KeptSession, NotReplayed, Restore, RestoreOutcome, Restored, Resume,
+};
 #[cfg(feature = "merge")]
 pub use fleet::{Land, Notes, Removal, Remove, Start, Tray};
 pub use instructions::{Instructions, SessionAudit};
@@ -113,6 +116,8 @@ pub struct Sessions {
     pub archived_not_shown: usize,
     /// How many are `expiring`, whatever the filters.
     pub expiring: usize,
+    /// How many `restore` offers. It is 0 if all of those were most likely closed on purpose.
+    pub restorable: usize,
     /// Where sessions were looked for.
     pub stores: Vec<Store>,
     /// Whether titles and prompts are included.
@@ -183,6 +188,8 @@ pub struct Show {
     pub lookup_problems: Vec<Problem>,
     /// The tmux session that it was last in, and that it resumes in.
     pub tmux_session: Option<SessionName>,
+    /// What it was last launched with, or null if that is unknown.
+    pub launch: Option<LaunchArguments>,
     /// What a model wrote about it, if `towpath summarize` has been run.
     pub summary: Option<Summary>,
     /// Its whole dialogue, if that was asked for.

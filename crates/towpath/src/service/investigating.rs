@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use towpath_catalog::{Filter, ResumeOptions};
+use towpath_desk::ArgumentSources;
 use towpath_handoff::{Manner, Note, NoteKind, investigation_command, investigation_prompt};
 use towpath_host::tmux::{Multiplexer, Pane};
 use towpath_merge_engine::{Unattended, Visit};
@@ -11,7 +12,7 @@ use towpath_session_model::{Harness, Session, State};
 
 use super::{Launch, Reopened, StartOptions, TmuxChoice, Towpath};
 use crate::Error;
-use crate::documents::{Investigate, Investigation, SCHEMA_VERSION};
+use crate::documents::{Investigate, Investigation, NotReplayed, SCHEMA_VERSION};
 
 /// What to look into. The default is the pull request that has waited longest, in a tmux window.
 #[derive(Clone, Debug, Default)]
@@ -51,6 +52,7 @@ impl Towpath {
                 &self.queue().unanswered(entry, &self.config.prs.settings())?,
             ),
             command: None,
+            not_replayed: NotReplayed::default(),
             pane: None,
             note: None,
             is_guarded: false,
@@ -132,12 +134,16 @@ impl Towpath {
         resuming.prompt = Some(found.prompt.clone());
         (found.action, found.session) = (Investigation::Resumed, Some(session));
         if options.only_describes {
-            found.command = Some(self.resume(&id, &resuming)?.command);
+            let resume = self.resume(&id, &resuming)?;
+            found.command = Some(resume.command);
+            found.not_replayed = resume.not_replayed;
             return Ok(());
         }
         match self.reopen_named(&id, &resuming, &TmuxChoice::Window(None), Some(&window_name))? {
             Reopened::InNewPane(resume, pane) => {
-                (found.command, found.pane) = (Some(resume.command), Some(pane))
+                found.command = Some(resume.command);
+                found.not_replayed = resume.not_replayed;
+                found.pane = Some(pane);
             }
             Reopened::InPane(_, pane) => {
                 (found.action, found.pane) = (Investigation::Found, Some(pane))
@@ -186,8 +192,17 @@ impl Towpath {
             .copied()
             .collect();
         let checkout = self.repository(&folder)?.visit(&visit)?;
-        let command = investigation_command(provider, &checkout, &found.prompt, is_trusted)
-            .expect("it was chosen for being able to");
+        let sources = ArgumentSources {
+            defaults: self.config.arguments_for(&provider.harness()),
+            is_untrusted: !is_trusted,
+            ..ArgumentSources::default()
+        };
+        let arguments = sources.combine(provider, &checkout).arguments;
+        let command =
+            investigation_command(provider, &checkout, &found.prompt, arguments, is_trusted)
+                .expect("it was chosen for being able to");
+        // The files that were left out guard a later resume even if this fails.
+        self.record_start(provider, &command);
         if !options.only_describes {
             found.pane = Some(self.open_started(window_name, &command, None)?);
         }

@@ -11,6 +11,7 @@ mod investigating;
 mod keeping;
 #[cfg(feature = "merge")]
 mod landing;
+mod launching;
 #[cfg(feature = "merge")]
 mod noting;
 #[cfg(feature = "merge")]
@@ -45,7 +46,7 @@ use towpath_host::Programs;
 use towpath_host::tmux::{Multiplexer, Tmux};
 use towpath_provider_claude::{self as claude, ClaudeProvider};
 use towpath_provider_codex::{self as codex, CodexProvider};
-use towpath_session_model::{ProcessTable, Provider, Session, Timestamp, Warning, WarningKind};
+use towpath_session_model::{ProcessTable, Provider, Timestamp, Warning, WarningKind};
 
 use crate::config::Config;
 use crate::environment::Folders;
@@ -53,6 +54,8 @@ use crate::{Environment, Error};
 pub use briefing::InstructionOptions;
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use investigating::InvestigateOptions;
+#[doc(hidden)]
+pub use launching::BANNER_VARIABLE;
 #[cfg(feature = "merge")]
 pub use ordering::OrderOptions;
 #[cfg(feature = "merge")]
@@ -77,6 +80,7 @@ pub struct Options {
     content: bool,
     tolerates_bad_config: bool,
     providers: Vec<Box<dyn Provider>>,
+    program: Option<PathBuf>,
 }
 
 impl Options {
@@ -92,6 +96,12 @@ impl Options {
     #[must_use]
     pub fn tolerating_bad_config(self) -> Self {
         Self { tolerates_bad_config: true, ..self }
+    }
+
+    /// Names the `towpath` program, for a harness's hooks to call. The default is the one on the `PATH`.
+    #[must_use]
+    pub fn with_program(self, program: Option<PathBuf>) -> Self {
+        Self { program, ..self }
     }
 
     /// Adds a harness to Claude Code and Codex.
@@ -126,6 +136,8 @@ pub struct Towpath {
     config_file: PathBuf,
     config_warnings: Vec<Warning>,
     content: bool,
+    program: Option<PathBuf>,
+    replays_permissions: bool,
     #[cfg(feature = "merge")]
     assumes_stopped: bool,
 }
@@ -135,7 +147,7 @@ impl Towpath {
     pub fn open(environment: &Environment, options: Options) -> Result<Self, Error> {
         let folders = environment.folders()?;
         let config_file = folders.config.join("config.toml");
-        let (mut config, config_warnings) = match Config::load(&config_file) {
+        let (mut config, mut config_warnings) = match Config::load(&config_file) {
             Err(Error::Config { path, problem }) if options.tolerates_bad_config => {
                 (Config::default(), vec![Warning::new(WarningKind::Config, path, problem)])
             }
@@ -147,17 +159,23 @@ impl Towpath {
             Some(root) => ClaudeProvider::at(root).with_home(environment.home().ok()),
             None => ClaudeProvider::in_home(&environment.home()?),
         };
+        let managed =
+            environment.path("TOWPATH_TEST_MANAGED").unwrap_or(claude::MANAGED_FOLDER.into());
+        let claude = claude.with_managed_folder(managed);
         let codex = match environment.path(codex::ROOT_VARIABLE) {
             Some(root) => CodexProvider::at(root),
             None => CodexProvider::in_home(&environment.home()?),
         };
         let mut providers: Vec<Box<dyn Provider>> = vec![Box::new(claude), Box::new(codex)];
         providers.extend(options.providers);
+        let harnesses = Vec::from_iter(providers.iter().map(|provider| provider.harness()));
+        config_warnings.extend(config.unknown_harnesses(&harnesses, &config_file));
         let shelf = Shelf::new(&folders.state);
         let providers = providers.into_iter().map(|provider| shelf.behind(provider)).collect();
         let mut catalog = towpath_catalog::Options::default();
         catalog.cache = Some(folders.cache.clone());
         catalog.histories = Some(folders.state.join("history"));
+        catalog.moves = Some(folders.state.join("desk"));
         catalog.work_refs = std::mem::take(&mut config.evidence.work_refs);
         catalog.content = content;
 
@@ -178,6 +196,8 @@ impl Towpath {
             programs,
             repositories: Arc::default(),
             environment: environment.clone(),
+            program: options.program,
+            replays_permissions: config.resume.replay_permissions,
             config: config.into(),
             folders,
             config_file,
@@ -222,20 +242,26 @@ impl Towpath {
         Ok(towpath_host::open_in_browser(&self.programs, url)?)
     }
 
-    /// Gives `work` the sessions as they are now, once the desk has seen which are open.
+    /// Gives `work` the sessions as they are now, once what must not be lost has been saved.
     fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &View<'_>) -> T) -> T {
         let (repositories, now) = (self.repositories(), self.now());
-        let snapshot = self.catalog.snapshot(&*self.processes, &*repositories, now);
+        let take = || self.catalog.snapshot(&*self.processes, &*repositories, now);
+        let mut snapshot = take();
+        let refreshed = self.shelf.refresh(&snapshot, self.config.keep.auto, now);
+        if refreshed.has_changed {
+            snapshot = take();
+        }
+        snapshot.save_expiring_histories();
         let machine = Machine::new(
             &*self.processes,
             self.tmux.as_ref().map(|tmux| tmux as &dyn Multiplexer),
             now,
         );
-        let find = |id: &str| snapshot.session(id).ok().filter(|session| session.full_id() == id);
-        work(&snapshot, &self.desk.look(machine, snapshot.running(), find))
+        work(&snapshot, &self.desk.look(machine, &snapshot).with_warnings(refreshed.warnings))
     }
 
-    fn provider(&self, session: &Session) -> &dyn Provider {
+    #[cfg(feature = "merge")]
+    fn provider(&self, session: &towpath_session_model::Session) -> &dyn Provider {
         let mut providers = self.catalog.providers();
         providers
             .find(|provider| provider.harness() == session.harness)

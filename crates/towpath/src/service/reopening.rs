@@ -2,24 +2,16 @@
 
 use std::process::Command;
 use std::thread;
-use std::time::Duration;
 
 use towpath_catalog::{ResumeOptions, Snapshot};
-use towpath_desk::{Opened, View};
-use towpath_host::RunError;
-use towpath_host::tmux::{Multiplexer, Pane, SessionName, Tmux, TmuxError, Window};
-use towpath_provider_claude as claude;
-use towpath_provider_codex as codex;
-use towpath_session_model::{Kept, ResumeSpec, Session, is_unsafe_character};
+use towpath_desk::{ArgumentSources, Opened, Shelf, TurnHook, View};
+use towpath_host::tmux::{Multiplexer, Pane, SessionName};
+use towpath_session_model::{Kept, Session, StartRequest};
 
 use super::Towpath;
+use super::launching::{START_TIME, default_tmux_session, is_alive};
 use crate::Error;
-use crate::documents::{Resume, SCHEMA_VERSION};
-
-const DEFAULT_TMUX_SESSION: &str = "towpath";
-const WINDOW_NAME_CHARS: usize = 24;
-/// Long enough to see a program that cannot start at all, and too short to notice.
-pub(super) const START_TIME: Duration = Duration::from_millis(300);
+use crate::documents::{NotReplayed, Resume, SCHEMA_VERSION};
 
 /// Whether a session is reopened in tmux.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,13 +39,24 @@ pub enum Reopened {
 }
 
 impl Towpath {
+    /// The same, for a user who agrees that sessions get their arguments that widen permissions again.
+    #[must_use]
+    pub fn replaying_permissions(&self) -> Self {
+        Self { replays_permissions: true, ..self.clone() }
+    }
+
+    /// What [`resume`](Self::resume) would answer. This puts back and remembers nothing.
+    pub fn plan_resume(&self, id: &str, options: &ResumeOptions) -> Result<Resume, Error> {
+        self.look(|snapshot, view| self.plan(snapshot, view, id, options))
+    }
+
     /// The command that reopens a session. Running it is up to the caller.
     ///
     /// If only a kept copy of the transcript is left, this puts it back, so that the command works.
     pub fn resume(&self, id: &str, options: &ResumeOptions) -> Result<Resume, Error> {
         self.look(|snapshot, view| {
             let mut resume = self.plan(snapshot, view, id, options)?;
-            self.put_back(snapshot, &mut resume)?;
+            self.prepare(snapshot, view, &mut resume, options)?;
             Ok(resume)
         })
     }
@@ -78,8 +81,10 @@ impl Towpath {
     ) -> Result<Reopened, Error> {
         self.look(|snapshot, view| {
             let session = &snapshot.session(id)?;
-            let is_as_it_is =
-                !options.fork && options.cwd.is_none() && options.arguments.is_empty();
+            let is_as_it_is = !options.fork
+                && options.cwd.is_none()
+                && options.arguments.is_empty()
+                && !options.skips_replay;
             if is_as_it_is
                 && *choice != TmuxChoice::Never
                 && let Some(pane) = view.pane_of(session)
@@ -99,9 +104,12 @@ impl Towpath {
                 ),
                 TmuxChoice::Never => None,
             };
-            let program = self.program(&resume.command)?;
+            self.program(&resume.command)?;
             let Some(target) = target else {
-                self.put_back(snapshot, &mut resume)?;
+                self.prepare(snapshot, view, &mut resume, options)?;
+                if !options.fork {
+                    record_launch(snapshot, view, &resume);
+                }
                 // Whether the client starts is not known from here, so the session still counts as lost.
                 if let Some(here) = here.filter(|_| !options.fork) {
                     view.remember(session, &here.session);
@@ -111,9 +119,9 @@ impl Towpath {
             };
 
             let tmux = self.tmux()?;
-            self.put_back(snapshot, &mut resume)?;
+            self.prepare(snapshot, view, &mut resume, options)?;
             let window =
-                window(&resume.command, program, window_name.unwrap_or(name_of(session)), target);
+                self.window(&resume.command, window_name.unwrap_or(name_of(session)), target)?;
             // A fork is another session, whose id is not known yet.
             let pane = match options.fork {
                 true => tmux.open(&window)?,
@@ -130,6 +138,7 @@ impl Towpath {
             }
             if !options.fork {
                 view.launched(session, &pane);
+                record_launch(snapshot, view, &resume);
             }
             resume.warnings = self.warnings(view, Vec::new());
             Ok(Reopened::InNewPane(Box::new(resume), pane))
@@ -151,10 +160,6 @@ impl Towpath {
         Ok(self.tmux()?.switch_to(pane)?)
     }
 
-    pub(super) fn tmux(&self) -> Result<&Tmux, TmuxError> {
-        self.tmux.as_ref().ok_or_else(|| RunError::NotFound { program: "tmux".to_owned() }.into())
-    }
-
     pub(super) fn plan(
         &self,
         snapshot: &Snapshot<'_>,
@@ -162,67 +167,75 @@ impl Towpath {
         id: &str,
         options: &ResumeOptions,
     ) -> Result<Resume, Error> {
-        let (session, command) = snapshot.resume(id, options)?;
+        let (session, mut request) = snapshot.resume(id, options)?;
+        let provider = snapshot.provider_of(&session);
+        let launch = view.launch_of(&session, snapshot).filter(|_| !options.skips_replay);
+        let sources = ArgumentSources {
+            defaults: self.config.arguments_for(&session.harness),
+            recorded: launch.as_ref(),
+            given: &options.arguments,
+            has_consent: self.replays_permissions,
+            is_untrusted: false,
+        };
+        let replayed = sources.combine(provider, &request.cwd);
+        request.arguments = replayed.arguments;
+        request.on_turn_end = replayed.turn_hook.map(TurnHook::command);
+
+        let mut command = provider.resume(&session, &request);
+        if let Some(launch) = launch.filter(|_| request.on_turn_end.is_some()) {
+            let mut like_start = StartRequest::new(&request.cwd);
+            like_start.arguments = request.arguments;
+            like_start.on_turn_end = request.on_turn_end;
+            provider
+                .start(&like_start)
+                .ok_or(Error::HooksOverridden { harness: provider.harness() })?;
+            command.env.extend(self.hook_variables(&launch.folder, None));
+        }
         Ok(Resume {
             schema_version: SCHEMA_VERSION,
             command,
             tmux_session: view.tmux_session_of(&session),
             session,
+            not_replayed: NotReplayed {
+                widening: replayed.left_out,
+                not_recorded: replayed.missing,
+            },
             put_back: Vec::new(),
             warnings: self.warnings(view, Vec::new()),
         })
     }
 
-    /// The path of the harness, since a tmux server may have another `PATH`.
-    pub(super) fn program(&self, command: &ResumeSpec) -> Result<String, Error> {
-        let program = command.argv.first().cloned().unwrap_or_default();
-        let path = self.programs.find(&program).ok_or(Error::NoHarness { program })?;
-        Ok(path.to_string_lossy().into_owned())
-    }
-
-    pub(super) fn put_back(
+    /// Puts back what only a kept copy has, and remembers a folder that has moved.
+    pub(super) fn prepare(
         &self,
         snapshot: &Snapshot<'_>,
+        view: &View<'_>,
         resume: &mut Resume,
+        options: &ResumeOptions,
     ) -> Result<(), Error> {
-        let session = &resume.session;
-        let transcripts = snapshot.transcripts(&session.full_id())?;
-        if transcripts.iter().any(|transcript| transcript.kept == Some(Kept::OnlyCopy)) {
-            let written = self.shelf.put_back(self.provider(session), session, &transcripts);
-            resume.put_back = written
-                .map_err(|source| Error::PutBack { short_id: session.short_id.clone(), source })?;
+        let (parents, _) = Shelf::needed_by(&resume.session, snapshot);
+        for session in parents.iter().rev().chain([&resume.session]) {
+            let transcripts = snapshot.transcripts(&session.full_id())?;
+            if transcripts.iter().any(|transcript| transcript.kept == Some(Kept::OnlyCopy)) {
+                let written =
+                    self.shelf.put_back(snapshot.provider_of(session), session, &transcripts);
+                let failed = |source| Error::PutBack { short_id: session.short_id.clone(), source };
+                resume.put_back.extend(written.map_err(failed)?);
+            }
         }
+        if let Some(folder) = &options.cwd {
+            view.or_warn(snapshot.remember_folder(&resume.session, folder));
+        }
+        resume.warnings = self.warnings(view, Vec::new());
         Ok(())
     }
 }
 
-pub(super) fn default_tmux_session() -> SessionName {
-    DEFAULT_TMUX_SESSION.parse().expect("the name is valid")
+pub(super) fn record_launch(snapshot: &Snapshot<'_>, view: &View<'_>, resume: &Resume) {
+    let Resume { session, command, .. } = resume;
+    view.record_launch(session, snapshot.provider_of(session), &command.argv[1..], &command.cwd);
 }
 
 pub(super) fn name_of(session: &Session) -> &str {
     session.title.as_ref().unwrap_or(&session.short_id)
-}
-
-pub(super) fn window(
-    command: &ResumeSpec,
-    program: String,
-    name: &str,
-    target: SessionName,
-) -> Window {
-    let argv = [program].into_iter().chain(command.argv.iter().skip(1).cloned()).collect();
-    let mut window = Window::new(target, argv, command.cwd.clone());
-    window.name = name
-        .chars()
-        .filter(|&character| !is_unsafe_character(character))
-        .take(WINDOW_NAME_CHARS)
-        .collect();
-    window.env.clone_from(&command.env);
-    // The server may have been started for another store than the one that this session is in.
-    window.unset = [claude::ROOT_VARIABLE, codex::ROOT_VARIABLE].map(str::to_owned).into();
-    window
-}
-
-pub(super) fn is_alive(pane: &Pane, panes: &[Pane]) -> bool {
-    panes.iter().any(|live| live.pid == pane.pid)
 }

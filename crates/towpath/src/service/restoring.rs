@@ -8,9 +8,10 @@ use towpath_desk::{Lost, Opened, View};
 use towpath_host::tmux::Multiplexer;
 
 use super::Towpath;
-use super::reopening::{default_tmux_session, is_alive, name_of, window};
+use super::launching::{default_tmux_session, is_alive};
+use super::reopening::name_of;
 use crate::Error;
-use crate::documents::{Restore, RestoreOutcome, Restored, SCHEMA_VERSION};
+use crate::documents::{NotReplayed, Restore, RestoreOutcome, Restored, SCHEMA_VERSION};
 
 /// Long enough for a client to find that it cannot resume.
 const START_TIME: Duration = Duration::from_millis(1500);
@@ -80,15 +81,14 @@ impl Towpath {
         act: impl FnOnce(&Snapshot<'_>, &View<'_>, &mut [Restored]) -> Result<(), Error>,
     ) -> Result<Restore, Error> {
         self.look(|snapshot, view| {
-            let all = snapshot.sessions();
-            let mut lost = view.lost(&all);
+            let mut lost = view.lost(snapshot);
             if let Some(ids) = only {
                 let named =
                     ids.iter().map(|id| snapshot.session(id)).collect::<Result<Vec<_>, _>>()?;
-                lost.retain(|lost| named.contains(lost.session));
+                lost.retain(|lost| named.contains(&lost.session));
             }
             let mut sessions: Vec<Restored> =
-                lost.into_iter().map(|lost| row(snapshot, lost)).collect();
+                lost.into_iter().map(|lost| self.restore_row(snapshot, view, lost)).collect();
             act(snapshot, view, &mut sessions)?;
             Ok(Restore {
                 schema_version: SCHEMA_VERSION,
@@ -105,34 +105,38 @@ impl Towpath {
         view: &View<'_>,
         row: &Restored,
     ) -> Result<Opened, Error> {
-        let mut resume =
-            self.plan(snapshot, view, &row.session.full_id(), &ResumeOptions::default())?;
-        let program = self.program(&resume.command)?;
-        self.put_back(snapshot, &mut resume)?;
-        Ok(view.open(
-            self.tmux()?,
-            &row.session,
-            window(&resume.command, program, name_of(&resume.session), row.tmux_session.clone()),
-        )?)
+        let options = ResumeOptions::default();
+        let mut resume = self.plan(snapshot, view, &row.session.full_id(), &options)?;
+        let window =
+            self.window(&resume.command, name_of(&resume.session), row.tmux_session.clone())?;
+        self.prepare(snapshot, view, &mut resume, &options)?;
+        Ok(view.open(self.tmux()?, &row.session, window)?)
     }
-}
 
-fn row(snapshot: &Snapshot<'_>, lost: Lost<'_>) -> Restored {
-    let mut row = Restored {
-        session: lost.session.clone(),
-        reason: lost.reason,
-        open_at: lost.open_at,
-        tmux_session: lost.tmux_session.unwrap_or_else(default_tmux_session),
-        command: None,
-        outcome: RestoreOutcome::Planned,
-        pane: None,
-        problem: None,
-    };
-    match snapshot.resume(&lost.session.full_id(), &ResumeOptions::default()) {
-        Ok((session, command)) => (row.session, row.command) = (session, Some(command)),
-        Err(error) => row.fail(&error),
+    fn restore_row(&self, snapshot: &Snapshot<'_>, view: &View<'_>, lost: Lost) -> Restored {
+        let plan = self.plan(snapshot, view, &lost.session.full_id(), &ResumeOptions::default());
+        let mut row = Restored {
+            session: lost.session,
+            reason: lost.reason,
+            certain: lost.reason.is_certain(),
+            open_at: lost.open_at,
+            tmux_session: lost.tmux_session.unwrap_or_else(default_tmux_session),
+            command: None,
+            not_replayed: NotReplayed::default(),
+            outcome: RestoreOutcome::Planned,
+            pane: None,
+            problem: None,
+        };
+        match plan {
+            Ok(resume) => {
+                row.session = resume.session;
+                row.command = Some(resume.command);
+                row.not_replayed = resume.not_replayed;
+            }
+            Err(error) => row.fail(&error),
+        }
+        row
     }
-    row
 }
 
 impl Restored {

@@ -4,25 +4,21 @@ use std::path::PathBuf;
 use std::thread;
 
 use serde::Deserialize;
+use towpath_desk::{ArgumentSources, TurnHook, ready_hook};
 use towpath_handoff::{TrayError, first_message};
 use towpath_host::tmux::{Multiplexer, Pane, SessionName};
 use towpath_merge_engine::{
     AgentIds, BranchName, Created, Event, NewWorktree, Repository, Surroundings, Unattended,
 };
-use towpath_session_model::{Harness, Provider, ResumeSpec, StartRequest};
+use towpath_session_model::{Harness, Provider, ResumeSpec, StartRequest, Warning, WarningKind};
+use towpath_store::StoreError;
 
 use super::Towpath;
-use super::reopening::{START_TIME, default_tmux_session, is_alive, window};
+use super::launching::{START_TIME, WORKTREE_VARIABLE, default_tmux_session, is_alive};
 use super::targets::{Found, Target};
 use crate::Error;
 use crate::documents::{SCHEMA_VERSION, Start};
 
-/// The harness's hooks get these from it. Its own folder follows the agent's `cd`, and may be anywhere.
-const WORKTREE_VARIABLE: &str = "TOWPATH_STARTED_IN";
-const PROGRAM_VARIABLE: &str = "TOWPATH_PROGRAM";
-/// A tmux server has its own values of these, or none.
-const HOME_VARIABLES: [&str; 4] =
-    ["TOWPATH_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"];
 const NAME_WORDS: usize = 4;
 const NAME_BYTES: usize = 40;
 
@@ -98,7 +94,7 @@ impl Towpath {
         }
         let message = first_message(&items, options.prompt.as_deref())?;
 
-        let mut request = self.start_request(&repository, message, options)?;
+        let mut request = self.start_request(provider, &repository, message, options)?;
         if provider.start(&request).is_none() {
             return Err(Error::HooksOverridden { harness: provider.harness() });
         }
@@ -112,8 +108,15 @@ impl Towpath {
             .map(|fork| fork.request.branch.clone())
             .or(options.base.clone().map(BranchName::from));
         new.parent = self.config.start.worktrees.clone().unwrap_or(new.parent);
-        let created = repository.create(&new, surroundings)?;
-        request.cwd.clone_from(&created.worktree);
+        let mut warnings = self.config_warnings.clone();
+        let created =
+            repository.create_with(&new, surroundings, &mut |created| {
+                request.cwd.clone_from(&created.worktree);
+                warnings.extend(self.record_start(
+                    provider,
+                    &self.start_command(provider, &request, created, options),
+                ));
+            })?;
         let command = self.start_command(provider, &request, &created, options);
         let pane = match &options.launch {
             Launch::Window(name) => {
@@ -134,7 +137,7 @@ impl Towpath {
             command,
             pane,
             left_behind: fork.and_then(uncommitted).unwrap_or_default(),
-            warnings: self.config_warnings.clone(),
+            warnings,
         })
     }
 
@@ -204,22 +207,41 @@ impl Towpath {
     /// A harness is given a hook only if that has something to do.
     fn start_request(
         &self,
+        provider: &dyn Provider,
         repository: &Repository,
         message: String,
         options: &StartOptions,
     ) -> Result<StartRequest, Error> {
-        // The words never vary, so a harness that asks before it trusts a hook asks only once.
-        let callback = |arguments: &str| format!("\"${PROGRAM_VARIABLE}\" on-event {arguments}");
-        let mut request = StartRequest::default();
-        (request.prompt, request.arguments) =
-            (Some(message).filter(|message| !message.trim().is_empty()), options.arguments.clone());
-        request.on_ready = repository.has_hooks(Event::Ready)?.then(|| callback("ready"));
-        request.on_turn_end = match options.commits_turns.unwrap_or(self.config.start.commit_turns)
-        {
-            true => Some(callback("turn --commit")),
-            false => repository.has_hooks(Event::Turn)?.then(|| callback("turn")),
+        let sources = ArgumentSources {
+            defaults: self.config.arguments_for(&provider.harness()),
+            given: &options.arguments,
+            ..ArgumentSources::default()
         };
+        let turn_hook = if options.commits_turns.unwrap_or(self.config.start.commit_turns) {
+            Some(TurnHook::Commit)
+        } else {
+            repository.has_hooks(Event::Turn)?.then_some(TurnHook::Announce)
+        };
+        let mut request = StartRequest::default();
+        request.prompt = Some(message).filter(|message| !message.trim().is_empty());
+        request.arguments = sources.combine(provider, self.environment.cwd()).arguments;
+        request.on_ready = repository.has_hooks(Event::Ready)?.then(ready_hook);
+        request.on_turn_end = turn_hook.map(TurnHook::command);
         Ok(request)
+    }
+
+    pub(super) fn record_start(
+        &self,
+        provider: &dyn Provider,
+        command: &ResumeSpec,
+    ) -> Vec<Warning> {
+        let recorded =
+            self.desk.record_start(provider, &command.argv[1..], &command.cwd, self.now());
+        let warning = |StoreError { path, problem, .. }| {
+            let message = format!("a resume will not give these arguments again: {problem}");
+            Warning::new(WarningKind::State, path, message)
+        };
+        recorded.err().map(warning).into_iter().collect()
     }
 
     fn start_command(
@@ -232,21 +254,7 @@ impl Towpath {
         let mut command = provider.start(request).expect("it took the request in another folder");
         command.env.extend(created.values.clone());
         if request.on_ready.is_some() || request.on_turn_end.is_some() {
-            let program = options
-                .program
-                .clone()
-                .or_else(|| self.programs.find("towpath"))
-                .unwrap_or("towpath".into());
-            let homes = HOME_VARIABLES
-                .into_iter()
-                .filter_map(|name| Some((name, self.environment.path(name)?)));
-            let paths = homes.chain([
-                (PROGRAM_VARIABLE, program),
-                (WORKTREE_VARIABLE, created.worktree.clone()),
-            ]);
-            command.env.extend(
-                paths.map(|(name, path)| (name.to_owned(), path.to_string_lossy().into_owned())),
-            );
+            command.env.extend(self.hook_variables(&created.worktree, options.program.as_ref()));
         }
         command
     }
@@ -263,7 +271,7 @@ impl Towpath {
                 tmux.panes()?.into_iter().find(|pane| Some(&pane.id) == self.tmux_pane.as_ref());
             let target =
                 name.or(current.map(|pane| pane.session)).unwrap_or_else(default_tmux_session);
-            let pane = tmux.open(&window(command, self.program(command)?, window_name, target))?;
+            let pane = tmux.open(&self.window(command, window_name, target)?)?;
             thread::sleep(START_TIME);
             Ok::<_, Error>(
                 Some(pane).filter(|pane| tmux.panes().is_ok_and(|panes| is_alive(pane, &panes))),

@@ -28,10 +28,7 @@ pub fn row(viewpoint: &Viewpoint, session: &Session, width: Option<usize>) -> [C
     [
         Cell::new(style::QUIET, session.harness.as_str()),
         Cell::new(style::ID, &session.short_id),
-        Cell::new(
-            style::PLAIN,
-            session.resume_cwd.as_ref().map(|cwd| viewpoint.path(cwd)).unwrap_or_default(),
-        ),
+        folder(viewpoint, session),
         Cell::new(style::BRANCH, session.context.label()),
         Cell::new(style::PLAIN, pull_requests(session)),
         age(session.last_human_at),
@@ -39,6 +36,15 @@ pub fn row(viewpoint: &Viewpoint, session: &Session, width: Option<usize>) -> [C
         Cell::new(state_style, state),
         Cell::new(style::PLAIN, session.title.as_deref().unwrap_or_default()),
     ]
+}
+
+fn folder(viewpoint: &Viewpoint, session: &Session) -> Cell {
+    let path = session.resume_cwd.as_ref().map(|cwd| viewpoint.path(cwd)).unwrap_or_default();
+    if session.folder_gone {
+        Cell::new(style::ATTENTION, format!("{path} (gone)"))
+    } else {
+        Cell::new(style::PLAIN, path)
+    }
 }
 
 /// The last pull request that is the session's own, and how many others are.

@@ -66,7 +66,15 @@ fn state(sheet: &mut Sheet, session: &Session) {
 
 fn work(sheet: &mut Sheet, viewpoint: &Viewpoint, show: &Show) {
     if let Some(folder) = show.session.resume_cwd.as_ref().filter(|_| !show.folder_exists) {
-        sheet.styled("Folder", style::ATTENTION, format!("{} (gone)", viewpoint.path(folder)));
+        let way_on = match &show.session.moved_to {
+            Some(moved) => format!("Enter offers {}", viewpoint.path(moved)),
+            None => "Enter asks where to resume".to_owned(),
+        };
+        sheet.styled(
+            "Folder",
+            style::ATTENTION,
+            format!("{} (gone); {way_on}", viewpoint.path(folder)),
+        );
     }
     let branches =
         Vec::from_iter(show.evidence.branches.iter().rev().map(|branch| branch.name.as_str()));

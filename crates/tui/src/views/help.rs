@@ -19,6 +19,7 @@ const SESSIONS: Hints = &[
     ("any text", "filter the rows, and search what was said"),
     ("Enter", "resume it, or switch to its tmux pane"),
     ("Ctrl-O", "open its pull request in the browser"),
+    ("Ctrl-R", "restore what was open before a crash"),
     ("Ctrl-W", "delete a word"),
     ("Esc", "clear the text, or else quit"),
 ];

@@ -9,6 +9,7 @@ pub(crate) struct Listing {
     /// Those that wait for the user, and then the rest, newest first.
     pub(crate) sessions: Vec<Session>,
     pub(crate) warnings: Vec<Warning>,
+    pub(crate) restorable: usize,
     /// What each row shows, in lower case.
     texts: Vec<String>,
     by_id: HashMap<String, usize>,
@@ -19,10 +20,10 @@ pub(crate) fn is_waiting(session: &Session) -> bool {
 }
 
 impl Listing {
-    pub(crate) fn new(Sessions { mut sessions, warnings, .. }: Sessions) -> Self {
+    pub(crate) fn new(Sessions { mut sessions, warnings, restorable, .. }: Sessions) -> Self {
         sessions.sort_by_key(|session| !is_waiting(session));
         let by_id = sessions.iter().map(Session::full_id).zip(0..).collect();
-        Self { texts: sessions.iter().map(text).collect(), by_id, sessions, warnings }
+        Self { texts: sessions.iter().map(text).collect(), by_id, sessions, warnings, restorable }
     }
 
     pub(crate) fn position(&self, full_id: &str) -> Option<usize> {

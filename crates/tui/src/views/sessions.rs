@@ -142,6 +142,7 @@ impl SessionsView {
                 .selected()
                 .iter()
                 .for_each(|session| shell.start(Job::Errand(Errand::Reopen(session.full_id())))),
+            Key::Control('r') => shell.start(Job::Errand(Errand::Restore)),
             Key::Control('o') => match self.selected().and_then(pull_request) {
                 Some(url) => shell.start(Job::Errand(Errand::Browse(url.to_owned()))),
                 None => shell.refuse("This session has no pull request."),
@@ -259,6 +260,10 @@ impl SessionsView {
         let (rows, all) = (self.rows.len(), listing.sessions.len());
         match (self.found(), listing.warnings.len()) {
             _ if self.problem.is_some() => span(style::BAD, "out of date: see `towpath doctor`"),
+            _ if self.query.trim().is_empty() && listing.restorable > 0 => span(
+                style::ATTENTION,
+                format!("{}, {} to restore: Ctrl-R", count(all, "session"), listing.restorable),
+            ),
             (_, 0) if self.query.trim().is_empty() => span(style::QUIET, count(all, "session")),
             (_, warnings) if self.query.trim().is_empty() => span(
                 style::ATTENTION,

@@ -1,6 +1,7 @@
 //! Short jobs whose whole result is a sentence, or the end of the dashboard.
 
 use towpath::catalog::{ResumeError, ResumeOptions};
+use towpath::documents::NotReplayed;
 use towpath::host::tmux::Pane;
 use towpath::{Error, InvestigateOptions, Reopened, TmuxChoice};
 
@@ -12,6 +13,7 @@ use crate::report::prs;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Errand {
     Reopen(String),
+    Restore,
     Browse(String),
     Investigate(String),
     Refresh,
@@ -28,6 +30,7 @@ impl Errand {
     pub(crate) fn announcement(&self) -> String {
         match self {
             Self::Reopen(_) => "Opening the session…".to_owned(),
+            Self::Restore => "Looking for what was open…".to_owned(),
             Self::Browse(url) => format!("Opening {url}…"),
             Self::Investigate(name) => format!("Opening an agent on {name}…"),
             Self::Refresh => "The daemon is asking GitHub…".to_owned(),
@@ -60,6 +63,10 @@ impl Worker {
             }
             _ if self.options.is_sample => done(in_earnest(errand)),
             Errand::Reopen(id) => self.reopen(id),
+            Errand::Restore if towpath.plan_restore(None)?.sessions.is_empty() => {
+                done("Nothing to restore.")
+            }
+            Errand::Restore => Ok(Outcome::Leave(Exit::Restore)),
             Errand::Browse(url) => towpath.open_in_browser(url).and(done(format!("Opened {url}"))),
             Errand::Investigate(name) => self.investigate(name),
             Errand::Refresh => match towpath.refresh_queue(&|| false)?.errors.first() {
@@ -72,21 +79,23 @@ impl Worker {
     fn reopen(&self, id: &str) -> Result<Outcome, Error> {
         let (towpath, in_the_terminal) =
             (&self.towpath, || Ok(Outcome::Leave(Exit::Resume(id.to_owned()))));
-        // The command asks whether to send those, and whether to make a lost worktree again.
-        if towpath.notes_for(id).is_ok_and(|notes| !notes.is_empty())
-            && towpath.show(id)?.session.clients.is_empty()
-        {
+        // The command asks about notes, a folder that is gone and wider permissions.
+        let has_question = match towpath.plan_resume(id, &ResumeOptions::default()) {
+            Ok(plan) => {
+                let NotReplayed { widening, not_recorded, .. } = plan.not_replayed;
+                !widening.is_empty()
+                    || !not_recorded.is_empty()
+                    || towpath.notes_for(id).is_ok_and(|notes| !notes.is_empty())
+            }
+            Err(error) => matches!(error, Error::Resume(ResumeError::FolderGone { .. })),
+        };
+        if has_question && towpath.show(id)?.session.clients.is_empty() {
             return in_the_terminal();
         }
         let choice =
             if self.is_in_tmux { TmuxChoice::Window(None) } else { TmuxChoice::Remembered };
         match towpath.reopen(id, &ResumeOptions::default(), &choice) {
             Ok(Reopened::InPane(_, pane) | Reopened::InNewPane(_, pane)) => self.go_to(pane),
-            Err(Error::Resume(ResumeError::FolderGone { .. }))
-                if towpath.lost_worktree(id)?.is_some() =>
-            {
-                in_the_terminal()
-            }
             reopened => reopened.and(in_the_terminal()),
         }
     }
@@ -120,6 +129,7 @@ impl Worker {
 fn in_earnest(errand: &Errand) -> String {
     let action = match errand {
         Errand::Reopen(_) => "reopens the session in its own folder, or switches to it",
+        Errand::Restore => "offers the sessions that were open before a crash",
         Errand::Investigate(_) => "opens the right agent, with a prompt for what it needs",
         Errand::Browse(_) => "opens the pull request in your browser",
         _ => "has the daemon ask GitHub",

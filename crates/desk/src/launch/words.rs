@@ -1,0 +1,100 @@
+//! Cutting a harness's arguments into its options.
+
+use std::path::Path;
+
+use towpath_session_model::{Flag, Replay, Values};
+
+/// An option with its values, or a word that is none.
+#[derive(Clone, Debug)]
+pub(super) struct Part {
+    /// None if the harness is not known to have it.
+    pub(super) flag: Option<&'static Flag>,
+    /// As it was spelled. It is empty for a prompt or a subcommand.
+    pub(super) name: String,
+    pub(super) words: Vec<String>,
+    /// Each is the end of one of the last words.
+    values: Vec<String>,
+}
+
+pub(super) fn split(flags: &'static [Flag], arguments: &[String]) -> Vec<Part> {
+    let mut rest = arguments.iter().peekable();
+    let mut parts = Vec::new();
+    while let Some(word) = rest.next() {
+        let mut part =
+            Part { flag: None, name: String::new(), words: vec![word.clone()], values: Vec::new() };
+        if word == "--" {
+            part.words.extend(rest.by_ref().cloned());
+        } else if word.len() > 1 && word.starts_with('-') {
+            let (name, attached) = name_and_value(word);
+            part.flag = flags.iter().find(|flag| flag.names.contains(&name));
+            part.name = name.to_owned();
+            let values = part.flag.map_or(Values::None, |flag| flag.values);
+            let following: Vec<String> = match values {
+                Values::One if attached.is_none() => rest.next().cloned().into_iter().collect(),
+                Values::Many if attached.is_none() => {
+                    std::iter::from_fn(|| rest.next_if(|word| !word.starts_with('-')).cloned())
+                        .collect()
+                }
+                _ => Vec::new(),
+            };
+            part.values =
+                attached.map(str::to_owned).into_iter().chain(following.clone()).collect();
+            part.words.extend(following);
+        }
+        parts.push(part);
+    }
+    parts
+}
+
+/// Takes `--name=value` and `-nvalue` apart.
+fn name_and_value(word: &str) -> (&str, Option<&str>) {
+    if word.starts_with("--") {
+        return word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+    }
+    let (name, value) = word.split_at(word.ceil_char_boundary(2));
+    (name, Some(value.strip_prefix('=').unwrap_or(value)).filter(|_| !value.is_empty()))
+}
+
+impl Part {
+    pub(super) fn is_option(&self) -> bool {
+        !self.name.is_empty()
+    }
+
+    /// One value that is not always replayed decides for the whole option.
+    pub(super) fn replay(&self, folder: &Path) -> Replay {
+        let Some(flag) = self.flag else { return Replay::PRIVATE };
+        let mut verdicts = self.values.iter().map(|value| (flag.replay)(value, folder));
+        match self.values.len() {
+            0 => (flag.replay)("", folder),
+            _ => verdicts.find(|verdict| *verdict != Replay::Always).unwrap_or(Replay::Always),
+        }
+    }
+
+    pub(super) fn with_value(&self, value: String) -> Self {
+        Self { words: vec![self.name.clone(), value.clone()], values: vec![value], ..self.clone() }
+    }
+
+    /// Whether this leaves no place for an `earlier` one.
+    pub(super) fn overrides(&self, earlier: &Self) -> bool {
+        match (self.flag, earlier.flag) {
+            (Some(own), Some(other)) if own.names == other.names => {
+                !own.adds_up || self.values == earlier.values
+            }
+            _ => false,
+        }
+    }
+
+    /// Has each relative path still name what it did from `folder`.
+    pub(super) fn anchor_paths(&mut self, folder: &Path) {
+        if !self.flag.is_some_and(|flag| flag.takes_paths) {
+            return;
+        }
+        for (word, value) in self.words.iter_mut().rev().zip(self.values.iter_mut().rev()) {
+            let path = folder.join(&*value);
+            if let Some(path) = path.to_str().filter(|_| !value.is_empty() && path.exists()) {
+                word.replace_range(word.len() - value.len().., path);
+                path.clone_into(value);
+            }
+        }
+    }
+}
