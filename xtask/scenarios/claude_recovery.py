@@ -48,6 +48,9 @@ def play(rig: Rig) -> None:
         assert Path(api, f"{name}.env").read_text() == f"{ACCOUNT}\n"
 
     assert not Path("/.dockerenv").exists()
+    # Nor does a client sweep where it sees only a few processes. These end with the rig.
+    for _ in range(40):
+        subprocess.Popen(["sleep", "900"])
     api, web, state = rig.repo("api"), rig.repo("web"), f"{rig.env['HOME']}/towpath"
     rig.prepare(web)
     rig.tmux("new-session", "-d", "-s", "shell")

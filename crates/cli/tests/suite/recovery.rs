@@ -171,3 +171,14 @@ fn the_listing_says_when_there_is_something_to_restore_and_a_guess_is_labelled()
     world.run(&["restore", "--dismiss"]);
     assert_eq!(world.json(&["sessions"])["restorable"], 0);
 }
+
+#[test]
+fn stored_moves_are_read() {
+    let world = World::empty();
+    for id in ["aaaa", "bbbb"] {
+        world.home.claude(id, "/r").prompt("Go").write();
+    }
+    world.home.file("towpath/state/desk/moves.json", include_str!("moves-v1.json"));
+    assert_eq!(world.json(&["resume", "aaaa"])["cwd"], "/usr");
+    assert_eq!(world.json(&["show", "bbbb"])["session"]["moved_to"], "/usr");
+}

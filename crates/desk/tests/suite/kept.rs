@@ -165,7 +165,7 @@ fn a_damaged_copy_is_not_put_back() {
 }
 
 #[test]
-fn a_list_in_the_first_format_is_read_unless_it_leads_out_of_the_store() {
+fn a_list_in_any_format_is_read_unless_it_leads_out_of_the_store() {
     let world = World::with(&[]);
     let text = world.home.claude("a", "/r").prompt("Go").transcript.text();
     world.home.file(
@@ -179,8 +179,11 @@ fn a_list_in_the_first_format_is_read_unless_it_leads_out_of_the_store() {
             .message
             .contains("outside the harness's folder")
     );
-    world.home.file("state/kept/claude/a.json", list);
-    assert_eq!(contents(&world.put_back("a").unwrap()), [text.as_bytes()]);
+    for list in [list, include_str!("kept-v2.json")] {
+        world.home.file("state/kept/claude/a.json", list);
+        assert_eq!(contents(&world.put_back("a").unwrap()), [text.as_bytes()]);
+        world.delete_transcripts();
+    }
 }
 
 #[test]

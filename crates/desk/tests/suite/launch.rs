@@ -134,3 +134,12 @@ fn a_codex_thread_has_the_arguments_of_its_terminal_if_that_can_be_told() {
     assert_eq!(world.replayed(), ["-p|work|-sread-only|-c|model_verbosity=low", "-a|never", "-c"]);
     assert!(!world.stored("codex").contains(SECRET));
 }
+
+#[test]
+fn stored_launches_are_read() {
+    let world = World::with(&["a", "b"]);
+    world.home.file("state/attachments/claude.a.json", include_str!("attachment-v2.json"));
+    world.home.file("state/starts/claude.fad9e1d8caef58fc.json", include_str!("starts-v1.json"));
+    assert!(world.launch("a").unwrap().commits_turns);
+    assert_eq!(["a", "b"].map(|id| world.launch(id).unwrap().arguments.join(" ")), ["--effort low", "--model opus"]);
+}

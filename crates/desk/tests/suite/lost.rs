@@ -167,3 +167,10 @@ fn a_sign_outlives_the_next_clients_sweep_and_goes_when_it_is_dealt_with() {
     world.wait(31 * 24 * 60);
     assert_eq!(world.lost(), "");
 }
+
+#[test]
+fn state_in_the_second_format_is_read() {
+    let world = World::with(&["a"]);
+    world.home.file("state/desk/open.json", include_str!("open-v2.json"));
+    assert_eq!(world.lost(), "a NeverClosed in work");
+}
