@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mock_api import bash
-from run import wait_for
+from run import DIALOGS, wait_for
 
 if TYPE_CHECKING:
     from run import Rig
@@ -35,12 +35,20 @@ def play(rig: Rig) -> None:
         assert (row["id"], row["outcome"]) == (session, "opened"), row
         return row
 
+    def is_ready(pane: str) -> bool:
+        time.sleep(2)  # A dialog may still open, and ignores keys for a moment when it has.
+        screen = rig.tmux("capture-pane", "-p", "-t", pane)
+        answers = [keys for question, keys in DIALOGS.items() if question in screen]
+        for key in answers[0] if answers else ():
+            time.sleep(1)
+            rig.tmux("send-keys", "-t", pane, key)
+        return not answers and "mode on" in screen
+
     def probe(pane: str, name: str) -> None:
         """Has the agent run a denied command and an allowed one."""
         prompt = f"Leave the mark {name}"
         rig.script(prompt, bash(f"touch {name}"), bash(f'echo "$ACCOUNT" > {name}.env'), "Tried.")
-        wait_for("the composer", lambda: "mode on" in rig.tmux("capture-pane", "-p", "-t", pane))
-        time.sleep(2)
+        wait_for("the composer", lambda: is_ready(pane))
         rig.tmux("send-keys", "-t", pane, "-l", prompt)
         wait_for(prompt, lambda: rig.tmux("send-keys", "-t", pane, "Enter") or prompt in rig.mock.finished)
         time.sleep(1.5)

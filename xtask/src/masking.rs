@@ -12,7 +12,7 @@ use towpath_testkit::Home;
 use crate::workspace::{self, shared};
 
 /// Of a million lines. It is a little over what is measured.
-const MOST_MASKED: usize = 1000;
+const MOST_MASKED: usize = 500;
 
 #[derive(Default)]
 struct Tally {

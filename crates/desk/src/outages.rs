@@ -126,8 +126,7 @@ impl View<'_> {
         let now = self.machine.now;
         open_set.outages.retain(|_, noted| now.since(noted.noticed_at) <= WEEK);
         for outage in self.outages(snapshot) {
-            let earlier = open_set.outages.get(&outage.source).copied();
-            if earlier.is_some_and(|noted| outage.is(&noted)) {
+            if open_set.outages.get(&outage.source).is_some_and(|noted| outage.is(noted)) {
                 continue;
             }
             let noted = NotedOutage {
@@ -136,11 +135,7 @@ impl View<'_> {
                 noticed_at: now,
             };
             open_set.outages.insert(outage.source.clone(), noted);
-            let follows_known_end =
-                !outage.has_ended && earlier.is_some_and(|noted| noted.has_ended);
-            if !follows_known_end {
-                self.sign_victims(&outage, open_set, snapshot);
-            }
+            self.sign_victims(&outage, open_set, snapshot);
         }
     }
 

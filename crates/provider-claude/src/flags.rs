@@ -10,15 +10,18 @@ use towpath_session_model::{Flag, Replay, mask_secrets};
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
 
 pub(crate) const FLAGS: &[Flag] = &[
-    Flag::replayed(&["--disallowedTools", "--disallowed-tools"], Many).adding_up(),
-    Flag::replayed(&["--tools"], Many),
+    Flag::new(&["--disallowedTools", "--disallowed-tools"], Many, |list, _| {
+        tools(list, Replay::Always)
+    })
+    .adding_up(),
+    Flag::new(&["--tools"], Many, |list, _| tools(list, Replay::Always)),
     Flag::replayed(&["--restricted"], Switch),
     Flag::replayed(&["--safe-mode"], Switch),
     Flag::replayed(&["--strict-mcp-config"], Switch),
     Flag::replayed(&["--setting-sources"], One),
     Flag::replayed(&["--disable-slash-commands"], Switch),
     Flag::replayed(&["--no-chrome"], Switch),
-    Flag::replayed(&["--add-dir"], Many).adding_up().with_paths(),
+    Flag::new(&["--add-dir"], Many, path).adding_up().with_paths(),
     Flag::replayed(&["--plugin-dir"], One).adding_up().with_paths(),
     Flag::replayed(&["--system-prompt-file"], One).with_paths(),
     Flag::replayed(&["--append-system-prompt-file"], One).with_paths(),
@@ -36,17 +39,13 @@ pub(crate) const FLAGS: &[Flag] = &[
         if asks_no_less(mode) { Replay::Always } else { Replay::WIDENS }
     }),
     Flag::new(&["--settings"], One, settings).with_paths(),
-    Flag::new(&["--mcp-config"], Many, servers).adding_up().with_paths(),
-    Flag::new(
-        &["--agents"],
-        One,
-        |agents, _| if is_inline(agents) { Replay::PRIVATE } else { Replay::Always },
-    )
-    .with_paths(),
+    Flag::new(&["--mcp-config"], Many, path).adding_up().with_paths(),
+    Flag::new(&["--agents"], One, path).with_paths(),
     Flag::new(&["--system-prompt"], One, |_, _| Replay::PRIVATE),
     Flag::new(&["--append-system-prompt"], One, |_, _| Replay::PRIVATE),
-    Flag::widening(&["--allowedTools", "--allowed-tools"], Many).adding_up(),
-    Flag::widening(&["--dangerously-skip-permissions"], Switch),
+    Flag::new(&["--allowedTools", "--allowed-tools"], Many, |list, _| tools(list, Replay::WIDENS))
+        .adding_up(),
+    Flag::widening(&["--dangerously-skip-permissions"], Switch).excluding(&["--permission-mode"]),
     Flag::widening(&["--allow-dangerously-skip-permissions"], Switch),
     // It skips the hooks, which may be guards.
     Flag::widening(&["--bare"], Switch),
@@ -105,14 +104,35 @@ fn is_inline(value: &str) -> bool {
     value.trim_start().starts_with('{')
 }
 
-/// Variables and headers hold keys, in any shape.
+/// Variables and headers hold keys in any shape, and a hook can be a prompt.
 fn may_hold_secret(value: &str) -> bool {
-    let has_member = ["\"env\"", "\"headers\""].iter().any(|member| value.contains(member));
+    let has_member =
+        ["\"env\"", "\"headers\"", "\"prompt\""].iter().any(|member| value.contains(member));
     is_inline(value) && (has_member || mask_secrets(value) != value)
 }
 
-fn servers(value: &str, _: &Path) -> Replay {
-    if may_hold_secret(value) { Replay::PRIVATE } else { Replay::Always }
+/// The client takes a prompt that follows a list for one more item of it.
+fn tools(list: &str, replay: Replay) -> Replay {
+    let outside_rules = list.split(')').map(|rule| rule.split('(').next().unwrap_or_default());
+    let mut names = outside_rules.flat_map(str::split_whitespace);
+    let is_word = |name: &str| {
+        name.starts_with(char::is_lowercase) && !name.starts_with("mcp_") && name != "default"
+    };
+    if list.contains(' ') && names.any(is_word) { Replay::Never } else { replay }
+}
+
+/// JSON in place of a path defines servers, with their keys, or agents, with their prompts.
+fn path(value: &str, folder: &Path) -> Replay {
+    if is_inline(value) {
+        Replay::PRIVATE
+    } else if value.contains(' ')
+        && !value.starts_with(['/', '.', '~'])
+        && !folder.join(value).exists()
+    {
+        Replay::Never
+    } else {
+        Replay::Always
+    }
 }
 
 fn settings(value: &str, folder: &Path) -> Replay {
@@ -142,7 +162,13 @@ fn widens(settings: &Value) -> bool {
         || permissions["defaultMode"].as_str().is_some_and(|mode| !asks_no_less(mode))
         || settings["disableAllHooks"] == true
         || settings["enableAllProjectMcpServers"] == true
-        || settings["sandbox"]["enabled"] == false
+        || loosens(&settings["sandbox"])
+}
+
+fn loosens(sandbox: &Value) -> bool {
+    sandbox["enabled"] == false
+        || sandbox["allowUnsandboxedCommands"] == true
+        || !sandbox["excludedCommands"].is_null()
 }
 
 fn restrictions(settings: &Value) -> Option<String> {
@@ -151,7 +177,12 @@ fn restrictions(settings: &Value) -> Option<String> {
         let text = value.to_string();
         !value.is_null() && !may_hold_secret(&text) && mask_secrets(&text) == text
     };
-    for rules in ["deny", "ask"] {
+    if let Some(mode) =
+        settings["permissions"]["defaultMode"].as_str().filter(|mode| asks_no_less(mode))
+    {
+        kept["permissions"]["defaultMode"] = mode.into();
+    }
+    for rules in ["deny", "ask", "disableBypassPermissionsMode"] {
         if is_storable(&settings["permissions"][rules]) {
             kept["permissions"][rules] = settings["permissions"][rules].clone();
         }
@@ -160,7 +191,9 @@ fn restrictions(settings: &Value) -> Option<String> {
         kept["hooks"] = settings["hooks"].clone();
     }
     if settings["sandbox"]["enabled"] == true && is_storable(&settings["sandbox"]) {
-        kept["sandbox"] = settings["sandbox"].clone();
+        let sandbox = &settings["sandbox"];
+        kept["sandbox"] =
+            if loosens(sandbox) { json!({ "enabled": true }) } else { sandbox.clone() };
     }
     (kept != json!({})).then(|| kept.to_string())
 }

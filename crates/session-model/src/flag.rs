@@ -14,6 +14,8 @@ pub struct Flag {
     pub adds_up: bool,
     /// Whether a value may be a path.
     pub takes_paths: bool,
+    /// The options that it would undo, or that the client refuses beside it.
+    pub excludes: &'static [&'static str],
 }
 
 /// How many values a [`Flag`] takes.
@@ -62,7 +64,7 @@ impl Flag {
         values: Values,
         replay: fn(&str, &Path) -> Replay,
     ) -> Self {
-        Self { names, values, replay, adds_up: false, takes_paths: false }
+        Self { names, values, replay, adds_up: false, takes_paths: false, excludes: &[] }
     }
 
     /// One that is [always](Replay::Always) given again.
@@ -84,6 +86,12 @@ impl Flag {
     #[must_use]
     pub const fn adding_up(self) -> Self {
         Self { adds_up: true, ..self }
+    }
+
+    /// The same, but [excluding](Self::excludes) these.
+    #[must_use]
+    pub const fn excluding(self, excludes: &'static [&'static str]) -> Self {
+        Self { excludes, ..self }
     }
 
     /// The same, but [taking paths](Self::takes_paths).

@@ -126,6 +126,13 @@ fn commented_command(context: &Context, row: &Restored) -> String {
 }
 
 fn caution(plan: &Restore, with_problems: bool) {
+    let unknown = plan.sessions.iter().filter(|row| row.not_replayed.unknown);
+    let unknown = Vec::from_iter(unknown.map(|row| row.session.short_id.as_str())).join(", ");
+    if !unknown.is_empty() {
+        output::hint(format!(
+            "the launch arguments of {unknown} are unknown, so none is given again"
+        ));
+    }
     for Restored { session, problem, not_replayed, .. } in &plan.sessions {
         if let Some(reason) = &session.state_reason {
             output::warning(format!("session {} may still be running: {reason}", session.short_id));

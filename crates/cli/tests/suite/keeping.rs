@@ -81,6 +81,7 @@ fn without_tmux_restore_prints_the_commands() {
     # aaaa in tmux session work, its client never closed it (now): Hello rm -rf ~
     cd '$HOME/it'\''s #1' && claude --resume aaaa
     # bbbb in tmux session work, its client never closed it (now): Hello rm -rf ~
+    hint: the launch arguments of aaaa are unknown, so none is given again
     warning: the folder of session bbbb is gone: /gone
     hint: tmux is not on the PATH, so run each of these in a terminal of its own
     ");

@@ -167,6 +167,7 @@ fn the_listing_says_when_there_is_something_to_restore_and_a_guess_is_labelled()
     hint: `towpath restore` offers 1 session that may have been lost
     # aaaa in tmux session towpath, less certain: it stopped in the middle of a turn (1h): Go
     cd $HOME && claude --resume aaaa
+    hint: the launch arguments of aaaa are unknown, so none is given again
     ");
     world.run(&["restore", "--dismiss"]);
     assert_eq!(world.json(&["sessions"])["restorable"], 0);

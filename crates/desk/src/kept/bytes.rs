@@ -48,7 +48,7 @@ pub(super) fn put_back(copy: &Path, place: &Path, is_verbatim: bool) -> io::Resu
     Ok(())
 }
 
-/// How a transcript stands to its copy.
+/// How a file stands to its copy.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Comparison {
     /// It begins with all of the copy, which has this many bytes.
@@ -58,8 +58,8 @@ pub(super) enum Comparison {
     Differs,
 }
 
-pub(super) fn compare(transcript: &Path, copy: &Path) -> io::Result<Comparison> {
-    let mut now = open(transcript, is_compressed(transcript))?;
+pub(super) fn compare(original: &Path, is_packed: bool, copy: &Path) -> io::Result<Comparison> {
+    let mut now = open(original, is_packed)?;
     let mut kept = BufReader::with_capacity(128 << 10, open(copy, true)?);
     let (mut chunk, mut same) = (Vec::new(), 0);
     loop {
@@ -82,7 +82,7 @@ pub(super) fn compare(transcript: &Path, copy: &Path) -> io::Result<Comparison> 
 }
 
 pub(super) fn extends(transcript: &Path, copy: &Path) -> io::Result<bool> {
-    Ok(matches!(compare(transcript, copy)?, Comparison::Extends(_)))
+    Ok(matches!(compare(transcript, is_compressed(transcript), copy)?, Comparison::Extends(_)))
 }
 
 fn open(path: &Path, decompress: bool) -> io::Result<Box<dyn Read>> {

@@ -28,7 +28,8 @@ impl Shelf {
     /// Copies a session's `transcripts` and the files that go with them. What an earlier copy has
     /// and the harness no longer does stays.
     ///
-    /// The copy follows a transcript that was edited, and the earlier one is set aside.
+    /// The copy follows a file that was edited, and the earlier one is set aside. It does not follow a
+    /// transcript that has lost its end, which is an error once the other files are copied.
     pub fn keep(
         &self,
         provider: &dyn Provider,
@@ -45,9 +46,11 @@ impl Shelf {
         let mut files = BTreeMap::from_iter(earlier.map(|file| (file.path.clone(), file)));
 
         let (mut left_behind, mut set_aside) = (Vec::new(), Vec::new());
-        for Job { source, mut file, held, moved_from, edited_from } in
-            jobs(provider, transcripts, &files, &folder)?
-        {
+        let (jobs, diverged) = jobs(provider, transcripts, &files, &folder)?;
+        if let Some(path) = diverged.clone().filter(|_| jobs.is_empty()) {
+            return Err(KeepError::Diverged { path });
+        }
+        for Job { source, mut file, held, moved_from, edited_from } in jobs {
             if let Some(old) = edited_from {
                 set_aside.push(put_aside(&old, &folder).map_err(at(&old))?);
             }
@@ -75,21 +78,21 @@ impl Shelf {
         for moved in left_behind.iter().filter(|copy| !copies.contains(*copy) && copy.exists()) {
             fs::remove_file(moved).map_err(at(moved))?;
         }
-        Ok(kept)
+        diverged.map_or(Ok(kept), |path| Err(KeepError::Diverged { path }))
     }
 }
 
-/// Every file is compared before any is copied, so that a refusal changes nothing.
+/// The files to copy, and a transcript that must not be.
 fn jobs(
     provider: &dyn Provider,
     transcripts: &[&Transcript],
     kept: &BTreeMap<InnerPath, KeptFile>,
     folder: &Path,
-) -> Result<Vec<Job>, KeepError> {
+) -> Result<(Vec<Job>, Option<PathBuf>), KeepError> {
     let root = provider.root();
     let by_key: HashMap<_, _> =
         kept.values().filter_map(|file| Some((file.key()?, file))).collect();
-    let mut jobs = Vec::new();
+    let (mut jobs, mut diverged) = (Vec::new(), None);
     for (source, transcript) in sources(provider, transcripts)? {
         let path = InnerPath::try_from(source.strip_prefix(root).unwrap_or(&source).to_owned());
         let path = path.map_err(io::Error::other).map_err(at(&source))?;
@@ -115,23 +118,27 @@ fn jobs(
             .or(moved_from)
             .map(|earlier| earlier.copy(folder))
             .filter(|copy| copy.exists());
-        if let Some((transcript, copy)) = transcript.zip(copy) {
-            match bytes::compare(&job.source, &copy).map_err(at(&copy))? {
+        if let Some(copy) = copy {
+            match bytes::compare(&job.source, job.file.is_verbatim(), &copy).map_err(at(&copy))? {
                 Comparison::Extends(held) if in_place.is_some() && !job.file.is_verbatim() => {
                     job.held = held
                 }
                 Comparison::Extends(_) => {}
-                Comparison::Differs
-                    if reaches_end_of(provider, transcript, &copy).map_err(at(&copy))? =>
-                {
-                    job.edited_from = Some(copy);
-                }
-                _ => return Err(KeepError::Diverged { path: job.source }),
+                comparison => match transcript {
+                    Some(own)
+                        if comparison == Comparison::Truncated
+                            || !reaches_end_of(provider, own, &copy).map_err(at(&copy))? =>
+                    {
+                        diverged = Some(job.source);
+                        continue;
+                    }
+                    _ => job.edited_from = Some(copy),
+                },
             }
         }
         jobs.push(job);
     }
-    Ok(jobs)
+    Ok((jobs, diverged))
 }
 
 /// Whether a transcript still has the last entry of its copy. One that was edited does, and one that
@@ -141,23 +148,45 @@ fn reaches_end_of(
     transcript: &Transcript,
     copy: &Path,
 ) -> io::Result<bool> {
-    type Mark = (Timestamp, Vec<u8>);
-    let read = |path: &Path, on_mark: &mut dyn FnMut(Mark)| {
-        let (mut decoder, mut entry) = (provider.decoder(transcript), Vec::new());
-        let mut observe = |at: Option<Timestamp>, event: Event<'_>| match (event, at) {
-            (Event::Entry(own), _) => entry = own.id.as_written().to_owned(),
-            (Event::Activity | Event::Prompt(_) | Event::Reply(_), Some(at)) => {
-                on_mark((at, entry.clone()))
-            }
-            _ => {}
-        };
-        Source::open(path, None)?
-            .read(&mut Buffer::default(), |record| decoder.decode(record, &mut observe))
-    };
     let (mut last, mut is_reached) = (None, false);
-    read(copy, &mut |mark| last = Some(mark))?;
-    read(&transcript.path, &mut |mark| is_reached |= Some(mark) == last)?;
+    read_marks(provider, transcript, copy, &mut |mark| last = Some(mark))?;
+    read_marks(provider, transcript, &transcript.path, &mut |mark| {
+        is_reached |= Some(mark) == last
+    })?;
     Ok(is_reached)
+}
+
+/// Whether a transcript is the same conversation as its copy, rather than a stub or another in its place.
+pub(super) fn begins_like(provider: &dyn Provider, transcript: &Transcript, copy: &Path) -> bool {
+    let first = |path| {
+        let mut first = None;
+        read_marks(provider, transcript, path, &mut |mark| _ = first.get_or_insert(mark))
+            .ok()
+            .and(first)
+    };
+    first(&transcript.path).is_some_and(|own| Some(own) == first(copy))
+}
+
+/// When something happened, and in which entry.
+type Mark = (Timestamp, Vec<u8>);
+
+fn read_marks(
+    provider: &dyn Provider,
+    transcript: &Transcript,
+    path: &Path,
+    on_mark: &mut dyn FnMut(Mark),
+) -> io::Result<()> {
+    let (mut decoder, mut entry) = (provider.decoder(transcript), Vec::new());
+    let mut observe = |at: Option<Timestamp>, event: Event<'_>| match (event, at) {
+        (Event::Entry(own), _) => entry = own.id.as_written().to_owned(),
+        (Event::Activity | Event::Prompt(_) | Event::Reply(_), Some(at)) => {
+            on_mark((at, entry.clone()))
+        }
+        _ => {}
+    };
+    Source::open(path, None)?
+        .read(&mut Buffer::default(), |record| decoder.decode(record, &mut observe))
+        .map(drop)
 }
 
 fn put_aside(copy: &Path, folder: &Path) -> io::Result<PathBuf> {

@@ -12,6 +12,7 @@ use towpath_session_model::{
 use towpath_store::StoreError;
 
 use super::Shelf;
+use super::copying::begins_like;
 use super::manifest::{KeptFile, TranscriptKey, is_compressed};
 
 pub(super) struct WithKept {
@@ -71,7 +72,8 @@ impl Provider for WithKept {
                 let is_current = metadata.as_ref().is_some_and(|own| file.is_current(own));
                 original.kept = Some(if is_current { Kept::Current } else { Kept::Behind });
                 // A client can leave a few lines of bookkeeping where a deleted transcript was.
-                is_needed &= metadata.is_some_and(|own| own.len() < file.size);
+                is_needed &= metadata.is_some_and(|own| own.len() < file.size)
+                    && !begins_like(&*self.inner, original, &copy);
             }
             if is_needed {
                 let mut transcript = identity.at(copy);

@@ -29,7 +29,7 @@ impl Shelf {
             refreshed.has_changed |= kept.is_ok();
             let message = match kept {
                 Ok(copy) if copy.set_aside > 0 => format!(
-                    "session {id} was edited, and its earlier copy is set aside here until `towpath keep --forget {id}`"
+                    "a file of session {id} was edited, and its earlier copy is set aside here until `towpath keep --forget {id}`"
                 ),
                 Ok(_) => continue,
                 // The copy is what is shown, and `resume` says what is in its way.

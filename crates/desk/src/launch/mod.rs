@@ -9,13 +9,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_catalog::Snapshot;
 use towpath_session_model::{
-    Harness, Provider, Replay, Session, Timestamp, lossy_path, mask_secrets,
+    Harness, Provider, Replay, ResumeSpec, Session, Timestamp, lossy_path, mask_secrets,
 };
 use towpath_store::{StoreError, Versioned};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Desk, View};
 pub use replay::{ArgumentSources, Replayed};
+use words::Part;
 
 /// The variable in which a harness's hooks find Towpath.
 pub const PROGRAM_VARIABLE: &str = "TOWPATH_PROGRAM";
@@ -113,6 +114,11 @@ fn starts_file(harness: &Harness, folder: &Path) -> String {
     format!("{harness}.{:016x}", xxh3_64(folder.as_os_str().as_encoded_bytes()))
 }
 
+fn has_secret(part: &Part) -> bool {
+    let line = part.words.join(" ");
+    mask_secrets(&line) != line
+}
+
 impl Launch {
     /// Takes what may be stored from all of a client's arguments.
     fn of(provider: &dyn Provider, arguments: &[String], folder: &Path) -> Self {
@@ -122,9 +128,15 @@ impl Launch {
             turn_hook: None,
             folder: folder.to_owned(),
         };
-        for part in
-            words::split(provider.flags(), arguments).into_iter().filter(words::Part::is_option)
+        for mut part in
+            words::split(provider.flags(), arguments).into_iter().filter(Part::is_option)
         {
+            part.drop_values(|single| single.replay(folder) == Replay::Never);
+            if part.drop_values(|single| {
+                has_secret(single) || single.replay(folder) == Replay::PRIVATE
+            }) {
+                launch.not_recorded.push(part.name.clone());
+            }
             let line = part.words.join(" ");
             if line.contains(PROGRAM_VARIABLE) {
                 let hook = [TurnHook::Commit, TurnHook::Announce]
@@ -136,7 +148,7 @@ impl Launch {
             let instead = match part.replay(folder) {
                 Replay::Never => continue,
                 Replay::Private { instead } => instead,
-                _ if mask_secrets(&line) != line => None,
+                _ if has_secret(&part) => None,
                 _ => {
                     launch.arguments.extend(part.words);
                     continue;
@@ -150,6 +162,24 @@ impl Launch {
         }
         launch.not_recorded.dedup();
         launch
+    }
+
+    /// Takes over from an `earlier` launch what this one does not replace, unless it widens permissions.
+    fn inherit(&mut self, provider: &dyn Provider, earlier: &LaunchArguments) {
+        let own = words::split(provider.flags(), &self.arguments);
+        let mut parts = words::split(provider.flags(), &earlier.arguments);
+        parts.retain(|part| {
+            part.replay(&earlier.folder) == Replay::Always
+                && !own.iter().any(|later| later.overrides(part))
+        });
+        self.arguments = parts.into_iter().chain(own).flat_map(|part| part.words).collect();
+        self.not_recorded.extend(earlier.not_recorded.iter().cloned());
+        self.not_recorded.sort();
+        self.not_recorded.dedup();
+        self.turn_hook = self.turn_hook.or(earlier.turn_hook);
+        if earlier.folder.is_dir() {
+            self.folder.clone_from(&earlier.folder);
+        }
     }
 
     fn is_bare(&self) -> bool {
@@ -208,15 +238,16 @@ impl View<'_> {
         Some(launch.describe(snapshot.provider_of(session), source))
     }
 
-    /// Records the arguments that a session is being reopened with.
+    /// Records the arguments that a session is being reopened with, and the options that are still `missing`.
     pub fn record_launch(
         &self,
         session: &Session,
         provider: &dyn Provider,
-        arguments: &[String],
-        folder: &Path,
+        command: &ResumeSpec,
+        missing: &[String],
     ) {
-        let launch = Launch::of(provider, arguments, folder);
+        let mut launch = Launch::of(provider, &command.argv[1..], &command.cwd);
+        launch.not_recorded.extend_from_slice(missing);
         // Where nothing was known, giving nothing does not make it so.
         if !launch.is_bare()
             || self.attachment(session).launch.or_else(|| self.start_of(session)).is_some()
@@ -227,26 +258,22 @@ impl View<'_> {
 
     pub(crate) fn record_running_launches(&self, snapshot: &Snapshot<'_>) {
         for session in &self.running {
-            let folder = [&session.launch_cwd, &session.resume_cwd]
-                .into_iter()
-                .flatten()
-                .find(|own| own.is_dir());
+            let folder = session
+                .launch_cwd
+                .as_ref()
+                .filter(|own| own.is_dir())
+                .or(session.resume_cwd.as_ref());
             let Some((arguments, folder)) = self.arguments_of(session).zip(folder) else {
                 continue;
             };
-            let launch = Launch::of(snapshot.provider_of(session), &arguments, folder);
-            let saved = self.attachment(session).launch;
-            let is_same = saved
-                .as_ref()
-                .is_some_and(|saved| Launch { folder: folder.clone(), ..saved.clone() } == launch);
+            let provider = snapshot.provider_of(session);
+            let mut launch = Launch::of(provider, &arguments, folder);
             // A resume by hand drops the restrictions by itself, so that is no choice to do without them.
-            let would_forget = || {
-                launch.is_bare() && (saved.is_some() || self.launch_of(session, snapshot).is_some())
-            };
-            if !is_same && !would_forget() {
-                self.or_warn(
-                    self.change(session, |attachment| attachment.launch = Some(launch.clone())),
-                );
+            if let Some(earlier) = self.launch_of(session, snapshot) {
+                launch.inherit(provider, &earlier);
+            }
+            if self.attachment(session).launch.as_ref() != Some(&launch) {
+                self.or_warn(self.change(session, |attachment| attachment.launch = Some(launch)));
             }
         }
     }

@@ -70,6 +70,22 @@ impl Part {
         }
     }
 
+    /// Takes out the values of a list that are not wanted, and returns whether there were any.
+    pub(super) fn drop_values(&mut self, is_unwanted: impl Fn(&Self) -> bool) -> bool {
+        let wanted = Vec::from_iter(
+            self.values
+                .iter()
+                .filter(|value| !is_unwanted(&self.with_value((*value).clone())))
+                .cloned(),
+        );
+        if wanted.is_empty() || wanted.len() == self.values.len() {
+            return false;
+        }
+        self.words = [self.name.clone()].into_iter().chain(wanted.clone()).collect();
+        self.values = wanted;
+        true
+    }
+
     pub(super) fn with_value(&self, value: String) -> Self {
         Self { words: vec![self.name.clone(), value.clone()], values: vec![value], ..self.clone() }
     }
@@ -79,6 +95,12 @@ impl Part {
         match (self.flag, earlier.flag) {
             (Some(own), Some(other)) if own.names == other.names => {
                 !own.adds_up || self.values == earlier.values
+            }
+            (Some(own), Some(other)) => {
+                let excludes = |one: &Flag, another: &Flag| {
+                    one.excludes.iter().any(|name| another.names.contains(name))
+                };
+                excludes(own, other) || excludes(other, own)
             }
             _ => false,
         }

@@ -250,11 +250,17 @@ fn a_copy_does_not_follow_a_transcript_that_has_lost_its_end() {
     start().prompt("The part that matters").reply("Done").write();
     world.keep("a").unwrap();
     start().write();
+    start().subagent("x", "Dig").write();
     world.refresh(AutoKeep::Never);
+    assert_eq!(world.session("a").last_prompt.unwrap(), "Go");
     start().at(world.now).prompt(&"Begun again. ".repeat(200)).write();
     assert!(world.refresh(AutoKeep::Never)[0].contains("lacks some of what its kept copy holds"));
     world.delete_transcripts();
-    assert_eq!(world.session("a").last_prompt.unwrap(), "The part that matters");
+    let session = world.session("a");
+    assert_eq!(
+        (session.last_prompt.unwrap().as_str(), session.subagents),
+        ("The part that matters", 1)
+    );
 }
 
 #[test]

@@ -73,6 +73,11 @@ fn restrictions_come_back_and_prompts_secrets_and_wider_permissions_do_not() {
             "--append-system-prompt|SECRET|--new-in-next-version=SECRET",
             ["", "", "--append-system-prompt|--new-in-next-version"],
         ),
+        (
+            "--disallowedTools|Bash(curl -u me:SECRET)|Bash(git push:*) Edit|fix the SECRET",
+            ["--disallowedTools|Bash(git push:*) Edit", "", "--disallowedTools"],
+        ),
+        ("--add-dir|/tmp|look at SECRET", ["--add-dir|/tmp", "", ""]),
         (r#"--mcp-config|{"x":{"headers":{"k":"SECRET"}}}"#, ["", "", "--mcp-config"]),
         (
             &format!("--settings|{mixed}"),
@@ -109,12 +114,12 @@ fn the_users_arguments_win_over_the_recorded_ones_and_those_over_the_defaults() 
 }
 
 #[test]
-fn a_plain_resume_by_hand_does_not_make_a_restriction_forgotten() {
+fn a_resume_by_hand_does_not_make_a_restriction_forgotten() {
     let mut world = World::claude_after("--disallowedTools|Bash");
     world.see_claude("--resume|a");
     assert_eq!(world.replayed()[0], "--disallowedTools|Bash");
-    world.see_claude("--resume|a|--disallowedTools|Edit");
-    assert_eq!(world.replayed()[0], "--disallowedTools|Edit");
+    world.see_claude("--resume|a|--model|opus");
+    assert_eq!(world.replayed()[0], "--disallowedTools|Bash|--model|opus");
 }
 
 #[test]
@@ -141,5 +146,16 @@ fn stored_launches_are_read() {
     world.home.file("state/attachments/claude.a.json", include_str!("attachment-v2.json"));
     world.home.file("state/starts/claude.fad9e1d8caef58fc.json", include_str!("starts-v1.json"));
     assert!(world.launch("a").unwrap().commits_turns);
-    assert_eq!(["a", "b"].map(|id| world.launch(id).unwrap().arguments.join(" ")), ["--effort low", "--model opus"]);
+    assert_eq!(
+        ["a", "b"].map(|id| world.launch(id).unwrap().arguments.join(" ")),
+        ["--effort low", "--model opus"]
+    );
+}
+
+#[test]
+fn a_default_does_not_undo_a_recorded_restriction() {
+    let (world, defaults) =
+        (World::claude_after("--permission-mode|plan"), words("--dangerously-skip-permissions"));
+    let replayed = world.replay(ArgumentSources { defaults: &defaults, ..Default::default() });
+    assert_eq!(replayed.arguments, ["--permission-mode", "plan"]);
 }

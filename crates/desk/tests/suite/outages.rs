@@ -70,14 +70,13 @@ fn what_was_active_when_tmux_ended_is_offered_whether_or_not_it_has_been_started
         let offered = "active ActiveBeforeTmuxEnded, idle-since-morning ActiveBeforeTmuxEnded";
         assert_eq!((world.lost().as_str(), world.count_lost()), (offered, 2));
 
-        // One end of tmux is no reason to offer what is quit afterwards.
+        // The same end of tmux is no reason to offer what is quit afterwards, but another is.
         world.wait(60);
         world.work("later", "2.1.358", Some(0));
         world.wait(24 * 60);
-        if !is_started_again {
-            world.tmux.1 = vec![world.server(true)];
-        }
         assert_eq!((world.lost().as_str(), world.count_lost()), (offered, 0));
+        world.tmux.1 = vec![Server { first_used_at: None, ..world.server(true) }];
+        assert!(world.lost().starts_with("later ActiveBeforeTmuxEnded"));
     }
 }
 

@@ -2,20 +2,28 @@
 
 use std::ops::Range;
 
-use memchr::memchr2_iter;
+use memchr::memchr3_iter;
 
 use super::value::{self, has_both_cases, has_digit, has_digit_and_letter, is_generated};
 
 const LONGEST_NAME: usize = 80;
 const LONGEST_VALUE: usize = 4096;
+const QUOTES: [char; 2] = ['"', '\''];
+const TYPES: [&str; 4] = ["None", "String", "str", "string"];
 /// Every name that counts has one of these.
-const STEMS: [&str; 9] = ["pass", "pwd", "secret", "token", "key", "auth", "sig", "cred", "salt"];
+const STEMS: [&str; 10] =
+    ["pass", "pat", "pw", "secret", "token", "key", "auth", "sig", "cred", "salt"];
 /// Words that can follow the one that says what a value is.
-const VARIANTS: &str = "b64 base base64 dev live local new old prod production staging test value";
+const VARIANTS: &str =
+    "b64 base base64 data dev live local new old prod production staging test value";
 /// Keys that are secret, and keys that are not.
 const SECRET_KEYS: &str = "access account admin api app auth client encryption license master private \
                            secret service signing subscription";
 const OTHER_KEYS: &str = "cache foreign idempotency object partition primary pub public s3 sort";
+
+/// Last words that make a name one of something about a secret.
+const FACTS: &str =
+    "arn commit dir endpoint expiry file hash header length name path prefix sha ttl type url";
 
 pub(super) struct Assignment {
     pub(super) value: Range<usize>,
@@ -45,13 +53,14 @@ struct Site<'t> {
     name: &'t str,
     label: Label,
     form: Form,
+    is_yaml: bool,
     value: &'t str,
     before: &'t str,
     after: &'t str,
 }
 
 pub(super) fn find(text: &str) -> impl Iterator<Item = Assignment> {
-    memchr2_iter(b':', b'=', text.as_bytes()).filter_map(|sign| {
+    memchr3_iter(b':', b'=', b',', text.as_bytes()).filter_map(|sign| {
         let site = Site::at(text, sign).filter(Site::holds_secret)?;
         let end = text.len() - site.after.len();
         let is_named_as_secret = site.label != Label::Vague || site.is_variable();
@@ -61,14 +70,28 @@ pub(super) fn find(text: &str) -> impl Iterator<Item = Assignment> {
 
 impl<'t> Site<'t> {
     fn at(text: &'t str, sign: usize) -> Option<Self> {
-        let left = text[..sign].trim_end_matches([' ', '\t']);
-        let left = left.trim_end_matches(['"', '\'', '`', '\\', '*', ']']);
-        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
-        let length = left.bytes().rev().take(LONGEST_NAME).take_while(is_in_name).count();
-        let (before, name) = left.split_at(left.len() - length);
-        let label = Label::of(name)?;
+        // `set("NAME", "value")`
+        let is_in_call = text[sign..].starts_with(',');
+        if is_in_call
+            && !(text[..sign].ends_with(QUOTES)
+                && text[sign + 1..].trim_start().starts_with(QUOTES))
+        {
+            return None;
+        }
+        let (mut before, mut name) = last_name(&text[..sign]);
+        // `name: string = "value"`, and a question with its default: `Name [None]: value`.
+        if TYPES.contains(&name)
+            && let Some(declared) = before.trim_end_matches([' ', '&']).strip_suffix([':', '['])
+        {
+            (before, name) = last_name(declared);
+        }
+        let label = match before.strip_suffix(' ').filter(|_| name.eq_ignore_ascii_case("key")) {
+            Some(earlier) => Label::of(&format!("{}_{name}", last_name(earlier).1)),
+            None => Label::of(name),
+        }?;
+        let label = if is_in_call && label == Label::Password { Label::Token } else { label };
 
-        let signs = ["=>", ":=", ":** ", "=", ":"];
+        let signs = ["=>", ":=", ":** ", "=", ":", ","];
         let right = signs.iter().find_map(|own| text[sign..].strip_prefix(own))?;
         let start = right.trim_start_matches([' ', '\t']);
         let (form, value, after) = if let Some((value, after)) = quoted(start) {
@@ -78,7 +101,11 @@ impl<'t> Site<'t> {
             let (value, after) = unquoted(start, before.ends_with(['?', '&']));
             (if is_tight { Form::Tight } else { Form::Spaced }, value, after)
         };
-        Some(Self { name, label, form, value, before, after })
+        // A list of names is no call with a value.
+        let is_unlikely = is_in_call && !value::has_digit_and_letter(value)
+            || name == "PASS" && form == Form::Spaced;
+        let is_yaml = text[sign..].starts_with(':');
+        (!is_unlikely).then_some(Self { name, label, form, is_yaml, value, before, after })
     }
 
     fn is_variable(&self) -> bool {
@@ -89,7 +116,11 @@ impl<'t> Site<'t> {
         let value = self.value;
         let is_operator = value.starts_with(['=', ':']);
         let is_code = self.form != Form::Quoted && (is_operator || value::is_code(value));
-        if value.len() < 4 || is_code || value::is_reference(value) {
+        if value.len() < 4
+            || is_code
+            || value.eq_ignore_ascii_case(self.name)
+            || value::is_reference(value)
+        {
             return false;
         }
         match self.label {
@@ -123,8 +154,9 @@ impl<'t> Site<'t> {
             Form::Quoted => has_digit(value) || self.is_variable() || is_one_long_word,
             Form::Tight => has_digit_and_letter(value) || self.is_variable(),
             Form::Spaced => {
-                value.len() >= 12
-                    && (has_digit_and_letter(value) || self.is_variable() && self.is_whole_line())
+                value.len() >= 10
+                    && (has_digit_and_letter(value) && !value::is_slug(value)
+                        || self.is_variable() && self.is_whole_line())
             }
         }
     }
@@ -139,7 +171,8 @@ impl<'t> Site<'t> {
     /// As in YAML. A type has a capital, and a field in code has a comma.
     fn is_whole_line(&self) -> bool {
         let indent = self.before.trim_end_matches([' ', '\t', '-']);
-        (indent.is_empty() || indent.ends_with('\n') || self.is_variable())
+        self.is_yaml
+            && (indent.is_empty() || indent.ends_with('\n') || self.is_variable())
             && (self.after.is_empty() || self.after.starts_with(['\r', '\n']))
             && (self.is_variable() || !has_both_cases(self.value))
     }
@@ -159,8 +192,13 @@ impl Label {
         let mut words = words(name);
         while words.pop_if(|word| word.len() < 2 || is_among(VARIANTS, word)).is_some() {}
         let last = words.pop()?;
+        // `API_KEY_FOR_MAPS`, but in code such a name is mostly of something else.
+        let is_secret_word = |word: &String| is_among("key password secret token", word);
+        let is_qualified = !value::has_lower_case(name)
+            && words.iter().any(is_secret_word)
+            && !is_among(FACTS, &last);
         let ends_with = |ends: &[&str]| ends.iter().any(|end| last.ends_with(end));
-        if let Some(joined) = last.strip_suffix("key") {
+        if let Some(joined) = last.strip_suffix("key").or(last.strip_suffix("keys")) {
             let kind =
                 if joined.is_empty() { words.last().map_or("", String::as_str) } else { joined };
             let is_vague = joined.is_empty() && !is_among(OTHER_KEYS, kind);
@@ -171,16 +209,24 @@ impl Label {
             };
         }
         match last.as_str() {
-            // Alone, these are a test's result and the working folder.
-            "pass" if words.is_empty() => Some(Self::Vague),
-            "pass" | "dbpass" | "pwd" => Some(Self::Password),
+            "pass" if words.is_empty() => Some(Self::Token),
+            "pass" | "dbpass" | "pw" | "pwd" => Some(Self::Password),
             _ if ends_with(&["password", "passwd", "passphrase"]) => Some(Self::Password),
             _ if ends_with(&["secret", "token"]) => Some(Self::Token),
-            "auth" | "authorization" | "credential" | "credentials" | "salt" | "sig"
+            "auth" | "authorization" | "credential" | "credentials" | "pat" | "salt" | "sig"
             | "signature" => Some(Self::Vague),
-            _ => None,
+            _ if is_qualified && words.iter().any(|word| word == "password") => Some(Self::Token),
+            _ => is_qualified.then_some(Self::Vague),
         }
     }
+}
+
+/// A text before its last name, and that name without the quotes or markup around it.
+fn last_name(text: &str) -> (&str, &str) {
+    let text =
+        text.trim_end_matches([' ', '\t']).trim_end_matches(['"', '\'', '`', '\\', '*', ']']);
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+    text.split_at(text.len() - text.bytes().rev().take(LONGEST_NAME).take_while(is_in_name).count())
 }
 
 /// The words of a name in any style, in lower case and without its numbers.

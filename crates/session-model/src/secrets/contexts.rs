@@ -10,7 +10,8 @@ use super::value;
 /// How far before an option its program is looked for.
 const COMMAND_BYTES: usize = 1000;
 /// Each program, and the short option that it takes a password with.
-const PASSWORD_OPTIONS: [(&str, &str); 6] = [
+const PASSWORD_OPTIONS: [(&str, &str); 7] = [
+    ("sqlcmd", "-P "),
     ("mysql", "-p"),
     ("mariadb", "-p"),
     ("sshpass", "-p "),
@@ -23,18 +24,22 @@ const PASSWORD_OPTIONS: [(&str, &str); 6] = [
 const SHAPES: &[&str] = &[
     r"[Bb]earer +([\w.~+/=-]{20,})",
     r#"(?i:authorization)["']? ?[:=,] ?["']?[A-Za-z-]+ +(?<odd>[\w.~+/=:-]{8,})"#,
-    r#"(?i:cookie)["']?: ?["']?[\w.-]+=([\w.~+/=%:|-]{8,}(?:; ?[\w.-]+=[\w.~+/=%:|-]*)*)"#,
+    r#"(?i:cookie)["']?: ?["']?[\w.-]+=(?<cookie>[\w.~+/=%:|-]+(?:; ?[\w.-]+=[\w.~+/=%:|-]*)*)"#,
     r#"://[\w.%+-]*:(?<url>(?u:[^ \t\r\n@"'`]+(?:@[^ \t\r\n@/"'`]+)*))@"#,
     r"://(\w{32,})@",
+    r"\w:([!#-&(-?A-~]+)@(?:tcp|unix)\(",
+    r#"(?i:authorization)["']?: ["']?([a-f0-9]{32,})"#,
+    r#"auth ?= ?\(["'][\w.@-]+["'], ?["']([!#-&(-~]{4,})["']"#,
+    r"[?&](?:appid|code)=([\w%=-]{32,})",
     r"hooks\.slack\.com/[a-z]+/[A-Z0-9]+/([\w/]{20,})",
     r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{20,})",
-    r#" (?:-u|--user|--proxy-user)[ =]?["']?[\w.@+-]*:(?<user>[!#-&(-_a-~]+)"#,
-    r#"(?:-(?:password|passwd|secret|token|api-key)|_access_key) +["']?(?<word>[!#-&(-,.-_a-~][!#-&(-_a-~]{3,})"#,
-    r#" -[pa] ?["']?(?<short>[!#-&(-,.-_a-~][!#-&(-_a-~]{3,})"#,
+    r#" (?:-[fksSL]*u|--user|--proxy-user)[ =]?["']?[\w.@+-]*:(?<user>[!#-&(-_a-~]+)"#,
+    r#"(?:-(?:password|passwd|secret|token|api-key|access-key|secret-key)|_access_key|(?:ENV|-x|-gx|setenv) [A-Z_]*(?:KEY|PASSWORD|SECRET|TOKEN)) +["']?(?<word>[!#-&(-,.-_a-~][!#-&(-_a-~]{3,})"#,
+    r#" -[paP] ?["']?(?<short>[!#-&(-,.-_a-~][!#-&(-_a-~]{3,})"#,
     r"login [!-~]+\s+password (?<netrc>[!-~]{4,})",
     r"(?:IDENTIFIED BY|PASSWORD) '([ -&(-~]+)'",
-    r"[Pp]assword>([!-;=-~]{4,})</",
-    r#"(?:PASSWORD|SECRET|TOKEN|_KEY)"?,?\r?\n +"?value"?: ["']?([!#-&(-~]{4,})"#,
+    r"(?:[Pp]assword|[Ss]ecret|[Tt]oken|[Aa]pi[Kk]ey)>([!-;=-~]{4,})</",
+    r#"(?i:password|secret|token|[_i]key)"?,?\s*"?value"?[:=] ?["']?([!#-&(-~]{4,})"#,
 ];
 
 static SHAPE: LazyLock<Regex> = LazyLock::new(|| super::any_of(SHAPES));
@@ -53,6 +58,8 @@ fn is_confirmed(text: &str, found: &Captures<'_>) -> bool {
         &text[text.ceil_char_boundary(whole.start().saturating_sub(COMMAND_BYTES))..=whole.start()];
     if let Some(word) = ["odd", "word", "netrc"].iter().find_map(|name| found.name(name)) {
         value::is_more_than_words(word.as_str()) || word.as_str().ends_with('=') || word.len() >= 20
+    } else if let Some(cookies) = found.name("cookie") {
+        cookies.len() >= 8
     } else if let Some(password) = found.name("url") {
         // A port, or an image's tag before its digest.
         let first = password.as_str().split(['/', '?']).next().unwrap_or_default();

@@ -8,7 +8,7 @@ use regex::Regex;
 /// Few begin at a word boundary: in a pasted log, a token can follow a `\n` or a colour code directly.
 const SHAPES: &[&str] = &[
     // A key that was cut short has no end line, and reaches to the end of the text.
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?u:(?s:.)*?)(?:-----END [A-Z ]+-----|\z)",
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\\\w+/](?u:(?s:.)*?)(?:-----END [A-Z ]+-----|\z)",
     // The same in base64, as Kubernetes has it.
     r"LS0tLS1CRUdJTi[A-Za-z0-9]{0,16}(?:UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW)[A-Za-z0-9+/=]+",
     r"AGE-SECRET-KEY-1[A-Z0-9]{20,}",
@@ -16,6 +16,7 @@ const SHAPES: &[&str] = &[
     // Model providers
     r"sk-(?:ant|proj|svcacct)-[\w-]{16,}|\bsk-(?:or-v1-|admin-)?[A-Za-z0-9]{20,}[\w-]*",
     r"(?:gsk_|xai-|pplx-|r8_|hf_|npm_)[A-Za-z0-9]{30,}",
+    r"\b(?:figd_|nvapi-|pcsk_|tvly-)[\w-]{30,}",
     // Forges and registries
     r"gh[pousr]_[A-Za-z0-9]{20,}|gl(?:pat|rt|dt|ptt)-[\w.-]{15,}\w",
     r"(?:github_pat_|dckr_pat_|pypi-AgE|ATATT3)[\w=-]{20,}",
@@ -25,6 +26,7 @@ const SHAPES: &[&str] = &[
     r"(?:do[opr]_v1_|dapi|sbp_|shp(?:at|ca|ss)_)[a-f0-9]{32,}",
     // Payments, mail, chat and tracking
     r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
+    r"\bkey-[a-f0-9]{32}\b|\b[a-f0-9]{32}-us\d+",
     r"\bSG\.[\w-]{16,}\.[\w-]{16,}",
     r"(?:xox[abceprs]|xapp)-[\w-]{10,}",
     r"\d:AA[\w-]{33}",

@@ -4,7 +4,7 @@
 const PLACEHOLDERS: [&str; 8] =
     ["changeme", "dummy", "example", "fake", "sample", "test", "xxxx", "your"];
 /// What stands for a value in code, in a schema or in prose.
-const KEYWORDS: &str = "boolean bytes false hidden invalid missing none null number optional password \
+const KEYWORDS: &str = "boolean bytes failed false hidden invalid missing none null number optional passed password \
                         redacted required secret string text token true undefined unset varchar";
 const SHORTEST_GENERATED: usize = 16;
 
@@ -56,7 +56,12 @@ pub(super) fn is_reference(value: &str) -> bool {
     let is_path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start));
     let is_template =
         ["<", "{", "[", "(", "%s", "%(", "**", "•"].iter().any(|start| value.starts_with(start));
+    let is_version = value.strip_prefix(['^', '~']).is_some_and(|rest| {
+        rest.starts_with(|first: char| first.is_ascii_digit()) && rest.contains('.')
+    });
     is_variable
+        || is_version
+        || value.trim_matches(['*', ')']).is_empty()
         || is_template
         || (is_path && !(is_generated(value) && has_both_cases(value)))
         || ["...", "…", "://", "${", "{{"].iter().any(|part| value.contains(part))
@@ -76,4 +81,9 @@ pub(super) fn is_code(value: &str) -> bool {
         .split(['.', ':'])
         .any(|part| is_generated(part) || part.starts_with(|first: char| first.is_ascii_digit()));
     (is_applied || is_member) && !has_odd_part && !(is_generated(value) && has_digit(name))
+}
+
+/// Whether it is words in lower case with hyphens between, as the name of a stored secret is.
+pub(super) fn is_slug(value: &str) -> bool {
+    value.contains('-') && !has_both_cases(value) && !is_generated(value)
 }

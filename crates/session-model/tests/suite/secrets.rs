@@ -91,6 +91,22 @@ fn ordinary_text_is_left_alone() {
 const PASTED: &str = r#"SECRET_KEY_BASE=@@
 export AZURE_OPENAI_KEY="@@"
 DB_PASS=@@ make
+DB_PW=@@
+API_KEYS=@@
+GITHUB_PAT=@@
+API_KEY_FOR_MAPS=@@
+DB_PASSWORD_ADMIN=@@
+ENV API_KEY @@
+const apiKey: string = "@@"
+define('DB_PASSWORD', '@@')
+headers.set("X-API-Key", "@@")
+auth=("admin", "@@")
+<apiKey>@@</apiKey>
+<add key="ApiKey" value="@@" />
+{"name":"DB_PASSWORD","value":"@@"}
+root:@@@tcp(db:3306)/app
+AWS Secret Access Key [None]: @@
+API key: @@
 PGPASSWORD=@@ psql
 API_KEY_STAGING_2=@@
   POSTGRES_PASSWORD: @@
@@ -156,6 +172,12 @@ fn code_and_ids_stay_readable() {
     let code = r#"connect(password=password, token=self.token2, api_key=os.environ["API_KEY"])
     password: String,
 password: string
+"jsonwebtoken": "^9.0.2-beta1", CSRF_TOKEN = "csrf_token", ["password", "username"]
+self.password = hashed
+test_password: PASSED
+existingSecret: postgres-credentials-v1
+if pem.startswith("-----BEGIN PRIVATE KEY-----"): return
+--- PASS: TestReview8BashBase64Literal (0.00s)
 if password == other_password2 { Token::Ident }
 const apiKey = process.env.API_KEY_V2;
 {"password": "Enter your password", "key": "settings.page2.title", "max_tokens": 10000000}

@@ -40,6 +40,8 @@ pub struct NotReplayed {
     pub widening: Vec<String>,
     /// The names of the options whose values were never recorded.
     pub not_recorded: Vec<String>,
+    /// Whether its arguments are not known at all.
+    pub unknown: bool,
 }
 
 /// The output of `towpath restore`.

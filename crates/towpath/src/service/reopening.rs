@@ -181,6 +181,7 @@ impl Towpath {
         request.arguments = replayed.arguments;
         request.on_turn_end = replayed.turn_hook.map(TurnHook::command);
 
+        let is_unknown = launch.is_none() && !options.skips_replay;
         let mut command = provider.resume(&session, &request);
         if let Some(launch) = launch.filter(|_| request.on_turn_end.is_some()) {
             let mut like_start = StartRequest::new(&request.cwd);
@@ -199,6 +200,7 @@ impl Towpath {
             not_replayed: NotReplayed {
                 widening: replayed.left_out,
                 not_recorded: replayed.missing,
+                unknown: is_unknown,
             },
             put_back: Vec::new(),
             warnings: self.warnings(view, Vec::new()),
@@ -232,8 +234,8 @@ impl Towpath {
 }
 
 pub(super) fn record_launch(snapshot: &Snapshot<'_>, view: &View<'_>, resume: &Resume) {
-    let Resume { session, command, .. } = resume;
-    view.record_launch(session, snapshot.provider_of(session), &command.argv[1..], &command.cwd);
+    let Resume { session, command, not_replayed, .. } = resume;
+    view.record_launch(session, snapshot.provider_of(session), command, &not_replayed.not_recorded);
 }
 
 pub(super) fn name_of(session: &Session) -> &str {
