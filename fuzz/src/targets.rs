@@ -14,13 +14,13 @@ use towpath_session_model::{Provider, Role, Screen, Text, Timestamp, Transcript,
 
 // These are private to their crates.
 #[allow(dead_code)]
-#[path = "../../crates/catalog/src/search/query.rs"]
+#[path = "../../crates/session-index/src/search/query.rs"]
 mod query;
 #[allow(dead_code)]
 #[path = "../../crates/provider-claude/src/instructions/rules.rs"]
 mod rules;
 #[allow(dead_code)]
-#[path = "../../crates/catalog/src/search/words.rs"]
+#[path = "../../crates/session-index/src/search/words.rs"]
 mod words;
 
 /// The line reader, the JSON scanner and Claude Code's decoder.

@@ -11,11 +11,11 @@ use std::time::Duration;
 use std::{fs, io};
 
 use serde::{Deserialize, Deserializer, de};
-use towpath_catalog::AutoKeep;
 use towpath_git_evidence::WorkRefPatterns;
 #[cfg(feature = "github")]
 use towpath_pr_queue::{Login, RepoName, Settings};
 use towpath_prompt_state as prompt;
+use towpath_session_index::AutoKeep;
 use towpath_session_model::{Harness, Warning, WarningKind};
 
 use crate::Error;

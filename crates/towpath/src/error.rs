@@ -1,13 +1,13 @@
 use std::io;
 use std::path::PathBuf;
 
-use towpath_catalog::{
+use towpath_agent_messages::{AskError, TrayError};
+use towpath_host::tmux::TmuxError;
+use towpath_session_index::{
     DialogueError, FilterError, LookupError, ResumeError, SearchError, WhoError,
 };
-use towpath_desk::KeepError;
-use towpath_handoff::{AskError, TrayError};
-use towpath_host::tmux::TmuxError;
 use towpath_session_model::Harness;
+use towpath_session_restore::KeepError;
 use towpath_store::StoreError;
 
 /// Why a call did nothing.
@@ -159,7 +159,7 @@ pub enum Error {
     },
     /// A client's hook was not answered.
     #[error(transparent)]
-    Hook(#[from] towpath_briefing::HookError),
+    Hook(#[from] towpath_instruction_audit::HookError),
     /// The stored queue or its snoozes cannot be used, or a pull request is not in it.
     #[error(transparent)]
     #[cfg(feature = "github")]

@@ -45,7 +45,6 @@ pub use service::{InstructionOptions, Options, Reopened, SummaryOptions, TmuxCho
 #[cfg(feature = "merge")]
 pub use service::{Launch, LostWorktree, OrderOptions, StartOptions, Target, TrayChange};
 pub use subscription::{Subscription, SubscriptionHandle};
-pub use towpath_catalog::Filter;
 #[cfg(feature = "github")]
 pub use towpath_control as control;
 pub use towpath_git_evidence as evidence;
@@ -54,4 +53,5 @@ pub use towpath_merge_engine as merge;
 #[cfg(feature = "github")]
 pub use towpath_pr_queue as prs;
 pub use towpath_prompt_state as prompt;
+pub use towpath_session_index::Filter;
 pub use towpath_session_model as model;

@@ -3,7 +3,7 @@
 
 /// Faults in project instructions, and what the hook answers.
 pub mod briefing {
-    pub use towpath_briefing::{
+    pub use towpath_instruction_audit::{
         Audit, Finding, FindingKind, HookError, HookReply, HookSettings, MAX_HOOK_INPUT_BYTES,
         Unloaded,
     };
@@ -11,7 +11,7 @@ pub mod briefing {
 
 /// Filters, search hits, and the ways in which finding a session can fail.
 pub mod catalog {
-    pub use towpath_catalog::{
+    pub use towpath_session_index::{
         DialogueError, Exchange, Field, Filter, FilterError, Hit, Involved, Involvement,
         LookupError, Reading, RepositoryFilter, ResumeError, ResumeOptions, SearchError, Snippet,
         SnippetPart, StoreHealth, WhoError,
@@ -20,12 +20,12 @@ pub mod catalog {
 
 /// Kept transcripts, launch arguments, and why a session is offered for restoring.
 pub mod desk {
-    pub use towpath_desk::{KeepError, KeptCopy, LaunchArguments, LaunchSource, Reason};
+    pub use towpath_session_restore::{KeepError, KeptCopy, LaunchArguments, LaunchSource, Reason};
 }
 
 /// Notes, the tray and summaries.
 pub mod handoff {
-    pub use towpath_handoff::{
+    pub use towpath_agent_messages::{
         About, AskError, Note, NoteKind, NoteState, Summary, TrayError, TrayItem, first_message,
     };
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use towpath_catalog::{Pulse, Watchlist};
+use towpath_session_index::{Pulse, Watchlist};
 
 use crate::Error;
 use crate::documents::Update;

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_handoff::Note;
+use towpath_agent_messages::Note;
 use towpath_merge_engine::{
     Blocker, BranchName, Deleted, Merged, Status, Synced, Undone, Verified,
 };

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_desk::{KeptCopy, Reason};
 use towpath_host::tmux::{Pane, SessionName};
 use towpath_session_model::{
     Harness, ResumeSpec, Session, SessionId, Timestamp, Warning, lossy_paths,
 };
+use towpath_session_restore::{KeptCopy, Reason};
 
 /// The output of `towpath resume --print`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]

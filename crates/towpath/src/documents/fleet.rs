@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
-use towpath_handoff::{Note, TrayItem};
+use towpath_agent_messages::{Note, TrayItem};
 use towpath_host::tmux::Pane;
 use towpath_merge_engine::{BranchName, Created, Deleted, LandReport, Loss, Request, SetAside};
 use towpath_session_model::{Harness, ResumeSpec, Warning};

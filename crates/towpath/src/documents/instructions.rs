@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_briefing::{Audit, Finding};
+use towpath_instruction_audit::{Audit, Finding};
 use towpath_prompt_state::Report;
 use towpath_session_model::{Harness, SessionId, lossy_path};
 

@@ -19,14 +19,14 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
-use towpath_catalog::{Exchange, Hit, Involved, StoreHealth};
-use towpath_desk::LaunchArguments;
+use towpath_agent_messages::Summary;
 use towpath_git_evidence::Evidence;
-use towpath_handoff::Summary;
 use towpath_host::tmux::SessionName;
 #[cfg(feature = "github")]
 use towpath_pr_queue::{Link, Problem};
+use towpath_session_index::{Exchange, Hit, Involved, StoreHealth};
 use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
+use towpath_session_restore::LaunchArguments;
 
 pub use attention::{Next, WaitingAgent, WaitingFor};
 #[cfg(feature = "merge")]

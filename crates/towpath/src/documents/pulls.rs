@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_catalog::Involved;
 use towpath_control::Status;
 use towpath_pr_queue::{Entry, Health};
+use towpath_session_index::Involved;
 use towpath_session_model::{Warning, lossy_path};
 
 /// The output of `towpath prs`, and of `towpath daemon run --once`.

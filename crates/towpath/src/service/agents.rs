@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use towpath_catalog::{RepositoryFilter, Snapshot};
+use towpath_agent_messages::About;
 use towpath_git_evidence::{Located, Repositories};
-use towpath_handoff::About;
 use towpath_merge_engine::{
     Agent, BranchName, Progress, RepoPath, Repository, Status, Surroundings,
 };
+use towpath_session_index::{RepositoryFilter, Snapshot};
 use towpath_session_model::{Activity, Relation, Session, State, TurnEnd, Warning};
 
 use super::Towpath;

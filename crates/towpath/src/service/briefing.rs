@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use towpath_briefing::{
+use towpath_git_evidence::Evidence;
+use towpath_instruction_audit::{
     self as briefing, Finding, FindingKind, Hook, HookReply, HookSettings, Work,
 };
-use towpath_catalog::Snapshot;
-use towpath_git_evidence::Evidence;
 use towpath_prompt_state::{self as prompt, Disk, Report, ToolKind, Workspace};
+use towpath_session_index::Snapshot;
 use towpath_session_model::{Harness, HookSupport, InstructionRules, Role, Scene, Session};
 
 use super::Towpath;

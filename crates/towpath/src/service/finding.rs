@@ -2,9 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use towpath_catalog::{Reading, Snapshot};
-use towpath_desk::View;
+use towpath_session_index::{Reading, Snapshot};
 use towpath_session_model::{Message, Provider, Warning, WarningKind};
+use towpath_session_restore::View;
 use towpath_store::StoreError;
 
 use super::Towpath;

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use towpath_catalog::{Filter, ResumeOptions};
-use towpath_desk::ArgumentSources;
-use towpath_handoff::{Manner, Note, NoteKind, investigation_command, investigation_prompt};
+use towpath_agent_messages::{Manner, Note, NoteKind, investigation_command, investigation_prompt};
 use towpath_host::tmux::{Multiplexer, Pane};
 use towpath_merge_engine::{Unattended, Visit};
 use towpath_pr_queue::{Entry, Pull, Relationship, Remotes};
+use towpath_session_index::{Filter, ResumeOptions};
 use towpath_session_model::{Harness, Session, State};
+use towpath_session_restore::ArgumentSources;
 
 use super::{Launch, Reopened, StartOptions, TmuxChoice, Towpath};
 use crate::Error;

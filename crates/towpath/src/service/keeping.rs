@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use towpath_catalog::Snapshot;
-use towpath_desk::{KeepError, KeptCopy, Shelf};
+use towpath_session_index::Snapshot;
 use towpath_session_model::{Session, Transcript};
+use towpath_session_restore::{KeepError, KeptCopy, Shelf};
 
 use super::Towpath;
 use crate::Error;

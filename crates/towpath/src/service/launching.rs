@@ -5,12 +5,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use towpath_desk::PROGRAM_VARIABLE;
 use towpath_host::RunError;
 use towpath_host::tmux::{Pane, SessionName, Tmux, TmuxError, Window};
 use towpath_provider_claude as claude;
 use towpath_provider_codex as codex;
 use towpath_session_model::{ResumeSpec, is_unsafe_character};
+use towpath_session_restore::PROGRAM_VARIABLE;
 
 use super::Towpath;
 use crate::Error;

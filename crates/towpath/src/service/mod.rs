@@ -38,15 +38,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use towpath_catalog::{Catalog, Snapshot};
-use towpath_desk::{Desk, Machine, Shelf, View};
+use towpath_agent_messages::Summaries;
 use towpath_git_evidence::{GitRepositories, Located, Repositories};
-use towpath_handoff::Summaries;
 use towpath_host::Programs;
 use towpath_host::tmux::{Multiplexer, Tmux};
 use towpath_provider_claude::{self as claude, ClaudeProvider};
 use towpath_provider_codex::{self as codex, CodexProvider};
+use towpath_session_index::{Catalog, Snapshot};
 use towpath_session_model::{ProcessTable, Provider, Timestamp, Warning, WarningKind};
+use towpath_session_restore::{Desk, Machine, Shelf, View};
 
 use crate::config::Config;
 use crate::environment::Folders;
@@ -126,7 +126,7 @@ pub struct Towpath {
     shelf: Shelf,
     summaries: Arc<Summaries>,
     #[cfg(feature = "merge")]
-    notes: Arc<towpath_handoff::Notes>,
+    notes: Arc<towpath_agent_messages::Notes>,
     tmux: Option<Tmux>,
     /// The pane that the caller is in.
     tmux_pane: Option<String>,
@@ -172,7 +172,7 @@ impl Towpath {
         config_warnings.extend(config.unknown_harnesses(&harnesses, &config_file));
         let shelf = Shelf::new(&folders.state);
         let providers = providers.into_iter().map(|provider| shelf.behind(provider)).collect();
-        let mut catalog = towpath_catalog::Options::default();
+        let mut catalog = towpath_session_index::Options::default();
         catalog.cache = Some(folders.cache.clone());
         catalog.histories = Some(folders.state.join("history"));
         catalog.moves = Some(folders.state.join("desk"));
@@ -190,7 +190,7 @@ impl Towpath {
             shelf,
             summaries: Summaries::new(&folders.state).into(),
             #[cfg(feature = "merge")]
-            notes: towpath_handoff::Notes::new(&folders.state).into(),
+            notes: towpath_agent_messages::Notes::new(&folders.state).into(),
             tmux: Tmux::find(&programs),
             tmux_pane: tmux_pane.map(|pane| pane.to_string_lossy().into_owned()),
             programs,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use towpath_handoff::{
+use towpath_agent_messages::{
     About, Board, Manner, Note, NoteKind, NoteState, Recipient, Undelivered, collision_note,
     conflict_note, failure_note,
 };

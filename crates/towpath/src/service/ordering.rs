@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use towpath_handoff::Note;
+use towpath_agent_messages::Note;
 use towpath_merge_engine::{
     BranchName, GateOptions, LandOptions, LandReport, Progress, Repository, Surroundings,
     Unattended,

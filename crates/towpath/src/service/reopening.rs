@@ -3,10 +3,10 @@
 use std::process::Command;
 use std::thread;
 
-use towpath_catalog::{ResumeOptions, Snapshot};
-use towpath_desk::{ArgumentSources, Opened, Shelf, TurnHook, View};
 use towpath_host::tmux::{Multiplexer, Pane, SessionName};
+use towpath_session_index::{ResumeOptions, Snapshot};
 use towpath_session_model::{Kept, Session, StartRequest};
+use towpath_session_restore::{ArgumentSources, Opened, Shelf, TurnHook, View};
 
 use super::Towpath;
 use super::launching::{START_TIME, default_tmux_session, is_alive};

@@ -3,9 +3,9 @@
 use std::thread;
 use std::time::Duration;
 
-use towpath_catalog::{ResumeOptions, Snapshot};
-use towpath_desk::{Lost, Opened, View};
 use towpath_host::tmux::Multiplexer;
+use towpath_session_index::{ResumeOptions, Snapshot};
+use towpath_session_restore::{Lost, Opened, View};
 
 use super::Towpath;
 use super::launching::{default_tmux_session, is_alive};

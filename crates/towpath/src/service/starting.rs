@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::thread;
 
 use serde::Deserialize;
-use towpath_desk::{ArgumentSources, TurnHook, ready_hook};
-use towpath_handoff::{TrayError, first_message};
+use towpath_agent_messages::{TrayError, first_message};
 use towpath_host::tmux::{Multiplexer, Pane, SessionName};
 use towpath_merge_engine::{
     AgentIds, BranchName, Created, Event, NewWorktree, Repository, Surroundings, Unattended,
 };
 use towpath_session_model::{Harness, Provider, ResumeSpec, StartRequest, Warning, WarningKind};
+use towpath_session_restore::{ArgumentSources, TurnHook, ready_hook};
 use towpath_store::StoreError;
 
 use super::Towpath;

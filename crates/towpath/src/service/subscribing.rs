@@ -1,6 +1,6 @@
 //! The documents that can be subscribed to.
 
-use towpath_catalog::Watchlist;
+use towpath_session_index::Watchlist;
 
 use super::Towpath;
 use crate::subscription::Subscription;

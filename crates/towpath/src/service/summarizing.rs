@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use towpath_catalog::Description;
-use towpath_handoff::DialogueEnds;
+use towpath_agent_messages::DialogueEnds;
+use towpath_session_index::Description;
 use towpath_session_model::{Harness, ResumeRequest, ResumeSpec, Session};
 
 use super::Towpath;
@@ -45,7 +45,7 @@ impl Towpath {
         self.summaries.check_writable(&session)?;
         let timeout = options.timeout.unwrap_or(self.config.summary.timeout());
         let answer =
-            towpath_handoff::ask(&self.programs, &command, &prompt, timeout, is_cancelled)?;
+            towpath_agent_messages::ask(&self.programs, &command, &prompt, timeout, is_cancelled)?;
         let summary =
             self.summaries.save((&session, &evidence), &answer, &command.argv[0], self.now())?;
         let summary = Some(summary);
@@ -57,7 +57,7 @@ impl Towpath {
             let mut dialogue = DialogueEnds::default();
             snapshot.read_dialogue(id, &mut |message| dialogue.push(message))?;
             let mut description = snapshot.describe(id)?;
-            let prompt = towpath_handoff::summary_prompt(
+            let prompt = towpath_agent_messages::summary_prompt(
                 &description.session,
                 &description.evidence,
                 &dialogue,

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_catalog::LookupError;
-use towpath_handoff::About;
+use towpath_agent_messages::About;
 use towpath_merge_engine::{
     self as engine, BranchName, GateOptions, GitProgram, ObjectId, Repository, Request, Unattended,
 };
+use towpath_session_index::LookupError;
 
 use super::Towpath;
 use crate::Error;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use towpath_handoff::{
+use towpath_agent_messages::{
     self as handoff, Manner, Note, NoteKind, NoteState, TrayError, TrayItem, reply_note,
 };
 use towpath_merge_engine::Repository;

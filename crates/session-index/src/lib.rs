@@ -1,0 +1,151 @@
+//! The list of sessions: read incrementally, in parallel, and cached.
+//!
+//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//!
+//! A [`Catalog`] takes any [`Provider`]s. [`Catalog::snapshot`] looks at every transcript's size and
+//! times, reads only what changed, and returns a [`Snapshot`] of the sessions. The cache only saves
+//! time: results are the same without it, and it can be deleted at any moment.
+//!
+//! A snapshot [lists](Snapshot::list) and [searches](Snapshot::search) sessions, [describes](Snapshot::describe) one, and finds
+//! [who](Snapshot::who) is behind a commit, a file or a pull request. What it learns from git on the
+//! way it saves as each session's history, which outlives the checkout and the transcript.
+//!
+//! ```
+//! use towpath_session_index::{Catalog, Options};
+//! use towpath_git_evidence::GitRepositories;
+//! use towpath_provider_claude::ClaudeProvider;
+//!
+//! let home = towpath_testkit::Home::new();
+//! home.claude("e721", "/src/api").prompt("Fix the retry loop").write();
+//!
+//! let mut options = Options::default();
+//! options.content = true;
+//! let catalog = Catalog::new(vec![Box::new(ClaudeProvider::in_home(home.path()))], options);
+//! let (processes, repositories) = (towpath_testkit::Processes::default(), GitRepositories::new(None));
+//! let snapshot = catalog.snapshot(&processes, &repositories, std::time::SystemTime::now().into());
+//! assert_eq!(snapshot.describe("e7")?.session.title.as_deref(), Some("Fix the retry loop"));
+//! # Ok::<(), towpath_session_index::LookupError>(())
+//! ```
+
+mod assemble;
+mod cache;
+mod card;
+mod database;
+mod describe;
+mod dialogue;
+mod digest;
+mod endings;
+mod excerpt;
+mod expiry;
+mod filter;
+mod fold;
+mod health;
+mod histories;
+mod lineage;
+mod listing;
+mod lookup;
+mod makers;
+mod moves;
+mod placing;
+mod pulse;
+mod resume;
+mod roster;
+mod scan;
+mod search;
+mod snapshot;
+mod who;
+
+use std::io;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use towpath_git_evidence::{Repositories, WorkRefPatterns};
+use towpath_session_model::{ProcessTable, Provider, Timestamp};
+
+#[doc(hidden)]
+pub use describe::Description;
+pub use describe::Exchange;
+pub use dialogue::DialogueError;
+#[doc(hidden)]
+pub use endings::Ending;
+#[doc(hidden)]
+pub use expiry::AutoKeep;
+pub use filter::{Filter, FilterError, RepositoryFilter};
+pub use health::StoreHealth;
+#[doc(hidden)]
+pub use listing::Listing;
+pub use lookup::LookupError;
+#[doc(hidden)]
+pub use makers::Made;
+#[doc(hidden)]
+pub use pulse::{Pulse, Watchlist};
+pub use resume::{ResumeError, ResumeOptions};
+pub use scan::Reading;
+#[doc(hidden)]
+pub use search::Hits;
+pub use search::{Field, Hit, SearchError, Snippet, SnippetPart};
+#[doc(hidden)]
+pub use snapshot::Snapshot;
+#[doc(hidden)]
+pub use who::Attribution;
+pub use who::{Involved, Involvement, WhoError};
+
+/// What a [`Catalog`] keeps, and where.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+#[doc(hidden)]
+pub struct Options {
+    /// The folder for the cache. With none, every snapshot reads everything.
+    pub cache: Option<PathBuf>,
+    /// The folder for saved histories. With none, nothing outlives a checkout or a transcript.
+    pub histories: Option<PathBuf>,
+    /// The folder for what is remembered of moved folders.
+    pub moves: Option<PathBuf>,
+    /// The shapes of work references.
+    pub work_refs: WorkRefPatterns,
+    /// Whether to keep prompts, replies and titles. Without it they reach neither results nor cache.
+    pub content: bool,
+}
+
+/// The sessions of some harnesses.
+#[doc(hidden)]
+pub struct Catalog {
+    providers: Vec<Box<dyn Provider>>,
+    options: Options,
+}
+
+impl Catalog {
+    /// A catalog of what these providers find. Nothing is read until a snapshot is taken.
+    pub fn new(providers: Vec<Box<dyn Provider>>, options: Options) -> Self {
+        Self { providers, options }
+    }
+
+    /// The providers, in the order given.
+    pub fn providers(&self) -> impl Iterator<Item = &dyn Provider> {
+        self.providers.iter().map(AsRef::as_ref)
+    }
+
+    /// Every session as it is now. Nothing makes this fail: each problem becomes a warning.
+    pub fn snapshot<'a>(
+        &'a self,
+        processes: &'a dyn ProcessTable,
+        repositories: &'a dyn Repositories,
+        now: Timestamp,
+    ) -> Snapshot<'a> {
+        Snapshot::take(self, processes, repositories, now)
+    }
+
+    /// Reads what is new into the cache, which the next snapshot would do without a word. `on_progress`
+    /// hears of each file, from several threads. If it breaks, what has been read is kept.
+    pub fn catch_up(&self, on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync)) {
+        scan::Scanner::new(self).scan_once(on_progress);
+    }
+
+    /// Deletes whatever prompts, replies and titles a catalog with content on has cached.
+    pub fn forget_content(&self) -> io::Result<()> {
+        let Some(folder) = &self.options.cache else { return Ok(()) };
+        [cache::WITH_CONTENT, search::INDEX]
+            .iter()
+            .try_for_each(|name| database::delete(&folder.join(name)))
+    }
+}

@@ -1,0 +1,72 @@
+//! The catalog with both real providers, on sample homes.
+
+mod cache;
+mod commits;
+mod damage;
+mod expiry;
+mod forks;
+mod history;
+mod incremental;
+mod places;
+mod removed;
+mod search;
+mod sessions;
+mod who;
+
+use towpath_git_evidence::GitRepositories;
+use towpath_host::Programs;
+use towpath_provider_claude::ClaudeProvider;
+use towpath_provider_codex::CodexProvider;
+use towpath_session_index::{Catalog, Description, Filter, Listing, Options, Snapshot};
+use towpath_session_model::Session;
+use towpath_testkit::{Home, Processes, START};
+
+fn options(home: &Home) -> Options {
+    let mut options = Options::default();
+    options.content = true;
+    options.cache = Some(home.path().join("cache"));
+    options.histories = Some(home.path().join("history"));
+    options
+}
+
+/// No cache and no history: everything is read afresh.
+fn afresh() -> Options {
+    let mut options = Options::default();
+    options.content = true;
+    options
+}
+
+fn with_snapshot<T>(home: &Home, options: Options, look: impl FnOnce(Snapshot<'_>) -> T) -> T {
+    let catalog = Catalog::new(
+        vec![
+            Box::new(ClaudeProvider::in_home(home.path())),
+            Box::new(CodexProvider::in_home(home.path())),
+        ],
+        options,
+    );
+    let repositories =
+        GitRepositories::new(Programs::on_path(&std::env::var_os("PATH").unwrap()).find("git"));
+    look(catalog.snapshot(&Processes::default(), &repositories, START.parse().unwrap()))
+}
+
+fn list_with(home: &Home, options: Options) -> Listing {
+    let mut filter = Filter::default();
+    filter.all = true;
+    with_snapshot(home, options, |snapshot| snapshot.list(&filter).unwrap())
+}
+
+fn list(home: &Home) -> Listing {
+    list_with(home, options(home))
+}
+
+fn ids(listing: &Listing) -> Vec<&str> {
+    listing.sessions.iter().map(|session| session.id.as_str()).collect()
+}
+
+fn describe(home: &Home, id: &str) -> Description {
+    with_snapshot(home, options(home), |snapshot| snapshot.describe(id).unwrap())
+}
+
+fn session(home: &Home, id: &str) -> Session {
+    describe(home, id).session
+}

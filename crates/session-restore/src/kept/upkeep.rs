@@ -1,0 +1,93 @@
+//! Which sessions are kept together, and keeping copies fresh unasked.
+
+use std::collections::HashSet;
+
+use towpath_session_index::{AutoKeep, Snapshot};
+use towpath_session_model::{Kept, Session, State, Timestamp, Warning, WarningKind};
+
+use super::{KeepError, Shelf};
+use crate::view::find;
+
+/// What [`Shelf::refresh`] did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Refreshed {
+    /// Whether any copy was written, so that the snapshot is out of date.
+    pub has_changed: bool,
+    /// The copies that could not be brought up to date, or were set aside.
+    pub warnings: Vec<Warning>,
+}
+
+impl Shelf {
+    /// Brings up to date each copy whose session has gone on, and keeps those that `auto` asks for.
+    pub fn refresh(&self, snapshot: &Snapshot<'_>, auto: AutoKeep, now: Timestamp) -> Refreshed {
+        let mut refreshed = Refreshed::default();
+        for session in snapshot.due_for_keeping(auto) {
+            let (id, transcripts) =
+                (&session.short_id, snapshot.transcripts(&session.full_id()).unwrap_or_default());
+            let kept = self.keep(snapshot.provider_of(&session), &session, &transcripts, now);
+            refreshed.has_changed |= kept.is_ok();
+            let message = match kept {
+                Ok(copy) if copy.set_aside > 0 => format!(
+                    "a file of session {id} was edited, and its earlier copy is set aside here until `towpath keep --forget {id}`"
+                ),
+                Ok(_) => continue,
+                // The copy is what is shown, and `resume` says what is in its way.
+                Err(KeepError::Diverged { .. }) if session.kept == Some(Kept::OnlyCopy) => continue,
+                Err(error) => format!("the copy of session {id} is not up to date: {error}"),
+            };
+            let folder = self.folder(&session.harness, session.id.as_str());
+            refreshed.warnings.push(Warning::new(WarningKind::State, folder, message));
+        }
+        refreshed
+    }
+
+    /// The sessions whose transcripts this one cannot be resumed without, nearest first, and a warning
+    /// if the chain is broken.
+    pub fn needed_by(
+        session: &Session,
+        snapshot: &Snapshot<'_>,
+    ) -> (Vec<Session>, Option<Warning>) {
+        let mut parents: Vec<Session> = Vec::new();
+        if !snapshot.provider_of(session).fork_needs_parent() {
+            return (parents, None);
+        }
+        let mut seen = HashSet::from([session.id.clone()]);
+        while let Some(id) = parents
+            .last()
+            .unwrap_or(session)
+            .forked_from
+            .clone()
+            .filter(|id| seen.insert(id.clone()))
+        {
+            let parent = find(snapshot, &format!("{}:{id}", session.harness));
+            let Some(parent) = parent.filter(|parent| parent.state != State::Expired) else {
+                let message = format!(
+                    "session {} may need its parent {id} to resume, and that is gone",
+                    session.short_id
+                );
+                let path = session.transcripts.first().cloned().unwrap_or_default();
+                return (parents, Some(Warning::new(WarningKind::State, path, message)));
+            };
+            parents.push(parent);
+        }
+        (parents, None)
+    }
+
+    /// A kept fork that needs this session's copy, other than the `forgotten` ones.
+    pub fn kept_fork_of(
+        session: &Session,
+        forgotten: &[Session],
+        snapshot: &Snapshot<'_>,
+    ) -> Option<Session> {
+        if !snapshot.provider_of(session).fork_needs_parent() {
+            return None;
+        }
+        snapshot.sessions().into_iter().find(|fork| {
+            fork.kept.is_some()
+                && fork.harness == session.harness
+                && !forgotten.iter().any(|own| own.id == fork.id)
+                && Self::needed_by(fork, snapshot).0.iter().any(|parent| parent.id == session.id)
+        })
+    }
+}

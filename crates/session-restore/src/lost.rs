@@ -1,0 +1,144 @@
+//! Which sessions were open when the machine, tmux or their client went down.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use towpath_host::tmux::SessionName;
+use towpath_session_index::Snapshot;
+use towpath_session_model::{Session, State, Timestamp};
+
+use crate::View;
+use crate::open_set::Cause;
+use crate::signs::DAY;
+
+/// A session that was open, is not now, and was not seen to be closed on purpose.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lost {
+    /// The session.
+    pub session: Session,
+    /// The best evidence that it was open.
+    pub reason: Reason,
+    /// The last time at which that evidence shows it open.
+    pub open_at: Option<Timestamp>,
+    /// The tmux session that it belongs in.
+    pub tmux_session: Option<SessionName>,
+    noticed_at: Timestamp,
+}
+
+/// How it is known that a session was open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// Its client left behind a record or lock that closing would have removed, or never wrote its
+    /// closing record.
+    NeverClosed,
+    /// Towpath saw it open, and the machine has restarted since.
+    OpenBeforeReboot,
+    /// Towpath saw it open in a tmux server that has ended.
+    OpenBeforeTmuxEnded,
+    /// It is one of the last sessions that Towpath saw open.
+    LastSeenOpen,
+    /// A daemon still has it, and no terminal does.
+    Detached,
+    /// It was active within half an hour of the last activity before the machine restarted.
+    ActiveBeforeReboot,
+    /// The same before a tmux server ended, or its client let go of it as the last ones did.
+    ActiveBeforeTmuxEnded,
+    /// The same before its harness's daemon was started again.
+    ActiveBeforeDaemonEnded,
+    /// Its transcript stops in the middle of a turn.
+    CutOff,
+}
+
+impl Reason {
+    /// False if the user may as well have closed the session.
+    pub fn is_certain(self) -> bool {
+        matches!(self, Self::NeverClosed | Self::OpenBeforeReboot | Self::OpenBeforeTmuxEnded)
+    }
+
+    /// A few words for a person to read.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::NeverClosed => "its client never closed it",
+            Self::OpenBeforeReboot => "open before the restart",
+            Self::OpenBeforeTmuxEnded => "open before tmux ended",
+            Self::LastSeenOpen => "among the last seen open",
+            Self::Detached => "its terminal is gone",
+            Self::ActiveBeforeReboot => "active just before the restart",
+            Self::ActiveBeforeTmuxEnded => "active just before tmux ended",
+            Self::ActiveBeforeDaemonEnded => "active just before its daemon ended",
+            Self::CutOff => "it stopped in the middle of a turn",
+        }
+    }
+}
+
+impl View<'_> {
+    /// The sessions to bring back, newest activity first.
+    pub fn lost(&self, snapshot: &Snapshot<'_>) -> Vec<Lost> {
+        let gone = self.open_set.sessions.iter().filter(|(_, entry)| entry.loss.is_some());
+        let mut ids =
+            BTreeSet::from_iter(gone.map(|(id, _)| id).chain(self.open_set.signs.keys()).cloned());
+        ids.extend(self.running.iter().map(Session::full_id));
+        let can_reopen = |session: &Session| {
+            session.state != State::Expired
+                && !session.archived
+                && session.clients.iter().all(|client| client.can_rejoin)
+        };
+        let sessions =
+            ids.iter().filter_map(|id| crate::view::find(snapshot, id)).filter(can_reopen);
+        let mut lost = Vec::from_iter(sessions.filter_map(|session| self.judge(session, snapshot)));
+        lost.retain(|lost| self.panes().place(&lost.session).is_none());
+        lost.sort_by_key(|lost| Reverse(lost.session.last_activity_at));
+        lost
+    }
+
+    /// How many are [lost](Self::lost), if that is worth saying unasked. A guess is for a day, and one
+    /// session that was closed in good order is what every day ends with.
+    pub fn count_lost(&self, snapshot: &Snapshot<'_>) -> usize {
+        let lost = self.lost(snapshot);
+        if let [only] = &lost[..]
+            && only.reason == Reason::LastSeenOpen
+            && snapshot
+                .ending(&only.session.full_id())
+                .is_some_and(|ending| ending.detached_at.is_some())
+        {
+            return 0;
+        }
+        let is_news =
+            |lost: &Lost| lost.reason.is_certain() || self.machine.now.since(lost.noticed_at) < DAY;
+        if lost.iter().any(is_news) { lost.len() } else { 0 }
+    }
+
+    fn judge(&self, session: Session, snapshot: &Snapshot<'_>) -> Option<Lost> {
+        let id = session.full_id();
+        let (entry, attachment) = (self.open_set.sessions.get(&id), self.attachment(&session));
+        let sign = self.open_set.signs.get(&id).filter(|sign| sign.holds(&session, snapshot));
+        let signed = sign.map(|sign| (sign.reason, sign.noticed_at));
+        let seen = entry.and_then(|entry| entry.loss).map(|loss| match loss.cause {
+            Cause::Reboot => (Reason::OpenBeforeReboot, loss.noticed_at),
+            Cause::TmuxEnded => (Reason::OpenBeforeTmuxEnded, loss.noticed_at),
+            Cause::AllGone => (Reason::LastSeenOpen, loss.noticed_at),
+        });
+        let is_detached =
+            session.state == State::Running && !session.headless && !attachment.is_closed(&session);
+        let detached = is_detached.then_some((Reason::Detached, self.machine.now));
+        let certain = signed.filter(|(reason, _)| reason.is_certain());
+        let (reason, noticed_at) = certain.or(seen).or(detached).or(signed)?;
+
+        let open_at = sign
+            .map(|sign| sign.at)
+            .max(entry.map(|entry| entry.seen_at))
+            .max(session.last_activity_at);
+        Some(Lost {
+            reason,
+            open_at,
+            tmux_session: self.tmux_session_of(&session),
+            noticed_at,
+            session,
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! Signs that a session was open when something went down.
+//!
+//! Each is saved when it is first seen, since the next client to start sweeps it away.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use towpath_host::tmux::SessionName;
+use towpath_session_index::Snapshot;
+use towpath_session_model::{Session, State, Timestamp};
+
+use crate::open_set::OpenSet;
+use crate::{Reason, View};
+
+pub(crate) const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// What only a transcript shows counts for this long.
+pub(crate) const WEEK: Duration = DAY.saturating_mul(7);
+const MONTH: Duration = DAY.saturating_mul(30);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sign {
+    pub(crate) reason: Reason,
+    /// The last time at which it shows the session open.
+    pub(crate) at: Timestamp,
+    pub(crate) noticed_at: Timestamp,
+    pub(crate) tmux_session: Option<SessionName>,
+}
+
+impl Sign {
+    /// False once the session has gone on, or has been opened and closed, with nobody looking.
+    pub(crate) fn holds(&self, session: &Session, snapshot: &Snapshot<'_>) -> bool {
+        let seen_until = self.noticed_at.max(self.at);
+        let detached_at = snapshot.ending(&session.full_id()).and_then(|ending| ending.detached_at);
+        let was_closed = match self.reason {
+            // A file's time is known to the second.
+            Reason::NeverClosed => {
+                detached_at.is_some_and(|at| at.plus(Duration::from_secs(1)) > self.at)
+            }
+            _ => detached_at > Some(seen_until),
+        };
+        !was_closed && session.last_activity_at <= Some(seen_until)
+    }
+}
+
+impl View<'_> {
+    pub(crate) fn collect_signs(&self, open_set: &mut OpenSet, snapshot: &Snapshot<'_>) {
+        let now = self.machine.now;
+        open_set.signs.retain(|_, sign| {
+            now.since(sign.noticed_at) < if sign.reason.is_certain() { MONTH } else { WEEK }
+        });
+        for session in snapshot.abandoned(now.minus(WEEK)) {
+            if let Some(sign) = &session.abandoned {
+                self.add_sign(open_set, &session, Reason::NeverClosed, sign.at);
+            }
+        }
+        self.look_into_outages(open_set, snapshot);
+        for ending in
+            snapshot.endings().filter(|own| own.is_cut_off && now.since(own.active_at) < WEEK)
+        {
+            let id = ending.full_id();
+            if !open_set.signs.contains_key(&id)
+                && !open_set.sessions.contains_key(&id)
+                && let Some(session) =
+                    snapshot.session(&id).ok().filter(|own| own.state == State::Resumable)
+            {
+                self.add_sign(open_set, &session, Reason::CutOff, ending.active_at);
+            }
+        }
+    }
+
+    pub(crate) fn add_sign(
+        &self,
+        open_set: &mut OpenSet,
+        session: &Session,
+        reason: Reason,
+        at: Timestamp,
+    ) {
+        let id = session.full_id();
+        let is_open = open_set.sessions.get(&id).is_some_and(|entry| entry.loss.is_none());
+        let is_as_good =
+            |saved: &Sign| saved.at >= at && (saved.reason.is_certain() || !reason.is_certain());
+        if (is_open && session.state == State::Running)
+            || open_set.signs.get(&id).is_some_and(is_as_good)
+        {
+            return;
+        }
+        let attachment = self.attachment(session);
+        if attachment.is_new(at) {
+            let saved = open_set.signs.get(&id).and_then(|sign| sign.tmux_session.clone());
+            let tmux_session = attachment.tmux_session(session).or(saved);
+            open_set
+                .signs
+                .insert(id, Sign { reason, at, noticed_at: self.machine.now, tmux_session });
+        }
+    }
+}
