@@ -4,7 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use towpath_host::tmux::{Multiplexer, Pane, TmuxError};
+use towpath_platform::tmux::{Multiplexer, Pane, TmuxError};
 use towpath_session_model::{Composer, Provider, Screen};
 
 use crate::NoteState;

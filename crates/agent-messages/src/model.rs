@@ -3,7 +3,7 @@
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use towpath_host::{Programs, RunError};
+use towpath_platform::{Programs, RunError};
 use towpath_session_model::{ResumeSpec, mask_secrets};
 
 const COMPLAINT_CHARS: usize = 300;
@@ -46,8 +46,8 @@ pub fn ask(
     let mut process = programs.command(&program)?;
     process.args(command.argv.iter().skip(1)).envs(&command.env);
     process.current_dir(&command.cwd).env("PWD", &command.cwd);
-    let input = towpath_host::input_for(&process, prompt.as_bytes())?;
-    let output = towpath_host::run_until(&mut process, input, deadline, is_cancelled)?;
+    let input = towpath_platform::input_for(&process, prompt.as_bytes())?;
+    let output = towpath_platform::run_until(&mut process, input, deadline, is_cancelled)?;
     let [answer, aside] =
         [&output.stdout, &output.stderr].map(|stream| String::from_utf8_lossy(stream));
     if !output.status.success() {

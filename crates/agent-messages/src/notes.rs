@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::{Timestamp, lossy_optional_path, lossy_path};
-use towpath_store::{Folder, StoreError, Versioned};
 
 use crate::{Delivery, Manner, Paste, Undelivered};
 

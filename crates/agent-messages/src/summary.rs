@@ -7,8 +7,8 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::Evidence;
+use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::{Session, State, Timestamp, mask_secrets};
-use towpath_store::{Folder, StoreError, Versioned};
 
 use crate::claims;
 

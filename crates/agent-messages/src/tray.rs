@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use towpath_store::{Folder, StoreError, Versioned};
+use towpath_platform::store::{Folder, StoreError, Versioned};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::data::as_text;

@@ -1,8 +1,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use towpath_host::RunError;
-use towpath_store::StoreError;
+use towpath_platform::RunError;
+use towpath_platform::store::StoreError;
 
 use crate::names::listed;
 use crate::{Blocker, BranchName, Loss, ObjectId};

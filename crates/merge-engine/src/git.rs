@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use towpath_host::{Programs, RunError};
+use towpath_platform::{Programs, RunError};
 
 use crate::{Error, ObjectId};
 
@@ -82,10 +82,10 @@ impl Git for GitProgram {
         git.env("GIT_TERMINAL_PROMPT", "0").env("GIT_EDITOR", ":").envs(call.variables);
         let input = match call.input {
             Input::Empty => Stdio::null(),
-            Input::Bytes(bytes) => towpath_host::input_for(&git, &bytes)?,
+            Input::Bytes(bytes) => towpath_platform::input_for(&git, &bytes)?,
             Input::Lock(file) => file.into(),
         };
-        towpath_host::run_until(&mut git, input, DEADLINE, &|| false)
+        towpath_platform::run_until(&mut git, input, DEADLINE, &|| false)
     }
 }
 

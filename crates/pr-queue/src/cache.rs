@@ -170,7 +170,7 @@ fn is_corruption(error: &rusqlite::Error) -> bool {
 fn connect(path: &Path) -> Result<Option<Connection>, Box<dyn std::error::Error + Send + Sync>> {
     // SQLite would make it readable by everyone.
     if !path.exists() {
-        towpath_store::make_private_folder(
+        towpath_platform::store::make_private_folder(
             path.parent().ok_or(io::Error::from(io::ErrorKind::NotFound))?,
         )?;
         OpenOptions::new().append(true).create(true).mode(0o600).open(path)?;

@@ -43,7 +43,7 @@ impl Readers {
     }
 
     fn take(&self, kind: &str, count: usize) -> io::Result<Option<File>> {
-        towpath_store::make_private_folder(&self.folder)?;
+        towpath_platform::store::make_private_folder(&self.folder)?;
         for number in 0..count {
             let path = self.folder.join(format!("{kind}-{number}"));
             let file = OpenOptions::new().append(true).create(true).mode(0o600).open(path)?;

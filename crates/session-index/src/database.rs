@@ -128,7 +128,7 @@ fn open(path: &Path, layout: &Layout) -> Result<Connection, Failure> {
     // SQLite would create it readable by everyone. Closing a descriptor drops this process's locks
     // on the file, so one that exists is not opened here.
     if !path.exists() {
-        towpath_store::make_private_folder(path.parent().unwrap_or(path))?;
+        towpath_platform::store::make_private_folder(path.parent().unwrap_or(path))?;
         match OpenOptions::new().write(true).create_new(true).mode(0o600).open(path) {
             Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error.into()),
             _ => {}

@@ -7,8 +7,8 @@ use std::thread;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::History;
+use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::{Provider, Session, SessionId, Timestamp, Warning, WarningKind};
-use towpath_store::{Folder, StoreError, Versioned};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Saving waits for the disk and not the processor, and the disk can flush several files at once.

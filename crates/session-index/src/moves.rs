@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::{Session, Warning, WarningKind};
-use towpath_store::{Folder, StoreError, Versioned};
 
 const FILE: &str = "moves";
 

@@ -6,8 +6,8 @@
 use foldhash::HashSet;
 use rayon::prelude::*;
 use towpath_git_evidence::{Trail, Work};
+use towpath_platform::store::StoreError;
 use towpath_session_model::{PullRequest, Relation, Session, State, WorkContext};
-use towpath_store::StoreError;
 
 use crate::cache::Key;
 use crate::histories::Update;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use towpath_platform::store::StoreError;
 use towpath_session_model::{Client, ResumeRequest, Session, State, Warning, WarningKind};
-use towpath_store::StoreError;
 
 use crate::{LookupError, Snapshot};
 

@@ -1,9 +1,9 @@
 //! What is remembered of one session: `attachments/HARNESS.ID.json` in the state folder.
 
 use serde::{Deserialize, Serialize};
-use towpath_host::tmux::SessionName;
+use towpath_platform::store::Versioned;
+use towpath_platform::tmux::SessionName;
 use towpath_session_model::{Abandoned, Session, Timestamp};
-use towpath_store::Versioned;
 
 use crate::launch::Launch;
 use crate::signs::Sign;

@@ -42,10 +42,10 @@ mod view;
 
 use std::path::Path;
 
-use towpath_host::tmux::Multiplexer;
+use towpath_platform::store::Folder;
+use towpath_platform::tmux::Multiplexer;
 use towpath_session_index::Snapshot;
 use towpath_session_model::{ProcessTable, Timestamp};
-use towpath_store::Folder;
 
 use attachment::Attachment;
 #[doc(hidden)]

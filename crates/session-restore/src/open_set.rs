@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use towpath_host::tmux::SessionName;
+use towpath_platform::store::Versioned;
+use towpath_platform::tmux::SessionName;
 use towpath_session_model::Timestamp;
-use towpath_store::Versioned;
 
 use crate::Machine;
 use crate::outages::NotedOutage;

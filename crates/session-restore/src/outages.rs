@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use towpath_host::tmux::Server;
+use towpath_platform::tmux::Server;
 use towpath_session_index::{Ending, Snapshot};
 use towpath_session_model::{Harness, Timestamp};
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use towpath_host::tmux::{Pane, SessionName};
+use towpath_platform::tmux::{Pane, SessionName};
 use towpath_session_model::{Client, ProcessTable, Session};
 
 use crate::open_set::Place;

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use towpath_host::tmux::SessionName;
+use towpath_platform::tmux::SessionName;
 use towpath_session_index::Snapshot;
 use towpath_session_model::{Session, State, Timestamp};
 

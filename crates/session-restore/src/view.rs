@@ -3,10 +3,10 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
-use towpath_host::tmux::{Multiplexer, Pane, SessionName, TmuxError, Window};
+use towpath_platform::store::StoreError;
+use towpath_platform::tmux::{Multiplexer, Pane, SessionName, TmuxError, Window};
 use towpath_session_index::Snapshot;
 use towpath_session_model::{Session, State, Warning, WarningKind};
-use towpath_store::StoreError;
 
 use crate::attachment::Attachment;
 use crate::open_set::{self, OpenSet, Place, Sighting};

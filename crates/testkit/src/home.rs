@@ -2,7 +2,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
-use towpath_host::Programs;
+use towpath_platform::Programs;
 
 use crate::{ClaudeSession, CodexSession, Repository};
 
@@ -68,7 +68,7 @@ impl Home {
     /// Makes a Claude Code session look open in this process, as `idle`, `busy` or `waiting`. Returns the record.
     pub fn claude_client(&self, id: &str, status: &str) -> PathBuf {
         let pid = std::process::id();
-        let mark = towpath_host::processes().start_mark(pid).expect("a process can see itself");
+        let mark = towpath_platform::processes().start_mark(pid).expect("a process can see itself");
         let record =
             serde_json::json!({ "pid": pid, "procStart": mark, "sessionId": id, "status": status });
         self.file(format!(".claude/sessions/{id}.json"), record.to_string())

@@ -3,7 +3,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use towpath_host::Programs;
+use towpath_platform::Programs;
 use towpath_session_model::Timestamp;
 
 use crate::Error;

@@ -2,13 +2,13 @@ use std::io;
 use std::path::PathBuf;
 
 use towpath_agent_messages::{AskError, TrayError};
-use towpath_host::tmux::TmuxError;
+use towpath_platform::store::StoreError;
+use towpath_platform::tmux::TmuxError;
 use towpath_session_index::{
     DialogueError, FilterError, LookupError, ResumeError, SearchError, WhoError,
 };
 use towpath_session_model::Harness;
 use towpath_session_restore::KeepError;
-use towpath_store::StoreError;
 
 /// Why a call did nothing.
 #[derive(Debug, thiserror::Error)]
@@ -183,7 +183,7 @@ pub enum Error {
     },
     /// A page was not opened.
     #[error(transparent)]
-    Browser(#[from] towpath_host::BrowserError),
+    Browser(#[from] towpath_platform::BrowserError),
     /// The tray is as it was.
     #[error(transparent)]
     Tray(#[from] TrayError),

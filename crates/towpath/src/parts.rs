@@ -34,20 +34,20 @@ pub mod handoff {
 pub mod host {
     #[cfg(feature = "notify")]
     #[doc(hidden)]
-    pub use towpath_host::notify;
+    pub use towpath_platform::notify;
     #[doc(hidden)]
-    pub use towpath_host::service;
-    pub use towpath_host::{BrowserError, Programs, RunError, processes};
+    pub use towpath_platform::service;
+    pub use towpath_platform::{BrowserError, Programs, RunError, processes};
 
     /// Where a session is in tmux.
     pub mod tmux {
-        pub use towpath_host::tmux::{InvalidSessionName, Pane, SessionName, TmuxError};
+        pub use towpath_platform::tmux::{InvalidSessionName, Pane, SessionName, TmuxError};
     }
 }
 
 /// Why a state file could not be used.
 pub mod store {
     #[doc(hidden)]
-    pub use towpath_store::make_private_folder;
-    pub use towpath_store::{Problem, StoreError};
+    pub use towpath_platform::store::make_private_folder;
+    pub use towpath_platform::store::{Problem, StoreError};
 }

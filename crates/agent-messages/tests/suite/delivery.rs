@@ -1,7 +1,7 @@
 use std::sync::Mutex;
 
 use towpath_agent_messages::{Board, Manner, Note, NoteKind, NoteState, Recipient};
-use towpath_host::tmux::{Multiplexer, Pane, TmuxError, Window};
+use towpath_platform::tmux::{Multiplexer, Pane, TmuxError, Window};
 use towpath_provider_claude::ClaudeProvider;
 use towpath_session_model::Screen;
 
@@ -12,7 +12,7 @@ struct Client {
 }
 
 impl Multiplexer for Client {
-    fn servers(&self) -> Vec<towpath_host::tmux::Server> {
+    fn servers(&self) -> Vec<towpath_platform::tmux::Server> {
         Vec::new()
     }
 

@@ -32,7 +32,7 @@ impl Git {
             "-c",
             "log.showSignature=false",
         ]);
-        let output = towpath_host::run(git.current_dir(folder).args(arguments), DEADLINE)
+        let output = towpath_platform::run(git.current_dir(folder).args(arguments), DEADLINE)
             .map_err(|error| GitError(error.to_string()))?;
         match output.status.code() {
             Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())),

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use towpath_git_evidence::{GitRepositories, Located, Repositories, Trail};
-use towpath_host::Programs;
+use towpath_platform::Programs;
 use towpath_session_model::{ContextKind, WorkContext};
 use towpath_testkit::{Home, Repository};
 

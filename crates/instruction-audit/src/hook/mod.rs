@@ -114,7 +114,7 @@ impl<'a> Hook<'a> {
     }
 
     fn lock(&self, log: &Path) -> io::Result<File> {
-        towpath_store::make_private_folder(&self.logs)?;
+        towpath_platform::store::make_private_folder(&self.logs)?;
         let file = OpenOptions::new().append(true).create(true).mode(0o600).open(log)?;
         file.lock().map(|()| file)
     }

@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use towpath_platform::store::{Folder, Versioned, make_private_folder};
 use towpath_session_model::{Timestamp, lossy_path};
-use towpath_store::{Folder, Versioned, make_private_folder};
 
 use super::Turn;
 use crate::build_folders::remove_tree;

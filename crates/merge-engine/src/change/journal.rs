@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use towpath_store::Versioned;
+use towpath_platform::store::Versioned;
 
 use crate::repository::Layout;
 use crate::{BranchName, ObjectId};

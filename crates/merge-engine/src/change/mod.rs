@@ -24,7 +24,7 @@ use std::cell::OnceCell;
 use std::thread;
 use std::time::Duration;
 
-use towpath_store::{Folder, Lock, Versioned};
+use towpath_platform::store::{Folder, Lock, Versioned};
 
 use crate::gate::GitHooks;
 use crate::git::{Input, Runner};

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use towpath_host::{Ending, Programs, Replies};
+use towpath_platform::{Ending, Programs, Replies};
 
 use crate::git::forget_checkout;
 use crate::repository::Layout;
@@ -143,9 +143,12 @@ impl<'a> Stage<'a> {
             forget_checkout(&mut command);
             command.current_dir(folder).envs(&self.values).envs(self.variables.iter().cloned());
             command.env("PWD", folder).env("TOWPATH_ANSWERS", replies.path());
-            towpath_host::stream(command, deadline, &|| surroundings.is_cancelled(), &mut |bytes| {
-                output.take(bytes)
-            })
+            towpath_platform::stream(
+                command,
+                deadline,
+                &|| surroundings.is_cancelled(),
+                &mut |bytes| output.take(bytes),
+            )
         };
         let ending = hook.prepare(programs).and_then(|(command, _copy)| Ok(start(command)?));
         let (exit_code, timed_out) = match ending {

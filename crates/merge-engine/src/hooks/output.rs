@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use towpath_host::Replies;
+use towpath_platform::Replies;
 use towpath_session_model::mask_secrets;
 
 use crate::{Progress, Surroundings};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::NamedTempFile;
-use towpath_host::{Programs, RunError};
+use towpath_platform::{Programs, RunError};
 
 use super::{Event, REPOSITORY_HOOKS};
 use crate::Error;

@@ -1,7 +1,7 @@
 //! The land order as it is stored: `towpath/order/entries.json` in the git folder.
 
 use serde::{Deserialize, Serialize};
-use towpath_store::{Folder, Versioned};
+use towpath_platform::store::{Folder, Versioned};
 
 use super::{LandOptions, Setback};
 use crate::repository::Layout;

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tempfile::TempDir;
-use towpath_host::Programs;
+use towpath_platform::Programs;
 use towpath_session_model::Timestamp;
 
 use crate::git::Runner;

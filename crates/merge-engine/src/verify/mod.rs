@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use towpath_host::Programs;
+use towpath_platform::Programs;
 use towpath_session_model::Timestamp;
 
 use crate::repository::{Prediction, Signature};

@@ -4,8 +4,8 @@ use std::fs;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use towpath_platform::store::{Folder, Versioned};
 use towpath_session_model::Timestamp;
-use towpath_store::{Folder, Versioned};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::VerifyOutcome;

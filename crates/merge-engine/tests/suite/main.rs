@@ -24,11 +24,11 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 use std::sync::Mutex;
 
-use towpath_host::RunError;
 use towpath_merge_engine::{
     Call, Error, Git, GitProgram, Merged, Progress, RepoPath, Repository, Request, Status,
     Surroundings, Unattended,
 };
+use towpath_platform::RunError;
 use towpath_testkit::{Home, Repository as Checkout};
 
 const LINES: &str = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use towpath_host::{Programs, RunError};
+use towpath_platform::{Programs, RunError};
 use towpath_session_model::Timestamp;
 
 use crate::{Problem, ProblemKind, Readers};
@@ -89,10 +89,10 @@ impl<'a> GitHub<'a> {
             gh.args(["api", "graphql", "--hostname", "github.com", "--include", "--input", "-"]);
             DISTURBING.iter().fold(&mut gh, |gh, name| gh.env_remove(name));
             gh.env("GH_NO_UPDATE_NOTIFIER", "1").env("GH_PROMPT_DISABLED", "1").current_dir("/");
-            let input = towpath_host::input_for(&gh, request.as_bytes())?;
+            let input = towpath_platform::input_for(&gh, request.as_bytes())?;
             let is_over =
                 || (self.is_cancelled)() || self.ends_at.is_some_and(|end| Instant::now() > end);
-            towpath_host::run_until(&mut gh, input, self.readers.deadline, &is_over)
+            towpath_platform::run_until(&mut gh, input, self.readers.deadline, &is_over)
         };
         let output = run().map_err(|error| match error {
             RunError::NotFound { .. } => Problem::no_gh(),

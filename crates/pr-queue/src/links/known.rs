@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::Timestamp;
-use towpath_store::{Folder, StoreError, Versioned};
 
 use crate::{ProblemKind, Pull, PullName, PullState};
 

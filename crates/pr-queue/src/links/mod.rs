@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use towpath_platform::store::StoreError;
 use towpath_session_model::{PullRequest, Relation, Timestamp};
-use towpath_store::StoreError;
 
 use crate::{Problem, ProblemKind, Pull, PullName, PullState, RepoName};
 use known::{Known, Record};

@@ -5,8 +5,8 @@ use std::thread;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use towpath_platform::store::StoreError;
 use towpath_session_model::{PullRequest, Relation, Timestamp};
-use towpath_store::StoreError;
 
 use super::remotes::host_and_path;
 use super::{BranchWork, Links, Refreshed, Remotes};

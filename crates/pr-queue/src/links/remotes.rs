@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use towpath_host::Programs;
+use towpath_platform::Programs;
 
 use crate::{Problem, ProblemKind, Pull, Readers, RepoName};
 
@@ -116,7 +116,10 @@ impl<'a> Remotes<'a> {
         let run = || {
             let mut git = self.programs.command("git")?;
             git.env_remove("GIT_DIR").env_remove("GIT_COMMON_DIR").env_remove("GIT_WORK_TREE");
-            towpath_host::run(git.current_dir(repository).args(arguments), self.readers.deadline)
+            towpath_platform::run(
+                git.current_dir(repository).args(arguments),
+                self.readers.deadline,
+            )
         };
         let output = self.readers.in_turn(run)?.map_err(|error| failed(error.to_string()))?;
         match output.status.code() {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use towpath_platform::store::StoreError;
 use towpath_session_model::Timestamp;
-use towpath_store::StoreError;
 
 use crate::cache::{self, Cache, Table};
 use crate::{

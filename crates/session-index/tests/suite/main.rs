@@ -14,7 +14,7 @@ mod sessions;
 mod who;
 
 use towpath_git_evidence::GitRepositories;
-use towpath_host::Programs;
+use towpath_platform::Programs;
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
 use towpath_session_index::{Catalog, Description, Filter, Listing, Options, Snapshot};

@@ -92,6 +92,6 @@ fn open(path: &Path, decompress: bool) -> io::Result<Box<dyn Read>> {
 
 fn draft_for(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(path);
-    towpath_store::make_private_folder(folder)?;
+    towpath_platform::store::make_private_folder(folder)?;
     tempfile::Builder::new().prefix(".towpath-").tempfile_in(folder)
 }

@@ -191,7 +191,7 @@ fn read_marks(
 
 fn put_aside(copy: &Path, folder: &Path) -> io::Result<PathBuf> {
     let aside = folder.join(SET_ASIDE);
-    towpath_store::make_private_folder(&aside)?;
+    towpath_platform::store::make_private_folder(&aside)?;
     let name = copy.file_name().unwrap_or_default().to_string_lossy();
     let place = aside.join(format!("{}-{name}", aside.read_dir()?.count() + 1));
     fs::copy(copy, &place).and_then(|_| File::open(&place)?.sync_all()).map(|()| place)

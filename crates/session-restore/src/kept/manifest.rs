@@ -6,8 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use towpath_platform::store::Versioned;
 use towpath_session_model::{Role, SessionId, Timestamp, Transcript};
-use towpath_store::Versioned;
 
 /// A stored format: every release must read what earlier ones wrote.
 #[derive(Clone, Debug, Serialize, Deserialize)]

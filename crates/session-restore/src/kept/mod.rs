@@ -12,8 +12,8 @@ use std::{fs, io};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use towpath_platform::store::{Folder, StoreError};
 use towpath_session_model::{Harness, Kept, Provider, Session, Transcript};
-use towpath_store::{Folder, StoreError};
 
 use manifest::{KeptFile, Manifest, TranscriptKey};
 

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use towpath_platform::store::StoreError;
 use towpath_session_model::{
     Census, Composer, Decoder, Discovery, Flag, Harness, InstructionRules, Kept, ProcessTable,
     Provider, ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript, Warning,
     WarningKind,
 };
-use towpath_store::StoreError;
 
 use super::Shelf;
 use super::copying::begins_like;

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use towpath_platform::store::{StoreError, Versioned};
 use towpath_session_index::Snapshot;
 use towpath_session_model::{
     Harness, Provider, Replay, ResumeSpec, Session, Timestamp, lossy_path, mask_secrets,
 };
-use towpath_store::{StoreError, Versioned};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Desk, View};

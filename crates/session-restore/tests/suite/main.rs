@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use towpath_git_evidence::GitRepositories;
-use towpath_host::tmux::{Multiplexer, Pane, Server, TmuxError, Window};
+use towpath_platform::tmux::{Multiplexer, Pane, Server, TmuxError, Window};
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
 use towpath_session_index::{Catalog, Options, Snapshot};

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::json;
-use towpath_host::tmux::Server;
+use towpath_platform::tmux::Server;
 use towpath_session_model::Timestamp;
 
 use crate::World;

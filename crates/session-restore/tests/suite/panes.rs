@@ -1,4 +1,4 @@
-use towpath_host::tmux::Window;
+use towpath_platform::tmux::Window;
 use towpath_session_restore::Opened;
 
 use crate::World;

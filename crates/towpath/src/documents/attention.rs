@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_host::tmux::Pane;
+use towpath_platform::tmux::Pane;
 use towpath_session_model::{Session, Timestamp};
 
 /// The output of `towpath next`.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_host::tmux::{Pane, SessionName};
+use towpath_platform::tmux::{Pane, SessionName};
 use towpath_session_model::{
     Harness, ResumeSpec, Session, SessionId, Timestamp, Warning, lossy_paths,
 };

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use towpath_agent_messages::{Note, TrayItem};
-use towpath_host::tmux::Pane;
 use towpath_merge_engine::{BranchName, Created, Deleted, LandReport, Loss, Request, SetAside};
+use towpath_platform::tmux::Pane;
 use towpath_session_model::{Harness, ResumeSpec, Warning};
 
 /// The output of `towpath start`.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_agent_messages::Note;
-use towpath_host::tmux::Pane;
+use towpath_platform::tmux::Pane;
 use towpath_pr_queue::Entry;
 use towpath_session_model::{ResumeSpec, Session};
 

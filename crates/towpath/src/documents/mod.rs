@@ -21,7 +21,7 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use towpath_agent_messages::Summary;
 use towpath_git_evidence::Evidence;
-use towpath_host::tmux::SessionName;
+use towpath_platform::tmux::SessionName;
 #[cfg(feature = "github")]
 use towpath_pr_queue::{Link, Problem};
 use towpath_session_index::{Exchange, Hit, Involved, StoreHealth};

@@ -207,7 +207,7 @@ impl Towpath {
         let answer = self.programs.command("git").and_then(|mut git| {
             git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
             git.current_dir(checkout).args(["check-ignore", "--quiet", "--"]).arg(file);
-            towpath_host::run(&mut git, GIT_DEADLINE)
+            towpath_platform::run(&mut git, GIT_DEADLINE)
         });
         answer.is_ok_and(|answer| answer.status.success())
     }

@@ -2,10 +2,10 @@
 
 use std::ops::ControlFlow;
 
+use towpath_platform::store::StoreError;
 use towpath_session_index::{Reading, Snapshot};
 use towpath_session_model::{Message, Provider, Warning, WarningKind};
 use towpath_session_restore::View;
-use towpath_store::StoreError;
 
 use super::Towpath;
 use crate::documents::{Doctor, Program, SCHEMA_VERSION, Search, Sessions, Show, Store, Who};

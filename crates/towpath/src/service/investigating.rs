@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use towpath_agent_messages::{Manner, Note, NoteKind, investigation_command, investigation_prompt};
-use towpath_host::tmux::{Multiplexer, Pane};
 use towpath_merge_engine::{Unattended, Visit};
+use towpath_platform::tmux::{Multiplexer, Pane};
 use towpath_pr_queue::{Entry, Pull, Relationship, Remotes};
 use towpath_session_index::{Filter, ResumeOptions};
 use towpath_session_model::{Harness, Session, State};
@@ -64,7 +64,7 @@ impl Towpath {
         // tmux allows two windows for one thing, so calls take turns from looking for one until it is marked.
         let (tmux, _turn) = (
             self.tmux()?,
-            towpath_store::wait_for_lock(&self.folders.state.join("investigations"))?,
+            towpath_platform::store::wait_for_lock(&self.folders.state.join("investigations"))?,
         );
         let item = format!("{} {}", entry.pull.id, entry.turn.news_at);
         if !self.find_agent(&mut found, &item)? {

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use towpath_host::RunError;
-use towpath_host::tmux::{Pane, SessionName, Tmux, TmuxError, Window};
+use towpath_platform::RunError;
+use towpath_platform::tmux::{Pane, SessionName, Tmux, TmuxError, Window};
 use towpath_provider_claude as claude;
 use towpath_provider_codex as codex;
 use towpath_session_model::{ResumeSpec, is_unsafe_character};

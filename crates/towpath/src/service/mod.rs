@@ -40,8 +40,8 @@ use std::time::{Duration, Instant};
 
 use towpath_agent_messages::Summaries;
 use towpath_git_evidence::{GitRepositories, Located, Repositories};
-use towpath_host::Programs;
-use towpath_host::tmux::{Multiplexer, Tmux};
+use towpath_platform::Programs;
+use towpath_platform::tmux::{Multiplexer, Tmux};
 use towpath_provider_claude::{self as claude, ClaudeProvider};
 use towpath_provider_codex::{self as codex, CodexProvider};
 use towpath_session_index::{Catalog, Snapshot};
@@ -185,7 +185,7 @@ impl Towpath {
             .map(|_| environment.variable("TMUX_PANE").unwrap_or_default());
         Ok(Self {
             catalog: Catalog::new(providers, catalog).into(),
-            processes: towpath_host::processes().into(),
+            processes: towpath_platform::processes().into(),
             desk: Desk::new(&folders.state).into(),
             shelf,
             summaries: Summaries::new(&folders.state).into(),
@@ -239,7 +239,7 @@ impl Towpath {
 
     /// Opens an https address, such as a pull request's, in the user's browser.
     pub fn open_in_browser(&self, url: &str) -> Result<(), Error> {
-        Ok(towpath_host::open_in_browser(&self.programs, url)?)
+        Ok(towpath_platform::open_in_browser(&self.programs, url)?)
     }
 
     /// Gives `work` the sessions as they are now, once what must not be lost has been saved.

@@ -10,8 +10,8 @@ use towpath_merge_engine::{
     self as engine, Blocker, BranchName, Check, Outcome, Queued, RepoPath, Repository, Request,
     Setback, Standing, Status, Synced, Unattended,
 };
+use towpath_platform::store::StoreError;
 use towpath_session_model::{Activity, Session, State, Warning, WarningKind};
-use towpath_store::StoreError;
 
 use super::Towpath;
 

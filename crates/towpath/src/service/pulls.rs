@@ -5,13 +5,13 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use towpath_git_evidence::Branch;
+use towpath_platform::store::StoreError;
 use towpath_pr_queue::{
     BranchWork, Entry, GitHub, Health, Link, Links, Problem, ProblemKind, PullQueue, Queue,
     Readers, Relationship, Remotes, Span,
 };
 use towpath_session_index::{Description, Involved, Made};
 use towpath_session_model::{PullRequest, Relation, Session, Warning, WarningKind};
-use towpath_store::StoreError;
 
 use super::Towpath;
 use crate::Error;

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::thread;
 
-use towpath_host::tmux::{Multiplexer, Pane, SessionName};
+use towpath_platform::tmux::{Multiplexer, Pane, SessionName};
 use towpath_session_index::{ResumeOptions, Snapshot};
 use towpath_session_model::{Kept, Session, StartRequest};
 use towpath_session_restore::{ArgumentSources, Opened, Shelf, TurnHook, View};

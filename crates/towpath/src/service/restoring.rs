@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use towpath_host::tmux::Multiplexer;
+use towpath_platform::tmux::Multiplexer;
 use towpath_session_index::{ResumeOptions, Snapshot};
 use towpath_session_restore::{Lost, Opened, View};
 

@@ -5,13 +5,13 @@ use std::thread;
 
 use serde::Deserialize;
 use towpath_agent_messages::{TrayError, first_message};
-use towpath_host::tmux::{Multiplexer, Pane, SessionName};
 use towpath_merge_engine::{
     AgentIds, BranchName, Created, Event, NewWorktree, Repository, Surroundings, Unattended,
 };
+use towpath_platform::store::StoreError;
+use towpath_platform::tmux::{Multiplexer, Pane, SessionName};
 use towpath_session_model::{Harness, Provider, ResumeSpec, StartRequest, Warning, WarningKind};
 use towpath_session_restore::{ArgumentSources, TurnHook, ready_hook};
-use towpath_store::StoreError;
 
 use super::Towpath;
 use super::launching::{START_TIME, WORKTREE_VARIABLE, default_tmux_session, is_alive};

@@ -1,4 +1,4 @@
-//! The machine that Towpath runs on: its processes and its programs.
+//! The machine that Towpath runs on: its processes, its programs and its [state files](store).
 //!
 //! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
 //!
@@ -8,13 +8,13 @@
 //!
 //! ```
 //! use std::time::Duration;
-//! use towpath_host::Programs;
+//! use towpath_platform::Programs;
 //!
 //! let programs = Programs::on_path("/usr/bin:/bin".as_ref());
 //! let mut echo = programs.command("echo")?;
-//! let output = towpath_host::run(echo.arg("hello"), Duration::from_secs(60))?;
+//! let output = towpath_platform::run(echo.arg("hello"), Duration::from_secs(60))?;
 //! assert_eq!(output.stdout, b"hello\n");
-//! # Ok::<(), towpath_host::RunError>(())
+//! # Ok::<(), towpath_platform::RunError>(())
 //! ```
 
 mod browser;
@@ -26,6 +26,7 @@ mod processes;
 mod programs;
 #[doc(hidden)]
 pub mod service;
+pub mod store;
 mod stream;
 pub mod tmux;
 

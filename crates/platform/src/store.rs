@@ -1,12 +1,10 @@
 //! Files that hold the user's data: private, versioned, and replaced whole or not at all.
 //!
-//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
-//!
 //! A [`Folder`] holds JSON files of one [`Versioned`] type. Anyone may read at any time. Writing
 //! takes the folder's [`Lock`], and never replaces a file that is unreadable or from a newer version.
 //!
 //! ```
-//! use towpath_store::{Folder, Versioned};
+//! use towpath_platform::store::{Folder, Versioned};
 //!
 //! #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 //! struct Count(u32);
