@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use towpath::{Environment, Options, Towpath};
+use towpath_render::Viewpoint;
 
 use crate::failure::Failure;
 use crate::output;
-use crate::report::Viewpoint;
 
 /// What every command works with.
 pub(crate) struct Context {

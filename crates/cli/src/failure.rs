@@ -11,10 +11,10 @@ use towpath::model::Session;
 use towpath::prs::{Problem, QueueError};
 use towpath::{Error, merge};
 use towpath_daemon::SuperviseError;
+use towpath_render::text::shell_word;
 
 use crate::commands::landing;
 use crate::output;
-use crate::text::shell_word;
 
 const CANDIDATES_SHOWN: usize = 10;
 

@@ -9,8 +9,6 @@ mod output;
 
 use std::process::ExitCode;
 
-use towpath_tui::report::{self, sheet, style, table, text, when};
-
 /// A listing makes many small allocations on several threads, where the system's allocator is slow.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -10,12 +10,12 @@ use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
 use towpath::model::{Warning, is_unsafe_character};
 use towpath::prs::Problem;
+use towpath_render::progress::News;
+use towpath_render::style::{self, paint};
+use towpath_render::table::{self, Cell, Column};
+use towpath_render::text::{count, printable, without_colour};
 
 use crate::failure::Failure;
-use crate::report::progress::News;
-use crate::style::{self, paint};
-use crate::table::{self, Cell, Column};
-use crate::text::{count, printable, without_colour};
 
 const WARNINGS_SHOWN: usize = 5;
 

@@ -7,10 +7,10 @@ use ratatui::layout::{Constraint, Layout};
 use signal_hook::consts::SIGHUP;
 use towpath::Error;
 use towpath::documents::DaemonStatus;
+use towpath_render::Viewpoint;
+use towpath_render::progress::News;
 
 use crate::message::{Key, Message};
-use crate::report::Viewpoint;
-use crate::report::progress::News;
 use crate::shell::Shell;
 use crate::views::{BranchesView, Help, PullsView, SessionsView, Tab};
 use crate::work::{Job, Outcome};

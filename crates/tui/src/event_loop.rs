@@ -14,10 +14,10 @@ use ratatui::crossterm::event::{self, KeyEventKind};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use towpath::{Environment, SubscriptionHandle, Towpath};
+use towpath_render::Viewpoint;
 
 use crate::app::App;
 use crate::message::{Key, Message};
-use crate::report::Viewpoint;
 use crate::screen::Screen;
 use crate::work::{Feed, Job, Worker};
 use crate::{Exit, Options};

@@ -18,8 +18,6 @@ mod chrome;
 mod event_loop;
 mod latest;
 mod message;
-#[doc(hidden)]
-pub mod report;
 mod screen;
 mod shell;
 #[cfg(test)]

@@ -7,9 +7,9 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use towpath::Error;
 use towpath::catalog::Reading;
 use towpath::documents::{Branches, DaemonStatus, Land, Preview, Prs, Search, Show};
+use towpath_render::progress::News;
+use towpath_render::sheet::Sheet;
 
-use crate::report::progress::News;
-use crate::report::sheet::Sheet;
 use crate::views::listing::Listing;
 use crate::work::{Errand, Outcome};
 

@@ -1,8 +1,9 @@
 //! What the views share, and how they get things done.
 
-use crate::report::Viewpoint;
-use crate::report::progress::News;
-use crate::report::sheet::Sheet;
+use towpath_render::Viewpoint;
+use towpath_render::progress::News;
+use towpath_render::sheet::Sheet;
+
 use crate::work::{Errand, Job};
 
 pub(crate) struct Shell {

@@ -1,9 +1,9 @@
 //! The top `--help`, in which the commands are grouped by job.
 
 use clap::{CommandFactory, Parser};
+use towpath_render::style::{self, paint};
 
 use super::Arguments;
-use crate::style::{self, paint};
 
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Find a session", &["sessions", "search", "show", "who", "summarize"]),

@@ -5,8 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use towpath::model::Timestamp;
-
-use crate::when::{DAY, HOUR, MINUTE, MONTH, WEEK, YEAR};
+use towpath_render::when::{DAY, HOUR, MINUTE, MONTH, WEEK, YEAR};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Since {

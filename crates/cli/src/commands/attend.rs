@@ -4,12 +4,13 @@ use towpath::InvestigateOptions;
 use towpath::documents::{Investigation, WaitingFor};
 use towpath::handoff::NoteState;
 use towpath::model::State;
+use towpath_render::when;
 
 use super::launch;
 use crate::arguments::{InvestigateArguments, NextArguments};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::{output, when};
+use crate::output;
 
 pub(super) fn investigate(
     context: &Context,

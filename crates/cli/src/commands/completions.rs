@@ -4,12 +4,12 @@ use clap::{Arg, Command, CommandFactory, ValueHint};
 use clap_complete::env::{Bash, EnvCompleter, Fish, Zsh};
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 use towpath::{Environment, Filter};
+use towpath_render::text::{fit, printable, shell_word};
 
 use crate::arguments::{Arguments, Shell};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::text::{fit, printable, shell_word};
 
 const VARIABLE: &str = "TOWPATH_COMPLETE";
 const TITLE_WIDTH: usize = 60;

@@ -4,14 +4,15 @@ use towpath::documents::DaemonStatus;
 use towpath::host::service::Manager;
 use towpath::{Environment, Options};
 use towpath_daemon::{Daemon, Setup, StartError, Started, Supervisor};
+use towpath_render::sheet::Sheet;
+use towpath_render::text::{count, printable, printable_lines};
+use towpath_render::{style, when};
 
 use crate::arguments::{DaemonCommand, DaemonRunArguments, ManagerName};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::interrupt::{self, Interrupt};
-use crate::sheet::Sheet;
-use crate::text::{count, printable, printable_lines};
-use crate::{output, style, when};
+use crate::output;
 
 pub(super) fn run(
     environment: &Environment,

@@ -3,6 +3,8 @@ use std::{fs, io};
 
 use towpath::Environment;
 use towpath_demo as demo;
+use towpath_render::style::{self, paint};
+use towpath_render::text::shell_word;
 use towpath_testkit::Home;
 
 use super::{dashboard, landing, prs, sessions, show, who};
@@ -13,8 +15,6 @@ use crate::arguments::{
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::style::{self, paint};
-use crate::text::shell_word;
 
 pub(super) fn run(
     environment_of_user: &Environment,

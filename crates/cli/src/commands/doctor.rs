@@ -1,13 +1,14 @@
 use std::collections::BTreeMap;
 
 use towpath::catalog::StoreHealth;
+use towpath_render::sheet::Sheet;
+use towpath_render::style;
+use towpath_render::text::{count, size};
 
 use crate::arguments::Format;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::sheet::Sheet;
-use crate::text::{count, size};
-use crate::{output, style};
+use crate::output;
 
 pub(super) fn run(context: &Context, format: &Format) -> Result<(), Failure> {
     let doctor = context.towpath.doctor();

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use towpath::evidence::{CutList, Evidence};
 use towpath::model::Relation;
+use towpath_render::sessions::commit;
+use towpath_render::sheet::Sheet;
+use towpath_render::style;
 
 use crate::context::Context;
-use crate::report::sessions::commit;
-use crate::sheet::Sheet;
-use crate::style;
 
 const ITEMS_SHOWN: usize = 12;
 const FILES_READ_SHOWN: usize = 5;

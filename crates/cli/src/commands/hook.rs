@@ -3,11 +3,11 @@ use std::io::{self, IsTerminal, Read};
 use towpath::briefing::{HookReply, MAX_HOOK_INPUT_BYTES};
 use towpath::model::Harness;
 use towpath::{Environment, Options, Towpath};
+use towpath_render::text::{printable, printable_lines, shell_word};
 
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::text::{printable, printable_lines, shell_word};
 
 /// A client shows a `systemMessage` only from a hook that exits 0, so a failure does too.
 pub(super) fn answer(environment: &Environment, harness: &Harness) -> Result<(), Failure> {

@@ -3,14 +3,15 @@ use std::path::Path;
 use towpath::InstructionOptions;
 use towpath::documents::{Instructions, SessionAudit};
 use towpath::prompt::{Fate, InstructionFile, Origin, Skip, Skipped};
+use towpath_render::style;
+use towpath_render::style::paint;
+use towpath_render::table::{self, Cell, Column};
+use towpath_render::text::{count, printable, printable_lines};
 
 use crate::arguments::InstructionsArguments;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::style::paint;
-use crate::table::{self, Cell, Column};
-use crate::text::{count, printable, printable_lines};
-use crate::{output, style};
+use crate::output;
 
 const COLUMNS: [Column; 4] =
     [Column::new("FILE"), Column::new("SIZE"), Column::new("KEPT"), Column::new("WHY")];

@@ -1,12 +1,12 @@
 use std::io::{self, IsTerminal};
 
 use towpath::documents::{KeepOutcome, KeptSession};
+use towpath_render::text::{count, printable, size};
 
 use crate::arguments::KeepArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::text::{count, printable, size};
 
 pub(super) fn run(context: &Context, arguments: &KeepArguments) -> Result<(), Failure> {
     let done = if arguments.forget {

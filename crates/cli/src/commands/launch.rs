@@ -7,11 +7,11 @@ use std::process::Command;
 use towpath::documents::NotReplayed;
 use towpath::host::tmux::Pane;
 use towpath::model::ResumeSpec;
+use towpath_render::text::{printable, shell_word};
 
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::text::{printable, shell_word};
 
 pub(super) fn announce(news: &str, pane: &Pane) -> Result<(), Failure> {
     output::text(&format!(

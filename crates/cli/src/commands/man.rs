@@ -4,11 +4,11 @@ use std::path::Path;
 
 use clap::{Command, CommandFactory};
 use clap_mangen::Man;
+use towpath_render::text::printable;
 
 use crate::arguments::Arguments;
 use crate::failure::Failure;
 use crate::output;
-use crate::text::printable;
 
 /// What `towpath(1)` says of all the commands.
 const GENERAL: &str = include_str!("man.roff");

@@ -2,15 +2,15 @@
 
 use towpath::documents::Notes;
 use towpath::handoff::{Note, NoteState};
+use towpath_render::notes::{addressee, news, subject, target};
+use towpath_render::style::paint;
+use towpath_render::text::{count, printable, shell_word};
+use towpath_render::{progress, style, when};
 
 use crate::arguments::{NotesArguments, SendArguments};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::report::notes::{addressee, news, subject, target};
-use crate::report::progress;
-use crate::style::paint;
-use crate::text::{count, printable, shell_word};
-use crate::{output, style, when};
+use crate::output;
 
 pub(super) fn run(context: &Context, arguments: &NotesArguments) -> Result<(), Failure> {
     let (towpath, json) = (&context.towpath, arguments.format.json);

@@ -1,11 +1,12 @@
 use towpath::documents::Prs;
+use towpath_render::prs::{COLUMNS, row, snooze};
+use towpath_render::text::{count, printable};
+use towpath_render::{style, table, when};
 
 use crate::arguments::{PrsArguments, PrsCommand};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::report::prs::{COLUMNS, row, snooze};
-use crate::text::{count, printable};
-use crate::{output, style, table, when};
+use crate::output;
 
 const OLD_SECONDS: u64 = 3600;
 

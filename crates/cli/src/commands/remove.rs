@@ -3,6 +3,8 @@ use std::io::{self, IsTerminal};
 use towpath::Target;
 use towpath::documents::{Removal, Remove};
 use towpath::merge::{Deleted, Loss, SET_ASIDE_DAYS};
+use towpath_render::outcomes::{deletion, displacement};
+use towpath_render::text::printable;
 
 use super::landing;
 use super::watcher::Watcher;
@@ -10,8 +12,6 @@ use crate::arguments::RemoveArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::report::outcomes::{deletion, displacement};
-use crate::text::printable;
 
 pub(super) fn run(context: &Context, arguments: &RemoveArguments) -> Result<(), Failure> {
     let target = |name: &String| {

@@ -1,15 +1,16 @@
 use std::io::{self, IsTerminal};
 
 use towpath::documents::{Restore, RestoreOutcome, Restored};
+use towpath_render::table::{self, Cell, Column};
+use towpath_render::text::{count, printable};
+use towpath_render::{style, when};
 
 use super::launch::{mention_not_replayed, shell_line};
 use super::resume::moved_hint;
 use crate::arguments::RestoreArguments;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::table::{self, Cell, Column};
-use crate::text::{count, printable};
-use crate::{output, style, when};
+use crate::output;
 
 const COLUMNS: [Column; 6] = [
     Column::new("HARNESS").dropped(0),
@@ -104,7 +105,7 @@ fn why(context: &Context, row: &Restored) -> String {
 
 fn cells(context: &Context, row: &Restored) -> [Cell; 6] {
     let [harness, id, folder, .., title] =
-        crate::report::sessions::row(&context.viewpoint, &row.session, context.width);
+        towpath_render::sessions::row(&context.viewpoint, &row.session, context.width);
     let tmux = Cell::new(style::PLAIN, row.tmux_session.as_str());
     [harness, id, folder, tmux, Cell::new(style::PLAIN, why(context, row)), title]
 }

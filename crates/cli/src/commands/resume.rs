@@ -5,6 +5,7 @@ use towpath::documents::Resume;
 use towpath::handoff::{Note, first_message};
 use towpath::model::Session;
 use towpath::{Error, Reopened, TmuxChoice, Towpath};
+use towpath_render::text::{count, shell_word};
 
 use super::watcher::Watcher;
 use super::{launch, notes};
@@ -12,7 +13,6 @@ use crate::arguments::ResumeArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::text::{count, shell_word};
 
 pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(), Failure> {
     let (id, tmux) = match (arguments.id.take(), arguments.tmux.take()) {
@@ -105,7 +105,7 @@ impl Offers<'_> {
                 .iter()
                 .flat_map(|note| {
                     Vec::from_iter(
-                        crate::text::without_colour(&notes::render(context, note))
+                        towpath_render::text::without_colour(&notes::render(context, note))
                             .lines()
                             .map(str::to_owned),
                     )

@@ -1,15 +1,16 @@
 use towpath::catalog::{Hit, Snippet};
+use towpath_render::sessions::{self, field};
+use towpath_render::style;
+use towpath_render::style::paint;
+use towpath_render::table::{self, Cell, Column};
+use towpath_render::text::{count, fit, fit_end, printable};
 use unicode_width::UnicodeWidthStr;
 
 use super::filters;
 use crate::arguments::SearchArguments;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::report::sessions::{self, field};
-use crate::style::paint;
-use crate::table::{self, Cell, Column};
-use crate::text::{count, fit, fit_end, printable};
-use crate::{output, style};
+use crate::output;
 
 /// With more, the best matches would scroll out of sight.
 const SHOWN: usize = 20;

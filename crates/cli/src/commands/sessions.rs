@@ -2,14 +2,14 @@ use std::mem::ManuallyDrop;
 
 use towpath::Filter;
 use towpath::documents::{Sessions, Store};
+use towpath_render::sessions::{COLUMNS, row};
+use towpath_render::text::{count, printable};
 
 use super::filters;
 use crate::arguments::SessionsArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::report::sessions::{COLUMNS, row};
-use crate::text::{count, printable};
 
 pub(super) fn run(context: &Context, arguments: &SessionsArguments) -> Result<(), Failure> {
     let filter = filters::resolve(context, &arguments.filters);

@@ -1,17 +1,17 @@
 use towpath::desk::{LaunchArguments, LaunchSource};
 use towpath::documents::Show;
 use towpath::model::{Client, Kept, Session};
+use towpath_render::sessions::{last_turn, state};
+use towpath_render::sheet::Sheet;
+use towpath_render::text::count;
+use towpath_render::{links, style, when};
 
 use super::launch::shell_words;
 use super::{evidence, summarize, transcript};
 use crate::arguments::ShowArguments;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::report::links;
-use crate::report::sessions::{last_turn, state};
-use crate::sheet::Sheet;
-use crate::text::count;
-use crate::{output, style, when};
+use crate::output;
 
 pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Failure> {
     let id = context.id(&arguments.id);

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use towpath::merge::Event;
 use towpath::{Launch, StartOptions};
+use towpath_render::text::count;
 
 use super::launch;
 use super::watcher::Watcher;
@@ -11,7 +12,6 @@ use crate::arguments::{SessionEvent, SessionEventArguments, StartArguments};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::text::count;
 
 const MAX_HOOK_INPUT_BYTES: u64 = 16 << 20;
 

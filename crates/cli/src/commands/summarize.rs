@@ -4,13 +4,14 @@ use std::time::Duration;
 use towpath::SummaryOptions;
 use towpath::handoff::Summary;
 use towpath::model::Session;
+use towpath_render::sheet::Sheet;
+use towpath_render::{style, when};
 
 use crate::arguments::SummarizeArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::interrupt::Interrupt;
-use crate::sheet::Sheet;
-use crate::{output, style, when};
+use crate::output;
 
 pub(super) fn run(context: &Context, arguments: &SummarizeArguments) -> Result<(), Failure> {
     let id = context.id(&arguments.id);

@@ -3,13 +3,13 @@
 use anstyle::Style;
 use towpath::documents::Show;
 use towpath::model::{Message, MessageKind, Session};
+use towpath_render::style::{self, paint};
+use towpath_render::text::{count, fit, printable, wrap};
+use towpath_render::when;
 
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::{self, JsonRows};
-use crate::style::{self, paint};
-use crate::text::{count, fit, printable, wrap};
-use crate::when;
 
 /// Of a longer run of tool calls, only the first few are listed.
 const TOOLS_SHOWN: usize = 6;

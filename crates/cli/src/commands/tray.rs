@@ -1,12 +1,13 @@
 use towpath::TrayChange;
 use towpath::handoff::{TrayItem, first_message};
+use towpath_render::style;
+use towpath_render::table::{self, Cell, Column};
+use towpath_render::text::printable_lines;
 
 use crate::arguments::{TrayArguments, TrayCommand};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::table::{self, Cell, Column};
-use crate::text::printable_lines;
-use crate::{output, style};
+use crate::output;
 
 const COLUMNS: [Column; 3] =
     [Column::new("#"), Column::new("KIND"), Column::new("WHAT").cut_to(20, 1)];

@@ -5,11 +5,11 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use towpath::merge::{Progress, RepoPath, Surroundings};
+use towpath_render::progress::{HookAnswers, Narrator, News};
 
 use crate::context::Context;
 use crate::interrupt::Interrupt;
 use crate::output;
-use crate::report::progress::{HookAnswers, Narrator, News};
 
 /// A hook's question is declined after this long.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);

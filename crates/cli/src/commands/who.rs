@@ -1,11 +1,12 @@
 use towpath::catalog::{Involved, Involvement};
+use towpath_render::style::paint;
+use towpath_render::text::{fit, printable};
+use towpath_render::{style, when};
 
 use crate::arguments::WhoArguments;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::style::paint;
-use crate::text::{fit, printable};
-use crate::{output, style, when};
+use crate::output;
 
 pub(super) fn run(context: &Context, arguments: &WhoArguments) -> Result<(), Failure> {
     let who = context.towpath.who(&arguments.thing)?;

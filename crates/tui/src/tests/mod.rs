@@ -9,13 +9,13 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 use towpath::{Environment, Towpath};
+use towpath_render::Viewpoint;
 use towpath_testkit::{Home, Repository};
 use unicode_width::UnicodeWidthStr;
 
 use crate::Options;
 use crate::app::App;
 use crate::message::{Key, Message};
-use crate::report::Viewpoint;
 use crate::work::Worker;
 
 const SMALL: (u16, u16) = (80, 24);

@@ -5,12 +5,12 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::widgets::Paragraph;
 use towpath::documents::BranchStatus;
 use towpath::merge::{BranchName, Outcome, Status};
+use towpath_render::preview::{self, some_of};
+use towpath_render::sheet::Sheet;
+use towpath_render::{Viewpoint, style};
 
 use super::Hints;
 use crate::message::Key;
-use crate::report::preview::{self, some_of};
-use crate::report::sheet::Sheet;
-use crate::report::{Viewpoint, style};
 use crate::widgets::{Pane, split_off, wrapped};
 
 pub(super) struct Comparison {

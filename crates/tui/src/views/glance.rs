@@ -4,11 +4,11 @@ use towpath::Error;
 use towpath::catalog::Snippet;
 use towpath::documents::Show;
 use towpath::model::{Relation, Session};
+use towpath_render::sheet::{LABEL_WIDTH, Sheet, Span};
+use towpath_render::text::fit;
+use towpath_render::{Viewpoint, links, sessions, style};
 
 use super::listing::is_waiting;
-use crate::report::sheet::{LABEL_WIDTH, Sheet, Span};
-use crate::report::text::fit;
-use crate::report::{Viewpoint, links, sessions, style};
 
 const COMMITS: usize = 3;
 const PULL_REQUESTS: usize = 3;

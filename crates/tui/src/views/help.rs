@@ -2,11 +2,11 @@
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
+use towpath_render::sheet::{Sheet, Span};
+use towpath_render::style;
 
 use super::{Hints, Tab};
 use crate::message::Key;
-use crate::report::sheet::{Sheet, Span};
-use crate::report::style;
 use crate::widgets::Pane;
 
 const EVERYWHERE: Hints = &[

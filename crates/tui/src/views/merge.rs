@@ -5,12 +5,12 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use towpath::Target;
 use towpath::merge::{Action, BranchName, Status};
+use towpath_render::sheet::Sheet;
+use towpath_render::text::count;
+use towpath_render::{outcomes, preview, style};
 
 use super::Hints;
 use crate::message::Key;
-use crate::report::sheet::Sheet;
-use crate::report::text::count;
-use crate::report::{outcomes, preview, style};
 use crate::widgets::{Pane, span, split_off};
 use crate::work::ChangeKind;
 

@@ -6,13 +6,13 @@ use ratatui::text::Line;
 use towpath::Error;
 use towpath::documents::{Prs, QueuedPull};
 use towpath::prs::{Entry, Relationship};
+use towpath_render::sheet::Sheet;
+use towpath_render::table::Layout;
+use towpath_render::text::count;
+use towpath_render::{Viewpoint, prs, style, when};
 
 use super::Hints;
 use crate::message::Key;
-use crate::report::sheet::Sheet;
-use crate::report::table::Layout;
-use crate::report::text::count;
-use crate::report::{Viewpoint, prs, style, when};
 use crate::shell::Shell;
 use crate::widgets::{Cursor, Pane, explain, span, split_off, table_line};
 use crate::work::{Errand, Job};

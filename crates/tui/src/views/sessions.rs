@@ -9,14 +9,14 @@ use towpath::Error;
 use towpath::catalog::Reading;
 use towpath::documents::{Search, Show};
 use towpath::model::{Activity, Relation, Session, Timestamp};
+use towpath_render::table::{Cell, Column, Layout};
+use towpath_render::text::{count, fit_end, printable};
+use towpath_render::{Viewpoint, sessions, style};
 
 use super::listing::{Listing, is_waiting};
 use super::{Hints, glance};
 use crate::latest::Latest;
 use crate::message::Key;
-use crate::report::table::{Cell, Column, Layout};
-use crate::report::text::{count, fit_end, printable};
-use crate::report::{Viewpoint, sessions, style};
 use crate::shell::Shell;
 use crate::widgets::{BADGE, Cursor, Pane, explain, span, split_off, table_line};
 use crate::work::{Errand, Job};

@@ -6,13 +6,13 @@ use std::sync::mpsc::Sender;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
+use towpath_render::progress::News;
+use towpath_render::sheet::Sheet;
+use towpath_render::style;
 
 use super::Hints;
 use crate::chrome;
 use crate::message::Key;
-use crate::report::progress::News;
-use crate::report::sheet::Sheet;
-use crate::report::style;
 use crate::widgets::{Pane, split_off, wrapped};
 use crate::work::Job;
 

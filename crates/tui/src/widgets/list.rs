@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
+use towpath_render::style;
+use towpath_render::table::{Cell, Layout};
 
 use super::span;
 use crate::message::Key;
-use crate::report::style;
-use crate::report::table::{Cell, Layout};
 
 #[derive(Default)]
 pub(crate) struct Cursor {

@@ -11,9 +11,8 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Span;
 use ratatui::widgets::Paragraph;
-
-use crate::report::sheet::Sheet;
-use crate::report::text::printable;
+use towpath_render::sheet::Sheet;
+use towpath_render::text::printable;
 
 /// The one style with a background. It sets both colours, so it reads the same on any theme.
 pub(crate) const BADGE: anstyle::Style =

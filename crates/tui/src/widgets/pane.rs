@@ -4,12 +4,12 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
+use towpath_render::sheet::{self, LABEL_WIDTH, Sheet};
+use towpath_render::style;
+use towpath_render::text::{fit, wrap};
 
 use super::{span, split_off};
 use crate::message::Key;
-use crate::report::sheet::{self, LABEL_WIDTH, Sheet};
-use crate::report::style;
-use crate::report::text::{fit, wrap};
 
 #[derive(Default)]
 pub(crate) struct Pane {

@@ -10,13 +10,13 @@ use towpath::handoff::Note;
 use towpath::merge::{BranchName, Progress, RepoPath, Surroundings, SyncOutcome};
 use towpath::model::Warning;
 use towpath::{Error, OrderOptions, Target};
+use towpath_render::preview::some_of;
+use towpath_render::progress::{self, HookAnswers, Narrator};
+use towpath_render::sheet::Sheet;
+use towpath_render::{Viewpoint, order, outcomes, style};
 
 use super::{Outbox, Worker};
 use crate::message::Message;
-use crate::report::preview::some_of;
-use crate::report::progress::{self, HookAnswers, Narrator};
-use crate::report::sheet::Sheet;
-use crate::report::{Viewpoint, order, outcomes, style};
 
 /// A hook's question is declined after this long.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);

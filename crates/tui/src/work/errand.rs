@@ -4,11 +4,11 @@ use towpath::catalog::{ResumeError, ResumeOptions};
 use towpath::documents::NotReplayed;
 use towpath::host::tmux::Pane;
 use towpath::{Error, InvestigateOptions, Reopened, TmuxChoice};
+use towpath_render::progress::{self, News};
+use towpath_render::prs;
 
 use super::Worker;
 use crate::Exit;
-use crate::report::progress::{self, News};
-use crate::report::prs;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Errand {

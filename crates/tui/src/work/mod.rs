@@ -11,10 +11,10 @@ pub(crate) use change::{Change, ChangeKind};
 pub(crate) use errand::{Errand, Outcome};
 pub(crate) use feed::Feed;
 use towpath::{Environment, Filter, Target, Towpath};
+use towpath_render::Viewpoint;
 
 use crate::Options;
 use crate::message::Message;
-use crate::report::Viewpoint;
 
 /// Nobody reads further down a list that is ranked.
 const HITS: usize = 100;

@@ -1,14 +1,15 @@
 use towpath::documents::BranchStatus;
 use towpath::merge::{Outcome, Status};
+use towpath_render::branches::{COLUMNS, row};
+use towpath_render::preview::some_of;
+use towpath_render::style;
+use towpath_render::style::paint;
+use towpath_render::text::printable;
 
 use crate::arguments::BranchesArguments;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::report::branches::{COLUMNS, row};
-use crate::report::preview::some_of;
-use crate::style::paint;
-use crate::text::printable;
-use crate::{output, style};
+use crate::output;
 
 pub(crate) fn run(context: &Context, arguments: &BranchesArguments) -> Result<(), Failure> {
     let survey = context.towpath.branches(arguments.base.as_deref())?;

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 
 use towpath::merge::{Action, Blocker};
 use towpath::{Target, Towpath};
+use towpath_render::{self, outcomes};
 
 use crate::arguments::{Format, MergeArguments};
 use crate::commands::watcher::{Consent, Watcher};
@@ -11,7 +12,6 @@ use crate::commands::{notes, remove};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::report::{self, outcomes};
 
 pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), Failure> {
     let mut target = super::committing_target(&arguments.target, &arguments.commit);
@@ -60,7 +60,7 @@ fn confirm(
     if status.plan.action == Action::Nothing && !delete {
         return Ok(());
     }
-    output::text(&(report::preview::page(&context.viewpoint, &preview) + "\n"))?;
+    output::text(&(towpath_render::preview::page(&context.viewpoint, &preview) + "\n"))?;
     if !output::confirm(&outcomes::merge_question(status, target.only_commits, delete)) {
         return Err(Failure::new("nothing was merged"));
     }

@@ -11,11 +11,11 @@ use std::path::{Component, PathBuf};
 
 use towpath::merge::{Blocker, GateOptions, HeldBack, Objection, Operation};
 use towpath::{Target, Towpath};
+use towpath_render::text::shell_word;
 
 use crate::arguments::{CommitArguments, LeftoverArguments, TargetArguments};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::text::shell_word;
 
 const HOW_TO_ADD_A_CHECK: &str = "commit a script in .towpath/hooks/session-integrate.d/";
 pub(crate) const HOW_TO_PASS_UNSEEN: &str =

@@ -5,16 +5,17 @@ use std::time::Duration;
 
 use towpath::merge::{Blocker, Hold, Queued};
 use towpath::{OrderOptions, Target};
+use towpath_render::order::{state, summary, why_left};
+use towpath_render::style;
+use towpath_render::table::{Cell, Column};
+use towpath_render::text::{printable, shell_word};
 
 use crate::arguments::{LandArguments, LandCommand, LandRunArguments};
 use crate::commands::notes;
 use crate::commands::watcher::{Consent, Watcher};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::report::order::{state, summary, why_left};
-use crate::table::{Cell, Column};
-use crate::text::{printable, shell_word};
-use crate::{output, style};
+use crate::output;
 
 const COLUMNS: [Column; 5] = [
     Column::new("#"),

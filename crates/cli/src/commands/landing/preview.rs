@@ -1,7 +1,7 @@
 use crate::arguments::PreviewArguments;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::{output, report};
+use crate::output;
 
 pub(crate) fn run(context: &Context, arguments: &PreviewArguments) -> Result<(), Failure> {
     let preview =
@@ -9,7 +9,7 @@ pub(crate) fn run(context: &Context, arguments: &PreviewArguments) -> Result<(),
     if arguments.format.json {
         return output::json(&preview);
     }
-    output::text(&report::preview::page(&context.viewpoint, &preview.branch))?;
+    output::text(&towpath_render::preview::page(&context.viewpoint, &preview.branch))?;
     output::warnings(&preview.warnings);
     Ok(())
 }

@@ -1,4 +1,5 @@
 use towpath::merge::SyncOutcome;
+use towpath_render::outcomes;
 
 use crate::arguments::SyncArguments;
 use crate::commands::notes;
@@ -6,7 +7,6 @@ use crate::commands::watcher::{Consent, Watcher};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::report::outcomes;
 
 pub(crate) fn run(context: &Context, arguments: &SyncArguments) -> Result<(), Failure> {
     let target = super::committing_target(&arguments.target, &arguments.commit);

@@ -1,13 +1,13 @@
 use std::time::Duration;
 
 use towpath::merge::VerifyOutcome;
+use towpath_render::outcomes;
 
 use crate::arguments::VerifyArguments;
 use crate::commands::watcher::{Consent, Watcher};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-use crate::report::outcomes;
 
 pub(crate) fn run(context: &Context, arguments: &VerifyArguments) -> Result<(), Failure> {
     let watcher = Watcher::new(context)

@@ -3,12 +3,12 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use towpath::documents::BranchStatus;
 use towpath::merge::{Outcome, Queued};
+use towpath_render::sheet::Sheet;
+use towpath_render::table::{Cell, Column, Layout};
+use towpath_render::text::fit_path;
+use towpath_render::{Viewpoint, branches, order, preview, style};
 
 use super::{BranchesView, Mode, Repository, branches_of, named};
-use crate::report::sheet::Sheet;
-use crate::report::table::{Cell, Column, Layout};
-use crate::report::text::fit_path;
-use crate::report::{Viewpoint, branches, order, preview, style};
 use crate::widgets::{explain, span, split_off, table_line};
 
 const COLUMNS: [Column; 9] = [

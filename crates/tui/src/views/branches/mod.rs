@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use towpath::documents::{BranchStatus, Branches, Land, Preview};
 use towpath::merge::{BranchName, Queued};
 use towpath::{Error, Target};
+use towpath_render::sheet::Sheet;
 
 use super::Hints;
 use super::compare::Comparison;
@@ -16,7 +17,6 @@ use super::merge::{MergeView, Proposal};
 use super::task::Task;
 use crate::latest::Latest;
 use crate::message::Key;
-use crate::report::sheet::Sheet;
 use crate::shell::Shell;
 use crate::widgets::{Cursor, Pane};
 use crate::work::{Change, ChangeKind, Errand, Job};

@@ -3,8 +3,8 @@
 use towpath::documents::QueuedPull;
 use towpath::prs::{Attention, Entry, PullState};
 
-use super::table::{Cell, Column};
-use super::{Viewpoint, style, when};
+use crate::table::{Cell, Column};
+use crate::{Viewpoint, style, when};
 
 pub const COLUMNS: [Column; 6] = [
     Column::new("REASON"),

@@ -6,10 +6,10 @@ use towpath::merge::{
     SyncOutcome, Synced, Verified, VerifyOutcome,
 };
 
-use super::preview::some_of;
-use super::sheet::{Sheet, Span};
-use super::text::{count, without_colour};
-use super::{Viewpoint, style};
+use crate::preview::some_of;
+use crate::sheet::{Sheet, Span};
+use crate::text::{count, without_colour};
+use crate::{Viewpoint, style};
 
 pub fn merge_question(status: &Status, only_commits: bool, delete: bool) -> String {
     let first = if status.uncommitted.is_empty() || only_commits {

@@ -6,10 +6,10 @@ use std::sync::{Mutex, PoisonError};
 use towpath::handoff::{Note, NoteState};
 use towpath::merge::{BranchName, EditKind, Progress, RepoPath};
 
-use super::order::{landing, why_left};
-use super::preview::some_of;
-use super::text::{count, without_colour};
-use super::{Viewpoint, notes, outcomes};
+use crate::order::{landing, why_left};
+use crate::preview::some_of;
+use crate::text::{count, without_colour};
+use crate::{Viewpoint, notes, outcomes};
 
 #[derive(Debug)]
 pub enum News {

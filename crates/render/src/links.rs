@@ -3,8 +3,8 @@
 use towpath::model::Relation;
 use towpath::prs::{Link, ProblemKind, PullState};
 
-use super::sheet::Sheet;
-use super::{Viewpoint, style, when};
+use crate::sheet::Sheet;
+use crate::{Viewpoint, style, when};
 
 const AT_FIRST: usize = 4;
 

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::style;
-use super::text::{fit, fit_path, printable};
+use crate::style;
+use crate::text::{fit, fit_path, printable};
 
 /// Below this many columns, one space parts the cells instead of two.
 pub const ROOMY: usize = 110;

@@ -4,10 +4,10 @@ use anstyle::Style;
 use towpath::documents::BranchStatus;
 use towpath::merge::{Blocker, Outcome, Standing, Status};
 
-use super::preview::verified;
-use super::sessions::liveness;
-use super::style;
-use super::table::{Cell, Column};
+use crate::preview::verified;
+use crate::sessions::liveness;
+use crate::style;
+use crate::table::{Cell, Column};
 
 pub const COLUMNS: [Column; 10] = [
     Column::new("BRANCH").cut_to(12, 4),

@@ -8,10 +8,10 @@ use towpath::merge::{
     Action, Blocker, Edit, LastVerify, Outcome, RepoPath, Standing, Status, VerifyOutcome,
 };
 
-use super::sessions::liveness;
-use super::sheet::Sheet;
-use super::text::count;
-use super::{Viewpoint, style, when};
+use crate::sessions::liveness;
+use crate::sheet::Sheet;
+use crate::text::count;
+use crate::{Viewpoint, style, when};
 
 /// Beyond these, only files with something to say about them are listed.
 const PLAIN_FILES_SHOWN: usize = 40;

@@ -2,9 +2,9 @@
 
 use anstyle::Style;
 
-use super::progress::News;
-use super::style::{self, paint};
-use super::text::{printable, wrap};
+use crate::progress::News;
+use crate::style::{self, paint};
+use crate::text::{printable, wrap};
 
 pub const LABEL_WIDTH: usize = 13;
 

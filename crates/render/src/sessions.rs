@@ -5,8 +5,8 @@ use towpath::catalog::Field;
 use towpath::evidence::{Commit, CommitProof, CommitStatus};
 use towpath::model::{Activity, Kept, Relation, Session, State, TurnEnd};
 
-use super::table::{self, Cell, Column};
-use super::{Viewpoint, style, when};
+use crate::table::{self, Cell, Column};
+use crate::{Viewpoint, style, when};
 
 pub const COLUMNS: [Column; 9] = [
     Column::new("HARNESS").dropped(3),

@@ -1,5 +1,7 @@
 //! The wording and layout that the dashboard and the `towpath` command share, so that they say the same.
-//! This is no part of the public API.
+//!
+//! Only Towpath uses this crate, and any of it may change.
+#![expect(missing_docs, reason = "nobody else calls it")]
 
 pub mod branches;
 pub mod links;

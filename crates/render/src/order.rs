@@ -4,8 +4,8 @@ use anstyle::Style;
 use towpath::documents::Land;
 use towpath::merge::{Landed, QueueState, Queued};
 
-use super::style;
-use super::text::count;
+use crate::style;
+use crate::text::count;
 
 pub fn state(entry: &Queued) -> (Style, &'static str) {
     match entry.state {
