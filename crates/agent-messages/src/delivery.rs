@@ -15,7 +15,7 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(75);
 /// How far to go with a note.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Manner {
+pub enum DeliveryMode {
     /// Paste it into an empty composer.
     Paste,
     /// Paste it, even into a draft. This is for text that the user has just asked for.
@@ -115,19 +115,19 @@ impl<'a> Recipient<'a> {
     pub fn take(
         self,
         text: &str,
-        manner: Manner,
+        mode: DeliveryMode,
         earlier: Option<&Paste>,
     ) -> Result<Delivery, Undelivered> {
         let has_replaced = earlier.map_or(Ok(false), |paste| self.erase(paste))?;
         let was_empty = match self.composer()? {
             Composer::Empty => true,
-            Composer::Filled if manner == Manner::Append => false,
+            Composer::Filled if mode == DeliveryMode::Append => false,
             Composer::Filled => return Err(Undelivered::Draft),
             Composer::NewConversation => return Err(Undelivered::MovedOn),
             _ => return Err(Undelivered::NoComposer),
         };
         self.tmux.paste(self.pane, text)?;
-        let is_sent = manner == Manner::Send
+        let is_sent = mode == DeliveryMode::Send
             && self.shows(|composer| composer == Composer::Filled)
             && self.tmux.press_enter(self.pane).is_ok()
             && self.shows(|composer| composer != Composer::Filled);

@@ -34,7 +34,7 @@ mod tray;
 mod wording;
 
 #[doc(hidden)]
-pub use delivery::{Delivery, Manner, Paste, Recipient, Undelivered};
+pub use delivery::{Delivery, DeliveryMode, Paste, Recipient, Undelivered};
 #[cfg(feature = "investigation")]
 #[doc(hidden)]
 pub use investigation::{investigation_command, investigation_prompt};

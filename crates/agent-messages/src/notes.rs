@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::{Timestamp, lossy_optional_path, lossy_path};
 
-use crate::{Delivery, Manner, Paste, Undelivered};
+use crate::{Delivery, DeliveryMode, Paste, Undelivered};
 
 const FILE: &str = "board";
 const HANDED_OVER_KEPT: usize = 200;
@@ -164,11 +164,11 @@ impl Board {
 
     /// The earlier paste that the note at `place` may erase from its session's composer: itself, or
     /// one that is no longer on the board. A note that is to be sent may erase any.
-    pub fn replaceable(&self, place: usize, manner: Manner) -> Option<&Paste> {
+    pub fn replaceable(&self, place: usize, mode: DeliveryMode) -> Option<&Paste> {
         let note = &self.notes[place];
         let paste = self.pastes.get(note.session.as_ref()?)?;
         let still_holds = self.notes.iter().any(|other| is_pasted(other, note, paste));
-        (manner == Manner::Send || paste.text == note.text || !still_holds).then_some(paste)
+        (mode == DeliveryMode::Send || paste.text == note.text || !still_holds).then_some(paste)
     }
 
     /// Writes down how far the note at `place` has got. One that it erased waits again.

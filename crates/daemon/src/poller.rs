@@ -217,7 +217,7 @@ impl Poller<'_> {
         if refreshes {
             self.sessions_due = started + BETWEEN_SESSION_REFRESHES;
         }
-        report.sessions = towpath.tend_running(refreshes, &is_cancelled);
+        report.sessions = towpath.monitor_running(refreshes, &is_cancelled);
         report.errors.truncate(ERRORS_REPORTED);
         report.milliseconds = started.elapsed().as_millis() as u64;
         report

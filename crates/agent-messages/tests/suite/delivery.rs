@@ -1,6 +1,6 @@
 use std::sync::Mutex;
 
-use towpath_agent_messages::{Board, Manner, Note, NoteKind, NoteState, Recipient};
+use towpath_agent_messages::{Board, DeliveryMode, Note, NoteKind, NoteState, Recipient};
 use towpath_platform::tmux::{Multiplexer, Pane, TmuxError, Window};
 use towpath_provider_claude::ClaudeProvider;
 use towpath_session_model::Screen;
@@ -55,28 +55,33 @@ impl Multiplexer for Client {
 #[test]
 fn enter_is_pressed_only_on_a_note_that_went_into_an_empty_composer() {
     let (empty, draft, dialog) = ("❯ ", "❯ draft", " Do you want to proceed?");
-    for (manner, composers, expected) in [
-        (Manner::Send, vec![empty, draft, empty], r#"Ok(Sent) ["note", "Enter"]"#),
-        (Manner::Send, vec![empty, dialog], r#"Ok(Pasted) ["note"]"#),
-        (Manner::Send, vec![draft], "Err(Draft) []"),
-        (Manner::Send, vec![], "Err(NoComposer) []"),
-        (Manner::Paste, vec![empty, "❯ note"], r#"Ok(Pasted) ["note"]"#),
-        (Manner::Paste, vec![draft], "Err(Draft) []"),
-        (Manner::Append, vec![draft, draft], r#"Ok(Pasted) ["note"]"#),
-        (Manner::Append, vec![dialog], "Err(NoComposer) []"),
+    for (mode, composers, expected) in [
+        (DeliveryMode::Send, vec![empty, draft, empty], r#"Ok(Sent) ["note", "Enter"]"#),
+        (DeliveryMode::Send, vec![empty, dialog], r#"Ok(Pasted) ["note"]"#),
+        (DeliveryMode::Send, vec![draft], "Err(Draft) []"),
+        (DeliveryMode::Send, vec![], "Err(NoComposer) []"),
+        (DeliveryMode::Paste, vec![empty, "❯ note"], r#"Ok(Pasted) ["note"]"#),
+        (DeliveryMode::Paste, vec![draft], "Err(Draft) []"),
+        (DeliveryMode::Append, vec![draft, draft], r#"Ok(Pasted) ["note"]"#),
+        (DeliveryMode::Append, vec![dialog], "Err(NoComposer) []"),
     ] {
         let client = Client { composers, typed: Mutex::default() };
         let (pane, provider) =
             (Pane::new("%1", "work".parse().unwrap(), 7, 1), ClaudeProvider::at("/none"));
         let state = Recipient::new(&client, &pane, &provider)
-            .take("note", manner, None)
+            .take("note", mode, None)
             .map(|done| done.state);
         assert_eq!(format!("{state:?} {:?}", client.typed.lock().unwrap()), expected);
     }
 }
 
 /// Posts a note, hands it to a client that shows these composers, and returns what was typed.
-fn hand_over(board: &mut Board, text: &str, manner: Manner, composers: &[&'static str]) -> String {
+fn hand_over(
+    board: &mut Board,
+    text: &str,
+    mode: DeliveryMode,
+    composers: &[&'static str],
+) -> String {
     let mut note =
         Note::new(NoteKind::Reply, text.to_owned(), towpath_testkit::START.parse().unwrap());
     note.session = Some("claude:e721".to_owned());
@@ -84,8 +89,8 @@ fn hand_over(board: &mut Board, text: &str, manner: Manner, composers: &[&'stati
     let client = Client { composers: composers.to_vec(), typed: Mutex::default() };
     let pane = Pane::new("%1", "work".parse().unwrap(), 7, 1);
     let (place, provider) = (board.notes.len() - 1, ClaudeProvider::at("/none"));
-    let earlier = board.replaceable(place, manner);
-    board.record(place, Recipient::new(&client, &pane, &provider).take(text, manner, earlier));
+    let earlier = board.replaceable(place, mode);
+    board.record(place, Recipient::new(&client, &pane, &provider).take(text, mode, earlier));
     client.typed.into_inner().unwrap().join(", ")
 }
 
@@ -102,9 +107,9 @@ fn only_an_untouched_paste_of_its_own_is_replaced() {
         ("❯ old note typed", "❯ old note typed", ""),
     ] {
         let mut board = Board::default();
-        hand_over(&mut board, "old\nnote", Manner::Paste, &[empty, pasted]);
+        hand_over(&mut board, "old\nnote", DeliveryMode::Paste, &[empty, pasted]);
         assert_eq!(
-            hand_over(&mut board, "new", Manner::Send, &[later, empty, "❯ new", empty]),
+            hand_over(&mut board, "new", DeliveryMode::Send, &[later, empty, "❯ new", empty]),
             typed
         );
         let is_erased = board.notes[0].state == NoteState::Waiting;
@@ -115,8 +120,8 @@ fn only_an_untouched_paste_of_its_own_is_replaced() {
 #[test]
 fn a_paste_that_still_holds_gives_way_only_to_a_note_that_is_sent() {
     let (mut board, composers) = (Board::default(), ["❯ old", "❯ ", "❯ new"]);
-    hand_over(&mut board, "old", Manner::Paste, &["❯ ", "❯ old"]);
-    assert_eq!(hand_over(&mut board, "new", Manner::Paste, &composers), "");
+    hand_over(&mut board, "old", DeliveryMode::Paste, &["❯ ", "❯ old"]);
+    assert_eq!(hand_over(&mut board, "new", DeliveryMode::Paste, &composers), "");
     board.notes.clear();
-    assert_eq!(hand_over(&mut board, "new", Manner::Paste, &composers), "3 back, new");
+    assert_eq!(hand_over(&mut board, "new", DeliveryMode::Paste, &composers), "3 back, new");
 }

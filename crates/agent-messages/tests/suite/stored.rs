@@ -1,5 +1,5 @@
 use towpath_agent_messages::{
-    About, Board, Manner, Note, NoteKind, NoteState, Notes, Tray, first_message,
+    About, Board, DeliveryMode, Note, NoteKind, NoteState, Notes, Tray, first_message,
 };
 use towpath_testkit::{Home, START};
 
@@ -23,7 +23,7 @@ fn the_first_board_is_still_read() {
 fn the_second_board_is_still_read() {
     let home = Home::new();
     home.file("notes/board.json", include_str!("board-v2.json"));
-    assert!(Notes::new(home.path()).read().unwrap().replaceable(0, Manner::Paste).is_some());
+    assert!(Notes::new(home.path()).read().unwrap().replaceable(0, DeliveryMode::Paste).is_some());
 }
 
 #[test]

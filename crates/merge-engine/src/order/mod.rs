@@ -1,6 +1,6 @@
 //! The land order: a list of branches to sync, verify and merge, one after another.
 
-mod ground;
+mod git_steps;
 mod look;
 mod queue;
 mod saved;
@@ -19,7 +19,7 @@ use crate::{
     Surroundings, VerifyOptions,
 };
 
-use ground::GitGround;
+use git_steps::GitSteps;
 use queue::{Queue, Rules};
 
 const REST: Duration = Duration::from_secs(2);
@@ -194,14 +194,13 @@ impl Repository {
         surroundings: &dyn Surroundings,
     ) -> Result<LandReport, Error> {
         let rules = Rules { requires_pass: options.requires_pass, is_batched: options.is_batched };
-        let (mut ground, passes) =
-            (GitGround::new(self, options, surroundings), self.pass_folder());
+        let (mut steps, passes) = (GitSteps::new(self, options, surroundings), self.pass_folder());
         loop {
             let lock = self.wait_for_lock(&passes, surroundings)?;
             let swept = self.sweep_trials(&self.layout()?)?;
-            Queue::pass(&mut ground, rules)?;
+            Queue::pass(&mut steps, rules)?;
             drop((swept, lock));
-            let report = ground.report();
+            let report = steps.report();
             if !options.waits || report.entries.is_empty() {
                 return Ok(report);
             }

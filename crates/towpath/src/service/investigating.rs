@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use towpath_agent_messages::{Manner, Note, NoteKind, investigation_command, investigation_prompt};
+use towpath_agent_messages::{
+    DeliveryMode, Note, NoteKind, investigation_command, investigation_prompt,
+};
 use towpath_merge_engine::{Unattended, Visit};
 use towpath_platform::tmux::{Multiplexer, Pane};
 use towpath_pr_queue::{Entry, Pull, Relationship, Remotes};
@@ -106,7 +108,7 @@ impl Towpath {
         {
             let mut note = Note::new(NoteKind::PullRequest, found.prompt.clone(), self.now());
             note.session = Some(session.full_id());
-            found.note = Some(self.post_to_session(note, Manner::Paste)?);
+            found.note = Some(self.post_to_session(note, DeliveryMode::Paste)?);
         }
         (found.pane, found.session) = (pane, session);
         Ok(true)

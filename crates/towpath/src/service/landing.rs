@@ -9,7 +9,7 @@ use towpath_merge_engine::{
 
 use super::Towpath;
 use super::agents::WithSessions;
-use super::noting::Post;
+use super::noting::Outbox;
 use super::targets::{Found, Target};
 use crate::Error;
 use crate::documents::{Branches, Merge, Preview, SCHEMA_VERSION, Sync, Undo, Verify};
@@ -68,11 +68,11 @@ impl Towpath {
     }
 
     fn sync_document(&self, repository: &Repository, synced: Synced) -> Sync {
-        let mut post = Post::new(self, repository);
+        let mut outbox = Outbox::new(self, repository);
         let open_in = synced.worktree.as_ref().filter(|_| synced.outcome == SyncOutcome::Conflicts);
-        let note = open_in.map(|worktree| post.write_conflict(&synced, worktree));
-        post.hand_over(false);
-        let (notes, warnings) = post.finish();
+        let note = open_in.map(|worktree| outbox.write_conflict(&synced, worktree));
+        outbox.hand_over(false);
+        let (notes, warnings) = outbox.finish();
         Sync { schema_version: SCHEMA_VERSION, synced, note, notes, warnings }
     }
 
@@ -121,12 +121,12 @@ impl Towpath {
             Err(engine::Error::Blocked { blockers }) => (None, None, blockers),
             Err(error) => return Err(error.into()),
         };
-        let mut post = Post::new(self, &repository);
+        let mut outbox = Outbox::new(self, &repository);
         if merged.as_ref().is_some_and(|merged| merged.action != Action::Nothing) {
-            post.warn_of_collisions();
-            post.hand_over(false);
+            outbox.warn_of_collisions();
+            outbox.hand_over(false);
         }
-        let (notes, warnings) = post.finish();
+        let (notes, warnings) = outbox.finish();
         Ok(Merge {
             schema_version: SCHEMA_VERSION,
             branch: request.branch,

@@ -12,6 +12,8 @@ mod keeping;
 #[cfg(feature = "merge")]
 mod landing;
 mod launching;
+#[cfg(all(feature = "github", feature = "merge"))]
+mod monitoring;
 #[cfg(feature = "merge")]
 mod noting;
 #[cfg(feature = "merge")]
@@ -28,8 +30,6 @@ mod subscribing;
 mod summarizing;
 #[cfg(feature = "merge")]
 mod targets;
-#[cfg(all(feature = "github", feature = "merge"))]
-mod tending;
 mod waiting;
 #[cfg(feature = "merge")]
 mod writing;

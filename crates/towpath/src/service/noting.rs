@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use towpath_agent_messages::{
-    About, Board, Manner, Note, NoteKind, NoteState, Recipient, Undelivered, collision_note,
+    About, Board, DeliveryMode, Note, NoteKind, NoteState, Recipient, Undelivered, collision_note,
     conflict_note, failure_note,
 };
 use towpath_merge_engine::{
@@ -16,7 +16,7 @@ use towpath_session_model::{Activity, Session, State, Warning, WarningKind};
 use super::Towpath;
 
 /// One command's notes about one repository. A problem with them only warns, since its work is done.
-pub(super) struct Post<'a> {
+pub(super) struct Outbox<'a> {
     towpath: &'a Towpath,
     repository: &'a Repository,
     /// The last news of each branch's note.
@@ -24,7 +24,7 @@ pub(super) struct Post<'a> {
     warnings: Vec<Warning>,
 }
 
-impl<'a> Post<'a> {
+impl<'a> Outbox<'a> {
     pub(super) fn new(towpath: &'a Towpath, repository: &'a Repository) -> Self {
         Self { towpath, repository, news: Vec::new(), warnings: towpath.config_warnings.clone() }
     }
@@ -143,10 +143,13 @@ impl<'a> Post<'a> {
                     .about
                     .as_ref()
                     .is_some_and(|about| order.contains(&about.branch.as_str().into()));
-                let manner =
-                    if note.from_land_order && is_entry { Manner::Send } else { Manner::Paste };
+                let mode = if note.from_land_order && is_entry {
+                    DeliveryMode::Send
+                } else {
+                    DeliveryMode::Paste
+                };
                 let was_tried = note.reason.is_some();
-                let note = towpath.deliver(board, place, manner);
+                let note = towpath.deliver(board, place, mode);
                 if note.state != NoteState::Waiting || !was_tried {
                     news.push(note);
                 }
@@ -210,7 +213,7 @@ impl Towpath {
     }
 
     /// Hands the note at `place` over if that is safe, and returns it as it is then.
-    pub(super) fn deliver(&self, board: &mut Board, place: usize, manner: Manner) -> Note {
+    pub(super) fn deliver(&self, board: &mut Board, place: usize, mode: DeliveryMode) -> Note {
         let note = &mut board.notes[place];
         if note.session.is_none() {
             note.session = note.about.as_ref().and_then(|about| self.author_of(about));
@@ -229,8 +232,8 @@ impl Towpath {
             }
             let (tmux, pane) =
                 self.tmux.as_ref().zip(view.pane_running(&session)).ok_or(Undelivered::NoPane)?;
-            let earlier = board.replaceable(place, manner);
-            Recipient::new(tmux, pane, self.provider(&session)).take(&note.text, manner, earlier)
+            let earlier = board.replaceable(place, mode);
+            Recipient::new(tmux, pane, self.provider(&session)).take(&note.text, mode, earlier)
         });
         board.record(place, delivery);
         board.notes[place].clone()

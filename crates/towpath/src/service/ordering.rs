@@ -12,7 +12,7 @@ use towpath_session_model::Warning;
 
 use super::Towpath;
 use super::agents::WithSessions;
-use super::noting::Post;
+use super::noting::Outbox;
 use super::targets::Target;
 use crate::Error;
 use crate::documents::{Land, SCHEMA_VERSION};
@@ -100,8 +100,11 @@ impl Towpath {
         (land.is_batched, land.waits, land.pr_docs) =
             (!options.one_at_a_time, options.waits, self.config.land.pr_docs.clone());
 
-        let courier =
-            Mutex::new(Courier { post: Post::new(self, &repository), has_landed: false, on_note });
+        let courier = Mutex::new(Courier {
+            outbox: Outbox::new(self, &repository),
+            has_landed: false,
+            on_note,
+        });
         let listen = |progress: Progress<'_>| {
             if matches!(
                 progress,
@@ -116,7 +119,7 @@ impl Towpath {
         )?;
         listen(Progress::Resting(&report.entries));
         let (notes, warnings) =
-            courier.into_inner().unwrap_or_else(PoisonError::into_inner).post.finish();
+            courier.into_inner().unwrap_or_else(PoisonError::into_inner).outbox.finish();
         Ok(self.land_document(report, notes, warnings))
     }
 
@@ -147,7 +150,7 @@ impl Towpath {
 
 /// Writes and hands over the notes of one run.
 struct Courier<'a> {
-    post: Post<'a>,
+    outbox: Outbox<'a>,
     has_landed: bool,
     on_note: &'a (dyn Fn(&Note) + Sync),
 }
@@ -156,10 +159,10 @@ impl Courier<'_> {
     fn hear(&mut self, progress: Progress<'_>) {
         match progress {
             Progress::Landed(_) => return self.has_landed = true,
-            Progress::Returned(entry) => self.post.write_back(entry),
-            _ if std::mem::take(&mut self.has_landed) => self.post.warn_of_collisions(),
+            Progress::Returned(entry) => self.outbox.write_back(entry),
+            _ if std::mem::take(&mut self.has_landed) => self.outbox.warn_of_collisions(),
             _ => {}
         }
-        self.post.hand_over(true).iter().for_each(self.on_note);
+        self.outbox.hand_over(true).iter().for_each(self.on_note);
     }
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use towpath_agent_messages::{
-    self as handoff, Manner, Note, NoteKind, NoteState, TrayError, TrayItem, reply_note,
+    self as handoff, DeliveryMode, Note, NoteKind, NoteState, TrayError, TrayItem, reply_note,
 };
 use towpath_merge_engine::Repository;
 use towpath_session_model::{MessageKind, Session, Timestamp};
 
 use super::Towpath;
-use super::noting::Post;
+use super::noting::Outbox;
 use super::targets::Target;
 use crate::Error;
 use crate::documents::{Notes, SCHEMA_VERSION, Tray};
@@ -41,7 +41,7 @@ impl Towpath {
     /// conflict with. It types nothing.
     pub fn notes(&self, all: bool) -> Result<Notes, Error> {
         if let Ok(repository) = self.repository(self.environment.cwd()) {
-            Post::new(self, &repository).warn_of_collisions();
+            Outbox::new(self, &repository).warn_of_collisions();
         }
         let mut notes = self.notes.read()?.notes;
         let stale: Vec<Note> = notes.extract_if(.., |note| !self.is_current(note)).collect();
@@ -68,7 +68,7 @@ impl Towpath {
             let resend = |place: usize| {
                 let note = &mut board.notes[place];
                 note.session = session.clone().or(note.session.take());
-                self.deliver(board, place, Manner::Append)
+                self.deliver(board, place, DeliveryMode::Append)
             };
             Vec::from_iter(own.into_iter().map(resend))
         })?;
@@ -118,15 +118,15 @@ impl Towpath {
             (self.last_reply(from)?, self.look(|snapshot, _| snapshot.session(to))?);
         let mut note = Note::new(NoteKind::Reply, reply_note(&sender.short_id, &reply), self.now());
         note.session = Some(recipient.full_id());
-        Ok(self.notes_document(vec![self.post_to_session(note, Manner::Append)?]))
+        Ok(self.notes_document(vec![self.post_to_session(note, DeliveryMode::Append)?]))
     }
 
     /// Delivers a note, or has it wait in place of any that says the same.
-    pub(super) fn post_to_session(&self, note: Note, manner: Manner) -> Result<Note, Error> {
+    pub(super) fn post_to_session(&self, note: Note, mode: DeliveryMode) -> Result<Note, Error> {
         Ok(self.notes.change(|board| {
             board.notes.retain(|old| (&old.session, &old.text) != (&note.session, &note.text));
             board.post(note);
-            self.deliver(board, board.notes.len() - 1, manner)
+            self.deliver(board, board.notes.len() - 1, mode)
         })?)
     }
 

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use towpath::merge::{Action, Blocker};
 use towpath::{Target, Towpath};
-use towpath_render::{self, outcomes};
+use towpath_render::outcomes;
 
 use crate::arguments::{Format, MergeArguments};
 use crate::commands::watcher::{Consent, Watcher};

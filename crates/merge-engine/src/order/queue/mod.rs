@@ -37,7 +37,7 @@ pub(super) enum Fault {
 }
 
 /// What the queue works on.
-pub(super) trait Ground {
+pub(super) trait Steps {
     /// The entries that nothing holds back, in order. The stack is empty afterwards.
     fn candidates(&mut self) -> Result<Vec<Candidate>, Error>;
 
@@ -62,17 +62,17 @@ pub(super) struct Rules {
 }
 
 pub(super) struct Queue<'g, G> {
-    ground: &'g mut G,
+    steps: &'g mut G,
     rules: Rules,
     /// The bases that fail by themselves. Any one entry may be the cure, so each is tried alone.
     failing: HashSet<BranchName>,
     tries: HashMap<BranchName, usize>,
 }
 
-impl<'g, G: Ground> Queue<'g, G> {
+impl<'g, G: Steps> Queue<'g, G> {
     /// Goes on until nothing more can move.
-    pub(super) fn pass(ground: &'g mut G, rules: Rules) -> Result<(), Error> {
-        let mut queue = Self { ground, rules, failing: HashSet::new(), tries: HashMap::new() };
+    pub(super) fn pass(steps: &'g mut G, rules: Rules) -> Result<(), Error> {
+        let mut queue = Self { steps, rules, failing: HashSet::new(), tries: HashMap::new() };
         loop {
             let batch = queue.gather()?;
             if batch.is_empty() {
@@ -85,7 +85,7 @@ impl<'g, G: Ground> Queue<'g, G> {
     /// A batch ends at an entry for another base, which may be the branch of one that comes later.
     fn gather(&mut self) -> Result<Vec<Candidate>, Error> {
         let mut batch: Vec<Candidate> = Vec::new();
-        for candidate in self.ground.candidates()? {
+        for candidate in self.steps.candidates()? {
             let is_full = |first: &Candidate| {
                 !self.rules.is_batched
                     || self.failing.contains(&first.base)
@@ -95,7 +95,7 @@ impl<'g, G: Ground> Queue<'g, G> {
                 break;
             }
             if self.tries.get(&candidate.branch).is_none_or(|&tries| tries < TRIES)
-                && self.ground.stack(&candidate)?
+                && self.steps.stack(&candidate)?
             {
                 batch.push(candidate);
             }
@@ -106,7 +106,7 @@ impl<'g, G: Ground> Queue<'g, G> {
     fn settle(&mut self, batch: &[Candidate]) -> Result<(), Error> {
         let (base, (good, refusal)) = (&batch[0].base, self.bisect(batch.len())?);
         if good > 0 {
-            let overtaken = self.ground.land(good)?;
+            let overtaken = self.steps.land(good)?;
             if !overtaken.is_empty() {
                 overtaken
                     .into_iter()
@@ -120,20 +120,20 @@ impl<'g, G: Ground> Queue<'g, G> {
         if good == 0
             && verdict == Verdict::Failed
             && batch.len() > 1
-            && self.ground.check(0)? == Verdict::Failed
+            && self.steps.check(0)? == Verdict::Failed
         {
             self.failing.insert(base.clone());
         }
         let is_bases = verdict == Verdict::Failed && self.failing.contains(base);
         *self.tries.entry(batch[good].branch.clone()).or_default() += 1;
-        self.ground.turn_away(good, if is_bases { Fault::Base } else { Fault::Own(verdict) })
+        self.steps.turn_away(good, if is_bases { Fault::Base } else { Fault::Own(verdict) })
     }
 
     /// How many entries may land, and unless that is all, the verdict with one more.
     fn bisect(&mut self, size: usize) -> Result<(usize, Option<Verdict>), Error> {
         let (mut good, mut bad, mut refusal, mut tried) = (0, size + 1, None, size);
         while tried > good {
-            match self.ground.check(tried)? {
+            match self.steps.check(tried)? {
                 Verdict::Passed => good = tried,
                 Verdict::NothingChecked if !self.rules.requires_pass => good = tried,
                 verdict => (bad, refusal) = (tried, Some(verdict)),

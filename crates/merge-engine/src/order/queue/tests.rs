@@ -1,4 +1,4 @@
-//! The queue on a made-up ground, where a tree is the set of the entries that it has.
+//! The queue with made-up steps, where a tree is the set of the entries that it has.
 
 use std::collections::BTreeSet;
 
@@ -67,7 +67,7 @@ impl World {
     }
 }
 
-impl Ground for World {
+impl Steps for World {
     fn candidates(&mut self) -> Result<Vec<Candidate>, Error> {
         self.stack.clear();
         let is_open = |own: &usize| {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::look::{Seen, earlier_fork};
-use super::queue::{Candidate, Fault, Ground, Verdict};
+use super::queue::{Candidate, Fault, Steps, Verdict};
 use super::saved::Mark;
 use super::stack::Stack;
 use super::{Hold, LandOptions, LandReport, Landed, QueueState, Setback};
@@ -15,7 +15,7 @@ use crate::{
     Surroundings, SyncOutcome, VerifyOutcome,
 };
 
-pub(super) struct GitGround<'r> {
+pub(super) struct GitSteps<'r> {
     repository: &'r Repository,
     options: &'r LandOptions,
     surroundings: &'r dyn Surroundings,
@@ -41,7 +41,7 @@ struct Aside {
     blockers: Vec<Blocker>,
 }
 
-impl<'r> GitGround<'r> {
+impl<'r> GitSteps<'r> {
     pub(super) fn new(
         repository: &'r Repository,
         options: &'r LandOptions,
@@ -238,7 +238,7 @@ impl<'r> GitGround<'r> {
     }
 }
 
-impl Ground for GitGround<'_> {
+impl Steps for GitSteps<'_> {
     fn candidates(&mut self) -> Result<Vec<Candidate>, Error> {
         let Self { repository, surroundings, .. } = *self;
         if surroundings.is_cancelled() {

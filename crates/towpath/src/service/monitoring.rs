@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::Towpath;
-use super::noting::Post;
+use super::noting::Outbox;
 
 impl Towpath {
     /// Notes which sessions are open and where, warns those that their base now conflicts with, and if asked,
     /// refreshes their pull requests. Returns how many there are. A problem is left for `show` and `notes` to tell.
     #[doc(hidden)]
-    pub fn tend_running(
+    pub fn monitor_running(
         &self,
         refreshes_pull_requests: bool,
         is_cancelled: &(dyn Fn() -> bool + Sync),
@@ -23,9 +23,9 @@ impl Towpath {
             .take_while(|_| !is_cancelled())
         {
             if let Ok(repository) = self.repository(folder) {
-                let mut post = Post::new(self, &repository);
-                post.warn_of_collisions();
-                post.hand_over(false);
+                let mut outbox = Outbox::new(self, &repository);
+                outbox.warn_of_collisions();
+                outbox.hand_over(false);
             }
         }
         for session in running.iter().take_while(|_| refreshes_pull_requests && !is_cancelled()) {
