@@ -48,7 +48,7 @@ impl ArgumentSources<'_> {
         if let Some(launch) = self.recorded {
             let recorded = split(&launch.arguments);
             let recorded =
-                self.to_replay(launch, recorded, &parts, &given, cwd, &mut replayed.left_out);
+                self.select(launch, recorded, &parts, &given, cwd, &mut replayed.left_out);
             parts.retain(|part| !recorded.iter().any(|later| later.overrides(part)));
             parts.extend(recorded);
             let is_given = |name: &&String| {
@@ -68,7 +68,7 @@ impl ArgumentSources<'_> {
         replayed
     }
 
-    fn to_replay(
+    fn select(
         &self,
         launch: &LaunchArguments,
         recorded: Vec<Part>,
