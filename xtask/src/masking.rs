@@ -1,4 +1,4 @@
-//! What masking hides in real sessions. They were published without secrets, so each mask is in the way.
+//! What masking hides in real sessions. They were published without secrets, so a mask is at best over a made-up one.
 
 use std::process::Command;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{PoisonError, RwLock};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -28,7 +28,7 @@ pub(crate) struct Moves {
     record: Record,
     pub(crate) warning: Option<Warning>,
     /// Many sessions share a folder.
-    is_there: Mutex<HashMap<PathBuf, bool>>,
+    is_there: RwLock<HashMap<PathBuf, bool>>,
 }
 
 impl Moves {
@@ -41,7 +41,7 @@ impl Moves {
                 (Record::default(), Some(Warning::new(WarningKind::State, path, message)))
             }
         };
-        Self { store, record, warning, is_there: Mutex::default() }
+        Self { store, record, warning, is_there: RwLock::default() }
     }
 
     /// Notes whether a session's folder is gone, and follows it if so.
@@ -97,12 +97,16 @@ impl Moves {
     }
 
     fn is_there(&self, folder: &Path) -> bool {
-        let known = || self.is_there.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&is_there) = known().get(folder) {
+        if let Some(&is_there) =
+            self.is_there.read().unwrap_or_else(PoisonError::into_inner).get(folder)
+        {
             return is_there;
         }
         let is_there = folder.is_absolute() && folder.is_dir();
-        known().insert(folder.to_owned(), is_there);
+        self.is_there
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(folder.to_owned(), is_there);
         is_there
     }
 }

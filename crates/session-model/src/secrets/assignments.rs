@@ -102,10 +102,19 @@ impl<'t> Site<'t> {
             (if is_tight { Form::Tight } else { Form::Spaced }, value, after)
         };
         // A list of names is no call with a value.
-        let is_unlikely = is_in_call && !value::has_digit_and_letter(value)
-            || name == "PASS" && form == Form::Spaced;
+        let is_list = is_in_call && !has_digit_and_letter(value);
+        let is_test_result =
+            name == "PASS" && form == Form::Spaced || name == "pass" && !has_digit(value);
         let is_yaml = text[sign..].starts_with(':');
-        (!is_unlikely).then_some(Self { name, label, form, is_yaml, value, before, after })
+        (!is_list && !is_test_result).then_some(Self {
+            name,
+            label,
+            form,
+            is_yaml,
+            value,
+            before,
+            after,
+        })
     }
 
     fn is_variable(&self) -> bool {
@@ -129,7 +138,8 @@ impl<'t> Site<'t> {
             // Hashes and ids are in one case.
             Label::Vague => {
                 let is_in_query = self.before.ends_with(['?', '&']);
-                is_generated(value) && (has_both_cases(value) || self.is_variable() || is_in_query)
+                let is_mixed = has_both_cases(value) && !value::has_word(value);
+                is_generated(value) && (is_mixed || self.is_variable() || is_in_query)
             }
         }
     }

@@ -87,3 +87,10 @@ pub(super) fn is_code(value: &str) -> bool {
 pub(super) fn is_slug(value: &str) -> bool {
     value.contains('-') && !has_both_cases(value) && !is_generated(value)
 }
+
+/// Whether one of its parts is a plain word, as in a path or a cache's key.
+pub(super) fn has_word(value: &str) -> bool {
+    let is_word =
+        |part: &str| part.len() >= 5 && part.bytes().all(|byte| byte.is_ascii_lowercase());
+    value.split(['-', '.', '/', '_']).any(is_word)
+}

@@ -174,6 +174,7 @@ fn code_and_ids_stay_readable() {
 password: string
 "jsonwebtoken": "^9.0.2-beta1", CSRF_TOKEN = "csrf_token", ["password", "username"]
 self.password = hashed
+all tests pass: `MeasureRepoWithOptions`, with key: cache-Linux-9ee638586420169ba9578a9ea4fc52e476e35724
 test_password: PASSED
 existingSecret: postgres-credentials-v1
 if pem.startswith("-----BEGIN PRIVATE KEY-----"): return
