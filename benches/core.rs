@@ -7,7 +7,7 @@ use criterion::{Criterion, Throughput};
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
 use towpath_session_model::reader::{Buffer, Source};
-use towpath_session_model::{Action, Call, Event, Ledger, Provider, Timestamp};
+use towpath_session_model::{Event, Ledger, Provider, Timestamp, ToolAction, ToolCall};
 use towpath_testkit::Home;
 
 const TURNS: usize = 200;
@@ -68,7 +68,12 @@ fn ordering(criterion: &mut Criterion) {
                 for id in batch {
                     ledger.start(
                         None,
-                        &Call::new(id.as_str().into(), "Bash".into(), Action::Other, "/r".into()),
+                        &ToolCall::new(
+                            id.as_str().into(),
+                            "Bash".into(),
+                            ToolAction::Other,
+                            "/r".into(),
+                        ),
                         || (),
                     );
                 }

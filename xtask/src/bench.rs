@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use towpath_testkit::{Home, Repository};
+use towpath_testkit::{Home, TestRepository};
 
 use crate::workspace::{self, Binary};
 use crate::{branch_bench, e2e, hook_bench, keep_bench, land_bench};
@@ -156,8 +156,8 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platfor
 fn move_into_checkouts(binary: &Binary, home: &Home) -> Result<()> {
     let mut checkouts = Vec::new();
     for number in 0..REPOSITORIES {
-        let main =
-            Repository::at_path(&home.folder(format!("src/{number}"))).at("2025-01-01T00:00:00Z");
+        let main = TestRepository::at_path(&home.folder(format!("src/{number}")))
+            .at("2025-01-01T00:00:00Z");
         main.git(&["init", "--quiet", "--initial-branch=main"]);
         main.commit("README.md", "Start the project");
         checkouts.extend((1..CHECKOUTS_EACH).map(|branch| {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
-use towpath_testkit::{Home, Repository};
+use towpath_testkit::{Home, TestRepository};
 
 use crate::bench::peak_megabytes;
 use crate::workspace::{self, Binary};
@@ -104,10 +104,10 @@ fn time(command: &mut Command) -> Result<Duration> {
 
 /// Each branch has three commits, one of them to a file that four others change too. Every fifth
 /// has leftovers, and the base has gone on.
-fn build(home: &Home) -> Repository {
+fn build(home: &Home) -> TestRepository {
     let (main, lines) = (home.repository("project"), "line\n".repeat(40));
     let file = |number: usize| format!("src/{}/{number}.txt", number % 40);
-    let edit = |checkout: &Repository, number, line: usize, text: &str| {
+    let edit = |checkout: &TestRepository, number, line: usize, text: &str| {
         let mut lines: Vec<String> =
             checkout.read(&file(number)).lines().map(str::to_owned).collect();
         lines[line] = text.to_owned();
@@ -140,7 +140,7 @@ fn build(home: &Home) -> Repository {
     // Git reads every file that is not clearly older than its index, on both sides of the comparison.
     std::thread::sleep(Duration::from_secs(2));
     (0..WORKTREES).for_each(|number| {
-        _ = Repository::at_path(&home.path().join(format!("n{number:02}"))).status()
+        _ = TestRepository::at_path(&home.path().join(format!("n{number:02}"))).status()
     });
     main
 }

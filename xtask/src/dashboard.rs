@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use towpath_testkit::Repository;
+use towpath_testkit::TestRepository;
 
 use crate::desk::{Desk, expect, until};
 use crate::workspace::{self, Binary};
@@ -81,7 +81,7 @@ pub(crate) fn resume(binary: &Binary) -> Result<()> {
 pub(crate) fn merge(binary: &Binary) -> Result<()> {
     let desk = Desk::new(binary)?;
     desk.home.file(".gitconfig", "[user]\nname = Sample\nemail = sample@example.com\n");
-    let api = Repository::at_path(&desk.home.folder("api"));
+    let api = TestRepository::at_path(&desk.home.folder("api"));
     api.git(&["init", "--quiet", "--initial-branch=main"]);
     api.commit("README.md", "Start the project");
     let worktree = api.worktree(&desk.home.path().join("retries"), "fix/retries");

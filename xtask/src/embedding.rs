@@ -1,7 +1,7 @@
 //! The facade as other programs use it: its examples, run as the manual says.
 
 use anyhow::Result;
-use towpath_testkit::Repository;
+use towpath_testkit::TestRepository;
 
 use crate::desk::{Desk, expect, text};
 use crate::workspace::{self, Binary};
@@ -12,7 +12,7 @@ const JOT: &str =
 pub(crate) fn examples(binary: &Binary) -> Result<()> {
     let examples = workspace::examples()?;
     let desk = Desk::new(binary)?;
-    let api = Repository::at_path(&desk.home.folder("api"));
+    let api = TestRepository::at_path(&desk.home.folder("api"));
     let run = |name: &str, arguments: &[&str]| {
         desk.command(&examples.join(name), arguments).current_dir(api.path()).output().map(text)
     };

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use towpath::model::reader::{Buffer, Source};
-use towpath::model::{Action, Event, Outcome, Provider, Timestamp};
+use towpath::model::{Event, Provider, Timestamp, ToolAction, ToolOutcome};
 use towpath_command_evidence::{of_argv, of_script};
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
@@ -18,7 +18,7 @@ const LEAST_PERCENT: usize = 90;
 struct ShellCall {
     text: String,
     has_location: bool,
-    outcome: Outcome,
+    outcome: ToolOutcome,
 }
 
 pub(crate) fn check() -> Result<()> {
@@ -28,9 +28,9 @@ pub(crate) fn check() -> Result<()> {
         calls.iter().filter(|call| is_counted(call)).count()
     };
     let readable = count(&|call| call.has_location);
-    let succeeded = count(&|call| call.outcome == Outcome::Succeeded);
-    let confirmed = count(&|call| call.has_location && call.outcome == Outcome::Succeeded);
-    let unreported = count(&|call| call.outcome == Outcome::Unknown);
+    let succeeded = count(&|call| call.outcome == ToolOutcome::Succeeded);
+    let confirmed = count(&|call| call.has_location && call.outcome == ToolOutcome::Succeeded);
+    let unreported = count(&|call| call.outcome == ToolOutcome::Unknown);
     println!(
         "{} shell calls; the text of {readable} proves a location if it succeeded",
         calls.len()
@@ -59,11 +59,11 @@ fn shell_calls(provider: &dyn Provider) -> Result<Vec<ShellCall>> {
             Event::Call(call) => {
                 let cwd = call.cwd.decode();
                 let (text, effects) = match call.action {
-                    Action::Shell(script) => (
+                    ToolAction::Shell(script) => (
                         script.decode().into_owned(),
                         of_script(&script.decode(), Some(Path::new(&*cwd))),
                     ),
-                    Action::Exec(argv) => {
+                    ToolAction::Exec(argv) => {
                         let argv: Vec<_> = argv.iter().map(|word| word.decode()).collect();
                         (argv.join(" "), of_argv(&argv, Some(Path::new(&*cwd))))
                     }
@@ -73,13 +73,13 @@ fn shell_calls(provider: &dyn Provider) -> Result<Vec<ShellCall>> {
                 calls.entry(call.id.decode().into_owned()).or_insert(ShellCall {
                     text,
                     has_location,
-                    outcome: Outcome::Pending,
+                    outcome: ToolOutcome::Pending,
                 });
             }
             Event::Receipt(receipt) => {
                 if let Some(call) = calls
                     .get_mut(&*receipt.call.decode())
-                    .filter(|call| call.outcome == Outcome::Pending)
+                    .filter(|call| call.outcome == ToolOutcome::Pending)
                 {
                     call.outcome = receipt.outcome;
                 }

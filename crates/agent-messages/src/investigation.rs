@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use towpath_pr_queue::{Attention, Entry, Thread};
+use towpath_pr_queue::{Attention, QueueEntry, Thread};
 use towpath_session_model::{Provider, ResumeSpec, StartRequest};
 
 use crate::data::quote;
@@ -56,7 +56,7 @@ fn task(attention: Option<Attention>) -> &'static str {
 
 /// Everything that came from GitHub is marked line by line, so none of it can end the data.
 pub fn investigation_prompt(
-    Entry { pull, turn, failed_checks, .. }: &Entry,
+    QueueEntry { pull, turn, failed_checks, .. }: &QueueEntry,
     unanswered: &[Thread],
 ) -> String {
     let line = |text: String| quote(&text.replace('\n', " "), 400);

@@ -1,13 +1,13 @@
 //! Text that Towpath writes for a model, and what comes back.
 //!
-//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//! This crate is a part of `towpath`, and any of it may change.
 //!
 //! [`summary_prompt`] makes a bounded digest of a session, marked as data. [`ask`] sends a prompt
 //! through a command. [`Summaries`] stores the answer, and gives it back as a [`Summary`] that is
 //! checked against the session as it is now. Nothing that a model writes becomes a fact.
 //!
-//! [`conflict_note`] and its like word a [`Note`] for an agent. [`Notes`] keeps it until a
-//! [`Recipient`] can safely take it. A [`Tray`] collects text for a new session's [`first_message`].
+//! [`conflict_note`] and its like word a [`Note`] for an agent. [`NoteStore`] keeps it until a
+//! [`Recipient`] can safely take it. A [`TrayStore`] collects text for a new session's [`first_message`].
 //!
 //! ```
 //! use towpath_git_evidence::Evidence;
@@ -33,24 +33,16 @@ mod summary;
 mod tray;
 mod wording;
 
-#[doc(hidden)]
 pub use delivery::{Delivery, DeliveryMode, Paste, Recipient, Undelivered};
 #[cfg(feature = "investigation")]
-#[doc(hidden)]
 pub use investigation::{investigation_command, investigation_prompt};
 pub use model::AskError;
-#[doc(hidden)]
 pub use model::ask;
 pub use notes::{About, Note, NoteKind, NoteState};
-#[doc(hidden)]
-pub use notes::{Board, Notes};
-#[doc(hidden)]
+pub use notes::{Board, NoteStore};
 pub use prompt::{DialogueEnds, MAX_PROMPT_BYTES, summary_prompt};
-#[doc(hidden)]
 pub use summary::Summaries;
 pub use summary::Summary;
-#[doc(hidden)]
-pub use tray::{MAX_MESSAGE_BYTES, Tray};
+pub use tray::{MAX_MESSAGE_BYTES, TrayStore};
 pub use tray::{TrayError, TrayItem, first_message};
-#[doc(hidden)]
 pub use wording::{collision_note, conflict_note, failure_note, reply_note};

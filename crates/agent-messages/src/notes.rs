@@ -210,9 +210,9 @@ fn is_pasted(other: &Note, note: &Note, paste: &Paste) -> bool {
 
 /// Where the [`Board`] is stored.
 #[derive(Debug)]
-pub struct Notes(Folder<Board>);
+pub struct NoteStore(Folder<Board>);
 
-impl Notes {
+impl NoteStore {
     /// The notes in this state folder.
     pub fn new(state: &Path) -> Self {
         Self(Folder::new(state.join("notes")))

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::Evidence;
 use towpath_platform::store::{Folder, StoreError, Versioned};
-use towpath_session_model::{Session, State, Timestamp, mask_secrets};
+use towpath_session_model::{Session, SessionState, Timestamp, mask_secrets};
 
 use crate::claims;
 
@@ -124,7 +124,7 @@ impl Record {
             written_at: self.written_at,
             // Saved history has only the time of the last work, which is often earlier.
             stale: match session.state {
-                State::Expired => session.last_activity_at > self.covers_until,
+                SessionState::Expired => session.last_activity_at > self.covers_until,
                 _ => session.last_activity_at != self.covers_until,
             },
             goal,

@@ -136,12 +136,12 @@ impl Versioned for Saved {
 
 /// One project's tray. Its items are numbered from 1.
 #[derive(Debug)]
-pub struct Tray {
+pub struct TrayStore {
     folder: Folder<Saved>,
     file: String,
 }
 
-impl Tray {
+impl TrayStore {
     /// The tray in a state folder for the project that this path stands for.
     pub fn new(state: &Path, project: &Path) -> Self {
         let file = format!("{:032x}", xxh3_128(project.as_os_str().as_bytes()));

@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
-use towpath::catalog::{DialogueError, LookupError, ResumeError, SearchError};
-use towpath::desk::KeepError;
-use towpath::handoff::{AskError, TrayError};
-use towpath::host::RunError;
-use towpath::host::tmux::TmuxError;
+use towpath::index::{DialogueError, LookupError, ResumeError, SearchError};
+use towpath::messages::{AskError, TrayError};
 use towpath::model::Session;
+use towpath::platform::RunError;
+use towpath::platform::tmux::TmuxError;
 use towpath::prs::{Problem, QueueError};
+use towpath::restore::KeepError;
 use towpath::{Error, merge};
 use towpath_daemon::SuperviseError;
 use towpath_render::text::shell_word;
@@ -153,9 +153,9 @@ impl From<Error> for Failure {
     }
 }
 
-impl From<merge::Error> for Failure {
-    fn from(error: merge::Error) -> Self {
-        use merge::Error::*;
+impl From<merge::MergeError> for Failure {
+    fn from(error: merge::MergeError) -> Self {
+        use merge::MergeError::*;
         let failure = Self::new(&error);
         match error {
             Blocked { blockers } => landing::blocked(&blockers, None),

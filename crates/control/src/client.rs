@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use crate::{Command, Event, Line, LineError, PassReport, Status, VERSION};
+use crate::{Command, DaemonEvent, DaemonInfo, JsonLines, LineError, PassReport, VERSION};
 
 const POLL: Duration = Duration::from_millis(50);
 const ANSWER_DEADLINE: Duration = Duration::from_secs(5);
@@ -43,27 +43,30 @@ impl From<LineError> for ConnectError {
 }
 
 /// A connection to a daemon of the same protocol version.
-pub struct Client(Line);
+pub struct DaemonClient(JsonLines);
 
-impl Client {
+impl DaemonClient {
     /// Connects to the daemon whose files are in this folder.
     pub fn connect(folder: &Path) -> Result<Self, ConnectError> {
-        let mut client = Line::connect(folder).map(Self).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => ConnectError::NotRunning,
-            _ => ConnectError::Unreachable(error),
-        })?;
+        let mut client =
+            JsonLines::connect(folder).map(Self).map_err(|error| match error.kind() {
+                io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => {
+                    ConnectError::NotRunning
+                }
+                _ => ConnectError::Unreachable(error),
+            })?;
         client.0.send(&Command::Hello { version: VERSION })?;
         match client.next(Some(ANSWER_DEADLINE))? {
-            Event::Hello { version: VERSION } => Ok(client),
-            Event::Hello { version } => Err(ConnectError::OtherVersion(version)),
+            DaemonEvent::Hello { version: VERSION } => Ok(client),
+            DaemonEvent::Hello { version } => Err(ConnectError::OtherVersion(version)),
             _ => Err(unexpected()),
         }
     }
 
     /// How it is doing. It answers even in the middle of a pass.
-    pub fn status(&mut self) -> Result<Status, ConnectError> {
+    pub fn status(&mut self) -> Result<DaemonInfo, ConnectError> {
         self.0.send(&Command::Status)?;
-        if let Event::Status(status) = self.next(Some(ANSWER_DEADLINE))? {
+        if let DaemonEvent::Status(status) = self.next(Some(ANSWER_DEADLINE))? {
             Ok(status)
         } else {
             Err(unexpected())
@@ -83,7 +86,7 @@ impl Client {
         while !is_cancelled() {
             match answer.recv_timeout(POLL) {
                 Err(RecvTimeoutError::Timeout) => {}
-                Ok(Ok(Event::Pass(report))) => return Ok(report),
+                Ok(Ok(DaemonEvent::Pass(report))) => return Ok(report),
                 Ok(Err(error)) => return Err(error),
                 _ => return Err(unexpected()),
             }
@@ -95,7 +98,7 @@ impl Client {
     /// Its status, and then each pass. An error is the last item.
     pub fn subscribe(
         mut self,
-    ) -> Result<impl Iterator<Item = Result<Event, ConnectError>>, ConnectError> {
+    ) -> Result<impl Iterator<Item = Result<DaemonEvent, ConnectError>>, ConnectError> {
         self.0.send(&Command::Subscribe)?;
         let mut client = Some(self);
         Ok(std::iter::from_fn(move || {
@@ -103,11 +106,11 @@ impl Client {
         }))
     }
 
-    fn next(&mut self, deadline: Option<Duration>) -> Result<Event, ConnectError> {
+    fn next(&mut self, deadline: Option<Duration>) -> Result<DaemonEvent, ConnectError> {
         loop {
             match self.0.receive(deadline)? {
-                Event::Unknown => {}
-                Event::Error { message } => return Err(ConnectError::Broken(message)),
+                DaemonEvent::Unknown => {}
+                DaemonEvent::Error { message } => return Err(ConnectError::Broken(message)),
                 event => return Ok(event),
             }
         }
@@ -125,9 +128,9 @@ mod tests {
     #[test]
     fn the_wait_for_a_pass_can_be_cancelled() {
         let (own, daemon) = std::os::unix::net::UnixStream::pair().unwrap();
-        let outcome = Client(own.into()).refresh(Duration::from_secs(600), &|| true);
+        let outcome = DaemonClient(own.into()).refresh(Duration::from_secs(600), &|| true);
         assert!(matches!(outcome, Err(ConnectError::Cancelled)));
-        let mut daemon = Line::from(daemon);
+        let mut daemon = JsonLines::from(daemon);
         assert_eq!(daemon.receive::<Command>(None).unwrap(), Command::Refresh);
         assert!(matches!(daemon.receive::<Command>(None), Err(crate::LineError::Closed)));
     }
@@ -142,16 +145,16 @@ mod tests {
         });
         std::fs::create_dir(&folder).unwrap();
         drop(crate::listen(&folder).unwrap());
-        assert!(matches!(Client::connect(&folder), Err(ConnectError::NotRunning)));
+        assert!(matches!(DaemonClient::connect(&folder), Err(ConnectError::NotRunning)));
 
         let (listener, _) = crate::listen(&folder).unwrap();
         let daemon = std::thread::spawn(move || {
-            let mut line = Line::from(listener.accept().unwrap().0);
+            let mut line = JsonLines::from(listener.accept().unwrap().0);
             assert_eq!(line.receive::<Command>(None).unwrap(), Command::Hello { version: VERSION });
-            line.send(&Event::Hello { version: 9 }).unwrap();
+            line.send(&DaemonEvent::Hello { version: 9 }).unwrap();
         });
         assert!(
-            Client::connect(&folder)
+            DaemonClient::connect(&folder)
                 .err()
                 .unwrap()
                 .to_string()

@@ -36,15 +36,15 @@ pub enum LineError {
 }
 
 /// One end of a connection.
-pub struct Line(BufReader<UnixStream>);
+pub struct JsonLines(BufReader<UnixStream>);
 
-impl From<UnixStream> for Line {
+impl From<UnixStream> for JsonLines {
     fn from(stream: UnixStream) -> Self {
         Self(BufReader::new(stream))
     }
 }
 
-impl Line {
+impl JsonLines {
     pub(crate) fn connect(folder: &Path) -> io::Result<Self> {
         with_short_path(folder, UnixStream::connect).map(Self::from)
     }

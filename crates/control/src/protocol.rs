@@ -15,9 +15,9 @@ pub enum Command {
         /// The client's [`VERSION`].
         version: u32,
     },
-    /// Asks for one [`Event::Status`].
+    /// Asks for one [`DaemonEvent::Status`].
     Status,
-    /// Has a pass begin, and asks for its [`Event::Pass`].
+    /// Has a pass begin, and asks for its [`DaemonEvent::Pass`].
     Refresh,
     /// Asks for the status, and then for every pass until the client closes its end or sends more.
     Subscribe,
@@ -27,14 +27,14 @@ pub enum Command {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Event {
+pub enum DaemonEvent {
     /// The answer to a hello.
     Hello {
         /// The daemon's [`VERSION`].
         version: u32,
     },
     /// How it is doing.
-    Status(Status),
+    Status(DaemonInfo),
     /// A pass has ended.
     Pass(PassReport),
     /// A command is refused, and the connection ends.
@@ -50,7 +50,8 @@ pub enum Event {
 /// How a daemon is doing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Status {
+#[schemars(rename = "Status")]
+pub struct DaemonInfo {
     /// Its pid.
     pub pid: u32,
     /// The version of Towpath that it is.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
-use towpath::host::notify::{Banner, Notifier, NotifyError};
 use towpath::model::Timestamp;
+use towpath::platform::notify::{Banner, Notifier, NotifyError};
 
 use crate::server::Shared;
 

@@ -6,8 +6,6 @@
 //! [runs](Daemon::run) it answers on its socket and keeps banners up to date, each on threads of their own,
 //! so that neither can hold up a pass. A [`Supervisor`] starts and stops one from outside.
 
-#![doc(hidden)]
-
 mod alerts;
 mod log;
 mod poller;
@@ -85,6 +83,6 @@ impl Daemon {
 
 /// For appending, with its folder made if need be.
 fn open_private(path: &Path) -> io::Result<File> {
-    towpath::store::make_private_folder(path.parent().unwrap_or(path))?;
+    towpath::platform::store::make_private_folder(path.parent().unwrap_or(path))?;
     OpenOptions::new().append(true).create(true).mode(0o600).open(path)
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use towpath::control::{self, PassReport};
-use towpath::host::notify;
+use towpath::platform::notify;
 use towpath::prs::{Problem, ProblemKind};
 use towpath::{Environment, Options, Towpath};
 

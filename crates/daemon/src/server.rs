@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::Duration;
 
-use towpath::control::{Command, Event, Line, LineError, PassReport, Status, VERSION};
+use towpath::control::{
+    Command, DaemonEvent, DaemonInfo, JsonLines, LineError, PassReport, VERSION,
+};
 
 use crate::poller::Wake;
 
@@ -19,12 +21,12 @@ const BACKLOG: usize = 16;
 /// What the daemon's threads share.
 #[derive(Default)]
 pub(crate) struct Shared {
-    status: Mutex<Status>,
+    status: Mutex<DaemonInfo>,
     subscribers: Mutex<Vec<Weak<SyncSender<PassReport>>>>,
 }
 
 impl Shared {
-    pub(crate) fn status(&self) -> MutexGuard<'_, Status> {
+    pub(crate) fn status(&self) -> MutexGuard<'_, DaemonInfo> {
         self.status.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -42,19 +44,19 @@ impl Shared {
 pub(crate) fn serve(listener: &UnixListener, shared: &Arc<Shared>, wake: &Sender<Wake>) {
     let seats = Arc::new(());
     for stream in listener.incoming() {
-        let Ok(mut line) = stream.map(Line::from) else {
+        let Ok(mut line) = stream.map(JsonLines::from) else {
             // Out of descriptors, most likely, and a client will soon free one.
             thread::sleep(Duration::from_millis(100));
             continue;
         };
         if Arc::strong_count(&seats) > MAX_CLIENTS {
-            _ = line.send(&Event::Error { message: "it has too many clients".to_owned() });
+            _ = line.send(&DaemonEvent::Error { message: "it has too many clients".to_owned() });
             continue;
         }
         let (seat, shared, wake) = (Arc::clone(&seats), Arc::clone(shared), wake.clone());
         _ = thread::Builder::new().spawn(move || {
             if let Err(message) = converse(&mut line, &shared, &wake) {
-                _ = line.send(&Event::Error { message });
+                _ = line.send(&DaemonEvent::Error { message });
             }
             drop(seat);
         });
@@ -62,14 +64,14 @@ pub(crate) fn serve(listener: &UnixListener, shared: &Arc<Shared>, wake: &Sender
 }
 
 /// The error is the last thing that the client is told.
-fn converse(line: &mut Line, shared: &Shared, wake: &Sender<Wake>) -> Result<(), String> {
-    let send = |line: &mut Line, event| line.send(&event).map_err(|error| error.to_string());
+fn converse(line: &mut JsonLines, shared: &Shared, wake: &Sender<Wake>) -> Result<(), String> {
+    let send = |line: &mut JsonLines, event| line.send(&event).map_err(|error| error.to_string());
     let Command::Hello { version } =
         line.receive(Some(HELLO_DEADLINE)).map_err(|error| error.to_string())?
     else {
         return Err(format!(r#"begin with {{"command":"hello","version":{VERSION}}}"#));
     };
-    send(line, Event::Hello { version: VERSION })?;
+    send(line, DaemonEvent::Hello { version: VERSION })?;
     if version != VERSION {
         return Err(format!(
             "the daemon speaks protocol {VERSION}, not {version}; run `towpath daemon restart`, so that both are one release"
@@ -85,27 +87,27 @@ fn converse(line: &mut Line, shared: &Shared, wake: &Sender<Wake>) -> Result<(),
             Command::Refresh => {
                 let (asker, answer) = mpsc::sync_channel(1);
                 _ = wake.send(Wake::Refresh(asker));
-                send(line, Event::Pass(answer.recv().map_err(|_| "it is stopping")?))?;
+                send(line, DaemonEvent::Pass(answer.recv().map_err(|_| "it is stopping")?))?;
             }
             _ => {
                 let status = shared.status().clone();
-                send(line, Event::Status(status))?;
+                send(line, DaemonEvent::Status(status))?;
             }
         }
     }
 }
 
 /// Only reading shows at once that a subscriber has gone, so a second thread writes.
-fn follow(line: &mut Line, shared: &Shared) -> Result<(), String> {
+fn follow(line: &mut JsonLines, shared: &Shared) -> Result<(), String> {
     let (mut writer, (sender, reports)) =
         (line.try_clone().map_err(|error| error.to_string())?, mpsc::sync_channel(BACKLOG));
     let sender = Arc::new(sender);
     shared.subscribers().push(Arc::downgrade(&sender));
-    let status = Event::Status(shared.status().clone());
+    let status = DaemonEvent::Status(shared.status().clone());
     let write = move || {
         _ = [status]
             .into_iter()
-            .chain(reports.into_iter().map(Event::Pass))
+            .chain(reports.into_iter().map(DaemonEvent::Pass))
             .try_for_each(|event| writer.send(&event));
         writer.close();
     };

@@ -2,9 +2,9 @@
 
 use towpath::DaemonSettings;
 use towpath::documents::{WaitingAgent, WaitingFor};
-use towpath::host::notify::Banner;
 use towpath::model::Timestamp;
-use towpath::prs::Entry;
+use towpath::platform::notify::Banner;
+use towpath::prs::QueueEntry;
 
 use crate::alerts::Signal;
 
@@ -17,14 +17,14 @@ pub(crate) struct Signals<'a> {
 }
 
 impl Signals<'_> {
-    pub(crate) fn of_queue(&self, entries: &[Entry]) -> Option<Signal> {
+    pub(crate) fn of_queue(&self, entries: &[QueueEntry]) -> Option<Signal> {
         let waiting = Vec::from_iter(entries.iter().filter(|entry| entry.is_waiting()));
         let title = match waiting.len() {
             0 => return None,
             1 => "1 pull request is waiting on you".to_owned(),
             count => format!("{count} pull requests are waiting on you"),
         };
-        let line = |Entry { pull, turn, .. }: &Entry| {
+        let line = |QueueEntry { pull, turn, .. }: &QueueEntry| {
             format!(
                 "{}, {}: {}",
                 pull.name,

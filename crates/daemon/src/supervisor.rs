@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
-use towpath::control::{Client, ConnectError};
-use towpath::host::service::{Manager, Service, ServiceError};
+use towpath::control::{ConnectError, DaemonClient};
+use towpath::platform::service::{Manager, Service, ServiceError};
 use towpath::{Environment, Towpath};
 
 use crate::{LOCK, log};
@@ -116,7 +116,7 @@ impl<'a> Supervisor<'a> {
 
     /// Returns once it answers. Where no manager takes it, it becomes a process of its own.
     pub fn start(&self) -> Result<Started, SuperviseError> {
-        match Client::connect(&self.folder) {
+        match DaemonClient::connect(&self.folder) {
             Err(ConnectError::NotRunning) => {}
             client => return Ok(Started::Already(client?.status()?.pid)),
         }
@@ -205,11 +205,17 @@ impl<'a> Supervisor<'a> {
 
     /// Whoever holds the lock. Taking it to see could make a starting daemon fail.
     fn pid(&self) -> Option<u32> {
-        Some(towpath::host::processes().lock_holders(&[self.folder.join(LOCK)]).ok()?.first()?.pid)
+        Some(
+            towpath::platform::processes()
+                .lock_holders(&[self.folder.join(LOCK)])
+                .ok()?
+                .first()?
+                .pid,
+        )
     }
 
     fn wait_for_it(&self, mut child: Option<(Child, &Path)>) -> Result<u32, SuperviseError> {
-        let answer = eventually(|| match Client::connect(&self.folder) {
+        let answer = eventually(|| match DaemonClient::connect(&self.folder) {
             Err(ConnectError::NotRunning) => {
                 let (child, errors) = child.as_mut()?;
                 // One that lost a race to another `start` is no failure, since the winner will answer.

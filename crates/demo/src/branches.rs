@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::json;
 use towpath::merge::Unattended;
 use towpath::{Error, Target, Towpath};
-use towpath_testkit::{Home, Repository};
+use towpath_testkit::{Home, TestRepository};
 
 use crate::{Clock, FEATURED_REPOSITORY};
 
@@ -14,7 +14,7 @@ const CHECK: &str = ".towpath/hooks/session-integrate.d/10-tests";
 const CHECK_SCRIPT: &str = "#!/bin/sh\necho 'test result: ok. 214 passed'\n";
 
 pub(crate) fn build(home: &Home, towpath: &Towpath, clock: Clock) -> Result<(), Error> {
-    let api = Repository::at_path(&home.path().join(FEATURED_REPOSITORY));
+    let api = TestRepository::at_path(&home.path().join(FEATURED_REPOSITORY));
     api.write(CHECK, CHECK_SCRIPT);
     fs::set_permissions(api.path().join(CHECK), Permissions::from_mode(0o755))
         .map_err(Error::Scratch)?;
@@ -41,7 +41,7 @@ pub(crate) fn build(home: &Home, towpath: &Towpath, clock: Clock) -> Result<(), 
 }
 
 /// A session that is at a permission prompt.
-fn hyper_upgrade(home: &Home, worktree: &Repository, clock: Clock) {
+fn hyper_upgrade(home: &Home, worktree: &TestRepository, clock: Clock) {
     const ID: &str = "b7d2406c-8f1e-4c35-a9d0-51e3c68a72f4";
     let committed = worktree.at(clock.ago(40)).commit("Cargo.toml", "Upgrade hyper to 1.6");
     home.claude(ID, worktree.path())
@@ -59,7 +59,7 @@ fn hyper_upgrade(home: &Home, worktree: &Repository, clock: Clock) {
 }
 
 /// A session that left a file uncommitted.
-fn key_limits(home: &Home, worktree: &Repository, clock: Clock) {
+fn key_limits(home: &Home, worktree: &TestRepository, clock: Clock) {
     let committed =
         worktree.at(clock.ago(15)).commit("src/limit.rs", "Give each API key its own limit");
     home.claude("5c08e1f7-93ad-4b62-8e14-7fa2d0c6b935", worktree.path())
@@ -74,7 +74,7 @@ fn key_limits(home: &Home, worktree: &Repository, clock: Clock) {
 }
 
 /// A session whose branch collides with that of the retries.
-fn request_timeouts(home: &Home, worktree: &Repository, clock: Clock) {
+fn request_timeouts(home: &Home, worktree: &TestRepository, clock: Clock) {
     let committed =
         worktree.at(clock.ago(28)).commit("src/client.rs", "Time out requests after ten seconds");
     home.codex("019caeb4-51c9-7d13-a6e2-90b4c7f1d838", worktree.path())

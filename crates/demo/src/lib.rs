@@ -2,8 +2,6 @@
 //!
 //! This is for Towpath's own use, so its API may change.
 
-#![doc(hidden)]
-
 mod branches;
 mod pulls;
 mod sessions;

@@ -2,11 +2,11 @@
 
 use towpath::Error;
 use towpath::prs::{
-    Activity, Actor, Check, Forge, Found, Login, Post, Problem, ProblemKind, Pull, PullName,
-    PullQueue, PullState, RepoName, Review, ReviewState, Reviewer, Search, Settings, Sighting,
-    Standing,
+    Actor, CheckRun, Forge, Found, Login, Post, Problem, ProblemKind, Pull, PullActivity, PullName,
+    PullQueue, PullState, RepoName, Review, ReviewState, Reviewer, ReviewerStanding, SearchQuery,
+    Settings, Sighting,
 };
-use towpath_testkit::{Home, Repository};
+use towpath_testkit::{Home, TestRepository};
 
 use crate::{Clock, FEATURED_REPOSITORY};
 
@@ -17,7 +17,7 @@ pub(crate) fn build(home: &Home, clock: Clock) -> Result<(), Error> {
         &home.path().join(".cache/towpath"),
         &home.path().join(".local/state/towpath"),
     );
-    let api = Repository::at_path(&home.path().join(FEATURED_REPOSITORY));
+    let api = TestRepository::at_path(&home.path().join(FEATURED_REPOSITORY));
     let mut samples = samples(clock);
     for Sample { pull, .. } in &mut samples {
         let branch = format!("refs/heads/{}", pull.head);
@@ -29,8 +29,8 @@ pub(crate) fn build(home: &Home, clock: Clock) -> Result<(), Error> {
 
 struct Sample {
     pull: Pull,
-    activity: Activity,
-    standing: Standing,
+    activity: PullActivity,
+    standing: ReviewerStanding,
 }
 
 impl Sample {
@@ -44,9 +44,9 @@ impl Sample {
         let mut pull =
             Pull::new(name, name.parse().expect("the name is valid"), Actor::user(author), opened);
         (pull.title, pull.head, pull.base) = (title.to_owned(), head.to_owned(), "main".to_owned());
-        let mut standing = Standing::default();
+        let mut standing = ReviewerStanding::default();
         (standing.has_conflict, standing.is_clean) = (Some(false), Some(false));
-        Self { pull, activity: Activity::default(), standing }
+        Self { pull, activity: PullActivity::default(), standing }
     }
 }
 
@@ -76,7 +76,7 @@ fn samples(clock: Clock) -> Vec<Sample> {
         clock.ago(125),
     );
     checkout.standing.has_failed = true;
-    checkout.standing.failures.push(Check::new("cart tests", Some(clock.ago(110))));
+    checkout.standing.failures.push(CheckRun::new("cart tests", Some(clock.ago(110))));
 
     let mut exports = Sample::new(
         "example/api#311",
@@ -140,7 +140,7 @@ impl Forge for Samples {
         Ok(Vec::new())
     }
 
-    fn search(&self, _search: Search) -> Found<Sighting> {
+    fn search(&self, _search: SearchQuery) -> Found<Sighting> {
         Found {
             items: self.0.iter().map(|sample| sample.pull.clone().into()).collect(),
             problem: None,
@@ -155,11 +155,11 @@ impl Forge for Samples {
         self.each(ids, |sample| sample.pull.clone().into())
     }
 
-    fn activities(&self, ids: &[&str]) -> Vec<Result<Activity, Problem>> {
+    fn activities(&self, ids: &[&str]) -> Vec<Result<PullActivity, Problem>> {
         self.each(ids, |sample| sample.activity.clone())
     }
 
-    fn standings(&self, ids: &[&str]) -> Vec<Result<Standing, Problem>> {
+    fn standings(&self, ids: &[&str]) -> Vec<Result<ReviewerStanding, Problem>> {
         self.each(ids, |sample| sample.standing.clone())
     }
 

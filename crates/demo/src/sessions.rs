@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use towpath::model::Timestamp;
-use towpath_testkit::{ForkStyle, Home, Repository};
+use towpath_testkit::{ForkStyle, Home, TestRepository};
 
 use crate::Clock;
 
@@ -11,7 +11,7 @@ pub fn build_sessions(home: &Home, now: Timestamp) {
     let clock = Clock(now);
     let [api, web, docs] = ["api", "web", "docs"].map(|name| {
         let repository =
-            Repository::at_path(&home.folder(format!("src/{name}"))).at(clock.ago(20_000));
+            TestRepository::at_path(&home.folder(format!("src/{name}"))).at(clock.ago(20_000));
         repository.git(&["init", "--quiet", "--initial-branch=main"]);
         repository.git(&[
             "remote",
@@ -28,7 +28,7 @@ pub fn build_sessions(home: &Home, now: Timestamp) {
 }
 
 /// A session that launches in the main checkout, works in a worktree, and is forked.
-fn retries(home: &Home, api: &Repository, clock: Clock) {
+fn retries(home: &Home, api: &TestRepository, clock: Clock) {
     let worktree =
         api.at(clock.ago(50)).worktree(&home.path().join("src/api-retries"), "fix/retries");
     let committed =
@@ -69,7 +69,7 @@ fn retries(home: &Home, api: &Repository, clock: Clock) {
 }
 
 /// A Codex session on a branch, and one that a crash cut off.
-fn checkout_page(home: &Home, web: &Repository, clock: Clock) {
+fn checkout_page(home: &Home, web: &TestRepository, clock: Clock) {
     web.at(clock.ago(200)).git(&["switch", "--quiet", "--create", "feat/checkout"]);
     let committed = web.at(clock.ago(130)).commit("src/Checkout.tsx", "Split checkout into steps");
     home.codex("019cae51-7d20-7b31-8c55-4f0e2a6d91b7", web.path())
@@ -90,7 +90,7 @@ fn checkout_page(home: &Home, web: &Repository, clock: Clock) {
         .write();
 }
 
-fn small_jobs(home: &Home, api: &Repository, docs: &Repository, clock: Clock) {
+fn small_jobs(home: &Home, api: &TestRepository, docs: &TestRepository, clock: Clock) {
     home.claude("9f03b6d8-e47a-4c19-85b0-d2a6c1e7f354", docs.path())
         .at(clock.ago(1500))
         .prompt("導入ガイドを日本語に翻訳して")

@@ -13,7 +13,7 @@ pub struct Evidence {
     /// The folders in which something succeeded, the most recent last.
     pub locations: Vec<Location>,
     /// The repositories that those folders are in.
-    pub repositories: Vec<Repository>,
+    pub repositories: Vec<WorkedRepository>,
     /// The branches that it worked on, deleted ones included, the most recent last.
     pub branches: Vec<Branch>,
     /// The files that a file tool or patch changed. A shell command's edits leave no receipt.
@@ -47,7 +47,8 @@ pub struct Location {
 /// A repository that a session used.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Repository {
+#[schemars(rename = "Repository")]
+pub struct WorkedRepository {
     /// Its main checkout, or else its git folder.
     pub path: PathBuf,
     /// Whether the session changed a file or committed there, rather than only reading or running.

@@ -43,11 +43,11 @@ mod work;
 mod work_refs;
 
 pub use evidence::{
-    Branch, Commit, CommitProof, CommitStatus, CutList, Evidence, Location, Repository,
+    Branch, Commit, CommitProof, CommitStatus, CutList, Evidence, Location, WorkedRepository,
 };
 pub use git::GitRepositories;
 pub use history::History;
-pub use recorder::{Progress, Recorder};
+pub use recorder::{Recorder, RecorderState};
 pub use reflog::Reflog;
 pub use repositories::{Checkout, CommitFacts, GitError, Located, Repositories, project_beside};
 pub use trail::{Rival, Trail};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use towpath_command_evidence::{self as shell, Effects, GitAction, PullRequestCall, output};
-use towpath_session_model::{Outcome, Position, PullRequest, Relation, Text, Timestamp};
+use towpath_session_model::{Position, PullRequest, Relation, Text, Timestamp, ToolOutcome};
 
 use crate::Work;
 use crate::work::{self, HeadMove, MAX_PATH_BYTES, Made, Unprinted};
@@ -176,9 +176,9 @@ impl Operation {
         work: &mut Work,
         position: Position,
         ended: Option<Timestamp>,
-        outcome: Outcome,
+        outcome: ToolOutcome,
     ) {
-        let has_succeeded = outcome == Outcome::Succeeded;
+        let has_succeeded = outcome == ToolOutcome::Succeeded;
         let head_move = |call: &HeadCall, branch: Option<&String>, made| HeadMove {
             folder: call.folder.clone(),
             position,
@@ -213,15 +213,15 @@ impl Operation {
             ));
         }
 
-        let may_be_hidden = printed.len() < printers.len() && outcome != Outcome::Failed;
-        let found_nothing = self.found_nothing_to_commit && outcome == Outcome::Failed;
+        let may_be_hidden = printed.len() < printers.len() && outcome != ToolOutcome::Failed;
+        let found_nothing = self.found_nothing_to_commit && outcome == ToolOutcome::Failed;
         let switches =
             self.head_calls.iter().filter(|call| matches!(call.kind, HeadCallKind::Switch { .. }));
         let last_switch = switches.clone().next_back();
         for call in self
             .head_calls
             .iter()
-            .filter(|call| call.folder.is_some() && outcome != Outcome::Stopped)
+            .filter(|call| call.folder.is_some() && outcome != ToolOutcome::Stopped)
         {
             let (branch, made) = match &call.kind {
                 HeadCallKind::Commit { is_quiet, .. }

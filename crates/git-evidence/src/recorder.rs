@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use towpath_command_evidence as shell;
 use towpath_command_evidence::output::{self, CommitLine};
 use towpath_session_model::{
-    Action, Call, Event, Ledger, Observer, Outcome, Position, PullRequest, Receipt, Relation, Text,
-    Timestamp,
+    Event, Ledger, Observer, Position, PullRequest, Receipt, Relation, Text, Timestamp, ToolAction,
+    ToolCall, ToolOutcome,
 };
 
 use crate::operation::Operation;
@@ -22,14 +22,14 @@ const OUTPUT_BYTES: usize = 1 << 20;
 
 /// The large part of a recording: the files, and the calls that are still waiting for a result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Progress {
+pub struct RecorderState {
     ledger: Ledger<Operation>,
     project: Option<PathBuf>,
     files_read: BTreeSet<String>,
     files_modified: BTreeSet<String>,
 }
 
-impl Progress {
+impl RecorderState {
     /// The absolute paths of the files that were read.
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         self.files_read.iter().map(Path::new)
@@ -44,7 +44,7 @@ impl Progress {
 /// Folds events into [`Work`]. It can stop after any event and go on later from what it returned.
 pub struct Recorder<'p> {
     work: Work,
-    progress: Progress,
+    progress: RecorderState,
     patterns: &'p WorkRefPatterns,
     content: bool,
 }
@@ -54,7 +54,7 @@ impl<'p> Recorder<'p> {
     /// for references only with `content`.
     pub fn new(
         work: Work,
-        progress: Progress,
+        progress: RecorderState,
         patterns: &'p WorkRefPatterns,
         content: bool,
     ) -> Self {
@@ -62,31 +62,31 @@ impl<'p> Recorder<'p> {
     }
 
     /// The recording so far.
-    pub fn finish(self) -> (Work, Progress) {
+    pub fn finish(self) -> (Work, RecorderState) {
         (self.work, self.progress)
     }
 
-    fn start(&mut self, at: Option<Timestamp>, call: &Call<'_>) {
-        let Self { work, progress: Progress { ledger, project, .. }, .. } = self;
+    fn start(&mut self, at: Option<Timestamp>, call: &ToolCall<'_>) {
+        let Self { work, progress: RecorderState { ledger, project, .. }, .. } = self;
         let cwd = call.cwd.head(MAX_PATH_BYTES);
         let base = Some(Path::new(&*cwd)).filter(|cwd| cwd.is_absolute()).or(project.as_deref());
         // A harness's own list of what a patch changed is better than a reading of the call.
-        if let (Action::Write(files), Some(pending)) = (call.action, ledger.pending(call.id)) {
+        if let (ToolAction::Write(files), Some(pending)) = (call.action, ledger.pending(call.id)) {
             *pending = Operation::on_files(files, base, true);
         }
         let position = ledger.start(at, call, || match call.action {
             // One character over the limit is enough for the script to be refused.
-            Action::Shell(script) => Operation::of_command(
+            ToolAction::Shell(script) => Operation::of_command(
                 shell::of_script(&script.head(shell::MAX_SCRIPT_BYTES + 4), base),
                 work,
             ),
-            Action::Exec(argv) => {
+            ToolAction::Exec(argv) => {
                 let argv: Vec<_> =
                     argv.iter().map(|word| word.head(shell::MAX_SCRIPT_BYTES + 4)).collect();
                 Operation::of_command(shell::of_argv(&argv, base), work)
             }
-            Action::Read(file) => Operation::on_files(&[file], base, false),
-            Action::Write(files) => Operation::on_files(files, base, true),
+            ToolAction::Read(file) => Operation::on_files(&[file], base, false),
+            ToolAction::Write(files) => Operation::on_files(files, base, true),
             _ => Operation::of_command(shell::Effects::unknown(), work),
         });
         work.latest = work.latest.max(position);
@@ -103,12 +103,12 @@ impl<'p> Recorder<'p> {
                 }
             }
         }
-        if receipt.outcome == Outcome::Pending {
+        if receipt.outcome == ToolOutcome::Pending {
             return;
         }
         let Some((position, operation)) = self.progress.ledger.finish(receipt.call) else { return };
         operation.record_head_moves(&mut self.work, position, at, receipt.outcome);
-        if receipt.outcome == Outcome::Succeeded {
+        if receipt.outcome == ToolOutcome::Succeeded {
             self.record_success(operation, position, at);
         }
     }
@@ -192,7 +192,7 @@ impl Observer for Recorder<'_> {
     fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
         let folder = |text: Text<'_>| shell::resolve(None, &*text.head(MAX_PATH_BYTES));
         match event {
-            Event::Call(call) if !matches!(call.action, Action::Other) => self.start(at, &call),
+            Event::Call(call) if !matches!(call.action, ToolAction::Other) => self.start(at, &call),
             Event::Receipt(receipt) => self.receive(at, &receipt),
             Event::Folder(cwd) if self.progress.project.is_none() => {
                 self.progress.project = folder(cwd)

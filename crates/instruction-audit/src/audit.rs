@@ -7,16 +7,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_prompt_state::{Disk, Instructions, LoadError, Options, ToolKind, Workspace};
 use towpath_session_model::reader::{Buffer, Source};
-use towpath_session_model::{InstructionRules, Scene, Trace, lossy_path, lossy_paths};
+use towpath_session_model::{ClientContext, InstructionRules, Trace, lossy_path, lossy_paths};
 
 use crate::hook::wording::supplied_in;
 
 /// What a session did.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
-pub struct Work<'a> {
+pub struct AuditedWork<'a> {
     /// Where it was launched.
-    pub scene: &'a Scene,
+    pub scene: &'a ClientContext,
     /// Its transcripts, with those of its subagents and of the sessions that it was forked from.
     pub transcripts: &'a [PathBuf],
     /// The files that it read. A rule that it read is one that it had.
@@ -25,9 +25,9 @@ pub struct Work<'a> {
     pub changed: &'a [PathBuf],
 }
 
-impl<'a> Work<'a> {
+impl<'a> AuditedWork<'a> {
     /// Work that touched no file.
-    pub fn new(scene: &'a Scene, transcripts: &'a [PathBuf]) -> Self {
+    pub fn new(scene: &'a ClientContext, transcripts: &'a [PathBuf]) -> Self {
         Self { scene, transcripts, read: &[], changed: &[] }
     }
 }
@@ -60,7 +60,7 @@ pub struct Unloaded {
 
 /// Each changed file is judged in the checkout that it is in, by Towpath's rules and by the harness's.
 pub fn audit(
-    work: Work<'_>,
+    work: AuditedWork<'_>,
     rules: &dyn InstructionRules,
     options: &Options,
 ) -> Result<Audit, LoadError> {
@@ -147,7 +147,7 @@ fn governing(
 ) -> Result<Vec<PathBuf>, LoadError> {
     let mut ours = Instructions::load(&Disk, workspace.clone(), options.clone())?;
     ours.touch(&Disk, file)?;
-    let mut scene = Scene::new(workspace.clone());
+    let mut scene = ClientContext::new(workspace.clone());
     scene.touches.push((ToolKind::Read, workspace.resolve(&Disk, file)));
     let theirs = rules.predict(&scene)?;
     let paths = ours.report().files.iter().chain(&theirs.files).map(|rule| rule.path.clone());

@@ -7,7 +7,7 @@ use serde::Serialize;
 use towpath_prompt_state::{
     Disk, Fate, FileSystem, InstructionFile, Report, Skip, Skipped, Workspace,
 };
-use towpath_session_model::{Harness, Scene, lossy_path, mask_secrets};
+use towpath_session_model::{ClientContext, Harness, lossy_path, mask_secrets};
 
 const QUOTED_CHARS: usize = 80;
 /// How far past a cut to look for the next words.
@@ -109,9 +109,9 @@ pub fn findings(report: &Report, harness: Option<&Harness>) -> Vec<Finding> {
 /// The files that the same scene in the main checkout would load, that git ignores, and that a worktree
 /// therefore lacks. `load` made `ours`. `is_ignored` takes the main checkout and a file in it.
 pub fn missing_from_worktree(
-    scene: &Scene,
+    scene: &ClientContext,
     ours: &Report,
-    load: impl Fn(&Scene) -> Option<Report>,
+    load: impl Fn(&ClientContext) -> Option<Report>,
     is_ignored: impl Fn(&Path, &Path) -> bool,
 ) -> Vec<Finding> {
     let workspace = &scene.workspace;
@@ -119,7 +119,7 @@ pub fn missing_from_worktree(
     let in_main = |path: &Path| Some(main.join(path.strip_prefix(&workspace.root).ok()?));
     let mut folders = workspace.cwd.ancestors().filter_map(in_main);
     let theirs = folders.find_map(|folder| Workspace::at(&Disk, &folder).ok()).and_then(|there| {
-        let mut there = Scene::new(there);
+        let mut there = ClientContext::new(there);
         there
             .touches
             .extend(scene.touches.iter().filter_map(|(kind, path)| Some((*kind, in_main(path)?))));

@@ -1,6 +1,6 @@
 //! Which project instructions an agent lacks, and the hook that supplies them.
 //!
-//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//! This crate is a part of `towpath`, and any of it may change.
 //!
 //! `findings` and `missing_from_worktree` say what is wrong in a report of instruction files.
 //! `audit` names the rules that a session worked under and never had. `Hook` answers a running
@@ -17,12 +17,9 @@ use std::path::Path;
 use towpath_prompt_state::{Disk, FileSystem};
 
 pub use audit::{Audit, Unloaded};
-#[doc(hidden)]
-pub use audit::{Work, audit};
+pub use audit::{AuditedWork, audit};
 pub use findings::{Finding, FindingKind};
-#[doc(hidden)]
 pub use findings::{findings, missing_from_worktree};
-#[doc(hidden)]
 pub use hook::Hook;
 pub use hook::{HookError, HookReply, HookSettings, MAX_HOOK_INPUT_BYTES};
 

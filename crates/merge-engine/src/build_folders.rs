@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::repository::{files_below, ignores_itself};
-use crate::{Error, Progress, Repository, Surroundings};
+use crate::{MergeError, Progress, Repository, Surroundings};
 
 pub(crate) const BUILD_FOLDERS: [&str; 9] =
     ["node_modules", "target", ".venv", "venv", "dist", "build", ".next", ".svelte-kit", ".turbo"];
@@ -52,7 +52,7 @@ pub(crate) fn clone_folders(
     target: &Path,
     purpose: Purpose<'_>,
     surroundings: &dyn Surroundings,
-) -> Result<(), Error> {
+) -> Result<(), MergeError> {
     let ignored = repository.ignored(source)?;
     let also = if let Purpose::Session { also } = purpose { also } else { &[] };
     let is_build_folder = |path: &Path| {
@@ -72,7 +72,7 @@ pub(crate) fn clone_folders(
         .join(".git")
         .metadata()
         .and_then(|file| file.modified())
-        .map_err(Error::at(target))?;
+        .map_err(MergeError::at(target))?;
     let mut cloner = Cloner {
         source,
         target,
@@ -103,7 +103,7 @@ pub(crate) fn clone_folders(
             let name = if source.join(folder).is_dir() { name.join("") } else { name };
             let by_rule =
                 repository.git_in(target, &["check-ignore", "--quiet", "--"]).arg(name).maybe()?;
-            Ok::<_, Error>(by_rule.is_some() || ignores_itself(&source.join(folder)))
+            Ok::<_, MergeError>(by_rule.is_some() || ignores_itself(&source.join(folder)))
         };
         if matches!(purpose, Purpose::Session { .. }) && !is_ignored()? {
             surroundings.report(Progress::NotCloned(folder, "git does not ignore it"));
@@ -119,9 +119,10 @@ pub(crate) fn clone_folders(
             continue;
         }
         surroundings.report(Progress::Cloning(folder));
-        let clone = |draft: &Path| cloner.clone_folder(folder, draft).map_err(Error::at(folder));
+        let clone =
+            |draft: &Path| cloner.clone_folder(folder, draft).map_err(MergeError::at(folder));
         match in_one_step(target, &copy, clone) {
-            Err(Error::Io { source, .. }) => {
+            Err(MergeError::Io { source, .. }) => {
                 surroundings.report(Progress::NotCloned(folder, &source.to_string()))
             }
             cloned => cloned?,
@@ -135,18 +136,18 @@ pub(crate) fn clone_folders(
 pub(crate) fn in_one_step(
     checkout: &Path,
     place: &Path,
-    make: impl FnOnce(&Path) -> Result<(), Error>,
-) -> Result<(), Error> {
+    make: impl FnOnce(&Path) -> Result<(), MergeError>,
+) -> Result<(), MergeError> {
     let drafts = drafts_folder(checkout);
     let clear = || if drafts.exists() { remove_tree(&drafts) } else { Ok(()) };
-    clear().and_then(|()| fs::create_dir(&drafts)).map_err(Error::at(&drafts))?;
+    clear().and_then(|()| fs::create_dir(&drafts)).map_err(MergeError::at(&drafts))?;
     let draft = drafts.join("draft");
     let put = || {
         fs::create_dir_all(place.parent().unwrap_or(checkout))
             .and_then(|()| fs::rename(&draft, place))
     };
-    let made = make(&draft).and_then(|()| put().map_err(Error::at(place)));
-    made.and(clear().map_err(Error::at(&drafts)))
+    let made = make(&draft).and_then(|()| put().map_err(MergeError::at(place)));
+    made.and(clear().map_err(MergeError::at(&drafts)))
 }
 
 pub(crate) fn drafts_folder(checkout: &Path) -> PathBuf {

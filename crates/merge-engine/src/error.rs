@@ -10,7 +10,7 @@ use crate::{Blocker, BranchName, Loss, ObjectId};
 /// Why something was not done. Whatever it is, no uncommitted work has been lost.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum MergeError {
     /// Git or a hook could not be run to its end.
     #[error(transparent)]
     Run(#[from] RunError),
@@ -92,7 +92,7 @@ pub enum Error {
         /// Where it belongs.
         was_at: ObjectId,
         /// What is in the way.
-        source: Box<Error>,
+        source: Box<MergeError>,
     },
     /// A session's name could mean the branch that was made for it, or the one that its worktree is on.
     #[error(
@@ -112,7 +112,7 @@ pub enum Error {
         /// The branch that it was moving.
         branch: BranchName,
         /// What is in the way.
-        source: Box<Error>,
+        source: Box<MergeError>,
     },
     /// A conflict needs a checkout to be resolved in.
     #[error("{branch} conflicts with {base}, and has no worktree to resolve that in")]
@@ -200,7 +200,7 @@ pub enum Error {
     Cancelled,
 }
 
-impl Error {
+impl MergeError {
     pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         |source| Self::Io { path: path.to_owned(), source }
     }
@@ -210,7 +210,7 @@ impl Error {
     }
 }
 
-impl From<Blocker> for Error {
+impl From<Blocker> for MergeError {
     fn from(blocker: Blocker) -> Self {
         Self::Blocked { blockers: vec![blocker] }
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use towpath_platform::{Programs, RunError};
 
-use crate::{Error, ObjectId};
+use crate::{MergeError, ObjectId};
 
 /// A checkout of a very large repository takes minutes.
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
@@ -32,13 +32,13 @@ const INHERITED: [&str; 12] = [
 /// Runs git.
 pub trait Git: Send + Sync {
     /// Runs one call to its end. An exit status other than 0 is an answer, and no error.
-    fn run(&self, call: Call) -> Result<Output, RunError>;
+    fn run(&self, call: GitCommand) -> Result<Output, RunError>;
 }
 
 /// One run of git.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Call {
+pub struct GitCommand {
     /// The folder to run it in.
     pub folder: PathBuf,
     /// Git's own options, which go before the command.
@@ -51,7 +51,7 @@ pub struct Call {
     pub input: Input,
 }
 
-/// The standard input of a [`Call`].
+/// The standard input of a [`GitCommand`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Input {
@@ -75,7 +75,7 @@ impl GitProgram {
 }
 
 impl Git for GitProgram {
-    fn run(&self, call: Call) -> Result<Output, RunError> {
+    fn run(&self, call: GitCommand) -> Result<Output, RunError> {
         let mut git = self.0.command("git")?;
         forget_checkout(&mut git);
         git.current_dir(call.folder).args(call.options).args(call.arguments);
@@ -95,11 +95,11 @@ pub(crate) fn forget_checkout(command: &mut Command) {
     }
 }
 
-/// A [`Call`] that is being put together.
+/// A [`GitCommand`] that is being put together.
 #[must_use]
 pub(crate) struct Runner<'g> {
     git: &'g dyn Git,
-    call: Call,
+    call: GitCommand,
 }
 
 impl<'g> Runner<'g> {
@@ -110,7 +110,7 @@ impl<'g> Runner<'g> {
             [&options[..], arguments].map(|words| words.iter().map(Into::into).collect());
         Self {
             git,
-            call: Call {
+            call: GitCommand {
                 folder: folder.to_owned(),
                 options,
                 arguments,
@@ -170,31 +170,31 @@ impl<'g> Runner<'g> {
         self.input(Input::Bytes(bytes.into()))
     }
 
-    pub(crate) fn answer(self) -> Result<Answer, Error> {
+    pub(crate) fn answer(self) -> Result<Answer, MergeError> {
         let command = self.call.arguments[0].to_string_lossy().into_owned();
         Ok(Answer { command, output: self.git.run(self.call)? })
     }
 
     /// What it printed, if it succeeded.
-    pub(crate) fn bytes(self) -> Result<Vec<u8>, Error> {
+    pub(crate) fn bytes(self) -> Result<Vec<u8>, MergeError> {
         let answer = self.answer()?;
         if answer.code() == Some(0) { Ok(answer.output.stdout) } else { Err(answer.refusal()) }
     }
 
-    pub(crate) fn done(self) -> Result<(), Error> {
+    pub(crate) fn done(self) -> Result<(), MergeError> {
         self.bytes().map(drop)
     }
 
-    pub(crate) fn text(self) -> Result<String, Error> {
+    pub(crate) fn text(self) -> Result<String, MergeError> {
         Ok(String::from_utf8_lossy(self.bytes()?.trim_ascii_end()).into_owned())
     }
 
-    pub(crate) fn id(self) -> Result<ObjectId, Error> {
+    pub(crate) fn id(self) -> Result<ObjectId, MergeError> {
         self.text().map(ObjectId)
     }
 
     /// What it printed, or none if it exited 1, which is how many commands say "no".
-    pub(crate) fn maybe(self) -> Result<Option<String>, Error> {
+    pub(crate) fn maybe(self) -> Result<Option<String>, MergeError> {
         let answer = self.answer()?;
         match answer.code() {
             Some(0) => Ok(Some(
@@ -227,8 +227,8 @@ impl Answer {
         if words.is_empty() { status.to_string() } else { words.join(" ") }
     }
 
-    pub(crate) fn refusal(self) -> Error {
-        Error::Git { message: self.message(), command: self.command }
+    pub(crate) fn refusal(self) -> MergeError {
+        MergeError::Git { message: self.message(), command: self.command }
     }
 }
 

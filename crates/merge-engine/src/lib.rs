@@ -1,6 +1,6 @@
 //! Previewing, syncing, verifying and landing a branch, without risking anyone's uncommitted work.
 //!
-//! A [`Repository`] gathers [`Facts`] about a branch and its base, and [`plan`] turns those into a
+//! A [`Repository`] gathers [`MergeFacts`] about a branch and its base, and [`plan`] turns those into a
 //! [`Plan`]: what a merge would do, or what blocks it. [`Repository::preview`] and
 //! [`Repository::survey`] stop there and write nothing. [`Repository::merge`] carries the plan out.
 //!
@@ -30,7 +30,7 @@
 //! assert_eq!((status.outcome, status.plan.action), (Outcome::Clean, Action::FastForward));
 //! repository.merge(&request, &Unattended)?;
 //! assert!(main.path().join("retry.rs").exists());
-//! # Ok::<(), towpath_merge_engine::Error>(())
+//! # Ok::<(), towpath_merge_engine::MergeError>(())
 //! ```
 
 mod blocker;
@@ -50,16 +50,16 @@ mod verify;
 
 pub use blocker::{Blocker, Edit, EditKind, Operation};
 pub use change::{
-    CHANGE_VARIABLE, Created, Deleted, Loss, Merged, NewWorktree, Recovery, SET_ASIDE_DAYS,
-    SetAside, Settlement, SyncOutcome, Synced, Undone, Unlanded, Visit,
+    CHANGE_VARIABLE, Created, Deleted, DetachedCheckout, Loss, Merged, NewWorktree, Recovery,
+    SET_ASIDE_DAYS, SetAside, Settlement, SyncOutcome, Synced, Undone, Unlanded,
 };
-pub use error::Error;
+pub use error::MergeError;
 pub use gate::{GateOptions, HeldBack, Objection};
-pub use git::{Call, Git, GitProgram, Input};
-pub use hooks::{AgentIds, Check, Event};
+pub use git::{Git, GitCommand, GitProgram, Input};
+pub use hooks::{AgentIds, Check, HookEvent};
 pub use names::{BranchName, ObjectId, RepoPath};
 pub use order::{Hold, LandOptions, LandReport, Landed, QueueState, Queued, Setback};
-pub use plan::{Action, Facts, Outcome, Plan, plan};
+pub use plan::{Action, MergeFacts, Outcome, Plan, plan};
 pub use repository::{Repository, Request};
 pub use surroundings::{Agent, Progress, Surroundings, Unattended};
 pub use survey::{Overlap, Standing, Status};

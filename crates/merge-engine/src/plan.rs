@@ -10,7 +10,7 @@ use crate::{Blocker, BranchName, Edit, HeldBack, RepoPath};
 /// All that decides whether and how a branch lands on its base.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Facts {
+pub struct MergeFacts {
     /// The branch.
     pub branch: BranchName,
     /// What it would land on.
@@ -43,7 +43,7 @@ pub struct Facts {
     pub holds: Vec<Blocker>,
 }
 
-impl Facts {
+impl MergeFacts {
     /// Two branches that are at the same commit, with nothing in the way.
     pub fn new(branch: impl Into<BranchName>, base: impl Into<BranchName>) -> Self {
         Self {
@@ -103,8 +103,8 @@ pub enum Action {
 }
 
 /// Decides what merging a branch would do.
-pub fn plan(facts: &Facts) -> Plan {
-    let Facts { branch, base, .. } = facts;
+pub fn plan(facts: &MergeFacts) -> Plan {
+    let MergeFacts { branch, base, .. } = facts;
     let action = match (facts.ahead + facts.leftovers.len(), facts.behind) {
         (0, _) => Action::Nothing,
         (_, 0) => Action::FastForward,
@@ -146,7 +146,7 @@ mod tests {
 
     #[test]
     fn leftovers_count_as_work_and_only_they_wait_for_the_agent() {
-        let mut facts = Facts::new("fix", "main");
+        let mut facts = MergeFacts::new("fix", "main");
         (facts.behind, facts.busy_agents) = (1, vec!["e721".to_owned()]);
         assert_eq!(plan(&facts), Plan { action: Action::Nothing, blockers: Vec::new() });
         facts.leftovers.push("a".into());
@@ -156,7 +156,8 @@ mod tests {
 
     #[test]
     fn what_could_not_be_checked_never_lands() {
-        let facts = Facts { ahead: 1, outcome: Outcome::Unknown, ..Facts::new("fix", "main") };
+        let facts =
+            MergeFacts { ahead: 1, outcome: Outcome::Unknown, ..MergeFacts::new("fix", "main") };
         assert!(matches!(plan(&facts).blockers[..], [Blocker::Unchecked { .. }]));
     }
 }

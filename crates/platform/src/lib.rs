@@ -1,6 +1,6 @@
 //! The machine that Towpath runs on: its processes, its programs and its [state files](store).
 //!
-//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//! This crate is a part of `towpath`, and any of it may change.
 //!
 //! [`Programs`] finds and runs programs with a deadline, and [`processes`] gives the
 //! [`ProcessTable`](towpath_session_model::ProcessTable) that providers judge liveness by. All
@@ -20,22 +20,17 @@
 mod browser;
 mod capture;
 #[cfg(feature = "notify")]
-#[doc(hidden)]
 pub mod notify;
 mod processes;
 mod programs;
-#[doc(hidden)]
 pub mod service;
 pub mod store;
 mod stream;
 pub mod tmux;
 
 pub use browser::BrowserError;
-#[doc(hidden)]
 pub use browser::open_in_browser;
 pub use processes::processes;
 pub use programs::{Programs, RunError};
-#[doc(hidden)]
 pub use programs::{input_for, run, run_until};
-#[doc(hidden)]
-pub use stream::{Ending, Replies, stream};
+pub use stream::{Replies, StreamEnd, stream};

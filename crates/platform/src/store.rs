@@ -30,7 +30,6 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 /// A type that is stored.
-#[doc(hidden)]
 pub trait Versioned: Serialize + DeserializeOwned {
     /// Raise this with any change to the type, since an older program would drop a field that it
     /// does not know. The type must still read every earlier version.
@@ -45,13 +44,13 @@ pub struct StoreError {
     /// The file or folder.
     pub path: PathBuf,
     /// What is wrong with it.
-    pub problem: Problem,
+    pub problem: StoreProblem,
 }
 
 /// What is wrong with a stored file.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Problem {
+pub enum StoreProblem {
     /// The system refused.
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -64,7 +63,7 @@ pub enum Problem {
 }
 
 impl StoreError {
-    fn at<P: Into<Problem>>(path: &Path) -> impl FnOnce(P) -> Self {
+    fn at<P: Into<StoreProblem>>(path: &Path) -> impl FnOnce(P) -> Self {
         move |problem| Self { path: path.to_owned(), problem: problem.into() }
     }
 }
@@ -77,7 +76,6 @@ struct Stored<T> {
 
 /// A folder of `NAME.json` files. It is made when something is first written.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct Folder<T> {
     path: PathBuf,
     holds: PhantomData<fn() -> T>,
@@ -112,7 +110,7 @@ impl<T: Versioned> Folder<T> {
         match fs::read(&path) {
             Err(error) if is_absence(&error) => Ok(None),
             bytes => bytes
-                .map_err(Problem::from)
+                .map_err(StoreProblem::from)
                 .and_then(|bytes| parse(&bytes))
                 .map(Some)
                 .map_err(StoreError::at(&path)),
@@ -136,7 +134,6 @@ impl<T: Versioned> Folder<T> {
 }
 
 /// Waits for a lock that guards something else than files. It ends when dropped, or with the process.
-#[doc(hidden)]
 pub fn wait_for_lock(folder: &Path) -> Result<File, StoreError> {
     let file = lock_file(folder)?;
     file.lock().map(|()| file).map_err(StoreError::at(folder))
@@ -149,7 +146,6 @@ fn lock_file(folder: &Path) -> Result<File, StoreError> {
 }
 
 /// Makes a folder, and those above it, that only the user can enter.
-#[doc(hidden)]
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
@@ -164,20 +160,19 @@ fn private_file() -> OpenOptions {
     options
 }
 
-fn parse<T: Versioned>(bytes: &[u8]) -> Result<T, Problem> {
+fn parse<T: Versioned>(bytes: &[u8]) -> Result<T, StoreProblem> {
     match serde_json::from_slice::<Stored<T>>(bytes) {
         Ok(stored) if stored.version <= T::VERSION => Ok(stored.data),
-        Ok(stored) => Err(Problem::Newer(stored.version)),
+        Ok(stored) => Err(StoreProblem::Newer(stored.version)),
         Err(error) => match serde_json::from_slice::<Stored<Option<IgnoredAny>>>(bytes) {
-            Ok(stored) if stored.version > T::VERSION => Err(Problem::Newer(stored.version)),
-            _ => Err(Problem::Damaged(error.to_string())),
+            Ok(stored) if stored.version > T::VERSION => Err(StoreProblem::Newer(stored.version)),
+            _ => Err(StoreProblem::Damaged(error.to_string())),
         },
     }
 }
 
 /// The right to write in a [`Folder`]. Threads may share it to write files of different names.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct Lock<'f, T> {
     folder: &'f Folder<T>,
     file: File,

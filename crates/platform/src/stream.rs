@@ -23,7 +23,7 @@ const LAST_WORDS: Duration = Duration::from_millis(200);
 /// How a program that was [streamed](stream) ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Ending {
+pub enum StreamEnd {
     /// By itself.
     Exited(ExitStatus),
     /// It was still running at the deadline.
@@ -63,7 +63,7 @@ pub fn stream(
     deadline: Duration,
     is_cancelled: &dyn Fn() -> bool,
     take: &mut dyn FnMut(&[u8]),
-) -> Result<Ending, RunError> {
+) -> Result<StreamEnd, RunError> {
     let program = name(&command);
     let failed = |source| RunError::Io { program: program.clone(), source };
     let (mut reader, writer) = io::pipe().map_err(failed)?;
@@ -92,9 +92,9 @@ pub fn stream(
             Err(RecvTimeoutError::Timeout) => {}
         }
         match child.try_wait().map_err(failed)? {
-            Some(status) => break Ending::Exited(status),
-            None if is_cancelled() => break Ending::Cancelled,
-            None if started.elapsed() >= deadline => break Ending::TimedOut,
+            Some(status) => break StreamEnd::Exited(status),
+            None if is_cancelled() => break StreamEnd::Cancelled,
+            None if started.elapsed() >= deadline => break StreamEnd::TimedOut,
             None => {}
         }
     };

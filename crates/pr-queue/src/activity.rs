@@ -8,7 +8,7 @@ use crate::{Actor, Login};
 /// A pull request's conversation and reviews.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Activity {
+pub struct PullActivity {
     /// What its author wrote at the top.
     pub description: String,
     /// The comments of its conversation.
@@ -112,7 +112,7 @@ pub enum Reviewer {
 /// Whether a pull request could be merged. This changes with no change to the pull request itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Standing {
+pub struct ReviewerStanding {
     /// Whether it conflicts with its base. None while GitHub is working that out.
     pub has_conflict: Option<bool>,
     /// Whether nothing stands in the way of merging. None in the same case.
@@ -122,20 +122,20 @@ pub struct Standing {
     /// Whether its head's checks have failed as a whole.
     pub has_failed: bool,
     /// The checks that did not pass, if so.
-    pub failures: Vec<Check>,
+    pub failures: Vec<CheckRun>,
 }
 
 /// A check that did not pass.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Check {
+pub struct CheckRun {
     /// Its name.
     pub name: String,
     /// When it ended.
     pub at: Option<Timestamp>,
 }
 
-impl Check {
+impl CheckRun {
     /// The check of this name, which ended then.
     pub fn new(name: impl Into<String>, at: Option<Timestamp>) -> Self {
         Self { name: name.into(), at }

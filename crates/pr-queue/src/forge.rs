@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Activity, Login, Problem, Pull, PullName, RepoName, Standing};
+use crate::{Login, Problem, Pull, PullActivity, PullName, RepoName, ReviewerStanding};
 
 /// The questions that are asked of a site. None changes anything there.
 ///
@@ -16,7 +16,7 @@ pub trait Forge: Sync {
     fn teams(&self, organization: &str, member: &Login) -> Result<Vec<String>, Problem>;
 
     /// The open pull requests that a search finds.
-    fn search(&self, search: Search) -> Found<Sighting>;
+    fn search(&self, search: SearchQuery) -> Found<Sighting>;
 
     /// The open pull requests of repositories, which may have been renamed.
     fn open_in(&self, repositories: &[RepoName]) -> Vec<Found<Sighting>>;
@@ -25,10 +25,10 @@ pub trait Forge: Sync {
     fn sightings(&self, ids: &[&str]) -> Vec<Result<Sighting, Problem>>;
 
     /// What has happened on them.
-    fn activities(&self, ids: &[&str]) -> Vec<Result<Activity, Problem>>;
+    fn activities(&self, ids: &[&str]) -> Vec<Result<PullActivity, Problem>>;
 
     /// Whether they could be merged.
-    fn standings(&self, ids: &[&str]) -> Vec<Result<Standing, Problem>>;
+    fn standings(&self, ids: &[&str]) -> Vec<Result<ReviewerStanding, Problem>>;
 
     /// One by its name, although its repository may have been renamed.
     fn pull(&self, name: &PullName) -> Result<Pull, Problem>;
@@ -50,7 +50,7 @@ pub trait Forge: Sync {
 /// A search for the viewer's pull requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Search {
+pub enum SearchQuery {
     /// Those that they opened, commented on, or were mentioned in or assigned.
     Involves,
     /// Those that ask for their review or their team's.

@@ -1,6 +1,6 @@
 //! Whose turn each pull request is.
 //!
-//! [`classify`] is the pure part: from a [`Pull`] and its [`Activity`] to a [`Turn`]. A [`Forge`] gives
+//! [`classify`] is the pure part: from a [`Pull`] and its [`PullActivity`] to a [`Turn`]. A [`Forge`] gives
 //! those facts, and [`GitHub`] is one over the user's own `gh`.
 //!
 //! [`PullQueue`] makes a pass over a forge, stores it, and reads it back as a ranked [`Queue`].
@@ -33,15 +33,17 @@ mod readers;
 mod rules;
 mod turn;
 
-pub use activity::{Activity, Check, Post, Review, ReviewState, Reviewer, Standing, Thread};
+pub use activity::{
+    CheckRun, Post, PullActivity, Review, ReviewState, Reviewer, ReviewerStanding, Thread,
+};
 pub use cache::CacheError;
-pub use forge::{Forge, Found, Search, Sighting};
+pub use forge::{Forge, Found, SearchQuery, Sighting};
 pub use github::GitHub;
-pub use links::{BranchWork, Link, Links, Refreshed, Remotes, Span};
+pub use links::{BranchWork, Link, Links, Refreshed, Remotes, WorkPeriod};
 pub use names::{InvalidName, Login, PullName, RepoName};
 pub use problem::{Problem, ProblemKind};
 pub use pull::{Actor, ActorKind, Pull, PullState};
-pub use queue::{Entry, Health, PullQueue, Queue, QueueError, Settings, Snooze};
+pub use queue::{Health, PullQueue, Queue, QueueEntry, QueueError, Settings, Snooze};
 pub use readers::Readers;
-pub use rules::{Facts, Viewer, classify};
+pub use rules::{PullFacts, Viewer, classify};
 pub use turn::{Attention, Reason, Relationship, Turn};

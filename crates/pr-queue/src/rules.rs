@@ -4,8 +4,8 @@ use towpath_session_model::Timestamp;
 
 use crate::mention::mentions;
 use crate::{
-    Activity, Actor, ActorKind, Attention, Login, Post, Pull, PullState, Reason, Relationship,
-    RepoName, Review, ReviewState, Reviewer, Standing, Thread, Turn,
+    Actor, ActorKind, Attention, Login, Post, Pull, PullActivity, PullState, Reason, Relationship,
+    RepoName, Review, ReviewState, Reviewer, ReviewerStanding, Thread, Turn,
 };
 
 /// The user whose turn it may be.
@@ -32,26 +32,26 @@ impl Viewer {
 /// All that is known of one pull request.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Facts<'a> {
+pub struct PullFacts<'a> {
     /// The pull request.
     pub pull: &'a Pull,
     /// What has happened on it.
-    pub activity: &'a Activity,
+    pub activity: &'a PullActivity,
     /// Whether it could be merged. Only the viewer's own need this.
-    pub standing: Option<&'a Standing>,
+    pub standing: Option<&'a ReviewerStanding>,
     /// The reasons that held last time. They stand in for what GitHub is still working out.
     pub earlier: &'a [Reason],
 }
 
-impl<'a> Facts<'a> {
+impl<'a> PullFacts<'a> {
     /// Those of one whose standing is not known.
-    pub fn new(pull: &'a Pull, activity: &'a Activity) -> Self {
+    pub fn new(pull: &'a Pull, activity: &'a PullActivity) -> Self {
         Self { pull, activity, standing: None, earlier: &[] }
     }
 }
 
 /// None if it is not open, or the viewer has nothing to do with it.
-pub fn classify(facts: &Facts<'_>, viewer: &Viewer) -> Option<Turn> {
+pub fn classify(facts: &PullFacts<'_>, viewer: &Viewer) -> Option<Turn> {
     use Attention::*;
     let case = Case::new(facts, viewer);
     let relationship = case.relationship().filter(|_| facts.pull.state.is_open())?;
@@ -99,7 +99,7 @@ pub fn classify(facts: &Facts<'_>, viewer: &Viewer) -> Option<Turn> {
 }
 
 /// What the viewer has yet to answer, or is owed an answer to. A post outside any thread is a thread with no path.
-pub(crate) fn unanswered(facts: &Facts<'_>, viewer: &Viewer) -> Vec<Thread> {
+pub(crate) fn unanswered(facts: &PullFacts<'_>, viewer: &Viewer) -> Vec<Thread> {
     let case = Case::new(facts, viewer);
     let is_mention =
         |post: &&Post| is_after(post, case.spoke) && mentions(&post.body, &viewer.login);
@@ -125,8 +125,8 @@ pub(crate) fn unanswered(facts: &Facts<'_>, viewer: &Viewer) -> Vec<Thread> {
 }
 
 struct Case<'a> {
-    facts: &'a Facts<'a>,
-    activity: &'a Activity,
+    facts: &'a PullFacts<'a>,
+    activity: &'a PullActivity,
     viewer: &'a Viewer,
     /// My latest post anywhere on it.
     spoke: Option<Timestamp>,
@@ -144,7 +144,7 @@ fn is_after(post: &Post, time: Option<Timestamp>) -> bool {
 
 /// The terms that the reasons are written in.
 impl<'a> Case<'a> {
-    fn new(facts: &'a Facts<'a>, viewer: &'a Viewer) -> Self {
+    fn new(facts: &'a PullFacts<'a>, viewer: &'a Viewer) -> Self {
         let (activity, opened) = (facts.activity, facts.pull.created_at);
         let (ready, pushed) =
             (activity.ready_at.unwrap_or(opened), activity.pushed_at.unwrap_or(opened));
@@ -153,7 +153,7 @@ impl<'a> Case<'a> {
     }
 
     fn relationship(&self) -> Option<Relationship> {
-        let Activity { requested, reviews, .. } = self.activity;
+        let PullActivity { requested, reviews, .. } = self.activity;
         if self.is_mine(&self.facts.pull.author) {
             Some(Relationship::Author)
         } else if requested.iter().any(|reviewer| self.is_me(reviewer) || self.is_my_team(reviewer))

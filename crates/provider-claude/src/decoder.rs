@@ -2,8 +2,8 @@
 
 use towpath_session_model::json::{self, Malformed};
 use towpath_session_model::{
-    Decoder, Entry, Event, Named, Observer, Role, SessionId, Text, Timestamp, TitleSource,
-    Transcript, TurnEnd,
+    Decoder, Event, Named, Observer, Role, SessionId, Text, Timestamp, TitleSource, Transcript,
+    TranscriptEntry, TurnEnd,
 };
 
 use crate::input::{self, Claim, Input};
@@ -121,7 +121,7 @@ impl<'a> Line<'_, 'a> {
     /// Reports what every conversation record carries.
     fn enter(&mut self, may_be_copied: bool) {
         let record = self.record;
-        let mut entry = Entry::new(record.uuid);
+        let mut entry = TranscriptEntry::new(record.uuid);
         entry.is_restart =
             record.is_compact_summary || record.subtype.as_written() == b"compact_boundary";
         entry.copied_from = if may_be_copied { self.copied_from() } else { None };

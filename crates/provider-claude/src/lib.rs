@@ -26,8 +26,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use towpath_session_model::{
-    Census, Composer, Decoder, Discovery, Flag, Harness, InstructionRules, ProcessTable, Provider,
-    ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript,
+    Composer, Decoder, Discovery, Flag, Harness, InstructionRules, LiveSessions, ProcessTable,
+    Provider, ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript,
 };
 
 /// The variable that moves Claude Code's folder.
@@ -182,7 +182,7 @@ impl Provider for ClaudeProvider {
         screen.composer('❯')
     }
 
-    fn census<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {
+    fn live_sessions<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn LiveSessions + 'p> {
         Box::new(live::LiveRecords::read(&self.root.join("sessions"), processes))
     }
 

@@ -13,7 +13,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use towpath_session_model::json::{self, Json};
 use towpath_session_model::{
-    Abandoned, Activity, Census, Client, Discovery, Liveness, ProcessTable, RunningProgram,
+    Abandoned, Activity, Client, Discovery, LiveSessions, Liveness, ProcessTable, RunningProgram,
     Session, SessionId, Text, Timestamp, Unknowable,
 };
 
@@ -51,7 +51,7 @@ pub(crate) struct LiveRecords<'p> {
     unrecorded: OnceLock<Result<Vec<RunningProgram>, Unknowable>>,
 }
 
-impl Census for LiveRecords<'_> {
+impl LiveSessions for LiveRecords<'_> {
     fn may_be_running(&self, id: &SessionId) -> bool {
         self.clients.contains_key(id.as_str())
     }

@@ -1,6 +1,8 @@
 //! Tool calls and their outcomes.
 
-use towpath_session_model::{Action, Call, Event, Observer, Outcome, Receipt, Text, Timestamp};
+use towpath_session_model::{
+    Event, Observer, Receipt, Text, Timestamp, ToolAction, ToolCall, ToolOutcome,
+};
 
 use crate::input::element;
 use crate::record::{Block, Record};
@@ -21,12 +23,12 @@ pub(crate) fn call(
     let input = &block.input;
     let file = [input.file_path.non_empty().unwrap_or(input.notebook_path)];
     let action = match block.name.as_written() {
-        b"Bash" => Action::Shell(input.command),
-        b"Read" | b"NotebookRead" => Action::Read(file[0]),
-        b"Edit" | b"MultiEdit" | b"Write" | b"NotebookEdit" => Action::Write(&file),
-        _ => Action::Other,
+        b"Bash" => ToolAction::Shell(input.command),
+        b"Read" | b"NotebookRead" => ToolAction::Read(file[0]),
+        b"Edit" | b"MultiEdit" | b"Write" | b"NotebookEdit" => ToolAction::Write(&file),
+        _ => ToolAction::Other,
     };
-    let mut call = Call::new(block.id, block.name, action, record.cwd);
+    let mut call = ToolCall::new(block.id, block.name, action, record.cwd);
     let subjects = [input.description, input.pattern, input.query, input.url];
     call.subject = subjects.into_iter().find_map(Text::non_empty).unwrap_or_default();
     call.is_nested = record.is_sidechain;
@@ -47,13 +49,13 @@ pub(crate) fn receipt<'a>(record: &Record<'a>, block: &Block<'a>) -> Receipt<'a>
     let is_excused_wrongly =
         || !details.return_code_interpretation.is_empty() && shown.head(1024).contains("cd:");
     let outcome = if details.interrupted || !record.tool_denial_kind.is_empty() {
-        Outcome::Stopped
+        ToolOutcome::Stopped
     } else if block.is_error || is_excused_wrongly() {
-        Outcome::Failed
+        ToolOutcome::Failed
     } else if is_in_background() {
-        Outcome::Pending
+        ToolOutcome::Pending
     } else {
-        Outcome::Succeeded
+        ToolOutcome::Succeeded
     };
     // Of a long output, the model is shown less than `stdout` keeps.
     let mut receipt =
@@ -66,9 +68,9 @@ pub(crate) fn receipt<'a>(record: &Record<'a>, block: &Block<'a>) -> Receipt<'a>
 pub(crate) fn notified(message: &str) -> impl Iterator<Item = Receipt<'_>> {
     message.split("<task-notification>").filter_map(|notice| {
         let outcome = match element(notice, "status")? {
-            "completed" => Outcome::Succeeded,
-            "failed" => Outcome::Failed,
-            "killed" | "stopped" => Outcome::Stopped,
+            "completed" => ToolOutcome::Succeeded,
+            "failed" => ToolOutcome::Failed,
+            "killed" | "stopped" => ToolOutcome::Stopped,
             _ => return None,
         };
         Some(Receipt::new(element(notice, "tool-use-id")?.into(), outcome, Text::default()))

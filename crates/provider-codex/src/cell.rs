@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 use towpath_session_model::json::Json;
-use towpath_session_model::{Outcome, Text};
+use towpath_session_model::{Text, ToolOutcome};
 
 use crate::script::Print;
 use crate::status::Status;
@@ -71,12 +71,12 @@ impl Cell {
             let printed = if is_settled { outer.value.read() } else { outer };
             let status = match (printed.exit_code.integer(), printed.session_id.integer()) {
                 _ if !is_its_own || result.is_null() => {
-                    return answer(&step, Status::Ended(Outcome::Unknown), Text::default());
+                    return answer(&step, Status::Ended(ToolOutcome::Unknown), Text::default());
                 }
-                _ if step.kind == StepKind::Throwing => Status::Ended(Outcome::Succeeded),
+                _ if step.kind == StepKind::Throwing => Status::Ended(ToolOutcome::Succeeded),
                 (Some(code), _) => Status::exited(code),
                 (None, Some(process)) => Status::Running(process),
-                (None, None) => Status::Ended(Outcome::Unknown),
+                (None, None) => Status::Ended(ToolOutcome::Unknown),
             };
             answer(&step, status, printed.output);
         };

@@ -31,8 +31,8 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 use towpath_session_model::{
-    Census, Composer, Decoder, Discovery, Flag, Harness, InstructionRules, ProcessTable, Provider,
-    ResumeRequest, ResumeSpec, Role, Screen, Session, StartRequest, Transcript,
+    Composer, Decoder, Discovery, Flag, Harness, InstructionRules, LiveSessions, ProcessTable,
+    Provider, ResumeRequest, ResumeSpec, Role, Screen, Session, StartRequest, Transcript,
 };
 
 /// The variable that moves Codex's folder.
@@ -146,7 +146,7 @@ impl Provider for CodexProvider {
         }
     }
 
-    fn census<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {
+    fn live_sessions<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn LiveSessions + 'p> {
         live::Writers::find(&self.root, processes)
             .map_or_else(|reason| Box::new(reason) as _, |found| Box::new(found) as _)
     }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use towpath_session_model::json::Json;
 use towpath_session_model::{
-    Abandoned, Activity, Census, Client, Discovery, Liveness, ProcessTable, RunningProgram,
+    Abandoned, Activity, Client, Discovery, LiveSessions, Liveness, ProcessTable, RunningProgram,
     Session, SessionId, Timestamp, TurnEnd, Unknowable,
 };
 
@@ -93,7 +93,7 @@ impl Writers {
     }
 }
 
-impl Census for Writers {
+impl LiveSessions for Writers {
     fn may_be_running(&self, id: &SessionId) -> bool {
         self.locks.contains_key(id.as_str()) || self.rollouts.contains_key(id)
     }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use towpath_session_model::{Action, Call, Event, Observer, Outcome, Receipt, Text, Timestamp};
+use towpath_session_model::{
+    Event, Observer, Receipt, Text, Timestamp, ToolAction, ToolCall, ToolOutcome,
+};
 
 use crate::patch;
 use crate::status::HEADER_BYTES;
@@ -16,7 +18,7 @@ pub(crate) struct Report<'r> {
 }
 
 impl Report<'_> {
-    pub(crate) fn call(&mut self, call: Call<'_>) {
+    pub(crate) fn call(&mut self, call: ToolCall<'_>) {
         let cwd = Path::new(self.cwd).join(&*call.cwd.decode());
         let cwd = cwd.to_string_lossy();
         let mut call = call;
@@ -24,24 +26,24 @@ impl Report<'_> {
         self.observer.observe(self.at, Event::Call(call));
     }
 
-    pub(crate) fn write(&mut self, call: Call<'_>, targets: &[String]) {
+    pub(crate) fn write(&mut self, call: ToolCall<'_>, targets: &[String]) {
         let targets: Vec<Text<'_>> = targets.iter().map(|target| target.as_str().into()).collect();
         let mut call = call;
-        call.action = Action::Write(&targets);
+        call.action = ToolAction::Write(&targets);
         self.call(call);
     }
 
     /// Reports a call that runs a command, or the patch that the command really is.
-    pub(crate) fn command(&mut self, call: Call<'_>) {
+    pub(crate) fn command(&mut self, call: ToolCall<'_>) {
         let heredoc = |script: Text<'_>| {
             let may_be_patch = script.head(HEADER_BYTES).contains("patch");
             may_be_patch.then(|| patch::heredoc_targets(&script.decode())).flatten()
         };
         let targets = match call.action {
-            Action::Exec([program, patch]) if patch::is_tool(program.as_written()) => {
+            ToolAction::Exec([program, patch]) if patch::is_tool(program.as_written()) => {
                 Some(patch::targets(&patch.decode()))
             }
-            Action::Exec(&[_, _, script]) | Action::Shell(script) => heredoc(script),
+            ToolAction::Exec(&[_, _, script]) | ToolAction::Shell(script) => heredoc(script),
             _ => None,
         };
         match targets {
@@ -50,7 +52,7 @@ impl Report<'_> {
         }
     }
 
-    pub(crate) fn receipt(&mut self, call: Text<'_>, outcome: Outcome, output: Text<'_>) {
+    pub(crate) fn receipt(&mut self, call: Text<'_>, outcome: ToolOutcome, output: Text<'_>) {
         self.observer.observe(self.at, Event::Receipt(Receipt::new(call, outcome, output)));
     }
 }

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 use towpath_session_model::json::Json;
-use towpath_session_model::{Outcome, Text};
+use towpath_session_model::{Text, ToolOutcome};
 
 /// More than a result's header ever takes.
 pub(crate) const HEADER_BYTES: usize = 512;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Status {
-    Ended(Outcome),
+    Ended(ToolOutcome),
     /// The process with this number outlived the call.
     Running(i64),
     /// There is output, and no word of how it went.
@@ -20,7 +20,7 @@ pub(crate) enum Status {
 
 impl Status {
     pub(crate) fn exited(code: i64) -> Self {
-        Self::Ended(if code == 0 { Outcome::Succeeded } else { Outcome::Failed })
+        Self::Ended(if code == 0 { ToolOutcome::Succeeded } else { ToolOutcome::Failed })
     }
 
     /// Reads only up to `Output:`, since a command can print anything after it.
@@ -34,11 +34,11 @@ impl Status {
             } else if let Some(process) = number(line, "Process running with session ID") {
                 return Self::Running(process);
             } else if line.starts_with("aborted") || line.contains("rejected by user") {
-                return Self::Ended(Outcome::Stopped);
+                return Self::Ended(ToolOutcome::Stopped);
             } else if line.starts_with("Success. Updated the following files") {
-                return Self::Ended(Outcome::Succeeded);
+                return Self::Ended(ToolOutcome::Succeeded);
             } else if line.starts_with("error:") || line.contains(" failed") {
-                return Self::Ended(Outcome::Failed);
+                return Self::Ended(ToolOutcome::Failed);
             }
         }
         // A patch sent as a heredoc ran no process, and its own result is the whole output.
@@ -48,7 +48,7 @@ impl Status {
             {
                 Self::from_header(patch)
             }
-            _ => Self::Ended(Outcome::Unknown),
+            _ => Self::Ended(ToolOutcome::Unknown),
         }
     }
 }

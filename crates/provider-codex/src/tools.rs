@@ -9,7 +9,7 @@ use std::path::Path;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::json::{Json, TextOr};
-use towpath_session_model::{Action, Call, Outcome, Text, Timestamp};
+use towpath_session_model::{Text, Timestamp, ToolAction, ToolCall, ToolOutcome};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::cell::{Cell, Step, StepKind};
@@ -59,20 +59,22 @@ impl Tools {
         let written = payload.arguments.decode();
         let arguments: Arguments<'_> =
             if written.is_empty() { payload.action } else { Json::from(&*written) }.read();
-        let call = |action| Call::new(id, name, action, arguments.workdir);
+        let call = |action| ToolCall::new(id, name, action, arguments.workdir);
         match name.as_written() {
-            b"exec_command" => return report.command(call(Action::Shell(arguments.cmd))),
-            b"shell_command" => return report.command(call(Action::Shell(arguments.command.text))),
-            b"shell" | b"container.exec" => {
-                return report.command(call(Action::Exec(&arguments.command.items)));
+            b"exec_command" => return report.command(call(ToolAction::Shell(arguments.cmd))),
+            b"shell_command" => {
+                return report.command(call(ToolAction::Shell(arguments.command.text)));
             }
-            b"view_image" => return report.call(call(Action::Read(arguments.path))),
+            b"shell" | b"container.exec" => {
+                return report.command(call(ToolAction::Exec(&arguments.command.items)));
+            }
+            b"view_image" => return report.call(call(ToolAction::Read(arguments.path))),
             tool if patch::is_tool(tool) => {
                 let text = payload.input.non_empty().unwrap_or(arguments.input);
-                return report.write(call(Action::Other), &patch::targets(&text.decode()));
+                return report.write(call(ToolAction::Other), &patch::targets(&text.decode()));
             }
             b"exec" => {
-                return self.start_cell(call(Action::Other), &payload.input.decode(), report);
+                return self.start_cell(call(ToolAction::Other), &payload.input.decode(), report);
             }
             b"write_stdin" => self.processes.poll(
                 &id.decode(),
@@ -89,12 +91,12 @@ impl Tools {
             }
             _ => {}
         }
-        report.call(call(Action::Other));
+        report.call(call(ToolAction::Other));
     }
 
-    fn start_cell(&mut self, mut exec: Call<'_>, source: &str, report: &mut Report<'_>) {
+    fn start_cell(&mut self, mut exec: ToolCall<'_>, source: &str, report: &mut Report<'_>) {
         let Some(script) = script::parse(source) else {
-            exec.action = Action::Unknown;
+            exec.action = ToolAction::Unknown;
             return report.call(exec);
         };
         report.call(exec);
@@ -111,7 +113,8 @@ impl Tools {
     fn start_step(&mut self, id: String, step: &ScriptCall, report: &mut Report<'_>) -> Step {
         let (argument, tool) = (&step.argument, step.tool.as_str());
         let workdir = argument.get("workdir").text();
-        let mut call = Call::new(id.as_str().into(), tool.into(), Action::Other, workdir.into());
+        let mut call =
+            ToolCall::new(id.as_str().into(), tool.into(), ToolAction::Other, workdir.into());
         (call.is_nested, call.joins_previous) = (true, step.joins_previous);
         let mut kind = StepKind::Throwing;
         match tool {
@@ -119,12 +122,12 @@ impl Tools {
                 let script = argument.get("cmd").text();
                 kind =
                     StepKind::Command(command_hash(script, &Path::new(report.cwd).join(workdir)));
-                call.action = Action::Shell(script.into());
+                call.action = ToolAction::Shell(script.into());
                 report.command(call);
             }
             "apply_patch" => report.write(call, &patch::targets(argument.text())),
             "view_image" => {
-                call.action = Action::Read(argument.get("path").text().into());
+                call.action = ToolAction::Read(argument.get("path").text().into());
                 report.call(call);
             }
             "write_stdin" => {
@@ -150,7 +153,7 @@ impl Tools {
                 self.processes.answer(&id, status, output, report)
             });
         };
-        report.receipt(payload.call_id, Outcome::Succeeded, Text::default());
+        report.receipt(payload.call_id, ToolOutcome::Succeeded, Text::default());
         // Each block is one `text()`. Joining them would lose which call said what.
         let blocks = payload.output.items.iter().skip(1).map(|part| part.text);
         for block in blocks.take_while(|block| !block.as_written().starts_with(b"Script error")) {
@@ -165,9 +168,9 @@ impl Tools {
             return remember(&mut self.cells, cell);
         }
         let outcome = if matches!(header, "Script completed" | "Script failed") {
-            Outcome::Unknown
+            ToolOutcome::Unknown
         } else {
-            Outcome::Stopped
+            ToolOutcome::Stopped
         };
         for step in cell.calls.iter().flatten() {
             // A poll whose exit code was not printed leaves its process pending.
@@ -189,10 +192,10 @@ impl Tools {
             .strip_prefix("file://")
             .map_or(Cow::Borrowed(&*cwd), |path| percent_decode_str(path).decode_utf8_lossy());
         let outcome = match (item.status.as_written(), item.exit_code.integer()) {
-            (b"declined", _) => Outcome::Stopped,
-            (b"completed" | b"", Some(0)) => Outcome::Succeeded,
-            (b"failed", _) | (_, Some(_)) => Outcome::Failed,
-            _ => Outcome::Unknown,
+            (b"declined", _) => ToolOutcome::Stopped,
+            (b"completed" | b"", Some(0)) => ToolOutcome::Succeeded,
+            (b"failed", _) | (_, Some(_)) => ToolOutcome::Failed,
+            _ => ToolOutcome::Unknown,
         };
         // The item does not name its cell, and only the script knows the order and the groups.
         let script = item.command.last().copied().unwrap_or_default().decode();
@@ -208,7 +211,7 @@ impl Tools {
             return report.receipt(id.as_str().into(), outcome, item.aggregated_output);
         }
         let call =
-            native_call(item, "exec_command", Action::Exec(&item.command), Text::from(&*cwd));
+            native_call(item, "exec_command", ToolAction::Exec(&item.command), Text::from(&*cwd));
         let ended = std::mem::replace(&mut report.at, started);
         report.command(call);
         report.at = ended;
@@ -231,15 +234,15 @@ impl Processes {
         let call = match polled {
             None => Some(id.to_owned()),
             Some(process) => {
-                report.receipt(id.into(), Outcome::Succeeded, Text::default());
+                report.receipt(id.into(), ToolOutcome::Succeeded, Text::default());
                 take(&mut self.yielded, |(known, _)| *known == process).map(|(_, call)| call)
             }
         };
         let Some(call) = call else { return };
         let (outcome, process) = match status {
             Status::Ended(outcome) => (outcome, None),
-            Status::Running(process) => (Outcome::Pending, Some(process)),
-            Status::Printed => (Outcome::Pending, polled),
+            Status::Running(process) => (ToolOutcome::Pending, Some(process)),
+            Status::Printed => (ToolOutcome::Pending, polled),
         };
         report.receipt(call.as_str().into(), outcome, output);
         if let Some(process) = process {
@@ -254,12 +257,12 @@ pub(crate) fn patch_ended(item: &Payload<'_>, report: &mut Report<'_>) {
     let paths = item.changes.0.iter().flat_map(|(path, change)| [*path, change.move_path]);
     let paths: Vec<Text<'_>> = paths.filter(|path| !path.is_empty()).collect();
     let outcome = match item.status.as_written() {
-        b"declined" => Outcome::Stopped,
-        b"completed" => Outcome::Succeeded,
-        _ if item.success => Outcome::Succeeded,
-        _ => Outcome::Failed,
+        b"declined" => ToolOutcome::Stopped,
+        b"completed" => ToolOutcome::Succeeded,
+        _ if item.success => ToolOutcome::Succeeded,
+        _ => ToolOutcome::Failed,
     };
-    let call = native_call(item, "apply_patch", Action::Write(&paths), Text::default());
+    let call = native_call(item, "apply_patch", ToolAction::Write(&paths), Text::default());
     report.call(call);
     report.receipt(call.id, outcome, Text::default());
 }
@@ -268,10 +271,11 @@ pub(crate) fn patch_ended(item: &Payload<'_>, report: &mut Report<'_>) {
 fn native_call<'a>(
     item: &Payload<'a>,
     tool: &'a str,
-    action: Action<'a>,
+    action: ToolAction<'a>,
     cwd: Text<'a>,
-) -> Call<'a> {
-    let mut call = Call::new(item.call_id.non_empty().unwrap_or(item.id), tool.into(), action, cwd);
+) -> ToolCall<'a> {
+    let mut call =
+        ToolCall::new(item.call_id.non_empty().unwrap_or(item.id), tool.into(), action, cwd);
     call.is_nested = true;
     call
 }

@@ -1,6 +1,6 @@
 //! How far a note for an agent has got.
 
-use towpath::handoff::{Note, NoteKind, NoteState};
+use towpath::messages::{Note, NoteKind, NoteState};
 
 pub fn news(note: &Note) -> String {
     let (subject, addressee) = (subject(note), addressee(note));

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
-use towpath::handoff::{Note, NoteState};
 use towpath::merge::{BranchName, EditKind, Progress, RepoPath};
+use towpath::messages::{Note, NoteState};
 
 use crate::order::{landing, why_left};
 use crate::preview::some_of;

@@ -1,7 +1,7 @@
 //! A pull request's row.
 
 use towpath::documents::QueuedPull;
-use towpath::prs::{Attention, Entry, PullState};
+use towpath::prs::{Attention, PullState, QueueEntry};
 
 use crate::table::{Cell, Column};
 use crate::{Viewpoint, style, when};
@@ -16,7 +16,7 @@ pub const COLUMNS: [Column; 6] = [
 ];
 
 pub fn row(viewpoint: &Viewpoint, QueuedPull { entry, session, .. }: &QueuedPull) -> [Cell; 6] {
-    let Entry { pull, turn, checked_at, stale, snooze, .. } = entry;
+    let QueueEntry { pull, turn, checked_at, stale, snooze, .. } = entry;
     let reason_style = match turn.attention {
         _ if snooze.is_some() => style::QUIET,
         Some(Attention::ReadyToMerge) => style::GOOD,
@@ -43,7 +43,7 @@ pub fn row(viewpoint: &Viewpoint, QueuedPull { entry, session, .. }: &QueuedPull
     ]
 }
 
-pub fn snooze(entry: &Entry) -> String {
+pub fn snooze(entry: &QueueEntry) -> String {
     let name = &entry.pull.name;
     match entry.snooze.map(|snooze| snooze.until) {
         None => format!("{name} is not snoozed."),

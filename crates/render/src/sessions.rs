@@ -1,9 +1,9 @@
 //! A session's row, and the words for its states.
 
 use anstyle::Style;
-use towpath::catalog::Field;
 use towpath::evidence::{Commit, CommitProof, CommitStatus};
-use towpath::model::{Activity, Kept, Relation, Session, State, TurnEnd};
+use towpath::index::Field;
+use towpath::model::{Activity, Kept, Relation, Session, SessionState, TurnEnd};
 
 use crate::table::{self, Cell, Column};
 use crate::{Viewpoint, style, when};
@@ -61,26 +61,30 @@ fn pull_requests(session: &Session) -> String {
 pub fn state(session: &Session, is_roomy: bool) -> (Style, String) {
     let is_kept = matches!(session.kept, Some(Kept::OnlyCopy | Kept::Current));
     match session.state {
-        State::Resumable | State::Unknown if session.expiring => {
+        SessionState::Resumable | SessionState::Unknown if session.expiring => {
             (style::ATTENTION, "expiring".to_owned())
         }
-        State::Resumable if is_kept => (style::QUIET, "kept".to_owned()),
-        State::Resumable if session.archived => (style::QUIET, "archived".to_owned()),
+        SessionState::Resumable if is_kept => (style::QUIET, "kept".to_owned()),
+        SessionState::Resumable if session.archived => (style::QUIET, "archived".to_owned()),
         state => liveness(state, session.activity, is_roomy),
     }
 }
 
-pub fn liveness(state: State, activity: Option<Activity>, is_roomy: bool) -> (Style, String) {
+pub fn liveness(
+    state: SessionState,
+    activity: Option<Activity>,
+    is_roomy: bool,
+) -> (Style, String) {
     let running = |activity: &str| {
         if is_roomy { format!("running ({activity})") } else { activity.to_owned() }
     };
     match (state, activity) {
-        (State::Running, Some(Activity::Waiting)) => (style::ATTENTION, running("waiting")),
-        (State::Running, Some(Activity::Busy)) => (style::GOOD, running("busy")),
-        (State::Running, Some(Activity::Idle)) => (style::GOOD, running("idle")),
-        (State::Running, _) => (style::GOOD, "running".to_owned()),
-        (State::Resumable, _) => (style::QUIET, "resumable".to_owned()),
-        (State::Expired, _) => (style::QUIET, "expired".to_owned()),
+        (SessionState::Running, Some(Activity::Waiting)) => (style::ATTENTION, running("waiting")),
+        (SessionState::Running, Some(Activity::Busy)) => (style::GOOD, running("busy")),
+        (SessionState::Running, Some(Activity::Idle)) => (style::GOOD, running("idle")),
+        (SessionState::Running, _) => (style::GOOD, "running".to_owned()),
+        (SessionState::Resumable, _) => (style::QUIET, "resumable".to_owned()),
+        (SessionState::Expired, _) => (style::QUIET, "expired".to_owned()),
         _ => (style::PLAIN, "unknown".to_owned()),
     }
 }
@@ -94,7 +98,7 @@ pub fn last_turn(session: &Session) -> (Style, &'static str) {
         Some(TurnEnd::DiedMidTurn) => (style::BAD, "died waiting for the model"),
         Some(TurnEnd::InProgress) => (style::GOOD, "in progress"),
         Some(_) => (style::PLAIN, "no end recorded"),
-        None if session.state == State::Expired => {
+        None if session.state == SessionState::Expired => {
             (style::QUIET, "unknown, since the transcript is gone")
         }
         None => (style::QUIET, "none yet"),

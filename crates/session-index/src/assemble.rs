@@ -1,7 +1,7 @@
 //! From a group of files to the [`Session`] that they hold. Git is not asked here.
 
 use rayon::prelude::*;
-use towpath_session_model::{Session, SessionId, State, TitleSource};
+use towpath_session_model::{Session, SessionId, SessionState, TitleSource};
 
 use crate::digest::{Digest, Facts, IdHash, NameTarget, Words};
 use crate::roster::Group;
@@ -30,7 +30,7 @@ impl Snapshot<'_> {
         let mut session = Session::new(self.provider(index).harness(), group.id.clone());
         session.short_id = self.short_id(index);
         if group.is_expired() {
-            session.state = State::Expired;
+            session.state = SessionState::Expired;
             return session;
         }
         let facts = || self.digests(group).map(|digest| &digest.facts);
@@ -63,10 +63,10 @@ impl Snapshot<'_> {
         (session.kept, session.expires_at, session.expiring) =
             (expiry.kept, expiry.at, expiry.is_near);
 
-        let census = &self.censuses[group.provider];
-        session.set_liveness(census.liveness(&session));
+        let live_sessions = &self.live_sessions[group.provider];
+        session.set_liveness(live_sessions.liveness(&session));
         session.abandoned =
-            census.abandoned(&session).or_else(|| self.never_detached(group, &session));
+            live_sessions.abandoned(&session).or_else(|| self.never_detached(group, &session));
         session
     }
 

@@ -9,7 +9,7 @@ use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use towpath_session_model::Warning;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Options;
+use crate::CatalogOptions;
 use crate::card::Card;
 use crate::database::{self, Database, Layout, seal, unseal};
 use crate::digest::{Detail, Digest};
@@ -68,7 +68,7 @@ struct Batch {
 }
 
 impl Cache {
-    pub(crate) fn new(options: &Options) -> Self {
+    pub(crate) fn new(options: &CatalogOptions) -> Self {
         let name = if options.content { WITH_CONTENT } else { WITHOUT_CONTENT };
         let path = options.cache.as_ref().map(|folder| folder.join(name));
         Self { database: Mutex::new(Database::new(path, &LAYOUT)), batch: Mutex::default() }

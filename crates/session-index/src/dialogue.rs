@@ -5,7 +5,8 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::reader::{Buffer, Checkpoint, Source};
 use towpath_session_model::{
-    Action, Call, Decoder, Event, Message, MessageKind, Observer, Text, Timestamp, TurnEnd, Warning,
+    Decoder, Event, Message, MessageKind, Observer, Text, Timestamp, ToolAction, ToolCall, TurnEnd,
+    Warning,
 };
 
 use crate::excerpt::{self, Draft};
@@ -86,10 +87,10 @@ fn message(at: Option<Timestamp>, event: Event<'_>) -> Option<Message> {
     (!text.is_empty()).then(|| Message::new(kind, at, text))
 }
 
-fn describe(call: Call<'_>) -> String {
+fn describe(call: ToolCall<'_>) -> String {
     let given = match &call.action {
-        Action::Shell(text) | Action::Read(text) => std::slice::from_ref(text),
-        Action::Exec(texts) | Action::Write(texts) => texts,
+        ToolAction::Shell(text) | ToolAction::Read(text) => std::slice::from_ref(text),
+        ToolAction::Exec(texts) | ToolAction::Write(texts) => texts,
         _ => std::slice::from_ref(&call.subject),
     };
     let excerpt = |text: &Text<'_>| Draft::new(*text).excerpt(TOOL_CHARS);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use towpath_git_evidence::{Progress, Work};
+use towpath_git_evidence::{RecorderState, Work};
 use towpath_session_model::reader::Checkpoint;
 use towpath_session_model::{Role, SessionId, Text, Timestamp, TurnEnd};
 use xxhash_rust::xxh3::xxh3_64;
@@ -34,7 +34,7 @@ pub(crate) struct Detail {
     pub(crate) decoder: Vec<u8>,
     pub(crate) last_prompt: Option<String>,
     pub(crate) last_reply: Option<String>,
-    pub(crate) progress: Progress,
+    pub(crate) progress: RecorderState,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

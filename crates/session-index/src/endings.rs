@@ -1,6 +1,8 @@
 //! How each session was left, as far as its transcript and its harness's leftovers tell.
 
-use towpath_session_model::{Abandoned, Harness, Kept, Session, SessionId, State, Timestamp};
+use towpath_session_model::{
+    Abandoned, Harness, Kept, Session, SessionId, SessionState, Timestamp,
+};
 
 use crate::Snapshot;
 use crate::roster::Group;
@@ -45,7 +47,7 @@ impl Snapshot<'_> {
     pub fn abandoned(&self, since: Timestamp) -> Vec<Session> {
         let may_be = |&index: &usize| {
             let group = &self.groups[index];
-            self.censuses[group.provider].may_be_abandoned(&group.id)
+            self.live_sessions[group.provider].may_be_abandoned(&group.id)
                 || self.written_while(group, true).is_some_and(|written| written >= since)
         };
         let candidates = Vec::from_iter((0..self.groups.len()).filter(may_be));
@@ -56,16 +58,16 @@ impl Snapshot<'_> {
 
     /// When each harness that keeps its open sessions in a daemon last started that.
     pub fn daemon_starts(&self) -> impl Iterator<Item = (Harness, Timestamp)> {
-        let providers = self.scanner.catalog.providers().zip(&self.censuses);
-        providers.filter_map(|(provider, census)| {
-            Some((provider.harness(), census.daemon_started_at()?))
+        let providers = self.scanner.catalog.providers().zip(&self.live_sessions);
+        providers.filter_map(|(provider, live_sessions)| {
+            Some((provider.harness(), live_sessions.daemon_started_at()?))
         })
     }
 
     /// This outlasts the leftovers that the next client sweeps away.
     pub(crate) fn never_detached(&self, group: &Group, session: &Session) -> Option<Abandoned> {
         self.written_while(group, true)
-            .filter(|_| session.state == State::Resumable)
+            .filter(|_| session.state == SessionState::Resumable)
             .map(Abandoned::new)
     }
 

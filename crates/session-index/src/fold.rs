@@ -5,10 +5,10 @@ use std::mem::take;
 
 use towpath_git_evidence::Recorder;
 use towpath_session_model::{
-    Entry, Event, Named, Observer, SessionId, Text, Timestamp, TitleSource, TurnEnd,
+    Event, Named, Observer, SessionId, Text, Timestamp, TitleSource, TranscriptEntry, TurnEnd,
 };
 
-use crate::Options;
+use crate::CatalogOptions;
 use crate::digest::{CopyMark, Detail, Facts, IdHash, NameTarget, Turn};
 use crate::excerpt::{Draft, EXCHANGE_CHARS, PROMPT_CHARS, cut};
 
@@ -45,7 +45,7 @@ impl<'o> Fold<'o> {
         mut facts: Facts,
         mut detail: Detail,
         inherited: u32,
-        options: &'o Options,
+        options: &'o CatalogOptions,
     ) -> Self {
         let (work, progress) = (take(&mut facts.work), take(&mut detail.progress));
         let recorder = Recorder::new(work, progress, &options.work_refs, options.content);
@@ -87,7 +87,7 @@ impl<'o> Fold<'o> {
         (self.facts, self.detail)
     }
 
-    fn enter(&mut self, entry: Entry<'_>) {
+    fn enter(&mut self, entry: TranscriptEntry<'_>) {
         let entries = &mut self.facts.entries;
         let id = IdHash::of(entry.id);
         entries.count += 1;

@@ -1,6 +1,6 @@
 //! The list of sessions: read incrementally, in parallel, and cached.
 //!
-//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//! This crate is a part of `towpath`, and any of it may change.
 //!
 //! A [`Catalog`] takes any [`Provider`]s. [`Catalog::snapshot`] looks at every transcript's size and
 //! times, reads only what changed, and returns a [`Snapshot`] of the sessions. The cache only saves
@@ -11,14 +11,14 @@
 //! way it saves as each session's history, which outlives the checkout and the transcript.
 //!
 //! ```
-//! use towpath_session_index::{Catalog, Options};
+//! use towpath_session_index::{Catalog, CatalogOptions};
 //! use towpath_git_evidence::GitRepositories;
 //! use towpath_provider_claude::ClaudeProvider;
 //!
 //! let home = towpath_testkit::Home::new();
 //! home.claude("e721", "/src/api").prompt("Fix the retry loop").write();
 //!
-//! let mut options = Options::default();
+//! let mut options = CatalogOptions::default();
 //! options.content = true;
 //! let catalog = Catalog::new(vec![Box::new(ClaudeProvider::in_home(home.path()))], options);
 //! let (processes, repositories) = (towpath_testkit::Processes::default(), GitRepositories::new(None));
@@ -62,39 +62,29 @@ use std::path::PathBuf;
 use towpath_git_evidence::{Repositories, WorkRefPatterns};
 use towpath_session_model::{ProcessTable, Provider, Timestamp};
 
-#[doc(hidden)]
 pub use describe::Description;
 pub use describe::Exchange;
 pub use dialogue::DialogueError;
-#[doc(hidden)]
 pub use endings::Ending;
-#[doc(hidden)]
 pub use expiry::AutoKeep;
 pub use filter::{Filter, FilterError, RepositoryFilter};
 pub use health::StoreHealth;
-#[doc(hidden)]
 pub use listing::Listing;
 pub use lookup::LookupError;
-#[doc(hidden)]
-pub use makers::Made;
-#[doc(hidden)]
+pub use makers::PullRequestHead;
 pub use pulse::{Pulse, Watchlist};
 pub use resume::{ResumeError, ResumeOptions};
-pub use scan::Reading;
-#[doc(hidden)]
+pub use scan::ReadProgress;
 pub use search::Hits;
 pub use search::{Field, Hit, SearchError, Snippet, SnippetPart};
-#[doc(hidden)]
 pub use snapshot::Snapshot;
-#[doc(hidden)]
 pub use who::Attribution;
 pub use who::{Involved, Involvement, WhoError};
 
 /// What a [`Catalog`] keeps, and where.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-#[doc(hidden)]
-pub struct Options {
+pub struct CatalogOptions {
     /// The folder for the cache. With none, every snapshot reads everything.
     pub cache: Option<PathBuf>,
     /// The folder for saved histories. With none, nothing outlives a checkout or a transcript.
@@ -108,15 +98,14 @@ pub struct Options {
 }
 
 /// The sessions of some harnesses.
-#[doc(hidden)]
 pub struct Catalog {
     providers: Vec<Box<dyn Provider>>,
-    options: Options,
+    options: CatalogOptions,
 }
 
 impl Catalog {
     /// A catalog of what these providers find. Nothing is read until a snapshot is taken.
-    pub fn new(providers: Vec<Box<dyn Provider>>, options: Options) -> Self {
+    pub fn new(providers: Vec<Box<dyn Provider>>, options: CatalogOptions) -> Self {
         Self { providers, options }
     }
 
@@ -137,7 +126,7 @@ impl Catalog {
 
     /// Reads what is new into the cache, which the next snapshot would do without a word. `on_progress`
     /// hears of each file, from several threads. If it breaks, what has been read is kept.
-    pub fn catch_up(&self, on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync)) {
+    pub fn catch_up(&self, on_progress: &(dyn Fn(ReadProgress) -> ControlFlow<()> + Sync)) {
         scan::Scanner::new(self).scan_once(on_progress);
     }
 

@@ -1,6 +1,6 @@
 use std::cmp::Reverse;
 
-use towpath_session_model::{Session, State, Warning};
+use towpath_session_model::{Session, SessionState, Warning};
 
 use crate::snapshot::without_indexes;
 use crate::{Filter, FilterError, Snapshot};
@@ -76,7 +76,7 @@ impl Snapshot<'_> {
         shown.retain(|_| passes.next().flatten().is_some());
         archived_not_shown += shown.extract_if(.., |(index, _)| is_hidden(*index)).count();
         passed += shown.len();
-        if shown.iter().any(|(_, session)| session.state == State::Expired) {
+        if shown.iter().any(|(_, session)| session.state == SessionState::Expired) {
             shown.sort_by_cached_key(|(_, session)| Reverse(session.last_activity_at));
         }
         shown.truncate(limit);

@@ -8,7 +8,7 @@ use crate::{Involved, Involvement, Snapshot};
 /// What is known of a pull request whose maker is wanted.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Made<'a> {
+pub struct PullRequestHead<'a> {
     /// Its page.
     pub url: &'a str,
     /// The commit at its head.
@@ -17,7 +17,7 @@ pub struct Made<'a> {
     pub branch: Option<&'a str>,
 }
 
-impl<'a> Made<'a> {
+impl<'a> PullRequestHead<'a> {
     /// One whose branch is not to be matched.
     pub fn new(url: &'a str, commit: &'a str) -> Self {
         Self { url, commit, branch: None }
@@ -39,7 +39,7 @@ impl Snapshot<'_> {
     /// `is_its_branch` must confirm a session's branch for the pull request at an index.
     pub fn makers(
         &self,
-        wanted: &[Made<'_>],
+        wanted: &[PullRequestHead<'_>],
         is_its_branch: &(dyn Fn(usize, &Session, &Branch) -> bool + Sync),
     ) -> Vec<Option<Involved>> {
         let mut sessions = self.assemble_all(&Vec::from_iter(0..self.groups.len()));
@@ -64,7 +64,11 @@ impl Snapshot<'_> {
     }
 }
 
-fn tie(made: &Made<'_>, trail: &Trail<'_>, is_its_branch: impl Fn(&Branch) -> bool) -> Option<Tie> {
+fn tie(
+    made: &PullRequestHead<'_>,
+    trail: &Trail<'_>,
+    is_its_branch: impl Fn(&Branch) -> bool,
+) -> Option<Tie> {
     let link = trail.pull_requests().iter().find(|link| link.url.eq_ignore_ascii_case(made.url));
     let relation = link.map(|link| link.relation);
     if relation == Some(Relation::Created) {

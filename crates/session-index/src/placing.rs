@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 use towpath_git_evidence::{Trail, Work};
 use towpath_platform::store::StoreError;
-use towpath_session_model::{PullRequest, Relation, Session, State, WorkContext};
+use towpath_session_model::{PullRequest, Relation, Session, SessionState, WorkContext};
 
 use crate::cache::Key;
 use crate::histories::Update;
@@ -44,7 +44,7 @@ impl Snapshot<'_> {
     ) -> Option<Placed<T>> {
         let histories = &self.histories[self.groups[index].provider];
         let saved = histories.read(&session.id);
-        if session.state == State::Expired {
+        if session.state == SessionState::Expired {
             saved.as_ref().filter(|record| !histories.is_elsewhere(record))?.revive(session);
         }
         let parts: Vec<&Work> = self.work(index).collect();

@@ -73,12 +73,16 @@ impl Catalog {
         let stamps = card::hash(Vec::from_iter(paths.iter().map(stamp)));
         let mut clients = BTreeMap::new();
         for (index, provider) in self.providers().enumerate().filter(|_| !sessions.is_empty()) {
-            let census = provider.census(processes);
-            for (_, id) in
-                sessions.iter().filter(|(own, id)| *own == index && census.may_be_running(id))
+            let live_sessions = provider.live_sessions(processes);
+            for (_, id) in sessions
+                .iter()
+                .filter(|(own, id)| *own == index && live_sessions.may_be_running(id))
             {
                 let known = running.iter().find(|session| session.id == *id);
-                clients.insert((index, id.clone()), known.map(|session| census.liveness(session)));
+                clients.insert(
+                    (index, id.clone()),
+                    known.map(|session| live_sessions.liveness(session)),
+                );
             }
         }
         Pulse { stamps, clients }

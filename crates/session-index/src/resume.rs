@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use towpath_platform::store::StoreError;
-use towpath_session_model::{Client, ResumeRequest, Session, State, Warning, WarningKind};
+use towpath_session_model::{Client, ResumeRequest, Session, SessionState, Warning, WarningKind};
 
 use crate::{LookupError, Snapshot};
 
@@ -108,7 +108,7 @@ impl Snapshot<'_> {
 
 fn plan(session: &Session, options: &ResumeOptions) -> Result<ResumeRequest, ResumeError> {
     let short_id = session.short_id.clone();
-    if session.state == State::Expired {
+    if session.state == SessionState::Expired {
         return Err(ResumeError::Expired { short_id });
     }
     // A fork only reads the transcript, so it is safe beside a running client.

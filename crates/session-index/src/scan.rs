@@ -24,7 +24,7 @@ const BATCH: usize = 128;
 /// How far the reading of new and changed transcripts has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Reading {
+pub struct ReadProgress {
     /// How many have been read.
     pub done: usize,
     /// How many there are.
@@ -106,7 +106,7 @@ impl<'c> Scanner<'c> {
 
     pub(crate) fn scan_once(
         &self,
-        on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync),
+        on_progress: &(dyn Fn(ReadProgress) -> ControlFlow<()> + Sync),
     ) -> Scan {
         let stores: Vec<Key> =
             self.catalog.providers().map(|provider| Key::of(provider.root())).collect();
@@ -132,7 +132,7 @@ impl<'c> Scanner<'c> {
             let file = &scan.files[index];
             let earlier = key.or_else(|| gone.get(&file.stamp.file_id()).copied());
             let digest = self.read(file, earlier, None, buffer).map(|(digest, _)| Box::new(digest));
-            let reading = Reading { done: done.fetch_add(1, Ordering::Relaxed) + 1, total };
+            let reading = ReadProgress { done: done.fetch_add(1, Ordering::Relaxed) + 1, total };
             is_stopped.fetch_or(on_progress(reading).is_break(), Ordering::Relaxed);
             (index, digest)
         };

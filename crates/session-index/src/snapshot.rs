@@ -3,7 +3,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use towpath_git_evidence::{Repositories, Work};
 use towpath_session_model::{
-    Census, ProcessTable, Provider, Session, State, Timestamp, Transcript, Warning,
+    LiveSessions, ProcessTable, Provider, Session, SessionState, Timestamp, Transcript, Warning,
 };
 
 use crate::digest::NameTarget;
@@ -29,7 +29,7 @@ pub struct Snapshot<'a> {
 
     // Each of these has one item for each provider.
     pub(crate) histories: Vec<Histories>,
-    pub(crate) censuses: Vec<Box<dyn Census + 'a>>,
+    pub(crate) live_sessions: Vec<Box<dyn LiveSessions + 'a>>,
     pub(crate) retentions: Vec<Retention>,
     /// The file that has the last word on each name.
     pub(crate) namers: Vec<HashMap<NameTarget, usize>>,
@@ -59,8 +59,9 @@ impl<'a> Snapshot<'a> {
             lineage::settle(&scanner, &mut scan);
             roster::groups(&scan.files, &histories)
         };
-        let censuses = || catalog.providers().map(|provider| provider.census(processes)).collect();
-        let (groups, censuses) = rayon::join(roster, censuses);
+        let live_sessions =
+            || catalog.providers().map(|provider| provider.live_sessions(processes)).collect();
+        let (groups, live_sessions) = rayon::join(roster, live_sessions);
         let Scan { files, mut warnings, mut retentions, .. } = scan;
         for (index, provider) in catalog.providers().enumerate() {
             retentions[index].shorten(
@@ -87,7 +88,7 @@ impl<'a> Snapshot<'a> {
             moves,
             warnings,
             histories,
-            censuses,
+            live_sessions,
             retentions,
             namers,
         }
@@ -130,11 +131,11 @@ impl<'a> Snapshot<'a> {
     pub fn unseen(&self) -> Vec<Session> {
         let is_in_doubt = |&index: &usize| {
             let group = &self.groups[index];
-            self.censuses[group.provider].may_be_unknown(&group.id)
+            self.live_sessions[group.provider].may_be_unknown(&group.id)
         };
         let doubted = Vec::from_iter((0..self.groups.len()).filter(is_in_doubt));
         let mut sessions = without_indexes(self.assemble_all(&doubted));
-        sessions.retain(|session| session.state == State::Unknown);
+        sessions.retain(|session| session.state == SessionState::Unknown);
         sessions
     }
 
@@ -159,11 +160,11 @@ impl<'a> Snapshot<'a> {
     pub(crate) fn find_running(&self) -> Vec<(usize, Session)> {
         let may_run = |&index: &usize| {
             let group = &self.groups[index];
-            self.censuses[group.provider].may_be_running(&group.id)
+            self.live_sessions[group.provider].may_be_running(&group.id)
         };
         let mut sessions =
             self.assemble_all(&Vec::from_iter((0..self.groups.len()).filter(may_run)));
-        sessions.retain(|(_, session)| session.state == State::Running);
+        sessions.retain(|(_, session)| session.state == SessionState::Running);
         sessions
     }
 

@@ -23,7 +23,7 @@ impl<F: FnMut(Option<Timestamp>, Event<'_>)> Observer for F {
 /// One fact from a transcript. Its text borrows from the record and is not masked.
 ///
 /// A decoder leaves out what it knows to be inherited from another session. Where that shows only
-/// by comparing files, it reports each record's [`Entry`] and the catalog does the rest.
+/// by comparing files, it reports each record's [`TranscriptEntry`] and the catalog does the rest.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
@@ -31,7 +31,7 @@ pub enum Event<'a> {
     /// with none of the three, which nobody [delegated](Self::Delegated) to, counts as a helper.
     Opened,
     /// A record of the conversation. It comes before that record's other events.
-    Entry(Entry<'a>),
+    Entry(TranscriptEntry<'a>),
     /// The session was forked from the one with this id.
     ForkedFrom(Text<'a>),
     /// The file is not a session of its own, but a thread of the one with this id.
@@ -67,7 +67,7 @@ pub enum Event<'a> {
     /// The turn is over.
     TurnEnded(TurnEnd),
     /// The model called a tool.
-    Call(Call<'a>),
+    Call(ToolCall<'a>),
     /// A tool call has an outcome.
     Receipt(Receipt<'a>),
     /// The session started the subagent with this id.
@@ -91,7 +91,7 @@ pub enum Named<'a> {
 /// The identity of a record that a fork may have copied.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
-pub struct Entry<'a> {
+pub struct TranscriptEntry<'a> {
     /// The record's id, which copies keep.
     pub id: Text<'a>,
     /// The session that the record itself says it came from, if that is another one.
@@ -100,7 +100,7 @@ pub struct Entry<'a> {
     pub is_restart: bool,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> TranscriptEntry<'a> {
     /// An entry with no sign of being a copy.
     pub fn new(id: Text<'a>) -> Self {
         Self { id, ..Self::default() }
@@ -110,13 +110,13 @@ impl<'a> Entry<'a> {
 /// The start of a tool call.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Call<'a> {
+pub struct ToolCall<'a> {
     /// What its [`Receipt`] will refer to.
     pub id: Text<'a>,
     /// The harness's name for the tool.
     pub tool: Text<'a>,
     /// What the call is meant to do.
-    pub action: Action<'a>,
+    pub action: ToolAction<'a>,
     /// A few words on what it is for or is given, where the action does not say.
     pub subject: Text<'a>,
     /// The folder it starts in; empty if the record does not say.
@@ -127,9 +127,9 @@ pub struct Call<'a> {
     pub joins_previous: bool,
 }
 
-impl<'a> Call<'a> {
+impl<'a> ToolCall<'a> {
     /// A call that the model made directly.
-    pub fn new(id: Text<'a>, tool: Text<'a>, action: Action<'a>, cwd: Text<'a>) -> Self {
+    pub fn new(id: Text<'a>, tool: Text<'a>, action: ToolAction<'a>, cwd: Text<'a>) -> Self {
         Self {
             id,
             tool,
@@ -145,7 +145,7 @@ impl<'a> Call<'a> {
 /// What a tool call does to the machine. Paths may be relative to the call's folder.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Action<'a> {
+pub enum ToolAction<'a> {
     /// Runs this shell script.
     Shell(Text<'a>),
     /// Runs this program with these arguments, with no shell in between.
@@ -160,14 +160,14 @@ pub enum Action<'a> {
     Other,
 }
 
-/// The answer to a tool call. One that is [`Outcome::Pending`] may be followed by another.
+/// The answer to a tool call. One that is [`ToolOutcome::Pending`] may be followed by another.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Receipt<'a> {
-    /// The id of the [`Call`].
+    /// The id of the [`ToolCall`].
     pub call: Text<'a>,
     /// How the call went.
-    pub outcome: Outcome,
+    pub outcome: ToolOutcome,
     /// What it printed since its last receipt, as far as the record has it.
     pub output: Text<'a>,
     /// A commit id that the harness saw in output that the record may have lost. Only a hint.
@@ -176,7 +176,7 @@ pub struct Receipt<'a> {
 
 impl<'a> Receipt<'a> {
     /// A receipt for the call with this id.
-    pub fn new(call: Text<'a>, outcome: Outcome, output: Text<'a>) -> Self {
+    pub fn new(call: Text<'a>, outcome: ToolOutcome, output: Text<'a>) -> Self {
         Self { call, outcome, output, commit_hint: Text::default() }
     }
 }
@@ -184,7 +184,7 @@ impl<'a> Receipt<'a> {
 /// How a tool call went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Outcome {
+pub enum ToolOutcome {
     /// It ran to its end and reported success.
     Succeeded,
     /// It reported failure, perhaps after doing part of its work.

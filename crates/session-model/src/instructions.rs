@@ -11,7 +11,7 @@ use crate::json::Json;
 /// prediction.
 pub trait InstructionRules: Send + Sync {
     /// What a client would load, going by the files and settings as they are now.
-    fn predict(&self, scene: &Scene) -> Result<Report, LoadError>;
+    fn predict(&self, scene: &ClientContext) -> Result<Report, LoadError>;
 
     /// What one record of a transcript shows of the instructions that the model has.
     fn traces(&self, record: &[u8]) -> Vec<Trace>;
@@ -35,7 +35,7 @@ pub trait InstructionRules: Send + Sync {
 /// Where a client was launched, and what it has done since.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Scene {
+pub struct ClientContext {
     /// The folder that it was launched in.
     pub workspace: Workspace,
     /// What its tools touched, in order. Each path is [resolved](Workspace::resolve).
@@ -44,7 +44,7 @@ pub struct Scene {
     pub version: Option<String>,
 }
 
-impl Scene {
+impl ClientContext {
     /// The newest client, just launched.
     pub fn new(workspace: Workspace) -> Self {
         Self { workspace, touches: Vec::new(), version: None }

@@ -2,7 +2,7 @@
 //!
 //! A [`Provider`] finds a harness's [`Transcript`] files and makes a [`Decoder`] for each. The
 //! [`reader`] streams a file's records into the decoder, which reports them as [`Event`]s. A
-//! catalog folds those into [`Session`]s, then asks the provider's [`Census`] for each one's
+//! catalog folds those into [`Session`]s, then asks the provider's [`LiveSessions`] for each one's
 //! [`Liveness`], and the provider for the [`ResumeSpec`] that reopens it.
 //!
 //! This crate knows no harness's format, and never reads the environment or the clock.
@@ -43,11 +43,13 @@ mod timestamp;
 mod warning;
 
 pub use context::{BranchSource, ContextKind, Head, PullRequest, Relation, WorkContext};
-pub use event::{Action, Call, Entry, Event, Named, Observer, Outcome, Receipt};
+pub use event::{
+    Event, Named, Observer, Receipt, ToolAction, ToolCall, ToolOutcome, TranscriptEntry,
+};
 pub use flag::{Flag, Replay, Values};
 pub use id::{Harness, InvalidSessionId, SessionId};
-pub use instructions::{HookSupport, InstructionRules, Scene, Trace};
-pub use liveness::{Abandoned, Activity, Census, Client, Liveness};
+pub use instructions::{ClientContext, HookSupport, InstructionRules, Trace};
+pub use liveness::{Abandoned, Activity, Client, LiveSessions, Liveness};
 pub use message::{Message, MessageKind};
 pub use order::{Ledger, Position};
 pub use process::{FileHolder, ProcessTable, RunningProgram, Unknowable};
@@ -55,9 +57,8 @@ pub use provider::{Decoder, Discovery, Provider, Role, Transcript};
 pub use resume::{ResumeRequest, ResumeSpec, StartRequest};
 pub use screen::{Composer, Screen};
 pub use secrets::{has_secret, mask_secrets};
-pub use session::{Kept, Session, State, TitleSource, TurnEnd};
+pub use session::{Kept, Session, SessionState, TitleSource, TurnEnd};
 pub use text::{Text, is_unsafe_character};
 pub use timestamp::{InvalidTimestamp, Timestamp};
 pub use warning::{Warning, WarningKind};
-#[doc(hidden)]
 pub use warning::{lossy_optional_path, lossy_path, lossy_paths};

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::{Session, SessionId, Timestamp, Unknowable};
 
 /// What a provider saw of its harness's clients at one moment.
-pub trait Census: Send + Sync {
+pub trait LiveSessions: Send + Sync {
     /// False if the session is certainly not [running](Liveness::Running). This is asked of every
     /// session, so that the others need not be loaded.
     fn may_be_running(&self, id: &SessionId) -> bool;
@@ -36,7 +36,7 @@ pub trait Census: Send + Sync {
 }
 
 /// The census of a provider that could not look.
-impl Census for Unknowable {
+impl LiveSessions for Unknowable {
     fn may_be_running(&self, _: &SessionId) -> bool {
         false
     }

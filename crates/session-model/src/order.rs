@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Call, Text, Timestamp};
+use crate::{Text, Timestamp, ToolCall};
 
 /// How many operations are remembered as pending, and how many as finished.
 const REMEMBERED: usize = 128;
@@ -47,7 +47,7 @@ impl<T> Ledger<T> {
     pub fn start(
         &mut self,
         at: Option<Timestamp>,
-        call: &Call<'_>,
+        call: &ToolCall<'_>,
         describe: impl FnOnce() -> T,
     ) -> Option<Position> {
         let id = xxh3_64(call.id.as_written());

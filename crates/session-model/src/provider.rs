@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::json::Malformed;
 use crate::{
-    Census, Composer, Flag, Harness, InstructionRules, Kept, Observer, ProcessTable, ResumeRequest,
-    ResumeSpec, Screen, Session, SessionId, StartRequest, Unknowable, Warning,
+    Composer, Flag, Harness, InstructionRules, Kept, LiveSessions, Observer, ProcessTable,
+    ResumeRequest, ResumeSpec, Screen, Session, SessionId, StartRequest, Unknowable, Warning,
 };
 
 /// All that Towpath knows about one harness. A provider only ever reads the harness's files.
@@ -61,7 +61,7 @@ pub trait Provider: Send + Sync {
     }
 
     /// Looks at which of this harness's clients are running. The default cannot tell.
-    fn census<'p>(&self, _processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {
+    fn live_sessions<'p>(&self, _processes: &'p dyn ProcessTable) -> Box<dyn LiveSessions + 'p> {
         Box::new(Unknowable("the harness does not say".to_owned()))
     }
 

@@ -53,7 +53,7 @@ pub struct Session {
     /// How its last turn ended.
     pub last_turn: Option<TurnEnd>,
     /// Whether it is running.
-    pub state: State,
+    pub state: SessionState,
     /// Why the state is `unknown`.
     pub state_reason: Option<String>,
     /// What it is doing, if it is running.
@@ -107,7 +107,7 @@ impl Session {
             last_activity_at: None,
             last_human_at: None,
             last_turn: None,
-            state: State::Unknown,
+            state: SessionState::Unknown,
             state_reason: None,
             activity: None,
             clients: Vec::new(),
@@ -133,14 +133,14 @@ impl Session {
     /// Sets the state, and corrects a last turn that looked cut off but is still going on.
     pub fn set_liveness(&mut self, liveness: Liveness) {
         (self.state, self.state_reason, self.clients) = match liveness {
-            Liveness::Running(clients) => (State::Running, None, clients),
-            Liveness::Stopped => (State::Resumable, None, Vec::new()),
-            Liveness::Unknown(reason) => (State::Unknown, Some(reason), Vec::new()),
+            Liveness::Running(clients) => (SessionState::Running, None, clients),
+            Liveness::Stopped => (SessionState::Resumable, None, Vec::new()),
+            Liveness::Unknown(reason) => (SessionState::Unknown, Some(reason), Vec::new()),
         };
         self.activity = self.clients.iter().map(|client| client.activity).max();
         if self.last_turn.is_some_and(TurnEnd::is_cut_off) {
             match (self.state, self.activity) {
-                (State::Unknown, _) => self.last_turn = Some(TurnEnd::Unknown),
+                (SessionState::Unknown, _) => self.last_turn = Some(TurnEnd::Unknown),
                 (_, None | Some(Activity::Idle)) => {}
                 _ => self.last_turn = Some(TurnEnd::InProgress),
             }
@@ -180,7 +180,8 @@ pub enum Kept {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum State {
+#[schemars(rename = "State")]
+pub enum SessionState {
     /// A live process has it open.
     Running,
     /// No process has it open.

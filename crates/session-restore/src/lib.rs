@@ -1,19 +1,19 @@
 //! Getting back into sessions: where they are in tmux, what was open before a crash, and copies of
 //! transcripts that the harness will delete.
 //!
-//! This is a part of `towpath`. Only what that crate re-exports is stable, and the rest is hidden here.
+//! This crate is a part of `towpath`, and any of it may change.
 //!
-//! A [`Desk`] remembers which sessions were open, and in which tmux sessions. Each
-//! [`look`](Desk::look) at the [`Machine`] brings that up to date, and gives a [`View`] that finds a
+//! A [`OpenSessionStore`] remembers which sessions were open, and in which tmux sessions. Each
+//! [`look`](OpenSessionStore::look) at the [`Machine`] brings that up to date, and gives a [`OpenSessions`] that finds a
 //! session's pane, opens windows, and lists the [`Lost`] sessions. Pids and tmux names only say where
 //! a session is. It is always known by its harness and id.
 //!
-//! It also records the [`LaunchArguments`] of each, to give them again. A [`Shelf`] keeps compressed
+//! It also records the [`LaunchArguments`] of each, to give them again. A [`KeptStore`] keeps compressed
 //! copies of a session's files, and puts them back.
 //!
 //! ```
-//! use towpath_session_index::{Catalog, Options};
-//! use towpath_session_restore::{Desk, Machine, Reason};
+//! use towpath_session_index::{Catalog, CatalogOptions};
+//! use towpath_session_restore::{OpenSessionStore, Machine, RestoreReason};
 //! use towpath_git_evidence::GitRepositories;
 //! use towpath_provider_claude::ClaudeProvider;
 //!
@@ -24,10 +24,10 @@
 //! // No process is running, so the client's record is one that it left behind.
 //! let (processes, git) = (towpath_testkit::Processes::default(), GitRepositories::new(None));
 //! let now = std::time::SystemTime::now().into();
-//! let catalog = Catalog::new(vec![Box::new(ClaudeProvider::in_home(home.path()))], Options::default());
-//! let (snapshot, desk) = (catalog.snapshot(&processes, &git, now), Desk::new(&home.folder("state")));
+//! let catalog = Catalog::new(vec![Box::new(ClaudeProvider::in_home(home.path()))], CatalogOptions::default());
+//! let (snapshot, desk) = (catalog.snapshot(&processes, &git, now), OpenSessionStore::new(&home.folder("state")));
 //! let lost = desk.look(Machine::new(&processes, None, now), &snapshot).lost(&snapshot);
-//! assert_eq!(lost[0].reason, Reason::NeverClosed);
+//! assert_eq!(lost[0].reason, RestoreReason::NeverClosed);
 //! ```
 
 mod attachment;
@@ -48,29 +48,24 @@ use towpath_session_index::Snapshot;
 use towpath_session_model::{ProcessTable, Timestamp};
 
 use attachment::Attachment;
-#[doc(hidden)]
-pub use kept::Shelf;
+pub use kept::KeptStore;
 pub use kept::{KeepError, KeptCopy};
-#[doc(hidden)]
 pub use launch::{ArgumentSources, PROGRAM_VARIABLE, Replayed, TurnHook, ready_hook};
 pub use launch::{LaunchArguments, LaunchSource};
-#[doc(hidden)]
 pub use lost::Lost;
-pub use lost::Reason;
+pub use lost::RestoreReason;
 use open_set::OpenSet;
-#[doc(hidden)]
-pub use view::{Opened, View};
+pub use view::{OpenSessions, Opened};
 
 /// What is remembered of which sessions were open, and where.
 #[derive(Debug)]
-#[doc(hidden)]
-pub struct Desk {
+pub struct OpenSessionStore {
     open: Folder<OpenSet>,
     attachments: Folder<Attachment>,
     starts: Folder<launch::Starts>,
 }
 
-impl Desk {
+impl OpenSessionStore {
     /// The desk whose files are in this state folder.
     pub fn new(state: &Path) -> Self {
         Self {
@@ -82,14 +77,13 @@ impl Desk {
 
     /// Notes which sessions are open now and how they were launched, and saves each sign of one that
     /// has been lost. Nothing makes this fail: problems become warnings.
-    pub fn look<'a>(&'a self, machine: Machine<'a>, snapshot: &Snapshot<'_>) -> View<'a> {
-        View::new(self, machine, snapshot)
+    pub fn look<'a>(&'a self, machine: Machine<'a>, snapshot: &Snapshot<'_>) -> OpenSessions<'a> {
+        OpenSessions::new(self, machine, snapshot)
     }
 }
 
-/// What a [`Desk`] looks at.
+/// What a [`OpenSessionStore`] looks at.
 #[derive(Clone, Copy)]
-#[doc(hidden)]
 pub struct Machine<'a> {
     processes: &'a dyn ProcessTable,
     tmux: Option<&'a dyn Multiplexer>,

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_platform::tmux::SessionName;
 use towpath_session_index::Snapshot;
-use towpath_session_model::{Session, State, Timestamp};
+use towpath_session_model::{Session, SessionState, Timestamp};
 
-use crate::View;
+use crate::OpenSessions;
 use crate::open_set::Cause;
 use crate::signs::DAY;
 
@@ -20,7 +20,7 @@ pub struct Lost {
     /// The session.
     pub session: Session,
     /// The best evidence that it was open.
-    pub reason: Reason,
+    pub reason: RestoreReason,
     /// The last time at which that evidence shows it open.
     pub open_at: Option<Timestamp>,
     /// The tmux session that it belongs in.
@@ -32,7 +32,8 @@ pub struct Lost {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Reason {
+#[schemars(rename = "Reason")]
+pub enum RestoreReason {
     /// Its client left behind a record or lock that closing would have removed, or never wrote its
     /// closing record.
     NeverClosed,
@@ -54,7 +55,7 @@ pub enum Reason {
     CutOff,
 }
 
-impl Reason {
+impl RestoreReason {
     /// False if the user may as well have closed the session.
     pub fn is_certain(self) -> bool {
         matches!(self, Self::NeverClosed | Self::OpenBeforeReboot | Self::OpenBeforeTmuxEnded)
@@ -76,7 +77,7 @@ impl Reason {
     }
 }
 
-impl View<'_> {
+impl OpenSessions<'_> {
     /// The sessions to bring back, newest activity first.
     pub fn lost(&self, snapshot: &Snapshot<'_>) -> Vec<Lost> {
         let gone = self.open_set.sessions.iter().filter(|(_, entry)| entry.loss.is_some());
@@ -84,7 +85,7 @@ impl View<'_> {
             BTreeSet::from_iter(gone.map(|(id, _)| id).chain(self.open_set.signs.keys()).cloned());
         ids.extend(self.running.iter().map(Session::full_id));
         let can_reopen = |session: &Session| {
-            session.state != State::Expired
+            session.state != SessionState::Expired
                 && !session.archived
                 && session.clients.iter().all(|client| client.can_rejoin)
         };
@@ -101,7 +102,7 @@ impl View<'_> {
     pub fn count_lost(&self, snapshot: &Snapshot<'_>) -> usize {
         let lost = self.lost(snapshot);
         if let [only] = &lost[..]
-            && only.reason == Reason::LastSeenOpen
+            && only.reason == RestoreReason::LastSeenOpen
             && snapshot
                 .ending(&only.session.full_id())
                 .is_some_and(|ending| ending.detached_at.is_some())
@@ -119,13 +120,14 @@ impl View<'_> {
         let sign = self.open_set.signs.get(&id).filter(|sign| sign.holds(&session, snapshot));
         let signed = sign.map(|sign| (sign.reason, sign.noticed_at));
         let seen = entry.and_then(|entry| entry.loss).map(|loss| match loss.cause {
-            Cause::Reboot => (Reason::OpenBeforeReboot, loss.noticed_at),
-            Cause::TmuxEnded => (Reason::OpenBeforeTmuxEnded, loss.noticed_at),
-            Cause::AllGone => (Reason::LastSeenOpen, loss.noticed_at),
+            Cause::Reboot => (RestoreReason::OpenBeforeReboot, loss.noticed_at),
+            Cause::TmuxEnded => (RestoreReason::OpenBeforeTmuxEnded, loss.noticed_at),
+            Cause::AllGone => (RestoreReason::LastSeenOpen, loss.noticed_at),
         });
-        let is_detached =
-            session.state == State::Running && !session.headless && !attachment.is_closed(&session);
-        let detached = is_detached.then_some((Reason::Detached, self.machine.now));
+        let is_detached = session.state == SessionState::Running
+            && !session.headless
+            && !attachment.is_closed(&session);
+        let detached = is_detached.then_some((RestoreReason::Detached, self.machine.now));
         let certain = signed.filter(|(reason, _)| reason.is_certain());
         let (reason, noticed_at) = certain.or(seen).or(detached).or(signed)?;
 

@@ -12,7 +12,7 @@ use towpath_session_model::{Harness, Timestamp};
 
 use crate::open_set::OpenSet;
 use crate::signs::{DAY, WEEK};
-use crate::{Reason, View};
+use crate::{OpenSessions, RestoreReason};
 
 /// A session that was active this long before the last activity is taken to have been open.
 const LAST_STRETCH: Duration = Duration::from_secs(30 * 60);
@@ -34,7 +34,7 @@ pub(crate) struct NotedOutage {
 struct Outage {
     /// What went down.
     source: String,
-    reason: Reason,
+    reason: RestoreReason,
     started_at: Timestamp,
     has_ended: bool,
     /// Each time by which it may have been down.
@@ -46,7 +46,7 @@ struct Outage {
 }
 
 impl Outage {
-    fn before_restart(source: String, reason: Reason, started_at: Timestamp) -> Self {
+    fn before_restart(source: String, reason: RestoreReason, started_at: Timestamp) -> Self {
         Self {
             source,
             reason,
@@ -61,7 +61,7 @@ impl Outage {
     fn of_tmux(server: &Server, all: &[Server], now: Timestamp) -> Option<Self> {
         let source = server.socket.to_string_lossy().into_owned();
         let mut outage =
-            Self::before_restart(source, Reason::ActiveBeforeTmuxEnded, server.started_at);
+            Self::before_restart(source, RestoreReason::ActiveBeforeTmuxEnded, server.started_at);
         if server.is_running {
             let is_first_ever = server
                 .first_used_at
@@ -82,8 +82,11 @@ impl Outage {
     }
 
     fn is(&self, noted: &NotedOutage) -> bool {
-        let drift =
-            if self.reason == Reason::ActiveBeforeReboot { BOOT_DRIFT } else { Duration::ZERO };
+        let drift = if self.reason == RestoreReason::ActiveBeforeReboot {
+            BOOT_DRIFT
+        } else {
+            Duration::ZERO
+        };
         let gap =
             self.started_at.since(noted.started_at).max(noted.started_at.since(self.started_at));
         self.has_ended == noted.has_ended && gap <= drift
@@ -120,7 +123,7 @@ fn end_of(ending: &Ending<'_>) -> Timestamp {
     ending.detached_at.unwrap_or(ending.active_at).max(ending.active_at)
 }
 
-impl View<'_> {
+impl OpenSessions<'_> {
     /// Each outage is looked into once: when a session goes on, its transcript no longer tells.
     pub(crate) fn look_into_outages(&self, open_set: &mut OpenSet, snapshot: &Snapshot<'_>) {
         let now = self.machine.now;
@@ -147,7 +150,7 @@ impl View<'_> {
         {
             outages.push(Outage::before_restart(
                 "machine".to_owned(),
-                Reason::ActiveBeforeReboot,
+                RestoreReason::ActiveBeforeReboot,
                 boot,
             ));
         }
@@ -156,8 +159,11 @@ impl View<'_> {
         for (harness, start) in
             snapshot.daemon_starts().filter(|(_, start)| now.since(*start) < DAY)
         {
-            let outage =
-                Outage::before_restart(harness.to_string(), Reason::ActiveBeforeDaemonEnded, start);
+            let outage = Outage::before_restart(
+                harness.to_string(),
+                RestoreReason::ActiveBeforeDaemonEnded,
+                start,
+            );
             outages.push(Outage { harness: Some(harness), ..outage });
         }
         outages.retain(|outage| outage.started_at <= now);

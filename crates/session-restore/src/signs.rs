@@ -7,10 +7,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use towpath_platform::tmux::SessionName;
 use towpath_session_index::Snapshot;
-use towpath_session_model::{Session, State, Timestamp};
+use towpath_session_model::{Session, SessionState, Timestamp};
 
 use crate::open_set::OpenSet;
-use crate::{Reason, View};
+use crate::{OpenSessions, RestoreReason};
 
 pub(crate) const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// What only a transcript shows counts for this long.
@@ -19,7 +19,7 @@ const MONTH: Duration = DAY.saturating_mul(30);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sign {
-    pub(crate) reason: Reason,
+    pub(crate) reason: RestoreReason,
     /// The last time at which it shows the session open.
     pub(crate) at: Timestamp,
     pub(crate) noticed_at: Timestamp,
@@ -33,7 +33,7 @@ impl Sign {
         let detached_at = snapshot.ending(&session.full_id()).and_then(|ending| ending.detached_at);
         let was_closed = match self.reason {
             // A file's time is known to the second.
-            Reason::NeverClosed => {
+            RestoreReason::NeverClosed => {
                 detached_at.is_some_and(|at| at.plus(Duration::from_secs(1)) > self.at)
             }
             _ => detached_at > Some(seen_until),
@@ -42,7 +42,7 @@ impl Sign {
     }
 }
 
-impl View<'_> {
+impl OpenSessions<'_> {
     pub(crate) fn collect_signs(&self, open_set: &mut OpenSet, snapshot: &Snapshot<'_>) {
         let now = self.machine.now;
         open_set.signs.retain(|_, sign| {
@@ -50,7 +50,7 @@ impl View<'_> {
         });
         for session in snapshot.abandoned(now.minus(WEEK)) {
             if let Some(sign) = &session.abandoned {
-                self.add_sign(open_set, &session, Reason::NeverClosed, sign.at);
+                self.add_sign(open_set, &session, RestoreReason::NeverClosed, sign.at);
             }
         }
         self.look_into_outages(open_set, snapshot);
@@ -61,9 +61,9 @@ impl View<'_> {
             if !open_set.signs.contains_key(&id)
                 && !open_set.sessions.contains_key(&id)
                 && let Some(session) =
-                    snapshot.session(&id).ok().filter(|own| own.state == State::Resumable)
+                    snapshot.session(&id).ok().filter(|own| own.state == SessionState::Resumable)
             {
-                self.add_sign(open_set, &session, Reason::CutOff, ending.active_at);
+                self.add_sign(open_set, &session, RestoreReason::CutOff, ending.active_at);
             }
         }
     }
@@ -72,14 +72,14 @@ impl View<'_> {
         &self,
         open_set: &mut OpenSet,
         session: &Session,
-        reason: Reason,
+        reason: RestoreReason,
         at: Timestamp,
     ) {
         let id = session.full_id();
         let is_open = open_set.sessions.get(&id).is_some_and(|entry| entry.loss.is_none());
         let is_as_good =
             |saved: &Sign| saved.at >= at && (saved.reason.is_certain() || !reason.is_certain());
-        if (is_open && session.state == State::Running)
+        if (is_open && session.state == SessionState::Running)
             || open_set.signs.get(&id).is_some_and(is_as_good)
         {
             return;

@@ -6,17 +6,17 @@ use std::collections::BTreeMap;
 use towpath_platform::store::StoreError;
 use towpath_platform::tmux::{Multiplexer, Pane, SessionName, TmuxError, Window};
 use towpath_session_index::Snapshot;
-use towpath_session_model::{Session, State, Warning, WarningKind};
+use towpath_session_model::{Session, SessionState, Warning, WarningKind};
 
 use crate::attachment::Attachment;
 use crate::open_set::{self, OpenSet, Place, Sighting};
 use crate::panes::Panes;
 use crate::signs::Sign;
-use crate::{Desk, Machine};
+use crate::{Machine, OpenSessionStore};
 
 /// The sessions and panes at one moment, with what was remembered before it.
-pub struct View<'a> {
-    pub(crate) desk: &'a Desk,
+pub struct OpenSessions<'a> {
+    pub(crate) desk: &'a OpenSessionStore,
     pub(crate) running: Vec<Session>,
     pub(crate) machine: Machine<'a>,
     pub(crate) open_set: OpenSet,
@@ -25,7 +25,7 @@ pub struct View<'a> {
     warnings: RefCell<Vec<Warning>>,
 }
 
-/// The pane that a session is in after [`View::open`].
+/// The pane that a session is in after [`OpenSessions::open`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Opened {
@@ -35,8 +35,12 @@ pub struct Opened {
     pub is_new: bool,
 }
 
-impl<'a> View<'a> {
-    pub(crate) fn new(desk: &'a Desk, machine: Machine<'a>, snapshot: &Snapshot<'_>) -> Self {
+impl<'a> OpenSessions<'a> {
+    pub(crate) fn new(
+        desk: &'a OpenSessionStore,
+        machine: Machine<'a>,
+        snapshot: &Snapshot<'_>,
+    ) -> Self {
         let running = snapshot.running();
         let (open_set, panes, warnings) = Default::default();
         let view = Self { desk, running, machine, open_set, panes, warnings };
@@ -50,7 +54,9 @@ impl<'a> View<'a> {
         }
         let sighting = |(id, session): (&String, &Session)| match view.panes().place(session) {
             Some(place) => Some((id.clone(), Sighting::Open(place))),
-            None => (session.state != State::Unknown).then(|| (id.clone(), Sighting::NotOpen)),
+            None => {
+                (session.state != SessionState::Unknown).then(|| (id.clone(), Sighting::NotOpen))
+            }
         };
         let mut open_set = saved.clone();
         let changes = open_set.advance(&sessions.iter().filter_map(sighting).collect(), &machine);

@@ -2,13 +2,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::transcript::{Transcript, merged, time};
+use crate::transcript::{SampleTranscript, merged, time};
 
 /// A Claude Code transcript in the making. Each step appends what the client would.
 #[derive(Clone, Debug)]
 pub struct ClaudeSession {
     /// The file.
-    pub transcript: Transcript,
+    pub transcript: SampleTranscript,
     id: String,
     /// What every conversation record carries.
     envelope: Value,
@@ -34,7 +34,7 @@ impl ClaudeSession {
             .to_string_lossy()
             .replace(|character: char| !character.is_ascii_alphanumeric(), "-");
         Self {
-            transcript: Transcript::new(
+            transcript: SampleTranscript::new(
                 root.join("projects").join(folder).join(format!("{id}.jsonl")),
             ),
             id: id.to_owned(),

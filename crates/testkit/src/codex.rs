@@ -2,13 +2,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::transcript::{Transcript, append, merged, time};
+use crate::transcript::{SampleTranscript, append, merged, time};
 
 /// A Codex rollout in the making. Each step appends what the client would.
 #[derive(Clone, Debug)]
 pub struct CodexSession {
     /// The file.
-    pub transcript: Transcript,
+    pub transcript: SampleTranscript,
     root: PathBuf,
     id: String,
     cwd: PathBuf,
@@ -16,7 +16,7 @@ pub struct CodexSession {
 
 impl CodexSession {
     pub(crate) fn new(root: &Path, id: &str, cwd: &Path) -> Self {
-        let transcript = Transcript::new(
+        let transcript = SampleTranscript::new(
             root.join(format!("sessions/2026/03/02/rollout-2026-03-02T09-00-00-{id}.jsonl")),
         );
         let meta = json!({

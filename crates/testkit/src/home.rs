@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use towpath_platform::Programs;
 
-use crate::{ClaudeSession, CodexSession, Repository};
+use crate::{ClaudeSession, CodexSession, TestRepository};
 
 /// A folder that stands in for a user's home.
 pub struct Home {
@@ -80,8 +80,8 @@ impl Home {
     }
 
     /// Makes a repository in the home, on `main`, with one commit.
-    pub fn repository(&self, relative: impl AsRef<Path>) -> Repository {
-        Repository::init(&self.folder(relative), &[])
+    pub fn repository(&self, relative: impl AsRef<Path>) -> TestRepository {
+        TestRepository::init(&self.folder(relative), &[])
     }
 }
 

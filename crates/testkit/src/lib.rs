@@ -3,7 +3,7 @@
 //! This is for Towpath's own use, so its API may change.
 //!
 //! A [`Home`] is a throwaway folder. [`ClaudeSession`] and [`CodexSession`] write transcripts into
-//! it in the harnesses' own formats, and [`Repository`] makes git repositories. Everything is
+//! it in the harnesses' own formats, and [`TestRepository`] makes git repositories. Everything is
 //! invented here; nothing is copied from a real session.
 //!
 //! These builders are for tests, so they panic on failure, and their API may change.
@@ -13,8 +13,6 @@
 //! let file = home.codex("01a2ad02", "/src/api").prompt("Raise the limit").reply("Done.").write();
 //! assert!(file.starts_with(home.path().join(".codex/sessions")));
 //! ```
-
-#![doc(hidden)]
 
 mod claude;
 mod codex;
@@ -27,8 +25,8 @@ pub use claude::{ClaudeSession, ForkStyle};
 pub use codex::CodexSession;
 pub use home::Home;
 pub use processes::Processes;
-pub use repository::Repository;
-pub use transcript::{START, Transcript, append};
+pub use repository::TestRepository;
+pub use transcript::{START, SampleTranscript, append};
 
 /// Settings that make a property test run the same `cases` every time.
 #[cfg(feature = "proptest")]

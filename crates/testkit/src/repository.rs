@@ -10,12 +10,12 @@ const FOUNDED: &str = "2026-01-05T08:00:00Z";
 
 /// A checkout, driven by the git program with no configuration and a clock of its own.
 #[derive(Clone, Debug)]
-pub struct Repository {
+pub struct TestRepository {
     path: PathBuf,
     now: Timestamp,
 }
 
-impl Repository {
+impl TestRepository {
     /// Makes a repository on `main` with one commit, passing `options` to `git init`.
     pub fn init(folder: &Path, options: &[&str]) -> Self {
         let repository = Self::at_path(folder);

@@ -10,7 +10,7 @@ pub const START: &str = "2026-03-02T09:00:00Z";
 
 /// The lines of one file, and the clock that stamps them a second apart.
 #[derive(Clone, Debug)]
-pub struct Transcript {
+pub struct SampleTranscript {
     /// Where it will be written.
     pub path: PathBuf,
     /// Its records, which a test may edit.
@@ -18,7 +18,7 @@ pub struct Transcript {
     pub(crate) now: Timestamp,
 }
 
-impl Transcript {
+impl SampleTranscript {
     pub(crate) fn new(path: PathBuf) -> Self {
         Self { path, records: Vec::new(), now: time(START) }
     }

@@ -95,7 +95,7 @@ pub enum Error {
     /// A branch was not previewed, synced, verified, merged or put back.
     #[error(transparent)]
     #[cfg(feature = "merge")]
-    Merge(#[from] towpath_merge_engine::Error),
+    Merge(#[from] towpath_merge_engine::MergeError),
     /// A target is no branch here, no worktree and no session.
     #[error("{name:?} is no local branch, worktree or session")]
     NoTarget {

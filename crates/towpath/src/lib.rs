@@ -28,16 +28,13 @@ mod daemon_settings;
 pub mod documents;
 mod environment;
 mod error;
-mod parts;
+
 mod service;
 mod subscription;
 
-#[doc(hidden)]
 pub use daemon_settings::{DaemonSettings, QuietHours};
 pub use environment::Environment;
 pub use error::Error;
-pub use parts::{briefing, catalog, desk, handoff, host, store};
-#[doc(hidden)]
 pub use service::BANNER_VARIABLE;
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use service::InvestigateOptions;
@@ -45,13 +42,18 @@ pub use service::{InstructionOptions, Options, Reopened, SummaryOptions, TmuxCho
 #[cfg(feature = "merge")]
 pub use service::{Launch, LostWorktree, OrderOptions, StartOptions, Target, TrayChange};
 pub use subscription::{Subscription, SubscriptionHandle};
+pub use towpath_agent_messages as messages;
 #[cfg(feature = "github")]
 pub use towpath_control as control;
 pub use towpath_git_evidence as evidence;
+pub use towpath_instruction_audit as audit;
 #[cfg(feature = "merge")]
 pub use towpath_merge_engine as merge;
+pub use towpath_platform as platform;
 #[cfg(feature = "github")]
 pub use towpath_pr_queue as prs;
 pub use towpath_prompt_state as prompt;
+pub use towpath_session_index as index;
 pub use towpath_session_index::Filter;
 pub use towpath_session_model as model;
+pub use towpath_session_restore as restore;

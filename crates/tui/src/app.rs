@@ -14,11 +14,11 @@ use crate::message::{Key, Message};
 use crate::shell::Shell;
 use crate::views::{BranchesView, Help, PullsView, SessionsView, Tab};
 use crate::work::{Job, Outcome};
-use crate::{Exit, Options, chrome};
+use crate::{DashboardOptions, Exit, chrome};
 
 pub(crate) struct App {
     pub(crate) shell: Shell,
-    options: Options,
+    options: DashboardOptions,
     tab: Tab,
     sessions: SessionsView,
     branches: BranchesView,
@@ -32,7 +32,7 @@ pub(crate) struct App {
 }
 
 impl App {
-    pub(crate) fn new(viewpoint: Viewpoint, cwd: PathBuf, options: Options) -> Self {
+    pub(crate) fn new(viewpoint: Viewpoint, cwd: PathBuf, options: DashboardOptions) -> Self {
         Self {
             shell: Shell::new(viewpoint),
             options,

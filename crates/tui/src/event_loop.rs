@@ -20,7 +20,7 @@ use crate::app::App;
 use crate::message::{Key, Message};
 use crate::screen::Screen;
 use crate::work::{Feed, Job, Worker};
-use crate::{Exit, Options};
+use crate::{DashboardOptions, Exit};
 
 const INPUT_POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
 const SIGNAL_POLL: Duration = Duration::from_millis(200);
@@ -40,7 +40,11 @@ enum Event {
 ///
 /// While it runs, SIGINT, SIGTERM, SIGHUP and SIGQUIT end it rather than the process, once any change to a
 /// repository has stopped at a safe point. Afterwards they end the process again.
-pub fn run(towpath: &Towpath, environment: &Environment, options: Options) -> io::Result<Exit> {
+pub fn run(
+    towpath: &Towpath,
+    environment: &Environment,
+    options: DashboardOptions,
+) -> io::Result<Exit> {
     let (events, received) = mpsc::channel();
     let mut threads = Threads::new(Worker::new(towpath, environment, options), events)?;
     let mut screen = Screen::open(environment.variable("NO_COLOR").is_none())?;

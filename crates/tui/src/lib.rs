@@ -27,12 +27,12 @@ mod widgets;
 mod work;
 
 pub use event_loop::run;
-use towpath::host::tmux::Pane;
+use towpath::platform::tmux::Pane;
 
 /// How the dashboard behaves.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
-pub struct Options {
+pub struct DashboardOptions {
     /// The data is made up, so no agent or browser is opened on it.
     pub is_sample: bool,
 }

@@ -5,8 +5,8 @@ use std::sync::mpsc::Sender;
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use towpath::Error;
-use towpath::catalog::Reading;
 use towpath::documents::{Branches, DaemonStatus, Land, Preview, Prs, Search, Show};
+use towpath::index::ReadProgress;
 use towpath_render::progress::News;
 use towpath_render::sheet::Sheet;
 
@@ -16,7 +16,7 @@ use crate::work::{Errand, Outcome};
 pub(crate) enum Message {
     Key(Key),
     Paste(String),
-    Reading(Reading),
+    Reading(ReadProgress),
     Sessions(Result<Listing, Error>),
     Found(Result<Search, Error>),
     Shown(Box<Result<Show, Error>>),

@@ -2,13 +2,13 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 use towpath_agent_messages::investigation_prompt;
-use towpath_pr_queue::{Actor, Entry, Post, Pull, Thread};
+use towpath_pr_queue::{Actor, Post, Pull, QueueEntry, Thread};
 use towpath_session_model::Timestamp;
 
 const REASONS: &str = "changes_requested feedback conflict checks_failed ready_to_merge review_requested reply \
     new_commits review_dismissed mentioned new_pr";
 
-fn entry(attention: &str) -> Entry {
+fn entry(attention: &str) -> QueueEntry {
     let at = Timestamp::from_unix_millis(0);
     let mut entry = json!(Pull::new("1", "o/r#1".parse().unwrap(), Actor::ghost(), at));
     let turn = json!({ "relationship": "author", "attention": attention, "reasons": [], "news_at": at,

@@ -1,5 +1,5 @@
 use towpath_agent_messages::{
-    About, Board, DeliveryMode, Note, NoteKind, NoteState, Notes, Tray, first_message,
+    About, Board, DeliveryMode, Note, NoteKind, NoteState, NoteStore, TrayStore, first_message,
 };
 use towpath_testkit::{Home, START};
 
@@ -14,7 +14,7 @@ fn note(kind: NoteKind, branch: Option<&str>) -> Note {
 fn the_first_board_is_still_read() {
     let home = Home::new();
     home.file("notes/board.json", include_str!("board-v1.json"));
-    let mut board = Notes::new(home.path()).read().unwrap();
+    let mut board = NoteStore::new(home.path()).read().unwrap();
     board.post(note(NoteKind::Collision, Some("other")));
     assert!(matches!(&board.notes[..], [only] if only.text == "Resolve it"));
 }
@@ -23,14 +23,16 @@ fn the_first_board_is_still_read() {
 fn the_second_board_is_still_read() {
     let home = Home::new();
     home.file("notes/board.json", include_str!("board-v2.json"));
-    assert!(Notes::new(home.path()).read().unwrap().replaceable(0, DeliveryMode::Paste).is_some());
+    assert!(
+        NoteStore::new(home.path()).read().unwrap().replaceable(0, DeliveryMode::Paste).is_some()
+    );
 }
 
 #[test]
 fn the_first_tray_is_still_read() {
     let home = Home::new();
     home.file("trays/1373d9cfe3edf31173ae2242c7e192ad.json", include_str!("tray-v1.json"));
-    let tray = Tray::new(home.path(), "/api/.git".as_ref());
+    let tray = TrayStore::new(home.path(), "/api/.git".as_ref());
     tray.restore().unwrap();
     let message = first_message(&tray.items().unwrap(), Some("Go")).unwrap();
     assert!(

@@ -2,8 +2,8 @@
 
 use towpath::InvestigateOptions;
 use towpath::documents::{Investigation, WaitingFor};
-use towpath::handoff::NoteState;
-use towpath::model::State;
+use towpath::messages::NoteState;
+use towpath::model::SessionState;
 use towpath_render::when;
 
 use super::launch;
@@ -93,7 +93,7 @@ pub(super) fn next(context: &Context, arguments: &NextArguments) -> Result<(), F
         when::age_and_time(agent.since, context.viewpoint.now)
     );
     let id = &agent.session.short_id;
-    if agent.session.state == State::Resumable {
+    if agent.session.state == SessionState::Resumable {
         return Err(Failure::new(format!("{news}, and is closed"))
             .hint(format!("`towpath resume {id}` offers it the note")));
     }

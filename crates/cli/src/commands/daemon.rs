@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use towpath::documents::DaemonStatus;
-use towpath::host::service::Manager;
+use towpath::platform::service::Manager;
 use towpath::{Environment, Options};
 use towpath_daemon::{Daemon, Setup, StartError, Started, Supervisor};
 use towpath_render::sheet::Sheet;

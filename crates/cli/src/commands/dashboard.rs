@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use towpath::Environment;
-use towpath_tui::{Exit, Options};
+use towpath_tui::{DashboardOptions, Exit};
 
 use super::{launch, restore, resume};
 use crate::arguments::{RestoreArguments, ResumeArguments};
@@ -17,7 +17,7 @@ pub(super) fn can_open(environment: &Environment) -> bool {
 }
 
 pub(super) fn run(context: &Context, environment: &Environment) -> Result<(), Failure> {
-    match show(context, environment, Options::default())? {
+    match show(context, environment, DashboardOptions::default())? {
         Exit::Resume(id) => {
             resume::run(context, ResumeArguments { id: Some(id), ..ResumeArguments::default() })
         }
@@ -34,7 +34,7 @@ pub(super) fn run(context: &Context, environment: &Environment) -> Result<(), Fa
 pub(super) fn show(
     context: &Context,
     environment: &Environment,
-    options: Options,
+    options: DashboardOptions,
 ) -> Result<Exit, Failure> {
     towpath_tui::run(&context.towpath, environment, options).map_err(|error| {
         Failure::new(format!("cannot use the terminal: {error}"))

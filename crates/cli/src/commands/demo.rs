@@ -45,7 +45,7 @@ pub(super) fn run(
         .hint("install git"));
     }
     demo::build(&home, environment)?;
-    let mut options = towpath_tui::Options::default();
+    let mut options = towpath_tui::DashboardOptions::default();
     options.is_sample = true;
     match dashboard::can_open(environment_of_user) {
         // Even after a signal, the sample is deleted on the way out.

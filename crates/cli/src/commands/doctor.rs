@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use towpath::catalog::StoreHealth;
+use towpath::index::StoreHealth;
 use towpath_render::sheet::Sheet;
 use towpath_render::style;
 use towpath_render::text::{count, size};

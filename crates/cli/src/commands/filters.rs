@@ -1,7 +1,7 @@
 //! The options that `sessions` and `search` share.
 
 use towpath::Filter;
-use towpath::catalog::RepositoryFilter;
+use towpath::index::RepositoryFilter;
 
 use crate::arguments::Filters;
 use crate::context::Context;

@@ -1,6 +1,6 @@
 use std::io::{self, IsTerminal, Read};
 
-use towpath::briefing::{HookReply, MAX_HOOK_INPUT_BYTES};
+use towpath::audit::{HookReply, MAX_HOOK_INPUT_BYTES};
 use towpath::model::Harness;
 use towpath::{Environment, Options, Towpath};
 use towpath_render::text::{printable, printable_lines, shell_word};

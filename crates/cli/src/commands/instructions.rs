@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use towpath::InstructionOptions;
-use towpath::documents::{Instructions, SessionAudit};
+use towpath::documents::{InstructionsReport, SessionAudit};
 use towpath::prompt::{Fate, InstructionFile, Origin, Skip, Skipped};
 use towpath_render::style;
 use towpath_render::style::paint;
@@ -38,12 +38,12 @@ pub(super) fn run(context: &Context, arguments: InstructionsArguments) -> Result
 
 struct Sheet<'a> {
     context: &'a Context,
-    found: &'a Instructions,
+    found: &'a InstructionsReport,
 }
 
 impl Sheet<'_> {
     fn render(&self) -> String {
-        let Instructions { cwd, predicted_for, report, session, .. } = self.found;
+        let InstructionsReport { cwd, predicted_for, report, session, .. } = self.found;
         let cwd = self.context.path(cwd);
         let mut lines = vec![match (predicted_for, report.files.is_empty()) {
             (Some(harness), false) => format!("In {cwd}, {harness} is predicted to load:"),

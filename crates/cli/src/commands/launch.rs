@@ -5,8 +5,8 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use towpath::documents::NotReplayed;
-use towpath::host::tmux::Pane;
 use towpath::model::ResumeSpec;
+use towpath::platform::tmux::Pane;
 use towpath_render::text::{printable, shell_word};
 
 use crate::context::Context;

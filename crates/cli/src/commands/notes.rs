@@ -1,7 +1,7 @@
 //! `notes` and `send`.
 
 use towpath::documents::Notes;
-use towpath::handoff::{Note, NoteState};
+use towpath::messages::{Note, NoteState};
 use towpath_render::notes::{addressee, news, subject, target};
 use towpath_render::style::paint;
 use towpath_render::text::{count, printable, shell_word};

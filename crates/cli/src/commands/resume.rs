@@ -1,8 +1,8 @@
 use std::io::{self, IsTerminal};
 
-use towpath::catalog::{ResumeError, ResumeOptions};
 use towpath::documents::Resume;
-use towpath::handoff::{Note, first_message};
+use towpath::index::{ResumeError, ResumeOptions};
+use towpath::messages::{Note, first_message};
 use towpath::model::Session;
 use towpath::{Error, Reopened, TmuxChoice, Towpath};
 use towpath_render::text::{count, shell_word};

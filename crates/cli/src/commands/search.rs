@@ -1,4 +1,4 @@
-use towpath::catalog::{Hit, Snippet};
+use towpath::index::{Hit, Snippet};
 use towpath_render::sessions::{self, field};
 use towpath_render::style;
 use towpath_render::style::paint;

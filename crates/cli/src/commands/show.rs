@@ -1,6 +1,6 @@
-use towpath::desk::{LaunchArguments, LaunchSource};
 use towpath::documents::Show;
 use towpath::model::{Client, Kept, Session};
+use towpath::restore::{LaunchArguments, LaunchSource};
 use towpath_render::sessions::{last_turn, state};
 use towpath_render::sheet::Sheet;
 use towpath_render::text::count;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use towpath::merge::Event;
+use towpath::merge::HookEvent;
 use towpath::{Launch, StartOptions};
 use towpath_render::text::count;
 
@@ -70,8 +70,8 @@ pub(super) fn on_event(
     let mut input = Vec::new();
     io::stdin().take(MAX_HOOK_INPUT_BYTES).read_to_end(&mut input).map_err(Failure::new)?;
     let event = match arguments.event {
-        SessionEvent::Ready => Event::Ready,
-        SessionEvent::Turn => Event::Turn,
+        SessionEvent::Ready => HookEvent::Ready,
+        SessionEvent::Turn => HookEvent::Turn,
     };
     let is_well = context.towpath.on_session_event(
         event,

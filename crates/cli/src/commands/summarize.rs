@@ -2,7 +2,7 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use towpath::SummaryOptions;
-use towpath::handoff::Summary;
+use towpath::messages::Summary;
 use towpath::model::Session;
 use towpath_render::sheet::Sheet;
 use towpath_render::{style, when};

@@ -1,5 +1,5 @@
 use towpath::TrayChange;
-use towpath::handoff::{TrayItem, first_message};
+use towpath::messages::{TrayItem, first_message};
 use towpath_render::style;
 use towpath_render::table::{self, Cell, Column};
 use towpath_render::text::printable_lines;

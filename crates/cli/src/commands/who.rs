@@ -1,4 +1,4 @@
-use towpath::catalog::{Involved, Involvement};
+use towpath::index::{Involved, Involvement};
 use towpath_render::style::paint;
 use towpath_render::text::{fit, printable};
 use towpath_render::{style, when};

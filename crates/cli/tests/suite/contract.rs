@@ -36,7 +36,7 @@ fn with_no_command_and_no_terminal_it_lists() {
 #[test]
 fn ids_and_branches_are_completed_unless_a_shell_would_misread_them() {
     let world = World::demo();
-    let api = towpath_testkit::Repository::at_path(&world.home.path().join("src/api"));
+    let api = towpath_testkit::TestRepository::at_path(&world.home.path().join("src/api"));
     api.git(&["branch", "fix/$(reboot)"]);
     let complete = |words: &[&str]| {
         let mut command = world.command(&[&["--", "towpath"], words].concat());

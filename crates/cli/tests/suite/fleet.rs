@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use insta::assert_snapshot;
 use serde_json::json;
-use towpath_testkit::Repository;
+use towpath_testkit::TestRepository;
 
 use crate::landing::Project;
 
@@ -20,9 +20,9 @@ impl Project {
         self
     }
 
-    pub(crate) fn started(&self, name: &str) -> Repository {
+    pub(crate) fn started(&self, name: &str) -> TestRepository {
         let worktree = self.json(&["start", name])["worktree"].as_str().unwrap().to_owned();
-        Repository::at_path(worktree.as_ref())
+        TestRepository::at_path(worktree.as_ref())
     }
 }
 
@@ -78,7 +78,7 @@ fn a_harness_is_given_a_hook_only_when_that_has_something_to_do() {
     let settings: serde_json::Value =
         serde_json::from_str(started["argv"][2].as_str().unwrap()).unwrap();
 
-    let worktree = Repository::at_path(started["cwd"].as_str().unwrap().as_ref());
+    let worktree = TestRepository::at_path(started["cwd"].as_str().unwrap().as_ref());
     worktree.write("new", "");
     project.main.write("mine", "");
     let mut shell = std::process::Command::new("/bin/sh");
@@ -189,7 +189,7 @@ fn remove_names_what_would_be_lost_and_clears_what_has_landed() {
     project.main.write("../api.towpath/worktrees/dirty/.gitignore", "*\n");
     let fork =
         project.json(&["start", "fork", "--from", "done"])["worktree"].as_str().unwrap().to_owned();
-    Repository::at_path(fork.as_ref()).save(&[("fork", "")]);
+    TestRepository::at_path(fork.as_ref()).save(&[("fork", "")]);
     assert_snapshot!(project.transcript(&["remove done fork --dry-run", "remove fix", "remove fix --force", "undo"]), @r"
     $ remove done fork --dry-run
     towpath/done: nothing would be lost

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 
 use crate::landing::Project;
 
-struct Client {
+struct DaemonClient {
     project: Project,
     variables: Vec<(&'static str, String)>,
 }
 
-impl Client {
+impl DaemonClient {
     /// Each rule's text is `<FOLDER>`.
     fn new() -> Self {
         let project = Project::new();
@@ -88,7 +88,7 @@ const NONE: [&str; 0] = [];
 
 #[test]
 fn a_rule_is_supplied_once_and_reread_after_a_compaction_or_a_resume() {
-    let client = Client::new();
+    let client = DaemonClient::new();
     assert_eq!(client.start("startup"), NONE);
     assert_eq!(client.read("api/v1/new/file"), ["api", "api/v1"]);
     assert_eq!(client.read("api/file"), NONE);
@@ -109,7 +109,7 @@ fn a_rule_is_supplied_once_and_reread_after_a_compaction_or_a_resume() {
 
 #[test]
 fn sessions_subagents_and_workspaces_share_nothing() {
-    let client = Client::new();
+    let client = DaemonClient::new();
     let (main, fix) = (client.project.main.path(), client.project.fix.path());
     let read = |mut fields: Value, file: &Path| {
         fields["tool_input"] = json!({ "file_path": file });
@@ -129,7 +129,7 @@ fn sessions_subagents_and_workspaces_share_nothing() {
 
 #[test]
 fn only_a_file_tool_that_succeeded_discovers() {
-    let client = Client::new();
+    let client = DaemonClient::new();
     for mut fields in [
         json!({ "tool_name": "Grep" }),
         json!({ "hook_event_name": "PostToolUseFailure" }),
@@ -145,7 +145,7 @@ fn only_a_file_tool_that_succeeded_discovers() {
 
 #[test]
 fn what_the_client_loads_is_left_to_it_until_a_compaction_loses_it() {
-    let mut client = Client::new();
+    let mut client = DaemonClient::new();
     client.variables.push(("AI_AGENT", "claude-code_2-1-358_harness".to_owned()));
     assert_eq!(client.read("api/file"), NONE);
     assert_eq!(client.start("compact"), NONE);
@@ -165,7 +165,7 @@ fn what_the_client_loads_is_left_to_it_until_a_compaction_loses_it() {
 
 #[test]
 fn a_fork_keeps_what_its_parent_was_given() {
-    let client = Client::new();
+    let client = DaemonClient::new();
     let given =
         client.call(json!({ "session_id": "parent", "tool_input": { "file_path": "api/file" } }));
     assert_eq!(client.start("fork"), NONE);
@@ -179,7 +179,7 @@ fn a_fork_keeps_what_its_parent_was_given() {
 
 #[test]
 fn no_reply_is_longer_than_a_client_passes_on() {
-    let client = Client::new();
+    let client = DaemonClient::new();
     client.project.main.write("api/AGENTS.md", &format!("<api>{}", "é".repeat(20_000)));
     let first = client.call(json!({ "tool_input": { "file_path": "api/v1/file" } }));
     assert!(
@@ -191,7 +191,7 @@ fn no_reply_is_longer_than_a_client_passes_on() {
 
 #[test]
 fn calls_at_the_same_time_supply_a_rule_once() {
-    let client = Client::new();
+    let client = DaemonClient::new();
     let input =
         |folder| client.input(json!({ "tool_input": { "file_path": format!("{folder}/file") } }));
     let children =
@@ -203,7 +203,7 @@ fn calls_at_the_same_time_supply_a_rule_once() {
 
 #[test]
 fn a_log_of_the_first_format_is_taken_up_although_its_tail_is_torn() {
-    let client = Client::new();
+    let client = DaemonClient::new();
     let log =
         include_str!("hook-v1.jsonl").replace("ROOT", client.project.main.path().to_str().unwrap());
     client
@@ -217,7 +217,7 @@ fn a_log_of_the_first_format_is_taken_up_although_its_tail_is_torn() {
 
 #[test]
 fn a_failure_is_shown_and_stops_nothing() {
-    let client = Client::new();
+    let client = DaemonClient::new();
     let fails = |input: &[u8], cause: &str| {
         let reply = reply(client.spawn("claude", input));
         assert!(reply["systemMessage"].as_str().unwrap().contains(cause), "{reply}");
@@ -260,7 +260,7 @@ fn the_settings_call_this_program() {
 
 #[test]
 fn after_a_move_the_new_checkouts_top_is_supplied_if_it_differs() {
-    let mut client = Client::new();
+    let mut client = DaemonClient::new();
     let (main, fix) = (client.project.main.path().to_owned(), client.project.fix.path().to_owned());
     client.variables.push(("CLAUDE_PROJECT_DIR", main.to_str().unwrap().to_owned()));
     let read = |cwd: &Path, file: &Path| {
@@ -278,7 +278,7 @@ fn after_a_move_the_new_checkouts_top_is_supplied_if_it_differs() {
 
 #[test]
 fn a_compaction_that_fails_and_a_damaged_log_are_both_recovered_from() {
-    let client = Client::new();
+    let client = DaemonClient::new();
     client.read("web/file");
     let rule = client.project.main.path().join("web/AGENTS.md");
     fs::remove_file(&rule).and_then(|()| fs::create_dir(&rule)).unwrap();
@@ -296,7 +296,7 @@ fn a_compaction_that_fails_and_a_damaged_log_are_both_recovered_from() {
 
 #[test]
 fn what_the_user_keeps_from_the_model_is_not_supplied() {
-    let client = Client::new();
+    let client = DaemonClient::new();
     client
         .project
         .world

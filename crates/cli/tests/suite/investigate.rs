@@ -91,8 +91,9 @@ fn a_strangers_text_is_fenced_and_their_settings_and_hooks_are_left_out() {
     This folder was made for it, and is on no branch.
     ");
 
-    let checkout =
-        towpath_testkit::Repository::at_path(found["command"]["cwd"].as_str().unwrap().as_ref());
+    let checkout = towpath_testkit::TestRepository::at_path(
+        found["command"]["cwd"].as_str().unwrap().as_ref(),
+    );
     let mut names = Vec::from_iter(
         fs::read_dir(checkout.path()).unwrap().map(|entry| entry.unwrap().file_name()),
     );

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use towpath_testkit::Repository;
+use towpath_testkit::TestRepository;
 
 use crate::interrupted::project;
 use crate::landing::Project;
@@ -118,7 +118,8 @@ fn start() {
     };
     kill(&["start", "new", "--print"], arrange, |project, command| {
         project.succeed(command);
-        let new = Repository::at_path(&project.world.home.path().join("api.towpath/worktrees/new"));
+        let new =
+            TestRepository::at_path(&project.world.home.path().join("api.towpath/worktrees/new"));
         assert_eq!(
             ["a", "target/one", "target/two", "target/hooked"].map(|file| new.read(file)),
             ["a\n", "built", "built", ""]

@@ -6,15 +6,15 @@ use std::process::{Command, Stdio};
 
 use insta::assert_snapshot;
 use serde_json::json;
-use towpath_testkit::Repository;
+use towpath_testkit::TestRepository;
 
 use crate::World;
 
 /// A repository `api` whose `main` has gone on, with the worktree `fix` and a session that worked there.
 pub(crate) struct Project {
     pub(crate) world: World,
-    pub(crate) main: Repository,
-    pub(crate) fix: Repository,
+    pub(crate) main: TestRepository,
+    pub(crate) fix: TestRepository,
 }
 
 impl Project {

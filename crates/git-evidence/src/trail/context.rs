@@ -5,7 +5,7 @@ use std::path::Path;
 use towpath_session_model::{BranchSource, ContextKind, Head, Session, Timestamp, WorkContext};
 
 use super::Trail;
-use super::workspaces::State;
+use super::workspaces::SessionState;
 use crate::history::LastWork;
 use crate::work::{RecordedBranch, second};
 
@@ -166,12 +166,12 @@ impl<'a> Trail<'a> {
         context.workspaces.push(workspace.root.clone());
         (context.head, context.source) = self.head_at(index, at).unzip();
         match &workspace.state {
-            State::There(checkout) => {
+            SessionState::There(checkout) => {
                 context.head_now =
                     Some(checkout.head.clone()).filter(|now| context.head.as_ref() != Some(now))
             }
-            State::Gone => context.reason = Some("it is gone".to_owned()),
-            State::Unreadable(reason) => context.reason = Some(reason.clone()),
+            SessionState::Gone => context.reason = Some("it is gone".to_owned()),
+            SessionState::Unreadable(reason) => context.reason = Some(reason.clone()),
         }
         if context.reason.is_some() {
             context.kind = ContextKind::WorkspaceUnavailable;

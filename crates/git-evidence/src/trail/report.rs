@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use super::{Rival, Trail};
 use crate::history::{SavedBranch, SavedCheckout};
 use crate::work::{self, MAX_ITEMS};
-use crate::{Branch, CutList, Evidence, History, Location, Progress, Repository, WorkRefPatterns};
+use crate::{
+    Branch, CutList, Evidence, History, Location, RecorderState, WorkRefPatterns, WorkedRepository,
+};
 
 impl Trail<'_> {
     fn checkouts(&self) -> impl Iterator<Item = SavedCheckout> {
@@ -49,12 +51,12 @@ impl Trail<'_> {
     /// `rivals` are other sessions that may have committed at the same time.
     pub fn evidence(
         &self,
-        progress: &[Progress],
+        progress: &[RecorderState],
         rivals: &[Rival],
         patterns: &WorkRefPatterns,
         title: Option<&str>,
     ) -> Evidence {
-        let files = |list: fn(&Progress) -> Vec<&Path>| -> Vec<PathBuf> {
+        let files = |list: fn(&RecorderState) -> Vec<&Path>| -> Vec<PathBuf> {
             progress
                 .iter()
                 .flat_map(list)
@@ -63,14 +65,14 @@ impl Trail<'_> {
                 .map(Path::to_owned)
                 .collect()
         };
-        let mut repositories: Vec<Repository> = Vec::new();
+        let mut repositories: Vec<WorkedRepository> = Vec::new();
         for SavedCheckout { root, repository, modified } in self.checkouts() {
             match repositories.iter_mut().find(|known| known.path == repository) {
                 Some(known) => {
                     known.modified |= modified;
                     known.checkouts.push(root);
                 }
-                None => repositories.push(Repository {
+                None => repositories.push(WorkedRepository {
                     path: repository,
                     modified,
                     checkouts: vec![root],

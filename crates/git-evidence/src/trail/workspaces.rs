@@ -13,7 +13,7 @@ use crate::{Checkout, History, Located, Repositories, Work, project_beside};
 pub(super) struct Workspace {
     pub(super) root: PathBuf,
     pub(super) repository: Option<PathBuf>,
-    pub(super) state: State,
+    pub(super) state: SessionState,
     /// Whether anything says that it was a checkout. A folder that is gone may have been scratch.
     pub(super) was_checkout: bool,
     pub(super) is_saved: bool,
@@ -22,7 +22,7 @@ pub(super) struct Workspace {
     pub(super) is_modified: bool,
 }
 
-pub(super) enum State {
+pub(super) enum SessionState {
     There(Arc<Checkout>),
     Gone,
     Unreadable(String),
@@ -30,7 +30,7 @@ pub(super) enum State {
 
 impl Workspace {
     pub(super) fn checkout(&self) -> Option<&Checkout> {
-        if let State::There(checkout) = &self.state { Some(checkout) } else { None }
+        if let SessionState::There(checkout) = &self.state { Some(checkout) } else { None }
     }
 
     pub(super) fn is_there(&self) -> bool {
@@ -145,14 +145,16 @@ impl<'a> Workspaces<'a> {
         }
         let located = self.repositories.locate(folder);
         let index = match (self.lost_root(folder, &located), located) {
-            (Some(root), _) => Some(self.add(root, State::Gone)),
+            (Some(root), _) => Some(self.add(root, SessionState::Gone)),
             (None, Located::In(checkout) | Located::Missing { around: Some(checkout), .. }) => {
-                Some(self.add(&checkout.root, State::There(Arc::clone(&checkout))))
+                Some(self.add(&checkout.root, SessionState::There(Arc::clone(&checkout))))
             }
             (None, Located::Unreadable(root, error)) => {
-                Some(self.add(&root, State::Unreadable(error.0)))
+                Some(self.add(&root, SessionState::Unreadable(error.0)))
             }
-            (None, Located::Missing { around: None, .. }) => Some(self.add(folder, State::Gone)),
+            (None, Located::Missing { around: None, .. }) => {
+                Some(self.add(folder, SessionState::Gone))
+            }
             (None, Located::Outside) => None,
         };
         self.placed.push((folder.as_os_str(), index));
@@ -215,20 +217,20 @@ impl<'a> Workspaces<'a> {
             .last()
     }
 
-    fn add(&mut self, root: &Path, state: State) -> usize {
+    fn add(&mut self, root: &Path, state: SessionState) -> usize {
         if let Some(index) =
             self.list.iter().position(|known| known.root.as_os_str() == root.as_os_str())
         {
             return index;
         }
         let repository = match &state {
-            State::There(checkout) => Some(checkout.repository.clone()),
+            SessionState::There(checkout) => Some(checkout.repository.clone()),
             _ => match project_beside(root).map(|project| self.repositories.locate(&project)) {
                 Some(Located::In(project)) => Some(project.repository.clone()),
                 _ => None,
             },
         };
-        let was_checkout = !matches!(state, State::Gone) || is_among_worktrees(root);
+        let was_checkout = !matches!(state, SessionState::Gone) || is_among_worktrees(root);
         self.list.push(Workspace {
             root: root.to_owned(),
             repository,

@@ -5,9 +5,9 @@ mod repositories;
 
 use std::path::Path;
 
-use towpath_git_evidence::{Progress, Recorder, Work, WorkRefPatterns};
+use towpath_git_evidence::{Recorder, RecorderState, Work, WorkRefPatterns};
 use towpath_session_model::{
-    Action, Call, Event, Harness, Observer, Outcome, Receipt, Session, Timestamp,
+    Event, Harness, Observer, Receipt, Session, Timestamp, ToolAction, ToolCall, ToolOutcome,
 };
 
 fn session() -> Session {
@@ -17,15 +17,15 @@ fn session() -> Session {
 /// The work of one `make` that succeeded in `folder` at `when`.
 fn work_in(folder: &Path, when: &str) -> Work {
     let patterns = WorkRefPatterns::default();
-    let mut recorder = Recorder::new(Work::default(), Progress::default(), &patterns, true);
+    let mut recorder = Recorder::new(Work::default(), RecorderState::default(), &patterns, true);
     let at: Option<Timestamp> = Some(when.parse().unwrap());
-    let call = Call::new(
+    let call = ToolCall::new(
         "1".into(),
         "Bash".into(),
-        Action::Shell("make".into()),
+        ToolAction::Shell("make".into()),
         folder.to_str().unwrap().into(),
     );
     recorder.observe(at, Event::Call(call));
-    recorder.observe(at, Event::Receipt(Receipt::new(call.id, Outcome::Succeeded, "".into())));
+    recorder.observe(at, Event::Receipt(Receipt::new(call.id, ToolOutcome::Succeeded, "".into())));
     recorder.finish().0
 }

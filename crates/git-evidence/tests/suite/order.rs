@@ -3,11 +3,11 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use towpath_git_evidence::{
-    Checkout, CommitFacts, GitError, Located, Progress, Recorder, Repositories, Trail, Work,
+    Checkout, CommitFacts, GitError, Located, Recorder, RecorderState, Repositories, Trail, Work,
     WorkRefPatterns,
 };
 use towpath_session_model::{
-    Action, Call, ContextKind, Event, Head, Observer, Outcome, Receipt, Timestamp,
+    ContextKind, Event, Head, Observer, Receipt, Timestamp, ToolAction, ToolCall, ToolOutcome,
 };
 
 /// Every folder is a checkout of its own.
@@ -35,7 +35,7 @@ impl Repositories for Everywhere {
 struct Operation {
     folder: u8,
     joins_previous: bool,
-    outcome: Outcome,
+    outcome: ToolOutcome,
     /// How many later starts its result waits for, then its turn among the results due together.
     delay: (usize, u8),
     is_repeated: bool,
@@ -43,11 +43,11 @@ struct Operation {
 
 fn operation() -> impl Strategy<Value = Operation> {
     let outcome = prop::sample::select(vec![
-        Outcome::Succeeded,
-        Outcome::Succeeded,
-        Outcome::Succeeded,
-        Outcome::Failed,
-        Outcome::Pending,
+        ToolOutcome::Succeeded,
+        ToolOutcome::Succeeded,
+        ToolOutcome::Succeeded,
+        ToolOutcome::Failed,
+        ToolOutcome::Pending,
     ]);
     (
         0..4_u8,
@@ -77,14 +77,14 @@ fn record(operations: &[Operation], splits: &[bool], has_times: bool) -> Work {
     }
     steps.sort();
     let patterns = WorkRefPatterns::default();
-    let mut recorder = Recorder::new(Work::default(), Progress::default(), &patterns, true);
+    let mut recorder = Recorder::new(Work::default(), RecorderState::default(), &patterns, true);
     for (step, (_, index, is_start)) in steps.into_iter().enumerate() {
         let (operation, id) = (&operations[index], index.to_string());
         let folder = format!("/r/{}", operation.folder);
-        let mut call = Call::new(
+        let mut call = ToolCall::new(
             id.as_str().into(),
             "Bash".into(),
-            Action::Shell("make".into()),
+            ToolAction::Shell("make".into()),
             folder.as_str().into(),
         );
         call.joins_previous = operation.joins_previous;
@@ -116,7 +116,7 @@ proptest! {
         prop_assert_eq!(&work, &record(&operations, &[false], has_times));
 
         let groups: Vec<&[Operation]> = operations.chunk_by(|_, next| next.joins_previous).collect();
-        let has_succeeded = |operation: &&Operation| operation.outcome == Outcome::Succeeded;
+        let has_succeeded = |operation: &&Operation| operation.outcome == ToolOutcome::Succeeded;
         let newest = groups.iter().rposition(|group| group.iter().any(|operation| has_succeeded(&operation)));
         let mut expected: Vec<PathBuf> =
             newest.iter().flat_map(|&newest| groups[newest]).filter(has_succeeded).map(|operation| format!("/r/{}", operation.folder).into()).collect();

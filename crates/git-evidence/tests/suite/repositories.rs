@@ -4,7 +4,7 @@ use std::path::Path;
 use towpath_git_evidence::{GitRepositories, Located, Repositories, Trail};
 use towpath_platform::Programs;
 use towpath_session_model::{ContextKind, WorkContext};
-use towpath_testkit::{Home, Repository};
+use towpath_testkit::{Home, TestRepository};
 
 const EARLY: &str = "2026-02-01T10:00:00Z";
 const WORK: &str = "2026-03-02T09:00:00.400Z";
@@ -99,10 +99,10 @@ fn every_layout_is_placed_in_its_repository() {
     ]);
     main.git(&["clone", "--bare", ".", "../bare/.bare"]);
     home.file("bare/.git", "gitdir: ./.bare\n");
-    Repository::at_path(&home.path().join("bare"))
+    TestRepository::at_path(&home.path().join("bare"))
         .worktree(&home.path().join("bare/work"), "from-bare");
-    Repository::at_path(&home.folder("unborn")).git(&["init", "--initial-branch=trunk"]);
-    Repository::init(&home.folder("sha256"), &["--object-format=sha256"]);
+    TestRepository::at_path(&home.folder("unborn")).git(&["init", "--initial-branch=trunk"]);
+    TestRepository::init(&home.folder("sha256"), &["--object-format=sha256"]);
     std::os::unix::fs::symlink(main.path(), home.path().join("link")).unwrap();
     home.folder("api/src");
 
@@ -152,7 +152,7 @@ fn what_gix_cannot_read_goes_to_git_or_says_why() {
         String::from_utf8_lossy(&[help.stdout, help.stderr].concat()).contains("ref-format")
     });
     let repository = if has_reftable {
-        let repository = Repository::init(&home.folder("api"), &["--ref-format=reftable"]);
+        let repository = TestRepository::init(&home.folder("api"), &["--ref-format=reftable"]);
         repository.at(LATE).git(&["switch", "-c", "later"]);
         assert_eq!(context_with(&git(), repository.path(), WORK).label(), "main (now later)");
         assert!(

@@ -9,7 +9,7 @@ use towpath_prompt_state::{
     Disk, InstructionFile, Instructions, LoadError, Origin, SavedInstructions, Section,
     SectionError, Workspace,
 };
-use towpath_session_model::Scene;
+use towpath_session_model::ClientContext;
 
 use super::call::{Call, Occasion};
 use super::context::{Context, Reach};
@@ -100,7 +100,7 @@ impl Step<'_> {
             call.touches.iter().map(|(kind, path)| (*kind, workspace.resolve(&Disk, path))),
         );
         if call.occasion == Occasion::AfterTool && !owed.is_empty() {
-            let mut scene = Scene::new(launch.unwrap_or(workspace.clone()));
+            let mut scene = ClientContext::new(launch.unwrap_or(workspace.clone()));
             (scene.touches, scene.version) = (touched.clone(), Some(hook.version.clone()));
             let predicted =
                 real_paths(hook.rules.predict(&scene)?.files.into_iter().map(|file| file.path));

@@ -6,7 +6,8 @@ use super::journal::{Journal, Pending};
 use super::{SyncOutcome, Synced, Turn};
 use crate::repository::{Change, DIFF_INDEX, Leftovers, with_unlisted};
 use crate::{
-    Blocker, BranchName, EditKind, Error, GateOptions, Progress, Repository, Request, Surroundings,
+    Blocker, BranchName, EditKind, GateOptions, MergeError, Progress, Repository, Request,
+    Surroundings,
 };
 
 impl Repository {
@@ -16,13 +17,13 @@ impl Repository {
         &self,
         request: &Request,
         surroundings: &dyn Surroundings,
-    ) -> Result<Synced, Error> {
+    ) -> Result<Synced, MergeError> {
         self.when_idle(request, surroundings, |turn| turn.abort(&request.branch))
     }
 }
 
 impl Turn<'_> {
-    fn abort(&self, branch: &BranchName) -> Result<Synced, Error> {
+    fn abort(&self, branch: &BranchName) -> Result<Synced, MergeError> {
         let (repository, layout) = (self.repository, self.layout()?);
         let branch = layout.find(branch)?;
         let open = layout.checkout(&branch).zip(self.journal()?.open_syncs.remove(&branch)).filter(
@@ -31,7 +32,7 @@ impl Turn<'_> {
                     .is_ok_and(|head| head.trim() == open.merging.as_str())
             },
         );
-        let Some((worktree, open)) = open else { return Err(Error::NoSync { branch }) };
+        let Some((worktree, open)) = open else { return Err(MergeError::NoSync { branch }) };
         let (checkout, tip) = (&worktree.path, &layout.tip(&branch).id);
 
         let leftovers = repository.leftovers(&layout, worktree, None, &GateOptions::default())?;
@@ -41,7 +42,9 @@ impl Turn<'_> {
         let mut ignored = with_unlisted(checkout, &back, untracked.cloned().collect());
         ignored.retain(|edit| edit.kind == EditKind::Ignored);
         let merged = Change::paths(&back);
-        Error::unless_clear(Vec::from_iter(Blocker::if_overwritten(&branch, &merged, &ignored)))?;
+        MergeError::unless_clear(Vec::from_iter(Blocker::if_overwritten(
+            &branch, &merged, &ignored,
+        )))?;
 
         // The abort deletes the merge's own files, so none of those is left out of what is saved.
         let mut held_back = leftovers.held_back.clone();

@@ -18,7 +18,7 @@ use towpath_session_model::{Timestamp, lossy_path};
 use super::Turn;
 use crate::build_folders::remove_tree;
 use crate::repository::files_below;
-use crate::{BranchName, Error, Progress, Repository};
+use crate::{BranchName, MergeError, Progress, Repository};
 
 /// How long a removed worktree is kept.
 pub const SET_ASIDE_DAYS: u64 = 14;
@@ -60,7 +60,7 @@ impl Versioned for Record {
 impl Repository {
     /// The worktrees that were removed earlier, and would be deleted for good to make room for those
     /// of these branches.
-    pub fn displaced_by(&self, branches: &[BranchName]) -> Result<Vec<SetAside>, Error> {
+    pub fn displaced_by(&self, branches: &[BranchName]) -> Result<Vec<SetAside>, MergeError> {
         let layout = self.layout()?;
         let mut records = self.aside_records()?;
         for worktree in
@@ -92,7 +92,7 @@ impl Repository {
     }
 
     /// Oldest first. One that cannot be read is never deleted.
-    fn aside_records(&self) -> Result<Vec<(String, Record)>, Error> {
+    fn aside_records(&self) -> Result<Vec<(String, Record)>, MergeError> {
         let bin = self.bin();
         let mut ids = Vec::from_iter(bin.list()?.into_iter().map(|(id, _)| id));
         ids.sort();
@@ -130,7 +130,7 @@ impl Turn<'_> {
         branch: &BranchName,
         folder: &Path,
         git_folder: Option<&Path>,
-    ) -> Result<String, Error> {
+    ) -> Result<String, MergeError> {
         let (repository, bytes) = (self.repository, size_of(folder));
         self.purge(bytes)?;
         let bin = repository.bin();
@@ -147,10 +147,10 @@ impl Turn<'_> {
     }
 
     /// Moves a worktree's files, and then git's record of it.
-    pub(super) fn set_aside(&self, id: &str, folder: &Path) -> Result<PathBuf, Error> {
+    pub(super) fn set_aside(&self, id: &str, folder: &Path) -> Result<PathBuf, MergeError> {
         let (repository, bin) = (self.repository, self.repository.bin());
         let (mut record, place) = (self.aside_record(id)?, repository.aside_folder(id));
-        make_private_folder(&place).map_err(Error::at(&place))?;
+        make_private_folder(&place).map_err(MergeError::at(&place))?;
         let mut moved = rename_once(folder, &repository.describe(id, &record).folder);
         if moved.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::CrossesDevices) {
             let beside = folder.with_file_name(format!(".towpath-removed-{id}"));
@@ -158,15 +158,15 @@ impl Turn<'_> {
             bin.lock()?.update(id, |_| Some(record.clone()))?;
             moved = rename_once(folder, &beside);
         }
-        moved.map_err(Error::at(folder))?;
+        moved.map_err(MergeError::at(folder))?;
         if let Some(git_folder) = self.git_folder_for(&record) {
-            rename_once(&git_folder, &place.join("git")).map_err(Error::at(&git_folder))?;
+            rename_once(&git_folder, &place.join("git")).map_err(MergeError::at(&git_folder))?;
         }
         Ok(repository.describe(id, &record).folder)
     }
 
     /// What is in the way of putting it back, besides its own folder.
-    pub(super) fn git_folder_in_use(&self, id: &str) -> Result<Option<PathBuf>, Error> {
+    pub(super) fn git_folder_in_use(&self, id: &str) -> Result<Option<PathBuf>, MergeError> {
         let is_aside = self.repository.aside_folder(id).join("git").exists();
         Ok(self
             .git_folder_for(&self.aside_record(id)?)
@@ -174,7 +174,7 @@ impl Turn<'_> {
     }
 
     /// Its record stays until it is [dropped](Self::drop_aside).
-    pub(super) fn put_back(&self, id: &str, folder: &Path) -> Result<(), Error> {
+    pub(super) fn put_back(&self, id: &str, folder: &Path) -> Result<(), MergeError> {
         let (repository, record) = (self.repository, self.aside_record(id)?);
         let files = (repository.describe(id, &record).folder, folder.to_owned());
         let git = self
@@ -183,13 +183,13 @@ impl Turn<'_> {
         for (from, to) in [files].into_iter().chain(git).filter(|(from, _)| from.exists()) {
             fs::create_dir_all(to.parent().unwrap_or(&to))
                 .and_then(|()| fs::rename(&from, &to))
-                .map_err(Error::at(&to))?;
+                .map_err(MergeError::at(&to))?;
         }
         Ok(())
     }
 
     /// Deletes what is too old, or does not fit beside `incoming` more bytes, and names it first.
-    pub(super) fn purge(&self, incoming: u64) -> Result<(), Error> {
+    pub(super) fn purge(&self, incoming: u64) -> Result<(), MergeError> {
         let repository = self.repository;
         let mut records = repository.aside_records()?;
         let is_void = |(id, record): &mut (String, Record)| {
@@ -205,21 +205,21 @@ impl Turn<'_> {
         Ok(())
     }
 
-    pub(super) fn drop_aside(&self, id: &str) -> Result<(), Error> {
+    pub(super) fn drop_aside(&self, id: &str) -> Result<(), MergeError> {
         let (repository, place) = (self.repository, self.repository.aside_folder(id));
         let files = repository.describe(id, &self.aside_record(id)?).folder;
         make_private_folder(&place)
             .and_then(|()| fs::write(place.join(PURGED), ""))
-            .map_err(Error::at(&place))?;
+            .map_err(MergeError::at(&place))?;
         for folder in [files, place].iter().filter(|folder| folder.exists()) {
-            remove_tree(folder).map_err(Error::at(folder))?;
+            remove_tree(folder).map_err(MergeError::at(folder))?;
         }
         Ok(repository.bin().lock()?.remove(id)?)
     }
 
-    fn aside_record(&self, id: &str) -> Result<Record, Error> {
+    fn aside_record(&self, id: &str) -> Result<Record, MergeError> {
         let missing =
-            || Error::at(&self.repository.aside_folder(id))(io::ErrorKind::NotFound.into());
+            || MergeError::at(&self.repository.aside_folder(id))(io::ErrorKind::NotFound.into());
         self.repository.bin().read(id)?.ok_or_else(missing)
     }
 

@@ -3,7 +3,7 @@
 use super::journal::{Move, Purpose};
 use crate::gate::Occasion;
 use crate::repository::{Commit, Layout};
-use crate::{Blocker, BranchName, Error, ObjectId, Repository, Request, Surroundings, Synced};
+use crate::{Blocker, BranchName, MergeError, ObjectId, Repository, Request, Surroundings, Synced};
 
 impl Layout {
     /// A fork does not land under its parent's feet. The main checkout is never idle for long, and is
@@ -19,7 +19,7 @@ impl Layout {
 
 impl Repository {
     /// Finishes or rolls back a change that was cut off, which would otherwise look like the user's edits.
-    pub(crate) fn settle(&self, surroundings: &dyn Surroundings) -> Result<(), Error> {
+    pub(crate) fn settle(&self, surroundings: &dyn Surroundings) -> Result<(), MergeError> {
         self.changing_branch().map_or(Ok(()), |_| self.in_turn(surroundings, |_| Ok(())))
     }
 
@@ -27,11 +27,11 @@ impl Repository {
         &self,
         request: &Request,
         surroundings: &dyn Surroundings,
-    ) -> Result<Synced, Error> {
+    ) -> Result<Synced, MergeError> {
         self.in_turn(surroundings, |turn| {
             let layout = turn.layout()?;
             let worktree = layout.checkout(&request.branch);
-            Error::unless_clear(Vec::from_iter(
+            MergeError::unless_clear(Vec::from_iter(
                 worktree.and_then(|own| Blocker::if_mid_turn(&own.path, surroundings)),
             ))?;
             turn.sync(&layout, request, Occasion::LandRun)
@@ -46,11 +46,11 @@ impl Repository {
         (from, to): (&ObjectId, &Commit),
         branches: &[BranchName],
         surroundings: &dyn Surroundings,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let (landed, others) = branches.split_last().expect("an empty batch is never landed");
         self.in_turn(surroundings, |turn| {
             let layout = turn.layout()?;
-            Error::unless_clear(Vec::from_iter(layout.mid_turn_on_base(base, surroundings)))?;
+            MergeError::unless_clear(Vec::from_iter(layout.mid_turn_on_base(base, surroundings)))?;
             let holders = self.refs_containing(&to.id)?;
             let purpose =
                 Purpose::Landing { landed: landed.clone(), others: others.to_vec(), holders };

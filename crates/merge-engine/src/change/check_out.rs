@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Turn;
 use crate::repository::{BEING_MADE, Layout, is_half_made};
-use crate::{BranchName, Error, ObjectId, Progress};
+use crate::{BranchName, MergeError, ObjectId, Progress};
 
 impl Turn<'_> {
     /// Checks a branch out in a folder that is [free](is_free), with the changes from its tip to a
@@ -16,7 +16,7 @@ impl Turn<'_> {
         branch: &BranchName,
         folder: &Path,
         leftovers: Option<(&ObjectId, &ObjectId)>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let repository = self.repository;
         if let Ok(inside) = folder.strip_prefix(repository.project_folder(layout)) {
             repository.exclude(inside)?;
@@ -42,7 +42,7 @@ impl Turn<'_> {
             self.switch_tree(folder, tip, leftovers)?;
             self.writing(repository.git_in(folder, &["reset", "--quiet"]))?.done()?;
         }
-        fs::remove_file(git_folder.join("locked")).map_err(Error::at(&git_folder))
+        fs::remove_file(git_folder.join("locked")).map_err(MergeError::at(&git_folder))
     }
 
     pub(super) fn is_whole_worktree(&self, folder: &Path) -> bool {
@@ -52,7 +52,11 @@ impl Turn<'_> {
 
     /// Clears away what an unfinished [`check_out`](Self::check_out) left. Someone may have written
     /// there since, so the files are set aside.
-    pub(super) fn clear_half_made(&self, branch: &BranchName, folder: &Path) -> Result<(), Error> {
+    pub(super) fn clear_half_made(
+        &self,
+        branch: &BranchName,
+        folder: &Path,
+    ) -> Result<(), MergeError> {
         if is_free(folder) {
             let _ = fs::remove_dir(folder);
         } else {

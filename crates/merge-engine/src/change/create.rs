@@ -12,10 +12,10 @@ use super::Turn;
 use super::check_out::is_free;
 use super::journal::{Creation, Journal, Pending};
 use crate::build_folders::{self, Purpose};
-use crate::hooks::{Event, Topic};
+use crate::hooks::{HookEvent, Topic};
 use crate::names::SESSION_PREFIX;
 use crate::repository::{Layout, NAME_FILE, real_path};
-use crate::{AgentIds, BranchName, Check, Error, Repository, Request, Surroundings};
+use crate::{AgentIds, BranchName, Check, MergeError, Repository, Request, Surroundings};
 
 const NAME_BYTES: usize = 100;
 /// This is in a worktree's git folder until it is ready for its agent, and is locked while it is prepared.
@@ -85,7 +85,7 @@ impl Repository {
         &self,
         new: &NewWorktree,
         surroundings: &dyn Surroundings,
-    ) -> Result<Created, Error> {
+    ) -> Result<Created, MergeError> {
         self.create_with(new, surroundings, &mut |_| ())
     }
 
@@ -95,7 +95,7 @@ impl Repository {
         new: &NewWorktree,
         surroundings: &dyn Surroundings,
         last_step: &mut dyn FnMut(&Created),
-    ) -> Result<Created, Error> {
+    ) -> Result<Created, MergeError> {
         let unfinished = self.in_turn(surroundings, |turn| turn.create(new))?;
         self.furnish(unfinished, surroundings, last_step)
     }
@@ -107,13 +107,13 @@ impl Repository {
         branch: &BranchName,
         folder: &Path,
         surroundings: &dyn Surroundings,
-    ) -> Result<Created, Error> {
+    ) -> Result<Created, MergeError> {
         let folder = real_path(folder);
         let unfinished = self.in_turn(surroundings, |turn| {
             let layout = turn.layout()?;
             let branch = layout.find(branch)?;
             if let Some(other) = layout.checkouts(&branch).find(|own| own.path != folder) {
-                return Err(Error::CheckedOut {
+                return Err(MergeError::CheckedOut {
                     branch: branch.clone(),
                     checkout: other.path.clone(),
                 });
@@ -122,7 +122,7 @@ impl Repository {
                 return Ok(unfinished);
             }
             if !is_free(&folder) {
-                return Err(Error::Taken { branch, taken: folder.display().to_string() });
+                return Err(MergeError::Taken { branch, taken: folder.display().to_string() });
             }
             turn.make(&layout, &Creation { branch, folder, start: None }, None)
         })?;
@@ -135,7 +135,7 @@ impl Repository {
         unfinished: Unfinished,
         surroundings: &dyn Surroundings,
         last_step: &mut dyn FnMut(&Created),
-    ) -> Result<Created, Error> {
+    ) -> Result<Created, MergeError> {
         let (layout, Unfinished { branch, folder, mark, .. }) = (self.layout()?, &unfinished);
         let base = layout.resolve(&Request::new(branch.clone())).ok().map(|(_, base)| base);
         self.fill_submodules(folder, &layout.checkouts_from(&Vec::from_iter(&base)), surroundings)?;
@@ -158,21 +158,26 @@ impl Repository {
             )?;
         }
         if surroundings.is_cancelled() {
-            return Err(Error::Cancelled);
+            return Err(MergeError::Cancelled);
         }
         let topic = Topic { branch, base: base.as_ref(), worktree: Some(folder) };
-        let (hooks, values) =
-            self.run_lifecycle(&layout, Event::Created, topic, &AgentIds::default(), surroundings)?;
+        let (hooks, values) = self.run_lifecycle(
+            &layout,
+            HookEvent::Created,
+            topic,
+            &AgentIds::default(),
+            surroundings,
+        )?;
         let created =
             Created { branch: branch.clone(), base, worktree: folder.clone(), hooks, values };
         last_step(&created);
-        fs::remove_file(mark).map_err(Error::at(mark))?;
+        fs::remove_file(mark).map_err(MergeError::at(mark))?;
         Ok(created)
     }
 }
 
 impl Turn<'_> {
-    fn create(&self, new: &NewWorktree) -> Result<Unfinished, Error> {
+    fn create(&self, new: &NewWorktree) -> Result<Unfinished, MergeError> {
         let (repository, layout) = (self.repository, self.layout()?);
         let base = new
             .base
@@ -202,10 +207,10 @@ impl Turn<'_> {
                 return self.make(&layout, &Creation { branch, folder, start }, Some(&base));
             }
         }
-        Err(Error::NameInUse { name: name.to_owned() })
+        Err(MergeError::NameInUse { name: name.to_owned() })
     }
 
-    fn plain_name<'n>(&self, given: &'n str) -> Result<&'n str, Error> {
+    fn plain_name<'n>(&self, given: &'n str) -> Result<&'n str, MergeError> {
         let name = given.strip_prefix(SESSION_PREFIX).unwrap_or(given);
         let is_plain = name.len() <= NAME_BYTES
             && name.starts_with(char::is_alphanumeric)
@@ -214,7 +219,7 @@ impl Turn<'_> {
                 .all(|character| character.is_alphanumeric() || "-_./".contains(character));
         let full = BranchName::of_session(name).full();
         if !is_plain || self.repository.git(&["check-ref-format", &full]).maybe()?.is_none() {
-            return Err(Error::BadName { name: given.to_owned() });
+            return Err(MergeError::BadName { name: given.to_owned() });
         }
         Ok(name)
     }
@@ -234,7 +239,7 @@ impl Turn<'_> {
         layout: &Layout,
         creation: &Creation,
         base: Option<&BranchName>,
-    ) -> Result<Unfinished, Error> {
+    ) -> Result<Unfinished, MergeError> {
         let Creation { branch, folder, start } = creation;
         self.begin(Pending::Creation(creation.clone()))?;
         if let Some((base, start)) = base.zip(start.as_ref()) {
@@ -249,20 +254,20 @@ impl Turn<'_> {
         self.settle_creation(creation)?;
         self.note(Journal::conclude).and(checked_out)?;
         Unfinished::claim(self.repository, branch, folder)
-            .ok_or_else(|| Error::Raced { branch: branch.clone() })
+            .ok_or_else(|| MergeError::Raced { branch: branch.clone() })
     }
 
     /// Whether the worktree was made. If not, nothing is left of it, or of a branch that was made for it.
     pub(super) fn settle_creation(
         &self,
         Creation { branch, folder, start }: &Creation,
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, MergeError> {
         self.clear_locks_of(branch)?;
         if let Some(git_folder) =
             self.repository.git_folder_of(folder).filter(|_| self.is_whole_worktree(folder))
         {
             for (name, text) in [(NAME_FILE, branch.as_str()), (UNFINISHED_FILE, "")] {
-                fs::write(git_folder.join(name), text).map_err(Error::at(&git_folder))?;
+                fs::write(git_folder.join(name), text).map_err(MergeError::at(&git_folder))?;
             }
             return Ok(true);
         }

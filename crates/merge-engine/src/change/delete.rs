@@ -9,9 +9,10 @@ use towpath_session_model::lossy_optional_path;
 use super::journal::{Deletion, Journal, Pending};
 use super::{Loss, Turn, trace};
 use crate::git::fields;
-use crate::hooks::{Event, Topic};
+use crate::hooks::{HookEvent, Topic};
 use crate::{
-    AgentIds, BranchName, Edit, Error, GateOptions, ObjectId, Repository, Request, Surroundings,
+    AgentIds, BranchName, Edit, GateOptions, MergeError, ObjectId, Repository, Request,
+    Surroundings,
 };
 
 /// A branch that is gone.
@@ -41,7 +42,7 @@ impl Repository {
         request: &Request,
         accepted: &[Loss],
         surroundings: &dyn Surroundings,
-    ) -> Result<Deleted, Error> {
+    ) -> Result<Deleted, MergeError> {
         self.in_turn(surroundings, |turn| match turn.finished_deletion_of(&request.branch) {
             Some(deletion) => Ok(self.deleted(deletion)),
             None => turn.delete(request, accepted, false),
@@ -74,7 +75,7 @@ impl Turn<'_> {
         request: &Request,
         accepted: &[Loss],
         follows_landing: bool,
-    ) -> Result<Deleted, Error> {
+    ) -> Result<Deleted, MergeError> {
         let (repository, layout) = (self.repository, self.layout()?);
         let (branch, base) = layout.resolve(request)?;
         self.expect_only(request, accepted)?;
@@ -86,7 +87,7 @@ impl Turn<'_> {
         };
         let (hooks, _) = repository.run_lifecycle(
             &layout,
-            Event::Deleted,
+            HookEvent::Deleted,
             topic,
             &AgentIds::default(),
             self.surroundings,
@@ -133,7 +134,7 @@ impl Turn<'_> {
         self.recovery.as_ref()?.deletion.as_ref().filter(|deletion| deletion.branch == *branch)
     }
 
-    fn expect_only(&self, request: &Request, accepted: &[Loss]) -> Result<(), Error> {
+    fn expect_only(&self, request: &Request, accepted: &[Loss]) -> Result<(), MergeError> {
         let is_known = |file: &Edit| {
             accepted.iter().any(|own| matches!(own, Loss::Files(known) if known.contains(file)))
         };
@@ -147,11 +148,11 @@ impl Turn<'_> {
         if losses.is_empty() {
             Ok(())
         } else {
-            Err(Error::WouldLose { branch: request.branch.clone(), losses })
+            Err(MergeError::WouldLose { branch: request.branch.clone(), losses })
         }
     }
 
-    fn settings_of(&self, branch: &BranchName) -> Result<Vec<(String, String)>, Error> {
+    fn settings_of(&self, branch: &BranchName) -> Result<Vec<(String, String)>, MergeError> {
         let settings = self.repository.git(&["config", "--local", "-z", "--list"]).bytes()?;
         let own = |setting: &[u8]| {
             let (key, value) = str::from_utf8(setting).ok()?.split_once('\n')?;
@@ -162,7 +163,7 @@ impl Turn<'_> {
     }
 
     /// Each step is passed over if it has been done, so that this can finish an earlier try.
-    pub(super) fn carry_out(&self, deletion: &Deletion) -> Result<(), Error> {
+    pub(super) fn carry_out(&self, deletion: &Deletion) -> Result<(), MergeError> {
         let Deletion { branch, tip, worktree, aside, base, children, .. } = deletion;
         match (worktree, aside) {
             (Some(folder), Some(id)) => drop(self.set_aside(id, folder)?),
@@ -177,7 +178,7 @@ impl Turn<'_> {
     }
 
     /// Whether it has been finished. One that had not taken the worktree yet is dropped.
-    pub(super) fn settle_deletion(&self, deletion: &Deletion) -> Result<bool, Error> {
+    pub(super) fn settle_deletion(&self, deletion: &Deletion) -> Result<bool, MergeError> {
         let (repository, was_killed) = (self.repository, trace::was_killed(self.repository));
         let layout = self.clear_locks_of(&deletion.branch)?;
         let is_aside = deletion

@@ -14,7 +14,7 @@ use crate::git::Runner;
 use crate::repository::{
     Change, DIFF_INDEX, Entry, IndexCopy, Worktree, has_file, index_info, with_unlisted,
 };
-use crate::{Blocker, Error, ObjectId, RepoPath};
+use crate::{Blocker, MergeError, ObjectId, RepoPath};
 
 pub(super) struct HalfWritten<'t> {
     turn: &'t Turn<'t>,
@@ -28,7 +28,10 @@ pub(super) struct HalfWritten<'t> {
 
 impl<'t> Turn<'t> {
     /// None if nothing was written, or if the user has since taken the checkout somewhere else.
-    pub(super) fn half_written(&'t self, step: &'t Move) -> Result<Option<HalfWritten<'t>>, Error> {
+    pub(super) fn half_written(
+        &'t self,
+        step: &'t Move,
+    ) -> Result<Option<HalfWritten<'t>>, MergeError> {
         let (repository, layout) = (self.repository, self.clear_locks_of(&step.branch)?);
         let worktree =
             layout.checkout(&step.branch).filter(|own| step.checkout.as_ref() == Some(&own.path));
@@ -69,7 +72,7 @@ impl HalfWritten<'_> {
         &self.worktree.path
     }
 
-    fn sort_by_contents(&mut self, on_disk: Vec<Change>) -> Result<(), Error> {
+    fn sort_by_contents(&mut self, on_disk: Vec<Change>) -> Result<(), MergeError> {
         let (repository, Move { from, to, .. }) = (self.turn.repository, self.step);
         let index = IndexCopy::of(repository, &self.worktree)?;
         let paths = RepoPath::terminated(on_disk.iter().map(|change| &change.path));
@@ -88,7 +91,7 @@ impl HalfWritten<'_> {
         for change in others.into_iter().filter(|change| unlike_old.contains_key(&change.path)) {
             let file = self.checkout().join(change.path.as_path());
             if !file.is_symlink() && self.is_cut_short(&change, &file) {
-                fs::remove_file(&file).map_err(Error::at(&file))?;
+                fs::remove_file(&file).map_err(MergeError::at(&file))?;
                 self.missing.extend(change.old.map(|_| change.path));
             }
         }
@@ -113,14 +116,14 @@ impl HalfWritten<'_> {
     }
 
     /// Has the index agree with what was written, after which git can go on in either direction.
-    pub(super) fn stage(&self) -> Result<(), Error> {
+    pub(super) fn stage(&self) -> Result<(), MergeError> {
         self.turn.set_index(self.checkout(), self.written.clone())
     }
 
-    pub(super) fn roll_back(&self) -> Result<(), Error> {
+    pub(super) fn roll_back(&self) -> Result<(), MergeError> {
         let back: Vec<Change> = self.written.iter().map(Change::reversed).collect();
         let in_the_way = with_unlisted(self.checkout(), &back, Vec::new());
-        Error::unless_clear(Vec::from_iter(Blocker::if_overwritten(
+        MergeError::unless_clear(Vec::from_iter(Blocker::if_overwritten(
             &self.step.branch,
             &Change::paths(&back),
             &in_the_way,
@@ -141,7 +144,11 @@ impl HalfWritten<'_> {
 
 impl Turn<'_> {
     /// Gives the path of each change its new entry in the index. No file is touched.
-    pub(super) fn set_index(&self, checkout: &Path, changes: Vec<Change>) -> Result<(), Error> {
+    pub(super) fn set_index(
+        &self,
+        checkout: &Path,
+        changes: Vec<Change>,
+    ) -> Result<(), MergeError> {
         let update = self.repository.git_in(checkout, &["update-index", "-z", "--index-info"]);
         self.writing(update)?.feed(index_info(changes)).done()
     }
@@ -151,7 +158,7 @@ impl Turn<'_> {
 fn staged_against(
     diff_index: Runner<'_>,
     tree: &ObjectId,
-) -> Result<BTreeMap<RepoPath, Option<Entry>>, Error> {
+) -> Result<BTreeMap<RepoPath, Option<Entry>>, MergeError> {
     let changes = Change::all(&diff_index.arg(tree).arg("--").bytes()?);
     Ok(changes.into_iter().map(|change| (change.path, change.new)).collect())
 }

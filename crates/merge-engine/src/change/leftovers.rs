@@ -7,7 +7,8 @@ use crate::repository::{
     Change, Commit, DIFF_INDEX, IndexCopy, Layout, Leftovers, Signature, Worktree,
 };
 use crate::{
-    BranchName, Edit, Error, GateOptions, ObjectId, Progress, Repository, Request, Surroundings,
+    BranchName, Edit, GateOptions, MergeError, ObjectId, Progress, Repository, Request,
+    Surroundings,
 };
 
 /// The commit, or two, of one worktree's leftovers.
@@ -28,7 +29,7 @@ impl Repository {
     ///
     /// It does nothing in the main checkout, on a base, or while a merge or the like is open: a commit
     /// then would take in the conflict markers.
-    pub fn commit_turn(&self, surroundings: &dyn Surroundings) -> Result<Vec<Edit>, Error> {
+    pub fn commit_turn(&self, surroundings: &dyn Surroundings) -> Result<Vec<Edit>, MergeError> {
         self.in_turn(surroundings, |turn| {
             let layout = turn.layout()?;
             let worktree = self.here(&layout.worktrees).filter(|own| !own.is_main);
@@ -38,7 +39,7 @@ impl Repository {
                 return Ok(Vec::new());
             };
             let base = match layout.resolve(&Request::new(branch.clone())) {
-                Err(Error::IsBase { .. }) => return Ok(Vec::new()),
+                Err(MergeError::IsBase { .. }) => return Ok(Vec::new()),
                 resolved => resolved.ok().map(|(_, base)| base),
             };
             let options = &GateOptions::default();
@@ -74,9 +75,9 @@ impl Turn<'_> {
         &self,
         layout: &Layout,
         job: &LeftoverJob<'_>,
-    ) -> Result<Vec<Edit>, Error> {
+    ) -> Result<Vec<Edit>, MergeError> {
         let LeftoverJob { branch, worktree, leftovers, options, occasion, .. } = *job;
-        Error::unless_clear(Vec::from_iter(leftovers.dirt.conflict(&worktree.path)))?;
+        MergeError::unless_clear(Vec::from_iter(leftovers.dirt.conflict(&worktree.path)))?;
         let edits = leftovers.edits();
         if edits.is_empty() {
             return Ok(edits);
@@ -106,7 +107,7 @@ impl Turn<'_> {
         index.stage_rest(leftovers)?;
         let tree = index.tree()?;
         if job.agreed_tree.is_some_and(|agreed| *agreed != tree) {
-            return Err(Error::NotAsAgreed { branch: branch.clone() });
+            return Err(MergeError::NotAsAgreed { branch: branch.clone() });
         }
         if tree != parent.tree {
             parent =
@@ -145,7 +146,7 @@ impl Turn<'_> {
         index: &IndexCopy<'_>,
         parent: &ObjectId,
         message: &str,
-    ) -> Result<Commit, Error> {
+    ) -> Result<Commit, MergeError> {
         let git = |arguments: &[&str]| self.writing(index.git_with_hooks(arguments));
         let run = HookRun { hooks: job.hooks, git: &git, surroundings: self.surroundings };
         let screened = index.tree()?;
@@ -176,7 +177,11 @@ impl Turn<'_> {
     }
 
     /// An entry that someone has staged since stays as it is.
-    fn bring_index_along(&self, worktree: &Worktree, commit: &LeftoverCommit) -> Result<(), Error> {
+    fn bring_index_along(
+        &self,
+        worktree: &Worktree,
+        commit: &LeftoverCommit,
+    ) -> Result<(), MergeError> {
         let diff_index = self.repository.git_in(&worktree.path, &DIFF_INDEX);
         let staged_since = Change::all(&diff_index.arg(&commit.staged_tree).arg("--").bytes()?);
         let staged_since = Change::paths(&staged_since);
@@ -188,7 +193,7 @@ impl Turn<'_> {
     }
 
     /// Whether the branch has the commit.
-    pub(super) fn settle_commit(&self, commit: &LeftoverCommit) -> Result<bool, Error> {
+    pub(super) fn settle_commit(&self, commit: &LeftoverCommit) -> Result<bool, MergeError> {
         let layout = self.clear_locks_of(&commit.branch)?;
         let Some(tip) = self.repository.tip(&commit.branch)? else { return Ok(false) };
         if let Some(worktree) = layout

@@ -7,8 +7,8 @@ use crate::build_folders::BUILD_FOLDERS;
 use crate::names::listed;
 use crate::repository::{HALF_MADE, Layout, Worktree, files_below};
 use crate::{
-    Agent, Blocker, BranchName, Edit, EditKind, Error, Operation, RepoPath, Repository, Request,
-    Standing, Surroundings,
+    Agent, Blocker, BranchName, Edit, EditKind, MergeError, Operation, RepoPath, Repository,
+    Request, Standing, Surroundings,
 };
 
 /// Ignored things that tools make again by themselves, besides the build folders.
@@ -82,7 +82,7 @@ impl Repository {
         &self,
         request: &Request,
         surroundings: &dyn Surroundings,
-    ) -> Result<Vec<Loss>, Error> {
+    ) -> Result<Vec<Loss>, MergeError> {
         if self.branch_being_deleted().as_ref() == Some(&request.branch) {
             return Ok(Vec::new());
         }
@@ -94,7 +94,7 @@ impl Repository {
         layout: &Layout,
         request: &Request,
         surroundings: &dyn Surroundings,
-    ) -> Result<Vec<Loss>, Error> {
+    ) -> Result<Vec<Loss>, MergeError> {
         let (branch, base) = layout.resolve(request)?;
         let mut losses = Vec::from_iter(self.unlanded_commits(layout, &branch, &base)?);
         losses.extend(layout.holds(&branch).into_iter().filter_map(|blocker| match blocker {
@@ -140,7 +140,7 @@ impl Repository {
         layout: &Layout,
         branch: &BranchName,
         base: &BranchName,
-    ) -> Result<Option<Loss>, Error> {
+    ) -> Result<Option<Loss>, MergeError> {
         let range = format!("{}..{}", layout.tip(base).id, layout.tip(branch).id);
         let listing =
             self.git(&["rev-list", "--no-commit-header", "--format=%h %s", &range, "--"]).text()?;
@@ -162,7 +162,11 @@ impl Repository {
     }
 
     /// With the ignored files, and the edits that git was told not to see.
-    fn unsaved_files(&self, main: Option<&Path>, worktree: &Worktree) -> Result<Vec<Edit>, Error> {
+    fn unsaved_files(
+        &self,
+        main: Option<&Path>,
+        worktree: &Worktree,
+    ) -> Result<Vec<Edit>, MergeError> {
         let (repository, checkout) = (self, worktree.path.as_path());
         let is_disposable = |path: &Path| {
             let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));

@@ -10,8 +10,8 @@ use crate::gate::{Committer, Occasion};
 use crate::repository::{Layout, Prediction};
 use crate::survey::Subject;
 use crate::{
-    Action, Blocker, BranchName, Edit, Error, ObjectId, Progress, RepoPath, Repository, Request,
-    Surroundings, VerifyOutcome, plan,
+    Action, Blocker, BranchName, Edit, MergeError, ObjectId, Progress, RepoPath, Repository,
+    Request, Surroundings, VerifyOutcome, plan,
 };
 
 /// A branch that its base now has.
@@ -42,7 +42,7 @@ impl Repository {
         &self,
         request: &Request,
         surroundings: &dyn Surroundings,
-    ) -> Result<Merged, Error> {
+    ) -> Result<Merged, MergeError> {
         self.in_turn(surroundings, |turn| turn.land(request))
     }
 
@@ -52,10 +52,10 @@ impl Repository {
         &self,
         request: &Request,
         surroundings: &dyn Surroundings,
-    ) -> Result<(Merged, Result<Deleted, Error>), Error> {
+    ) -> Result<(Merged, Result<Deleted, MergeError>), MergeError> {
         self.in_turn(surroundings, |turn| {
             if let Some(deletion) = turn.finished_deletion_of(&request.branch) {
-                let base = deletion.base.clone().ok_or(Error::NoDefaultBranch)?;
+                let base = deletion.base.clone().ok_or(MergeError::NoDefaultBranch)?;
                 let base_tip = turn.layout()?.tip_of(&base)?.id.clone();
                 if self.contains(&base_tip, &deletion.tip)? {
                     let merged = Merged::nothing(request.branch.clone(), base, base_tip);
@@ -85,7 +85,7 @@ impl Merged {
 }
 
 impl Turn<'_> {
-    fn land(&self, request: &Request) -> Result<Merged, Error> {
+    fn land(&self, request: &Request) -> Result<Merged, MergeError> {
         let layout = self.layout()?;
         let (subject, action) = self.unblocked(&layout, request)?;
         if !subject.left_behind.is_empty() {
@@ -122,16 +122,16 @@ impl Turn<'_> {
         &self,
         layout: &'l Layout,
         request: &Request,
-    ) -> Result<(Subject<'l>, Action), Error> {
+    ) -> Result<(Subject<'l>, Action), MergeError> {
         let repository = self.repository;
         let mut subject = repository.subject(layout, request)?;
         if request.agreed_tree.as_ref().is_some_and(|agreed| *agreed != subject.head.tree) {
-            return Err(Error::NotAsAgreed { branch: subject.branch });
+            return Err(MergeError::NotAsAgreed { branch: subject.branch });
         }
         let last_verify = repository.last_verify(&subject, repository.user_checks_version());
         subject.heed(last_verify.as_ref().map(|(last, _)| last));
         let plan = plan(&subject.facts(self.surroundings));
-        Error::unless_clear(Blocker::without_consented(plan.blockers, self.surroundings))?;
+        MergeError::unless_clear(Blocker::without_consented(plan.blockers, self.surroundings))?;
         Ok((subject, plan.action))
     }
 
@@ -141,7 +141,7 @@ impl Turn<'_> {
         subject: Subject<'_>,
         action: Action,
         request: &Request,
-    ) -> Result<Merged, Error> {
+    ) -> Result<Merged, MergeError> {
         let repository = self.repository;
         let Subject { branch, base, tip, base_tip, .. } = &subject;
         let is_kept =
@@ -178,7 +178,7 @@ impl Turn<'_> {
         })
     }
 
-    pub(super) fn move_base(&self, layout: &Layout, step: &Move) -> Result<(), Error> {
+    pub(super) fn move_base(&self, layout: &Layout, step: &Move) -> Result<(), MergeError> {
         let keeper = layout.checkout(&step.branch).or(layout.main_checkout());
         if let Some(keeper) = keeper.filter(|own| own.path.join(".gitmodules").exists()) {
             let changes = self.repository.diff(&step.from, &step.to)?;

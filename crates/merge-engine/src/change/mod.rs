@@ -29,7 +29,7 @@ use towpath_platform::store::{Folder, Lock, Versioned};
 use crate::gate::GitHooks;
 use crate::git::{Input, Runner};
 use crate::repository::Layout;
-use crate::{BranchName, Error, ObjectId, Progress, Repository, Surroundings};
+use crate::{BranchName, MergeError, ObjectId, Progress, Repository, Surroundings};
 pub use aside::{SET_ASIDE_DAYS, SetAside};
 pub use create::{Created, NewWorktree};
 pub use delete::Deleted;
@@ -39,7 +39,7 @@ pub use merge::Merged;
 pub use recovery::{Recovery, Settlement};
 pub use sync::{SyncOutcome, Synced};
 pub use undo::{Undone, Unlanded};
-pub use visit::Visit;
+pub use visit::DetachedCheckout;
 
 /// Git's hooks have this variable set, to the git folder, while the engine is changing a repository.
 pub const CHANGE_VARIABLE: &str = "TOWPATH_CHANGING";
@@ -81,13 +81,13 @@ impl Repository {
         &self,
         folder: &'f Folder<T>,
         surroundings: &dyn Surroundings,
-    ) -> Result<Lock<'f, T>, Error> {
+    ) -> Result<Lock<'f, T>, MergeError> {
         let mut has_waited = false;
         loop {
             match folder.try_lock()? {
                 Some(lock) => return Ok(lock),
-                None if self.is_within_change => return Err(Error::WithinChange),
-                None if surroundings.is_cancelled() => return Err(Error::Cancelled),
+                None if self.is_within_change => return Err(MergeError::WithinChange),
+                None if surroundings.is_cancelled() => return Err(MergeError::Cancelled),
                 None if !std::mem::replace(&mut has_waited, true) => {
                     surroundings.report(Progress::WaitingForLock)
                 }
@@ -99,8 +99,8 @@ impl Repository {
     fn in_turn<T>(
         &self,
         surroundings: &dyn Surroundings,
-        work: impl FnOnce(&Turn<'_>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
+        work: impl FnOnce(&Turn<'_>) -> Result<T, MergeError>,
+    ) -> Result<T, MergeError> {
         let folder = Folder::new(self.own_folder());
         let lock = self.wait_for_lock(&folder, surroundings)?;
         let git_hooks = OnceCell::new();
@@ -122,11 +122,11 @@ impl Repository {
 }
 
 impl<'r> Turn<'r> {
-    fn journal(&self) -> Result<Journal, Error> {
+    fn journal(&self) -> Result<Journal, MergeError> {
         Ok(self.folder.read(journal::FILE)?.unwrap_or_default())
     }
 
-    fn note(&self, change: impl FnOnce(&mut Journal)) -> Result<(), Error> {
+    fn note(&self, change: impl FnOnce(&mut Journal)) -> Result<(), MergeError> {
         let replace = |old: Option<Journal>| {
             let mut journal = old.unwrap_or_default();
             change(&mut journal);
@@ -135,11 +135,11 @@ impl<'r> Turn<'r> {
         Ok(self.lock.update(journal::FILE, replace)?)
     }
 
-    fn begin(&self, change: Pending) -> Result<(), Error> {
+    fn begin(&self, change: Pending) -> Result<(), MergeError> {
         self.note(|journal| journal.pending = Some(change))
     }
 
-    fn layout(&self) -> Result<Layout, Error> {
+    fn layout(&self) -> Result<Layout, MergeError> {
         let layout = self.repository.layout()?;
         self.git_hooks.get_or_init(|| layout.git_hooks.clone());
         Ok(layout)
@@ -147,7 +147,7 @@ impl<'r> Turn<'r> {
 
     /// Makes a call one that writes: no other turn begins while it runs, even if this process is
     /// killed, it leaves a [trace](trace), and it runs no hook that an agent wrote.
-    fn writing(&self, runner: Runner<'r>) -> Result<Runner<'r>, Error> {
+    fn writing(&self, runner: Runner<'r>) -> Result<Runner<'r>, MergeError> {
         let runner = match self.git_hooks.get() {
             Some(hooks) => hooks.apply(runner),
             None => self.layout()?.git_hooks.apply(runner),
@@ -163,7 +163,7 @@ impl<'r> Turn<'r> {
         from: &ObjectId,
         to: &ObjectId,
         reason: &str,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         self.writing(
             self.repository.git(&["update-ref", "-m", reason, &branch.full()]).args([to, from]),
         )?
@@ -171,18 +171,18 @@ impl<'r> Turn<'r> {
     }
 
     /// Keeps a commit from being collected as garbage, and returns the name of the ref that does.
-    fn save(&self, commit: &ObjectId) -> Result<String, Error> {
+    fn save(&self, commit: &ObjectId) -> Result<String, MergeError> {
         let name = format!("{SAVED_REFS}/{commit:.12}");
         self.writing(self.repository.git(&["update-ref", &name]).arg(commit))?.done().map(|()| name)
     }
 
-    fn record_base(&self, branch: &BranchName, base: &BranchName) -> Result<(), Error> {
+    fn record_base(&self, branch: &BranchName, base: &BranchName) -> Result<(), MergeError> {
         let key = format!("branch.{branch}.towpathBase");
         self.writing(self.repository.git(&["config", "--local", &key, base.as_str()]))?.done()
     }
 
     /// Deletes a branch if it is still at `tip`, and then its settings. What is already gone is passed over.
-    fn delete_branch(&self, branch: &BranchName, tip: &ObjectId) -> Result<(), Error> {
+    fn delete_branch(&self, branch: &BranchName, tip: &ObjectId) -> Result<(), MergeError> {
         let git = |arguments: &[&str]| self.writing(self.repository.git(arguments));
         if self.repository.has_branch(branch)? {
             git(&["update-ref", "-d", &branch.full()])?.arg(tip).done()?;

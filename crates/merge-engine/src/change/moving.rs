@@ -8,7 +8,7 @@ use super::Turn;
 use super::journal::{Journal, Move, Pending, Purpose};
 use crate::git::Runner;
 use crate::repository::{Layout, Worktree};
-use crate::{BranchName, Error, ObjectId, Progress};
+use crate::{BranchName, MergeError, ObjectId, Progress};
 
 /// An editor's `git status` holds the index for a moment, which is no reason to give up.
 const INDEX_WAITS: u32 = 40;
@@ -16,7 +16,7 @@ const INDEX_WAIT: Duration = Duration::from_millis(50);
 
 impl<'r> Turn<'r> {
     /// Succeeds only if the branch is then where it should be, whatever git's exit status.
-    pub(super) fn perform(&self, step: &Move) -> Result<(), Error> {
+    pub(super) fn perform(&self, step: &Move) -> Result<(), MergeError> {
         let layout = self.expect_at(&step.branch, &step.from, step.checkout.as_deref())?;
         let step = &Move { already_there: Some(layout.branches_at(&step.to)), ..step.clone() };
         self.begin(Pending::Move(step.clone()))?;
@@ -25,7 +25,7 @@ impl<'r> Turn<'r> {
             return self.note(Journal::conclude);
         }
         self.retreat(step)?;
-        Err(attempt.err().unwrap_or(Error::Raced { branch: step.branch.clone() }))
+        Err(attempt.err().unwrap_or(MergeError::Raced { branch: step.branch.clone() }))
     }
 
     /// Looks again, just before a write. A fast-forward is no compare-and-swap: it would succeed on
@@ -35,15 +35,15 @@ impl<'r> Turn<'r> {
         branch: &BranchName,
         commit: &ObjectId,
         checkout: Option<&Path>,
-    ) -> Result<Layout, Error> {
+    ) -> Result<Layout, MergeError> {
         let mut layout = self.layout()?;
         if layout.checkout(branch).is_some_and(|worktree| self.wait_for_index(worktree)) {
             layout = self.layout()?;
         }
-        Error::unless_clear(layout.holds(branch))?;
+        MergeError::unless_clear(layout.holds(branch))?;
         let is_there = layout.find(branch).is_ok_and(|branch| layout.tip(&branch).id == *commit)
             && layout.checkout(branch).map(|own| own.path.as_path()) == checkout;
-        if is_there { Ok(layout) } else { Err(Error::Raced { branch: branch.clone() }) }
+        if is_there { Ok(layout) } else { Err(MergeError::Raced { branch: branch.clone() }) }
     }
 
     /// Whether there was anything to wait for.
@@ -65,7 +65,7 @@ impl<'r> Turn<'r> {
             .variable("TOWPATH_NOTHING", "")
     }
 
-    pub(super) fn attempt(&self, step: &Move) -> Result<(), Error> {
+    pub(super) fn attempt(&self, step: &Move) -> Result<(), MergeError> {
         let Move { branch, from, to, .. } = step;
         let action = step.reflog_action();
         match (&step.checkout, step.purpose.is_backwards()) {
@@ -100,19 +100,19 @@ impl<'r> Turn<'r> {
         checkout: &Path,
         from: &ObjectId,
         to: &ObjectId,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         self.refresh_index(checkout)?;
         let switch = ["read-tree", "-m", "-u", "--no-recurse-submodules"];
         self.writing(self.repository.git_in(checkout, &switch))?.args([from, to]).done()
     }
 
-    pub(super) fn refresh_index(&self, checkout: &Path) -> Result<(), Error> {
+    pub(super) fn refresh_index(&self, checkout: &Path) -> Result<(), MergeError> {
         let refresh = ["update-index", "-q", "--unmerged", "--refresh"];
         self.writing(self.repository.git_in(checkout, &refresh))?.maybe().map(drop)
     }
 
     /// A `post-merge` hook may already have committed on top.
-    pub(super) fn has_arrived(&self, step: &Move) -> Result<bool, Error> {
+    pub(super) fn has_arrived(&self, step: &Move) -> Result<bool, MergeError> {
         match self.repository.tip(&step.branch)? {
             None => Ok(false),
             Some(tip) if step.purpose.is_backwards() => Ok(tip == step.to),
@@ -121,9 +121,11 @@ impl<'r> Turn<'r> {
     }
 
     /// Takes back whatever a failed move wrote, and drops it from the journal.
-    pub(super) fn retreat(&self, step: &Move) -> Result<(), Error> {
-        let unsettled =
-            |source| Error::Unsettled { branch: step.branch.clone(), source: Box::new(source) };
+    pub(super) fn retreat(&self, step: &Move) -> Result<(), MergeError> {
+        let unsettled = |source| MergeError::Unsettled {
+            branch: step.branch.clone(),
+            source: Box::new(source),
+        };
         self.half_written(step)
             .and_then(|half| half.map_or(Ok(()), |half| half.roll_back()))
             .map_err(unsettled)?;
@@ -132,12 +134,12 @@ impl<'r> Turn<'r> {
     }
 
     /// Fails if a move would write over work in its checkout.
-    pub(super) fn expect_room(&self, step: &Move) -> Result<(), Error> {
+    pub(super) fn expect_room(&self, step: &Move) -> Result<(), MergeError> {
         let Some(checkout) = &step.checkout else { return Ok(()) };
         let (changes, dirt) =
             (self.repository.diff(&step.from, &step.to)?, self.repository.dirt(checkout)?);
         let obstacles = self.repository.obstacles(&step.branch, checkout, &changes, &dirt.edits)?;
-        Error::unless_clear(obstacles.into_iter().chain(dirt.conflict(checkout)).collect())
+        MergeError::unless_clear(obstacles.into_iter().chain(dirt.conflict(checkout)).collect())
     }
 }
 

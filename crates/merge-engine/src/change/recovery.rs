@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Turn;
 use super::journal::{Deletion, Journal, Move, Pending, Purpose};
-use crate::{BranchName, Error};
+use crate::{BranchName, MergeError};
 
 /// What became of a change that was cut off.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,7 +68,7 @@ impl fmt::Display for Recovery {
 }
 
 impl Turn<'_> {
-    pub(super) fn recover(&self) -> Result<Option<Recovery>, Error> {
+    pub(super) fn recover(&self) -> Result<Option<Recovery>, MergeError> {
         let journal = self.journal()?;
         let Some(pending) = &journal.pending else {
             return self.clear_locks(Vec::new()).map(|()| None);
@@ -114,7 +114,7 @@ impl Turn<'_> {
     }
 
     /// A move that had begun to write is finished if it still can be. One that had not is dropped.
-    fn settle_move(&self, step: &Move) -> Result<Settlement, Error> {
+    fn settle_move(&self, step: &Move) -> Result<Settlement, MergeError> {
         let is_opening = matches!(step.purpose, Purpose::OpenMerge);
         if is_opening && self.has_opened(step)? {
             return Ok(Settlement::Finished);

@@ -3,12 +3,12 @@
 use super::check_out::is_free;
 use super::journal::{Deletion, Journal, Pending};
 use super::{Deleted, Turn};
-use crate::{Error, Progress};
+use crate::{MergeError, Progress};
 
 impl Turn<'_> {
-    pub(super) fn bring_back(&self, deletion: &Deletion) -> Result<Deleted, Error> {
+    pub(super) fn bring_back(&self, deletion: &Deletion) -> Result<Deleted, MergeError> {
         if let Some(taken) = self.in_the_way_of(deletion)? {
-            return Err(Error::Taken { branch: deletion.branch.clone(), taken });
+            return Err(MergeError::Taken { branch: deletion.branch.clone(), taken });
         }
         self.begin(Pending::Restoration(deletion.clone()))?;
         let restored = self.restore(deletion);
@@ -25,7 +25,7 @@ impl Turn<'_> {
     }
 
     /// Whether it has been finished.
-    pub(super) fn settle_restoration(&self, deletion: &Deletion) -> Result<bool, Error> {
+    pub(super) fn settle_restoration(&self, deletion: &Deletion) -> Result<bool, MergeError> {
         self.clear_locks_of(&deletion.branch)?;
         let is_made_anew = self.whole_aside(deletion).is_none();
         if let Some(folder) =
@@ -44,7 +44,7 @@ impl Turn<'_> {
     }
 
     /// What is in use again. What an earlier try has brought back is not.
-    fn in_the_way_of(&self, deletion: &Deletion) -> Result<Option<String>, Error> {
+    fn in_the_way_of(&self, deletion: &Deletion) -> Result<Option<String>, MergeError> {
         let (layout, Deletion { branch, tip, worktree, .. }) = (self.layout()?, deletion);
         let has_other_case = layout.find(branch).is_err() && self.repository.has_branch(branch)?;
         if has_other_case || layout.tip_of(branch).is_ok_and(|now_at| now_at.id != *tip) {
@@ -69,7 +69,7 @@ impl Turn<'_> {
     }
 
     /// Each step is passed over if it has been done, so that this can finish an earlier try.
-    fn restore(&self, deletion: &Deletion) -> Result<(), Error> {
+    fn restore(&self, deletion: &Deletion) -> Result<(), MergeError> {
         let Deletion { branch, tip, worktree, leftovers, settings, children, .. } = deletion;
         let git = |arguments: &[&str]| self.writing(self.repository.git(arguments));
         if !self.repository.has_branch(branch)? {

@@ -2,11 +2,11 @@
 
 use super::Turn;
 use super::journal::{Move, Purpose};
-use crate::Error;
+use crate::MergeError;
 
 impl Turn<'_> {
     /// Puts back the branch that moved in the place of a step's own, if one did.
-    pub(super) fn put_back_stray(&self, step: &Move) -> Result<(), Error> {
+    pub(super) fn put_back_stray(&self, step: &Move) -> Result<(), MergeError> {
         let Some(already_there) =
             step.already_there.as_ref().filter(|_| !step.purpose.is_backwards())
         else {
@@ -26,9 +26,9 @@ impl Turn<'_> {
                 .git(&["rev-parse", "--verify", &format!("{}@{{1}}", branch.full())])
                 .id()?;
             let back = Move::new(&layout, &branch, &step.to, &was_at, Purpose::PutBack);
-            self.expect_room(&back)
-                .and_then(|()| self.perform(&back))
-                .map_err(|source| Error::Strayed { branch, was_at, source: Box::new(source) })?;
+            self.expect_room(&back).and_then(|()| self.perform(&back)).map_err(|source| {
+                MergeError::Strayed { branch, was_at, source: Box::new(source) }
+            })?;
         }
         Ok(())
     }

@@ -15,8 +15,8 @@ use super::{Turn, trace};
 use crate::gate::{Committer, GitHooks, HookRun, Occasion};
 use crate::repository::{Layout, Leftovers, Prediction, Worktree};
 use crate::{
-    Agent, Blocker, BranchName, Edit, EditKind, Error, GateOptions, HeldBack, Operation, Progress,
-    RepoPath, Repository, Request, Surroundings,
+    Agent, Blocker, BranchName, Edit, EditKind, GateOptions, HeldBack, MergeError, Operation,
+    Progress, RepoPath, Repository, Request, Surroundings,
 };
 
 const AGENT_POLL: Duration = Duration::from_millis(500);
@@ -90,7 +90,7 @@ impl Repository {
         &self,
         request: &Request,
         surroundings: &dyn Surroundings,
-    ) -> Result<Synced, Error> {
+    ) -> Result<Synced, MergeError> {
         self.when_idle(request, surroundings, |turn| {
             turn.sync(&turn.layout()?, request, Occasion::Sync)
         })
@@ -101,16 +101,16 @@ impl Repository {
         &self,
         request: &Request,
         surroundings: &dyn Surroundings,
-        work: impl Fn(&Turn<'_>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
+        work: impl Fn(&Turn<'_>) -> Result<T, MergeError>,
+    ) -> Result<T, MergeError> {
         let layout = self.layout()?;
         let worktree = layout.checkout(&layout.find(&request.branch)?);
         // Waiting would not make an unseen agent any clearer.
         let busy = || {
             let agents = worktree.map(|own| surroundings.agents_in(&own.path)).unwrap_or_default();
             let (busy, unseen) = Agent::busy_and_unseen(agents);
-            Error::unless_clear(Vec::from_iter(Blocker::if_at_work(Vec::new(), unseen)))?;
-            Ok::<_, Error>(busy.into_iter().next())
+            MergeError::unless_clear(Vec::from_iter(Blocker::if_at_work(Vec::new(), unseen)))?;
+            Ok::<_, MergeError>(busy.into_iter().next())
         };
         let mut awaited = None;
         while !surroundings.is_cancelled() {
@@ -127,7 +127,7 @@ impl Repository {
                 return Ok(done);
             }
         }
-        Err(Error::Cancelled)
+        Err(MergeError::Cancelled)
     }
 }
 
@@ -137,7 +137,7 @@ impl Turn<'_> {
         layout: &Layout,
         request: &Request,
         occasion: Occasion,
-    ) -> Result<Synced, Error> {
+    ) -> Result<Synced, MergeError> {
         let repository = self.repository;
         let (branch, base) = layout.resolve(request)?;
         let (worktree, base_tip) = (layout.checkout(&branch), &layout.tip(&base).id);
@@ -149,11 +149,11 @@ impl Turn<'_> {
             let conflicts = repository.dirt(&worktree.path)?.unmerged;
             return Ok(Synced { outcome: SyncOutcome::Conflicts, conflicts, ..synced });
         }
-        Error::unless_clear(layout.holds(&branch))?;
+        MergeError::unless_clear(layout.holds(&branch))?;
         if let Some(agreed) = &request.agreed_tree
             && repository.subject(layout, request)?.head.tree != *agreed
         {
-            return Err(Error::NotAsAgreed { branch });
+            return Err(MergeError::NotAsAgreed { branch });
         }
         let leftovers = match worktree.filter(|_| request.with_leftovers) {
             Some(worktree) => repository.leftovers(layout, worktree, Some(&base), &request.gate)?,
@@ -178,8 +178,9 @@ impl Turn<'_> {
                 agreed_tree: request.agreed_tree.as_ref(),
             };
             synced.committed = self.commit_leftovers(layout, &job)?;
-            tip =
-                repository.tip(&branch)?.ok_or_else(|| Error::Raced { branch: branch.clone() })?;
+            tip = repository
+                .tip(&branch)?
+                .ok_or_else(|| MergeError::Raced { branch: branch.clone() })?;
         }
         if !is_behind {
             return Ok(Synced { outcome: SyncOutcome::UpToDate, ..synced });
@@ -213,7 +214,9 @@ impl Turn<'_> {
                 );
                 self.note(Journal::conclude).and(replayed)?;
             }
-            (Prediction::Conflicts(..), None) => return Err(Error::NoWorktree { branch, base }),
+            (Prediction::Conflicts(..), None) => {
+                return Err(MergeError::NoWorktree { branch, base });
+            }
             (Prediction::Unknown(reason), _) => {
                 return Err(Blocker::Unchecked { reason: reason.clone() }.into());
             }
@@ -229,7 +232,7 @@ impl Turn<'_> {
         worktree: &Worktree,
         open: &OpenSync,
         message: &str,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         // Git refuses over anything that is staged.
         let mut edits = self.repository.dirt(&worktree.path)?.edits;
         edits.retain(|edit| edit.kind == EditKind::Staged);
@@ -254,7 +257,7 @@ impl Turn<'_> {
     }
 
     /// Whether the merge is open. Git marks that last, so if it was killed just before, this does.
-    pub(super) fn has_opened(&self, step: &Move) -> Result<bool, Error> {
+    pub(super) fn has_opened(&self, step: &Move) -> Result<bool, MergeError> {
         let (repository, layout) = (self.repository, self.clear_locks_of(&step.branch)?);
         let Some(worktree) = layout.checkout(&step.branch) else { return Ok(false) };
         let is_torn =
@@ -272,7 +275,7 @@ impl Turn<'_> {
                 ("MERGE_HEAD", open.merging.to_string()),
             ] {
                 let file = worktree.git_folder.join(name);
-                fs::write(&file, line + "\n").map_err(Error::at(&file))?;
+                fs::write(&file, line + "\n").map_err(MergeError::at(&file))?;
             }
         }
         Ok(repository.operation(&worktree.git_folder) == Some(Operation::Merge))
@@ -286,7 +289,7 @@ impl Turn<'_> {
         hooks: &GitHooks,
         message: &str,
         synced: &mut Synced,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let repository = self.repository;
         synced.conflicts = repository.dirt(checkout)?.unmerged;
         expected.retain(|path| {

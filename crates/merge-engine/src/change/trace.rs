@@ -15,7 +15,7 @@ use towpath_session_model::{Text, Timestamp, json};
 use super::{SAVED_REFS, Turn};
 use crate::git::Runner;
 use crate::repository::Layout;
-use crate::{BranchName, Error, Repository};
+use crate::{BranchName, MergeError, Repository};
 
 const CHECKOUT_LOCKS: [&str; 5] =
     ["index.lock", "HEAD.lock", "ORIG_HEAD.lock", "AUTO_MERGE.lock", "MERGE_RR.lock"];
@@ -34,7 +34,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Event<'a> {
+struct HookEvent<'a> {
     #[serde(borrow)]
     event: Text<'a>,
     sid: Text<'a>,
@@ -49,11 +49,14 @@ fn start_mark(repository: &Repository) -> PathBuf {
     repository.own_folder().join("trace-start")
 }
 
-pub(super) fn begin<'r>(repository: &Repository, runner: Runner<'r>) -> Result<Runner<'r>, Error> {
+pub(super) fn begin<'r>(
+    repository: &Repository,
+    runner: Runner<'r>,
+) -> Result<Runner<'r>, MergeError> {
     // A new file, since it is known by when it was made.
     let _ = fs::remove_file(start_mark(repository));
     for file in [log(repository), start_mark(repository)] {
-        File::create(&file).map_err(Error::at(&file))?;
+        File::create(&file).map_err(MergeError::at(&file))?;
     }
     Ok(runner.variable("GIT_TRACE2_EVENT", log(repository)).variable("GIT_TRACE2_EVENT_BRIEF", "0"))
 }
@@ -68,11 +71,11 @@ struct Death {
 fn death(repository: &Repository) -> Option<Death> {
     let log = fs::read(log(repository)).ok()?;
     let events =
-        log.split(|&byte| byte == b'\n').filter_map(|line| json::parse::<Event<'_>>(line).ok());
+        log.split(|&byte| byte == b'\n').filter_map(|line| json::parse::<HookEvent<'_>>(line).ok());
     // The gits that it and its hooks run write here too, under longer ids.
     let mut last_of = BTreeMap::new();
     events.for_each(|event| _ = last_of.insert(event.sid.as_written(), event));
-    let has_ended = |last: &Event<'_>| matches!(last.event.as_written(), b"atexit" | b"signal");
+    let has_ended = |last: &HookEvent<'_>| matches!(last.event.as_written(), b"atexit" | b"signal");
     if last_of.values().next().is_none_or(has_ended) {
         return None;
     }
@@ -92,7 +95,7 @@ pub(super) fn was_killed(repository: &Repository) -> bool {
 
 impl Turn<'_> {
     /// Deletes the locks that a killed call left on a branch and in its checkout. Returns the layout.
-    pub(super) fn clear_locks_of(&self, branch: &BranchName) -> Result<Layout, Error> {
+    pub(super) fn clear_locks_of(&self, branch: &BranchName) -> Result<Layout, MergeError> {
         let (layout, common) = (self.layout()?, &self.repository.common);
         let git_folders = layout.checkouts(branch).map(|own| &own.git_folder);
         let own = git_folders.flat_map(|folder| CHECKOUT_LOCKS.map(|name| folder.join(name)));
@@ -103,7 +106,7 @@ impl Turn<'_> {
     }
 
     /// Deletes those of these locks, and of the ones that any call may take, that a killed call left.
-    pub(super) fn clear_locks(&self, mut locks: Vec<PathBuf>) -> Result<(), Error> {
+    pub(super) fn clear_locks(&self, mut locks: Vec<PathBuf>) -> Result<(), MergeError> {
         let (repository, mark) = (self.repository, start_mark(self.repository));
         let Some((born, death)) = made_at(&mark).zip(death(repository)) else { return Ok(()) };
         locks.extend(SHARED_LOCKS.map(|name| repository.common.join(name)));
@@ -122,10 +125,10 @@ impl Turn<'_> {
             thread::sleep(PATIENCE);
         }
         for lock in locks.into_iter().filter(is_its) {
-            fs::remove_file(&lock).map_err(Error::at(&lock))?;
+            fs::remove_file(&lock).map_err(MergeError::at(&lock))?;
         }
         // Any lock that comes after this is someone else's.
-        fs::remove_file(&mark).map_err(Error::at(&mark))
+        fs::remove_file(&mark).map_err(MergeError::at(&mark))
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::journal::{Landing, Move, Purpose};
 use super::recovery::Kind;
 use super::{Deleted, Settlement, Turn};
-use crate::{BranchName, Error, ObjectId, Repository, Surroundings};
+use crate::{BranchName, MergeError, ObjectId, Repository, Surroundings};
 
 /// What was taken back.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -35,7 +35,7 @@ pub struct Unlanded {
 impl Repository {
     /// Takes back the last landing or deletion, if nothing has built on it. Called again, it takes
     /// back the one before.
-    pub fn undo(&self, surroundings: &dyn Surroundings) -> Result<Undone, Error> {
+    pub fn undo(&self, surroundings: &dyn Surroundings) -> Result<Undone, MergeError> {
         self.in_turn(surroundings, |turn| {
             let finished = turn
                 .recovery
@@ -45,7 +45,7 @@ impl Repository {
             if finished.is_some_and(|recovery| recovery.kind == Kind::Undo) {
                 return Ok(Undone::default());
             }
-            let last = turn.journal()?.done.pop().ok_or(Error::NothingToUndo)?;
+            let last = turn.journal()?.done.pop().ok_or(MergeError::NothingToUndo)?;
             let restored = last.deletion.map(|deletion| turn.bring_back(&deletion)).transpose()?;
             let unlanded = last.landing.map(|landing| turn.reverse(landing)).transpose()?;
             Ok(Undone { restored, unlanded })
@@ -57,17 +57,17 @@ impl Turn<'_> {
     fn reverse(
         &self,
         Landing { branch, others, base, from, to, holders }: Landing,
-    ) -> Result<Unlanded, Error> {
+    ) -> Result<Unlanded, MergeError> {
         let (repository, layout) = (self.repository, self.layout()?);
         let base = layout.find(&base)?;
-        Error::unless_clear(layout.holds(&base))?;
+        MergeError::unless_clear(layout.holds(&base))?;
         let mut refs = repository.refs_containing(&to)?;
         let is_held_elsewhere = refs.contains(&branch.full());
         refs.retain(|name| !holders.contains(name) && *name != base.full());
         refs.extend((layout.tip(&base).id != to).then(|| base.full()));
         if !refs.is_empty() {
             let short = |name: &String| name.splitn(3, '/').last().unwrap_or(name).to_owned();
-            return Err(Error::BuiltOn { branch, refs: refs.iter().map(short).collect() });
+            return Err(MergeError::BuiltOn { branch, refs: refs.iter().map(short).collect() });
         }
         let step = Move::new(&layout, &base, &to, &from, Purpose::Undo);
         self.expect_room(&step)?;

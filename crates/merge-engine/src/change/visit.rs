@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use crate::git::fields;
 use crate::repository::Worktree;
-use crate::{Error, RepoPath, Repository};
+use crate::{MergeError, RepoPath, Repository};
 
 /// The commit to check out.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Visit<'a> {
+pub struct DetachedCheckout<'a> {
     /// The start of its folder's name.
     pub name: String,
     /// Its full id, as last heard.
@@ -25,7 +25,7 @@ pub struct Visit<'a> {
 impl Repository {
     /// Returns a worktree on no branch, which an earlier call for the same name and commit may have made. No
     /// branch or other checkout changes, and no hook runs.
-    pub fn visit(&self, visit: &Visit<'_>) -> Result<PathBuf, Error> {
+    pub fn visit(&self, visit: &DetachedCheckout<'_>) -> Result<PathBuf, MergeError> {
         let find = |revision: &str| {
             self.git(&[
                 "rev-parse",
@@ -76,7 +76,7 @@ impl Repository {
     }
 
     /// What is left out is marked as skipped, so that git does not see it as deleted.
-    fn fill(&self, folder: &Path, left_out: &[&str]) -> Result<(), Error> {
+    fn fill(&self, folder: &Path, left_out: &[&str]) -> Result<(), MergeError> {
         let git = |arguments: &[&str]| self.git_in(folder, arguments).without_hooks();
         git(&["read-tree", "HEAD"]).done()?;
         let is_left_out = |path: &&[u8]| {

@@ -12,7 +12,7 @@ use towpath_session_model::mask_secrets;
 use crate::git::Runner;
 use crate::hooks::kept_output;
 use crate::repository::temporary_folder;
-use crate::{Blocker, Error, Progress, Surroundings};
+use crate::{Blocker, MergeError, Progress, Surroundings};
 
 /// Where a repository's git hooks are.
 #[derive(Clone, Debug, Default)]
@@ -85,12 +85,12 @@ impl GitHooks {
 pub(crate) struct HookRun<'a, 'r> {
     pub(crate) hooks: &'a GitHooks,
     /// Makes a call to git in the place, and with the index, that the hooks are to see.
-    pub(crate) git: &'a dyn Fn(&[&str]) -> Result<Runner<'r>, Error>,
+    pub(crate) git: &'a dyn Fn(&[&str]) -> Result<Runner<'r>, MergeError>,
     pub(crate) surroundings: &'a dyn Surroundings,
 }
 
 impl HookRun<'_, '_> {
-    pub(crate) fn run(&self, hook: &str, arguments: &[&Path]) -> Result<(), Error> {
+    pub(crate) fn run(&self, hook: &str, arguments: &[&Path]) -> Result<(), MergeError> {
         if !self.hooks.has(hook) {
             return Ok(());
         }
@@ -109,7 +109,7 @@ impl HookRun<'_, '_> {
     }
 
     /// Returns the message as the hooks leave it.
-    pub(crate) fn review(&self, message: &str, is_merge: bool) -> Result<String, Error> {
+    pub(crate) fn review(&self, message: &str, is_merge: bool) -> Result<String, MergeError> {
         if !self.hooks.has_message_hooks() {
             return Ok(message.to_owned());
         }
@@ -117,9 +117,9 @@ impl HookRun<'_, '_> {
             if is_merge { ("MERGE_MSG", "merge") } else { ("COMMIT_EDITMSG", "message") };
         let folder = temporary_folder()?;
         let file = folder.path().join(name);
-        fs::write(&file, format!("{message}\n")).map_err(Error::at(&file))?;
+        fs::write(&file, format!("{message}\n")).map_err(MergeError::at(&file))?;
         self.run("prepare-commit-msg", &[&file, source.as_ref()])?;
         self.run("commit-msg", &[&file])?;
-        Ok(fs::read_to_string(&file).map_err(Error::at(&file))?.trim().to_owned())
+        Ok(fs::read_to_string(&file).map_err(MergeError::at(&file))?.trim().to_owned())
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::GitHooks;
 use crate::repository::{Change, Layout, Worktree};
-use crate::{Blocker, BranchName, Error, RepoPath, Repository, Surroundings};
+use crate::{Blocker, BranchName, MergeError, RepoPath, Repository, Surroundings};
 
 /// How the names begin of the files in which hook managers look up what to run.
 const MANAGER_FILES: [&str; 9] = [
@@ -141,7 +141,7 @@ impl Repository {
         branch: &BranchName,
         base: Option<&BranchName>,
         surroundings: &dyn Surroundings,
-    ) -> Result<GitHooks, Error> {
+    ) -> Result<GitHooks, MergeError> {
         let (worktree, mut hooks) = (layout.checkout(branch), layout.git_hooks.clone());
         if let Some(worktree) = worktree.filter(|_| hooks.are_elsewhere()) {
             hooks = hooks.in_checkout(&worktree.path);
@@ -191,7 +191,7 @@ impl Repository {
         &self,
         worktree: &Worktree,
         hooks: &GitHooks,
-    ) -> Result<Vec<RepoPath>, Error> {
+    ) -> Result<Vec<RepoPath>, MergeError> {
         let checkout = &worktree.path;
         let edits = [self.dirt(checkout)?.edits, self.hidden_edits(checkout)?].concat();
         let read = |checkout: &Path, path: &RepoPath| fs::read(checkout.join(path.as_path())).ok();

@@ -6,7 +6,7 @@ use super::GateOptions;
 use super::rules::filter_signature;
 use crate::repository::{Change, Commit, Layout};
 use crate::verify::is_hook;
-use crate::{Blocker, Error, ObjectId, RepoPath, Repository};
+use crate::{Blocker, MergeError, ObjectId, RepoPath, Repository};
 
 const MARKER_LINE: &str = "-G^(<{7,}|>{7,})([[:space:]]|$)";
 const MARKER_SIZE: usize = 7;
@@ -30,7 +30,7 @@ impl Repository {
         layout: &Layout,
         base_tip: &Commit,
         merges: &[Incoming<'_>],
-    ) -> Result<Vec<Vec<Blocker>>, Error> {
+    ) -> Result<Vec<Vec<Blocker>>, MergeError> {
         let pairs = Vec::from_iter(merges.iter().map(|merge| (&base_tip.tree, merge.tree)));
         let written =
             Vec::from_iter(merges.iter().flat_map(Incoming::written).map(|(path, _)| path));
@@ -70,7 +70,7 @@ impl Repository {
         &self,
         merge: &Incoming<'_>,
         marked: &[Change],
-    ) -> Result<Vec<RepoPath>, Error> {
+    ) -> Result<Vec<RepoPath>, MergeError> {
         let paths = Vec::from_iter(marked.iter().map(|change| &change.path));
         let sizes = self.attribute_at(merge.tree, "conflict-marker-size", &paths)?;
         let mut found = Vec::new();
@@ -91,7 +91,7 @@ impl Repository {
                     let counts = deleted
                         .filter(|old| old.is_file())
                         .map(|old| Ok(count_markers(&self.blob(&old.id)?, size)));
-                    counts.sum::<Result<usize, Error>>()?
+                    counts.sum::<Result<usize, MergeError>>()?
                 }
             };
             if count_markers(&self.blob(&new.id)?, size) > before {
@@ -107,7 +107,7 @@ impl Repository {
         merge: &Incoming<'_>,
         base_tip: &ObjectId,
         filters: &BTreeMap<RepoPath, String>,
-    ) -> Result<Vec<RepoPath>, Error> {
+    ) -> Result<Vec<RepoPath>, MergeError> {
         let (mut unfiltered, mut unproven) = (Vec::new(), BTreeSet::new());
         for (path, blob) in merge.written().filter(|(path, _)| !merge.options.includes(path)) {
             let Some(filter) = filters.get(path) else { continue };
@@ -134,7 +134,12 @@ impl Repository {
         Ok(unfiltered)
     }
 
-    fn is_output_of(&self, filter: &str, start: &[u8], blob: &ObjectId) -> Result<bool, Error> {
+    fn is_output_of(
+        &self,
+        filter: &str,
+        start: &[u8],
+        blob: &ObjectId,
+    ) -> Result<bool, MergeError> {
         let size: u64 = self.git(&["cat-file", "-s"]).arg(blob).text()?.parse().unwrap_or(u64::MAX);
         if filter == "lfs" && size > POINTER_BYTES {
             return Ok(false);

@@ -9,7 +9,7 @@ use super::{GitHooks, HookRun};
 use crate::git::Runner;
 use crate::repository::{Commit, Layout, Signature, temporary_folder};
 use crate::verify::Trial;
-use crate::{BranchName, CHANGE_VARIABLE, Error, ObjectId, Repository, Surroundings};
+use crate::{BranchName, CHANGE_VARIABLE, MergeError, ObjectId, Repository, Surroundings};
 
 /// Makes commits that one branch is then moved to.
 pub(crate) struct Committer<'r> {
@@ -26,7 +26,7 @@ impl<'r> Committer<'r> {
         branch: &BranchName,
         hooks: GitHooks,
         surroundings: &'r dyn Surroundings,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, MergeError> {
         Ok(Self {
             repository,
             surroundings,
@@ -42,7 +42,7 @@ impl<'r> Committer<'r> {
         layout: &Layout,
         base: &BranchName,
         surroundings: &'r dyn Surroundings,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, MergeError> {
         let below = layout.recorded_base(base).and_then(|below| layout.find(&below).ok());
         Self::new(
             repository,
@@ -59,7 +59,7 @@ impl<'r> Committer<'r> {
         parent: &ObjectId,
         merged: Option<(&BranchName, &ObjectId)>,
         message: &str,
-    ) -> Result<Commit, Error> {
+    ) -> Result<Commit, MergeError> {
         let Self { repository, surroundings, .. } = self;
         let hooks = &match merged {
             Some((branch, _)) if self.hooks.are_elsewhere() => repository.hooks_for(
@@ -108,7 +108,7 @@ impl<'r> Committer<'r> {
     }
 
     /// Hooks that only read the message need no trial. But some put unstaged edits away while they run.
-    fn idle_checkout<'l>(&self, layout: &'l Layout) -> Result<Option<&'l Path>, Error> {
+    fn idle_checkout<'l>(&self, layout: &'l Layout) -> Result<Option<&'l Path>, MergeError> {
         let Some(worktree) = layout.checkout(&self.branch) else { return Ok(None) };
         let has_edits = self.repository.dirt(&worktree.path)?.has_tracked_edits()
             || !self.repository.hidden_edits(&worktree.path)?.is_empty()
@@ -122,16 +122,17 @@ impl<'r> Committer<'r> {
         checkout: &Path,
         parents: &[&ObjectId],
         message: &str,
-    ) -> Result<TempDir, Error> {
+    ) -> Result<TempDir, MergeError> {
         let (folder, common) = (temporary_folder()?, &self.repository.common);
         let write = |name: &str, line: &[u8]| {
             fs::write(folder.path().join(name), [line, b"\n"].concat())
-                .map_err(Error::at(folder.path()))
+                .map_err(MergeError::at(folder.path()))
         };
         write("commondir", common.as_os_str().as_encoded_bytes())?;
         write("HEAD", parents[0].as_str().as_bytes())?;
         if common.join("reftable").exists() {
-            fs::create_dir(folder.path().join("reftable")).map_err(Error::at(folder.path()))?;
+            fs::create_dir(folder.path().join("reftable"))
+                .map_err(MergeError::at(folder.path()))?;
         }
         let point_head = match parents {
             [_, merged] => {

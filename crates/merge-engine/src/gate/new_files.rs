@@ -10,7 +10,7 @@ use towpath_session_model::has_secret;
 use super::rules::{self, CHECK_ATTR, IGNORE_FILE, filter_signature};
 use super::{GateOptions, HeldBack, Objection, suspects};
 use crate::repository::{Change, Commit, Dirt, Entry, Layout, Leftovers, Worktree, has_file};
-use crate::{BranchName, Error, ObjectId, RepoPath, Repository};
+use crate::{BranchName, MergeError, ObjectId, RepoPath, Repository};
 
 const LARGE_BYTES: u64 = 10 << 20;
 
@@ -24,7 +24,7 @@ impl Repository {
         worktree: &Worktree,
         base: Option<&BranchName>,
         options: &GateOptions,
-    ) -> Result<Leftovers, Error> {
+    ) -> Result<Leftovers, MergeError> {
         let (checkout, dirt) = (worktree.path.as_path(), self.dirt(&worktree.path)?);
         let edits = dirt.leftovers();
         let Some(branch) = worktree.branch.as_ref().filter(|_| !edits.is_empty()) else {
@@ -81,7 +81,7 @@ impl Repository {
         screened: &ObjectId,
         mut staged: Vec<Change>,
         options: &GateOptions,
-    ) -> Result<(Vec<Change>, Vec<HeldBack>), Error> {
+    ) -> Result<(Vec<Change>, Vec<HeldBack>), MergeError> {
         let added =
             staged.iter().filter(|change| change.old.is_none() && !options.includes(&change.path));
         let new = Vec::from_iter(added.map(|change| &change.path));
@@ -110,7 +110,7 @@ impl Repository {
         checkout: &Path,
         tip: &ObjectId,
         new: &[&RepoPath],
-    ) -> Result<Objections, Error> {
+    ) -> Result<Objections, MergeError> {
         let above = new.iter().flat_map(|path| path.as_path().ancestors().skip(1));
         let mut folders = Vec::<RepoPath>::new();
         for folder in BTreeSet::from_iter(above.filter(|folder| folder.parent().is_some())) {
@@ -134,7 +134,7 @@ impl Repository {
         checkout: &Path,
         base_tip: &ObjectId,
         paths: &[&RepoPath],
-    ) -> Result<BTreeSet<RepoPath>, Error> {
+    ) -> Result<BTreeSet<RepoPath>, MergeError> {
         let wanted = self.attribute_at(base_tip, "filter", paths)?;
         let applied = self.filters_in(checkout, &Vec::from_iter(wanted.keys()))?;
         let is_missing = |(path, filter): &(RepoPath, String)| applied.get(path) != Some(filter);
@@ -146,7 +146,7 @@ impl Repository {
         &self,
         checkout: &Path,
         paths: &[&RepoPath],
-    ) -> Result<BTreeMap<RepoPath, String>, Error> {
+    ) -> Result<BTreeMap<RepoPath, String>, MergeError> {
         if paths.is_empty() {
             return Ok(BTreeMap::new());
         }
@@ -164,7 +164,7 @@ impl Repository {
         &self,
         branch: &BranchName,
         tip: &Commit,
-    ) -> Result<Vec<ObjectId>, Error> {
+    ) -> Result<Vec<ObjectId>, MergeError> {
         let reflog = self.reflog(branch)?;
         let synced = reflog.array_windows().filter(|[next, _]| !next.is_plain_commit());
         let pairs = Vec::from_iter(synced.map(|[_, before]| (&before.commit.tree, &tip.tree)));
@@ -185,7 +185,7 @@ impl Repository {
         checkout: &Path,
         path: &RepoPath,
         dirt: &Dirt,
-    ) -> Result<Option<Objection>, Error> {
+    ) -> Result<Option<Objection>, MergeError> {
         if suspects::has_secret_name(path.as_path()) {
             return Ok(Some(Objection::SecretName));
         }
@@ -208,7 +208,7 @@ impl Repository {
                 self.filters_in(checkout, &[path])?.values().any(|filter| filter == "lfs");
             return Ok((!is_for_lfs).then_some(Objection::Large));
         }
-        let bytes = fs::read(&file).map_err(Error::at(&file))?;
+        let bytes = fs::read(&file).map_err(MergeError::at(&file))?;
         Ok(holds_secret(&bytes).then_some(Objection::SecretContent))
     }
 }

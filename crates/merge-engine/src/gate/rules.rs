@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::git::{Runner, fields};
 use crate::repository::temporary_folder;
-use crate::{Error, ObjectId, RepoPath, Repository};
+use crate::{MergeError, ObjectId, RepoPath, Repository};
 
 pub(super) const IGNORE_FILE: &str = ".gitignore";
 const ATTRIBUTES_FILE: &str = ".gitattributes";
@@ -26,7 +26,7 @@ impl Repository {
         &self,
         commit: &ObjectId,
         paths: &[&RepoPath],
-    ) -> Result<BTreeSet<RepoPath>, Error> {
+    ) -> Result<BTreeSet<RepoPath>, MergeError> {
         let Some(folder) = self.rule_files(commit, IGNORE_FILE, paths)? else {
             return Ok(BTreeSet::new());
         };
@@ -47,7 +47,7 @@ impl Repository {
         commit: &ObjectId,
         attribute: &str,
         paths: &[&RepoPath],
-    ) -> Result<BTreeMap<RepoPath, String>, Error> {
+    ) -> Result<BTreeMap<RepoPath, String>, MergeError> {
         match self.rule_files(commit, ATTRIBUTES_FILE, paths)? {
             Some(folder) => values(self.git_with_rules(&folder, &CHECK_ATTR), attribute, paths),
             None => Ok(BTreeMap::new()),
@@ -60,7 +60,7 @@ impl Repository {
         commit: &ObjectId,
         name: &str,
         paths: &[&RepoPath],
-    ) -> Result<Option<TempDir>, Error> {
+    ) -> Result<Option<TempDir>, MergeError> {
         let folders =
             BTreeSet::from_iter(paths.iter().flat_map(|path| path.as_path().ancestors().skip(1)));
         let wanted = Vec::from_iter(folders.iter().map(|folder| RepoPath::from(folder.join(name))));
@@ -74,7 +74,7 @@ impl Repository {
             let (file, rules) = (folder.path().join(path.as_path()), self.blob(&entry.id)?);
             fs::create_dir_all(file.parent().unwrap_or(folder.path()))
                 .and_then(|()| fs::write(&file, rules))
-                .map_err(Error::at(&file))?;
+                .map_err(MergeError::at(&file))?;
         }
         Ok(Some(folder))
     }
@@ -94,7 +94,7 @@ pub(super) fn values(
     check_attr: Runner<'_>,
     attribute: &str,
     paths: &[&RepoPath],
-) -> Result<BTreeMap<RepoPath, String>, Error> {
+) -> Result<BTreeMap<RepoPath, String>, MergeError> {
     let printed =
         check_attr.arg(attribute).feed(RepoPath::terminated(paths.iter().copied())).bytes()?;
     let printed = Vec::from_iter(fields(&printed));

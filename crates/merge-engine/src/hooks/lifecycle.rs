@@ -6,9 +6,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Check, Event, Hook, REPOSITORY_HOOKS, Stage, Topic};
+use super::{Check, Hook, HookEvent, REPOSITORY_HOOKS, Stage, Topic};
 use crate::repository::Layout;
-use crate::{CHANGE_VARIABLE, Error, Progress, Repository, Request, Surroundings};
+use crate::{CHANGE_VARIABLE, MergeError, Progress, Repository, Request, Surroundings};
 
 const TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
@@ -23,18 +23,18 @@ pub struct AgentIds {
 }
 
 impl Repository {
-    /// Whether anything would run at an event other than [`Event::Integrate`].
-    pub fn has_hooks(&self, event: Event) -> Result<bool, Error> {
+    /// Whether anything would run at an event other than [`HookEvent::Integrate`].
+    pub fn has_hooks(&self, event: HookEvent) -> Result<bool, MergeError> {
         Ok(!self.lifecycle_hooks(&self.layout()?, event)?.is_empty())
     }
 
     /// Runs the hooks for an event that only the harness sees, in the worktree that this was opened in.
     pub fn announce(
         &self,
-        event: Event,
+        event: HookEvent,
         ids: &AgentIds,
         surroundings: &dyn Surroundings,
-    ) -> Result<Vec<Check>, Error> {
+    ) -> Result<Vec<Check>, MergeError> {
         let (layout, branch) = (self.layout()?, self.current_branch()?);
         let base = layout.resolve(&Request::new(branch.clone())).ok().map(|(_, base)| base);
         let worktree = layout.checkout(&branch).map(|own| own.path.as_path());
@@ -42,11 +42,11 @@ impl Repository {
         Ok(self.run_lifecycle(&layout, event, topic, ids, surroundings)?.0)
     }
 
-    fn lifecycle_hooks(&self, layout: &Layout, event: Event) -> Result<Vec<Hook>, Error> {
+    fn lifecycle_hooks(&self, layout: &Layout, event: HookEvent) -> Result<Vec<Hook>, MergeError> {
         let folder = self.project_folder(layout).join(REPOSITORY_HOOKS);
         let mut hooks =
             [self.users_hooks(event)?, Hook::find(&folder, event, REPOSITORY_HOOKS.as_ref())?];
-        if event == Event::Deleted {
+        if event == HookEvent::Deleted {
             hooks.reverse();
         }
         Ok(hooks.into_iter().flatten().collect())
@@ -56,11 +56,11 @@ impl Repository {
     pub(crate) fn run_lifecycle(
         &self,
         layout: &Layout,
-        event: Event,
+        event: HookEvent,
         topic: Topic<'_>,
         ids: &AgentIds,
         surroundings: &dyn Surroundings,
-    ) -> Result<(Vec<Check>, BTreeMap<String, String>), Error> {
+    ) -> Result<(Vec<Check>, BTreeMap<String, String>), MergeError> {
         let (hooks, project) = (self.lifecycle_hooks(layout, event)?, self.project_folder(layout));
         let Some(programs) = self.hook_programs.as_ref().filter(|_| !hooks.is_empty()) else {
             return Ok(Default::default());
@@ -70,7 +70,7 @@ impl Repository {
             .about(event, topic, self, layout)
             .with("TOWPATH_SESSION_ID", session.unwrap_or_default())
             .with("TOWPATH_TURN_ID", ids.turn.clone().unwrap_or_default());
-        if event == Event::Deleted {
+        if event == HookEvent::Deleted {
             stage = stage.with(CHANGE_VARIABLE, &self.common);
         }
         let run = |hook| {
@@ -80,6 +80,6 @@ impl Repository {
             }
             Ok(check)
         };
-        Ok((hooks.iter().map(run).collect::<Result<_, Error>>()?, stage.values))
+        Ok((hooks.iter().map(run).collect::<Result<_, MergeError>>()?, stage.values))
     }
 }

@@ -12,11 +12,11 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use towpath_platform::{Ending, Programs, Replies};
+use towpath_platform::{Programs, Replies, StreamEnd};
 
 use crate::git::forget_checkout;
 use crate::repository::Layout;
-use crate::{BranchName, Error, Progress, Repository, Surroundings};
+use crate::{BranchName, MergeError, Progress, Repository, Surroundings};
 
 pub use lifecycle::AgentIds;
 use output::Output;
@@ -28,7 +28,7 @@ pub(crate) const REPOSITORY_HOOKS: &str = ".towpath/hooks";
 /// A moment in a session's life at which hooks run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Event {
+pub enum HookEvent {
     /// Its worktree has been made.
     Created,
     /// Its agent has started, and has an id.
@@ -41,7 +41,7 @@ pub enum Event {
     Integrate,
 }
 
-impl Event {
+impl HookEvent {
     fn name(self) -> &'static str {
         match self {
             Self::Created => "session-created",
@@ -99,7 +99,7 @@ pub(crate) struct Topic<'a> {
 }
 
 impl Repository {
-    pub(crate) fn users_hooks(&self, event: Event) -> Result<Vec<Hook>, Error> {
+    pub(crate) fn users_hooks(&self, event: HookEvent) -> Result<Vec<Hook>, MergeError> {
         self.user_hooks.as_ref().map_or(Ok(Vec::new()), |folder| Hook::find(folder, event, folder))
     }
 }
@@ -116,7 +116,7 @@ impl<'a> Stage<'a> {
     /// Sets the variables that every event has.
     pub(crate) fn about(
         self,
-        event: Event,
+        event: HookEvent,
         topic: Topic<'_>,
         repository: &Repository,
         layout: &Layout,
@@ -134,10 +134,10 @@ impl<'a> Stage<'a> {
         self
     }
 
-    pub(crate) fn run(&mut self, hook: &Hook, deadline: Duration) -> Result<Check, Error> {
+    pub(crate) fn run(&mut self, hook: &Hook, deadline: Duration) -> Result<Check, MergeError> {
         let Self { programs, folder, surroundings, .. } = *self;
         surroundings.report(Progress::CheckStarted(&hook.name));
-        let replies = Replies::new().map_err(Error::at(&hook.file))?;
+        let replies = Replies::new().map_err(MergeError::at(&hook.file))?;
         let mut output = Output::new(surroundings, &replies);
         let mut start = |mut command: Command| {
             forget_checkout(&mut command);
@@ -152,8 +152,8 @@ impl<'a> Stage<'a> {
         };
         let ending = hook.prepare(programs).and_then(|(command, _copy)| Ok(start(command)?));
         let (exit_code, timed_out) = match ending {
-            Ok(Ending::Exited(status)) => (status.code(), false),
-            Ok(Ending::Cancelled) => return Err(Error::Cancelled),
+            Ok(StreamEnd::Exited(status)) => (status.code(), false),
+            Ok(StreamEnd::Cancelled) => return Err(MergeError::Cancelled),
             Ok(_) => (None, true),
             Err(error) => {
                 output.take(format!("{} cannot be run: {error}\n", hook.name).as_bytes());

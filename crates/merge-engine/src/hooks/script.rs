@@ -9,8 +9,8 @@ use std::process::Command;
 use tempfile::NamedTempFile;
 use towpath_platform::{Programs, RunError};
 
-use super::{Event, REPOSITORY_HOOKS};
-use crate::Error;
+use super::{HookEvent, REPOSITORY_HOOKS};
+use crate::MergeError;
 
 /// Notes, and what editors and people leave beside a script.
 const NOT_HOOKS: [&str; 9] =
@@ -41,7 +41,11 @@ pub(super) enum Unrunnable {
 
 impl Hook {
     /// `EVENT.sh` or the like, and then the files in `EVENT.d` by name. They are named as if they were in `shown_in`.
-    pub(super) fn find(folder: &Path, event: Event, shown_in: &Path) -> Result<Vec<Self>, Error> {
+    pub(super) fn find(
+        folder: &Path,
+        event: HookEvent,
+        shown_in: &Path,
+    ) -> Result<Vec<Self>, MergeError> {
         let more = PathBuf::from(format!("{}.d", event.name()));
         let is_note =
             |path: &Path| NOT_HOOKS.iter().any(|end| path.to_string_lossy().ends_with(end));
@@ -68,11 +72,11 @@ impl Hook {
     /// A checkout's own hooks, and the places in it that they really lie in once links are followed.
     pub(crate) fn of_checkout(
         checkout: &Path,
-        event: Event,
-    ) -> Result<(Vec<Self>, Vec<PathBuf>), Error> {
+        event: HookEvent,
+    ) -> Result<(Vec<Self>, Vec<PathBuf>), MergeError> {
         let folder = checkout.join(REPOSITORY_HOOKS);
         let hooks = Self::find(&folder, event, REPOSITORY_HOOKS.as_ref())?;
-        let root = checkout.canonicalize().map_err(Error::at(checkout))?;
+        let root = checkout.canonicalize().map_err(MergeError::at(checkout))?;
         let real =
             |place: PathBuf| Some(place.canonicalize().ok()?.strip_prefix(&root).ok()?.to_owned());
         let more = folder.join(format!("{}.d", event.name()));
@@ -121,14 +125,14 @@ impl Hook {
 }
 
 /// Sorted, and without those that begin with a dot.
-fn names_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+fn names_in(folder: &Path) -> Result<Vec<PathBuf>, MergeError> {
     let entries = match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
         Err(error)
             if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
         {
             Vec::new()
         }
-        entries => entries.map_err(Error::at(folder))?,
+        entries => entries.map_err(MergeError::at(folder))?,
     };
     let names = entries
         .iter()

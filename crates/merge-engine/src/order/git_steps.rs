@@ -11,7 +11,7 @@ use crate::names::listed;
 use crate::repository::Commit;
 use crate::verify::{Findings, Run, is_hook};
 use crate::{
-    Blocker, BranchName, Error, ObjectId, Outcome, Progress, RepoPath, Repository, Status,
+    Blocker, BranchName, MergeError, ObjectId, Outcome, Progress, RepoPath, Repository, Status,
     Surroundings, SyncOutcome, VerifyOutcome,
 };
 
@@ -85,7 +85,7 @@ impl<'r> GitSteps<'r> {
             .expect("every candidate was seen")
     }
 
-    fn leave(&mut self, landed: Vec<Landed>) -> Result<(), Error> {
+    fn leave(&mut self, landed: Vec<Landed>) -> Result<(), MergeError> {
         let is_done = |&place: &usize| {
             landed.iter().any(|own| own.branch == self.seen[place].queued.branch)
                 && earlier_fork(&self.seen, place).is_none()
@@ -109,10 +109,10 @@ impl<'r> GitSteps<'r> {
         Ok(())
     }
 
-    fn tip(&self, branch: &BranchName) -> Result<Commit, Error> {
+    fn tip(&self, branch: &BranchName) -> Result<Commit, MergeError> {
         self.repository
             .commit_at(branch)?
-            .ok_or_else(|| Error::NoSuchBranch { branch: branch.clone() })
+            .ok_or_else(|| MergeError::NoSuchBranch { branch: branch.clone() })
     }
 
     fn mark(&self, tip: Commit, base_tip: Option<ObjectId>) -> Mark {
@@ -124,7 +124,7 @@ impl<'r> GitSteps<'r> {
         branch: &BranchName,
         mark: Mark,
         setback: Setback,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let surroundings = self.surroundings;
         let queued = &mut self.seen(branch).queued;
         queued.tip = Some(mark.tip.clone());
@@ -140,7 +140,7 @@ impl<'r> GitSteps<'r> {
     }
 
     /// Returns the conflicts, if there are any.
-    fn sync(&mut self, status: &Status) -> Result<Option<Vec<RepoPath>>, Error> {
+    fn sync(&mut self, status: &Status) -> Result<Option<Vec<RepoPath>>, MergeError> {
         let is_needed = status.outcome != Outcome::Clean
             || (self.options.with_leftovers && !status.uncommitted.is_empty())
             || !status.plan.blockers.is_empty();
@@ -159,16 +159,16 @@ impl<'r> GitSteps<'r> {
                 self.surroundings.report(Progress::Synced(&status.branch))
             }
             Ok(_) => {}
-            Err(Error::NoWorktree { .. }) => return Ok(Some(status.conflicts.clone())),
+            Err(MergeError::NoWorktree { .. }) => return Ok(Some(status.conflicts.clone())),
             // The batch is merged elsewhere, so a worktree that cannot take the base in is no hindrance.
-            Err(Error::Blocked { .. }) if !is_needed => {}
+            Err(MergeError::Blocked { .. }) if !is_needed => {}
             Err(error) => return Err(error),
         }
         self.synced_tips.insert(self.tip(&status.branch)?.id);
         Ok(None)
     }
 
-    fn try_stack(&mut self, Candidate { branch, base }: &Candidate) -> Result<bool, Error> {
+    fn try_stack(&mut self, Candidate { branch, base }: &Candidate) -> Result<bool, MergeError> {
         let status = self.seen(branch).status.clone().expect("a candidate has a branch and a base");
         if let Some(files) = self.sync(&status)? {
             return self
@@ -188,12 +188,12 @@ impl<'r> GitSteps<'r> {
         &mut self,
         branch: &BranchName,
         blockers: Vec<Blocker>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let request = self.seen(branch).request.clone();
         let status = self.repository.status(&request, self.surroundings)?;
         let base_tip = self.repository.tip(&status.base)?;
         let mark = self.mark(Commit { id: status.tip, tree: status.tree }, base_tip);
-        let reason = Error::Blocked { blockers: blockers.clone() }.to_string();
+        let reason = MergeError::Blocked { blockers: blockers.clone() }.to_string();
         self.aside.insert(branch.clone(), Aside { mark, hold: Hold::Blocked, reason, blockers });
         Ok(())
     }
@@ -205,7 +205,7 @@ impl<'r> GitSteps<'r> {
         checked: &Commit,
         base: Commit,
         findings: &Findings,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let (request, mut tip) = (self.seen(branch).request.clone(), self.tip(branch)?);
         if tip != *checked {
             return Ok(());
@@ -239,10 +239,10 @@ impl<'r> GitSteps<'r> {
 }
 
 impl Steps for GitSteps<'_> {
-    fn candidates(&mut self) -> Result<Vec<Candidate>, Error> {
+    fn candidates(&mut self) -> Result<Vec<Candidate>, MergeError> {
         let Self { repository, surroundings, .. } = *self;
         if surroundings.is_cancelled() {
-            return Err(Error::Cancelled);
+            return Err(MergeError::Cancelled);
         }
         repository.settle(surroundings)?;
         let layout = repository.layout()?;
@@ -292,26 +292,26 @@ impl Steps for GitSteps<'_> {
     }
 
     /// What goes wrong with one entry holds up no other.
-    fn stack(&mut self, candidate: &Candidate) -> Result<bool, Error> {
+    fn stack(&mut self, candidate: &Candidate) -> Result<bool, MergeError> {
         match self.try_stack(candidate) {
-            Err(Error::Blocked { blockers }) => {
+            Err(MergeError::Blocked { blockers }) => {
                 if blockers.iter().any(|blocker| matches!(blocker, Blocker::HookRefused { .. })) {
                     self.block_until_changed(&candidate.branch, blockers.clone())?;
                 }
                 self.seen(&candidate.branch).queued.block(blockers);
             }
             Err(
-                error @ (Error::Git { .. }
-                | Error::Raced { .. }
-                | Error::NoSuchBranch { .. }
-                | Error::BaseGone { .. }),
+                error @ (MergeError::Git { .. }
+                | MergeError::Raced { .. }
+                | MergeError::NoSuchBranch { .. }
+                | MergeError::BaseGone { .. }),
             ) => self.seen(&candidate.branch).queued.wait(Hold::Error, error),
             stacked => return stacked,
         }
         Ok(false)
     }
 
-    fn check(&mut self, size: usize) -> Result<Verdict, Error> {
+    fn check(&mut self, size: usize) -> Result<Verdict, MergeError> {
         let (Self { repository, surroundings, .. }, stack) = (&*self, self.stacked());
         let (merge, base, branches) = (&stack.result(size)?, &stack.base, &stack.branches(size));
         let (key, layout) = ((merge.tree.clone(), self.user_checks), &repository.layout()?);
@@ -331,7 +331,7 @@ impl Steps for GitSteps<'_> {
                     surroundings.report(Progress::Checking(branches, base));
                 }
                 match run.try_out() {
-                    Err(Error::Blocked { blockers }) => {
+                    Err(MergeError::Blocked { blockers }) => {
                         Findings { blockers, ..Findings::default() }
                     }
                     findings => findings?,
@@ -354,7 +354,7 @@ impl Steps for GitSteps<'_> {
         Ok(verdict)
     }
 
-    fn land(&mut self, size: usize) -> Result<Vec<BranchName>, Error> {
+    fn land(&mut self, size: usize) -> Result<Vec<BranchName>, MergeError> {
         let (stack, (commit, _)) = (self.stacked(), &self.checked[&size]);
         let (layout, order) = (self.repository.layout()?, self.repository.saved_order()?);
         let is_as_stacked = |branch: &BranchName, tip: &Commit| {
@@ -374,7 +374,7 @@ impl Steps for GitSteps<'_> {
             &branches,
             self.surroundings,
         ) {
-            Err(Error::Blocked { .. } | Error::Raced { .. }) => return Ok(branches),
+            Err(MergeError::Blocked { .. } | MergeError::Raced { .. }) => return Ok(branches),
             landing => landing?,
         }
         let passed = self.passed.contains(&(commit.tree.clone(), self.user_checks));
@@ -388,7 +388,7 @@ impl Steps for GitSteps<'_> {
         self.leave(landed.collect()).map(|()| Vec::new())
     }
 
-    fn turn_away(&mut self, place: usize, fault: Fault) -> Result<(), Error> {
+    fn turn_away(&mut self, place: usize, fault: Fault) -> Result<(), MergeError> {
         let (_, findings) = self
             .checked
             .remove(&(place + 1))
@@ -408,9 +408,10 @@ impl Steps for GitSteps<'_> {
             Fault::Own(Verdict::Untrusted) => {
                 (Hold::UntrustedHooks, untrusted(&findings.untrusted_hooks))
             }
-            Fault::Own(Verdict::Uncheckable) => {
-                (Hold::Blocked, Error::Blocked { blockers: findings.blockers.clone() }.to_string())
-            }
+            Fault::Own(Verdict::Uncheckable) => (
+                Hold::Blocked,
+                MergeError::Blocked { blockers: findings.blockers.clone() }.to_string(),
+            ),
             Fault::Own(_) => {
                 (Hold::NothingChecked, "a pass is required, and no hook checks it".to_owned())
             }

@@ -4,7 +4,7 @@ use super::saved::{Entry, Mark};
 use super::{Hold, LandOptions, QueueState, Queued, Setback};
 use crate::names::listed;
 use crate::repository::Layout;
-use crate::{Blocker, BranchName, Error, Repository, Request, Standing, Status, Surroundings};
+use crate::{Blocker, BranchName, MergeError, Repository, Request, Standing, Status, Surroundings};
 
 pub(super) struct Seen {
     pub(super) queued: Queued,
@@ -20,7 +20,7 @@ impl Queued {
     }
 
     pub(super) fn block(&mut self, blockers: Vec<Blocker>) {
-        self.wait(Hold::Blocked, Error::Blocked { blockers: blockers.clone() });
+        self.wait(Hold::Blocked, MergeError::Blocked { blockers: blockers.clone() });
         self.blockers = blockers;
     }
 
@@ -52,7 +52,7 @@ impl Repository {
         layout: &Layout,
         options: Option<&LandOptions>,
         surroundings: &dyn Surroundings,
-    ) -> Result<Vec<Seen>, Error> {
+    ) -> Result<Vec<Seen>, MergeError> {
         let (saved, user_checks) = (self.saved_order()?, self.user_checks_version());
         let mut order = saved.clone();
         self.follow_entries(layout, &mut order);
@@ -65,9 +65,9 @@ impl Repository {
         let entries = order.entries;
         let requests: Vec<Request> = entries.iter().map(|entry| entry.request(options)).collect();
         let statuses = self.assess(layout, &requests, surroundings)?;
-        let see = |(entry, status): (Entry, Result<Status, Error>)| {
+        let see = |(entry, status): (Entry, Result<Status, MergeError>)| {
             let status = match self.follow(layout, &entry.branch) {
-                Err(detached @ Error::NotOnBranch { .. }) => Err(detached),
+                Err(detached @ MergeError::NotOnBranch { .. }) => Err(detached),
                 _ => status,
             };
             let (request, known) = (entry.request(options), status.as_ref().ok());

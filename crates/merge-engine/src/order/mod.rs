@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use towpath_session_model::lossy_optional_path;
 
 use crate::{
-    Blocker, BranchName, Check, Error, GateOptions, ObjectId, Progress, RepoPath, Repository,
+    Blocker, BranchName, Check, GateOptions, MergeError, ObjectId, Progress, RepoPath, Repository,
     Surroundings, VerifyOptions,
 };
 
@@ -177,7 +177,7 @@ pub struct LandReport {
 
 impl Repository {
     /// The land order, and how each entry stands now. This changes nothing.
-    pub fn order(&self, surroundings: &dyn Surroundings) -> Result<Vec<Queued>, Error> {
+    pub fn order(&self, surroundings: &dyn Surroundings) -> Result<Vec<Queued>, MergeError> {
         Ok(self
             .offline()
             .look_at_order(&self.layout()?, None, surroundings)?
@@ -192,7 +192,7 @@ impl Repository {
         &self,
         options: &LandOptions,
         surroundings: &dyn Surroundings,
-    ) -> Result<LandReport, Error> {
+    ) -> Result<LandReport, MergeError> {
         let rules = Rules { requires_pass: options.requires_pass, is_batched: options.is_batched };
         let (mut steps, passes) = (GitSteps::new(self, options, surroundings), self.pass_folder());
         loop {

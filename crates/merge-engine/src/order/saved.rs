@@ -5,7 +5,7 @@ use towpath_platform::store::{Folder, Versioned};
 
 use super::{LandOptions, Setback};
 use crate::repository::Layout;
-use crate::{BranchName, Error, ObjectId, Repository, Request};
+use crate::{BranchName, MergeError, ObjectId, Repository, Request};
 
 const FILE: &str = "entries";
 
@@ -51,16 +51,16 @@ impl Entry {
 }
 
 impl Order {
-    pub(super) fn place_of(&self, branch: &BranchName) -> Result<usize, Error> {
+    pub(super) fn place_of(&self, branch: &BranchName) -> Result<usize, MergeError> {
         let place = self.entries.iter().position(|entry| entry.branch == *branch);
-        place.ok_or_else(|| Error::NotInOrder { branch: branch.clone() })
+        place.ok_or_else(|| MergeError::NotInOrder { branch: branch.clone() })
     }
 }
 
 impl Repository {
     /// Puts branches at the end of the land order: all of them, or none. One that is there already
     /// keeps its place, and is tried again even if it has not moved.
-    pub fn add_to_order(&self, requests: &[Request]) -> Result<(), Error> {
+    pub fn add_to_order(&self, requests: &[Request]) -> Result<(), MergeError> {
         let layout = self.layout()?;
         self.change_order(|order| {
             for request in requests {
@@ -77,7 +77,7 @@ impl Repository {
     }
 
     /// Moves an entry to a place, counted from 0, or else to the end.
-    pub fn move_in_order(&self, branch: &BranchName, place: usize) -> Result<(), Error> {
+    pub fn move_in_order(&self, branch: &BranchName, place: usize) -> Result<(), MergeError> {
         self.change_order(|order| {
             let entry = order.entries.remove(order.place_of(branch)?);
             order.entries.insert(place.min(order.entries.len()), entry);
@@ -86,18 +86,18 @@ impl Repository {
     }
 
     /// Takes entries out of the land order: all of them, or none. The branches stay.
-    pub fn remove_from_order(&self, branches: &[BranchName]) -> Result<(), Error> {
+    pub fn remove_from_order(&self, branches: &[BranchName]) -> Result<(), MergeError> {
         let order = self.saved_order()?;
         branches.iter().try_for_each(|branch| order.place_of(branch).map(drop))?;
         self.strike_from_order(branches)
     }
 
     /// The branches in the land order, first to last, whether or not they still exist.
-    pub fn branches_in_order(&self) -> Result<Vec<BranchName>, Error> {
+    pub fn branches_in_order(&self) -> Result<Vec<BranchName>, MergeError> {
         Ok(self.saved_order()?.entries.into_iter().map(|entry| entry.branch).collect())
     }
 
-    pub(crate) fn strike_from_order(&self, branches: &[BranchName]) -> Result<(), Error> {
+    pub(crate) fn strike_from_order(&self, branches: &[BranchName]) -> Result<(), MergeError> {
         if self.saved_order()?.entries.iter().all(|entry| !branches.contains(&entry.branch)) {
             return Ok(());
         }
@@ -127,14 +127,14 @@ impl Repository {
         Folder::new(self.own_folder().join("order/pass"))
     }
 
-    pub(super) fn saved_order(&self) -> Result<Order, Error> {
+    pub(super) fn saved_order(&self) -> Result<Order, MergeError> {
         Ok(self.order_folder().read(FILE)?.unwrap_or_default())
     }
 
     pub(super) fn change_order(
         &self,
-        change: impl FnOnce(&mut Order) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        change: impl FnOnce(&mut Order) -> Result<(), MergeError>,
+    ) -> Result<(), MergeError> {
         let folder = self.order_folder();
         let (lock, mut order) = (folder.lock()?, self.saved_order()?);
         change(&mut order)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::LandOptions;
 use crate::gate::{Committer, Incoming, Occasion};
 use crate::repository::{Change, Commit, Layout, Prediction, with_unlisted};
-use crate::{Blocker, BranchName, Edit, Error, RepoPath, Repository, Surroundings};
+use crate::{Blocker, BranchName, Edit, MergeError, RepoPath, Repository, Surroundings};
 
 pub(super) struct Stack<'r> {
     repository: &'r Repository,
@@ -35,12 +35,12 @@ impl<'r> Stack<'r> {
         base: &BranchName,
         options: &'r LandOptions,
         surroundings: &'r dyn Surroundings,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, MergeError> {
         let layout = repository.layout()?;
         let base = &layout.find(base)?;
         let work = |path: PathBuf| {
             let edits = [repository.dirt(&path)?.edits, repository.hidden_edits(&path)?].concat();
-            Ok::<_, Error>((path, edits))
+            Ok::<_, MergeError>((path, edits))
         };
         Ok(Self {
             repository,
@@ -61,7 +61,7 @@ impl<'r> Stack<'r> {
 
     /// What the base would be at with the first `size` layers: their merges, and then one commit
     /// that removes their PR docs.
-    pub(super) fn result(&self, size: usize) -> Result<Commit, Error> {
+    pub(super) fn result(&self, size: usize) -> Result<Commit, MergeError> {
         let Some(Layer { merge, lingering, .. }) = self.layers[..size].last() else {
             return Ok(self.base_tip.clone());
         };
@@ -73,7 +73,7 @@ impl<'r> Stack<'r> {
     }
 
     /// Returns false if it does not merge with what is below it.
-    pub(super) fn push(&mut self, branch: &BranchName, tip: Commit) -> Result<bool, Error> {
+    pub(super) fn push(&mut self, branch: &BranchName, tip: Commit) -> Result<bool, MergeError> {
         let (repository, wanted) = (self.repository, doc_paths(&self.options.pr_docs, branch));
         let (below, mut lingering) = match self.layers.last() {
             // Two sessions that each write a `PR.md` must not conflict over it.
@@ -99,7 +99,7 @@ impl<'r> Stack<'r> {
         let incoming =
             Incoming { head: &tip.id, tree: &tree, changes, options: &self.options.gate };
         let faults = repository.screen_incoming(&self.layout, &below, &[incoming])?.remove(0);
-        Error::unless_clear(Blocker::without_consented(faults, self.surroundings))?;
+        MergeError::unless_clear(Blocker::without_consented(faults, self.surroundings))?;
 
         let is_doc = |change: &Change| {
             let is_named = |(path, is_own): &(RepoPath, bool)| {

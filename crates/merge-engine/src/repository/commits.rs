@@ -2,7 +2,7 @@
 
 use super::temporary_folder;
 use crate::git::Runner;
-use crate::{BranchName, Error, ObjectId, RepoPath, Repository};
+use crate::{BranchName, MergeError, ObjectId, RepoPath, Repository};
 
 const TOOL_NAME: &str = "Towpath";
 const TOOL_EMAIL: &str = "towpath@localhost";
@@ -42,7 +42,7 @@ impl Signature {
 
 impl Repository {
     /// The user, or the tool where git would have to make a name up.
-    pub(crate) fn signature(&self) -> Result<Signature, Error> {
+    pub(crate) fn signature(&self) -> Result<Signature, MergeError> {
         let lacks = |[ident, ..]: [&str; 3]| {
             self.git(&["var", ident]).config("user.useConfigOnly=true").done().is_err()
         };
@@ -60,7 +60,7 @@ impl Repository {
         parents: &[&ObjectId],
         message: &str,
         signature: Signature,
-    ) -> Result<Commit, Error> {
+    ) -> Result<Commit, MergeError> {
         let signing = if signature.is_signed { "-S" } else { "--no-gpg-sign" };
         let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
         let id = signature
@@ -72,11 +72,11 @@ impl Repository {
     }
 
     /// The commit that a branch is at, if there is such a branch.
-    pub fn tip(&self, branch: &BranchName) -> Result<Option<ObjectId>, Error> {
+    pub fn tip(&self, branch: &BranchName) -> Result<Option<ObjectId>, MergeError> {
         Ok(self.commit_at(branch)?.map(|commit| commit.id))
     }
 
-    pub(crate) fn commit_at(&self, branch: &BranchName) -> Result<Option<Commit>, Error> {
+    pub(crate) fn commit_at(&self, branch: &BranchName) -> Result<Option<Commit>, MergeError> {
         let full = branch.full();
         let listing = self
             .git(&["for-each-ref", "--format=%(refname) %(objectname) %(tree)", &full])
@@ -87,7 +87,11 @@ impl Repository {
         Ok(ids.map(|(id, tree)| Commit { id: ObjectId(id.into()), tree: ObjectId(tree.into()) }))
     }
 
-    pub(crate) fn contains(&self, commit: &ObjectId, ancestor: &ObjectId) -> Result<bool, Error> {
+    pub(crate) fn contains(
+        &self,
+        commit: &ObjectId,
+        ancestor: &ObjectId,
+    ) -> Result<bool, MergeError> {
         Ok(commit == ancestor
             || self
                 .git(&["merge-base", "--is-ancestor"])
@@ -100,7 +104,7 @@ impl Repository {
         &self,
         left: &ObjectId,
         right: &ObjectId,
-    ) -> Result<Option<ObjectId>, Error> {
+    ) -> Result<Option<ObjectId>, MergeError> {
         Ok(self.git(&["merge-base"]).args([left, right]).maybe()?.map(ObjectId))
     }
 
@@ -109,7 +113,7 @@ impl Repository {
         &self,
         tree: &ObjectId,
         files: &[RepoPath],
-    ) -> Result<ObjectId, Error> {
+    ) -> Result<ObjectId, MergeError> {
         let folder = temporary_folder()?;
         let git = |arguments: &[&str]| {
             let runner = self
@@ -128,7 +132,7 @@ impl Repository {
     }
 
     /// The branches, remote branches and tags that lead to a commit.
-    pub(crate) fn refs_containing(&self, commit: &ObjectId) -> Result<Vec<String>, Error> {
+    pub(crate) fn refs_containing(&self, commit: &ObjectId) -> Result<Vec<String>, MergeError> {
         let runner = self.git(&["for-each-ref", "--format=%(refname)", "--contains"]).arg(commit);
         Ok(runner
             .args(["refs/heads", "refs/remotes", "refs/tags"])

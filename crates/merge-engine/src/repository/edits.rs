@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Change, Entry};
 use crate::git::fields;
-use crate::{Blocker, BranchName, Edit, EditKind, Error, Operation, RepoPath, Repository};
+use crate::{Blocker, BranchName, Edit, EditKind, MergeError, Operation, RepoPath, Repository};
 
 /// What `git status` says of a checkout.
 #[derive(Clone, Debug, Default)]
@@ -47,7 +47,7 @@ impl Dirt {
 }
 
 impl Repository {
-    pub(crate) fn dirt(&self, checkout: &Path) -> Result<Dirt, Error> {
+    pub(crate) fn dirt(&self, checkout: &Path) -> Result<Dirt, MergeError> {
         // Spelled out, since the user's settings can hide untracked files.
         let status = [
             "status",
@@ -91,7 +91,7 @@ impl Repository {
 
     /// Ignored files, with a folder standing for all in it where a pattern names the folder, or
     /// where it ignores itself.
-    pub(crate) fn ignored(&self, checkout: &Path) -> Result<Vec<RepoPath>, Error> {
+    pub(crate) fn ignored(&self, checkout: &Path) -> Result<Vec<RepoPath>, MergeError> {
         let status = [
             "status",
             "--porcelain",
@@ -113,7 +113,7 @@ impl Repository {
     }
 
     /// The changed files that `git status` hides, being marked `assume-unchanged` or `skip-worktree`.
-    pub(crate) fn hidden_edits(&self, checkout: &Path) -> Result<Vec<Edit>, Error> {
+    pub(crate) fn hidden_edits(&self, checkout: &Path) -> Result<Vec<Edit>, MergeError> {
         let listing = self.git_in(checkout, &["ls-files", "-v", "--stage", "-z"]).bytes()?;
         let is_marked =
             |line: &&[u8]| line.first().is_some_and(|tag| tag.is_ascii_lowercase() || *tag == b'S');
@@ -150,7 +150,7 @@ impl Repository {
         checkout: &Path,
         changes: &[Change],
         edits: &[Edit],
-    ) -> Result<Vec<Blocker>, Error> {
+    ) -> Result<Vec<Blocker>, MergeError> {
         let edits =
             with_unlisted(checkout, changes, [edits, &self.hidden_edits(checkout)?].concat());
         Ok(Vec::from_iter(Blocker::if_overwritten(branch, &Change::paths(changes), &edits)))

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Commit;
-use crate::{Error, ObjectId, Repository};
+use crate::{MergeError, ObjectId, Repository};
 
 /// The commits from some tips down to one that they all have.
 pub(crate) struct Graph {
@@ -15,7 +15,7 @@ pub(crate) struct Graph {
 
 impl Repository {
     /// None if the tips have no commit in common.
-    pub(crate) fn graph(&self, tips: &[&ObjectId]) -> Result<Option<Graph>, Error> {
+    pub(crate) fn graph(&self, tips: &[&ObjectId]) -> Result<Option<Graph>, MergeError> {
         let Some(common) = self.git(&["merge-base", "--octopus"]).args(tips).maybe()? else {
             return Ok(None);
         };
@@ -47,7 +47,11 @@ impl Repository {
     }
 
     /// How many commits `tip` has that `other` lacks.
-    pub(crate) fn count_beyond(&self, tip: &ObjectId, other: &ObjectId) -> Result<usize, Error> {
+    pub(crate) fn count_beyond(
+        &self,
+        tip: &ObjectId,
+        other: &ObjectId,
+    ) -> Result<usize, MergeError> {
         let count = self.git(&["rev-list", "--count", &format!("{other}..{tip}"), "--"]).text()?;
         Ok(count.parse().unwrap_or_default())
     }

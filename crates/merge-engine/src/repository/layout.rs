@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Commit, Worktree};
 use crate::gate::GitHooks;
 use crate::git::fields;
-use crate::{Blocker, BranchName, Error, ObjectId, Operation, Repository, Request};
+use crate::{Blocker, BranchName, MergeError, ObjectId, Operation, Repository, Request};
 
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
 /// Branches of these names, or in folders of these names, go on after they have been merged.
@@ -29,7 +29,7 @@ pub(crate) struct Layout {
 }
 
 impl Repository {
-    pub(crate) fn layout(&self) -> Result<Layout, Error> {
+    pub(crate) fn layout(&self) -> Result<Layout, MergeError> {
         let format = "--format=%(objectname) %(tree) %(refname) %(symref)";
         let refs =
             || self.git(&["for-each-ref", format, "refs/heads", "refs/remotes/origin/HEAD"]).text();
@@ -92,7 +92,7 @@ impl Repository {
 
     /// On a volume that ignores case, git lists `feat/b` as `Feat/b` once there is a `Feat/a`, while
     /// its worktree's `HEAD` has it as it was typed.
-    fn match_spellings(&self, layout: &mut Layout) -> Result<(), Error> {
+    fn match_spellings(&self, layout: &mut Layout) -> Result<(), MergeError> {
         for worktree in &mut layout.worktrees {
             if let Some(typed) =
                 worktree.branch.clone().filter(|typed| !layout.tips.contains_key(typed))
@@ -107,13 +107,13 @@ impl Repository {
         Ok(())
     }
 
-    pub(crate) fn ignores_case(&self) -> Result<bool, Error> {
+    pub(crate) fn ignores_case(&self) -> Result<bool, MergeError> {
         let setting = || self.git(&["config", "--type=bool", "core.ignoreCase"]).maybe();
         Ok(self.common.join("head").exists() || setting()?.as_deref() == Some("true"))
     }
 
     /// The branch that `HEAD` names in a checkout's git folder.
-    pub(crate) fn head_branch(&self, git_folder: &Path) -> Result<Option<BranchName>, Error> {
+    pub(crate) fn head_branch(&self, git_folder: &Path) -> Result<Option<BranchName>, MergeError> {
         let name = self
             .git_in(git_folder, &["symbolic-ref", "--quiet", "HEAD"])
             .option("--git-dir=.")
@@ -124,18 +124,18 @@ impl Repository {
 
 impl Layout {
     /// The real name of a branch that exists.
-    pub(crate) fn find(&self, name: &BranchName) -> Result<BranchName, Error> {
+    pub(crate) fn find(&self, name: &BranchName) -> Result<BranchName, MergeError> {
         let name = BranchName::from_full(name.as_str()).unwrap_or_else(|| name.clone());
         let name = self.aliases.get(&name).cloned().unwrap_or(name);
         if self.tips.contains_key(&name) {
             Ok(name)
         } else {
-            Err(Error::NoSuchBranch { branch: name })
+            Err(MergeError::NoSuchBranch { branch: name })
         }
     }
 
     /// The same for a base that the user named, which may be a session's without its prefix.
-    pub(crate) fn find_base(&self, name: &BranchName) -> Result<BranchName, Error> {
+    pub(crate) fn find_base(&self, name: &BranchName) -> Result<BranchName, MergeError> {
         self.find(name)
             .or_else(|error| self.find(&BranchName::of_session(name.as_str())).map_err(|_| error))
     }
@@ -189,25 +189,28 @@ impl Layout {
         &self.tips[branch]
     }
 
-    pub(crate) fn tip_of(&self, name: &BranchName) -> Result<&Commit, Error> {
+    pub(crate) fn tip_of(&self, name: &BranchName) -> Result<&Commit, MergeError> {
         Ok(self.tip(&self.find(name)?))
     }
 
-    pub(crate) fn default_branch(&self) -> Result<BranchName, Error> {
-        self.default.clone().ok_or(Error::NoDefaultBranch)
+    pub(crate) fn default_branch(&self) -> Result<BranchName, MergeError> {
+        self.default.clone().ok_or(MergeError::NoDefaultBranch)
     }
 
     /// The branch and its base.
-    pub(crate) fn resolve(&self, request: &Request) -> Result<(BranchName, BranchName), Error> {
+    pub(crate) fn resolve(
+        &self,
+        request: &Request,
+    ) -> Result<(BranchName, BranchName), MergeError> {
         let branch = self.find(&request.branch)?;
         let base = match (&request.base, self.recorded_base(&branch)) {
             (Some(base), _) => self.find_base(base)?,
-            (None, Some(base)) => {
-                self.find(&base).map_err(|_| Error::BaseGone { branch: branch.clone(), base })?
-            }
+            (None, Some(base)) => self
+                .find(&base)
+                .map_err(|_| MergeError::BaseGone { branch: branch.clone(), base })?,
             (None, None) => self.default_branch()?,
         };
-        if branch == base { Err(Error::IsBase { branch }) } else { Ok((branch, base)) }
+        if branch == base { Err(MergeError::IsBase { branch }) } else { Ok((branch, base)) }
     }
 
     pub(crate) fn checkouts(&self, branch: &BranchName) -> impl Iterator<Item = &Worktree> {

@@ -10,7 +10,7 @@ use super::{
     Change, Commit, DIFF_INDEX, Dirt, Signature, Worktree, has_file, index_info, temporary_folder,
 };
 use crate::git::Runner;
-use crate::{Edit, Error, HeldBack, ObjectId, RepoPath, Repository};
+use crate::{Edit, HeldBack, MergeError, ObjectId, RepoPath, Repository};
 
 /// What is uncommitted in a worktree, after the gate has looked at it.
 #[derive(Clone, Debug, Default)]
@@ -53,7 +53,10 @@ pub(crate) struct IndexCopy<'r> {
 }
 
 impl<'r> IndexCopy<'r> {
-    pub(crate) fn of(repository: &'r Repository, worktree: &'r Worktree) -> Result<Self, Error> {
+    pub(crate) fn of(
+        repository: &'r Repository,
+        worktree: &'r Worktree,
+    ) -> Result<Self, MergeError> {
         let (folder, index) = (temporary_folder()?, worktree.git_folder.join("index"));
         let file = folder.path().join("index");
         // Git trusts an entry only if it is older than the index, so the copy must not be newer.
@@ -63,7 +66,7 @@ impl<'r> IndexCopy<'r> {
             File::open(&file)?.set_modified(written)
         };
         if index.exists() {
-            copy().map_err(Error::at(&index))?;
+            copy().map_err(MergeError::at(&index))?;
         }
         Ok(Self { repository, checkout: &worktree.path, file, _folder: folder })
     }
@@ -79,12 +82,16 @@ impl<'r> IndexCopy<'r> {
         runner.variable("GIT_INDEX_FILE", &self.file)
     }
 
-    pub(crate) fn tree(&self) -> Result<ObjectId, Error> {
+    pub(crate) fn tree(&self) -> Result<ObjectId, MergeError> {
         self.git(&["write-tree"]).id()
     }
 
     /// Has the entries that are held back be as `tip` has them.
-    pub(crate) fn unstage_held(&self, leftovers: &Leftovers, tip: &ObjectId) -> Result<(), Error> {
+    pub(crate) fn unstage_held(
+        &self,
+        leftovers: &Leftovers,
+        tip: &ObjectId,
+    ) -> Result<(), MergeError> {
         if leftovers.held_back.is_empty() {
             return Ok(());
         }
@@ -93,17 +100,17 @@ impl<'r> IndexCopy<'r> {
         self.take_back(&staged)
     }
 
-    pub(crate) fn take_back(&self, staged: &[Change]) -> Result<(), Error> {
+    pub(crate) fn take_back(&self, staged: &[Change]) -> Result<(), MergeError> {
         let entries = index_info(staged.iter().map(Change::reversed));
         self.git(&["update-index", "-z", "--index-info"]).feed(entries).done()
     }
 
     /// Only the paths that the gate has seen are staged, and none that have come since.
-    pub(crate) fn stage_rest(&self, leftovers: &Leftovers) -> Result<(), Error> {
+    pub(crate) fn stage_rest(&self, leftovers: &Leftovers) -> Result<(), MergeError> {
         self.stage(leftovers.dirt.unstaged.iter().filter(|path| !leftovers.is_held(path)))
     }
 
-    fn stage<'p>(&self, paths: impl IntoIterator<Item = &'p RepoPath>) -> Result<(), Error> {
+    fn stage<'p>(&self, paths: impl IntoIterator<Item = &'p RepoPath>) -> Result<(), MergeError> {
         let (present, gone): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|path| has_file(self.checkout, path));
         for (mode, paths) in [("--force-remove", gone), ("--add", present)] {
@@ -124,7 +131,7 @@ impl Repository {
         worktree: &Worktree,
         tip: &ObjectId,
         leftovers: &Leftovers,
-    ) -> Result<Commit, Error> {
+    ) -> Result<Commit, MergeError> {
         self.snapshot_of(&IndexCopy::of(self, worktree)?, tip, leftovers)
     }
 
@@ -134,7 +141,7 @@ impl Repository {
         worktree: &Worktree,
         tip: &ObjectId,
         leftovers: &Leftovers,
-    ) -> Result<Commit, Error> {
+    ) -> Result<Commit, MergeError> {
         let index = IndexCopy::of(self, worktree)?;
         let hidden =
             Vec::from_iter(self.hidden_edits(&worktree.path)?.into_iter().map(|edit| edit.path));
@@ -154,7 +161,7 @@ impl Repository {
         index: &IndexCopy<'_>,
         tip: &ObjectId,
         leftovers: &Leftovers,
-    ) -> Result<Commit, Error> {
+    ) -> Result<Commit, MergeError> {
         let commit = |parent: &ObjectId, message| {
             self.commit_tree(&index.tree()?, &[parent], message, Signature::TOOL)
         };

@@ -24,7 +24,7 @@ use towpath_platform::Programs;
 use towpath_session_model::Timestamp;
 
 use crate::git::Runner;
-use crate::{BranchName, Error, GateOptions, Git, ObjectId};
+use crate::{BranchName, GateOptions, Git, MergeError, ObjectId};
 pub(crate) use commits::{Commit, Signature};
 pub(crate) use edits::{Dirt, files_below, has_file, ignores_itself, with_unlisted};
 pub(crate) use graph::Graph;
@@ -91,16 +91,16 @@ impl Request {
 
 impl Repository {
     /// The repository that an absolute `folder` is in.
-    pub fn open(git: impl Git + 'static, folder: &Path) -> Result<Self, Error> {
-        let folder = folder.canonicalize().map_err(Error::at(folder))?;
+    pub fn open(git: impl Git + 'static, folder: &Path) -> Result<Self, MergeError> {
+        let folder = folder.canonicalize().map_err(MergeError::at(folder))?;
         let answer = Runner::new(&git, &folder, &["rev-parse", "--git-common-dir"]).answer()?;
         let Some(common) =
             answer.output.stdout.strip_suffix(b"\n").filter(|_| answer.code() == Some(0))
         else {
-            return Err(Error::NoRepository { folder, message: answer.message() });
+            return Err(MergeError::NoRepository { folder, message: answer.message() });
         };
         let common = folder.join(OsStr::from_bytes(common));
-        let common = common.canonicalize().map_err(Error::at(&common))?;
+        let common = common.canonicalize().map_err(MergeError::at(&common))?;
         Ok(Self {
             git: Arc::new(git),
             folder,
@@ -123,7 +123,7 @@ impl Repository {
         Self { user_hooks: Some(folder), ..self }
     }
 
-    /// Has the hooks for every [`Event`](crate::Event) run, with these programs and variables. Without
+    /// Has the hooks for every [`HookEvent`](crate::HookEvent) run, with these programs and variables. Without
     /// this, only a verify runs any.
     #[must_use]
     pub fn with_lifecycle_hooks(self, programs: Programs) -> Self {
@@ -157,11 +157,11 @@ impl Repository {
     }
 
     /// The branch of the checkout that it was opened in, or that a rebase or bisect there began on.
-    pub fn current_branch(&self) -> Result<BranchName, Error> {
+    pub fn current_branch(&self) -> Result<BranchName, MergeError> {
         let worktrees = self.worktrees()?;
         let here = self.here(&worktrees);
         here.and_then(|here| here.branch_at_work().cloned())
-            .ok_or_else(|| Error::NotOnBranch { folder: self.folder.clone() })
+            .ok_or_else(|| MergeError::NotOnBranch { folder: self.folder.clone() })
     }
 
     pub(crate) fn here<'w>(&self, worktrees: &'w [Worktree]) -> Option<&'w Worktree> {
@@ -180,12 +180,12 @@ impl Repository {
     }
 
     /// Whether there is a local branch of this name. On a volume that ignores case, so does this.
-    pub fn has_branch(&self, name: &BranchName) -> Result<bool, Error> {
+    pub fn has_branch(&self, name: &BranchName) -> Result<bool, MergeError> {
         Ok(self.git(&["show-ref", "--verify", "--quiet", &name.full()]).maybe()?.is_some())
     }
 
     /// The local branches, in the order of their names.
-    pub fn branch_names(&self) -> Result<Vec<BranchName>, Error> {
+    pub fn branch_names(&self) -> Result<Vec<BranchName>, MergeError> {
         let listing =
             self.git(&["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"]).text()?;
         Ok(listing.lines().map(Into::into).collect())
@@ -217,18 +217,17 @@ impl Repository {
     }
 
     /// The same repository, in which a merge that is only tried leaves no object behind.
-    pub(crate) fn read_only(&self) -> Result<Self, Error> {
+    pub(crate) fn read_only(&self) -> Result<Self, MergeError> {
         let scratch = temporary_folder()?;
         let (info, real) = (scratch.path().join("info"), self.common.join("objects"));
         fs::create_dir(&info)
             .and_then(|()| fs::write(info.join("alternates"), real.as_os_str().as_bytes()))
-            .map_err(Error::at(&info))?;
+            .map_err(MergeError::at(&info))?;
         Ok(Self { scratch: Some(Arc::new(scratch)), ..self.clone() })
     }
 
     /// Files and folders of which one changes with nearly every commit, checkout, verify or change to
     /// the land order. None of them shows an edit that git has not been told of.
-    #[doc(hidden)]
     pub fn signs_of_change(&self) -> Vec<PathBuf> {
         let linked = fs::read_dir(self.common.join("worktrees")).into_iter().flatten().flatten();
         let checkouts = linked.map(|entry| entry.path()).chain([self.common.clone()]);
@@ -247,9 +246,9 @@ impl Repository {
     }
 }
 
-pub(crate) fn temporary_folder() -> Result<TempDir, Error> {
+pub(crate) fn temporary_folder() -> Result<TempDir, MergeError> {
     tempfile::Builder::new()
         .prefix("towpath-")
         .tempdir()
-        .map_err(Error::at("a temporary folder".as_ref()))
+        .map_err(MergeError::at("a temporary folder".as_ref()))
 }

@@ -10,7 +10,7 @@ use rustix::fs::{Access, access};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Layout;
-use crate::{Error, Repository};
+use crate::{MergeError, Repository};
 
 impl Repository {
     /// The main checkout, or the git folder of a bare repository.
@@ -45,7 +45,7 @@ impl Repository {
     }
 
     /// Has git ignore a folder of the project, without changing any tracked file.
-    pub(crate) fn exclude(&self, folder: &Path) -> Result<(), Error> {
+    pub(crate) fn exclude(&self, folder: &Path) -> Result<(), MergeError> {
         let literal = |character| {
             if "\\*?[".contains(character) { vec!['\\', character] } else { vec![character] }
         };
@@ -60,7 +60,7 @@ impl Repository {
         fs::create_dir_all(self.common.join("info"))
             .and_then(|()| OpenOptions::new().append(true).create(true).open(&file))
             .and_then(|mut list| list.write_all(format!("{gap}{pattern}\n").as_bytes()))
-            .map_err(Error::at(&file))
+            .map_err(MergeError::at(&file))
     }
 }
 

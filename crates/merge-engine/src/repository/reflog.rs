@@ -1,7 +1,7 @@
 //! Where a branch has been.
 
 use super::Commit;
-use crate::{BranchName, Error, ObjectId, Repository};
+use crate::{BranchName, MergeError, ObjectId, Repository};
 
 const ENTRIES_READ: &str = "--max-count=500";
 /// How the messages begin of the moves that give a branch work of its own.
@@ -31,7 +31,7 @@ impl ReflogEntry {
 
 impl Repository {
     /// Newest first. A bare repository keeps none unless it is told to.
-    pub(crate) fn reflog(&self, branch: &BranchName) -> Result<Vec<ReflogEntry>, Error> {
+    pub(crate) fn reflog(&self, branch: &BranchName) -> Result<Vec<ReflogEntry>, MergeError> {
         let log =
             ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %T %gs", ENTRIES_READ];
         let listing = self.git(&log).args([&branch.full(), "--"]).text()?;
@@ -45,7 +45,7 @@ impl Repository {
     }
 
     /// Whether its reflog shows that. A sync, a pull or a reset moves a branch that has none too.
-    pub(crate) fn has_had_work(&self, branch: &BranchName) -> Result<bool, Error> {
+    pub(crate) fn has_had_work(&self, branch: &BranchName) -> Result<bool, MergeError> {
         let is_work = |ReflogEntry { message, .. }: &ReflogEntry| {
             WORK.iter().any(|start| message.starts_with(start))
                 || message.contains(": Merge made by")

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use super::Layout;
-use crate::{BranchName, Error, ObjectId, Repository, Request, Standing, Unattended};
+use crate::{BranchName, MergeError, ObjectId, Repository, Request, Standing, Unattended};
 
 /// Whether a parent at one commit has landed on a base at another. One command asks many times.
 pub(super) type Verdicts = Mutex<HashMap<(BranchName, ObjectId, ObjectId), bool>>;
@@ -13,7 +13,7 @@ pub(super) type Verdicts = Mutex<HashMap<(BranchName, ObjectId, ObjectId), bool>
 const MAX_DEPTH: usize = 64;
 
 impl Repository {
-    pub(super) fn find_landed_parents(&self, layout: &mut Layout) -> Result<(), Error> {
+    pub(super) fn find_landed_parents(&self, layout: &mut Layout) -> Result<(), MergeError> {
         let stacked = layout.recorded_bases.iter().filter(|(child, _)| layout.find(child).is_ok());
         let parents = stacked.filter_map(|(_, parent)| layout.find(parent).ok());
         let mut parents = Vec::from_iter(BTreeSet::from_iter(
@@ -47,7 +47,7 @@ impl Repository {
         layout: &Layout,
         parent: &BranchName,
         base: &BranchName,
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, MergeError> {
         let verdicts = || self.landed_parents.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (parent.clone(), layout.tip(parent).id.clone(), layout.tip(base).id.clone());
         if let Some(&verdict) = verdicts().get(&key) {

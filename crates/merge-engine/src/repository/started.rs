@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{Layout, Worktree};
-use crate::{BranchName, Error, Repository};
+use crate::{BranchName, MergeError, Repository};
 
 /// In a worktree's git folder, this holds the name of the branch that it was made for.
 pub(crate) const NAME_FILE: &str = "towpath-name";
@@ -11,7 +11,7 @@ pub(crate) const NAME_FILE: &str = "towpath-name";
 impl Repository {
     /// The branch that a person means by `name`: the one of that name, or else the one that the
     /// worktree of the session `towpath/NAME` is on, which its agent may have changed.
-    pub fn branch_named(&self, name: &str) -> Result<Option<BranchName>, Error> {
+    pub fn branch_named(&self, name: &str) -> Result<Option<BranchName>, MergeError> {
         let layout = self.layout()?;
         let (exact, session) = (BranchName::from(name), BranchName::of_session(name));
         let being_deleted = self.branch_being_deleted();
@@ -21,7 +21,7 @@ impl Repository {
             }
             if layout.find(&branch).is_ok() || layout.moved_on_from(&branch).is_some() {
                 return match self.follow(&layout, &branch) {
-                    Err(Error::Parted { .. }) if branch == exact => Ok(Some(branch)),
+                    Err(MergeError::Parted { .. }) if branch == exact => Ok(Some(branch)),
                     followed => followed.map(Some),
                 };
             }
@@ -30,17 +30,21 @@ impl Repository {
     }
 
     /// Whether [`create`](Self::create) made a branch.
-    pub fn has_made(&self, branch: &BranchName) -> Result<bool, Error> {
+    pub fn has_made(&self, branch: &BranchName) -> Result<bool, MergeError> {
         let base = self.git(&["config", "--local", &format!("branch.{branch}.towpathBase")]);
         Ok(branch.is_session() && base.maybe()?.is_some())
     }
 
     /// The branch that has taken the place of `branch` in the worktree that was made for it.
-    pub(crate) fn follow(&self, layout: &Layout, branch: &BranchName) -> Result<BranchName, Error> {
+    pub(crate) fn follow(
+        &self,
+        layout: &Layout,
+        branch: &BranchName,
+    ) -> Result<BranchName, MergeError> {
         let Some(worktree) = layout.moved_on_from(branch) else { return Ok(branch.clone()) };
         let Some(current) = worktree.branch_at_work().and_then(|current| layout.find(current).ok())
         else {
-            return Err(Error::NotOnBranch { folder: worktree.path.clone() });
+            return Err(MergeError::NotOnBranch { folder: worktree.path.clone() });
         };
         let mut has_work_of_its_own = false;
         if let Ok(branch) = layout.find(branch) {
@@ -50,7 +54,7 @@ impl Repository {
             has_work_of_its_own = !own.arg("--not").args(others).arg("--").bytes()?.is_empty();
         }
         if has_work_of_its_own || layout.is_long_lived(&current) {
-            return Err(Error::Parted { branch: branch.clone(), current });
+            return Err(MergeError::Parted { branch: branch.clone(), current });
         }
         Ok(current)
     }

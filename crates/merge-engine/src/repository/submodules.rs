@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::{Change, Entry, Layout};
 use crate::build_folders::in_one_step;
 use crate::git::{Runner, fields};
-use crate::{Error, ObjectId, Progress, RepoPath, Repository, Surroundings};
+use crate::{MergeError, ObjectId, Progress, RepoPath, Repository, Surroundings};
 
 impl Repository {
     /// Each submodule in a checkout's index, with its commit.
-    fn submodules(&self, checkout: &Path) -> Result<Vec<(RepoPath, ObjectId)>, Error> {
+    fn submodules(&self, checkout: &Path) -> Result<Vec<(RepoPath, ObjectId)>, MergeError> {
         let listing = self.git_in(checkout, &["ls-files", "--stage", "-z"]).bytes()?;
         let entries = fields(&listing).filter(|line| line.starts_with(b"160000 "));
         Ok(entries
@@ -38,7 +38,7 @@ impl Repository {
         target: &Path,
         sources: &[PathBuf],
         surroundings: &dyn Surroundings,
-    ) -> Result<Vec<PathBuf>, Error> {
+    ) -> Result<Vec<PathBuf>, MergeError> {
         let mut lacking = Vec::new();
         let mut checkouts = vec![PathBuf::new()];
         while let Some(outer) = checkouts.pop() {
@@ -73,7 +73,12 @@ impl Repository {
     }
 
     /// The clone gets the source's own `origin`, so that work in it can be pushed.
-    fn clone_submodule(&self, source: &Path, commit: &ObjectId, clone: &Path) -> Result<(), Error> {
+    fn clone_submodule(
+        &self,
+        source: &Path,
+        commit: &ObjectId,
+        clone: &Path,
+    ) -> Result<(), MergeError> {
         let git = |arguments: &[&str]| self.git_in_submodule(clone, arguments);
         let copy = ["clone", "--quiet", "--no-checkout", "--origin=origin", "--", "."];
         self.git_in_submodule(source, &copy).arg(clone).done()?;
@@ -93,7 +98,7 @@ impl Repository {
         &self,
         checkout: &Path,
         tip: &ObjectId,
-    ) -> Result<Vec<RepoPath>, Error> {
+    ) -> Result<Vec<RepoPath>, MergeError> {
         let mut found = Vec::new();
         if !checkout.join(".gitmodules").exists() {
             return Ok(found);
@@ -125,7 +130,7 @@ impl Repository {
         &self,
         checkout: &Path,
         main: Option<&Path>,
-    ) -> Result<Vec<RepoPath>, Error> {
+    ) -> Result<Vec<RepoPath>, MergeError> {
         let mut found = Vec::new();
         for (path, _) in self.submodules(checkout)? {
             let folder = checkout.join(path.as_path());
@@ -153,7 +158,7 @@ impl Repository {
         Ok(found)
     }
 
-    fn has_edits(&self, submodule: &Path) -> Result<bool, Error> {
+    fn has_edits(&self, submodule: &Path) -> Result<bool, MergeError> {
         if !is_cloned(submodule) {
             return Ok(submodule.is_dir() && !is_empty(submodule));
         }
@@ -169,7 +174,7 @@ impl Repository {
         layout: &Layout,
         checkout: &Path,
         changes: &[Change],
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         for Change { path, new, .. } in changes {
             let Some(commit) =
                 new.as_ref().filter(|entry| entry.is_submodule()).map(|entry| &entry.id)

@@ -6,7 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::git::{Answer, Runner, fields};
-use crate::{Error, ObjectId, Outcome, RepoPath, Repository};
+use crate::{MergeError, ObjectId, Outcome, RepoPath, Repository};
 
 /// `git merge-tree` frees little between merges, so one run is given no more than this.
 const MERGES_PER_RUN: usize = 100;
@@ -141,7 +141,7 @@ impl Repository {
     pub(crate) fn diffs(
         &self,
         pairs: &[(&ObjectId, &ObjectId)],
-    ) -> Result<Vec<Vec<Change>>, Error> {
+    ) -> Result<Vec<Vec<Change>>, MergeError> {
         self.diffs_with(pairs, &[])
     }
 
@@ -150,7 +150,7 @@ impl Repository {
         &self,
         pairs: &[(&ObjectId, &ObjectId)],
         arguments: &[&str],
-    ) -> Result<Vec<Vec<Change>>, Error> {
+    ) -> Result<Vec<Vec<Change>>, MergeError> {
         if pairs.is_empty() {
             return Ok(Vec::new());
         }
@@ -181,12 +181,12 @@ impl Repository {
     }
 
     /// The changes from one commit or tree to another.
-    pub(crate) fn diff(&self, old: &ObjectId, new: &ObjectId) -> Result<Vec<Change>, Error> {
+    pub(crate) fn diff(&self, old: &ObjectId, new: &ObjectId) -> Result<Vec<Change>, MergeError> {
         Ok(Change::all(&self.git(&DIFF_TREE).args([old, new]).arg("--").bytes()?))
     }
 
     /// The changes that a commit with at most one parent makes.
-    pub(crate) fn changes_in(&self, commit: &ObjectId) -> Result<Vec<Change>, Error> {
+    pub(crate) fn changes_in(&self, commit: &ObjectId) -> Result<Vec<Change>, MergeError> {
         let runner = self.git(&DIFF_TREE).args(["--root", "--no-commit-id"]);
         Ok(Change::all(&runner.arg(commit).arg("--").bytes()?))
     }
@@ -196,7 +196,7 @@ impl Repository {
         &self,
         tree: &ObjectId,
         paths: &[RepoPath],
-    ) -> Result<BTreeMap<RepoPath, Entry>, Error> {
+    ) -> Result<BTreeMap<RepoPath, Entry>, MergeError> {
         let mut entries = BTreeMap::new();
         for paths in paths.chunks(PATHS_PER_RUN) {
             let list = self.git(&["ls-tree", "-z", "--full-tree"]).option("--literal-pathspecs");
@@ -207,7 +207,7 @@ impl Repository {
         Ok(entries)
     }
 
-    pub(crate) fn blob(&self, id: &ObjectId) -> Result<Vec<u8>, Error> {
+    pub(crate) fn blob(&self, id: &ObjectId) -> Result<Vec<u8>, MergeError> {
         self.git(&["cat-file", "blob"]).arg(id).bytes()
     }
 
@@ -266,7 +266,7 @@ impl Repository {
 
     /// Whether the merge that is open in a checkout has a conflict other than in a file's lines. One
     /// over folders leaves no path unmerged.
-    pub(crate) fn has_conflict_beyond_lines(&self, checkout: &Path) -> Result<bool, Error> {
+    pub(crate) fn has_conflict_beyond_lines(&self, checkout: &Path) -> Result<bool, MergeError> {
         let answer = self
             .git_in(checkout, &["merge-tree", "--write-tree", "-z", "HEAD", "MERGE_HEAD"])
             .answer()?;

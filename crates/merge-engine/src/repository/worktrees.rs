@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::real_path;
-use crate::{BranchName, Error, Operation, Repository};
+use crate::{BranchName, MergeError, Operation, Repository};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Worktree {
@@ -47,7 +47,7 @@ pub(crate) fn is_half_made(git_folder: &Path) -> bool {
 
 impl Repository {
     /// The main one first, unless the repository is bare.
-    pub(crate) fn worktrees(&self) -> Result<Vec<Worktree>, Error> {
+    pub(crate) fn worktrees(&self) -> Result<Vec<Worktree>, MergeError> {
         let list = || self.git(&["worktree", "list", "--porcelain"]);
         // Git has had `-z` here only since 2.36, and an older one should get as far as being named.
         let (listing, end) = match list().arg("-z").bytes() {
@@ -135,7 +135,7 @@ impl Repository {
 
     /// Deletes git's record of the worktree in one folder, even if git was killed in writing it.
     /// `git worktree prune` would also drop a worktree of the user's that is only unmounted.
-    pub(crate) fn forget_worktree(&self, checkout: &Path) -> Result<(), Error> {
+    pub(crate) fn forget_worktree(&self, checkout: &Path) -> Result<(), MergeError> {
         let stem = |path: &Path| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             name.trim_end_matches(|last: char| last.is_ascii_digit()).to_owned()
@@ -148,7 +148,7 @@ impl Repository {
             if is_its {
                 // Without this file git no longer lists it, however much of the rest is left.
                 let _ = fs::remove_file(git_folder.join("gitdir"));
-                fs::remove_dir_all(&git_folder).map_err(Error::at(&git_folder))?;
+                fs::remove_dir_all(&git_folder).map_err(MergeError::at(&git_folder))?;
             }
         }
         Ok(())

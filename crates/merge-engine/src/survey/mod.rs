@@ -14,8 +14,8 @@ use towpath_session_model::lossy_optional_path;
 use crate::blocker::overwritten;
 use crate::repository::{Change, Layout, Worktree};
 use crate::{
-    BranchName, Edit, Error, HeldBack, LastVerify, ObjectId, Outcome, Plan, RepoPath, Repository,
-    Request, Surroundings, plan,
+    BranchName, Edit, HeldBack, LastVerify, MergeError, ObjectId, Outcome, Plan, RepoPath,
+    Repository, Request, Surroundings, plan,
 };
 pub use overlap::Overlap;
 pub use standing::Standing;
@@ -83,7 +83,7 @@ impl Repository {
         &self,
         request: &Request,
         surroundings: &dyn Surroundings,
-    ) -> Result<Status, Error> {
+    ) -> Result<Status, MergeError> {
         let layout = self.layout()?;
         let own = Subject::new(&layout, request)?;
         let others = worktree_branches(&layout)
@@ -100,7 +100,7 @@ impl Repository {
         &self,
         base: Option<&BranchName>,
         surroundings: &dyn Surroundings,
-    ) -> Result<Vec<Status>, Error> {
+    ) -> Result<Vec<Status>, MergeError> {
         let layout = self.layout()?;
         let base = base.map(|base| layout.find(base)).transpose()?;
         let (mut subjects, mut orphans) = (Vec::new(), Vec::new());
@@ -110,8 +110,8 @@ impl Repository {
                 &Request { base: base.clone(), ..Request::new(branch.clone()) },
             ) {
                 Ok(subject) => subjects.push(subject),
-                Err(Error::IsBase { .. } | Error::NoSuchBranch { .. }) => {}
-                Err(ref error @ Error::BaseGone { ref base, .. }) => {
+                Err(MergeError::IsBase { .. } | MergeError::NoSuchBranch { .. }) => {}
+                Err(ref error @ MergeError::BaseGone { ref base, .. }) => {
                     orphans.push(Subject::without_base(&layout, branch, base, error).status(
                         Vec::new(),
                         None,
@@ -134,14 +134,14 @@ impl Repository {
         &self,
         request: &Request,
         surroundings: &dyn Surroundings,
-    ) -> Result<Status, Error> {
+    ) -> Result<Status, MergeError> {
         self.offline()
             .assess(&self.layout()?, std::slice::from_ref(request), surroundings)?
             .remove(0)
     }
 
     /// The same for every branch that has a worktree and a base.
-    pub fn statuses(&self, surroundings: &dyn Surroundings) -> Result<Vec<Status>, Error> {
+    pub fn statuses(&self, surroundings: &dyn Surroundings) -> Result<Vec<Status>, MergeError> {
         let layout = self.layout()?;
         let requests: Vec<Request> =
             worktree_branches(&layout).cloned().map(Request::new).collect();
@@ -154,7 +154,7 @@ impl Repository {
         layout: &Layout,
         requests: &[Request],
         surroundings: &dyn Surroundings,
-    ) -> Result<Vec<Result<Status, Error>>, Error> {
+    ) -> Result<Vec<Result<Status, MergeError>>, MergeError> {
         let (mut subjects, looking) = (Vec::new(), self.read_only()?);
         let mut place = |subject| {
             subjects.push(subject);
@@ -175,7 +175,7 @@ impl Repository {
         mut subjects: Vec<Subject<'l>>,
         shown: usize,
         surroundings: &dyn Surroundings,
-    ) -> Result<Vec<Status>, Error> {
+    ) -> Result<Vec<Status>, MergeError> {
         let graph = self.examine(layout, &mut subjects)?;
         self.find_standings(layout, &mut subjects)?;
         let overlaps = self.overlaps(layout, &subjects, graph.as_ref(), shown)?;

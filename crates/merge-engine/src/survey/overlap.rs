@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Standing, Subject};
 use crate::repository::{Change, Graph, Layout};
-use crate::{BranchName, Error, Outcome, RepoPath, Repository};
+use crate::{BranchName, MergeError, Outcome, RepoPath, Repository};
 
 /// Another branch that has changed some of the same files.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -34,7 +34,7 @@ impl Repository {
         subjects: &[Subject<'_>],
         graph: Option<&Graph>,
         shown: usize,
-    ) -> Result<Vec<Vec<Overlap>>, Error> {
+    ) -> Result<Vec<Vec<Overlap>>, MergeError> {
         let mut shared = shared_files(subjects, shown);
         if let Some(graph) = graph {
             self.leave_out_inherited(&mut shared, subjects, graph)?;
@@ -84,7 +84,7 @@ impl Repository {
         shared: &mut Shared<'_>,
         subjects: &[Subject<'_>],
         graph: &Graph,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let (mut kin, mut pairs) = (Vec::new(), Vec::new());
         for (&(left, right), files) in shared.iter_mut() {
             let (left, right) = (&subjects[left], &subjects[right]);

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Subject;
 use crate::repository::{Change, Layout, Prediction};
-use crate::{Error, ObjectId, Repository};
+use crate::{MergeError, ObjectId, Repository};
 
 /// How many of the branch's files are followed, and how many commits to them are tried as its squash.
 const SQUASHES_TRIED: usize = 100;
@@ -31,7 +31,7 @@ impl Repository {
         &self,
         layout: &Layout,
         subjects: &mut [Subject<'_>],
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let (mut open, mut contained) = (Vec::new(), Vec::new());
         for subject in subjects {
             match &subject.prediction {
@@ -50,7 +50,7 @@ impl Repository {
             } else {
                 Standing::Empty
             };
-            Ok::<_, Error>(())
+            Ok::<_, MergeError>(())
         })?;
         // A squash that the base has since edited conflicts with the branch that it came from.
         let since_fork: Vec<_> = (open.iter())
@@ -74,7 +74,7 @@ impl Repository {
     }
 
     /// Whether merging the branch would have changed nothing at some commit of the base.
-    fn was_squashed(&self, layout: &Layout, subject: &Subject<'_>) -> Result<bool, Error> {
+    fn was_squashed(&self, layout: &Layout, subject: &Subject<'_>) -> Result<bool, MergeError> {
         let range = format!("{}..{}", subject.tip.id, subject.base_tip.id);
         let walk = self
             .git(&["rev-list", "--reverse", "--format=%H %T", &range, "--"])

@@ -9,8 +9,8 @@ use crate::repository::{
     Change, Commit, Graph, Layout, Leftovers, Prediction, Worktree, with_unlisted,
 };
 use crate::{
-    Agent, Blocker, BranchName, Edit, Error, Facts, GateOptions, ObjectId, Operation, RepoPath,
-    Repository, Request, Standing, Surroundings,
+    Agent, Blocker, BranchName, Edit, GateOptions, MergeError, MergeFacts, ObjectId, Operation,
+    RepoPath, Repository, Request, Standing, Surroundings,
 };
 
 /// A branch and its base. [`Repository::examine`] fills it in.
@@ -47,7 +47,7 @@ pub(crate) struct Subject<'l> {
 }
 
 impl<'l> Subject<'l> {
-    pub(crate) fn new(layout: &'l Layout, request: &Request) -> Result<Self, Error> {
+    pub(crate) fn new(layout: &'l Layout, request: &Request) -> Result<Self, MergeError> {
         let (branch, base) = layout.resolve(request)?;
         let open = layout.operations(&branch).map(|(operation, worktree)| {
             match (operation, worktree.path.clone()) {
@@ -77,7 +77,7 @@ impl<'l> Subject<'l> {
         layout: &'l Layout,
         branch: &BranchName,
         base: &BranchName,
-        error: &Error,
+        error: &MergeError,
     ) -> Self {
         Self::blank(layout, branch.clone(), base.clone(), error.to_string())
     }
@@ -118,8 +118,8 @@ impl<'l> Subject<'l> {
         self.head != *self.tip
     }
 
-    pub(crate) fn facts(&self, surroundings: &dyn Surroundings) -> Facts {
-        let mut facts = Facts::new(self.branch.clone(), self.base.clone());
+    pub(crate) fn facts(&self, surroundings: &dyn Surroundings) -> MergeFacts {
+        let mut facts = MergeFacts::new(self.branch.clone(), self.base.clone());
         (facts.ahead, facts.behind) = (self.ahead, self.behind);
         if let Some(worktree) = self.worktree.filter(|_| self.has_leftovers()) {
             facts.leftovers = self.leftovers.edits().into_iter().map(|edit| edit.path).collect();
@@ -135,7 +135,11 @@ impl<'l> Subject<'l> {
         facts
     }
 
-    fn look_at_worktree(&mut self, repository: &Repository, layout: &Layout) -> Result<(), Error> {
+    fn look_at_worktree(
+        &mut self,
+        repository: &Repository,
+        layout: &Layout,
+    ) -> Result<(), MergeError> {
         let Some(worktree) = self.worktree.filter(|own| !own.is_half_made) else { return Ok(()) };
         self.leftovers = match self.with_leftovers {
             true => repository.leftovers(layout, worktree, Some(&self.base), &self.gate)?,
@@ -165,7 +169,7 @@ impl Repository {
         &self,
         layout: &'l Layout,
         request: &Request,
-    ) -> Result<Subject<'l>, Error> {
+    ) -> Result<Subject<'l>, MergeError> {
         let mut subjects = [Subject::new(layout, request)?];
         self.examine(layout, &mut subjects)?;
         let [subject] = subjects;
@@ -177,8 +181,8 @@ impl Repository {
         &self,
         layout: &Layout,
         subjects: &mut [Subject<'_>],
-    ) -> Result<Option<Graph>, Error> {
-        let unreadable: Vec<Option<Error>> = subjects
+    ) -> Result<Option<Graph>, MergeError> {
+        let unreadable: Vec<Option<MergeError>> = subjects
             .par_iter_mut()
             .map(|subject| subject.look_at_worktree(self, layout).err())
             .collect();
@@ -209,7 +213,7 @@ impl Repository {
         Ok(graph)
     }
 
-    fn relate(&self, subjects: &mut [Subject<'_>]) -> Result<Option<Graph>, Error> {
+    fn relate(&self, subjects: &mut [Subject<'_>]) -> Result<Option<Graph>, MergeError> {
         let tips = |subjects: &[Subject<'_>], only_related: bool| -> Vec<ObjectId> {
             let chosen =
                 subjects.iter().filter(|subject| !only_related || subject.fork_point.is_some());
@@ -248,10 +252,10 @@ impl Repository {
         layout: &Layout,
         base: &BranchName,
         subjects: &mut [&mut Subject<'_>],
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let checkout = layout.checkout(base).map(|worktree| worktree.path.as_path());
         let look_at_base =
-            |checkout| Ok::<_, Error>((self.dirt(checkout)?, self.hidden_edits(checkout)?));
+            |checkout| Ok::<_, MergeError>((self.dirt(checkout)?, self.hidden_edits(checkout)?));
         let merges: Vec<_> =
             subjects.iter().map(|subject| (&subject.base_tip.id, &subject.head.id)).collect();
         let (predictions, in_base) = rayon::join(
@@ -290,7 +294,7 @@ impl Repository {
         layout: &Layout,
         base: &BranchName,
         subjects: &mut [&mut Subject<'_>],
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let merges = Vec::from_iter(subjects.iter().filter_map(|subject| subject.incoming()));
         let faults =
             self.screen_incoming(layout, layout.tip(base), &merges).unwrap_or_else(|error| {

@@ -13,8 +13,8 @@ use towpath_session_model::Timestamp;
 
 use crate::repository::{Prediction, Signature};
 use crate::{
-    Action, Blocker, BranchName, Check, Error, ObjectId, Progress, RepoPath, Repository, Request,
-    Surroundings, Unattended, plan,
+    Action, Blocker, BranchName, Check, MergeError, ObjectId, Progress, RepoPath, Repository,
+    Request, Surroundings, Unattended, plan,
 };
 
 pub use record::LastVerify;
@@ -87,7 +87,7 @@ impl Repository {
         request: &Request,
         options: &VerifyOptions,
         surroundings: &dyn Surroundings,
-    ) -> Result<Verified, Error> {
+    ) -> Result<Verified, MergeError> {
         let layout = self.layout()?;
         let _swept = self.sweep_trials(&layout)?;
         let subject = self.subject(&layout, request)?;
@@ -104,7 +104,7 @@ impl Repository {
         let is_empty = plan(&subject.facts(&Unattended)).action == Action::Nothing;
         let tree = match &subject.prediction {
             Prediction::Unknown(reason) => {
-                return Err(Error::Blocked {
+                return Err(MergeError::Blocked {
                     blockers: vec![Blocker::Unchecked { reason: reason.clone() }],
                 });
             }
@@ -121,7 +121,7 @@ impl Repository {
             .faults
             .iter()
             .filter(|fault| matches!(fault, Blocker::UncommittedChecks { .. }));
-        Error::unless_clear(uncommitted.cloned().collect())?;
+        MergeError::unless_clear(uncommitted.cloned().collect())?;
         if !subject.leftovers.held_back.is_empty() {
             surroundings.report(Progress::HeldBack(&subject.branch, &subject.leftovers.held_back));
         }

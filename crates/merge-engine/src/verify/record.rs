@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::VerifyOutcome;
 use crate::survey::Subject;
-use crate::{Blocker, BranchName, Check, Error, Event, ObjectId, Repository};
+use crate::{Blocker, BranchName, Check, HookEvent, MergeError, ObjectId, Repository};
 
 /// The last time that a merge was verified.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -90,7 +90,7 @@ impl Repository {
     /// Changes when one of the user's own hooks does. The repository's are part of the tree.
     pub(crate) fn user_checks_version(&self) -> u64 {
         let files = self
-            .users_hooks(Event::Integrate)
+            .users_hooks(HookEvent::Integrate)
             .unwrap_or_default()
             .into_iter()
             .map(|hook| fs::read(hook.file).unwrap_or_default());
@@ -125,7 +125,7 @@ impl Repository {
         tree: ObjectId,
         user_checks: u64,
         at: Timestamp,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let names = |passed: bool| {
             checks
                 .iter()

@@ -6,9 +6,9 @@ use std::time::Instant;
 use super::trial::Trial;
 use super::{VerifyOptions, VerifyOutcome};
 use crate::git::fields;
-use crate::hooks::{Check, Event, Hook, REPOSITORY_HOOKS, Stage, Topic};
+use crate::hooks::{Check, Hook, HookEvent, REPOSITORY_HOOKS, Stage, Topic};
 use crate::repository::{Commit, Layout};
-use crate::{Blocker, BranchName, Error, RepoPath, Repository, Surroundings};
+use crate::{Blocker, BranchName, MergeError, RepoPath, Repository, Surroundings};
 
 const OWN_FOLDER: &str = ".towpath";
 
@@ -55,10 +55,10 @@ impl Repository {
         &self,
         layout: &Layout,
         base: &BranchName,
-    ) -> Result<Option<Blocker>, Error> {
+    ) -> Result<Option<Blocker>, MergeError> {
         let own = layout.checkout(base).filter(|own| !own.is_main);
         for checkout in own.into_iter().chain(layout.main_checkout()).map(|own| &own.path) {
-            let (hooks, _) = Hook::of_checkout(checkout, Event::Integrate)?;
+            let (hooks, _) = Hook::of_checkout(checkout, HookEvent::Integrate)?;
             if hooks.is_empty() {
                 continue;
             }
@@ -82,7 +82,7 @@ impl Repository {
 
 impl Run<'_> {
     /// Runs the user's hooks and then the merged tree's own, unless changes to those lack consent.
-    pub(crate) fn try_out(&self) -> Result<Findings, Error> {
+    pub(crate) fn try_out(&self) -> Result<Findings, MergeError> {
         let Self { repository, layout, merge, surroundings, .. } = *self;
         let incoming = repository.diff(&self.base_tip.id, &merge.id)?;
         let (changed, others): (Vec<_>, Vec<_>) =
@@ -98,7 +98,7 @@ impl Run<'_> {
             return Ok(Findings::default());
         }
 
-        let mut hooks = repository.users_hooks(Event::Integrate)?;
+        let mut hooks = repository.users_hooks(HookEvent::Integrate)?;
         let trial = Trial::check_out(repository, layout, self.branch(), &merge.id, surroundings)?;
         if trial.has_checks_in_submodule() {
             trial.fill_submodules(
@@ -108,7 +108,7 @@ impl Run<'_> {
                 surroundings,
             )?;
         }
-        let (theirs, real_places) = Hook::of_checkout(&trial.path, Event::Integrate)?;
+        let (theirs, real_places) = Hook::of_checkout(&trial.path, HookEvent::Integrate)?;
         hooks.extend(theirs);
         let is_behind_link =
             |path: &RepoPath| real_places.iter().any(|place| path.as_path().starts_with(place));
@@ -131,10 +131,11 @@ impl Run<'_> {
     }
 
     /// Whether it takes a trial to find out what there is to run.
-    pub(crate) fn may_have_checks(&self) -> Result<bool, Error> {
+    pub(crate) fn may_have_checks(&self) -> Result<bool, MergeError> {
         let Self { repository, merge, .. } = *self;
         let own_folder = repository.git(&["ls-tree"]).arg(&merge.tree).args(["--", OWN_FOLDER]);
-        Ok(!repository.users_hooks(Event::Integrate)?.is_empty() || !own_folder.bytes()?.is_empty())
+        Ok(!repository.users_hooks(HookEvent::Integrate)?.is_empty()
+            || !own_folder.bytes()?.is_empty())
     }
 
     fn branch(&self) -> &BranchName {
@@ -142,12 +143,12 @@ impl Run<'_> {
     }
 
     /// A failure stops nothing, and running out of time stops the rest.
-    fn run_in_order(&self, hooks: &[Hook], trial: &Path) -> Result<Vec<Check>, Error> {
+    fn run_in_order(&self, hooks: &[Hook], trial: &Path) -> Result<Vec<Check>, MergeError> {
         let Self { options, surroundings, layout, .. } = *self;
         let worktree = layout.checkout(self.branch()).map(|own| own.path.as_path());
         let topic = Topic { branch: self.branch(), base: Some(self.base), worktree };
         let mut stage = Stage::new(&options.programs, trial, surroundings)
-            .about(Event::Integrate, topic, self.repository, layout)
+            .about(HookEvent::Integrate, topic, self.repository, layout)
             .with("TOWPATH_SESSION_ID", surroundings.session_on(self.branch()).unwrap_or_default())
             .with(
                 "TOWPATH_BRANCHES",
@@ -157,7 +158,7 @@ impl Run<'_> {
         let (started, mut checks) = (Instant::now(), Vec::<Check>::new());
         for hook in hooks {
             if surroundings.is_cancelled() {
-                return Err(Error::Cancelled);
+                return Err(MergeError::Cancelled);
             }
             if checks.last().is_none_or(|check| !check.timed_out) {
                 checks.push(stage.run(hook, options.timeout.saturating_sub(started.elapsed()))?);

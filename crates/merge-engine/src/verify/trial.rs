@@ -14,7 +14,7 @@ use crate::build_folders::{self, Purpose, drafts_folder, remove_tree};
 use crate::hooks::REPOSITORY_HOOKS;
 use crate::names::listed;
 use crate::repository::{Entry, Layout};
-use crate::{Blocker, BranchName, Error, ObjectId, Progress, Repository, Surroundings};
+use crate::{Blocker, BranchName, MergeError, ObjectId, Progress, Repository, Surroundings};
 
 /// Where in the project a trial is whose claim is of the first format, and empty.
 const FIRST_TRIALS: &str = ".towpath/trial";
@@ -34,14 +34,14 @@ impl Repository {
 
     /// Empties the trials of processes that were killed. Their names stay taken until they are dropped,
     /// since their hooks may still be running, and would write into a new trial at the same path.
-    pub(crate) fn sweep_trials(&self, layout: &Layout) -> Result<Vec<Trial<'_>>, Error> {
+    pub(crate) fn sweep_trials(&self, layout: &Layout) -> Result<Vec<Trial<'_>>, MergeError> {
         let (records, mut left_over) = (self.records(), Vec::new());
         let claims: Vec<_> = self.claims().read_dir().into_iter().flatten().flatten().collect();
         for entry in claims {
             let _no_claim_is_half_made = records.lock()?;
             if let Some(file) = File::open(entry.path()).ok().filter(|file| file.try_lock().is_ok())
             {
-                let named = fs::read(entry.path()).map_err(Error::at(&entry.path()))?;
+                let named = fs::read(entry.path()).map_err(MergeError::at(&entry.path()))?;
                 let path = Some(PathBuf::from(OsString::from_vec(named)))
                     .filter(|path| path.ends_with(entry.file_name()))
                     .unwrap_or_else(|| {
@@ -62,7 +62,7 @@ impl<'r> Trial<'r> {
         branch: &BranchName,
         commit: &ObjectId,
         surroundings: &dyn Surroundings,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, MergeError> {
         let (records, claims) = (repository.records(), repository.claims());
         let lock = records.lock()?;
         let plain =
@@ -84,7 +84,7 @@ impl<'r> Trial<'r> {
                     .and_then(|()| file.write_all(path.as_os_str().as_encoded_bytes()))
                     .map(|()| file)
             });
-        let file = file.map_err(Error::at(&claim))?;
+        let file = file.map_err(MergeError::at(&claim))?;
         drop(lock);
 
         let trial = Self { repository, path, claim: Some((claim, file)) };
@@ -112,13 +112,15 @@ impl<'r> Trial<'r> {
         sources: [&BranchName; 2],
         (base_tip, merge): (&ObjectId, &ObjectId),
         surroundings: &dyn Surroundings,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         let repository = self.repository;
         self.fill_submodules(layout, sources, (base_tip, merge), surroundings)?;
         let built = |branch| Some((layout.checkout(branch)?, layout.tip_of(branch).ok()?));
         let Some((source, tip)) = sources.into_iter().find_map(built) else { return Ok(()) };
         let deletes = |from| {
-            Ok::<_, Error>(repository.diff(from, merge)?.iter().any(|change| change.new.is_none()))
+            Ok::<_, MergeError>(
+                repository.diff(from, merge)?.iter().any(|change| change.new.is_none()),
+            )
         };
         let purpose = Purpose::Trial { has_deletions: deletes(base_tip)? || deletes(&tip.id)? };
         build_folders::clone_folders(repository, &source.path, &self.path, purpose, surroundings)
@@ -131,7 +133,7 @@ impl<'r> Trial<'r> {
         sources: [&BranchName; 2],
         (base_tip, merge): (&ObjectId, &ObjectId),
         surroundings: &dyn Surroundings,
-    ) -> Result<(), Error> {
+    ) -> Result<(), MergeError> {
         if !self.path.join(".gitmodules").exists() {
             return Ok(());
         }
@@ -168,21 +170,21 @@ impl<'r> Trial<'r> {
         self.path.join(folder).read_dir().is_ok_and(|mut entries| entries.next().is_none())
     }
 
-    pub(super) fn remove(mut self) -> Result<(), Error> {
+    pub(super) fn remove(mut self) -> Result<(), MergeError> {
         self.remove_once()
     }
 
-    fn remove_once(&mut self) -> Result<(), Error> {
+    fn remove_once(&mut self) -> Result<(), MergeError> {
         let Some((claim, _held)) = self.claim.take() else { return Ok(()) };
         for folder in
             [&self.path, &drafts_folder(&self.path)].into_iter().filter(|folder| folder.exists())
         {
-            remove_tree(folder).map_err(Error::at(folder))?;
+            remove_tree(folder).map_err(MergeError::at(folder))?;
         }
         self.repository.forget_worktree(&self.path)?;
         let records = self.repository.records();
         let _no_trial_is_being_placed = records.lock()?;
-        fs::remove_file(&claim).map_err(Error::at(&claim))?;
+        fs::remove_file(&claim).map_err(MergeError::at(&claim))?;
         if self.repository.claims().read_dir().is_ok_and(|mut others| others.next().is_none()) {
             // Each fails unless it is empty.
             self.path.ancestors().skip(1).take(2).for_each(|folder| drop(fs::remove_dir(folder)));

@@ -1,11 +1,11 @@
 //! Making a session's worktree, its hooks, and committing its turns.
 
-use towpath_merge_engine::{AgentIds, Created, Event, NewWorktree, Surroundings};
+use towpath_merge_engine::{AgentIds, Created, HookEvent, NewWorktree, Surroundings};
 
 use super::*;
 
 impl World {
-    pub(crate) fn create(&self, name: &str) -> Result<Created, Error> {
+    pub(crate) fn create(&self, name: &str) -> Result<Created, MergeError> {
         self.engine().create(&NewWorktree::named(name), &Unattended)
     }
 
@@ -148,8 +148,8 @@ fn a_turns_hooks_get_the_agents_ids() {
     );
     let (engine, mut ids) = (world.engine_in(world.fix.path()), AgentIds::default());
     (ids.session, ids.turn) = (Some("e721".into()), Some("t1".into()));
-    engine.announce(Event::Turn, &ids, &Unattended).unwrap();
-    assert!(world.log() == "fix e721 t1\n" && !engine.has_hooks(Event::Ready).unwrap());
+    engine.announce(HookEvent::Turn, &ids, &Unattended).unwrap();
+    assert!(world.log() == "fix e721 t1\n" && !engine.has_hooks(HookEvent::Ready).unwrap());
 }
 
 #[test]

@@ -2,19 +2,19 @@
 
 use std::fs;
 
-use towpath_merge_engine::{Deleted, Error, Request, Surroundings, Unattended, Undone};
+use towpath_merge_engine::{Deleted, MergeError, Request, Surroundings, Unattended, Undone};
 
 use crate::landing::Running;
 use crate::{World, state};
 
 impl World {
-    fn merge_and_delete(&self, surroundings: &dyn Surroundings) -> Result<Deleted, Error> {
+    fn merge_and_delete(&self, surroundings: &dyn Surroundings) -> Result<Deleted, MergeError> {
         let mut request = Request::new("fix");
         request.with_leftovers = false;
         self.engine().merge_and_delete(&request, surroundings).unwrap().1
     }
 
-    pub(crate) fn undo(&self) -> Result<Undone, Error> {
+    pub(crate) fn undo(&self) -> Result<Undone, MergeError> {
         self.engine().undo(&Unattended)
     }
 }
@@ -34,7 +34,7 @@ fn one_undo_brings_back_the_base_the_branch_its_worktree_and_its_settings() {
     world.undo().unwrap();
     assert_eq!((state(&world.main), state(&world.fix)), before);
     assert_eq!(world.main.git(&["config", "branch.fix.description"]), "two\nlines");
-    assert!(matches!(world.undo(), Err(Error::NothingToUndo)));
+    assert!(matches!(world.undo(), Err(MergeError::NothingToUndo)));
 }
 
 #[test]

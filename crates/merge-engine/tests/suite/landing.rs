@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use towpath_merge_engine::{Action, Agent, Error, Request, Surroundings, Unattended};
+use towpath_merge_engine::{Action, Agent, MergeError, Request, Surroundings, Unattended};
 
 use crate::{LINES, World, state};
 
@@ -231,7 +231,7 @@ fn a_base_that_is_rewound_or_switched_meanwhile_is_not_fast_forwarded() {
         let racing = world.engine_racing("commit-tree", move || _ = main.git(command));
         assert!(matches!(
             racing.merge(&Request::new("fix"), &Unattended),
-            Err(Error::Raced { .. })
+            Err(MergeError::Raced { .. })
         ));
         assert_eq!(world.main.read("a"), LINES);
     }
@@ -245,7 +245,7 @@ fn success_means_that_the_base_has_it_and_not_that_git_exited_0() {
         _ = main.git(&["switch", "--quiet", "--create", "mine"])
     });
     assert!(
-        matches!(racing.merge(&Request::new("fix"), &Unattended), Err(Error::Raced { .. }))
+        matches!(racing.merge(&Request::new("fix"), &Unattended), Err(MergeError::Raced { .. }))
             && !world.has_landed()
     );
 }
@@ -309,7 +309,10 @@ fn only_the_tree_that_was_agreed_to_lands() {
     world.fix.write("shown", "shown\n");
     request.agreed_tree = Some(world.preview().tree);
     world.fix.write("late", "late\n");
-    assert!(matches!(world.engine().merge(&request, &Unattended), Err(Error::NotAsAgreed { .. })));
+    assert!(matches!(
+        world.engine().merge(&request, &Unattended),
+        Err(MergeError::NotAsAgreed { .. })
+    ));
     fs::remove_file(world.fix.path().join("late")).unwrap();
     world.engine().merge(&request, &Unattended).unwrap();
 }
@@ -326,7 +329,7 @@ fn a_branch_that_is_switched_to_at_the_last_moment_does_not_keep_the_work() {
             .engine_racing("--ff-only", move || _ = main.git(&["switch", "--quiet", "release"]));
         assert!(matches!(
             racing.merge(&Request::new("fix"), &Unattended),
-            Err(Error::Raced { .. })
+            Err(MergeError::Raced { .. })
         ));
         assert_eq!(world.main.git(&["rev-parse", "release", "main"]), before);
         assert_eq!([world.main.read("a"), world.main.status()], [LINES, ""]);

@@ -25,11 +25,11 @@ use std::process::Output;
 use std::sync::Mutex;
 
 use towpath_merge_engine::{
-    Call, Error, Git, GitProgram, Merged, Progress, RepoPath, Repository, Request, Status,
-    Surroundings, Unattended,
+    Git, GitCommand, GitProgram, MergeError, Merged, Progress, RepoPath, Repository, Request,
+    Status, Surroundings, Unattended,
 };
 use towpath_platform::RunError;
-use towpath_testkit::{Home, Repository as Checkout};
+use towpath_testkit::{Home, TestRepository as Checkout};
 
 const LINES: &str = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 
@@ -98,7 +98,7 @@ impl World {
         self.engine().preview(&Request::new("fix"), &Unattended).unwrap()
     }
 
-    fn merge(&self) -> Result<Merged, Error> {
+    fn merge(&self) -> Result<Merged, MergeError> {
         self.engine().merge(&Request::new("fix"), &Unattended)
     }
 
@@ -118,7 +118,7 @@ impl World {
         self.describe(&error)
     }
 
-    fn describe(&self, error: &Error) -> String {
+    fn describe(&self, error: &MergeError) -> String {
         error.to_string().replace(self.home.path().to_str().unwrap(), "~")
     }
 
@@ -166,7 +166,7 @@ struct Racing {
 }
 
 impl Git for Racing {
-    fn run(&self, call: Call) -> Result<Output, RunError> {
+    fn run(&self, call: GitCommand) -> Result<Output, RunError> {
         let act = self
             .act
             .lock()

@@ -1,7 +1,9 @@
 use std::fs::{self, File};
 
-use towpath_merge_engine::{Action, Error, GitProgram, Outcome, Repository, Request, Unattended};
-use towpath_testkit::Repository as Checkout;
+use towpath_merge_engine::{
+    Action, GitProgram, MergeError, Outcome, Repository, Request, Unattended,
+};
+use towpath_testkit::TestRepository as Checkout;
 
 use crate::{LINES, World, files, names};
 
@@ -161,6 +163,6 @@ fn other_kinds_of_repository_land_too() {
     assert_eq!(fs::read_to_string(home.path().join("apart/b")).unwrap(), LINES.repeat(2));
     assert!(matches!(
         Repository::open(GitProgram::new(home.programs()), home.path()),
-        Err(Error::NoRepository { .. })
+        Err(MergeError::NoRepository { .. })
     ));
 }

@@ -5,7 +5,7 @@ use std::fs;
 
 use proptest::prelude::*;
 use towpath_merge_engine::{Outcome, Unattended};
-use towpath_testkit::{Repository as Checkout, seeded};
+use towpath_testkit::{TestRepository as Checkout, seeded};
 
 use crate::{LINES, World, files, state};
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use towpath_merge_engine::{Error, Request, Unattended};
+use towpath_merge_engine::{MergeError, Request, Unattended};
 
 use crate::{World, state};
 
@@ -72,9 +72,9 @@ fn an_index_lock_of_someone_elses_is_never_removed() {
     let racing = world.engine_racing("diff-index", move || fs::write(theirs, "").unwrap());
     assert!(matches!(
         racing.merge(&Request::new("fix"), &Unattended),
-        Err(Error::Unsettled { .. })
+        Err(MergeError::Unsettled { .. })
     ));
-    assert!(matches!(world.merge(), Err(Error::Unsettled { .. })) && lock.exists());
+    assert!(matches!(world.merge(), Err(MergeError::Unsettled { .. })) && lock.exists());
 
     fs::remove_file(lock).unwrap();
     world.merge().unwrap();
@@ -130,7 +130,7 @@ fn a_link_that_becomes_a_folder_does_not_jam_the_journal() {
     let lock = world.home.file("api/.git/ORIG_HEAD.lock", "");
     let index = world.main.path().join(".git/index.lock");
     let racing = world.engine_racing("--ff-only", move || fs::rename(lock, index).unwrap());
-    assert!(matches!(racing.merge(&Request::new("fix"), &Unattended), Err(Error::Git { .. })));
+    assert!(matches!(racing.merge(&Request::new("fix"), &Unattended), Err(MergeError::Git { .. })));
     fs::remove_file(world.main.path().join(".git/index.lock")).unwrap();
     world.merge().unwrap();
 }
@@ -151,7 +151,7 @@ fn a_lock_that_is_taken_while_a_hook_runs_is_not_the_killed_gits() {
     let world = world();
     world.script("api/.git/hooks/reference-transaction", "grep -q refs/heads/main && test $1 = prepared || exit 0\nsleep 0.1; : > .git/index.lock; git version; kill -9 $PPID");
     assert!(
-        matches!(world.merge(), Err(Error::Unsettled { .. }))
+        matches!(world.merge(), Err(MergeError::Unsettled { .. }))
             && world.main.path().join(".git/index.lock").exists()
     );
 }

@@ -9,7 +9,7 @@ impl World {
         self.engine().losses(&Request::new("fix"), &Unattended).unwrap()
     }
 
-    pub(crate) fn remove(&self, accepted: &[Loss]) -> Result<Deleted, Error> {
+    pub(crate) fn remove(&self, accepted: &[Loss]) -> Result<Deleted, MergeError> {
         self.engine().remove(&Request::new("fix"), accepted, &Unattended)
     }
 }
@@ -152,7 +152,7 @@ fn a_worktree_is_found_under_the_spelling_that_git_lists_its_branch_by() {
 struct Unlisted(GitProgram);
 
 impl Git for Unlisted {
-    fn run(&self, call: Call) -> Result<Output, RunError> {
+    fn run(&self, call: GitCommand) -> Result<Output, RunError> {
         let is_listing = call.arguments[0] == "for-each-ref";
         let mut output = self.0.run(call)?;
         if is_listing {

@@ -16,7 +16,7 @@ impl World {
         checkout
     }
 
-    fn land(&self, name: &str) -> Result<Merged, Error> {
+    fn land(&self, name: &str) -> Result<Merged, MergeError> {
         let branch = self.engine().branch_named(name)?.unwrap();
         self.engine().merge(&Request::new(branch), &Unattended)
     }
@@ -117,9 +117,9 @@ fn a_name_that_could_mean_two_things_or_no_branch_lands_nothing() {
     let world = World::new();
     let checkout = world.start("s", "main");
     checkout.git(&["switch", "--create", "feat/other", "main"]);
-    assert!(matches!(world.land("s"), Err(Error::Parted { .. })));
+    assert!(matches!(world.land("s"), Err(MergeError::Parted { .. })));
     checkout.git(&["switch", "--detach", "towpath/s"]);
-    assert!(matches!(world.land("s"), Err(Error::NotOnBranch { .. })));
+    assert!(matches!(world.land("s"), Err(MergeError::NotOnBranch { .. })));
 }
 
 #[test]

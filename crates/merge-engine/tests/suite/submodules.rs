@@ -45,7 +45,7 @@ fn work_in_one_is_named_and_is_not_deleted_unasked() {
             world.engine().merge_and_delete(&Request::new(BRANCH), &heard).unwrap();
         assert!(names(&merged.left_behind) == "lib" && heard.of("LeftBehind"));
         assert!(
-            matches!(deleted, Err(Error::WouldLose { losses, .. }) if losses == [Loss::Submodules(vec!["lib".into()])])
+            matches!(deleted, Err(MergeError::WouldLose { losses, .. }) if losses == [Loss::Submodules(vec!["lib".into()])])
         );
     }
 }

@@ -2,18 +2,18 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use towpath_merge_engine::{
-    Agent, Error, Progress, Request, Surroundings, SyncOutcome, Synced, Unattended,
+    Agent, MergeError, Progress, Request, Surroundings, SyncOutcome, Synced, Unattended,
 };
 
 use crate::previewing::split_folder;
 use crate::{LINES, World, files, names, state};
 
 impl World {
-    pub(crate) fn sync(&self) -> Result<Synced, Error> {
+    pub(crate) fn sync(&self) -> Result<Synced, MergeError> {
         self.engine().sync(&Request::new("fix"), &Unattended)
     }
 
-    fn abort(&self) -> Result<Synced, Error> {
+    fn abort(&self) -> Result<Synced, MergeError> {
         self.engine().abort_sync(&Request::new("fix"), &Unattended)
     }
 
@@ -51,7 +51,7 @@ fn leftovers_and_the_base_go_into_the_branch_whatever_the_settings() {
 
 #[test]
 fn it_waits_for_the_turn_to_end() {
-    struct EndsWhenAwaited(AtomicBool, towpath_testkit::Repository);
+    struct EndsWhenAwaited(AtomicBool, towpath_testkit::TestRepository);
     impl Surroundings for EndsWhenAwaited {
         fn agents_in(&self, _: &Path) -> Vec<Agent> {
             vec![Agent::new("e721", self.0.load(Ordering::Relaxed))]
@@ -134,7 +134,7 @@ fn an_abort_that_git_refuses_or_of_the_users_own_merge_changes_nothing() {
 
     let world = World::conflicting();
     world.fix.succeeds(&["merge", "main"]);
-    assert!(matches!(world.abort(), Err(Error::NoSync { .. })));
+    assert!(matches!(world.abort(), Err(MergeError::NoSync { .. })));
 }
 
 #[test]
@@ -182,7 +182,7 @@ fn a_branch_with_no_worktree_is_synced_unless_it_conflicts() {
         (SyncOutcome::Synced, 0, before)
     );
     world.main.save(&[("a", "main\n")]);
-    assert!(matches!(world.sync(), Err(Error::NoWorktree { .. })));
+    assert!(matches!(world.sync(), Err(MergeError::NoWorktree { .. })));
 }
 
 #[test]

@@ -3,7 +3,7 @@ use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use towpath_merge_engine::{
-    Error, Progress, RepoPath, Request, Surroundings, Unattended, Verified, VerifyOptions,
+    MergeError, Progress, RepoPath, Request, Surroundings, Unattended, Verified, VerifyOptions,
     VerifyOutcome,
 };
 use towpath_testkit::START;
@@ -22,7 +22,7 @@ impl World {
         &self,
         options: &VerifyOptions,
         surroundings: &dyn Surroundings,
-    ) -> Result<Verified, Error> {
+    ) -> Result<Verified, MergeError> {
         let verified = self.engine().verify(&Request::new("fix"), options, surroundings);
         assert!(
             !self.main.path().join("../api.towpath/trials").exists()
@@ -139,7 +139,7 @@ fn a_timeout_fails_and_a_cancellation_stores_nothing() {
     world.script(USER_HOOK, "mkdir -p locked/inner; chmod 500 locked; echo stop; sleep 600");
     assert!(matches!(
         world.verify_with(&world.options(), &Watching::default()),
-        Err(Error::Cancelled)
+        Err(MergeError::Cancelled)
     ));
     assert!(world.preview().last_verify.is_none());
     let mut options = world.options();

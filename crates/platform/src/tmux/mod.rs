@@ -16,13 +16,10 @@ use serde::{Deserialize, Serialize};
 use towpath_session_model::Screen;
 
 use crate::RunError;
-#[doc(hidden)]
 pub use program::Tmux;
-#[doc(hidden)]
 pub use servers::Server;
 
 /// What Towpath needs of tmux.
-#[doc(hidden)]
 pub trait Multiplexer: Send + Sync {
     /// Every pane that has a live program. With no server running there are none.
     fn panes(&self) -> Result<Vec<Pane>, TmuxError>;
@@ -93,7 +90,6 @@ impl Pane {
 /// A window to open. No part of it is expanded by a shell or by tmux, or is among tmux's arguments but its names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Window {
     /// The session to open it in.
     pub session: SessionName,

@@ -11,8 +11,8 @@ use super::reply::{Fault, Reply, Step};
 use super::wire::{self, One, Page, Paged};
 use super::{GitHub, queries};
 use crate::{
-    Activity, Forge, Found, Login, Problem, ProblemKind, Pull, PullName, RepoName, Search,
-    Sighting, Standing, Thread,
+    Forge, Found, Login, Problem, ProblemKind, Pull, PullActivity, PullName, RepoName,
+    ReviewerStanding, SearchQuery, Sighting, Thread,
 };
 
 /// A search gives no more than this, however many it finds.
@@ -38,11 +38,11 @@ impl Forge for GitHub<'_> {
     }
 
     /// Past the cap, it searches again from the last one found.
-    fn search(&self, search: Search) -> Found<Sighting> {
+    fn search(&self, search: SearchQuery) -> Found<Sighting> {
         let qualifier = match search {
-            Search::Involves => "involves",
-            Search::ReviewRequested => "review-requested",
-            Search::Reviewed => "reviewed-by",
+            SearchQuery::Involves => "involves",
+            SearchQuery::ReviewRequested => "review-requested",
+            SearchQuery::Reviewed => "reviewed-by",
         };
         let (mut all, mut ids, mut from) =
             (Found { items: Vec::new(), problem: None }, HashSet::new(), String::new());
@@ -121,13 +121,13 @@ impl Forge for GitHub<'_> {
         pulls.map(|pull| pull.map(Sighting::from)).collect()
     }
 
-    fn activities(&self, ids: &[&str]) -> Vec<Result<Activity, Problem>> {
+    fn activities(&self, ids: &[&str]) -> Vec<Result<PullActivity, Problem>> {
         self.pulls(ids, ACTIVITIES_AT_ONCE, |size| queries::activity(size * 3))
             .map(|first| self.activity(first?))
             .collect()
     }
 
-    fn standings(&self, ids: &[&str]) -> Vec<Result<Standing, Problem>> {
+    fn standings(&self, ids: &[&str]) -> Vec<Result<ReviewerStanding, Problem>> {
         self.pulls(ids, STANDINGS_AT_ONCE, |size| queries::standing(size * 2))
             .map(|first| self.standing(first?))
             .collect()
@@ -179,7 +179,7 @@ impl Forge for GitHub<'_> {
 }
 
 impl GitHub<'_> {
-    fn activity(&self, first: wire::Conversation) -> Result<Activity, Problem> {
+    fn activity(&self, first: wire::Conversation) -> Result<PullActivity, Problem> {
         let id = &first.id;
         let posts = |comments: Found<wire::Comment>| {
             comments
@@ -203,7 +203,7 @@ impl GitHub<'_> {
             .iter()
             .flatten()
             .find_map(|head| head.commit.committed_date.parse().ok());
-        Ok(Activity {
+        Ok(PullActivity {
             description: first.body,
             comments: posts(self.rest(first.comments, &queries::COMMENTS, id, None))?,
             reviews: reviews.into_iter().filter_map(|review| review.into_review(&events)).collect(),
@@ -223,7 +223,7 @@ impl GitHub<'_> {
         })
     }
 
-    fn standing(&self, first: wire::MergeState) -> Result<Standing, Problem> {
+    fn standing(&self, first: wire::MergeState) -> Result<ReviewerStanding, Problem> {
         let known = |state: &str, yes: &[&str]| (state != "UNKNOWN").then(|| yes.contains(&state));
         let failed = first
             .status_check_rollup
@@ -231,7 +231,7 @@ impl GitHub<'_> {
         let checks = failed
             .map(|rollup| self.rest(rollup.contexts, &queries::CHECKS, &rollup.id, None).whole())
             .transpose()?;
-        Ok(Standing {
+        Ok(ReviewerStanding {
             has_conflict: known(&first.mergeable, &["CONFLICTING"]),
             is_clean: known(&first.merge_state_status, &["CLEAN", "HAS_HOOKS"]),
             is_merging: first.is_in_merge_queue || first.auto_merge_request.is_some(),

@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 use towpath_session_model::Timestamp;
 
 use crate::{
-    Actor, ActorKind, Check, Post, Pull, PullName, PullState, RepoName, Review, ReviewState,
+    Actor, ActorKind, CheckRun, Post, Pull, PullName, PullState, RepoName, Review, ReviewState,
     Reviewer, Sighting,
 };
 
@@ -321,11 +321,11 @@ pub(super) struct Context {
 }
 
 impl Context {
-    pub(super) fn into_failure(self) -> Option<Check> {
+    pub(super) fn into_failure(self) -> Option<CheckRun> {
         let failures =
             ["FAILURE", "ERROR", "STARTUP_FAILURE", "TIMED_OUT", "CANCELLED", "ACTION_REQUIRED"];
         failures
             .contains(&self.conclusion?.as_str())
-            .then(|| Check::new(self.name, self.completed_at))
+            .then(|| CheckRun::new(self.name, self.completed_at))
     }
 }

@@ -52,14 +52,14 @@ pub struct Link {
 
 /// When work was done on a branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
+pub struct WorkPeriod {
     /// Its start.
     pub from: Timestamp,
     /// Its end.
     pub to: Timestamp,
 }
 
-impl Span {
+impl WorkPeriod {
     /// Whether a pull request was alive within a week of it. Branch names are used again.
     pub fn is_near(self, pull: &Pull) -> bool {
         let last = pull.closed_at.filter(|_| !pull.state.is_open()).unwrap_or(pull.updated_at);
@@ -76,14 +76,14 @@ pub struct BranchWork {
     /// The branch, which need not exist any more.
     pub branch: String,
     /// When, if that is known.
-    pub span: Option<Span>,
+    pub span: Option<WorkPeriod>,
     /// The full ids of the commits that it made. A pull request whose head is one is its own at any time.
     pub commits: Vec<String>,
 }
 
 impl BranchWork {
     /// Work that made no known commit.
-    pub fn new(repository: PathBuf, branch: String, span: Option<Span>) -> Self {
+    pub fn new(repository: PathBuf, branch: String, span: Option<WorkPeriod>) -> Self {
         Self { repository, branch, span, commits: Vec::new() }
     }
 }

@@ -13,7 +13,8 @@ use towpath_session_model::Timestamp;
 
 use crate::cache::{self, Cache, Table};
 use crate::{
-    CacheError, Facts, Forge, Login, Problem, Pull, PullName, RepoName, Thread, Turn, Viewer, rules,
+    CacheError, Forge, Login, Problem, Pull, PullFacts, PullName, RepoName, Thread, Turn, Viewer,
+    rules,
 };
 pub use snooze::Snooze;
 use snooze::Snoozes;
@@ -51,7 +52,8 @@ pub enum QueueError {
 /// An open pull request that the viewer has to do with.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Entry {
+#[schemars(rename = "Entry")]
+pub struct QueueEntry {
     /// The pull request.
     #[serde(flatten)]
     pub pull: Pull,
@@ -68,7 +70,7 @@ pub struct Entry {
     pub snooze: Option<Snooze>,
 }
 
-impl Entry {
+impl QueueEntry {
     /// Whether it is the viewer's turn, and not snoozed.
     pub fn is_waiting(&self) -> bool {
         self.turn.attention.is_some() && self.snooze.is_none()
@@ -98,14 +100,14 @@ pub struct Health {
 #[non_exhaustive]
 pub struct Queue {
     /// Those that are waiting, the longest first; then the snoozed; then the rest, the latest changed first.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<QueueEntry>,
     /// How far they can be trusted.
     pub health: Health,
 }
 
 impl Queue {
     /// The one that a person means by a number, `name#number`, `owner/name#number` or a URL.
-    pub fn find(&self, text: &str) -> Result<&Entry, QueueError> {
+    pub fn find(&self, text: &str) -> Result<&QueueEntry, QueueError> {
         match Vec::from_iter(self.entries.iter().filter(|entry| entry.pull.name.is_meant_by(text)))
             [..]
         {
@@ -122,7 +124,7 @@ impl Queue {
 #[derive(Default, Serialize, Deserialize)]
 struct Source {
     problem: Option<Problem>,
-    entries: Vec<Entry>,
+    entries: Vec<QueueEntry>,
 }
 
 /// One home's queue, and its snoozes.
@@ -143,7 +145,6 @@ impl PullQueue {
     }
 
     /// Files and folders of which one changes with every pass and every snooze.
-    #[doc(hidden)]
     pub fn signs_of_change(&self) -> Vec<PathBuf> {
         self.signs_of_change.to_vec()
     }
@@ -168,10 +169,10 @@ impl PullQueue {
             return Ok(Queue::default());
         }
         let (sources, health) = stored(&Cache::open(&self.cache_folder)?)?;
-        let mut entries: Vec<Entry> =
+        let mut entries: Vec<QueueEntry> =
             sources.into_iter().flat_map(|(_, source)| source.entries).collect();
         self.snoozes.apply(&mut entries, now)?;
-        entries.sort_by_cached_key(|Entry { pull, turn, snooze, .. }| {
+        entries.sort_by_cached_key(|QueueEntry { pull, turn, snooze, .. }| {
             let changed = turn.since.is_none().then_some(Reverse(pull.updated_at));
             (changed, snooze.is_some(), turn.since, pull.name.to_string())
         });
@@ -181,7 +182,7 @@ impl PullQueue {
     /// The threads and comments that make it the viewer's turn on an entry, as they were last read.
     pub fn unanswered(
         &self,
-        entry: &Entry,
+        entry: &QueueEntry,
         settings: &Settings,
     ) -> Result<Vec<Thread>, QueueError> {
         let cache = Cache::open(&self.cache_folder)?;
@@ -192,7 +193,7 @@ impl PullQueue {
             return Ok(Vec::new());
         };
         let viewer = Viewer { ignored: settings.ignored.clone(), ..Viewer::new(login) };
-        Ok(rules::unanswered(&Facts::new(&entry.pull, &details.activity), &viewer))
+        Ok(rules::unanswered(&PullFacts::new(&entry.pull, &details.activity), &viewer))
     }
 
     /// Hides one until something new happens on it, or at the latest until a time.
@@ -201,16 +202,16 @@ impl PullQueue {
         text: &str,
         until: Option<Timestamp>,
         now: Timestamp,
-    ) -> Result<Entry, QueueError> {
+    ) -> Result<QueueEntry, QueueError> {
         let entry = self.read(now)?.find(text)?.clone();
-        Ok(Entry { snooze: Some(self.snoozes.add(&entry, until, now)?), ..entry })
+        Ok(QueueEntry { snooze: Some(self.snoozes.add(&entry, until, now)?), ..entry })
     }
 
     /// Ends a snooze.
-    pub fn unsnooze(&self, text: &str, now: Timestamp) -> Result<Entry, QueueError> {
+    pub fn unsnooze(&self, text: &str, now: Timestamp) -> Result<QueueEntry, QueueError> {
         let entry = self.read(now)?.find(text)?.clone();
         self.snoozes.remove(&entry)?;
-        Ok(Entry { snooze: None, ..entry })
+        Ok(QueueEntry { snooze: None, ..entry })
     }
 }
 

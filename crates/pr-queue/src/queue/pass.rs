@@ -6,18 +6,18 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::Timestamp;
 
-use super::{Entry, HEALTH, Health, Settings, Source, stored};
+use super::{HEALTH, Health, QueueEntry, Settings, Source, stored};
 use crate::cache::{Cache, Table};
 use crate::problem::note;
 use crate::{
-    Activity, Attention, CacheError, Facts, Forge, Found, Login, Problem, ProblemKind, PullState,
-    Reviewer, Search, Sighting, Standing, Viewer, classify,
+    Attention, CacheError, Forge, Found, Login, Problem, ProblemKind, PullActivity, PullFacts,
+    PullState, Reviewer, ReviewerStanding, SearchQuery, Sighting, Viewer, classify,
 };
 
-const SEARCHES: [(&str, Search); 3] = [
-    ("involves", Search::Involves),
-    ("review_requested", Search::ReviewRequested),
-    ("reviewed", Search::Reviewed),
+const SEARCHES: [(&str, SearchQuery); 3] = [
+    ("involves", SearchQuery::Involves),
+    ("review_requested", SearchQuery::ReviewRequested),
+    ("reviewed", SearchQuery::Reviewed),
 ];
 /// This bounds memory, and what a pass that is cut off loses.
 const READ_AT_ONCE: usize = 20;
@@ -32,7 +32,7 @@ const REREADS: usize = 10;
 pub(super) struct Details {
     sighting: Sighting,
     read_at: Timestamp,
-    pub(super) activity: Activity,
+    pub(super) activity: PullActivity,
 }
 
 /// The same row, without the cost of its activity.
@@ -48,7 +48,7 @@ struct Pass<'a> {
     now: Timestamp,
     viewer: Viewer,
     /// The last pass's entries by id, each with its source.
-    earlier: BTreeMap<String, (String, Entry)>,
+    earlier: BTreeMap<String, (String, QueueEntry)>,
     /// This pass's pull requests in the same way.
     seen: BTreeMap<String, (String, Sighting)>,
     /// Why each that cannot be classified cannot.
@@ -154,7 +154,7 @@ impl<'a> Pass<'a> {
                     .entry(source)
                     .or_default()
                     .entries
-                    .push(Entry { stale: true, ..entry });
+                    .push(QueueEntry { stale: true, ..entry });
             }
         }
         if self.health.problems.is_empty() {
@@ -255,7 +255,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Checks and conflicts change without a trace in a list, so the viewer's own are asked about each pass.
-    fn standings(&mut self) -> HashMap<String, Standing> {
+    fn standings(&mut self) -> HashMap<String, ReviewerStanding> {
         let pulls = self.seen.values().map(|(_, sighting)| &sighting.pull);
         let own = pulls
             .filter(|pull| pull.author.login == self.viewer.login && pull.state == PullState::Open);
@@ -274,8 +274,8 @@ impl<'a> Pass<'a> {
     fn entry(
         &mut self,
         sighting: &Sighting,
-        standing: Option<&Standing>,
-    ) -> Result<Result<Option<Entry>, Problem>, CacheError> {
+        standing: Option<&ReviewerStanding>,
+    ) -> Result<Result<Option<QueueEntry>, Problem>, CacheError> {
         let pull = &sighting.pull;
         if let Some(problem) = self.unread.get(&pull.id) {
             return Ok(Err(problem.clone()));
@@ -290,10 +290,11 @@ impl<'a> Pass<'a> {
             self.learn_teams(&activity)
         };
         let earlier = self.earlier.get(&pull.id).map_or(&[][..], |(_, entry)| &entry.turn.reasons);
-        let turn = classify(&Facts { pull, activity: &activity, standing, earlier }, &self.viewer);
+        let turn =
+            classify(&PullFacts { pull, activity: &activity, standing, earlier }, &self.viewer);
         let failed_checks =
             standing.iter().flat_map(|own| &own.failures).map(|check| check.name.clone()).collect();
-        let entry = |turn| Entry {
+        let entry = |turn| QueueEntry {
             pull: pull.clone(),
             turn,
             failed_checks,
@@ -316,7 +317,7 @@ impl<'a> Pass<'a> {
         Ok(Ok(turn.map(entry)))
     }
 
-    fn learn_teams(&mut self, activity: &Activity) -> Result<(), Problem> {
+    fn learn_teams(&mut self, activity: &PullActivity) -> Result<(), Problem> {
         for reviewer in &activity.requested {
             let Reviewer::Team(team) = reviewer else { continue };
             let organization = team.split('/').next().unwrap_or_default();

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::Timestamp;
 
-use crate::{Attention, Entry, Relationship};
+use crate::{Attention, QueueEntry, Relationship};
 
 pub(super) const FILE: &str = "snoozes";
 
@@ -36,7 +36,7 @@ impl Record {
         self.snooze.until.is_some_and(|until| until <= now)
     }
 
-    fn is_woken_by(&self, Entry { pull, turn, .. }: &Entry) -> bool {
+    fn is_woken_by(&self, QueueEntry { pull, turn, .. }: &QueueEntry) -> bool {
         turn.news_at > self.news_at
             || turn.reasons.iter().any(|reason| !self.reasons.contains(&reason.attention))
             || (turn.relationship != Relationship::Author && pull.head_commit != self.head_commit)
@@ -58,7 +58,11 @@ impl Snoozes {
         Self(Folder::new(state_folder.join(FILE)))
     }
 
-    pub(super) fn apply(&self, entries: &mut [Entry], now: Timestamp) -> Result<(), StoreError> {
+    pub(super) fn apply(
+        &self,
+        entries: &mut [QueueEntry],
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
         let Records(records) = self.0.read(FILE)?.unwrap_or_default();
         for entry in entries {
             let record = records
@@ -71,7 +75,7 @@ impl Snoozes {
 
     pub(super) fn add(
         &self,
-        Entry { pull, turn, .. }: &Entry,
+        QueueEntry { pull, turn, .. }: &QueueEntry,
         until: Option<Timestamp>,
         now: Timestamp,
     ) -> Result<Snooze, StoreError> {
@@ -86,12 +90,16 @@ impl Snoozes {
         self.change(|records| drop(records.insert(pull.id.clone(), record))).map(|()| snooze)
     }
 
-    pub(super) fn remove(&self, entry: &Entry) -> Result<(), StoreError> {
+    pub(super) fn remove(&self, entry: &QueueEntry) -> Result<(), StoreError> {
         self.change(|records| drop(records.remove(&entry.pull.id)))
     }
 
     /// Otherwise one would hold again once the reason that woke it had passed.
-    pub(super) fn drop_ended(&self, entries: &[Entry], now: Timestamp) -> Result<(), StoreError> {
+    pub(super) fn drop_ended(
+        &self,
+        entries: &[QueueEntry],
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
         let has_ended = |id: &String, record: &Record| {
             record.has_expired(now)
                 || entries.iter().any(|entry| entry.pull.id == *id && record.is_woken_by(entry))

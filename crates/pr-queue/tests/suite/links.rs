@@ -1,10 +1,10 @@
 use std::time::Duration;
 
 use towpath_pr_queue::{
-    BranchWork, Links, ProblemKind, PullState, Readers, Refreshed, Remotes, Span,
+    BranchWork, Links, ProblemKind, PullState, Readers, Refreshed, Remotes, WorkPeriod,
 };
 use towpath_session_model::{PullRequest, Relation};
-use towpath_testkit::{Home, Repository};
+use towpath_testkit::{Home, TestRepository};
 
 use crate::minute;
 use crate::site::Site;
@@ -13,7 +13,7 @@ const DAY: usize = 24 * 60;
 
 struct Fixture {
     home: Home,
-    repository: Repository,
+    repository: TestRepository,
     site: Site,
     links: Links,
 }
@@ -29,7 +29,7 @@ impl Fixture {
     }
 
     fn work(&self, day: usize) -> BranchWork {
-        let span = Span { from: minute(day * DAY), to: minute(day * DAY) };
+        let span = WorkPeriod { from: minute(day * DAY), to: minute(day * DAY) };
         BranchWork::new(self.repository.path().to_owned(), "main".to_owned(), Some(span))
     }
 
@@ -81,7 +81,7 @@ fn an_answer_is_dropped_if_its_branch_or_checkout_changed_meanwhile() {
         &["switch", "-qc", "other"],
     ] {
         let mut own = Fixture::new(&["me"]);
-        let repository = Repository::at_path(own.repository.path());
+        let repository = TestRepository::at_path(own.repository.path());
         own.site.meanwhile = Some(Box::new(move || drop(repository.git(change))));
         let refreshed = own.refresh(&[own.work(0)], &[], 0);
         assert_eq!(

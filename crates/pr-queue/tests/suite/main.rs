@@ -6,8 +6,8 @@ mod rules;
 mod site;
 
 use towpath_pr_queue::{
-    Activity, Actor, Check, Facts, Post, Pull, PullState, Review, ReviewState, Reviewer, Standing,
-    Thread, Turn, Viewer, classify,
+    Actor, CheckRun, Post, Pull, PullActivity, PullFacts, PullState, Review, ReviewState, Reviewer,
+    ReviewerStanding, Thread, Turn, Viewer, classify,
 };
 use towpath_session_model::Timestamp;
 
@@ -31,8 +31,8 @@ fn reviewer(name: &str) -> Reviewer {
 #[derive(Clone, Debug)]
 struct Story {
     pull: Pull,
-    activity: Activity,
-    standing: Standing,
+    activity: PullActivity,
+    standing: ReviewerStanding,
     minutes: usize,
 }
 
@@ -41,8 +41,12 @@ impl Story {
     fn tell(script: &str) -> Self {
         let (author, steps) = script.split_once(", ").unwrap_or((script, ""));
         let pull = Pull::new("1", "o/r#1".parse().unwrap(), actor(author), minute(0));
-        let mut story =
-            Self { pull, activity: Activity::default(), standing: Standing::default(), minutes: 0 };
+        let mut story = Self {
+            pull,
+            activity: PullActivity::default(),
+            standing: ReviewerStanding::default(),
+            minutes: 0,
+        };
         (story.standing.has_conflict, story.standing.is_clean) = (Some(false), Some(true));
         steps.split_terminator(", ").for_each(|step| story.step(step));
         story
@@ -92,7 +96,7 @@ impl Story {
             "readies" => (pull.state, activity.ready_at) = (PullState::Open, Some(at)),
             "closes" => (pull.state, pull.closed_at) = (PullState::Closed, Some(at)),
             "fails" => {
-                standing.failures.push(Check::new("test", what.is_empty().then_some(at)));
+                standing.failures.push(CheckRun::new("test", what.is_empty().then_some(at)));
                 (standing.has_failed, standing.is_clean) = (true, Some(false));
             }
             "conflicts" => (standing.has_conflict, standing.is_clean) = (Some(true), Some(false)),
@@ -110,14 +114,14 @@ impl Story {
         let mut viewer = Viewer::new("Me".into());
         (viewer.teams, viewer.ignored) = (vec!["o/core".to_owned()], vec!["Noisy[bot]".into()]);
         viewer.watched.push("O/R".parse().unwrap());
-        let mut facts = Facts::new(&self.pull, &self.activity);
+        let mut facts = PullFacts::new(&self.pull, &self.activity);
         facts.standing = Some(&self.standing);
         classify(&facts, &viewer)
     }
 }
 
 /// The thread that is named by the first word.
-fn thread<'a>(activity: &'a mut Activity, words: &str) -> &'a mut Thread {
+fn thread<'a>(activity: &'a mut PullActivity, words: &str) -> &'a mut Thread {
     let path = words.split(' ').next().unwrap();
     let index =
         activity.threads.iter().position(|own| own.path == path).unwrap_or(activity.threads.len());

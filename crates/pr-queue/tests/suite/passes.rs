@@ -1,6 +1,6 @@
 use std::fs;
 
-use towpath_pr_queue::{Entry, ProblemKind, PullQueue, Queue, QueueError, Settings};
+use towpath_pr_queue::{ProblemKind, PullQueue, Queue, QueueEntry, QueueError, Settings};
 use towpath_testkit::Home;
 
 use crate::minute;
@@ -33,7 +33,7 @@ impl Fixture {
 
     /// Each entry's number, with `!` if it is waiting and `?` if it is stale.
     fn pass(&self) -> String {
-        let mark = |entry: &Entry| {
+        let mark = |entry: &QueueEntry| {
             format!(
                 "{}{}{}",
                 entry.pull.name.number,

@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 
 use towpath_pr_queue::{
-    Activity, Forge, Found, Login, Problem, ProblemKind, Pull, PullName, RepoName, Search,
-    Sighting, Standing,
+    Forge, Found, Login, Problem, ProblemKind, Pull, PullActivity, PullName, RepoName,
+    ReviewerStanding, SearchQuery, Sighting,
 };
 
 use crate::Story;
@@ -81,7 +81,7 @@ impl Forge for Site {
         self.ask("teams".to_owned()).map(|()| vec![format!("{organization}/core")])
     }
 
-    fn search(&self, _: Search) -> Found<Sighting> {
+    fn search(&self, _: SearchQuery) -> Found<Sighting> {
         self.list("search", |pull| pull.state.is_open() && !self.lags)
     }
 
@@ -93,11 +93,11 @@ impl Forge for Site {
         self.each("sighting", ids, |story| story.pull.clone().into())
     }
 
-    fn activities(&self, ids: &[&str]) -> Vec<Result<Activity, Problem>> {
+    fn activities(&self, ids: &[&str]) -> Vec<Result<PullActivity, Problem>> {
         self.each("activity", ids, |story| story.activity.clone())
     }
 
-    fn standings(&self, ids: &[&str]) -> Vec<Result<Standing, Problem>> {
+    fn standings(&self, ids: &[&str]) -> Vec<Result<ReviewerStanding, Problem>> {
         self.each("standing", ids, |story| story.standing.clone())
     }
 

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use towpath_prompt_state::{Disk, InstructionFile, Origin, Report, Skip, ToolKind, Workspace};
-use towpath_session_model::Scene;
+use towpath_session_model::ClientContext;
 
 use super::imports;
 use super::rules::{self, Scope};
@@ -46,7 +46,7 @@ const USER: Route = Route { origin: Origin::User, is_users: true, hops: 0 };
 const STARTUP: Route = Route { origin: Origin::Startup, is_users: false, hops: 0 };
 const NESTED: Route = Route { origin: Origin::Nested, ..STARTUP };
 
-pub(super) fn predict(provider: &ClaudeProvider, scene: &Scene) -> Report {
+pub(super) fn predict(provider: &ClaudeProvider, scene: &ClientContext) -> Report {
     let workspace = &scene.workspace;
     let settings = Settings::read(&provider.root, &workspace.cwd);
     let is_old = |own: &String| !version::is_at_least(own, version::READS_AGENTS_MD);

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 
 use towpath_prompt_state::{LoadError, Report, ToolKind, Workspace};
 use towpath_session_model::json::Json;
-use towpath_session_model::{HookSupport, InstructionRules, Scene, Trace};
+use towpath_session_model::{ClientContext, HookSupport, InstructionRules, Trace};
 
 use crate::ClaudeProvider;
 use crate::record::ToolInput;
 
 impl InstructionRules for ClaudeProvider {
-    fn predict(&self, scene: &Scene) -> Result<Report, LoadError> {
+    fn predict(&self, scene: &ClientContext) -> Result<Report, LoadError> {
         Ok(loader::predict(self, scene))
     }
 

@@ -18,7 +18,7 @@ fn judge(home: &Home, version: &str, processes: &Processes) -> Liveness {
     let mut session = Session::new(Harness::CLAUDE, "e721".parse().unwrap());
     (session.harness_version, session.resume_cwd) =
         (Some(version.to_owned()), Some("/src/api".into()));
-    ClaudeProvider::in_home(home.path()).census(processes).liveness(&session)
+    ClaudeProvider::in_home(home.path()).live_sessions(processes).liveness(&session)
 }
 
 fn alive(processes: &[(u32, &str)]) -> Processes {

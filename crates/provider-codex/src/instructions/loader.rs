@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use towpath_prompt_state::{Disk, FileSystem, InstructionFile, LoadError, Origin, Report, Skip};
-use towpath_session_model::Scene;
+use towpath_session_model::ClientContext;
 
 use super::config::{Config, Trust};
 
@@ -11,7 +11,7 @@ const NAMES: [&str; 2] = [super::OVERRIDE, "AGENTS.md"];
 /// No more of a file is read, even where the client has no limit.
 const MAX_BYTES: u64 = 64 << 20;
 
-pub(super) fn predict(home: &Path, scene: &Scene) -> Result<Report, LoadError> {
+pub(super) fn predict(home: &Path, scene: &ClientContext) -> Result<Report, LoadError> {
     let (mut config, cwd) = (Config::read(home)?, scene.workspace.cwd.as_path());
     let root = config.root_of(cwd);
     let mut folders: Vec<&Path> =

@@ -9,7 +9,7 @@ use memchr::memmem;
 use serde::Deserialize;
 use towpath_prompt_state::{LoadError, Report, ToolKind, Workspace};
 use towpath_session_model::json::{self, Json};
-use towpath_session_model::{HookSupport, InstructionRules, Scene, Text, Trace};
+use towpath_session_model::{ClientContext, HookSupport, InstructionRules, Text, Trace};
 
 use crate::{CodexProvider, patch};
 use config::{Config, Trust};
@@ -49,7 +49,7 @@ struct PatchInput<'a> {
 }
 
 impl InstructionRules for CodexProvider {
-    fn predict(&self, scene: &Scene) -> Result<Report, LoadError> {
+    fn predict(&self, scene: &ClientContext) -> Result<Report, LoadError> {
         loader::predict(&self.root, scene)
     }
 

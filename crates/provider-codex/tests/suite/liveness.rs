@@ -11,7 +11,7 @@ fn judge(home: &Home, last_turn: TurnEnd, processes: &Processes) -> Option<(u32,
     let mut session = Session::new(Harness::CODEX, ID.parse().unwrap());
     (session.last_turn, session.transcripts) =
         (Some(last_turn), vec![home.codex(ID, "/r").transcript.path]);
-    match CodexProvider::in_home(home.path()).census(processes).liveness(&session) {
+    match CodexProvider::in_home(home.path()).live_sessions(processes).liveness(&session) {
         Liveness::Running(clients) => {
             Some((clients[0].pid, clients[0].activity, clients[0].can_rejoin))
         }
@@ -50,7 +50,8 @@ fn an_old_client_is_known_by_the_rollout_that_it_has_open() {
 fn in_a_sandbox_a_lock_that_looks_free_may_be_held() {
     let (home, session) = (Home::new(), Session::new(Harness::CODEX, ID.parse().unwrap()));
     let sandbox = Processes { is_sandboxed: true, ..Processes::default() };
-    let liveness = || CodexProvider::in_home(home.path()).census(&sandbox).liveness(&session);
+    let liveness =
+        || CodexProvider::in_home(home.path()).live_sessions(&sandbox).liveness(&session);
     assert_eq!(liveness(), Liveness::Stopped);
     home.file(format!(".codex/thread-writer-locks/{ID}.lock"), "");
     assert!(matches!(liveness(), Liveness::Unknown(_)));

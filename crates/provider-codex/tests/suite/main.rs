@@ -6,7 +6,9 @@ mod liveness;
 mod prompts;
 
 use towpath_provider_codex::CodexProvider;
-use towpath_session_model::{Action, Event, Outcome, Provider, Role, Timestamp, Transcript};
+use towpath_session_model::{
+    Event, Provider, Role, Timestamp, ToolAction, ToolOutcome, Transcript,
+};
 use towpath_testkit::{CodexSession, Home};
 
 const ID: &str = "01a2ad02-5000-7000-8000-000000000000";
@@ -35,31 +37,31 @@ fn decode(session: &CodexSession, describe: impl Fn(Event<'_>) -> Option<String>
 
 /// Each call that touches a workspace, with its outcome: `make in /r/fix: Succeeded`.
 fn operations(session: &CodexSession) -> Vec<String> {
-    let calls = std::cell::RefCell::new(Vec::<(String, String, Outcome)>::new());
+    let calls = std::cell::RefCell::new(Vec::<(String, String, ToolOutcome)>::new());
     decode(session, |event| {
         let mut calls = calls.borrow_mut();
         match event {
             Event::Call(call) if !calls.iter().any(|(id, ..)| *id == call.id.decode()) => {
                 let what = match call.action {
-                    Action::Shell(script) | Action::Exec(&[.., script]) => {
+                    ToolAction::Shell(script) | ToolAction::Exec(&[.., script]) => {
                         script.decode().into_owned()
                     }
-                    Action::Write(files) => format!("write {files:?}"),
-                    Action::Unknown => "unknown".to_owned(),
+                    ToolAction::Write(files) => format!("write {files:?}"),
+                    ToolAction::Unknown => "unknown".to_owned(),
                     _ => return None,
                 };
                 let joins = if call.joins_previous { "& " } else { "" };
                 calls.push((
                     call.id.decode().into_owned(),
                     format!("{joins}{what} in {}", call.cwd.decode().trim_end_matches('/')),
-                    Outcome::Pending,
+                    ToolOutcome::Pending,
                 ));
             }
             Event::Receipt(receipt) => {
                 calls
                     .iter_mut()
                     .find(|(id, _, outcome)| {
-                        *id == receipt.call.decode() && *outcome == Outcome::Pending
+                        *id == receipt.call.decode() && *outcome == ToolOutcome::Pending
                     })?
                     .2 = receipt.outcome;
             }

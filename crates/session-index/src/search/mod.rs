@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use towpath_session_model::{Session, Warning};
 
 use crate::database::{self, Database};
-use crate::{Filter, FilterError, Reading, Snapshot};
+use crate::{Filter, FilterError, ReadProgress, Snapshot};
 use index::{Index, LAYOUT};
 use passage::Passage;
 use query::Query;
@@ -124,7 +124,7 @@ impl Snapshot<'_> {
     }
 
     /// Indexes what the next search would. Nothing is done where no index can be kept.
-    pub fn catch_up_search(&self, on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync)) {
+    pub fn catch_up_search(&self, on_progress: &(dyn Fn(ReadProgress) -> ControlFlow<()> + Sync)) {
         if self.scanner.catalog.options.content {
             let documents = documents::all(self);
             self.index_file().attempt(|connection| {

@@ -14,7 +14,7 @@ use super::documents::{Document, Earlier, Written};
 use super::index::{Index, Indexed, Manifest, PassageId};
 use super::passage::{Passage, Prepared};
 use crate::cache::Key;
-use crate::{Reading, Snapshot};
+use crate::{ReadProgress, Snapshot};
 
 /// How many passages may wait for the writer, which bounds memory.
 const QUEUE: usize = 64;
@@ -66,7 +66,7 @@ pub(super) fn run(
     index: Index<'_>,
     snapshot: &Snapshot<'_>,
     documents: &[Document],
-    on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync),
+    on_progress: &(dyn Fn(ReadProgress) -> ControlFlow<()> + Sync),
 ) -> rusqlite::Result<Vec<Warning>> {
     let mut before = Manifests::load(index, snapshot)?;
     let mut after =
@@ -105,7 +105,7 @@ pub(super) fn run(
                     let written = document.write(snapshot, earlier, buffer, emit);
                     sender.send((job, Step::Done(written.map(Box::new)))).ok()?;
                     let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-                    on_progress(Reading { done, total }).continue_value()
+                    on_progress(ReadProgress { done, total }).continue_value()
                 },
             )
         });

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_git_evidence::{CommitProof, GitError, Progress, Trail};
+use towpath_git_evidence::{CommitProof, GitError, RecorderState, Trail};
 use towpath_session_model::{Relation, Session, Warning};
 
 use crate::Snapshot;
@@ -235,7 +235,7 @@ fn file_tie(
     if !paths.iter().any(|path| trail.may_have_used(path)) {
         return None;
     }
-    let progress: Vec<Progress> = snapshot
+    let progress: Vec<RecorderState> = snapshot
         .working_files(index)
         .filter_map(|file| Some(snapshot.scanner.detail(file)?.progress))
         .collect();
@@ -253,13 +253,13 @@ fn file_tie(
     tie(
         Involvement::Modified,
         "modified",
-        progress.iter().flat_map(Progress::files_modified).collect(),
+        progress.iter().flat_map(RecorderState::files_modified).collect(),
     )
     .or_else(|| {
         tie(
             Involvement::Referenced,
             "read",
-            progress.iter().flat_map(Progress::files_read).collect(),
+            progress.iter().flat_map(RecorderState::files_read).collect(),
         )
     })
 }

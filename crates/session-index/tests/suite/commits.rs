@@ -1,13 +1,13 @@
 use serde_json::json;
 use towpath_session_model::Relation;
-use towpath_testkit::{ClaudeSession, Home, Repository};
+use towpath_testkit::{ClaudeSession, Home, TestRepository};
 
 use crate::describe;
 
 pub(crate) const NOON: &str = "2026-03-02T12:00:00Z";
 
 /// A session whose next call runs at noon.
-pub(crate) fn at_noon(home: &Home, id: &str, repository: &Repository) -> ClaudeSession {
+pub(crate) fn at_noon(home: &Home, id: &str, repository: &TestRepository) -> ClaudeSession {
     home.claude(id, repository.path()).prompt("Commit").at(NOON)
 }
 

@@ -3,7 +3,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use towpath_git_evidence::CutList;
-use towpath_session_model::{BranchSource, State, WarningKind};
+use towpath_session_model::{BranchSource, SessionState, WarningKind};
 use towpath_testkit::{ClaudeSession, Home};
 
 use crate::commits::NOON;
@@ -29,7 +29,7 @@ fn history_outlives_the_checkout_the_transcript_and_the_cache() {
     let home = Home::new();
     let (worked, _) = worked(&home);
     list(&home);
-    towpath_testkit::Repository::at_path(&home.path().join("api"))
+    towpath_testkit::TestRepository::at_path(&home.path().join("api"))
         .git(&["worktree", "remove", "../fix"]);
     let context = session(&home, "aaaa").context;
     assert_eq!(
@@ -42,7 +42,7 @@ fn history_outlives_the_checkout_the_transcript_and_the_cache() {
     let description = describe(&home, "aaaa");
     assert_eq!(
         (description.session.state, description.session.branch.as_deref()),
-        (State::Expired, Some("fix/retry"))
+        (SessionState::Expired, Some("fix/retry"))
     );
     let evidence = description.evidence;
     assert_eq!(

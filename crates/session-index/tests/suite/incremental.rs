@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use serde_json::json;
-use towpath_session_index::Options;
+use towpath_session_index::CatalogOptions;
 use towpath_testkit::{ClaudeSession, CodexSession, ForkStyle, Home, append};
 
 use crate::{afresh, options, with_snapshot};
@@ -50,7 +50,7 @@ fn codex_step(session: CodexSession, (index, step): (usize, &u8)) -> CodexSessio
     }
 }
 
-fn everything(home: &Home, mut options: Options) -> String {
+fn everything(home: &Home, mut options: CatalogOptions) -> String {
     options.histories = None;
     with_snapshot(home, options, |snapshot| {
         format!("{:#?}", ["aaaa", "bbbb", "cccc"].map(|id| snapshot.describe(id).ok()))

@@ -17,12 +17,12 @@ use towpath_git_evidence::GitRepositories;
 use towpath_platform::Programs;
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
-use towpath_session_index::{Catalog, Description, Filter, Listing, Options, Snapshot};
+use towpath_session_index::{Catalog, CatalogOptions, Description, Filter, Listing, Snapshot};
 use towpath_session_model::Session;
 use towpath_testkit::{Home, Processes, START};
 
-fn options(home: &Home) -> Options {
-    let mut options = Options::default();
+fn options(home: &Home) -> CatalogOptions {
+    let mut options = CatalogOptions::default();
     options.content = true;
     options.cache = Some(home.path().join("cache"));
     options.histories = Some(home.path().join("history"));
@@ -30,13 +30,17 @@ fn options(home: &Home) -> Options {
 }
 
 /// No cache and no history: everything is read afresh.
-fn afresh() -> Options {
-    let mut options = Options::default();
+fn afresh() -> CatalogOptions {
+    let mut options = CatalogOptions::default();
     options.content = true;
     options
 }
 
-fn with_snapshot<T>(home: &Home, options: Options, look: impl FnOnce(Snapshot<'_>) -> T) -> T {
+fn with_snapshot<T>(
+    home: &Home,
+    options: CatalogOptions,
+    look: impl FnOnce(Snapshot<'_>) -> T,
+) -> T {
     let catalog = Catalog::new(
         vec![
             Box::new(ClaudeProvider::in_home(home.path())),
@@ -49,7 +53,7 @@ fn with_snapshot<T>(home: &Home, options: Options, look: impl FnOnce(Snapshot<'_
     look(catalog.snapshot(&Processes::default(), &repositories, START.parse().unwrap()))
 }
 
-fn list_with(home: &Home, options: Options) -> Listing {
+fn list_with(home: &Home, options: CatalogOptions) -> Listing {
     let mut filter = Filter::default();
     filter.all = true;
     with_snapshot(home, options, |snapshot| snapshot.list(&filter).unwrap())

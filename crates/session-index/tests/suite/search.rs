@@ -1,13 +1,13 @@
 use std::fs;
 
 use proptest::prelude::*;
-use towpath_session_index::{Field, Filter, Hit, Hits, Options, SearchError};
+use towpath_session_index::{CatalogOptions, Field, Filter, Hit, Hits, SearchError};
 use towpath_session_model::{Harness, WarningKind};
 use towpath_testkit::{ForkStyle, Home, append, seeded};
 
 use crate::{afresh, list, options, with_snapshot};
 
-fn search_with(home: &Home, options: Options, query: &str, filter: &Filter) -> Hits {
+fn search_with(home: &Home, options: CatalogOptions, query: &str, filter: &Filter) -> Hits {
     with_snapshot(home, options, |snapshot| snapshot.search(query, filter).unwrap())
 }
 

@@ -1,4 +1,4 @@
-use towpath_testkit::{Home, Repository};
+use towpath_testkit::{Home, TestRepository};
 
 use crate::commits::{NOON, at_noon};
 use crate::{options, with_snapshot};
@@ -20,7 +20,7 @@ fn who(home: &Home, thing: &str) -> String {
 }
 
 /// `maker` commits `src/a` on `fix` in a worktree and opens a pull request; `reader` looks later.
-fn story(home: &Home) -> Repository {
+fn story(home: &Home) -> TestRepository {
     let api = home.repository("api");
     let fix = api.at("2026-03-02T10:00:00Z").worktree(&home.path().join("fix"), "fix");
     let printed = fix.at(NOON).commit("src/a", "Retry PAY-7");
@@ -70,7 +70,7 @@ fn every_kind_of_thing_leads_to_the_maker_first() {
 fn a_line_is_traced_through_a_rebase_and_an_amendment() {
     let home = Home::new();
     let fix = story(&home).at(LATER);
-    Repository::at_path(&home.path().join("api")).commit("b", "Main moves on");
+    TestRepository::at_path(&home.path().join("api")).commit("b", "Main moves on");
     let original = fix.head();
     fix.git(&["rebase", "main"]);
     assert_eq!(who(&home, &fix.head()), "maker Created");

@@ -10,7 +10,7 @@ use towpath_session_model::{Event, Kept, Provider, Role, Session, Timestamp, Tra
 
 use super::bytes::{self, Comparison};
 use super::manifest::{Identity, InnerPath, KeptFile, Manifest, change_time};
-use super::{KeepError, KeptCopy, SET_ASIDE, Shelf, at};
+use super::{KeepError, KeptCopy, KeptStore, SET_ASIDE, at};
 
 /// A file of the harness's that has to be copied.
 struct Job {
@@ -24,7 +24,7 @@ struct Job {
     edited_from: Option<PathBuf>,
 }
 
-impl Shelf {
+impl KeptStore {
     /// Copies a session's `transcripts` and the files that go with them. What an earlier copy has
     /// and the harness no longer does stays.
     ///

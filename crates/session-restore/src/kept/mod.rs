@@ -23,7 +23,7 @@ const SET_ASIDE: &str = ".before-edits";
 /// The kept copies: for each session, a list `HARNESS/ID.json`, and below `HARNESS/ID/` its files
 /// as they lay in the harness's folder, each compressed with zstd.
 #[derive(Clone, Debug)]
-pub struct Shelf {
+pub struct KeptStore {
     path: PathBuf,
 }
 
@@ -80,7 +80,7 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> KeepError {
     |source| KeepError::Io { path: path.to_owned(), source }
 }
 
-impl Shelf {
+impl KeptStore {
     /// The shelf in this state folder.
     pub fn new(state: &Path) -> Self {
         Self { path: state.join("kept") }

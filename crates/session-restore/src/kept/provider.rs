@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use towpath_platform::store::StoreError;
 use towpath_session_model::{
-    Census, Composer, Decoder, Discovery, Flag, Harness, InstructionRules, Kept, ProcessTable,
-    Provider, ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript, Warning,
-    WarningKind,
+    Composer, Decoder, Discovery, Flag, Harness, InstructionRules, Kept, LiveSessions,
+    ProcessTable, Provider, ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript,
+    Warning, WarningKind,
 };
 
-use super::Shelf;
+use super::KeptStore;
 use super::copying::begins_like;
 use super::manifest::{KeptFile, TranscriptKey, is_compressed};
 
 pub(super) struct WithKept {
     pub(super) inner: Box<dyn Provider>,
-    pub(super) shelf: Shelf,
+    pub(super) shelf: KeptStore,
 }
 
 impl WithKept {
@@ -125,8 +125,8 @@ impl Provider for WithKept {
         self.inner.composer(screen)
     }
 
-    fn census<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn Census + 'p> {
-        self.inner.census(processes)
+    fn live_sessions<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn LiveSessions + 'p> {
+        self.inner.live_sessions(processes)
     }
 
     fn companion_folder(&self, transcript: &Path) -> Option<PathBuf> {

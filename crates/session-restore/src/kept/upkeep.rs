@@ -3,25 +3,25 @@
 use std::collections::HashSet;
 
 use towpath_session_index::{AutoKeep, Snapshot};
-use towpath_session_model::{Kept, Session, State, Timestamp, Warning, WarningKind};
+use towpath_session_model::{Kept, Session, SessionState, Timestamp, Warning, WarningKind};
 
-use super::{KeepError, Shelf};
+use super::{KeepError, KeptStore};
 use crate::view::find;
 
-/// What [`Shelf::refresh`] did.
+/// What [`KeptStore::refresh`] did.
 #[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct Refreshed {
+pub struct KeepReport {
     /// Whether any copy was written, so that the snapshot is out of date.
     pub has_changed: bool,
     /// The copies that could not be brought up to date, or were set aside.
     pub warnings: Vec<Warning>,
 }
 
-impl Shelf {
+impl KeptStore {
     /// Brings up to date each copy whose session has gone on, and keeps those that `auto` asks for.
-    pub fn refresh(&self, snapshot: &Snapshot<'_>, auto: AutoKeep, now: Timestamp) -> Refreshed {
-        let mut refreshed = Refreshed::default();
+    pub fn refresh(&self, snapshot: &Snapshot<'_>, auto: AutoKeep, now: Timestamp) -> KeepReport {
+        let mut refreshed = KeepReport::default();
         for session in snapshot.due_for_keeping(auto) {
             let (id, transcripts) =
                 (&session.short_id, snapshot.transcripts(&session.full_id()).unwrap_or_default());
@@ -61,7 +61,7 @@ impl Shelf {
             .filter(|id| seen.insert(id.clone()))
         {
             let parent = find(snapshot, &format!("{}:{id}", session.harness));
-            let Some(parent) = parent.filter(|parent| parent.state != State::Expired) else {
+            let Some(parent) = parent.filter(|parent| parent.state != SessionState::Expired) else {
                 let message = format!(
                     "session {} may need its parent {id} to resume, and that is gone",
                     session.short_id

@@ -14,7 +14,7 @@ use towpath_session_model::{
 };
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Desk, View};
+use crate::{OpenSessionStore, OpenSessions};
 pub use replay::{ArgumentSources, Replayed};
 use words::Part;
 
@@ -204,7 +204,7 @@ impl Launch {
     }
 }
 
-impl Desk {
+impl OpenSessionStore {
     /// Records the arguments of a client that is about to be started in a folder of its own.
     pub fn record_start(
         &self,
@@ -222,7 +222,7 @@ impl Desk {
     }
 }
 
-impl View<'_> {
+impl OpenSessions<'_> {
     /// What a session was last launched with, if that is known.
     pub fn launch_of(&self, session: &Session, snapshot: &Snapshot<'_>) -> Option<LaunchArguments> {
         let parent = |child: &Session| {

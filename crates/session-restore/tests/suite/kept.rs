@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use towpath_session_index::AutoKeep;
 use towpath_session_model::{Kept, Provider, Session, Transcript};
-use towpath_session_restore::{KeepError, KeptCopy, Shelf};
+use towpath_session_restore::{KeepError, KeptCopy, KeptStore};
 use towpath_testkit::append;
 
 use crate::World;
@@ -13,14 +13,14 @@ impl World {
     fn on_shelf<T>(
         &self,
         id: &str,
-        act: impl FnOnce(Shelf, &dyn Provider, &Session, &[&Transcript]) -> T,
+        act: impl FnOnce(KeptStore, &dyn Provider, &Session, &[&Transcript]) -> T,
     ) -> T {
         self.look(|snapshot, _| {
             let (session, catalog) = (snapshot.session(id).unwrap(), self.catalog());
             let provider =
                 catalog.providers().find(|provider| provider.harness() == session.harness);
             act(
-                Shelf::new(&self.state()),
+                KeptStore::new(&self.state()),
                 provider.unwrap(),
                 &session,
                 &snapshot.transcripts(id).unwrap(),
@@ -199,8 +199,8 @@ fn forgetting_deletes_the_copy_and_nothing_else() {
 
 impl World {
     fn refresh(&self, auto: AutoKeep) -> Vec<String> {
-        let refreshed =
-            self.look(|snapshot, _| Shelf::new(&self.state()).refresh(snapshot, auto, self.now));
+        let refreshed = self
+            .look(|snapshot, _| KeptStore::new(&self.state()).refresh(snapshot, auto, self.now));
         refreshed.warnings.into_iter().map(|warning| warning.message).collect()
     }
 }

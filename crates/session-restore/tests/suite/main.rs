@@ -15,9 +15,9 @@ use towpath_git_evidence::GitRepositories;
 use towpath_platform::tmux::{Multiplexer, Pane, Server, TmuxError, Window};
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
-use towpath_session_index::{Catalog, Options, Snapshot};
+use towpath_session_index::{Catalog, CatalogOptions, Snapshot};
 use towpath_session_model::{FileHolder, Provider, RunningProgram, Timestamp};
-use towpath_session_restore::{Desk, Machine, Shelf, View};
+use towpath_session_restore::{KeptStore, Machine, OpenSessionStore, OpenSessions};
 use towpath_testkit::{Home, Processes, START};
 
 const SERVER: u32 = 9;
@@ -159,18 +159,18 @@ impl World {
     }
 
     fn catalog(&self) -> Catalog {
-        let (home, shelf) = (self.home.path(), Shelf::new(&self.state()));
+        let (home, shelf) = (self.home.path(), KeptStore::new(&self.state()));
         let providers: [Box<dyn Provider>; 2] =
             [Box::new(ClaudeProvider::in_home(home)), Box::new(CodexProvider::in_home(home))];
-        let mut options = Options::default();
+        let mut options = CatalogOptions::default();
         options.content = true;
         Catalog::new(providers.map(|provider| shelf.behind(provider)).into(), options)
     }
 
     /// One run of Towpath.
-    fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &View<'_>) -> T) -> T {
+    fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &OpenSessions<'_>) -> T) -> T {
         let (catalog, desk, repositories) =
-            (self.catalog(), Desk::new(&self.state()), GitRepositories::new(None));
+            (self.catalog(), OpenSessionStore::new(&self.state()), GitRepositories::new(None));
         let snapshot = catalog.snapshot(&self.processes, &repositories, self.now);
         let machine = Machine::new(&self.processes, Some(&self.tmux), self.now);
         work(&snapshot, &desk.look(machine, &snapshot))

@@ -6,7 +6,7 @@ use towpath_agent_messages::Note;
 use towpath_merge_engine::{
     Blocker, BranchName, Deleted, Merged, Status, Synced, Undone, Verified,
 };
-use towpath_session_model::{Activity, Harness, SessionId, State, Warning};
+use towpath_session_model::{Activity, Harness, SessionId, SessionState, Warning};
 
 /// The output of `towpath preview`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -60,7 +60,7 @@ pub struct BranchSession {
     /// Its title.
     pub title: Option<String>,
     /// Whether it is running.
-    pub state: State,
+    pub state: SessionState,
     /// What it is doing, if it is running.
     pub activity: Option<Activity>,
     /// The branch.

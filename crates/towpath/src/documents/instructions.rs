@@ -11,7 +11,8 @@ use towpath_session_model::{Harness, SessionId, lossy_path};
 /// The output of `towpath instructions`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Instructions {
+#[schemars(rename = "Instructions")]
+pub struct InstructionsReport {
     /// The version of this document's shape.
     pub schema_version: u32,
     /// The folder that the agent is launched in.

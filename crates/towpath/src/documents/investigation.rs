@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_agent_messages::Note;
 use towpath_platform::tmux::Pane;
-use towpath_pr_queue::Entry;
+use towpath_pr_queue::QueueEntry;
 use towpath_session_model::{ResumeSpec, Session};
 
 /// The output of `towpath investigate`.
@@ -14,7 +14,7 @@ pub struct Investigate {
     /// The version of this document's shape.
     pub schema_version: u32,
     /// The pull request.
-    pub pull_request: Entry,
+    pub pull_request: QueueEntry,
     /// How an agent was come by.
     pub action: Investigation,
     /// Its session, unless that is new.

@@ -5,7 +5,6 @@
 mod attention;
 #[cfg(feature = "merge")]
 mod branches;
-mod desk;
 #[cfg(feature = "merge")]
 mod fleet;
 mod instructions;
@@ -13,6 +12,7 @@ mod instructions;
 mod investigation;
 #[cfg(feature = "github")]
 mod pulls;
+mod reopening;
 
 use std::path::PathBuf;
 
@@ -31,16 +31,16 @@ use towpath_session_restore::LaunchArguments;
 pub use attention::{Next, WaitingAgent, WaitingFor};
 #[cfg(feature = "merge")]
 pub use branches::{BranchSession, BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
-pub use desk::{
-    Keep, KeepOutcome, KeptSession, NotReplayed, Restore, RestoreOutcome, Restored, Resume,
-};
 #[cfg(feature = "merge")]
 pub use fleet::{Land, Notes, Removal, Remove, Start, Tray};
-pub use instructions::{Instructions, SessionAudit};
+pub use instructions::{InstructionsReport, SessionAudit};
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use investigation::{Investigate, Investigation};
 #[cfg(feature = "github")]
 pub use pulls::{DaemonStatus, Prs, QueuedPull};
+pub use reopening::{
+    Keep, KeepOutcome, KeptSession, NotReplayed, Restore, RestoreOutcome, Restored, Resume,
+};
 
 /// The `schema_version` of every document.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -81,7 +81,7 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("send", schema::<Notes>),
         #[cfg(feature = "merge")]
         ("tray", schema::<Tray>),
-        ("instructions", schema::<Instructions>),
+        ("instructions", schema::<InstructionsReport>),
         #[cfg(feature = "github")]
         ("prs", schema::<Prs>),
         #[cfg(feature = "github")]

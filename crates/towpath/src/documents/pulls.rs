@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_control::Status;
-use towpath_pr_queue::{Entry, Health};
+use towpath_control::DaemonInfo;
+use towpath_pr_queue::{Health, QueueEntry};
 use towpath_session_index::Involved;
 use towpath_session_model::{Warning, lossy_path};
 
@@ -38,7 +38,7 @@ pub struct Prs {
 pub struct QueuedPull {
     /// The pull request, and whose turn it is.
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: QueueEntry,
     /// The local session that made it, if one is known to have.
     pub session: Option<Involved>,
 }
@@ -50,7 +50,7 @@ pub struct DaemonStatus {
     /// The version of this document's shape.
     pub schema_version: u32,
     /// What the daemon says of itself, if it answers.
-    pub daemon: Option<Status>,
+    pub daemon: Option<DaemonInfo>,
     /// Why it does not, and what to do.
     pub error: Option<String>,
     /// Whether that is for another reason than that none is running.

@@ -10,7 +10,7 @@ use towpath_merge_engine::{
     Agent, BranchName, Progress, RepoPath, Repository, Status, Surroundings,
 };
 use towpath_session_index::{RepositoryFilter, Snapshot};
-use towpath_session_model::{Activity, Relation, Session, State, TurnEnd, Warning};
+use towpath_session_model::{Activity, Relation, Session, SessionState, TurnEnd, Warning};
 
 use super::Towpath;
 use super::starting::program_of;
@@ -35,7 +35,7 @@ struct Presence {
 impl Presence {
     fn agent(&self) -> Agent {
         let name = format!("session {}", self.session.short_id);
-        if self.session.state == State::Unknown && self.is_mid_turn {
+        if self.session.state == SessionState::Unknown && self.is_mid_turn {
             Agent::unseen(name)
         } else {
             Agent::new(name, self.is_mid_turn)
@@ -176,7 +176,7 @@ impl Towpath {
             folders.filter_map(|folder| self.checkout_of(folder)).collect();
         let may_be_working = matches!(session.activity, Some(Activity::Busy | Activity::Waiting))
             || session.last_turn == Some(TurnEnd::InProgress)
-            || session.state == State::Unknown;
+            || session.state == SessionState::Unknown;
         let in_checkout = |file: &PathBuf| {
             let checkout = checkouts.iter().filter(|own| file.starts_with(own)).max()?;
             Some((checkout.clone(), file.strip_prefix(checkout).ok()?.to_owned()))
@@ -205,7 +205,7 @@ impl Towpath {
             |name| self.environment.variable(name).is_some_and(|id| id == session.id.as_str());
         is_named_by("CODEX_THREAD_ID")
             // A sandbox hides the client, and what it says of itself is all there is to go by.
-            || (session.state == State::Unknown && is_named_by("CLAUDE_CODE_SESSION_ID"))
+            || (session.state == SessionState::Unknown && is_named_by("CLAUDE_CODE_SESSION_ID"))
             || (self.environment.variable("CLAUDECODE").is_some()
                 && ancestors.take(MAX_ANCESTORS).any(is_client))
     }
@@ -232,7 +232,7 @@ impl Towpath {
                             .commits
                             .iter()
                             .any(|commit| commit.relation == Relation::Created));
-                let standing = (has_written, session.state == State::Running);
+                let standing = (has_written, session.state == SessionState::Running);
                 (has_written || is_resident)
                     .then(|| (standing, session.last_activity_at, session.full_id()))
             };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use towpath_control::{Client, ConnectError, PassReport};
+use towpath_control::{ConnectError, DaemonClient, PassReport};
 
 use super::Towpath;
 use crate::Error;
@@ -16,7 +16,8 @@ impl Towpath {
 
     /// What the daemon says of itself, and how the last pass went.
     pub fn daemon_status(&self) -> Result<DaemonStatus, Error> {
-        let answer = Client::connect(&self.daemon_folder()).and_then(|mut client| client.status());
+        let answer =
+            DaemonClient::connect(&self.daemon_folder()).and_then(|mut client| client.status());
         Ok(DaemonStatus {
             schema_version: SCHEMA_VERSION,
             error: answer.as_ref().err().map(ToString::to_string),
@@ -31,7 +32,7 @@ impl Towpath {
     /// Has the daemon make a pass, and waits for it. With no daemon, nothing is fetched.
     pub fn refresh_queue(&self, is_cancelled: &dyn Fn() -> bool) -> Result<PassReport, Error> {
         // It may have to finish another pass first.
-        Ok(Client::connect(&self.daemon_folder())?
+        Ok(DaemonClient::connect(&self.daemon_folder())?
             .refresh(self.daemon_settings().pass_deadline * 3, is_cancelled)?)
     }
 }

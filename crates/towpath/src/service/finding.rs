@@ -3,9 +3,9 @@
 use std::ops::ControlFlow;
 
 use towpath_platform::store::StoreError;
-use towpath_session_index::{Reading, Snapshot};
+use towpath_session_index::{ReadProgress, Snapshot};
 use towpath_session_model::{Message, Provider, Warning, WarningKind};
-use towpath_session_restore::View;
+use towpath_session_restore::OpenSessions;
 
 use super::Towpath;
 use crate::documents::{Doctor, Program, SCHEMA_VERSION, Search, Sessions, Show, Store, Who};
@@ -22,13 +22,13 @@ const PROGRAMS: [(&str, &str); 5] = [
 impl Towpath {
     /// Reads the transcripts that are new or have changed, which any other call would do without a word.
     /// `on_progress` hears of each, from several threads. If it breaks, what has been read is kept.
-    pub fn catch_up(&self, on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync)) {
+    pub fn catch_up(&self, on_progress: &(dyn Fn(ReadProgress) -> ControlFlow<()> + Sync)) {
         self.catalog.catch_up(on_progress);
     }
 
     /// The same for the search index, which [`search`](Self::search) would bring up to date without a word.
     /// Call it after [`catch_up`](Self::catch_up). With content off there is no index, and it does nothing.
-    pub fn catch_up_search(&self, on_progress: &(dyn Fn(Reading) -> ControlFlow<()> + Sync)) {
+    pub fn catch_up_search(&self, on_progress: &(dyn Fn(ReadProgress) -> ControlFlow<()> + Sync)) {
         self.look(|snapshot, _| snapshot.catch_up_search(on_progress));
     }
 
@@ -40,7 +40,7 @@ impl Towpath {
     pub(super) fn list(
         &self,
         snapshot: &Snapshot<'_>,
-        view: &View<'_>,
+        view: &OpenSessions<'_>,
         filter: &Filter,
     ) -> Result<Sessions, Error> {
         let store = |provider: &dyn Provider| Store {
@@ -96,7 +96,12 @@ impl Towpath {
         self.look(|snapshot, _| Ok(snapshot.read_dialogue(id, listen)?))
     }
 
-    fn describe(&self, snapshot: &Snapshot<'_>, view: &View<'_>, id: &str) -> Result<Show, Error> {
+    fn describe(
+        &self,
+        snapshot: &Snapshot<'_>,
+        view: &OpenSessions<'_>,
+        id: &str,
+    ) -> Result<Show, Error> {
         let mut description = snapshot.describe(id)?;
         #[cfg(feature = "github")]
         let pull_requests =

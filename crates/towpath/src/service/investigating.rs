@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use towpath_agent_messages::{
     DeliveryMode, Note, NoteKind, investigation_command, investigation_prompt,
 };
-use towpath_merge_engine::{Unattended, Visit};
+use towpath_merge_engine::{DetachedCheckout, Unattended};
 use towpath_platform::tmux::{Multiplexer, Pane};
-use towpath_pr_queue::{Entry, Pull, Relationship, Remotes};
+use towpath_pr_queue::{Pull, QueueEntry, Relationship, Remotes};
 use towpath_session_index::{Filter, ResumeOptions};
-use towpath_session_model::{Harness, Session, State};
+use towpath_session_model::{Harness, Session, SessionState};
 use towpath_session_restore::ArgumentSources;
 
 use super::{Launch, Reopened, StartOptions, TmuxChoice, Towpath};
@@ -159,7 +159,7 @@ impl Towpath {
     fn can_resume(&self, session: &Session) -> bool {
         let recreate =
             || self.recreate(&self.lost_worktree(&session.full_id()).ok()??, &Unattended).ok();
-        session.state != State::Expired
+        session.state != SessionState::Expired
             && (session.resume_cwd.as_ref().is_some_and(|folder| folder.is_dir())
                 || recreate().is_some())
     }
@@ -181,7 +181,7 @@ impl Towpath {
             self.clone_of(pull).ok_or_else(|| Error::NoClone { repo: pull.name.repo.clone() })?;
         let is_trusted = is_trusted(&found.pull_request, options);
 
-        let mut visit = Visit::default();
+        let mut visit = DetachedCheckout::default();
         visit.name = format!("{}-{}", if is_trusted { "pr" } else { "review" }, pull.name.number);
         (visit.commit, visit.remote, visit.reference) =
             (&pull.head_commit, &remote, format!("refs/pull/{}/head", pull.name.number));
@@ -236,6 +236,6 @@ impl Towpath {
 }
 
 /// A session that once committed to someone else's pull request would be resumed among their settings too.
-fn is_trusted(entry: &Entry, options: &InvestigateOptions) -> bool {
+fn is_trusted(entry: &QueueEntry, options: &InvestigateOptions) -> bool {
     options.trusts || entry.turn.relationship == Relationship::Author
 }

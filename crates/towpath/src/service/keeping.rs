@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use towpath_session_index::Snapshot;
 use towpath_session_model::{Session, Transcript};
-use towpath_session_restore::{KeepError, KeptCopy, Shelf};
+use towpath_session_restore::{KeepError, KeptCopy, KeptStore};
 
 use super::Towpath;
 use crate::Error;
@@ -26,7 +26,7 @@ impl Towpath {
             }
             let mut warnings = snapshot.warnings();
             for (fork, _) in wanted.clone() {
-                let (parents, broken) = Shelf::needed_by(&fork, snapshot);
+                let (parents, broken) = KeptStore::needed_by(&fork, snapshot);
                 wanted.extend(
                     parents.into_iter().map(|parent| (parent, Some(fork.short_id.clone()))),
                 );
@@ -57,7 +57,7 @@ impl Towpath {
             let sessions = named(snapshot, ids)?;
             let forget = |session: &Session| {
                 self.kept_row(snapshot, session, |_| {
-                    match Shelf::kept_fork_of(session, &sessions, snapshot) {
+                    match KeptStore::kept_fork_of(session, &sessions, snapshot) {
                         Some(fork) => Err(KeepError::NeededByFork { short_id: fork.short_id }),
                         None => self.shelf.forget(session).map(|()| None),
                     }

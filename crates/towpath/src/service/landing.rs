@@ -118,7 +118,7 @@ impl Towpath {
         };
         let (merged, deleted, blockers) = match result {
             Ok((merged, deleted)) => (Some(merged), deleted, Vec::new()),
-            Err(engine::Error::Blocked { blockers }) => (None, None, blockers),
+            Err(engine::MergeError::Blocked { blockers }) => (None, None, blockers),
             Err(error) => return Err(error.into()),
         };
         let mut outbox = Outbox::new(self, &repository);

@@ -16,7 +16,6 @@ use super::Towpath;
 use crate::Error;
 
 /// Set for a run that a click on a banner starts. It has a service's few variables, and not the user's.
-#[doc(hidden)]
 pub const BANNER_VARIABLE: &str = "TOWPATH_FROM_BANNER";
 /// The harness's hooks get this from it. Its own folder follows the agent's `cd`, and may be anywhere.
 pub(super) const WORKTREE_VARIABLE: &str = "TOWPATH_STARTED_IN";

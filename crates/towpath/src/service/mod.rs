@@ -2,10 +2,10 @@
 
 #[cfg(feature = "merge")]
 mod agents;
-mod briefing;
 #[cfg(feature = "github")]
 mod daemon;
 mod finding;
+mod instructions;
 #[cfg(all(feature = "github", feature = "merge"))]
 mod investigating;
 mod keeping;
@@ -46,15 +46,14 @@ use towpath_provider_claude::{self as claude, ClaudeProvider};
 use towpath_provider_codex::{self as codex, CodexProvider};
 use towpath_session_index::{Catalog, Snapshot};
 use towpath_session_model::{ProcessTable, Provider, Timestamp, Warning, WarningKind};
-use towpath_session_restore::{Desk, Machine, Shelf, View};
+use towpath_session_restore::{KeptStore, Machine, OpenSessionStore, OpenSessions};
 
 use crate::config::Config;
 use crate::environment::Folders;
 use crate::{Environment, Error};
-pub use briefing::InstructionOptions;
+pub use instructions::InstructionOptions;
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use investigating::InvestigateOptions;
-#[doc(hidden)]
 pub use launching::BANNER_VARIABLE;
 #[cfg(feature = "merge")]
 pub use ordering::OrderOptions;
@@ -122,11 +121,11 @@ pub struct Towpath {
     processes: Arc<dyn ProcessTable>,
     programs: Programs,
     repositories: Arc<Mutex<Option<ReadFromGit>>>,
-    desk: Arc<Desk>,
-    shelf: Shelf,
+    desk: Arc<OpenSessionStore>,
+    shelf: KeptStore,
     summaries: Arc<Summaries>,
     #[cfg(feature = "merge")]
-    notes: Arc<towpath_agent_messages::Notes>,
+    notes: Arc<towpath_agent_messages::NoteStore>,
     tmux: Option<Tmux>,
     /// The pane that the caller is in.
     tmux_pane: Option<String>,
@@ -170,9 +169,9 @@ impl Towpath {
         providers.extend(options.providers);
         let harnesses = Vec::from_iter(providers.iter().map(|provider| provider.harness()));
         config_warnings.extend(config.unknown_harnesses(&harnesses, &config_file));
-        let shelf = Shelf::new(&folders.state);
+        let shelf = KeptStore::new(&folders.state);
         let providers = providers.into_iter().map(|provider| shelf.behind(provider)).collect();
-        let mut catalog = towpath_session_index::Options::default();
+        let mut catalog = towpath_session_index::CatalogOptions::default();
         catalog.cache = Some(folders.cache.clone());
         catalog.histories = Some(folders.state.join("history"));
         catalog.moves = Some(folders.state.join("desk"));
@@ -186,11 +185,11 @@ impl Towpath {
         Ok(Self {
             catalog: Catalog::new(providers, catalog).into(),
             processes: towpath_platform::processes().into(),
-            desk: Desk::new(&folders.state).into(),
+            desk: OpenSessionStore::new(&folders.state).into(),
             shelf,
             summaries: Summaries::new(&folders.state).into(),
             #[cfg(feature = "merge")]
-            notes: towpath_agent_messages::Notes::new(&folders.state).into(),
+            notes: towpath_agent_messages::NoteStore::new(&folders.state).into(),
             tmux: Tmux::find(&programs),
             tmux_pane: tmux_pane.map(|pane| pane.to_string_lossy().into_owned()),
             programs,
@@ -232,7 +231,6 @@ impl Towpath {
     }
 
     /// Where the program with this name is, going by the environment's `PATH`.
-    #[doc(hidden)]
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         self.programs.find(name)
     }
@@ -243,7 +241,7 @@ impl Towpath {
     }
 
     /// Gives `work` the sessions as they are now, once what must not be lost has been saved.
-    fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &View<'_>) -> T) -> T {
+    fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &OpenSessions<'_>) -> T) -> T {
         let (repositories, now) = (self.repositories(), self.now());
         let take = || self.catalog.snapshot(&*self.processes, &*repositories, now);
         let mut snapshot = take();
@@ -273,7 +271,7 @@ impl Towpath {
     }
 
     /// A call's own warnings, after those that any call can have.
-    fn warnings(&self, view: &View<'_>, own: Vec<Warning>) -> Vec<Warning> {
+    fn warnings(&self, view: &OpenSessions<'_>, own: Vec<Warning>) -> Vec<Warning> {
         [self.config_warnings.clone(), view.warnings(), own].concat()
     }
 

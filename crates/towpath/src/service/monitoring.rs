@@ -8,7 +8,6 @@ use super::noting::Outbox;
 impl Towpath {
     /// Notes which sessions are open and where, warns those that their base now conflicts with, and if asked,
     /// refreshes their pull requests. Returns how many there are. A problem is left for `show` and `notes` to tell.
-    #[doc(hidden)]
     pub fn monitor_running(
         &self,
         refreshes_pull_requests: bool,

@@ -11,7 +11,7 @@ use towpath_merge_engine::{
     Setback, Standing, Status, Synced, Unattended,
 };
 use towpath_platform::store::StoreError;
-use towpath_session_model::{Activity, Session, State, Warning, WarningKind};
+use towpath_session_model::{Activity, Session, SessionState, Warning, WarningKind};
 
 use super::Towpath;
 
@@ -202,7 +202,7 @@ impl Towpath {
             .and_then(|own| own.status(&request, &Unattended))
         {
             Ok(status) => status,
-            Err(error) => return !matches!(error, engine::Error::NoSuchBranch { .. }),
+            Err(error) => return !matches!(error, engine::MergeError::NoSuchBranch { .. }),
         };
         let is_unmoved = about.tip.as_deref() == Some(status.tip.as_str());
         match note.kind {
@@ -221,8 +221,9 @@ impl Towpath {
         let note = &board.notes[place];
         let delivery = self.look(|snapshot, view| {
             let id = note.session.as_ref().ok_or(Undelivered::NoSession)?;
-            let is_running =
-                |session: &Session| session.full_id() == *id && session.state == State::Running;
+            let is_running = |session: &Session| {
+                session.full_id() == *id && session.state == SessionState::Running
+            };
             let session =
                 snapshot.session(id).ok().filter(is_running).ok_or(Undelivered::NotRunning)?;
             match session.activity {

@@ -7,10 +7,10 @@ use std::time::Duration;
 use towpath_git_evidence::Branch;
 use towpath_platform::store::StoreError;
 use towpath_pr_queue::{
-    BranchWork, Entry, GitHub, Health, Link, Links, Problem, ProblemKind, PullQueue, Queue,
-    Readers, Relationship, Remotes, Span,
+    BranchWork, GitHub, Health, Link, Links, Problem, ProblemKind, PullQueue, Queue, QueueEntry,
+    Readers, Relationship, Remotes, WorkPeriod,
 };
-use towpath_session_index::{Description, Involved, Made};
+use towpath_session_index::{Description, Involved, PullRequestHead};
 use towpath_session_model::{PullRequest, Relation, Session, Warning, WarningKind};
 
 use super::Towpath;
@@ -35,13 +35,11 @@ impl Towpath {
     }
 
     /// The same without the sessions, which is quicker.
-    #[doc(hidden)]
     pub fn stored_queue(&self) -> Result<Queue, Error> {
         Ok(self.queue().read(self.now())?)
     }
 
     /// Makes one pass over GitHub and stores it. This is the daemon's call: the caller must hold its lock.
-    #[doc(hidden)]
     pub fn fetch_queue(&self, is_cancelled: &(dyn Fn() -> bool + Sync)) -> Result<Queue, Error> {
         let (readers, clock) = (self.readers(), || self.now());
         let github = GitHub::new(&self.programs, &readers, &clock)
@@ -116,7 +114,7 @@ impl Towpath {
         described
     }
 
-    fn prs_document(&self, entries: Vec<Entry>, health: Health) -> Prs {
+    fn prs_document(&self, entries: Vec<QueueEntry>, health: Health) -> Prs {
         let makers = self.makers(&entries);
         Prs {
             schema_version: SCHEMA_VERSION,
@@ -134,12 +132,12 @@ impl Towpath {
         }
     }
 
-    pub(super) fn makers(&self, entries: &[Entry]) -> Vec<Option<Involved>> {
+    pub(super) fn makers(&self, entries: &[QueueEntry]) -> Vec<Option<Involved>> {
         if entries.is_empty() {
             return Vec::new();
         }
-        let made = Vec::from_iter(entries.iter().map(|Entry { pull, turn, .. }| {
-            let mut made = Made::new(&pull.url, &pull.head_commit);
+        let made = Vec::from_iter(entries.iter().map(|QueueEntry { pull, turn, .. }| {
+            let mut made = PullRequestHead::new(&pull.url, &pull.head_commit);
             // A session that has someone else's branch checked out is reviewing it.
             made.branch = (turn.relationship == Relationship::Author).then_some(&pull.head);
             made
@@ -177,9 +175,12 @@ impl Towpath {
     }
 }
 
-fn span(session: &Session, branch: &Branch) -> Option<Span> {
+fn span(session: &Session, branch: &Branch) -> Option<WorkPeriod> {
     let to = branch.last_at.or(session.last_activity_at)?;
-    Some(Span { from: session.created_at.unwrap_or(to).clamp(to.minus(LONGEST_WORK), to), to })
+    Some(WorkPeriod {
+        from: session.created_at.unwrap_or(to).clamp(to.minus(LONGEST_WORK), to),
+        to,
+    })
 }
 
 fn branch_work(Description { session, evidence, .. }: &Description) -> Vec<BranchWork> {

@@ -6,7 +6,7 @@ use std::thread;
 use towpath_platform::tmux::{Multiplexer, Pane, SessionName};
 use towpath_session_index::{ResumeOptions, Snapshot};
 use towpath_session_model::{Kept, Session, StartRequest};
-use towpath_session_restore::{ArgumentSources, Opened, Shelf, TurnHook, View};
+use towpath_session_restore::{ArgumentSources, KeptStore, OpenSessions, Opened, TurnHook};
 
 use super::Towpath;
 use super::launching::{START_TIME, default_tmux_session, is_alive};
@@ -155,7 +155,6 @@ impl Towpath {
     }
 
     /// Shows a pane in whichever terminal tmux was last used in, for a caller that has none.
-    #[doc(hidden)]
     pub fn show_in_any_terminal(&self, pane: &Pane) -> Result<(), Error> {
         Ok(self.tmux()?.switch_to(pane)?)
     }
@@ -163,7 +162,7 @@ impl Towpath {
     pub(super) fn plan(
         &self,
         snapshot: &Snapshot<'_>,
-        view: &View<'_>,
+        view: &OpenSessions<'_>,
         id: &str,
         options: &ResumeOptions,
     ) -> Result<Resume, Error> {
@@ -211,11 +210,11 @@ impl Towpath {
     pub(super) fn prepare(
         &self,
         snapshot: &Snapshot<'_>,
-        view: &View<'_>,
+        view: &OpenSessions<'_>,
         resume: &mut Resume,
         options: &ResumeOptions,
     ) -> Result<(), Error> {
-        let (parents, _) = Shelf::needed_by(&resume.session, snapshot);
+        let (parents, _) = KeptStore::needed_by(&resume.session, snapshot);
         for session in parents.iter().rev().chain([&resume.session]) {
             let transcripts = snapshot.transcripts(&session.full_id())?;
             if transcripts.iter().any(|transcript| transcript.kept == Some(Kept::OnlyCopy)) {
@@ -233,7 +232,7 @@ impl Towpath {
     }
 }
 
-pub(super) fn record_launch(snapshot: &Snapshot<'_>, view: &View<'_>, resume: &Resume) {
+pub(super) fn record_launch(snapshot: &Snapshot<'_>, view: &OpenSessions<'_>, resume: &Resume) {
     let Resume { session, command, not_replayed, .. } = resume;
     view.record_launch(session, snapshot.provider_of(session), command, &not_replayed.not_recorded);
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use towpath_platform::tmux::Multiplexer;
 use towpath_session_index::{ResumeOptions, Snapshot};
-use towpath_session_restore::{Lost, Opened, View};
+use towpath_session_restore::{Lost, OpenSessions, Opened};
 
 use super::Towpath;
 use super::launching::{default_tmux_session, is_alive};
@@ -78,7 +78,7 @@ impl Towpath {
     fn with_lost(
         &self,
         only: Option<&[String]>,
-        act: impl FnOnce(&Snapshot<'_>, &View<'_>, &mut [Restored]) -> Result<(), Error>,
+        act: impl FnOnce(&Snapshot<'_>, &OpenSessions<'_>, &mut [Restored]) -> Result<(), Error>,
     ) -> Result<Restore, Error> {
         self.look(|snapshot, view| {
             let mut lost = view.lost(snapshot);
@@ -102,7 +102,7 @@ impl Towpath {
     fn open_window(
         &self,
         snapshot: &Snapshot<'_>,
-        view: &View<'_>,
+        view: &OpenSessions<'_>,
         row: &Restored,
     ) -> Result<Opened, Error> {
         let options = ResumeOptions::default();
@@ -113,7 +113,12 @@ impl Towpath {
         Ok(view.open(self.tmux()?, &row.session, window)?)
     }
 
-    fn restore_row(&self, snapshot: &Snapshot<'_>, view: &View<'_>, lost: Lost) -> Restored {
+    fn restore_row(
+        &self,
+        snapshot: &Snapshot<'_>,
+        view: &OpenSessions<'_>,
+        lost: Lost,
+    ) -> Restored {
         let plan = self.plan(snapshot, view, &lost.session.full_id(), &ResumeOptions::default());
         let mut row = Restored {
             session: lost.session,

@@ -6,7 +6,7 @@ use std::thread;
 use serde::Deserialize;
 use towpath_agent_messages::{TrayError, first_message};
 use towpath_merge_engine::{
-    AgentIds, BranchName, Created, Event, NewWorktree, Repository, Surroundings, Unattended,
+    AgentIds, BranchName, Created, HookEvent, NewWorktree, Repository, Surroundings, Unattended,
 };
 use towpath_platform::store::StoreError;
 use towpath_platform::tmux::{Multiplexer, Pane, SessionName};
@@ -143,10 +143,9 @@ impl Towpath {
 
     /// Does what a harness that [`start`](Self::start) set up calls for: the commit if `commits`, and
     /// then the event's hooks. `input` is the JSON that the harness gave.
-    #[doc(hidden)]
     pub fn on_session_event(
         &self,
-        event: Event,
+        event: HookEvent,
         commits: bool,
         input: &[u8],
         surroundings: &dyn Surroundings,
@@ -220,12 +219,12 @@ impl Towpath {
         let turn_hook = if options.commits_turns.unwrap_or(self.config.start.commit_turns) {
             Some(TurnHook::Commit)
         } else {
-            repository.has_hooks(Event::Turn)?.then_some(TurnHook::Announce)
+            repository.has_hooks(HookEvent::Turn)?.then_some(TurnHook::Announce)
         };
         let mut request = StartRequest::default();
         request.prompt = Some(message).filter(|message| !message.trim().is_empty());
         request.arguments = sources.combine(provider, self.environment.cwd()).arguments;
-        request.on_ready = repository.has_hooks(Event::Ready)?.then(ready_hook);
+        request.on_ready = repository.has_hooks(HookEvent::Ready)?.then(ready_hook);
         request.on_turn_end = turn_hook.map(TurnHook::command);
         Ok(request)
     }

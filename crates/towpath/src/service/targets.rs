@@ -44,7 +44,7 @@ pub(super) struct Found {
 }
 
 impl Towpath {
-    pub(super) fn repository(&self, folder: &Path) -> Result<Repository, engine::Error> {
+    pub(super) fn repository(&self, folder: &Path) -> Result<Repository, engine::MergeError> {
         let repository = Repository::open(GitProgram::new(self.programs.clone()), folder)?;
         let changing = self.environment.variable(engine::CHANGE_VARIABLE).map(Path::new);
         let hooks = self.folders.config.join("hooks");
@@ -70,7 +70,7 @@ impl Towpath {
         let (branch, repository) = match (target.name.as_deref(), named, here) {
             (_, Some(branch), Ok(here)) => (branch, here),
             (None, _, Ok(here)) => (here.current_branch()?, here),
-            (None, _, Err(error)) | (_, _, Err(error @ engine::Error::Run(_))) => {
+            (None, _, Err(error)) | (_, _, Err(error @ engine::MergeError::Run(_))) => {
                 return Err(error.into());
             }
             (Some(name), ..) if is_checkout_path(cwd, name) => {

@@ -1,6 +1,6 @@
 //! The agents that are waiting on the user.
 
-use towpath_session_model::{Activity, Session, State, TurnEnd};
+use towpath_session_model::{Activity, Session, SessionState, TurnEnd};
 
 use super::Towpath;
 use crate::DaemonSettings;
@@ -8,7 +8,6 @@ use crate::documents::{Next, SCHEMA_VERSION, WaitingAgent, WaitingFor};
 
 impl Towpath {
     /// How the user wants the daemon to behave.
-    #[doc(hidden)]
     pub fn daemon_settings(&self) -> DaemonSettings {
         DaemonSettings::new(&self.config.daemon, &self.config.notify)
     }
@@ -46,7 +45,7 @@ impl Towpath {
             for (id, since) in notes {
                 // A busy agent takes no note, and one at a prompt needs its answer first.
                 let can_take_it = |session: &Session| {
-                    session.state != State::Expired
+                    session.state != SessionState::Expired
                         && !matches!(session.activity, Some(Activity::Busy | Activity::Waiting))
                 };
                 if let Some(session) = snapshot.session(&id).ok().filter(can_take_it) {

@@ -159,8 +159,8 @@ impl Towpath {
         })
     }
 
-    pub(super) fn tray_of(&self, repository: &Repository) -> handoff::Tray {
-        handoff::Tray::new(&self.folders.state, repository.git_folder())
+    pub(super) fn tray_of(&self, repository: &Repository) -> handoff::TrayStore {
+        handoff::TrayStore::new(&self.folders.state, repository.git_folder())
     }
 
     fn last_reply(&self, id: &str) -> Result<(Session, String), Error> {

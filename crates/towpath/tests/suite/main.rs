@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use towpath::documents::{Sessions, Update};
-use towpath::model::{Activity, State};
+use towpath::model::{Activity, SessionState};
 use towpath::{
     Environment, Error, Filter, Options, Subscription, SubscriptionHandle, Target, Towpath,
 };
@@ -56,7 +56,7 @@ fn a_subscription_follows_new_sessions_prompts_and_clients() {
     let record = home.claude_client("e721", "waiting");
     assert_eq!(next(4)[0].activity, Some(Activity::Waiting));
     std::fs::remove_file(record).unwrap();
-    assert_eq!(next(5)[0].state, State::Resumable);
+    assert_eq!(next(5)[0].state, SessionState::Resumable);
 }
 
 #[test]

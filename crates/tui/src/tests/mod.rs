@@ -10,10 +10,10 @@ use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 use towpath::{Environment, Towpath};
 use towpath_render::Viewpoint;
-use towpath_testkit::{Home, Repository};
+use towpath_testkit::{Home, TestRepository};
 use unicode_width::UnicodeWidthStr;
 
-use crate::Options;
+use crate::DashboardOptions;
 use crate::app::App;
 use crate::message::{Key, Message};
 use crate::work::Worker;
@@ -40,7 +40,7 @@ impl Driver {
         let towpath =
             Towpath::open(&environment, towpath::Options::default().with_content(true)).unwrap();
         // So that no key can start an agent or a browser.
-        let options = Options { is_sample: true };
+        let options = DashboardOptions { is_sample: true };
         let app = App::new(Viewpoint::of(&environment), home.path().to_owned(), options);
         let mut driver =
             Self { app, worker: Worker::new(&towpath, &environment, options), towpath, home };
@@ -52,8 +52,8 @@ impl Driver {
         Self::new(|home, environment| towpath_demo::build(home, environment).unwrap())
     }
 
-    fn api(&self) -> Repository {
-        Repository::at_path(&self.home.path().join(towpath_demo::FEATURED_REPOSITORY))
+    fn api(&self) -> TestRepository {
+        TestRepository::at_path(&self.home.path().join(towpath_demo::FEATURED_REPOSITORY))
     }
 
     /// Does what the subscriptions would.

@@ -1,8 +1,8 @@
 //! One session in a few lines. What its row knows is there at once, and the rest when it has been read.
 
 use towpath::Error;
-use towpath::catalog::Snippet;
 use towpath::documents::Show;
+use towpath::index::Snippet;
 use towpath::model::{Relation, Session};
 use towpath_render::sheet::{LABEL_WIDTH, Sheet, Span};
 use towpath_render::text::fit;

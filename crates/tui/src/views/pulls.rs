@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use towpath::Error;
 use towpath::documents::{Prs, QueuedPull};
-use towpath::prs::{Entry, Relationship};
+use towpath::prs::{QueueEntry, Relationship};
 use towpath_render::sheet::Sheet;
 use towpath_render::table::Layout;
 use towpath_render::text::count;
@@ -184,7 +184,7 @@ fn describe(
     viewpoint: &Viewpoint,
     QueuedPull { entry, session, .. }: &QueuedPull,
 ) {
-    let Entry { pull, turn, failed_checks, .. } = entry;
+    let QueueEntry { pull, turn, failed_checks, .. } = entry;
     let reasons = turn.reasons.iter().map(|reason| {
         format!(
             "{}, since {}",

@@ -6,8 +6,8 @@ use ratatui::Frame;
 use ratatui::layout::{self, Constraint, Rect};
 use ratatui::text::Line;
 use towpath::Error;
-use towpath::catalog::Reading;
 use towpath::documents::{Search, Show};
+use towpath::index::ReadProgress;
 use towpath::model::{Activity, Relation, Session, Timestamp};
 use towpath_render::table::{Cell, Column, Layout};
 use towpath_render::text::{count, fit_end, printable};
@@ -39,7 +39,7 @@ const LONGEST_QUERY: usize = 500;
 
 #[derive(Default)]
 pub(crate) struct SessionsView {
-    pub(crate) reading: Option<Reading>,
+    pub(crate) reading: Option<ReadProgress>,
     listing: Option<Listing>,
     /// Why there is no listing, or no newer one.
     problem: Option<Error>,

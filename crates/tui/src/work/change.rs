@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use towpath::documents;
-use towpath::handoff::Note;
 use towpath::merge::{BranchName, Progress, RepoPath, Surroundings, SyncOutcome};
+use towpath::messages::Note;
 use towpath::model::Warning;
 use towpath::{Error, OrderOptions, Target};
 use towpath_render::preview::some_of;

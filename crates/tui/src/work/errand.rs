@@ -1,8 +1,8 @@
 //! Short jobs whose whole result is a sentence, or the end of the dashboard.
 
-use towpath::catalog::{ResumeError, ResumeOptions};
 use towpath::documents::NotReplayed;
-use towpath::host::tmux::Pane;
+use towpath::index::{ResumeError, ResumeOptions};
+use towpath::platform::tmux::Pane;
 use towpath::{Error, InvestigateOptions, Reopened, TmuxChoice};
 use towpath_render::progress::{self, News};
 use towpath_render::prs;

@@ -13,7 +13,7 @@ pub(crate) use feed::Feed;
 use towpath::{Environment, Filter, Target, Towpath};
 use towpath_render::Viewpoint;
 
-use crate::Options;
+use crate::DashboardOptions;
 use crate::message::Message;
 
 /// Nobody reads further down a list that is ranked.
@@ -41,12 +41,16 @@ impl Job {
 pub(crate) struct Worker {
     towpath: Towpath,
     viewpoint: Viewpoint,
-    options: Options,
+    options: DashboardOptions,
     is_in_tmux: bool,
 }
 
 impl Worker {
-    pub(crate) fn new(towpath: &Towpath, environment: &Environment, options: Options) -> Self {
+    pub(crate) fn new(
+        towpath: &Towpath,
+        environment: &Environment,
+        options: DashboardOptions,
+    ) -> Self {
         let is_in_tmux = environment.variable("TMUX").is_some();
         Self {
             towpath: towpath.clone(),

@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{BranchName, Error};
+use crate::{BranchName, MergeError};
 
 /// After this many of its batches were overtaken, an entry leaves the rest of a pass to the others.
 const TRIES: usize = 3;
@@ -39,20 +39,20 @@ pub(super) enum Fault {
 /// What the queue works on.
 pub(super) trait Steps {
     /// The entries that nothing holds back, in order. The stack is empty afterwards.
-    fn candidates(&mut self) -> Result<Vec<Candidate>, Error>;
+    fn candidates(&mut self) -> Result<Vec<Candidate>, MergeError>;
 
     /// Merges an entry onto the stack, unless it cannot go there now.
-    fn stack(&mut self, candidate: &Candidate) -> Result<bool, Error>;
+    fn stack(&mut self, candidate: &Candidate) -> Result<bool, MergeError>;
 
     /// Checks the base with the first `size` entries of the stack.
-    fn check(&mut self, size: usize) -> Result<Verdict, Error>;
+    fn check(&mut self, size: usize) -> Result<Verdict, MergeError>;
 
     /// Lands the first `size` entries, and takes them out of the order. If something has changed
     /// since they were stacked, it lands none, and returns those that this concerns.
-    fn land(&mut self, size: usize) -> Result<Vec<BranchName>, Error>;
+    fn land(&mut self, size: usize) -> Result<Vec<BranchName>, MergeError>;
 
     /// Keeps the entry at this place in the stack from being a candidate until something changes.
-    fn turn_away(&mut self, place: usize, fault: Fault) -> Result<(), Error>;
+    fn turn_away(&mut self, place: usize, fault: Fault) -> Result<(), MergeError>;
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +71,7 @@ pub(super) struct Queue<'g, G> {
 
 impl<'g, G: Steps> Queue<'g, G> {
     /// Goes on until nothing more can move.
-    pub(super) fn pass(steps: &'g mut G, rules: Rules) -> Result<(), Error> {
+    pub(super) fn pass(steps: &'g mut G, rules: Rules) -> Result<(), MergeError> {
         let mut queue = Self { steps, rules, failing: HashSet::new(), tries: HashMap::new() };
         loop {
             let batch = queue.gather()?;
@@ -83,7 +83,7 @@ impl<'g, G: Steps> Queue<'g, G> {
     }
 
     /// A batch ends at an entry for another base, which may be the branch of one that comes later.
-    fn gather(&mut self) -> Result<Vec<Candidate>, Error> {
+    fn gather(&mut self) -> Result<Vec<Candidate>, MergeError> {
         let mut batch: Vec<Candidate> = Vec::new();
         for candidate in self.steps.candidates()? {
             let is_full = |first: &Candidate| {
@@ -103,7 +103,7 @@ impl<'g, G: Steps> Queue<'g, G> {
         Ok(batch)
     }
 
-    fn settle(&mut self, batch: &[Candidate]) -> Result<(), Error> {
+    fn settle(&mut self, batch: &[Candidate]) -> Result<(), MergeError> {
         let (base, (good, refusal)) = (&batch[0].base, self.bisect(batch.len())?);
         if good > 0 {
             let overtaken = self.steps.land(good)?;
@@ -130,7 +130,7 @@ impl<'g, G: Steps> Queue<'g, G> {
     }
 
     /// How many entries may land, and unless that is all, the verdict with one more.
-    fn bisect(&mut self, size: usize) -> Result<(usize, Option<Verdict>), Error> {
+    fn bisect(&mut self, size: usize) -> Result<(usize, Option<Verdict>), MergeError> {
         let (mut good, mut bad, mut refusal, mut tried) = (0, size + 1, None, size);
         while tried > good {
             match self.steps.check(tried)? {

@@ -68,7 +68,7 @@ impl World {
 }
 
 impl Steps for World {
-    fn candidates(&mut self) -> Result<Vec<Candidate>, Error> {
+    fn candidates(&mut self) -> Result<Vec<Candidate>, MergeError> {
         self.stack.clear();
         let is_open = |own: &usize| {
             self.entries[*own].free_from <= self.pass
@@ -82,7 +82,7 @@ impl Steps for World {
         Ok((0..self.entries.len()).filter(is_open).map(candidate).collect())
     }
 
-    fn stack(&mut self, candidate: &Candidate) -> Result<bool, Error> {
+    fn stack(&mut self, candidate: &Candidate) -> Result<bool, MergeError> {
         let own: usize = candidate.branch.as_str().parse().unwrap();
         if self.tree(self.entries[own].base, 0).iter().any(|&landed| self.clash(own, landed)) {
             self.away.push((own, Fault::Own(Verdict::Untrusted)));
@@ -93,7 +93,7 @@ impl Steps for World {
         Ok(fits)
     }
 
-    fn check(&mut self, size: usize) -> Result<Verdict, Error> {
+    fn check(&mut self, size: usize) -> Result<Verdict, MergeError> {
         let tree = self.tree(self.entries[self.stack[0]].base, size);
         self.runs += 1;
         Ok(match self.fails(&tree) {
@@ -106,7 +106,7 @@ impl Steps for World {
         })
     }
 
-    fn land(&mut self, size: usize) -> Result<Vec<BranchName>, Error> {
+    fn land(&mut self, size: usize) -> Result<Vec<BranchName>, MergeError> {
         let batch = self.stack[..size].to_vec();
         if let Some(&mover) = batch.iter().find(|&&own| self.entries[own].moves > 0) {
             self.entries[mover].moves -= 1;
@@ -117,7 +117,7 @@ impl Steps for World {
         Ok(Vec::new())
     }
 
-    fn turn_away(&mut self, place: usize, fault: Fault) -> Result<(), Error> {
+    fn turn_away(&mut self, place: usize, fault: Fault) -> Result<(), MergeError> {
         self.away.push((self.stack[place], fault));
         Ok(())
     }

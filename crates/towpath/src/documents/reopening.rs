@@ -8,7 +8,7 @@ use towpath_platform::tmux::{Pane, SessionName};
 use towpath_session_model::{
     Harness, ResumeSpec, Session, SessionId, Timestamp, Warning, lossy_paths,
 };
-use towpath_session_restore::{KeptCopy, Reason};
+use towpath_session_restore::{KeptCopy, RestoreReason};
 
 /// The output of `towpath resume --print`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -66,7 +66,7 @@ pub struct Restored {
     #[serde(flatten)]
     pub session: Session,
     /// The best evidence that it was open.
-    pub reason: Reason,
+    pub reason: RestoreReason,
     /// False if the user may as well have closed it.
     pub certain: bool,
     /// The last time at which it is known to have been open.

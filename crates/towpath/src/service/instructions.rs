@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use towpath_git_evidence::Evidence;
 use towpath_instruction_audit::{
-    self as briefing, Finding, FindingKind, Hook, HookReply, HookSettings, Work,
+    self as briefing, AuditedWork, Finding, FindingKind, Hook, HookReply, HookSettings,
 };
 use towpath_prompt_state::{self as prompt, Disk, Report, ToolKind, Workspace};
 use towpath_session_index::Snapshot;
-use towpath_session_model::{Harness, HookSupport, InstructionRules, Role, Scene, Session};
+use towpath_session_model::{ClientContext, Harness, HookSupport, InstructionRules, Role, Session};
 
 use super::Towpath;
 use crate::Error;
-use crate::documents::{Instructions, SCHEMA_VERSION, SessionAudit};
+use crate::documents::{InstructionsReport, SCHEMA_VERSION, SessionAudit};
 
 const MAX_FORKS: usize = 32;
 const GIT_DEADLINE: Duration = Duration::from_secs(20);
@@ -37,9 +37,9 @@ impl Towpath {
         &self,
         folder: &Path,
         options: &InstructionOptions,
-    ) -> Result<Instructions, Error> {
+    ) -> Result<InstructionsReport, Error> {
         let workspace = Workspace::at(&Disk, &self.environment.cwd().join(folder))?;
-        self.survey(Scene::new(workspace), options, options.harness.as_ref())
+        self.survey(ClientContext::new(workspace), options, options.harness.as_ref())
     }
 
     /// The same for a session's folder and the files that it touched, with the rules that it never had.
@@ -47,12 +47,12 @@ impl Towpath {
         &self,
         id: &str,
         options: &InstructionOptions,
-    ) -> Result<Instructions, Error> {
+    ) -> Result<InstructionsReport, Error> {
         let (session, evidence, transcripts) = self.look(|snapshot, _| history(snapshot, id))?;
         let gone = || Error::NoWorkspace { short_id: session.short_id.clone() };
         let folder =
             session.resume_cwd.as_ref().filter(|folder| folder.is_dir()).ok_or_else(gone)?;
-        let mut scene = Scene::new(Workspace::at(&Disk, folder)?);
+        let mut scene = ClientContext::new(Workspace::at(&Disk, folder)?);
         let read = evidence.files_read.iter().map(|path| (ToolKind::Read, path));
         let touches =
             read.chain(evidence.files_modified.iter().map(|path| (ToolKind::Write, path)));
@@ -65,7 +65,7 @@ impl Towpath {
         )?;
 
         scene.version = session.harness_version;
-        let mut work = Work::new(&scene, &transcripts);
+        let mut work = AuditedWork::new(&scene, &transcripts);
         (work.read, work.changed) = (&evidence.files_read, &evidence.files_modified);
         let audit = briefing::audit(
             work,
@@ -99,10 +99,10 @@ impl Towpath {
     /// `concerned` is the one harness to warn of. With none, it is each.
     fn survey(
         &self,
-        mut scene: Scene,
+        mut scene: ClientContext,
         options: &InstructionOptions,
         concerned: Option<&Harness>,
-    ) -> Result<Instructions, Error> {
+    ) -> Result<InstructionsReport, Error> {
         let touched = options
             .touched
             .iter()
@@ -140,7 +140,7 @@ impl Towpath {
                 }
             }
         }
-        Ok(Instructions {
+        Ok(InstructionsReport {
             schema_version: SCHEMA_VERSION,
             cwd: scene.workspace.cwd,
             predicted_for: options.harness.clone(),
@@ -172,7 +172,7 @@ impl Towpath {
         }
     }
 
-    fn load(&self, harness: Option<&Harness>, scene: &Scene) -> Result<Report, Error> {
+    fn load(&self, harness: Option<&Harness>, scene: &ClientContext) -> Result<Report, Error> {
         if let Some(harness) = harness {
             return Ok(self.rules(harness)?.predict(scene)?);
         }
@@ -182,7 +182,7 @@ impl Towpath {
         Ok(own.report().clone())
     }
 
-    fn findings(&self, harness: Option<&Harness>, scene: &Scene) -> Vec<Finding> {
+    fn findings(&self, harness: Option<&Harness>, scene: &ClientContext) -> Vec<Finding> {
         let report = match self.load(harness, scene) {
             Ok(report) => report,
             Err(error) => {
