@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use towpath_testkit::{Home, TestRepository};
 
+use crate::memory::peak_megabytes;
 use crate::workspace::{self, Binary};
 use crate::{branch_bench, e2e, hook_bench, keep_bench, land_bench};
 
@@ -137,19 +138,6 @@ fn measure(
         peak_megabytes(&binary.command(home, arguments), Stdio::null())?
     );
     Ok(())
-}
-
-/// That of the largest process. Safe Rust has no way to ask, and Python is needed here anyway.
-pub(crate) fn peak_megabytes(command: &Command, input: Stdio) -> Result<u64> {
-    const SCRIPT: &str = "import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))";
-    let mut python = Command::new("/usr/bin/python3");
-    python.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    python.stdin(input).current_dir(command.get_current_dir().context("it has a folder")?);
-    let output =
-        python.args(["-c", SCRIPT]).arg(command.get_program()).args(command.get_args()).output()?;
-    Ok(String::from_utf8(output.stdout)?.trim().parse::<u64>()?.div_ceil(1_000_000))
 }
 
 /// Rewrites each session so that it worked in one of many real checkouts, each with a reflog.

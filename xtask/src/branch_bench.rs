@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use towpath_testkit::{Home, TestRepository};
 
-use crate::bench::peak_megabytes;
+use crate::memory::peak_megabytes;
 use crate::workspace::{self, Binary};
 
 const WORKTREES: usize = 50;

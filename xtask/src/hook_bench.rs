@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use towpath_testkit::Home;
 
-use crate::bench::peak_megabytes;
+use crate::memory::peak_megabytes;
 use crate::workspace::Binary;
 
 const RUNS: usize = 101;

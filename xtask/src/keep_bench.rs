@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::Result;
 use towpath_testkit::Home;
 
-use crate::bench::peak_megabytes;
+use crate::memory::peak_megabytes;
 use crate::workspace::{self, Binary};
 
 const DIALOGUE_BYTES: usize = 1_000_000_000;

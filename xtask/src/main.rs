@@ -11,6 +11,7 @@ mod hook_bench;
 mod keep_bench;
 mod land_bench;
 mod masking;
+mod memory;
 mod schema;
 mod shell_share;
 mod tmux;

@@ -3,11 +3,10 @@
 use std::thread;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_platform::tmux::{Multiplexer, Pane, TmuxError};
 use towpath_session_model::{Composer, Provider, Screen};
-
-use crate::NoteState;
 
 const LOOKS: usize = 40;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(75);
@@ -170,4 +169,17 @@ fn soon<T>(look: impl Fn() -> Option<T>) -> Option<T> {
         thread::sleep(BETWEEN_LOOKS);
         look()
     })
+}
+
+/// How far a note has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NoteState {
+    /// It has not reached its session.
+    Waiting,
+    /// It was put in the composer, for the user to send.
+    Pasted,
+    /// The agent has it.
+    Sent,
 }

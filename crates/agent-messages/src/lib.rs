@@ -33,12 +33,12 @@ mod summary;
 mod tray;
 mod wording;
 
-pub use delivery::{Delivery, DeliveryMode, Paste, Recipient, Undelivered};
+pub use delivery::{Delivery, DeliveryMode, NoteState, Paste, Recipient, Undelivered};
 #[cfg(feature = "investigation")]
 pub use investigation::{investigation_command, investigation_prompt};
 pub use model::AskError;
 pub use model::ask;
-pub use notes::{About, Note, NoteKind, NoteState};
+pub use notes::{About, Note, NoteKind};
 pub use notes::{Board, NoteStore};
 pub use prompt::{DialogueEnds, MAX_PROMPT_BYTES, summary_prompt};
 pub use summary::Summaries;

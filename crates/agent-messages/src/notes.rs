@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::{Timestamp, lossy_optional_path, lossy_path};
 
-use crate::{Delivery, DeliveryMode, Paste, Undelivered};
+use crate::{Delivery, DeliveryMode, NoteState, Paste, Undelivered};
 
 const FILE: &str = "board";
 const HANDED_OVER_KEPT: usize = 200;
@@ -50,19 +50,6 @@ pub enum NoteKind {
     Reply,
     /// It asks for a look at a pull request.
     PullRequest,
-}
-
-/// How far a note has got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum NoteState {
-    /// It has not reached its session.
-    Waiting,
-    /// It was put in the composer, for the user to send.
-    Pasted,
-    /// The agent has it.
-    Sent,
 }
 
 /// A branch, as it was when a note was written.

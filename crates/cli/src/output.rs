@@ -10,7 +10,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
 use towpath::model::{Warning, is_unsafe_character};
 use towpath::prs::Problem;
-use towpath_render::progress::News;
+use towpath_render::sheet::News;
 use towpath_render::style::{self, paint};
 use towpath_render::table::{self, Cell, Column};
 use towpath_render::text::{count, printable, without_colour};

@@ -7,7 +7,7 @@ use std::time::Duration;
 use towpath::model::Timestamp;
 use towpath::platform::notify::{Banner, Notifier, NotifyError};
 
-use crate::server::Shared;
+use crate::shared::Shared;
 
 /// Something that is so now. A new kind of signal only has to make these.
 #[derive(Clone, PartialEq, Eq)]

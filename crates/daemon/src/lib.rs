@@ -10,6 +10,7 @@ mod alerts;
 mod log;
 mod poller;
 mod server;
+mod shared;
 mod signals;
 mod supervisor;
 

@@ -13,7 +13,8 @@ use towpath::prs::{Problem, ProblemKind};
 use towpath::{Environment, Options, Towpath};
 
 use crate::alerts::{self, Wanted};
-use crate::server::{self, Shared};
+use crate::server;
+use crate::shared::{Shared, Wake};
 use crate::signals::Signals;
 use crate::{Daemon, StartError, Supervisor, log};
 
@@ -21,11 +22,6 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
 /// Each branch and link of each running session costs a point.
 const BETWEEN_SESSION_REFRESHES: Duration = Duration::from_secs(300);
 const ERRORS_REPORTED: usize = 8;
-
-pub(crate) enum Wake {
-    Refresh(SyncSender<PassReport>),
-    Stop,
-}
 
 /// What a daemon needs to keep running.
 pub struct Setup {

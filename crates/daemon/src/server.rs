@@ -1,45 +1,20 @@
 //! The daemon's end of the socket. Each client has a thread, so that none can hold up another.
 
 use std::os::unix::net::UnixListener;
-use std::sync::mpsc::{self, Sender, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
-use towpath::control::{
-    Command, DaemonEvent, DaemonInfo, JsonLines, LineError, PassReport, VERSION,
-};
+use towpath::control::{Command, DaemonEvent, JsonLines, LineError, VERSION};
 
-use crate::poller::Wake;
+use crate::shared::{Shared, Wake};
 
 const MAX_CLIENTS: usize = 128;
 const HELLO_DEADLINE: Duration = Duration::from_secs(5);
 const IDLE_DEADLINE: Duration = Duration::from_secs(60);
 /// A subscriber that is this far behind is dropped.
 const BACKLOG: usize = 16;
-
-/// What the daemon's threads share.
-#[derive(Default)]
-pub(crate) struct Shared {
-    status: Mutex<DaemonInfo>,
-    subscribers: Mutex<Vec<Weak<SyncSender<PassReport>>>>,
-}
-
-impl Shared {
-    pub(crate) fn status(&self) -> MutexGuard<'_, DaemonInfo> {
-        self.status.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn subscribers(&self) -> MutexGuard<'_, Vec<Weak<SyncSender<PassReport>>>> {
-        self.subscribers.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(crate) fn publish(&self, report: &PassReport) {
-        self.subscribers().retain(|subscriber| {
-            subscriber.upgrade().is_some_and(|own| own.try_send(report.clone()).is_ok())
-        });
-    }
-}
 
 pub(crate) fn serve(listener: &UnixListener, shared: &Arc<Shared>, wake: &Sender<Wake>) {
     let seats = Arc::new(());

@@ -10,7 +10,7 @@ use serde::Serialize;
 use towpath_session_model::lossy_path;
 
 use crate::names::listed;
-use crate::{Agent, BranchName, HeldBack, RepoPath, Surroundings};
+use crate::{BranchName, HeldBack, RepoPath};
 
 /// The edits that are at, above or below one of the `incoming` paths.
 pub(crate) fn overwritten(incoming: &BTreeSet<RepoPath>, edits: &[Edit]) -> Vec<Edit> {
@@ -234,29 +234,11 @@ impl Blocker {
         )
     }
 
-    pub(crate) fn if_mid_turn(worktree: &Path, surroundings: &dyn Surroundings) -> Option<Self> {
-        let (busy, unseen) = Agent::busy_and_unseen(surroundings.agents_in(worktree));
-        Self::if_at_work(busy, unseen)
-    }
-
     pub(crate) fn if_at_work(busy: Vec<String>, unseen: Vec<String>) -> Option<Self> {
         if !busy.is_empty() {
             return Some(Self::MidTurn { agents: busy });
         }
         (!unseen.is_empty()).then_some(Self::UnseenAgents { agents: unseen })
-    }
-
-    /// Drops what the user consents to. Nobody is asked while something else is in the way.
-    pub(crate) fn without_consented(
-        mut blockers: Vec<Self>,
-        surroundings: &dyn Surroundings,
-    ) -> Vec<Self> {
-        if let [Self::UntrustedHooks { paths }] = &blockers[..]
-            && surroundings.trusts_hooks(paths)
-        {
-            blockers.clear();
-        }
-        blockers
     }
 
     pub(crate) fn if_overwritten(

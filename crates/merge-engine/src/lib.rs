@@ -36,13 +36,16 @@
 mod blocker;
 mod build_folders;
 mod change;
+mod check;
 mod error;
 mod gate;
 mod git;
 mod hooks;
+mod loss;
 mod names;
 mod order;
 mod plan;
+mod recovery;
 mod repository;
 mod surroundings;
 mod survey;
@@ -50,16 +53,19 @@ mod verify;
 
 pub use blocker::{Blocker, Edit, EditKind, Operation};
 pub use change::{
-    CHANGE_VARIABLE, Created, Deleted, DetachedCheckout, Loss, Merged, NewWorktree, Recovery,
-    SET_ASIDE_DAYS, SetAside, Settlement, SyncOutcome, Synced, Undone, Unlanded,
+    CHANGE_VARIABLE, Created, DetachedCheckout, Merged, NewWorktree, SET_ASIDE_DAYS, SyncOutcome,
+    Synced, Undone, Unlanded,
 };
+pub use check::Check;
 pub use error::MergeError;
 pub use gate::{GateOptions, HeldBack, Objection};
 pub use git::{Git, GitCommand, GitProgram, Input};
-pub use hooks::{AgentIds, Check, HookEvent};
+pub use hooks::{AgentIds, HookEvent};
+pub use loss::{Deleted, Loss, SetAside};
 pub use names::{BranchName, ObjectId, RepoPath};
 pub use order::{Hold, LandOptions, LandReport, Landed, QueueState, Queued, Setback};
 pub use plan::{Action, MergeFacts, Outcome, Plan, plan};
+pub use recovery::{Recovery, Settlement};
 pub use repository::{Repository, Request};
 pub use surroundings::{Agent, Progress, Surroundings, Unattended};
 pub use survey::{Overlap, Standing, Status};

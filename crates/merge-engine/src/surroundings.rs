@@ -1,7 +1,8 @@
 use std::path::Path;
 
 use crate::{
-    BranchName, Check, Deleted, Edit, HeldBack, Landed, Queued, Recovery, RepoPath, SetAside,
+    Blocker, BranchName, Check, Deleted, Edit, HeldBack, Landed, Queued, Recovery, RepoPath,
+    SetAside,
 };
 
 /// What the engine asks of its caller, and tells it, while it works.
@@ -128,4 +129,24 @@ pub enum Progress<'a> {
     Returned(&'a Queued),
     /// It has nothing that can move, and will look again. These entries are left.
     Resting(&'a [Queued]),
+}
+
+impl Blocker {
+    pub(crate) fn if_mid_turn(worktree: &Path, surroundings: &dyn Surroundings) -> Option<Self> {
+        let (busy, unseen) = Agent::busy_and_unseen(surroundings.agents_in(worktree));
+        Self::if_at_work(busy, unseen)
+    }
+
+    /// Drops what the user consents to. Nobody is asked while something else is in the way.
+    pub(crate) fn without_consented(
+        mut blockers: Vec<Self>,
+        surroundings: &dyn Surroundings,
+    ) -> Vec<Self> {
+        if let [Self::UntrustedHooks { paths }] = &blockers[..]
+            && surroundings.trusts_hooks(paths)
+        {
+            blockers.clear();
+        }
+        blockers
+    }
 }

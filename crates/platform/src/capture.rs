@@ -9,8 +9,6 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 
-use crate::programs::POLL;
-
 const MAX_BYTES: usize = 64 << 20;
 /// A program closes its output a moment before it can be waited for.
 const LAST_MOMENT: Duration = Duration::from_micros(100);
@@ -60,3 +58,6 @@ impl Capture {
         self.bytes
     }
 }
+
+/// How often a wait looks at the time, and at whether to stop.
+pub(crate) const POLL: Duration = Duration::from_millis(20);

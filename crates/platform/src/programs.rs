@@ -12,9 +12,6 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, wa
 
 use crate::capture::Capture;
 
-/// How often a wait looks at the time, and at whether to stop.
-pub(crate) const POLL: Duration = Duration::from_millis(20);
-
 /// A program could not be run to its end.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

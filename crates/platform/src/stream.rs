@@ -13,7 +13,8 @@ use rustix::io::{FdFlags, fcntl_setfd, ioctl_fionbio};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::RunError;
-use crate::programs::{POLL, name};
+use crate::capture::POLL;
+use crate::programs::name;
 
 /// How long a program has to tidy up after it is asked to end.
 const GRACE: Duration = Duration::from_secs(2);

@@ -6,9 +6,8 @@ use towpath::merge::{
     SyncOutcome, Synced, Verified, VerifyOutcome,
 };
 
-use crate::preview::some_of;
 use crate::sheet::{Sheet, Span};
-use crate::text::{count, without_colour};
+use crate::text::{count, some_of, without_colour};
 use crate::{Viewpoint, style};
 
 pub fn merge_question(status: &Status, only_commits: bool, delete: bool) -> String {

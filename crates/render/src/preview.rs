@@ -10,13 +10,11 @@ use towpath::merge::{
 
 use crate::sessions::liveness;
 use crate::sheet::Sheet;
-use crate::text::count;
+use crate::text::{count, some_of};
 use crate::{Viewpoint, style, when};
 
 /// Beyond these, only files with something to say about them are listed.
 const PLAIN_FILES_SHOWN: usize = 40;
-
-const OVERLAP_FILES_SHOWN: usize = 5;
 
 pub fn title(status: &Status) -> String {
     format!("{} → {}", status.branch, status.base)
@@ -216,14 +214,5 @@ fn overlaps(sheet: &mut Sheet, branch: &BranchStatus) {
             style,
             format!("{}{whose} {verb} {}", overlap.branch, some_of(files)),
         );
-    }
-}
-
-pub fn some_of(files: &[impl ToString]) -> String {
-    let shown: Vec<String> =
-        files.iter().take(OVERLAP_FILES_SHOWN).map(ToString::to_string).collect();
-    match files.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
     }
 }

@@ -7,15 +7,9 @@ use towpath::merge::{BranchName, EditKind, Progress, RepoPath};
 use towpath::messages::{Note, NoteState};
 
 use crate::order::{landing, why_left};
-use crate::preview::some_of;
-use crate::text::{count, without_colour};
+use crate::sheet::News;
+use crate::text::{count, some_of, without_colour};
 use crate::{Viewpoint, notes, outcomes};
-
-#[derive(Debug)]
-pub enum News {
-    Step(String),
-    Warning(String),
-}
 
 /// Tells of one piece of work.
 #[derive(Default)]

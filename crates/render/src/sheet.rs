@@ -2,7 +2,6 @@
 
 use anstyle::Style;
 
-use crate::progress::News;
 use crate::style::{self, paint};
 use crate::text::{printable, wrap};
 
@@ -135,4 +134,11 @@ impl Sheet {
         }
         page
     }
+}
+
+/// One line about work that is going on.
+#[derive(Debug)]
+pub enum News {
+    Step(String),
+    Warning(String),
 }

@@ -146,6 +146,16 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+const FILES_SHOWN: usize = 5;
+
+pub fn some_of(files: &[impl ToString]) -> String {
+    let shown: Vec<String> = files.iter().take(FILES_SHOWN).map(ToString::to_string).collect();
+    match files.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

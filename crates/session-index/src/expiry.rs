@@ -9,7 +9,7 @@ use towpath_session_model::{Kept, Provider, Session, Timestamp};
 
 use crate::Snapshot;
 use crate::roster::Group;
-use crate::scan::File;
+use crate::scan::{File, Retention};
 use crate::snapshot::without_indexes;
 
 const NOTICE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
@@ -27,13 +27,6 @@ pub enum AutoKeep {
     Expiring,
     /// All that will ever expire.
     All,
-}
-
-/// How long one harness lets transcripts lie.
-#[derive(Clone, Copy)]
-pub(crate) struct Retention {
-    pub(crate) ordinary: Option<Duration>,
-    pub(crate) desktop: Option<Duration>,
 }
 
 impl Retention {

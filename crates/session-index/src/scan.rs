@@ -5,6 +5,7 @@ use std::io;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -15,7 +16,6 @@ use crate::Catalog;
 use crate::cache::{Cache, Key};
 use crate::card::{self, Card};
 use crate::digest::{Detail, Digest, Lineage};
-use crate::expiry::Retention;
 use crate::fold::Fold;
 
 /// How many digests one thread takes from the cache at a time.
@@ -290,4 +290,11 @@ fn stamp(transcript: &Transcript) -> io::Result<Stamp> {
     } else {
         Err(io::Error::other("it is not a regular file"))
     }
+}
+
+/// How long one harness lets transcripts lie.
+#[derive(Clone, Copy)]
+pub(crate) struct Retention {
+    pub(crate) ordinary: Option<Duration>,
+    pub(crate) desktop: Option<Duration>,
 }

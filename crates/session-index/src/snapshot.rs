@@ -7,11 +7,10 @@ use towpath_session_model::{
 };
 
 use crate::digest::NameTarget;
-use crate::expiry::Retention;
 use crate::histories::Histories;
 use crate::moves::Moves;
 use crate::roster::{self, Group};
-use crate::scan::{File, Scan, Scanner};
+use crate::scan::{File, Retention, Scan, Scanner};
 use crate::{Catalog, LookupError, lineage, lookup};
 
 /// The sessions at one moment. A session is read from the cache, and git is asked about it, only

@@ -1,14 +1,10 @@
-use std::fs::{self, DirEntry};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use crate::json::Malformed;
 use crate::{
-    Composer, Flag, Harness, InstructionRules, Kept, LiveSessions, Observer, ProcessTable,
-    ResumeRequest, ResumeSpec, Screen, Session, SessionId, StartRequest, Unknowable, Warning,
+    Composer, Discovery, Flag, Harness, InstructionRules, LiveSessions, Observer, ProcessTable,
+    ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript, Unknowable,
 };
 
 /// All that Towpath knows about one harness. A provider only ever reads the harness's files.
@@ -105,74 +101,5 @@ pub trait Decoder {
     /// Goes on from what [`save`](Self::save) returned. On an error the file is read again.
     fn restore(&mut self, _saved: &[u8]) -> Result<(), Malformed> {
         Ok(())
-    }
-}
-
-/// What a transcript is to the session it belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Role {
-    /// The conversation itself, or one of the files that it runs over.
-    Main,
-    /// An agent that the session handed work to.
-    Subagent,
-    /// A thread that the harness ran on the side, such as a warm-up or a review.
-    Helper,
-    /// No conversation, but a file that names sessions.
-    Index,
-}
-
-/// A file of JSON lines that a harness appends to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Transcript {
-    /// Where it is.
-    pub path: PathBuf,
-    /// The id of the session or thread in it.
-    pub id: SessionId,
-    /// What it is, as far as its path tells. Its records may say otherwise.
-    pub role: Role,
-    /// The session that it is a thread of, if its path tells.
-    pub parent: Option<SessionId>,
-    /// Whether the user put it away.
-    pub is_archived: bool,
-    /// Whether Towpath has a copy. If that is the only one, `path` is the copy's.
-    pub kept: Option<Kept>,
-}
-
-impl Transcript {
-    /// A transcript that is not archived and has no known parent.
-    pub fn new(path: PathBuf, id: SessionId, role: Role) -> Self {
-        Self { path, id, role, parent: None, is_archived: false, kept: None }
-    }
-}
-
-/// The transcripts of one store, and the folders that could not be searched.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Discovery {
-    /// The files, in any order.
-    pub transcripts: Vec<Transcript>,
-    /// How long after a transcript was last written the harness deletes it, if it does.
-    pub retention: Option<Duration>,
-    /// How long one that was [in its desktop app](crate::Event::InDesktopApp) lasts at least. None is for ever.
-    pub desktop_retention: Option<Duration>,
-    /// The problems met on the way.
-    pub warnings: Vec<Warning>,
-}
-
-impl Discovery {
-    /// Lists a folder. One that is not there is empty; any other failure becomes a warning.
-    pub fn list(&mut self, folder: &Path) -> Vec<DirEntry> {
-        let mut entries = Vec::new();
-        let listed = fs::read_dir(folder).and_then(|mut listing| {
-            listing.try_for_each(|entry| entry.map(|entry| entries.push(entry)))
-        });
-        if let Err(error) = listed
-            && !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-        {
-            self.warnings.push(Warning::unreadable(folder, &error));
-        }
-        entries
     }
 }

@@ -2,10 +2,9 @@ use std::borrow::Cow;
 use std::fmt;
 
 use memchr::memchr;
-use serde::{Deserialize, Deserializer};
 
 use crate::Timestamp;
-use crate::json::{Json, strings};
+use crate::strings;
 
 /// The most bytes that JSON spends on one character: a pair of `\uXXXX` escapes.
 const LONGEST_ESCAPE: usize = 12;
@@ -126,12 +125,6 @@ impl<'a> From<&'a str> for Text<'a> {
 impl fmt::Debug for Text<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.decode().fmt(formatter)
-    }
-}
-
-impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Json::deserialize(deserializer).map(Json::text)
     }
 }
 

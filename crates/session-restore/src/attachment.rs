@@ -5,8 +5,8 @@ use towpath_platform::store::Versioned;
 use towpath_platform::tmux::SessionName;
 use towpath_session_model::{Abandoned, Session, Timestamp};
 
-use crate::launch::Launch;
-use crate::signs::Sign;
+use crate::launch::record::Launch;
+use crate::open_set::Sign;
 
 /// A stored format: every release must read what earlier ones wrote.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

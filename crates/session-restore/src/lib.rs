@@ -37,6 +37,7 @@ mod lost;
 mod open_set;
 mod outages;
 mod panes;
+mod reason;
 mod signs;
 mod view;
 
@@ -53,8 +54,8 @@ pub use kept::{KeepError, KeptCopy};
 pub use launch::{ArgumentSources, PROGRAM_VARIABLE, Replayed, TurnHook, ready_hook};
 pub use launch::{LaunchArguments, LaunchSource};
 pub use lost::Lost;
-pub use lost::RestoreReason;
 use open_set::OpenSet;
+pub use reason::RestoreReason;
 pub use view::{OpenSessions, Opened};
 
 /// What is remembered of which sessions were open, and where.
@@ -62,7 +63,7 @@ pub use view::{OpenSessions, Opened};
 pub struct OpenSessionStore {
     open: Folder<OpenSet>,
     attachments: Folder<Attachment>,
-    starts: Folder<launch::Starts>,
+    starts: Folder<launch::record::Starts>,
 }
 
 impl OpenSessionStore {

@@ -11,9 +11,7 @@ use towpath_platform::store::Versioned;
 use towpath_platform::tmux::SessionName;
 use towpath_session_model::Timestamp;
 
-use crate::Machine;
-use crate::outages::NotedOutage;
-use crate::signs::Sign;
+use crate::{Machine, RestoreReason};
 
 pub(crate) const FILE: &str = "open";
 
@@ -170,4 +168,21 @@ impl Entry {
             (!has_survivor).then_some(Cause::AllGone)
         }
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sign {
+    pub(crate) reason: RestoreReason,
+    /// The last time at which it shows the session open.
+    pub(crate) at: Timestamp,
+    pub(crate) noticed_at: Timestamp,
+    pub(crate) tmux_session: Option<SessionName>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct NotedOutage {
+    /// When what is there now, or has ended, was started.
+    pub(crate) started_at: Timestamp,
+    pub(crate) has_ended: bool,
+    pub(crate) noticed_at: Timestamp,
 }

@@ -5,12 +5,11 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use towpath_platform::tmux::Server;
 use towpath_session_index::{Ending, Snapshot};
 use towpath_session_model::{Harness, Timestamp};
 
-use crate::open_set::OpenSet;
+use crate::open_set::{NotedOutage, OpenSet};
 use crate::signs::{DAY, WEEK};
 use crate::{OpenSessions, RestoreReason};
 
@@ -22,14 +21,6 @@ const TOGETHER: Duration = Duration::from_secs(10);
 const BOOT_DRIFT: Duration = Duration::from_secs(5 * 60);
 /// A first server starts within this time of its folder being made.
 const SERVER_START: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct NotedOutage {
-    /// When what is there now, or has ended, was started.
-    started_at: Timestamp,
-    has_ended: bool,
-    noticed_at: Timestamp,
-}
 
 struct Outage {
     /// What went down.

@@ -4,27 +4,16 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use towpath_platform::tmux::SessionName;
 use towpath_session_index::Snapshot;
 use towpath_session_model::{Session, SessionState, Timestamp};
 
-use crate::open_set::OpenSet;
+use crate::open_set::{OpenSet, Sign};
 use crate::{OpenSessions, RestoreReason};
 
 pub(crate) const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// What only a transcript shows counts for this long.
 pub(crate) const WEEK: Duration = DAY.saturating_mul(7);
 const MONTH: Duration = DAY.saturating_mul(30);
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Sign {
-    pub(crate) reason: RestoreReason,
-    /// The last time at which it shows the session open.
-    pub(crate) at: Timestamp,
-    pub(crate) noticed_at: Timestamp,
-    pub(crate) tmux_session: Option<SessionName>,
-}
 
 impl Sign {
     /// False once the session has gone on, or has been opened and closed, with nobody looking.

@@ -9,9 +9,8 @@ use towpath_session_index::Snapshot;
 use towpath_session_model::{Session, SessionState, Warning, WarningKind};
 
 use crate::attachment::Attachment;
-use crate::open_set::{self, OpenSet, Place, Sighting};
+use crate::open_set::{self, OpenSet, Place, Sighting, Sign};
 use crate::panes::Panes;
-use crate::signs::Sign;
 use crate::{Machine, OpenSessionStore};
 
 /// The sessions and panes at one moment, with what was remembered before it.

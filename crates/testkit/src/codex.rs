@@ -2,7 +2,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::transcript::{SampleTranscript, append, merged, time};
+use crate::append;
+use crate::transcript::{SampleTranscript, merged, time};
 
 /// A Codex rollout in the making. Each step appends what the client would.
 #[derive(Clone, Debug)]

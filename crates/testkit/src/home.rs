@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use towpath_platform::Programs;
 
+use crate::files::write;
 use crate::{ClaudeSession, CodexSession, TestRepository};
 
 /// A folder that stands in for a user's home.
@@ -83,10 +84,4 @@ impl Home {
     pub fn repository(&self, relative: impl AsRef<Path>) -> TestRepository {
         TestRepository::init(&self.folder(relative), &[])
     }
-}
-
-pub(crate) fn write(path: &Path, contents: &[u8]) -> PathBuf {
-    fs::create_dir_all(path.parent().expect("a file has a folder")).expect("the home is writable");
-    fs::write(path, contents).expect("the home is writable");
-    path.to_owned()
 }

@@ -16,6 +16,7 @@
 
 mod claude;
 mod codex;
+mod files;
 mod home;
 mod processes;
 mod repository;
@@ -23,10 +24,11 @@ mod transcript;
 
 pub use claude::{ClaudeSession, ForkStyle};
 pub use codex::CodexSession;
+pub use files::append;
 pub use home::Home;
 pub use processes::Processes;
 pub use repository::TestRepository;
-pub use transcript::{START, SampleTranscript, append};
+pub use transcript::{START, SampleTranscript};
 
 /// Settings that make a property test run the same `cases` every time.
 #[cfg(feature = "proptest")]

@@ -81,7 +81,7 @@ impl TestRepository {
 
     /// Writes a file, and commits nothing.
     pub fn write(&self, file: &str, text: &str) -> &Self {
-        crate::home::write(&self.path.join(file), text.as_bytes());
+        crate::files::write(&self.path.join(file), text.as_bytes());
         self
     }
 

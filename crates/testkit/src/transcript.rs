@@ -1,6 +1,4 @@
-use std::fs::OpenOptions;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::Value;
 use towpath_session_model::Timestamp;
@@ -35,14 +33,8 @@ impl SampleTranscript {
 
     /// Writes the file, replacing it if it exists.
     pub fn write(&self) -> PathBuf {
-        crate::home::write(&self.path, self.text().as_bytes())
+        crate::files::write(&self.path, self.text().as_bytes())
     }
-}
-
-/// Adds bytes to the end of a file, as a running client does.
-pub fn append(path: &Path, bytes: impl AsRef<[u8]>) {
-    let file = OpenOptions::new().append(true).create(true).open(path);
-    file.and_then(|mut file| file.write_all(bytes.as_ref())).expect("the home is writable");
 }
 
 pub(crate) fn time(text: impl ToString) -> Timestamp {

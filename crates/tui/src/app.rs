@@ -8,12 +8,15 @@ use signal_hook::consts::SIGHUP;
 use towpath::Error;
 use towpath::documents::DaemonStatus;
 use towpath_render::Viewpoint;
-use towpath_render::progress::News;
+use towpath_render::sheet::News;
 
-use crate::message::{Key, Message};
+use crate::errand::Outcome;
+use crate::key::Key;
+use crate::message::Message;
 use crate::shell::Shell;
-use crate::views::{BranchesView, Help, PullsView, SessionsView, Tab};
-use crate::work::{Job, Outcome};
+use crate::tab::Tab;
+use crate::views::{BranchesView, Help, PullsView, SessionsView};
+use crate::work::Job;
 use crate::{DashboardOptions, Exit, chrome};
 
 pub(crate) struct App {

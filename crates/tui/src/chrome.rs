@@ -10,11 +10,10 @@ use ratatui::widgets::{Block, Clear, Padding, Paragraph};
 use towpath::Error;
 use towpath::documents::DaemonStatus;
 use towpath::prs::Health;
-use towpath_render::progress::News;
-use towpath_render::sheet::Sheet;
+use towpath_render::sheet::{News, Sheet};
 use towpath_render::{Viewpoint, style, when};
 
-use crate::views::{Hints, Tab};
+use crate::tab::{Hints, Tab};
 use crate::widgets::{BADGE, look, span, wrapped};
 
 const SMALLEST: (u16, u16) = (40, 12);

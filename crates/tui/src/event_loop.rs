@@ -17,7 +17,8 @@ use towpath::{Environment, SubscriptionHandle, Towpath};
 use towpath_render::Viewpoint;
 
 use crate::app::App;
-use crate::message::{Key, Message};
+use crate::key::Key;
+use crate::message::Message;
 use crate::screen::Screen;
 use crate::work::{Feed, Job, Worker};
 use crate::{DashboardOptions, Exit};

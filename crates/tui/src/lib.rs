@@ -15,11 +15,15 @@
 
 mod app;
 mod chrome;
+mod errand;
 mod event_loop;
+mod key;
 mod latest;
+mod listing;
 mod message;
 mod screen;
 mod shell;
+mod tab;
 #[cfg(test)]
 mod tests;
 mod views;

@@ -1,10 +1,10 @@
 //! What the views share, and how they get things done.
 
 use towpath_render::Viewpoint;
-use towpath_render::progress::News;
-use towpath_render::sheet::Sheet;
+use towpath_render::sheet::{News, Sheet};
 
-use crate::work::{Errand, Job};
+use crate::errand::Errand;
+use crate::work::Job;
 
 pub(crate) struct Shell {
     pub(crate) viewpoint: Viewpoint,

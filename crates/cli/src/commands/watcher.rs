@@ -5,7 +5,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use towpath::merge::{Progress, RepoPath, Surroundings};
-use towpath_render::progress::{HookAnswers, Narrator, News};
+use towpath_render::progress::{HookAnswers, Narrator};
+use towpath_render::sheet::News;
 
 use crate::context::Context;
 use crate::interrupt::Interrupt;

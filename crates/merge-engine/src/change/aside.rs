@@ -10,15 +10,14 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_platform::store::{Folder, Versioned, make_private_folder};
-use towpath_session_model::{Timestamp, lossy_path};
+use towpath_session_model::Timestamp;
 
 use super::Turn;
 use crate::build_folders::remove_tree;
 use crate::repository::files_below;
-use crate::{BranchName, MergeError, Progress, Repository};
+use crate::{BranchName, MergeError, Progress, Repository, SetAside};
 
 /// How long a removed worktree is kept.
 pub const SET_ASIDE_DAYS: u64 = 14;
@@ -27,19 +26,6 @@ const ROOM_BYTES: u64 = 10 << 30;
 const BLOCK_BYTES: u64 = 512;
 /// Marks one whose deletion has begun, and which is no longer whole.
 const PURGED: &str = "purged";
-
-/// A removed worktree that is still on the disk.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct SetAside {
-    /// The branch that it had.
-    pub branch: BranchName,
-    /// Where its files are now.
-    #[serde(serialize_with = "lossy_path")]
-    pub folder: PathBuf,
-    /// The room that they take.
-    pub bytes: u64,
-}
 
 /// A stored format: every release must read what earlier ones wrote.
 #[derive(Clone, Serialize, Deserialize)]

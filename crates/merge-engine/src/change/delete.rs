@@ -1,37 +1,13 @@
 //! Removing a branch and its worktree.
 
-use std::path::PathBuf;
-
-use schemars::JsonSchema;
-use serde::Serialize;
-use towpath_session_model::lossy_optional_path;
-
 use super::journal::{Deletion, Journal, Pending};
-use super::{Loss, Turn, trace};
+use super::{Turn, trace};
 use crate::git::fields;
 use crate::hooks::{HookEvent, Topic};
 use crate::{
-    AgentIds, BranchName, Edit, GateOptions, MergeError, ObjectId, Repository, Request,
+    AgentIds, BranchName, Deleted, Edit, GateOptions, Loss, MergeError, Repository, Request,
     Surroundings,
 };
-
-/// A branch that is gone.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Deleted {
-    /// The branch.
-    pub branch: BranchName,
-    /// The commit that it was at.
-    pub tip: ObjectId,
-    /// Its worktree, which is gone too.
-    #[serde(serialize_with = "lossy_optional_path")]
-    pub worktree: Option<PathBuf>,
-    /// Where that worktree's files are kept for [`SET_ASIDE_DAYS`](crate::SET_ASIDE_DAYS) days.
-    #[serde(serialize_with = "lossy_optional_path")]
-    pub set_aside: Option<PathBuf>,
-    /// A commit of what was uncommitted there, and neither ignored nor held back, if anything was.
-    pub leftovers: Option<ObjectId>,
-}
 
 impl Repository {
     /// Runs the `session-deleted` hooks, and removes a branch and its worktree, unless there are
@@ -131,7 +107,7 @@ impl Turn<'_> {
 
     /// Whoever asks for a deletion again after a kill means the one that has just been finished.
     pub(super) fn finished_deletion_of(&self, branch: &BranchName) -> Option<&Deletion> {
-        self.recovery.as_ref()?.deletion.as_ref().filter(|deletion| deletion.branch == *branch)
+        self.finished_deletion.as_ref().filter(|deletion| deletion.branch == *branch)
     }
 
     fn expect_only(&self, request: &Request, accepted: &[Loss]) -> Result<(), MergeError> {

@@ -2,9 +2,9 @@
 
 use super::Turn;
 use super::journal::{Journal, LeftoverCommit, Pending};
-use crate::gate::{GitHooks, HookRun, Occasion};
+use crate::gate::{HookRun, Occasion};
 use crate::repository::{
-    Change, Commit, DIFF_INDEX, IndexCopy, Layout, Leftovers, Signature, Worktree,
+    Change, Commit, DIFF_INDEX, GitHooks, IndexCopy, Layout, Leftovers, Signature, Worktree,
 };
 use crate::{
     BranchName, Edit, GateOptions, MergeError, ObjectId, Progress, Repository, Request,

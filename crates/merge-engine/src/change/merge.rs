@@ -3,15 +3,15 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Turn;
 use super::journal::{Move, Purpose};
 use super::leftovers::LeftoverJob;
-use super::{Deleted, Turn};
 use crate::gate::{Committer, Occasion};
 use crate::repository::{Layout, Prediction};
 use crate::survey::Subject;
 use crate::{
-    Action, Blocker, BranchName, Edit, MergeError, ObjectId, Progress, RepoPath, Repository,
-    Request, Surroundings, VerifyOutcome, plan,
+    Action, Blocker, BranchName, Deleted, Edit, MergeError, ObjectId, Progress, RepoPath,
+    Repository, Request, Surroundings, VerifyOutcome, plan,
 };
 
 /// A branch that its base now has.

@@ -9,11 +9,11 @@ mod delete;
 mod half_written;
 mod journal;
 mod leftovers;
-mod loss;
+mod losses;
 mod merge;
 mod moving;
-mod recovery;
 mod restore;
+mod settle;
 mod stray;
 mod sync;
 mod trace;
@@ -26,17 +26,13 @@ use std::time::Duration;
 
 use towpath_platform::store::{Folder, Lock, Versioned};
 
-use crate::gate::GitHooks;
 use crate::git::{Input, Runner};
-use crate::repository::Layout;
-use crate::{BranchName, MergeError, ObjectId, Progress, Repository, Surroundings};
-pub use aside::{SET_ASIDE_DAYS, SetAside};
+use crate::repository::{GitHooks, Layout};
+use crate::{BranchName, MergeError, ObjectId, Progress, Recovery, Repository, Surroundings};
+pub use aside::SET_ASIDE_DAYS;
 pub use create::{Created, NewWorktree};
-pub use delete::Deleted;
 use journal::{Journal, Pending};
-pub use loss::Loss;
 pub use merge::Merged;
-pub use recovery::{Recovery, Settlement};
 pub use sync::{SyncOutcome, Synced};
 pub use undo::{Undone, Unlanded};
 pub use visit::DetachedCheckout;
@@ -55,6 +51,8 @@ struct Turn<'r> {
     lock: Lock<'r, Journal>,
     /// What was done about a change that an earlier turn left unfinished.
     recovery: Option<Recovery>,
+    /// The deletion that it finished, if it was one.
+    finished_deletion: Option<journal::Deletion>,
     git_hooks: OnceCell<GitHooks>,
 }
 
@@ -110,9 +108,10 @@ impl Repository {
             folder: &folder,
             lock,
             recovery: None,
+            finished_deletion: None,
             git_hooks,
         };
-        turn.recovery = turn.recover()?;
+        turn.recover()?;
         turn.recovery
             .iter()
             .for_each(|recovery| surroundings.report(Progress::Recovered(recovery)));

@@ -1,9 +1,9 @@
 //! Bringing a deleted branch and its worktree back.
 
+use super::Turn;
 use super::check_out::is_free;
 use super::journal::{Deletion, Journal, Pending};
-use super::{Deleted, Turn};
-use crate::{MergeError, Progress};
+use crate::{Deleted, MergeError, Progress};
 
 impl Turn<'_> {
     pub(super) fn bring_back(&self, deletion: &Deletion) -> Result<Deleted, MergeError> {

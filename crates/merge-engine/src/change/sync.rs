@@ -12,8 +12,8 @@ use towpath_session_model::lossy_optional_path;
 use super::journal::{Journal, Move, OpenSync, Pending, Purpose};
 use super::leftovers::LeftoverJob;
 use super::{Turn, trace};
-use crate::gate::{Committer, GitHooks, HookRun, Occasion};
-use crate::repository::{Layout, Leftovers, Prediction, Worktree};
+use crate::gate::{Committer, HookRun, Occasion};
+use crate::repository::{GitHooks, Layout, Leftovers, Prediction, Worktree};
 use crate::{
     Agent, Blocker, BranchName, Edit, EditKind, GateOptions, HeldBack, MergeError, Operation,
     Progress, RepoPath, Repository, Request, Surroundings,

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Turn;
 use super::journal::{Landing, Move, Purpose};
-use super::recovery::Kind;
-use super::{Deleted, Settlement, Turn};
-use crate::{BranchName, MergeError, ObjectId, Repository, Surroundings};
+use crate::recovery::Kind;
+use crate::{BranchName, Deleted, MergeError, ObjectId, Repository, Settlement, Surroundings};
 
 /// What was taken back.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]

@@ -5,40 +5,16 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use towpath_session_model::mask_secrets;
 
 use crate::git::Runner;
 use crate::hooks::kept_output;
-use crate::repository::temporary_folder;
+use crate::repository::{GitHooks, temporary_folder};
 use crate::{Blocker, MergeError, Progress, Surroundings};
 
-/// Where a repository's git hooks are.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct GitHooks {
-    pub(super) folder: PathBuf,
-    /// The value of `core.hooksPath`.
-    pub(super) setting: Option<PathBuf>,
-    /// The checkout that a relative setting starts from.
-    pub(super) checkout: Option<PathBuf>,
-    /// Whether that is on another branch than the default one, and so may be from before there were hooks.
-    pub(crate) is_off_default: bool,
-}
-
 impl GitHooks {
-    pub(crate) fn new(
-        git_folder: &Path,
-        setting: Option<PathBuf>,
-        checkout: Option<&Path>,
-    ) -> Self {
-        let folder = match &setting {
-            Some(setting) => checkout.unwrap_or(git_folder).join(setting),
-            None => git_folder.join("hooks"),
-        };
-        Self { folder, setting, checkout: checkout.map(Into::into), is_off_default: false }
-    }
-
     /// The same as another checkout has them, if it has a folder of its own.
     pub(super) fn in_checkout(&self, checkout: &Path) -> Self {
         match self.setting.as_ref().map(|setting| checkout.join(setting)).filter(|own| own.is_dir())

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::GitHooks;
-use crate::repository::{Change, Layout, Worktree};
+use crate::repository::{Change, GitHooks, Layout, Worktree};
 use crate::{Blocker, BranchName, MergeError, RepoPath, Repository, Surroundings};
 
 /// How the names begin of the files in which hook managers look up what to run.

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use super::{GitHooks, HookRun};
+use super::HookRun;
 use crate::git::Runner;
-use crate::repository::{Commit, Layout, Signature, temporary_folder};
+use crate::repository::{Commit, GitHooks, Layout, Signature, temporary_folder};
 use crate::verify::Trial;
 use crate::{BranchName, CHANGE_VARIABLE, MergeError, ObjectId, Repository, Surroundings};
 

@@ -18,7 +18,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::RepoPath;
-pub(crate) use git_hooks::{GitHooks, HookRun};
+pub(crate) use git_hooks::HookRun;
 pub(crate) use incoming::Incoming;
 pub(crate) use merge_commit::Committer;
 pub(crate) use message::Occasion;

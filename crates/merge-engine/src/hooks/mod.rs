@@ -10,13 +10,11 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use towpath_platform::{Programs, Replies, StreamEnd};
 
 use crate::git::forget_checkout;
 use crate::repository::Layout;
-use crate::{BranchName, MergeError, Progress, Repository, Surroundings};
+use crate::{BranchName, Check, MergeError, Progress, Repository, Surroundings};
 
 pub use lifecycle::AgentIds;
 use output::Output;
@@ -49,33 +47,6 @@ impl HookEvent {
             Self::Turn => "session-turn",
             Self::Deleted => "session-deleted",
             Self::Integrate => "session-integrate",
-        }
-    }
-}
-
-/// One hook that was run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Check {
-    /// Its path: absolute for the user's, and from the top of the checkout for the repository's.
-    pub name: String,
-    /// Whether it exited 0.
-    pub passed: bool,
-    /// Its exit status, unless it was killed or could not be started.
-    pub exit_code: Option<i32>,
-    /// Whether it was killed because the time was up.
-    pub timed_out: bool,
-    /// The last 8 KiB that it printed, on both streams, with secrets masked.
-    pub output: String,
-}
-
-impl Check {
-    /// How it ended, in words: `exited 1`.
-    pub fn ending(&self) -> String {
-        match self.exit_code {
-            _ if self.timed_out => "timed out".to_owned(),
-            Some(code) => format!("exited {code}"),
-            None => "did not run to its end".to_owned(),
         }
     }
 }

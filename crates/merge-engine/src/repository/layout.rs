@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Commit, Worktree};
-use crate::gate::GitHooks;
+use super::{Commit, GitHooks, Worktree};
 use crate::git::fields;
 use crate::{Blocker, BranchName, MergeError, ObjectId, Operation, Repository, Request};
 

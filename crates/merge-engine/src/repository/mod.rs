@@ -3,6 +3,7 @@
 mod commits;
 mod edits;
 mod graph;
+mod hook_folder;
 mod layout;
 mod leftovers;
 mod project;
@@ -28,11 +29,12 @@ use crate::{BranchName, GateOptions, Git, MergeError, ObjectId};
 pub(crate) use commits::{Commit, Signature};
 pub(crate) use edits::{Dirt, files_below, has_file, ignores_itself, with_unlisted};
 pub(crate) use graph::Graph;
+pub(crate) use hook_folder::GitHooks;
 pub(crate) use layout::{HALF_MADE, Layout};
 pub(crate) use leftovers::{IndexCopy, Leftovers};
-pub(crate) use project::real_path;
 pub(crate) use started::NAME_FILE;
 pub(crate) use trees::{Change, DIFF_INDEX, Entry, Prediction, index_info};
+pub(crate) use worktrees::real_path;
 pub(crate) use worktrees::{BEING_MADE, Worktree, is_half_made};
 
 /// A git repository with all its worktrees. Each call looks at it afresh.

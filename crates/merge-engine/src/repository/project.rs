@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, access};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Layout;
+use super::worktrees::real_path;
 use crate::{MergeError, Repository};
 
 impl Repository {
@@ -72,17 +73,4 @@ fn is_good_place(folder: &Path, spare: &Path) -> bool {
     };
     is_usable
         && !folder.ancestors().any(|above| above.join(".git").exists() && !spare.starts_with(above))
-}
-
-/// The path as git lists it, although its end may not be there.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.components().next_back()) {
-        (Some(parent), Some(Component::ParentDir)) => {
-            let mut real = real_path(parent);
-            real.pop();
-            real
-        }
-        (Some(parent), Some(last)) => real_path(parent).join(last),
-        _ => path.to_owned(),
-    })
 }

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use super::real_path;
 use crate::{BranchName, MergeError, Operation, Repository};
 
 #[derive(Clone, Debug, Default)]
@@ -194,4 +193,17 @@ fn tied_up(git_folder: &Path) -> Vec<BranchName> {
         ["rebase-merge/head-name", "rebase-apply/head-name", "rebase-merge/update-refs"].map(read);
     let rebased = rebased.iter().flat_map(|text| text.lines()).filter_map(BranchName::from_full);
     rebased.chain(read("BISECT_START").lines().map(BranchName::from)).collect()
+}
+
+/// The path as git lists it, although its end may not be there.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.components().next_back()) {
+        (Some(parent), Some(Component::ParentDir)) => {
+            let mut real = real_path(parent);
+            real.pop();
+            real
+        }
+        (Some(parent), Some(last)) => real_path(parent).join(last),
+        _ => path.to_owned(),
+    })
 }

@@ -18,7 +18,7 @@ use crate::{
     Repository, Request, Surroundings, plan,
 };
 pub use overlap::Overlap;
-pub use standing::Standing;
+pub use subject::Standing;
 pub(crate) use subject::Subject;
 
 /// How a branch, with its uncommitted work, stands against its base.

@@ -1,30 +1,13 @@
 //! Whether a branch's work is in its base, even if its commits are not.
 
 use rayon::prelude::*;
-use schemars::JsonSchema;
-use serde::Serialize;
 
-use super::Subject;
+use super::{Standing, Subject};
 use crate::repository::{Change, Layout, Prediction};
 use crate::{MergeError, ObjectId, Repository};
 
 /// How many of the branch's files are followed, and how many commits to them are tried as its squash.
 const SQUASHES_TRIED: usize = 100;
-
-/// Whether a branch's work is in its base.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Standing {
-    /// It has work that the base lacks.
-    Unlanded,
-    /// Nothing has been done on it, as far as its reflog shows.
-    Empty,
-    /// The base has its commits.
-    Landed,
-    /// The base has had all its changes in other commits, as after a squash or a rebase.
-    Squashed,
-}
 
 impl Repository {
     pub(super) fn find_standings(

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::gate::Incoming;
 use crate::repository::{
@@ -10,7 +12,7 @@ use crate::repository::{
 };
 use crate::{
     Agent, Blocker, BranchName, Edit, GateOptions, MergeError, MergeFacts, ObjectId, Operation,
-    RepoPath, Repository, Request, Standing, Surroundings,
+    RepoPath, Repository, Request, Surroundings,
 };
 
 /// A branch and its base. [`Repository::examine`] fills it in.
@@ -311,4 +313,19 @@ impl Repository {
         }
         Ok(())
     }
+}
+
+/// Whether a branch's work is in its base.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Standing {
+    /// It has work that the base lacks.
+    Unlanded,
+    /// Nothing has been done on it, as far as its reflog shows.
+    Empty,
+    /// The base has its commits.
+    Landed,
+    /// The base has had all its changes in other commits, as after a squash or a rebase.
+    Squashed,
 }

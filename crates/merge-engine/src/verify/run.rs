@@ -6,9 +6,9 @@ use std::time::Instant;
 use super::trial::Trial;
 use super::{VerifyOptions, VerifyOutcome};
 use crate::git::fields;
-use crate::hooks::{Check, Hook, HookEvent, REPOSITORY_HOOKS, Stage, Topic};
+use crate::hooks::{Hook, HookEvent, REPOSITORY_HOOKS, Stage, Topic};
 use crate::repository::{Commit, Layout};
-use crate::{Blocker, BranchName, MergeError, RepoPath, Repository, Surroundings};
+use crate::{Blocker, BranchName, Check, MergeError, RepoPath, Repository, Surroundings};
 
 const OWN_FOLDER: &str = ".towpath";
 

@@ -13,7 +13,6 @@
 
 mod deserializer;
 mod scanner;
-pub(crate) mod strings;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -172,5 +171,11 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Members<'a, T> {
         }
 
         deserializer.deserialize_map(Collect(PhantomData))
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Json::deserialize(deserializer).map(Json::text)
     }
 }

@@ -1,7 +1,7 @@
 //! JSON's grammar, checked without decoding anything.
 
-use super::strings::closing_quote;
 use super::{Fault, MAX_DEPTH, Malformed};
+use crate::strings::closing_quote;
 
 const UNFINISHED: Malformed = Malformed(Fault::Unfinished);
 

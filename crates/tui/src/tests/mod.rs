@@ -15,7 +15,8 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::DashboardOptions;
 use crate::app::App;
-use crate::message::{Key, Message};
+use crate::key::Key;
+use crate::message::Message;
 use crate::work::Worker;
 
 const SMALL: (u16, u16) = (80, 24);

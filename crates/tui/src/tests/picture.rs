@@ -8,7 +8,7 @@ use ratatui::style::{Color, Modifier};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Driver, visible};
-use crate::message::Key;
+use crate::key::Key;
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/dashboard.svg");
 const SIZE: (u16, u16) = (100, 22);

@@ -5,7 +5,7 @@ use towpath::model::is_unsafe_character;
 
 use super::{Driver, LARGE, SMALL};
 use crate::Exit;
-use crate::message::Key::{self, BackTab, Char, Control, Down, End, Enter, Escape, Tab};
+use crate::key::Key::{self, BackTab, Char, Control, Down, End, Enter, Escape, Tab};
 use crate::message::Message;
 
 const KEY_LIMITS: usize = 1;

@@ -5,12 +5,13 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::widgets::Paragraph;
 use towpath::documents::BranchStatus;
 use towpath::merge::{BranchName, Outcome, Status};
-use towpath_render::preview::{self, some_of};
+use towpath_render::preview::{self};
 use towpath_render::sheet::Sheet;
+use towpath_render::text::some_of;
 use towpath_render::{Viewpoint, style};
 
-use super::Hints;
-use crate::message::Key;
+use crate::key::Key;
+use crate::tab::Hints;
 use crate::widgets::{Pane, split_off, wrapped};
 
 pub(super) struct Comparison {

@@ -8,7 +8,7 @@ use towpath_render::sheet::{LABEL_WIDTH, Sheet, Span};
 use towpath_render::text::fit;
 use towpath_render::{Viewpoint, links, sessions, style};
 
-use super::listing::is_waiting;
+use crate::listing::is_waiting;
 
 const COMMITS: usize = 3;
 const PULL_REQUESTS: usize = 3;

@@ -5,8 +5,8 @@ use ratatui::layout::Rect;
 use towpath_render::sheet::{Sheet, Span};
 use towpath_render::style;
 
-use super::{Hints, Tab};
-use crate::message::Key;
+use crate::key::Key;
+use crate::tab::{Hints, Tab};
 use crate::widgets::Pane;
 
 const EVERYWHERE: Hints = &[

@@ -9,8 +9,8 @@ use towpath_render::sheet::Sheet;
 use towpath_render::text::count;
 use towpath_render::{outcomes, preview, style};
 
-use super::Hints;
-use crate::message::Key;
+use crate::key::Key;
+use crate::tab::Hints;
 use crate::widgets::{Pane, span, split_off};
 use crate::work::ChangeKind;
 

@@ -11,11 +11,12 @@ use towpath_render::table::Layout;
 use towpath_render::text::count;
 use towpath_render::{Viewpoint, prs, style, when};
 
-use super::Hints;
-use crate::message::Key;
+use crate::errand::Errand;
+use crate::key::Key;
 use crate::shell::Shell;
+use crate::tab::Hints;
 use crate::widgets::{Cursor, Pane, explain, span, split_off, table_line};
-use crate::work::{Errand, Job};
+use crate::work::Job;
 
 /// The least that the details of the selected one get.
 const DETAIL_LINES: u16 = 7;

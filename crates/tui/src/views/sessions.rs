@@ -13,13 +13,15 @@ use towpath_render::table::{Cell, Column, Layout};
 use towpath_render::text::{count, fit_end, printable};
 use towpath_render::{Viewpoint, sessions, style};
 
-use super::listing::{Listing, is_waiting};
-use super::{Hints, glance};
+use super::glance;
+use crate::errand::Errand;
+use crate::key::Key;
 use crate::latest::Latest;
-use crate::message::Key;
+use crate::listing::{Listing, is_waiting};
 use crate::shell::Shell;
+use crate::tab::Hints;
 use crate::widgets::{BADGE, Cursor, Pane, explain, span, split_off, table_line};
-use crate::work::{Errand, Job};
+use crate::work::Job;
 
 const COLUMNS: [Column; 8] = [
     Column::new("STATE"),

@@ -6,13 +6,12 @@ use std::sync::mpsc::Sender;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
-use towpath_render::progress::News;
-use towpath_render::sheet::Sheet;
+use towpath_render::sheet::{News, Sheet};
 use towpath_render::style;
 
-use super::Hints;
 use crate::chrome;
-use crate::message::Key;
+use crate::key::Key;
+use crate::tab::Hints;
 use crate::widgets::{Pane, split_off, wrapped};
 use crate::work::Job;
 

@@ -8,7 +8,7 @@ use towpath_render::style;
 use towpath_render::table::{Cell, Layout};
 
 use super::span;
-use crate::message::Key;
+use crate::key::Key;
 
 #[derive(Default)]
 pub(crate) struct Cursor {

@@ -9,7 +9,7 @@ use towpath_render::style;
 use towpath_render::text::{fit, wrap};
 
 use super::{span, split_off};
-use crate::message::Key;
+use crate::key::Key;
 
 #[derive(Default)]
 pub(crate) struct Pane {

@@ -10,9 +10,9 @@ use towpath::merge::{BranchName, Progress, RepoPath, Surroundings, SyncOutcome};
 use towpath::messages::Note;
 use towpath::model::Warning;
 use towpath::{Error, OrderOptions, Target};
-use towpath_render::preview::some_of;
 use towpath_render::progress::{self, HookAnswers, Narrator};
 use towpath_render::sheet::Sheet;
+use towpath_render::text::some_of;
 use towpath_render::{Viewpoint, order, outcomes, style};
 
 use super::{Outbox, Worker};

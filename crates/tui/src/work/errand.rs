@@ -1,43 +1,16 @@
-//! Short jobs whose whole result is a sentence, or the end of the dashboard.
+//! Running an errand.
 
 use towpath::documents::NotReplayed;
 use towpath::index::{ResumeError, ResumeOptions};
 use towpath::platform::tmux::Pane;
 use towpath::{Error, InvestigateOptions, Reopened, TmuxChoice};
-use towpath_render::progress::{self, News};
+use towpath_render::progress;
 use towpath_render::prs;
+use towpath_render::sheet::News;
 
 use super::Worker;
 use crate::Exit;
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Errand {
-    Reopen(String),
-    Restore,
-    Browse(String),
-    Investigate(String),
-    Refresh,
-    Snooze(String),
-    Unsnooze(String),
-}
-
-pub(crate) enum Outcome {
-    Told(News),
-    Leave(Exit),
-}
-
-impl Errand {
-    pub(crate) fn announcement(&self) -> String {
-        match self {
-            Self::Reopen(_) => "Opening the session…".to_owned(),
-            Self::Restore => "Looking for what was open…".to_owned(),
-            Self::Browse(url) => format!("Opening {url}…"),
-            Self::Investigate(name) => format!("Opening an agent on {name}…"),
-            Self::Refresh => "The daemon is asking GitHub…".to_owned(),
-            Self::Snooze(_) | Self::Unsnooze(_) => "Saving…".to_owned(),
-        }
-    }
-}
+use crate::errand::{Errand, Outcome};
 
 fn done(news: impl Into<String>) -> Result<Outcome, Error> {
     Ok(Outcome::Told(News::Step(news.into())))

@@ -7,8 +7,8 @@ use towpath::documents::Update;
 use towpath::{Error, Filter, Subscription, SubscriptionHandle};
 
 use super::{Outbox, Worker, at_most};
+use crate::listing::Listing;
 use crate::message::Message;
-use crate::views::listing::Listing;
 
 /// More than a screen holds.
 const FIRST_PAGE: usize = 80;

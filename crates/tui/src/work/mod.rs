@@ -8,12 +8,13 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub(crate) use change::{Change, ChangeKind};
-pub(crate) use errand::{Errand, Outcome};
+
 pub(crate) use feed::Feed;
 use towpath::{Environment, Filter, Target, Towpath};
 use towpath_render::Viewpoint;
 
 use crate::DashboardOptions;
+use crate::errand::Errand;
 use crate::message::Message;
 
 /// Nobody reads further down a list that is ranked.

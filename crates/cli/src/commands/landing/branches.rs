@@ -1,10 +1,9 @@
 use towpath::documents::BranchStatus;
 use towpath::merge::{Outcome, Status};
 use towpath_render::branches::{COLUMNS, row};
-use towpath_render::preview::some_of;
 use towpath_render::style;
 use towpath_render::style::paint;
-use towpath_render::text::printable;
+use towpath_render::text::{printable, some_of};
 
 use crate::arguments::BranchesArguments;
 use crate::context::Context;

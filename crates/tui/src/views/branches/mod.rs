@@ -10,16 +10,17 @@ use towpath::merge::{BranchName, Queued};
 use towpath::{Error, Target};
 use towpath_render::sheet::Sheet;
 
-use super::Hints;
 use super::compare::Comparison;
-use super::listing::Listing;
 use super::merge::{MergeView, Proposal};
 use super::task::Task;
+use crate::errand::Errand;
+use crate::key::Key;
 use crate::latest::Latest;
-use crate::message::Key;
+use crate::listing::Listing;
 use crate::shell::Shell;
+use crate::tab::Hints;
 use crate::widgets::{Cursor, Pane};
-use crate::work::{Change, ChangeKind, Errand, Job};
+use crate::work::{Change, ChangeKind, Job};
 
 /// Repositories are looked for in the folders of this many of the newest sessions.
 const SESSIONS_CONSULTED: usize = 300;

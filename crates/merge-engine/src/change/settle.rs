@@ -1,77 +1,15 @@
 //! Settling the change that a killed process left in the journal.
 
-use std::fmt;
-
 use super::Turn;
-use super::journal::{Deletion, Journal, Move, Pending, Purpose};
-use crate::{BranchName, MergeError};
-
-/// What became of a change that was cut off.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Recovery {
-    /// The branch that was being changed, or the base that was being put back.
-    pub branch: BranchName,
-    /// What became of it.
-    pub settlement: Settlement,
-    pub(super) kind: Kind,
-    /// The deletion that has been finished, if it was one.
-    pub(super) deletion: Option<Deletion>,
-}
-
-/// How a change that was cut off has been settled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Settlement {
-    /// It has happened.
-    Finished,
-    /// Nothing is left of it.
-    RolledBack,
-    /// Someone has moved the branch or its checkout since, so any files that it wrote are left as they are.
-    Overtaken,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
-    Landing,
-    Sync,
-    Undo,
-    Deletion,
-    Start,
-    Commit,
-    Abort,
-    /// Putting a branch back, which is not all of an undo.
-    Restoration,
-}
-
-impl fmt::Display for Recovery {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let what = match self.kind {
-            Kind::Landing => "landing of",
-            Kind::Sync => "sync of",
-            Kind::Undo => "undo on",
-            Kind::Deletion => "deletion of",
-            Kind::Start => "start of",
-            Kind::Commit => "commit on",
-            Kind::Abort => "abort on",
-            Kind::Restoration => "return of",
-        };
-        let end = match self.settlement {
-            Settlement::Finished => "finished",
-            Settlement::RolledBack => "rolled back",
-            Settlement::Overtaken => {
-                "given up, since its checkout has gone on; `git status` there shows any files that it left"
-            }
-        };
-        write!(formatter, "an interrupted {what} {} has been {end}", self.branch)
-    }
-}
+use super::journal::{Journal, Move, Pending, Purpose};
+use crate::recovery::Kind;
+use crate::{MergeError, Recovery, Settlement};
 
 impl Turn<'_> {
-    pub(super) fn recover(&self) -> Result<Option<Recovery>, MergeError> {
+    pub(super) fn recover(&mut self) -> Result<(), MergeError> {
         let journal = self.journal()?;
         let Some(pending) = &journal.pending else {
-            return self.clear_locks(Vec::new()).map(|()| None);
+            return self.clear_locks(Vec::new());
         };
         let mut branch = pending.branch().clone();
         let either =
@@ -106,11 +44,12 @@ impl Turn<'_> {
         };
         let is_finished = settlement == Settlement::Finished;
         self.note(if is_finished { Journal::conclude } else { Journal::abandon })?;
-        let deletion = match pending {
+        self.finished_deletion = match pending {
             Pending::Deletion { deletion, .. } if is_finished => Some(deletion.clone()),
             _ => None,
         };
-        Ok(Some(Recovery { branch, settlement, kind, deletion }))
+        self.recovery = Some(Recovery { branch, settlement, kind });
+        Ok(())
     }
 
     /// A move that had begun to write is finished if it still can be. One that had not is dropped.

@@ -1,0 +1,34 @@
+//! Short jobs whose whole result is a sentence, or the end of the dashboard.
+
+use towpath_render::sheet::News;
+
+use crate::Exit;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Errand {
+    Reopen(String),
+    Restore,
+    Browse(String),
+    Investigate(String),
+    Refresh,
+    Snooze(String),
+    Unsnooze(String),
+}
+
+pub(crate) enum Outcome {
+    Told(News),
+    Leave(Exit),
+}
+
+impl Errand {
+    pub(crate) fn announcement(&self) -> String {
+        match self {
+            Self::Reopen(_) => "Opening the session…".to_owned(),
+            Self::Restore => "Looking for what was open…".to_owned(),
+            Self::Browse(url) => format!("Opening {url}…"),
+            Self::Investigate(name) => format!("Opening an agent on {name}…"),
+            Self::Refresh => "The daemon is asking GitHub…".to_owned(),
+            Self::Snooze(_) | Self::Unsnooze(_) => "Saving…".to_owned(),
+        }
+    }
+}
