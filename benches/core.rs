@@ -6,7 +6,7 @@ use std::path::Path;
 use criterion::{Criterion, Throughput};
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
-use towpath_session_model::reader::{Buffer, Source};
+use towpath_session_model::reader::Buffer;
 use towpath_session_model::{Event, Ledger, Provider, Timestamp, ToolAction, ToolCall};
 use towpath_testkit::Home;
 
@@ -36,7 +36,8 @@ fn reader(criterion: &mut Criterion) {
                 let mut decoder = provider.decoder(&transcript);
                 let mut observer =
                     |at: Option<Timestamp>, event: Event<'_>| _ = black_box((at, event));
-                Source::open(&path, None)?
+                provider
+                    .open(&transcript, None)?
                     .read(&mut buffer, |record| decoder.decode(record, &mut observer))
             });
         });

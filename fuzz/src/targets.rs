@@ -10,7 +10,9 @@ use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
 use towpath_session_model::json::{self, Json, Members};
 use towpath_session_model::reader::{Buffer, Checkpoint, Source};
-use towpath_session_model::{Provider, Role, Screen, Text, Timestamp, Transcript, mask_secrets};
+use towpath_session_model::{
+    Export, Provider, Role, Screen, Text, Timestamp, Transcript, mask_secrets,
+};
 
 // These are private to their crates.
 #[allow(dead_code)]
@@ -71,11 +73,14 @@ pub(crate) fn text(bytes: &[u8]) {
 /// The records of a file that is read again after each of these appends.
 fn records(appends: &[&[u8]]) -> Vec<Vec<u8>> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
+    let transcript = Transcript::new(file.path().into(), "a".parse().unwrap(), Role::Main);
     let (mut records, mut checkpoint, mut buffer) =
         (Vec::new(), None::<Checkpoint>, Buffer::default());
     for append in appends {
         file.write_all(append).unwrap();
-        let source = Source::open(file.path(), checkpoint.as_ref()).unwrap();
+        let source =
+            Source::new(&transcript, Export::File(file.reopen().unwrap()), checkpoint.as_ref())
+                .unwrap();
         let accept = |record: &[u8]| {
             json::parse::<serde::de::IgnoredAny>(record)
                 .map(|_| records.push(record.trim_ascii().to_vec()))

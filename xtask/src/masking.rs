@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use towpath::model::reader::{Buffer, Source};
+use towpath::model::reader::Buffer;
 use towpath::model::{Event, Provider, Text, Timestamp, mask_secrets};
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
@@ -54,7 +54,8 @@ pub(crate) fn check() -> Result<()> {
                 _ => {}
             };
             let mut decoder = provider.decoder(&transcript);
-            Source::open(&transcript.path, None)?
+            provider
+                .open(&transcript, None)?
                 .read(&mut Buffer::default(), |record| decoder.decode(record, &mut observer))?;
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use towpath::model::reader::{Buffer, Source};
+use towpath::model::reader::Buffer;
 use towpath::model::{Event, Provider, Timestamp, ToolAction, ToolOutcome};
 use towpath_command_evidence::{of_argv, of_script};
 use towpath_provider_claude::ClaudeProvider;
@@ -87,7 +87,8 @@ fn shell_calls(provider: &dyn Provider) -> Result<Vec<ShellCall>> {
             _ => {}
         };
         let mut decoder = provider.decoder(&transcript);
-        Source::open(&transcript.path, None)?
+        provider
+            .open(&transcript, None)?
             .read(&mut Buffer::default(), |record| decoder.decode(record, &mut observer))?;
         all.extend(calls.into_values());
     }

@@ -6,30 +6,26 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_prompt_state::{Disk, Instructions, LoadError, Options, ToolKind, Workspace};
-use towpath_session_model::reader::{Buffer, Source};
-use towpath_session_model::{ClientContext, InstructionRules, Trace, lossy_path, lossy_paths};
+use towpath_session_model::reader::Buffer;
+use towpath_session_model::{
+    ClientContext, InstructionRules, Provider, Trace, Transcript, lossy_path, lossy_paths,
+};
 
 use crate::hook::wording::supplied_in;
 
 /// What a session did.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct AuditedWork<'a> {
     /// Where it was launched.
     pub scene: &'a ClientContext,
     /// Its transcripts, with those of its subagents and of the sessions that it was forked from.
-    pub transcripts: &'a [PathBuf],
+    pub transcripts: &'a [Transcript],
+    /// The provider that found those.
+    pub provider: &'a dyn Provider,
     /// The files that it read. A rule that it read is one that it had.
     pub read: &'a [PathBuf],
     /// The files that it changed.
     pub changed: &'a [PathBuf],
-}
-
-impl<'a> AuditedWork<'a> {
-    /// Work that touched no file.
-    pub fn new(scene: &'a ClientContext, transcripts: &'a [PathBuf]) -> Self {
-        Self { scene, transcripts, read: &[], changed: &[] }
-    }
 }
 
 /// The rules that govern what a session changed, going by the files as they are now, and that it shows
@@ -64,7 +60,7 @@ pub fn audit(
     rules: &dyn InstructionRules,
     options: &Options,
 ) -> Result<Audit, LoadError> {
-    let (mut had, launch_is_recorded) = loaded(work.transcripts, rules)?;
+    let (mut had, launch_is_recorded) = loaded(work, rules)?;
     if !launch_is_recorded {
         let mut launch = work.scene.clone();
         launch.touches.clear();
@@ -106,7 +102,7 @@ pub fn audit(
 
 /// The files that the transcripts name, and whether those of the launch are among them.
 fn loaded(
-    transcripts: &[PathBuf],
+    work: AuditedWork<'_>,
     rules: &dyn InstructionRules,
 ) -> Result<(Vec<PathBuf>, bool), LoadError> {
     let (mut paths, mut has_launch, mut buffer) = (Vec::new(), false, Buffer::default());
@@ -122,10 +118,11 @@ fn loaded(
         }
         Ok(())
     };
-    for path in transcripts {
-        Source::open(path, None)
+    for transcript in work.transcripts {
+        work.provider
+            .open(transcript, None)
             .and_then(|source| source.read(&mut buffer, &mut note))
-            .map_err(LoadError::at(path))?;
+            .map_err(LoadError::at(&transcript.locator()))?;
     }
     Ok((paths, has_launch))
 }

@@ -22,7 +22,7 @@ const WITHOUT_CONTENT: &str = "sessions-no-content.db";
 const BATCH_BYTES: usize = 2 << 20;
 
 /// Raise the format when the tables, the digest types or the fold change.
-const LAYOUT: Layout = Layout { format: 5, lock_wait: Duration::from_secs(10), tables: TABLES };
+const LAYOUT: Layout = Layout { format: 6, lock_wait: Duration::from_secs(10), tables: TABLES };
 
 /// Keys are random, so a table in their order rewrites a page for each new row. That pays only for
 /// the digests, which a listing looks up by the thousand. The other rows are appended.
@@ -32,7 +32,7 @@ const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS details (key INTEGER UNIQUE, detail BLOB);
     CREATE TABLE IF NOT EXISTS settled (key INTEGER PRIMARY KEY, hashes BLOB);";
 
-/// A hash of a transcript's path, or of a store's.
+/// A hash of a transcript's locator, or of a store's path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Key(pub(crate) i64);
 

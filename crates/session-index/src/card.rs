@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 
 use serde::{Deserialize, Serialize};
-use towpath_session_model::reader::Stamp;
+use towpath_session_model::Version;
 use towpath_session_model::{Role, SessionId, Timestamp, TurnEnd};
 
 use crate::digest::{CopyMark, Digest, IdHash, Lineage, NameTarget};
@@ -15,9 +15,9 @@ use crate::digest::{CopyMark, Digest, IdHash, Lineage, NameTarget};
 /// Taken from a [`Digest`], and cached with it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Card {
-    /// Stands for the file as it was read, and how: see [`version`].
-    pub(crate) version: u64,
-    pub(crate) file_id: (u64, u64),
+    /// Stands for the file as it was read, and how: see [`signature`].
+    pub(crate) signature: u64,
+    pub(crate) file_id: Option<(u64, u64)>,
     pub(crate) is_damaged: bool,
     pub(crate) has_conversation: bool,
     pub(crate) has_purpose: bool,
@@ -47,11 +47,11 @@ pub(crate) struct Outline {
 
 impl Card {
     pub(crate) fn of(digest: &Digest) -> Self {
-        let (facts, stamp) = (&digest.facts, digest.checkpoint.stamp());
+        let (facts, version) = (&digest.facts, digest.checkpoint.version());
         let entries = &facts.entries;
         Self {
-            version: version(stamp, digest.recipe),
-            file_id: stamp.file_id(),
+            signature: signature(version, digest.recipe),
+            file_id: version.file_id(),
             is_damaged: !digest.checkpoint.damage().is_empty(),
             has_conversation: facts.has_conversation,
             has_purpose: facts.has_purpose,
@@ -77,8 +77,8 @@ impl Card {
     }
 }
 
-pub(crate) fn version(stamp: &Stamp, recipe: u64) -> u64 {
-    hash((stamp, recipe))
+pub(crate) fn signature(version: &Version, recipe: u64) -> u64 {
+    hash((version, recipe))
 }
 
 /// Another build may give another hash, which only has the cache rebuilt.

@@ -82,10 +82,10 @@ impl Snapshot<'_> {
         }
 
         let own: Vec<_> =
-            self.groups[index].files().map(|file| &self.files[file].transcript.path).collect();
+            self.groups[index].files().map(|file| self.files[file].transcript.locator()).collect();
         let mut warnings = self.warnings();
         warnings.retain(|warning| {
-            own.contains(&&warning.path)
+            own.iter().any(|locator| *locator == warning.path)
                 || matches!(warning.kind, WarningKind::Cache | WarningKind::State)
         });
         Ok(Description { session, last_exchange, evidence, warnings })

@@ -65,7 +65,10 @@ impl Snapshot<'_> {
             Reading::open(&self.scanner, file, None)
                 .and_then(|reading| reading.read(&mut buffer, &mut listen))
                 .map_err(|error| {
-                    DialogueError::Unreadable(Warning::unreadable(&file.transcript.path, &error))
+                    DialogueError::Unreadable(Warning::unreadable(
+                        file.transcript.locator(),
+                        &error,
+                    ))
                 })?;
         }
         Ok(())
@@ -130,7 +133,8 @@ impl Reading {
         let bookmark = bookmark.filter(|bookmark| {
             bookmark.basis == basis && decoder.restore(&bookmark.decoder).is_ok()
         });
-        let source = Source::open(&file.transcript.path, bookmark.map(|mark| &mark.checkpoint))?;
+        let source =
+            scanner.provider(file).open(&file.transcript, bookmark.map(|mark| &mark.checkpoint))?;
         Ok(match bookmark.filter(|_| source.continues()) {
             Some(bookmark) => Self { source, decoder, basis, entries: bookmark.entries },
             None => Self { source, decoder: new_decoder(), basis, entries: 0 },

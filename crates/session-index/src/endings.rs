@@ -92,6 +92,6 @@ impl Snapshot<'_> {
         let card = file.card.as_ref().filter(|card| card.is_attached == Some(is_attached))?;
         let is_original = file.transcript.kept != Some(Kept::OnlyCopy);
         (is_original && !card.is_headless && !card.was_in_desktop_app)
-            .then(|| file.stamp.modified_at())
+            .then(|| file.version.modified_at())
     }
 }

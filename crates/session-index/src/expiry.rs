@@ -78,7 +78,7 @@ pub(crate) fn assess(snapshot: &Snapshot<'_>, group: &Group) -> Expiry {
     // The harness goes by the file's time, which merely opening a session moves.
     let retention = snapshot.retentions[group.provider];
     let at =
-        mains().filter_map(|file| Some(file.stamp.modified_at().plus(retention.of(file)?))).min();
+        mains().filter_map(|file| Some(file.version.modified_at().plus(retention.of(file)?))).min();
     Expiry {
         kept,
         at,

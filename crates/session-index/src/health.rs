@@ -57,7 +57,7 @@ impl Snapshot<'_> {
         for file in &self.files {
             let health = &mut stores[file.provider];
             health.files += 1;
-            health.bytes += file.stamp.size();
+            health.bytes += file.version.size();
             health.damaged_files +=
                 u64::from(file.card.as_ref().is_none_or(|card| card.is_damaged));
             for (kind, count) in

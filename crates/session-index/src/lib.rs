@@ -2,8 +2,8 @@
 //!
 //! This crate is a part of `towpath`, and any of it may change.
 //!
-//! A [`Catalog`] takes any [`Provider`]s. [`Catalog::snapshot`] looks at every transcript's size and
-//! times, reads only what changed, and returns a [`Snapshot`] of the sessions. The cache only saves
+//! A [`Catalog`] takes any [`Provider`]s. [`Catalog::snapshot`] looks at every transcript's
+//! version, reads only what changed, and returns a [`Snapshot`] of the sessions. The cache only saves
 //! time: results are the same without it, and it can be deleted at any moment.
 //!
 //! A snapshot [lists](Snapshot::list) and [searches](Snapshot::search) sessions, [describes](Snapshot::describe) one, and finds
@@ -60,7 +60,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use towpath_git_evidence::{Repositories, WorkRefPatterns};
-use towpath_session_model::{ProcessTable, Provider, Timestamp};
+use towpath_session_model::{Discovery, ProcessTable, Provider, Timestamp};
 
 pub use describe::Description;
 pub use describe::Exchange;
@@ -100,13 +100,26 @@ pub struct CatalogOptions {
 /// The sessions of some harnesses.
 pub struct Catalog {
     providers: Vec<Box<dyn Provider>>,
+    copies: Option<Box<dyn Copies>>,
     options: CatalogOptions,
+}
+
+/// Copies of transcripts, which stand in for those that a harness has deleted.
+pub trait Copies: Send + Sync {
+    /// Marks the transcripts that have a copy, and adds the copies of those that are gone.
+    fn add_to(&self, found: &mut Discovery, provider: &dyn Provider);
 }
 
 impl Catalog {
     /// A catalog of what these providers find. Nothing is read until a snapshot is taken.
     pub fn new(providers: Vec<Box<dyn Provider>>, options: CatalogOptions) -> Self {
-        Self { providers, options }
+        Self { providers, copies: None, options }
+    }
+
+    /// The same, with the sessions of which only a copy is left.
+    #[must_use]
+    pub fn with_copies(self, copies: impl Copies + 'static) -> Self {
+        Self { copies: Some(Box::new(copies)), ..self }
     }
 
     /// The providers, in the order given.

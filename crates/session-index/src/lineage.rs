@@ -11,11 +11,10 @@ use std::io;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use towpath_session_model::reader::{Buffer, Source};
+use towpath_session_model::reader::Buffer;
 use towpath_session_model::{Event, Role, SessionId, Timestamp, Warning};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::cache::Key;
 use crate::card::{Card, Outline};
 use crate::digest::{IdHash, Lineage};
 use crate::scan::{File, Scan, Scanner};
@@ -26,7 +25,7 @@ pub(crate) fn settle(scanner: &Scanner<'_>, scan: &mut Scan) {
         .par_iter()
         .flat_map_iter(|family| changed_lineages(scanner, family))
         .map_init(Buffer::default, |buffer, (member, lineage)| {
-            let key = Key::of(&member.file.transcript.path);
+            let key = member.file.key();
             (
                 member.index,
                 scanner
@@ -38,7 +37,7 @@ pub(crate) fn settle(scanner: &Scanner<'_>, scan: &mut Scan) {
     for (index, result) in changes {
         let file = &mut scan.files[index];
         let warn = |error: &io::Error| {
-            scan.warnings.push(Warning::unreadable(&file.transcript.path, error))
+            scan.warnings.push(Warning::unreadable(file.transcript.locator(), error))
         };
         let digest = result.inspect_err(warn).ok();
         file.set_digest(digest);
@@ -163,7 +162,7 @@ impl<'f> History<'f> {
     fn read(scanner: &Scanner<'_>, member: Member<'f>) -> io::Result<Self> {
         let mut decoder = scanner.provider(member.file).decoder(&member.file.transcript);
         let (mut sightings, mut records, mut has_answer) = (Vec::new(), 0, false);
-        Source::open(&member.file.transcript.path, None)?.read(
+        scanner.provider(member.file).open(&member.file.transcript, None)?.read(
             &mut Buffer::default(),
             |record| {
                 decoder.decode(record, &mut |at, event: Event<'_>| {

@@ -90,7 +90,7 @@ impl Snapshot<'_> {
         let state = |index: usize| {
             let group = &self.groups[index];
             let versions =
-                self.working_files(index).map(|file| file.card.as_ref().map(|card| card.version));
+                self.working_files(index).map(|file| file.card.as_ref().map(|card| card.signature));
             card::hash((
                 Vec::from_iter(versions),
                 self.histories[group.provider].ids.get(&group.id),

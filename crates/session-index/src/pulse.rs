@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use towpath_session_model::reader::Stamp;
+use towpath_session_model::Version;
 use towpath_session_model::{Liveness, ProcessTable, Role, Session, SessionId};
 
 use crate::{Catalog, Snapshot, card};
@@ -57,8 +57,9 @@ impl Snapshot<'_> {
                 _ => {}
             }
         }
+        let logs = self.scanner.catalog.providers().flat_map(|provider| provider.watched_files());
         Watchlist {
-            paths: paths.into_iter().map(Into::into).collect(),
+            paths: paths.into_iter().map(Into::into).chain(logs).collect(),
             sessions: self.groups.iter().map(|group| (group.provider, group.id.clone())).collect(),
             running: sessions,
         }
@@ -69,8 +70,8 @@ impl Catalog {
     /// Looks at what is on a watchlist, and at which of its sessions have clients. No transcript is opened.
     pub fn pulse(&self, watchlist: &Watchlist, processes: &dyn ProcessTable) -> Pulse {
         let Watchlist { paths, sessions, running } = watchlist;
-        let stamp = |path: &PathBuf| path.metadata().ok().map(|file| Stamp::from(&file));
-        let stamps = card::hash(Vec::from_iter(paths.iter().map(stamp)));
+        let version = |path: &PathBuf| path.metadata().ok().map(|file| Version::from(&file));
+        let stamps = card::hash(Vec::from_iter(paths.iter().map(version)));
         let mut clients = BTreeMap::new();
         for (index, provider) in self.providers().enumerate().filter(|_| !sessions.is_empty()) {
             let live_sessions = provider.live_sessions(processes);

@@ -88,9 +88,10 @@ impl Snapshot<'_> {
     ) -> Result<(Session, ResumeRequest), ResumeError> {
         let index = self.find(id)?;
         let mut session = self.assemble(index);
+        let newest =
+            self.groups[index].mains.last().map(|&file| self.files[file].transcript.locator());
         let is_unreadable = |warning: &Warning| {
-            warning.kind == WarningKind::Unreadable
-                && session.transcripts.last() == Some(&warning.path)
+            warning.kind == WarningKind::Unreadable && newest.as_deref() == Some(&warning.path)
         };
         if let Some(warning) = self.warnings().into_iter().find(is_unreadable) {
             return Err(ResumeError::Unreadable(warning));

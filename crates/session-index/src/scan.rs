@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use towpath_session_model::reader::{Buffer, Source, Stamp};
-use towpath_session_model::{Provider, Transcript, Warning};
+use towpath_session_model::reader::Buffer;
+use towpath_session_model::{Provider, Transcript, Version, Warning};
 
 use crate::Catalog;
 use crate::cache::{Cache, Key};
@@ -31,12 +31,12 @@ pub struct ReadProgress {
     pub total: usize,
 }
 
-/// A transcript that is a file, and what was read from it.
+/// A transcript, and what was read from it.
 pub(crate) struct File {
     /// An index into the catalog's providers.
     pub(crate) provider: usize,
     pub(crate) transcript: Transcript,
-    pub(crate) stamp: Stamp,
+    pub(crate) version: Version,
     /// None if it cannot be read.
     pub(crate) card: Option<Box<Card>>,
     /// Loaded on first need, by [`Scanner::digest`].
@@ -44,6 +44,10 @@ pub(crate) struct File {
 }
 
 impl File {
+    pub(crate) fn key(&self) -> Key {
+        Key::of(&self.transcript.locator())
+    }
+
     pub(crate) fn set_digest(&mut self, digest: Option<Box<Digest>>) {
         self.card = digest.as_ref().map(|digest| Box::new(Card::of(digest)));
         self.digest = digest.into();
@@ -71,7 +75,7 @@ impl Scan {
     fn unreadable(&mut self, transcript: &Transcript, error: &io::Error) {
         self.has_lost_file |=
             error.kind() == io::ErrorKind::NotFound && !transcript.path.is_symlink();
-        self.warnings.push(Warning::unreadable(&transcript.path, error));
+        self.warnings.push(Warning::unreadable(transcript.locator(), error));
     }
 }
 
@@ -97,7 +101,7 @@ impl<'c> Scanner<'c> {
         &*self.catalog.providers[file.provider]
     }
 
-    /// Every transcript, in the order of their paths.
+    /// Every transcript, in the order of their locators.
     pub(crate) fn scan(&self) -> Scan {
         let scan_once = || self.scan_once(&|_| ControlFlow::Continue(()));
         let scan = scan_once();
@@ -114,23 +118,26 @@ impl<'c> Scanner<'c> {
 
         let mut stale = Vec::new();
         for (index, file) in scan.files.iter_mut().enumerate() {
-            let key = Key::of(&file.transcript.path);
+            let key = file.key();
             match cached.remove(&key) {
-                Some(card) if card.version == card::version(&file.stamp, self.recipe(file)) => {
+                Some(card)
+                    if card.signature == card::signature(&file.version, self.recipe(file)) =>
+                {
                     file.card = Some(card)
                 }
                 earlier => stale.push((index, earlier.map(|_| key))),
             }
         }
         // What is left was deleted, or moved and is now among the stale under another path.
-        let gone: HashMap<_, Key> = cached.iter().map(|(key, card)| (card.file_id, *key)).collect();
+        let gone: HashMap<_, Key> =
+            cached.iter().filter_map(|(key, card)| Some((card.file_id?, *key))).collect();
 
         // Largest first, so that no thread starts a huge file when the others are nearly done.
-        stale.sort_by_key(|&(index, _)| Reverse(scan.files[index].stamp.size()));
+        stale.sort_by_key(|&(index, _)| Reverse(scan.files[index].version.size()));
         let (done, total, is_stopped) = (AtomicUsize::new(0), stale.len(), AtomicBool::new(false));
         let read = |buffer: &mut Buffer, (index, key): (usize, Option<Key>)| {
             let file = &scan.files[index];
-            let earlier = key.or_else(|| gone.get(&file.stamp.file_id()).copied());
+            let earlier = key.or_else(|| gone.get(&file.version.file_id()?).copied());
             let digest = self.read(file, earlier, None, buffer).map(|(digest, _)| Box::new(digest));
             let reading = ReadProgress { done: done.fetch_add(1, Ordering::Relaxed) + 1, total };
             is_stopped.fetch_or(on_progress(reading).is_break(), Ordering::Relaxed);
@@ -159,26 +166,29 @@ impl<'c> Scanner<'c> {
     fn discover(&self) -> Scan {
         let discover = |provider: &dyn Provider| {
             let mut found = provider.discover();
-            found
-                .transcripts
-                .sort_unstable_by(|left, right| left.path.as_os_str().cmp(right.path.as_os_str()));
-            let stamps: Vec<_> = found.transcripts.par_iter().map(stamp).collect();
-            (found, stamps)
+            if let Some(copies) = &self.catalog.copies {
+                copies.add_to(&mut found, provider);
+            }
+            found.transcripts.sort_unstable_by(|left, right| {
+                left.locator().as_os_str().cmp(right.locator().as_os_str())
+            });
+            let versions: Vec<_> = found.transcripts.par_iter().map(Transcript::version).collect();
+            (found, versions)
         };
         let stores: Vec<_> =
             self.catalog.providers.par_iter().map(|provider| discover(&**provider)).collect();
         let mut scan = Scan::default();
-        scan.files.reserve(stores.iter().map(|(_, stamps)| stamps.len()).sum());
-        for (provider, (mut found, stamps)) in stores.into_iter().enumerate() {
+        scan.files.reserve(stores.iter().map(|(_, versions)| versions.len()).sum());
+        for (provider, (mut found, versions)) in stores.into_iter().enumerate() {
             scan.warnings.append(&mut found.warnings);
             scan.retentions
                 .push(Retention { ordinary: found.retention, desktop: found.desktop_retention });
-            for (transcript, stamp) in found.transcripts.into_iter().zip(stamps) {
-                match stamp {
-                    Ok(stamp) => scan.files.push(File {
+            for (transcript, version) in found.transcripts.into_iter().zip(versions) {
+                match version {
+                    Ok(version) => scan.files.push(File {
                         provider,
                         transcript,
-                        stamp,
+                        version,
                         card: None,
                         digest: OnceLock::new(),
                     }),
@@ -204,15 +214,16 @@ impl<'c> Scanner<'c> {
         lineage: Option<&Lineage>,
         buffer: &mut Buffer,
     ) -> io::Result<(Digest, Detail)> {
-        let (provider, path, recipe) =
-            (self.provider(file), &file.transcript.path, self.recipe(file));
+        let provider = self.provider(file);
+        let recipe = self.recipe(file);
         let mut decoder = provider.decoder(&file.transcript);
         let earlier = earlier.and_then(|key| self.cache.get(key)).filter(|(digest, detail)| {
             digest.recipe == recipe
                 && lineage.is_none_or(|lineage| lineage.inherited == digest.lineage.inherited)
                 && decoder.restore(&detail.decoder).is_ok()
         });
-        let source = Source::open(path, earlier.as_ref().map(|(digest, _)| &digest.checkpoint))?;
+        let source = provider
+            .open(&file.transcript, earlier.as_ref().map(|(digest, _)| &digest.checkpoint))?;
         let is_rewritten = earlier.is_some() && !source.continues();
         let (facts, detail, cached_lineage) = match earlier {
             Some((digest, detail)) if source.continues() => (digest.facts, detail, digest.lineage),
@@ -231,9 +242,9 @@ impl<'c> Scanner<'c> {
         let (facts, mut detail) = fold.finish();
         detail.decoder = decoder.save();
         let digest = Digest { recipe, checkpoint, lineage, facts };
-        self.cache.put(Key::of(path), Key::of(provider.root()), &digest, &detail);
+        self.cache.put(file.key(), Key::of(provider.root()), &digest, &detail);
         if is_rewritten {
-            self.cache.note_rewritten(Key::of(path));
+            self.cache.note_rewritten(file.key());
         }
         Ok((digest, detail))
     }
@@ -241,7 +252,7 @@ impl<'c> Scanner<'c> {
     /// Loads the digests of several files, which is much faster than each on first need.
     pub(crate) fn preload<'f>(&self, files: impl Iterator<Item = &'f File>) {
         let files = files.filter(|file| file.card.is_some() && file.digest.get().is_none());
-        let mut files: Vec<_> = files.map(|file| (Key::of(&file.transcript.path), file)).collect();
+        let mut files: Vec<_> = files.map(|file| (file.key(), file)).collect();
         // In the order of the table, so that no page is read twice.
         files.sort_unstable_by_key(|(key, _)| key.0);
         files.par_chunks(BATCH).for_each(|batch| {
@@ -263,33 +274,22 @@ impl<'c> Scanner<'c> {
     }
 
     pub(crate) fn detail(&self, file: &File) -> Option<Detail> {
-        let cached = self
-            .cache
-            .get(Key::of(&file.transcript.path))
-            .filter(|(digest, _)| goes_with(digest, file));
+        let cached = self.cache.get(file.key()).filter(|(digest, _)| goes_with(digest, file));
         cached.or_else(|| self.read_again(file)).map(|(_, detail)| detail)
     }
 
     /// For when the cache has lost a row, or another run has replaced it.
     fn read_again(&self, file: &File) -> Option<(Digest, Detail)> {
-        let (key, lineage) = (Key::of(&file.transcript.path), &file.card.as_ref()?.lineage);
+        let (key, lineage) = (file.key(), &file.card.as_ref()?.lineage);
         self.read(file, Some(key), Some(lineage), &mut Buffer::default()).ok()
     }
 }
 
 fn goes_with(digest: &Digest, file: &File) -> bool {
-    let version = card::version(digest.checkpoint.stamp(), digest.recipe);
-    file.card.as_ref().is_some_and(|card| card.version == version && card.lineage == digest.lineage)
-}
-
-/// Anything but a regular file is refused here, since opening a pipe would wait for ever.
-fn stamp(transcript: &Transcript) -> io::Result<Stamp> {
-    let metadata = transcript.path.metadata()?;
-    if metadata.is_file() {
-        Ok(Stamp::from(&metadata))
-    } else {
-        Err(io::Error::other("it is not a regular file"))
-    }
+    let signature = card::signature(digest.checkpoint.version(), digest.recipe);
+    file.card
+        .as_ref()
+        .is_some_and(|card| card.signature == signature && card.lineage == digest.lineage)
 }
 
 /// How long one harness lets transcripts lie.

@@ -104,7 +104,9 @@ impl<'a> Snapshot<'a> {
                 running.iter().any(|(own, _)| self.groups[*own].files().any(|own| own == index));
             let damage = self.scanner.digest(file).map(|digest| digest.checkpoint.damage());
             warnings.extend(
-                damage.and_then(|damage| damage.warning(&file.transcript.path, is_being_written)),
+                damage.and_then(|damage| {
+                    damage.warning(&file.transcript.locator(), is_being_written)
+                }),
             );
         }
         warnings.extend(

@@ -1,7 +1,7 @@
 //! What a coding-agent session is, whichever harness wrote it.
 //!
-//! A [`Provider`] finds a harness's [`Transcript`] files and makes a [`Decoder`] for each. The
-//! [`reader`] streams a file's records into the decoder, which reports them as [`Event`]s. A
+//! A [`Provider`] finds a harness's [`Transcript`]s, opens them, and makes a [`Decoder`] for each. The
+//! [`reader`] streams their records into the decoder, which reports them as [`Event`]s. A
 //! catalog folds those into [`Session`]s, then asks the provider's [`LiveSessions`] for each one's
 //! [`Liveness`], and the provider for the [`ResumeSpec`] that reopens it.
 //!
@@ -39,6 +39,7 @@ mod resume;
 mod screen;
 mod secrets;
 mod session;
+mod storage;
 mod strings;
 mod text;
 mod timestamp;
@@ -62,6 +63,7 @@ pub use resume::{ResumeRequest, ResumeSpec, StartRequest};
 pub use screen::{Composer, Screen};
 pub use secrets::{has_secret, mask_secrets};
 pub use session::{Kept, Session, SessionState, TitleSource, TurnEnd};
+pub use storage::{Export, Storage, Version};
 pub use text::{Text, is_unsafe_character};
 pub use timestamp::{InvalidTimestamp, Timestamp};
 pub use transcript::{Discovery, Role, Transcript};

@@ -1,10 +1,14 @@
+use std::fs::File;
+use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::json::Malformed;
+use crate::reader::{Checkpoint, Source};
 use crate::{
-    Composer, Discovery, Flag, Harness, InstructionRules, LiveSessions, Observer, ProcessTable,
-    ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript, Unknowable,
+    Composer, Discovery, Export, Flag, Harness, InstructionRules, LiveSessions, Observer,
+    ProcessTable, ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Storage, Transcript,
+    Unknowable,
 };
 
 /// All that Towpath knows about one harness. A provider only ever reads the harness's files.
@@ -17,6 +21,31 @@ pub trait Provider: Send + Sync {
 
     /// Finds the transcripts. An unreadable folder becomes a warning and never ends the search.
     fn discover(&self) -> Discovery;
+
+    /// The [rows](Storage::Rows) of one transcript, as JSON lines that its decoder reads. They are also
+    /// what a kept copy holds. With the oldest first, a session that has only grown is decoded from where
+    /// the last read ended.
+    fn export_rows(&self, _transcript: &Transcript) -> io::Result<Vec<u8>> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "its provider exports no rows"))
+    }
+
+    /// One transcript's bytes, and nothing of any other.
+    fn export(&self, transcript: &Transcript) -> io::Result<Export> {
+        match transcript.storage {
+            Storage::Lines | Storage::Document => File::open(&transcript.path).map(Export::File),
+            Storage::Rows { .. } => self.export_rows(transcript).map(Cursor::new).map(Export::Rows),
+        }
+    }
+
+    /// Opens a transcript, to read on from an `earlier` read if it has only grown since.
+    fn open(&self, transcript: &Transcript, earlier: Option<&Checkpoint>) -> io::Result<Source> {
+        Source::new(transcript, self.export(transcript)?, earlier)
+    }
+
+    /// Other files whose change shows that a transcript may have changed, such as a write-ahead log.
+    fn watched_files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     /// A decoder for one transcript, ready for its first record.
     fn decoder(&self, transcript: &Transcript) -> Box<dyn Decoder>;

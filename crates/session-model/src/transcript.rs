@@ -1,5 +1,6 @@
 //! Where a session is stored.
 
+use std::borrow::Cow;
 use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Kept, SessionId, Warning};
+use crate::{Kept, SessionId, Storage, Version, Warning};
 
 /// What a transcript is to the session it belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,12 +24,14 @@ pub enum Role {
     Index,
 }
 
-/// A file of JSON lines that a harness appends to.
+/// The stored records of one session or thread.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Transcript {
-    /// Where it is.
+    /// The file or the database that it is in.
     pub path: PathBuf,
+    /// How it is stored there.
+    pub storage: Storage,
     /// The id of the session or thread in it.
     pub id: SessionId,
     /// What it is, as far as its path tells. Its records may say otherwise.
@@ -42,9 +45,53 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    /// A transcript that is not archived and has no known parent.
+    /// A file of JSON lines that is not archived and has no known parent.
     pub fn new(path: PathBuf, id: SessionId, role: Role) -> Self {
-        Self { path, id, role, parent: None, is_archived: false, kept: None }
+        Self {
+            path,
+            storage: Storage::Lines,
+            id,
+            role,
+            parent: None,
+            is_archived: false,
+            kept: None,
+        }
+    }
+
+    /// The same, stored in another way.
+    #[must_use]
+    pub fn stored_as(self, storage: Storage) -> Self {
+        Self { storage, ..self }
+    }
+
+    /// What tells it from every other transcript: its path, or for rows, `PATH#KEY`.
+    pub fn locator(&self) -> Cow<'_, Path> {
+        match &self.storage {
+            Storage::Lines | Storage::Document => Cow::Borrowed(&self.path),
+            Storage::Rows { key, .. } => {
+                let mut locator = self.path.clone().into_os_string();
+                locator.push(format!("#{key}"));
+                Cow::Owned(locator.into())
+            }
+        }
+    }
+
+    /// Its version now, or for rows, when they were discovered.
+    pub fn version(&self) -> io::Result<Version> {
+        if let Storage::Rows { version, .. } = self.storage {
+            return Ok(version);
+        }
+        let file = self.path.metadata()?;
+        // Opening a pipe would wait for ever.
+        if !file.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        Ok(Version::from(&file))
+    }
+
+    /// Whether its bytes are zstd-compressed.
+    pub fn is_compressed(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "zst")
     }
 }
 
@@ -52,7 +99,7 @@ impl Transcript {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Discovery {
-    /// The files, in any order.
+    /// The transcripts, in any order.
     pub transcripts: Vec<Transcript>,
     /// How long after a transcript was last written the harness deletes it, if it does.
     pub retention: Option<Duration>,

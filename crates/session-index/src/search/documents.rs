@@ -59,11 +59,11 @@ pub(super) fn all(snapshot: &Snapshot<'_>) -> Vec<Document> {
         let (mut names, mut borrows_title) = (hash((name, summaries[group.provider])), false);
         for (position, file) in group.working_files().enumerate() {
             let File { card: Some(card), transcript, .. } = &snapshot.files[file] else { continue };
-            let signature = hash((card.version, card.lineage.inherited));
+            let signature = hash((card.signature, card.lineage.inherited));
             names = hash((names, signature));
             if position < group.mains.len() {
                 borrows_title |= card.borrows_title;
-                let key = hash(transcript.path.as_os_str());
+                let key = hash(transcript.locator().as_os_str());
                 documents.push(Document { key, signature, session, file: Some(file) });
             }
         }

@@ -16,7 +16,7 @@ use crate::dialogue::Bookmark;
 
 /// Raise the format when the tables, the stored types, the cutting of words or the masking change.
 pub(super) const LAYOUT: Layout = Layout {
-    format: 2,
+    format: 3,
     // Another run may be building the whole index, which this one would otherwise do too.
     lock_wait: Duration::from_secs(120),
     tables: "

@@ -135,7 +135,7 @@ pub(super) fn run(
                     after.of(snapshot, document).remove(&document.key);
                     let file = document.file.map(|file| &snapshot.files[file]);
                     warnings.extend(
-                        file.map(|file| Warning::unreadable(&file.transcript.path, &error)),
+                        file.map(|file| Warning::unreadable(file.transcript.locator(), &error)),
                     );
                 }
             }

@@ -10,9 +10,9 @@ use crate::json::{Fault, Malformed};
 
 /// Small enough to stay in the processor's cache between being read and being parsed.
 pub(super) const CHUNK_BYTES: usize = 128 << 10;
-const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
-type Accept<'a> = dyn FnMut(&[u8]) -> Result<(), Malformed> + 'a;
+pub(super) type Accept<'a> = dyn FnMut(&[u8]) -> Result<(), Malformed> + 'a;
 
 /// Everything that the reading of the next byte depends on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,32 +1,34 @@
 //! The incremental reader that every provider's transcripts go through.
 //!
-//! [`Source::open`] compares a file with the [`Checkpoint`] of an earlier read. If the file only
+//! [`Source::new`] compares a transcript with the [`Checkpoint`] of an earlier read. If it only
 //! grew or moved, [`Source::read`] delivers just the appended records; if it was truncated, edited or
 //! replaced, it starts over. However a file is split into appends, the records and the [`Damage`]
 //! are those of one full read.
 //!
-//! Memory is a small buffer plus the longest line. Byte order marks, CRLF and blank lines read like
+//! Memory is a small buffer plus the longest line, or all of a document or of one session's rows.
+//! Byte order marks, CRLF and blank lines read like
 //! a clean file. A whole record is salvaged after a run of NULs, and after a torn record on the same
 //! line. A last line that is not a whole record yet is left for the next read.
 
 mod checkpoint;
 mod damage;
+mod document;
 mod lines;
 
 use std::fmt;
-use std::fs::File;
+
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::json::Malformed;
+use crate::{Export, Storage, Transcript, Version};
+pub use checkpoint::Checkpoint;
 use checkpoint::Hashed;
-pub use checkpoint::{Checkpoint, Stamp};
 pub use damage::Damage;
 use lines::Position;
 
-/// The longest line that is read. A longer one is skipped, and counted as [`Damage`].
+/// The longest line or document that is read. A longer one is skipped, and counted as [`Damage`].
 pub const MAX_LINE_BYTES: usize = 256 << 20;
 
 /// Space to read into. Reusing one for many files saves an allocation for each.
@@ -35,32 +37,50 @@ pub struct Buffer(Vec<u8>);
 
 /// An open transcript, positioned at the first record that has not been read.
 pub struct Source {
-    file: File,
-    stamp: Stamp,
+    input: Export,
+    version: Version,
+    length: u64,
     is_compressed: bool,
+    is_document: bool,
     /// With the hash of the bytes before it.
     resumed: Option<(Position, Xxh3Default)>,
 }
 
 impl fmt::Debug for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Source").field("file", &self.file).finish_non_exhaustive()
+        formatter.debug_struct("Source").field("version", &self.version).finish_non_exhaustive()
     }
 }
 
 impl Source {
-    /// Opens a file of JSON lines, which is zstd-compressed if its name ends in `.zst`.
-    pub fn open(path: &Path, earlier: Option<&Checkpoint>) -> io::Result<Self> {
-        let file = File::open(path)?;
-        let stamp = Stamp::from(&file.metadata()?);
-        let is_compressed = path.extension().is_some_and(|extension| extension == "zst");
-        let resumed = match earlier {
-            Some(earlier) if !is_compressed => {
-                earlier.verify(&file, &stamp)?.map(|hash| (earlier.position.clone(), hash))
+    /// Gets ready to read what a provider has exported of a transcript.
+    pub fn new(
+        transcript: &Transcript,
+        mut input: Export,
+        earlier: Option<&Checkpoint>,
+    ) -> io::Result<Self> {
+        let (version, length) = match &input {
+            Export::File(file) => {
+                let version = Version::from(&file.metadata()?);
+                (version, version.size())
             }
-            _ => None,
+            Export::Rows(lines) => (transcript.version()?, lines.get_ref().len() as u64),
         };
-        Ok(Self { file, stamp, is_compressed, resumed })
+        let resumed = match earlier {
+            Some(earlier) => earlier
+                .verify(&mut input, &version, length)?
+                .map(|hash| (earlier.position.clone(), hash)),
+            None => None,
+        };
+        let is_compressed = transcript.is_compressed();
+        Ok(Self {
+            input,
+            version,
+            length,
+            is_compressed,
+            is_document: transcript.storage == Storage::Document,
+            resumed: resumed.filter(|_| !is_compressed),
+        })
     }
 
     /// Whether reading goes on from the checkpoint. If not, discard what the earlier read gave.
@@ -78,18 +98,22 @@ impl Source {
         mut accept: impl FnMut(&[u8]) -> Result<(), Malformed>,
     ) -> io::Result<Checkpoint> {
         let (mut position, mut hash) = self.resumed.unwrap_or_default();
-        self.file.seek(SeekFrom::Start(position.offset))?;
-        let unread = (&self.file).take(self.stamp.size().saturating_sub(position.offset));
+        self.input.seek(SeekFrom::Start(position.offset))?;
+        let unread = self.input.take(self.length.saturating_sub(position.offset));
         let mut read_from = |input: &mut dyn Read| {
-            lines::read(input, &mut buffer.0, MAX_LINE_BYTES, &mut position, &mut accept)
+            if self.is_document {
+                document::read(input, MAX_LINE_BYTES, &mut position.damage, &mut accept)
+            } else {
+                lines::read(input, &mut buffer.0, MAX_LINE_BYTES, &mut position, &mut accept)
+            }
         };
         if !self.is_compressed {
             read_from(&mut Hashed { input: unread, hash: &mut hash })?;
-            return Ok(Checkpoint { stamp: self.stamp, hash: Some(hash.digest()), position });
-        }
-        if read_from(&mut zstd::Decoder::new(unread)?).is_err() {
+        } else if read_from(&mut zstd::Decoder::new(unread)?).is_err() {
             position.damage.has_broken_compression = true;
         }
-        Ok(Checkpoint { stamp: self.stamp, hash: None, position })
+        let can_continue = !self.is_compressed && !self.is_document;
+        let hash = can_continue.then(|| hash.digest());
+        Ok(Checkpoint { version: self.version, length: self.length, hash, position })
     }
 }

@@ -1,10 +1,12 @@
 use std::fs;
+use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use proptest::prelude::*;
 use serde::Deserialize;
 use towpath_session_model::reader::{Buffer, Checkpoint, Source};
-use towpath_session_model::{Text, json};
+use towpath_session_model::{Export, Role, Text, Transcript, json};
 use towpath_testkit::{Home, append};
 
 #[derive(Default, Deserialize)]
@@ -31,7 +33,7 @@ impl Read {
 }
 
 fn read(path: &Path, earlier: Option<&Checkpoint>) -> Read {
-    let source = Source::open(path, earlier).unwrap();
+    let source = open(path, earlier).unwrap();
     let (mut said, continued) = (Vec::new(), source.continues());
     let accept = |record: &[u8]| {
         json::parse::<Record>(record).map(|record| said.push(record.say.decode().into_owned()))
@@ -201,4 +203,9 @@ proptest! {
         prop_assert_eq!(said, whole.said);
         prop_assert_eq!(last.checkpoint, whole.checkpoint);
     }
+}
+
+fn open(path: &Path, earlier: Option<&Checkpoint>) -> io::Result<Source> {
+    let transcript = Transcript::new(path.to_owned(), "a".parse().unwrap(), Role::Main);
+    Source::new(&transcript, Export::File(File::open(path)?), earlier)
 }

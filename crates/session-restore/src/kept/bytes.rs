@@ -1,12 +1,11 @@
-//! Moving bytes to the shelf and back, so that a file is there whole or not at all.
+//! Moving bytes to a kept copy and back, so that a file is there whole or not at all.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
-
-use super::manifest::is_compressed;
+use towpath_session_model::Export;
 
 const LEVEL: i32 = 6;
 
@@ -14,7 +13,7 @@ const LEVEL: i32 = 6;
 ///
 /// Where that one has the first `held` bytes already, only the rest is compressed, as one more frame.
 pub(super) fn store(
-    mut source: File,
+    mut source: Export,
     copy: &Path,
     is_verbatim: bool,
     held: u64,
@@ -42,7 +41,7 @@ pub(super) fn store(
 /// would delete it again at once.
 pub(super) fn put_back(copy: &Path, place: &Path, is_verbatim: bool) -> io::Result<()> {
     let mut draft = draft_for(place)?;
-    io::copy(&mut open(copy, !is_verbatim)?, &mut draft)?;
+    io::copy(&mut unpack(File::open(copy)?, !is_verbatim)?, &mut draft)?;
     draft.as_file().sync_all()?;
     draft.persist_noclobber(place)?;
     Ok(())
@@ -58,9 +57,13 @@ pub(super) enum Comparison {
     Differs,
 }
 
-pub(super) fn compare(original: &Path, is_packed: bool, copy: &Path) -> io::Result<Comparison> {
-    let mut now = open(original, is_packed)?;
-    let mut kept = BufReader::with_capacity(128 << 10, open(copy, true)?);
+pub(super) fn compare(
+    original: Export,
+    is_compressed: bool,
+    copy: &Path,
+) -> io::Result<Comparison> {
+    let mut now = unpack(original, is_compressed)?;
+    let mut kept = BufReader::with_capacity(128 << 10, unpack(File::open(copy)?, true)?);
     let (mut chunk, mut same) = (Vec::new(), 0);
     loop {
         let expected = kept.fill_buf()?;
@@ -81,13 +84,12 @@ pub(super) fn compare(original: &Path, is_packed: bool, copy: &Path) -> io::Resu
     }
 }
 
-pub(super) fn extends(transcript: &Path, copy: &Path) -> io::Result<bool> {
-    Ok(matches!(compare(transcript, is_compressed(transcript), copy)?, Comparison::Extends(_)))
+pub(super) fn extends(original: Export, is_compressed: bool, copy: &Path) -> io::Result<bool> {
+    Ok(matches!(compare(original, is_compressed, copy)?, Comparison::Extends(_)))
 }
 
-fn open(path: &Path, decompress: bool) -> io::Result<Box<dyn Read>> {
-    let file = File::open(path)?;
-    Ok(if decompress { Box::new(zstd::Decoder::new(file)?) } else { Box::new(file) })
+fn unpack(input: impl Read + 'static, is_compressed: bool) -> io::Result<Box<dyn Read>> {
+    Ok(if is_compressed { Box::new(zstd::Decoder::new(input)?) } else { Box::new(input) })
 }
 
 fn draft_for(path: &Path) -> io::Result<NamedTempFile> {

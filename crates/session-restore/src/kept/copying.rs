@@ -5,16 +5,17 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use towpath_session_model::reader::{Buffer, Source};
-use towpath_session_model::{Event, Kept, Provider, Role, Session, Timestamp, Transcript};
+use towpath_session_model::{Provider, Session, Storage, Timestamp, Transcript};
 
 use super::bytes::{self, Comparison};
-use super::manifest::{Identity, InnerPath, KeptFile, Manifest, change_time};
+use super::manifest::{Identity, InnerPath, KeptFile, Manifest};
+use super::marks::{has_all_of, reaches_end_of};
+use super::original::Original;
 use super::{KeepError, KeptCopy, KeptStore, SET_ASIDE, at};
 
 /// A file of the harness's that has to be copied.
-struct Job {
-    source: PathBuf,
+struct Job<'t> {
+    original: Original<'t>,
     file: KeptFile,
     /// How many of its bytes its copy has already.
     held: u64,
@@ -50,13 +51,13 @@ impl KeptStore {
         if let Some(path) = diverged.clone().filter(|_| jobs.is_empty()) {
             return Err(KeepError::Diverged { path });
         }
-        for Job { source, mut file, held, moved_from, edited_from } in jobs {
+        for Job { original, mut file, held, moved_from, edited_from } in jobs {
             if let Some(old) = edited_from {
                 set_aside.push(put_aside(&old, &folder).map_err(at(&old))?);
             }
-            let (original, copy) = (File::open(&source).map_err(at(&source))?, file.copy(&folder));
-            file.size =
-                bytes::store(original, &copy, file.is_verbatim(), held).map_err(at(&copy))?;
+            let source = original.open(provider).map_err(at(&original.locator()))?;
+            let copy = file.copy(&folder);
+            file.size = bytes::store(source, &copy, file.is_verbatim(), held).map_err(at(&copy))?;
             if let Some(moved) = moved_from {
                 files.remove(&moved.path);
                 left_behind.push(moved.copy(&folder));
@@ -83,57 +84,53 @@ impl KeptStore {
 }
 
 /// The files to copy, and a transcript that must not be.
-fn jobs(
+fn jobs<'t>(
     provider: &dyn Provider,
-    transcripts: &[&Transcript],
+    transcripts: &[&'t Transcript],
     kept: &BTreeMap<InnerPath, KeptFile>,
     folder: &Path,
-) -> Result<(Vec<Job>, Option<PathBuf>), KeepError> {
+) -> Result<(Vec<Job<'t>>, Option<PathBuf>), KeepError> {
     let root = provider.root();
     let by_key: HashMap<_, _> =
         kept.values().filter_map(|file| Some((file.key()?, file))).collect();
-    let (mut jobs, mut diverged) = (Vec::new(), None);
-    for (source, transcript) in sources(provider, transcripts)? {
-        let path = InnerPath::try_from(source.strip_prefix(root).unwrap_or(&source).to_owned());
-        let path = path.map_err(io::Error::other).map_err(at(&source))?;
-        let metadata = source.metadata().map_err(at(&source))?;
+    let mut jobs = Vec::new();
+    let mut diverged = None;
+    for original in Original::all(provider, transcripts)? {
+        let locator = original.locator();
+        let version = original.version().map_err(at(&locator))?;
         let file = KeptFile {
-            path,
+            path: original.inner_path(root).map_err(at(&locator))?,
             size: 0,
-            changed: Some(change_time(&metadata)),
-            transcript: transcript.map(Identity::of),
+            fingerprint: Some(version.fingerprint()),
+            transcript: original.transcript().map(Identity::of),
         };
         let in_place = kept.get(&file.path);
-        if in_place.is_some_and(|own| {
-            own.changed.is_some() && own.is_current(&metadata) && own.copy(folder).exists()
-        }) {
+        let is_current = |earlier: &KeptFile| {
+            earlier.fingerprint.is_some()
+                && earlier.is_current(&version)
+                && earlier.copy(folder).exists()
+        };
+        if in_place.is_some_and(is_current) {
             continue;
         }
         let has_moved =
             |earlier: &&KeptFile| in_place.is_none() && !earlier.path.below(root).exists();
         let moved_from = file.key().and_then(|key| by_key.get(&key).copied()).filter(has_moved);
         let mut job =
-            Job { source, file, held: 0, moved_from: moved_from.cloned(), edited_from: None };
-        let copy = in_place
-            .or(moved_from)
-            .map(|earlier| earlier.copy(folder))
-            .filter(|copy| copy.exists());
-        if let Some(copy) = copy {
-            match bytes::compare(&job.source, job.file.is_verbatim(), &copy).map_err(at(&copy))? {
-                Comparison::Extends(held) if in_place.is_some() && !job.file.is_verbatim() => {
+            Job { original, file, held: 0, moved_from: moved_from.cloned(), edited_from: None };
+
+        let copy = in_place.or(moved_from).map(|earlier| earlier.copy(folder));
+        if let Some(copy) = copy.filter(|copy| copy.exists()) {
+            match job.change_since(provider, &copy).map_err(at(&copy))? {
+                Change::Grown(held) if in_place.is_some() && !job.file.is_verbatim() => {
                     job.held = held
                 }
-                Comparison::Extends(_) => {}
-                comparison => match transcript {
-                    Some(own)
-                        if comparison == Comparison::Truncated
-                            || !reaches_end_of(provider, own, &copy).map_err(at(&copy))? =>
-                    {
-                        diverged = Some(job.source);
-                        continue;
-                    }
-                    _ => job.edited_from = Some(copy),
-                },
+                Change::Grown(_) | Change::Rewritten => {}
+                Change::Edited => job.edited_from = Some(copy),
+                Change::Diverged => {
+                    diverged = Some(locator);
+                    continue;
+                }
             }
         }
         jobs.push(job);
@@ -141,52 +138,42 @@ fn jobs(
     Ok((jobs, diverged))
 }
 
-/// Whether a transcript still has the last entry of its copy. One that was edited does, and one that
-/// was lost and begun again does not.
-fn reaches_end_of(
-    provider: &dyn Provider,
-    transcript: &Transcript,
-    copy: &Path,
-) -> io::Result<bool> {
-    let (mut last, mut is_reached) = (None, false);
-    read_marks(provider, transcript, copy, &mut |mark| last = Some(mark))?;
-    read_marks(provider, transcript, &transcript.path, &mut |mark| {
-        is_reached |= Some(mark) == last
-    })?;
-    Ok(is_reached)
+/// What has happened to an original since it was copied.
+enum Change {
+    /// It begins with all of the copy, which has this many bytes.
+    Grown(u64),
+    /// It was written anew, as its kind always is, and has lost no entry.
+    Rewritten,
+    /// The copy holds something that it no longer does.
+    Edited,
+    /// Lines that are only ever appended have lost their end.
+    Diverged,
 }
 
-/// Whether a transcript is the same conversation as its copy, rather than a stub or another in its place.
-pub(super) fn begins_like(provider: &dyn Provider, transcript: &Transcript, copy: &Path) -> bool {
-    let first = |path| {
-        let mut first = None;
-        read_marks(provider, transcript, path, &mut |mark| _ = first.get_or_insert(mark))
-            .ok()
-            .and(first)
-    };
-    first(&transcript.path).is_some_and(|own| Some(own) == first(copy))
-}
-
-/// When something happened, and in which entry.
-type Mark = (Timestamp, Vec<u8>);
-
-fn read_marks(
-    provider: &dyn Provider,
-    transcript: &Transcript,
-    path: &Path,
-    on_mark: &mut dyn FnMut(Mark),
-) -> io::Result<()> {
-    let (mut decoder, mut entry) = (provider.decoder(transcript), Vec::new());
-    let mut observe = |at: Option<Timestamp>, event: Event<'_>| match (event, at) {
-        (Event::Entry(own), _) => entry = own.id.as_written().to_owned(),
-        (Event::Activity | Event::Prompt(_) | Event::Reply(_), Some(at)) => {
-            on_mark((at, entry.clone()))
+impl Job<'_> {
+    fn change_since(&self, provider: &dyn Provider, copy: &Path) -> io::Result<Change> {
+        let comparison =
+            bytes::compare(self.original.open(provider)?, self.file.is_verbatim(), copy)?;
+        if let Comparison::Extends(held) = comparison {
+            return Ok(Change::Grown(held));
         }
-        _ => {}
-    };
-    Source::open(path, None)?
-        .read(&mut Buffer::default(), |record| decoder.decode(record, &mut observe))
-        .map(drop)
+        let Some(transcript) = self.original.transcript() else { return Ok(Change::Edited) };
+        let copy = Identity::of(transcript).at(copy.to_owned());
+        Ok(match transcript.storage {
+            Storage::Lines
+                if comparison == Comparison::Truncated
+                    || !reaches_end_of(provider, transcript, &copy)? =>
+            {
+                Change::Diverged
+            }
+            Storage::Document | Storage::Rows { .. }
+                if has_all_of(provider, transcript, &copy)? =>
+            {
+                Change::Rewritten
+            }
+            _ => Change::Edited,
+        })
+    }
 }
 
 fn put_aside(copy: &Path, folder: &Path) -> io::Result<PathBuf> {
@@ -195,32 +182,4 @@ fn put_aside(copy: &Path, folder: &Path) -> io::Result<PathBuf> {
     let name = copy.file_name().unwrap_or_default().to_string_lossy();
     let place = aside.join(format!("{}-{name}", aside.read_dir()?.count() + 1));
     fs::copy(copy, &place).and_then(|_| File::open(&place)?.sync_all()).map(|()| place)
-}
-
-/// The harness's own transcripts, and then the other files in their companion folders.
-fn sources<'t>(
-    provider: &dyn Provider,
-    transcripts: &[&'t Transcript],
-) -> Result<Vec<(PathBuf, Option<&'t Transcript>)>, KeepError> {
-    let originals = || transcripts.iter().copied().filter(|own| own.kept != Some(Kept::OnlyCopy));
-    let mut sources = Vec::from_iter(originals().map(|own| (own.path.clone(), Some(own))));
-    let known: HashSet<&Path> = originals().map(|own| own.path.as_path()).collect();
-    let mut folders: Vec<PathBuf> = originals()
-        .filter(|own| own.role == Role::Main)
-        .filter_map(|own| provider.companion_folder(&own.path))
-        .filter(|folder| folder.is_dir())
-        .collect();
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(&folder).map_err(at(&folder))? {
-            let (kind, path) = entry
-                .and_then(|entry| Ok((entry.file_type()?, entry.path())))
-                .map_err(at(&folder))?;
-            if kind.is_dir() {
-                folders.push(path);
-            } else if kind.is_file() && !known.contains(path.as_path()) {
-                sources.push((path, None));
-            }
-        }
-    }
-    Ok(sources)
 }

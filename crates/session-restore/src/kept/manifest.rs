@@ -1,13 +1,12 @@
 //! What a kept copy is made of: `kept/HARNESS/ID.json` in the state folder.
 
 use std::ffi::OsString;
-use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use towpath_platform::store::Versioned;
-use towpath_session_model::{Role, SessionId, Timestamp, Transcript};
+use towpath_session_model::{Role, SessionId, Storage, Timestamp, Transcript, Version};
 
 /// A stored format: every release must read what earlier ones wrote.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,10 +31,10 @@ impl Manifest {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct KeptFile {
     pub(super) path: InnerPath,
-    /// Its size in the harness's folder.
+    /// Its size in the harness's folder, or that of its rows as they were exported.
     pub(super) size: u64,
-    /// When it had last been changed there, in seconds and nanoseconds. Version 1 lacks this.
-    pub(super) changed: Option<(i64, i64)>,
+    /// That of the [`Version`] that was copied. Version 1 of the manifest lacks this.
+    pub(super) fingerprint: Option<u64>,
     /// None for a file that only goes with the transcripts.
     pub(super) transcript: Option<Identity>,
 }
@@ -46,17 +45,38 @@ pub(super) struct Identity {
     role: Role,
     parent: Option<SessionId>,
     is_archived: bool,
+    #[serde(default)]
+    pub(super) form: Form,
+}
+
+/// How the harness stored it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Form {
+    #[default]
+    Lines,
+    Document,
+    Rows,
 }
 
 impl Identity {
     pub(super) fn of(transcript: &Transcript) -> Self {
-        let Transcript { id, role, parent, is_archived, .. } = transcript.clone();
-        Self { id, role, parent, is_archived }
+        let Transcript { id, role, parent, is_archived, storage, .. } = transcript.clone();
+        let form = match storage {
+            Storage::Lines => Form::Lines,
+            Storage::Document => Form::Document,
+            Storage::Rows { .. } => Form::Rows,
+        };
+        Self { id, role, parent, is_archived, form }
     }
 
+    /// The copy at this path, as a transcript. Rows were copied as lines.
     pub(super) fn at(&self, path: PathBuf) -> Transcript {
         let mut transcript = Transcript::new(path, self.id.clone(), self.role);
         (transcript.parent, transcript.is_archived) = (self.parent.clone(), self.is_archived);
+        if self.form == Form::Document {
+            transcript.storage = Storage::Document;
+        }
         transcript
     }
 }
@@ -67,16 +87,21 @@ impl KeptFile {
         self.transcript.is_some() && is_compressed(&self.path.0)
     }
 
-    /// Where the copy is, given the session's folder on the shelf.
+    /// Where the copy is, given the session's folder of copies.
     pub(super) fn copy(&self, folder: &Path) -> PathBuf {
         let path = folder.join(&self.path.0);
         if self.is_verbatim() { path } else { path.with_added_extension("zst") }
     }
 
     /// Whether the harness's file is as it was when it was copied.
-    pub(super) fn is_current(&self, original: &Metadata) -> bool {
-        self.size == original.len()
-            && self.changed.is_none_or(|changed| changed == change_time(original))
+    pub(super) fn is_current(&self, original: &Version) -> bool {
+        let is_same_size = self.is_of_rows() || self.size == original.size();
+        is_same_size
+            && self.fingerprint.is_none_or(|fingerprint| fingerprint == original.fingerprint())
+    }
+
+    pub(super) fn is_of_rows(&self) -> bool {
+        self.transcript.as_ref().is_some_and(|identity| identity.form == Form::Rows)
     }
 
     pub(super) fn key(&self) -> Option<TranscriptKey> {
@@ -91,7 +116,7 @@ pub(super) struct TranscriptKey(SessionId, Option<SessionId>, Option<OsString>);
 
 impl TranscriptKey {
     pub(super) fn of(transcript: &Transcript) -> Self {
-        Self::new(&transcript.id, &transcript.parent, &transcript.path)
+        Self::new(&transcript.id, &transcript.parent, &kept_path(transcript))
     }
 
     fn new(id: &SessionId, parent: &Option<SessionId>, path: &Path) -> Self {
@@ -100,11 +125,16 @@ impl TranscriptKey {
     }
 }
 
-pub(super) fn change_time(file: &Metadata) -> (i64, i64) {
-    (file.ctime(), file.ctime_nsec())
+/// The path that a transcript's copy is named after. Rows have none of their own, and their database
+/// may be outside the harness's folder.
+pub(super) fn kept_path(transcript: &Transcript) -> PathBuf {
+    match transcript.storage {
+        Storage::Lines | Storage::Document => transcript.path.clone(),
+        Storage::Rows { .. } => format!("{}.jsonl", transcript.id).into(),
+    }
 }
 
-pub(super) fn is_compressed(path: &Path) -> bool {
+fn is_compressed(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "zst")
 }
 

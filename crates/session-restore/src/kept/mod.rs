@@ -2,18 +2,21 @@
 
 mod bytes;
 mod copying;
+mod discovery;
 mod manifest;
-mod provider;
+mod marks;
+mod original;
 mod upkeep;
 
 use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_platform::store::{Folder, StoreError};
-use towpath_session_model::{Harness, Kept, Provider, Session, Transcript};
+use towpath_session_model::{Export, Harness, Kept, Provider, Session, Transcript};
 
 use manifest::{KeptFile, Manifest, TranscriptKey};
 
@@ -57,6 +60,9 @@ pub enum KeepError {
         /// The harness's file.
         path: PathBuf,
     },
+    /// Its harness stores it in a database, and Towpath writes to none.
+    #[error("its harness stores sessions in a database, which Towpath never writes to")]
+    InDatabase,
     /// Its copy is not to be forgotten before this fork's.
     #[error("the kept fork {short_id} cannot be resumed without it")]
     NeededByFork {
@@ -81,7 +87,7 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> KeepError {
 }
 
 impl KeptStore {
-    /// The shelf in this state folder.
+    /// The copies in this state folder.
     pub fn new(state: &Path) -> Self {
         Self { path: state.join("kept") }
     }
@@ -92,11 +98,6 @@ impl KeptStore {
 
     fn folder(&self, harness: &Harness, id: &str) -> PathBuf {
         self.path.join(harness.as_str()).join(id)
-    }
-
-    /// A provider that also finds the copies of deleted transcripts, and marks which are kept.
-    pub fn behind(&self, provider: Box<dyn Provider>) -> Box<dyn Provider> {
-        Box::new(provider::WithKept { inner: provider, shelf: self.clone() })
     }
 
     /// Writes back those of a session's `transcripts` that are left only here, and the files that
@@ -114,10 +115,16 @@ impl KeptStore {
         files.retain(|file| {
             file.transcript.is_none() || wanted.contains(file.copy(&folder).as_path())
         });
+        if files.iter().any(KeptFile::is_of_rows) {
+            return Err(KeepError::InDatabase);
+        }
         let is_there = |file: &mut KeptFile| file.path.below(root).symlink_metadata().is_ok();
         for file in files.extract_if(.., is_there).filter(|file| file.transcript.is_some()) {
             let path = file.path.below(root);
-            if !bytes::extends(&path, &file.copy(&folder)).map_err(at(&path))? {
+            let original = Export::File(File::open(&path).map_err(at(&path))?);
+            if !bytes::extends(original, file.is_verbatim(), &file.copy(&folder))
+                .map_err(at(&path))?
+            {
                 return Err(KeepError::Diverged { path });
             }
         }
@@ -136,16 +143,24 @@ impl KeptStore {
     }
 
     /// Whether a session's copy holds anything of a transcript that the harness's own files do not.
-    pub fn has_only_copy(&self, session: &Session, transcripts: &[&Transcript]) -> bool {
-        let (id, mut originals) = (session.id.as_str(), HashMap::<_, Vec<&Path>>::new());
+    pub fn has_only_copy(
+        &self,
+        provider: &dyn Provider,
+        session: &Session,
+        transcripts: &[&Transcript],
+    ) -> bool {
+        let (id, mut originals) = (session.id.as_str(), HashMap::<_, Vec<&Transcript>>::new());
         for original in transcripts.iter().filter(|own| own.kept != Some(Kept::OnlyCopy)) {
-            originals.entry(TranscriptKey::of(original)).or_default().push(&original.path);
+            originals.entry(TranscriptKey::of(original)).or_default().push(original);
         }
         let folder = self.folder(&session.harness, id);
         let is_spare = |file: &KeptFile| {
             let Some(key) = file.key() else { return true };
-            let has_it_all =
-                |original: &&Path| bytes::extends(original, &file.copy(&folder)).unwrap_or(false);
+            let has_it_all = |original: &&Transcript| {
+                let extends =
+                    |export| bytes::extends(export, original.is_compressed(), &file.copy(&folder));
+                provider.export(original).and_then(extends).unwrap_or(false)
+            };
             originals.get(&key).is_some_and(|originals| originals.iter().any(has_it_all))
         };
         folder.join(SET_ASIDE).exists()

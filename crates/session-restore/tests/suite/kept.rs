@@ -104,7 +104,9 @@ fn no_file_is_ever_replaced() {
     assert_eq!(world.session("a").title.as_deref(), Some("Plant a pear"));
     assert!(matches!(world.put_back("a"), Err(KeepError::Diverged { path }) if path == transcript));
     assert!(matches!(world.keep("a"), Err(KeepError::Diverged { .. })));
-    assert!(world.on_shelf("a", |shelf, _, session, files| shelf.has_only_copy(session, files)));
+    assert!(world.on_shelf("a", |shelf, provider, session, files| {
+        shelf.has_only_copy(provider, session, files)
+    }));
     assert!(!subagent.exists() && fs::read(&transcript).unwrap().len() < 20);
 
     fs::remove_file(&transcript).unwrap();
@@ -191,7 +193,9 @@ fn forgetting_deletes_the_copy_and_nothing_else() {
     let world = World::with(&["a"]);
     let forget = || world.on_shelf("a", |shelf, _, session, _| shelf.forget(session));
     world.keep("a").unwrap();
-    assert!(!world.on_shelf("a", |shelf, _, session, files| shelf.has_only_copy(session, files)));
+    assert!(!world.on_shelf("a", |shelf, provider, session, files| {
+        shelf.has_only_copy(provider, session, files)
+    }));
     forget().unwrap();
     assert!(matches!(forget(), Err(KeepError::NotKept)));
     assert!(world.session("a").kept.is_none() && !world.state().join("kept/claude/a").exists());
@@ -235,9 +239,9 @@ fn a_copy_follows_an_edit_and_the_earlier_one_is_set_aside() {
             String::from_utf8_lossy(&fs::read(&transcript).unwrap()).replace("pear", replacement);
         fs::write(&transcript, edited).unwrap();
         assert!(world.refresh(AutoKeep::Never)[0].contains("earlier copy is set aside"));
-        assert!(
-            world.on_shelf("a", |shelf, _, session, files| shelf.has_only_copy(session, files))
-        );
+        assert!(world.on_shelf("a", |shelf, provider, session, files| {
+            shelf.has_only_copy(provider, session, files)
+        }));
         world.delete_transcripts();
         assert_eq!(world.session("a").title.unwrap(), format!("Plant a {replacement}"));
     }

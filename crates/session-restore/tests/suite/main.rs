@@ -164,7 +164,7 @@ impl World {
             [Box::new(ClaudeProvider::in_home(home)), Box::new(CodexProvider::in_home(home))];
         let mut options = CatalogOptions::default();
         options.content = true;
-        Catalog::new(providers.map(|provider| shelf.behind(provider)).into(), options)
+        Catalog::new(providers.into(), options).with_copies(shelf)
     }
 
     /// One run of Towpath.

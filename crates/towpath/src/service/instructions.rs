@@ -9,7 +9,9 @@ use towpath_instruction_audit::{
 };
 use towpath_prompt_state::{self as prompt, Disk, Report, ToolKind, Workspace};
 use towpath_session_index::Snapshot;
-use towpath_session_model::{ClientContext, Harness, HookSupport, InstructionRules, Role, Session};
+use towpath_session_model::{
+    ClientContext, Harness, HookSupport, InstructionRules, Role, Session, Transcript,
+};
 
 use super::Towpath;
 use crate::Error;
@@ -64,9 +66,14 @@ impl Towpath {
             Some(options.harness.as_ref().unwrap_or(&session.harness)),
         )?;
 
-        scene.version = session.harness_version;
-        let mut work = AuditedWork::new(&scene, &transcripts);
-        (work.read, work.changed) = (&evidence.files_read, &evidence.files_modified);
+        scene.version = session.harness_version.clone();
+        let work = AuditedWork {
+            scene: &scene,
+            transcripts: &transcripts,
+            provider: self.provider(&session),
+            read: &evidence.files_read,
+            changed: &evidence.files_modified,
+        };
         let audit = briefing::audit(
             work,
             self.rules(&session.harness)?,
@@ -233,14 +240,16 @@ fn is_in_other_checkout(path: &Path, root: &Path) -> bool {
 }
 
 /// A session, what it did, and the transcripts that show what its model was given.
-fn history(snapshot: &Snapshot<'_>, id: &str) -> Result<(Session, Evidence, Vec<PathBuf>), Error> {
+fn history(
+    snapshot: &Snapshot<'_>,
+    id: &str,
+) -> Result<(Session, Evidence, Vec<Transcript>), Error> {
     let found = snapshot.describe(id)?;
     let parent = |child: &Session| {
         snapshot.session(&format!("{}:{}", child.harness, child.forked_from.as_ref()?)).ok()
     };
     let lineage = std::iter::successors(Some(found.session.clone()), parent).take(MAX_FORKS);
     let transcripts = lineage.filter_map(|own| snapshot.transcripts(&own.full_id()).ok()).flatten();
-    let paths =
-        transcripts.filter(|own| own.role != Role::Helper).map(|own| own.path.clone()).collect();
+    let paths = transcripts.filter(|own| own.role != Role::Helper).cloned().collect();
     Ok((found.session, found.evidence, paths))
 }

@@ -74,7 +74,12 @@ impl Towpath {
     /// Whether forgetting the session's kept copy would lose some of its conversation for good.
     pub fn has_only_copy(&self, id: &str) -> Result<bool, Error> {
         self.look(|snapshot, _| {
-            Ok(self.shelf.has_only_copy(&snapshot.session(id)?, &snapshot.transcripts(id)?))
+            let session = snapshot.session(id)?;
+            Ok(self.shelf.has_only_copy(
+                snapshot.provider_of(&session),
+                &session,
+                &snapshot.transcripts(id)?,
+            ))
         })
     }
 
@@ -85,7 +90,8 @@ impl Towpath {
         act: impl FnOnce(&[&Transcript]) -> Result<Option<KeptCopy>, KeepError>,
     ) -> KeptSession {
         let transcripts = snapshot.transcripts(&session.full_id()).unwrap_or_default();
-        let is_only_copy = self.shelf.has_only_copy(session, &transcripts);
+        let is_only_copy =
+            self.shelf.has_only_copy(snapshot.provider_of(session), session, &transcripts);
         let (outcome, copy, problem) = match act(&transcripts) {
             Ok(Some(copy)) => (KeepOutcome::Kept, Some(copy), None),
             Ok(None) => (KeepOutcome::Forgotten, None, None),

@@ -170,7 +170,7 @@ impl Towpath {
         let harnesses = Vec::from_iter(providers.iter().map(|provider| provider.harness()));
         config_warnings.extend(config.unknown_harnesses(&harnesses, &config_file));
         let shelf = KeptStore::new(&folders.state);
-        let providers = providers.into_iter().map(|provider| shelf.behind(provider)).collect();
+
         let mut catalog = towpath_session_index::CatalogOptions::default();
         catalog.cache = Some(folders.cache.clone());
         catalog.histories = Some(folders.state.join("history"));
@@ -183,7 +183,7 @@ impl Towpath {
             .variable("TMUX")
             .map(|_| environment.variable("TMUX_PANE").unwrap_or_default());
         Ok(Self {
-            catalog: Catalog::new(providers, catalog).into(),
+            catalog: Catalog::new(providers, catalog).with_copies(shelf.clone()).into(),
             processes: towpath_platform::processes().into(),
             desk: OpenSessionStore::new(&folders.state).into(),
             shelf,
@@ -258,7 +258,6 @@ impl Towpath {
         work(&snapshot, &self.desk.look(machine, &snapshot).with_warnings(refreshed.warnings))
     }
 
-    #[cfg(feature = "merge")]
     fn provider(&self, session: &towpath_session_model::Session) -> &dyn Provider {
         let mut providers = self.catalog.providers();
         providers
