@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 use towpath_command_evidence::output;
 use towpath_git_evidence::{Recorder, Reflog, WorkRefPatterns};
+use towpath_prompt_state::InstructionRules;
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
 use towpath_session_model::json::{self, Json, Members};
@@ -100,14 +101,14 @@ fn agrees_with_serde_json(line: &[u8]) {
     }
 }
 
-fn decode(provider: &dyn Provider, bytes: &[u8]) {
+fn decode(provider: &(impl Provider + InstructionRules), bytes: &[u8]) {
     let patterns = WorkRefPatterns::default();
     let transcript = Transcript::new("/rollout-a.jsonl".into(), "a".parse().unwrap(), Role::Main);
     let mut recorder = Recorder::new(Default::default(), Default::default(), &patterns, true);
     let mut decoder = provider.decoder(&transcript);
     for line in bytes.split(|&byte| byte == b'\n') {
         _ = decoder.decode(line, &mut recorder);
-        drop(provider.instructions().map(|rules| rules.traces(line)));
+        drop(provider.traces(line));
     }
     provider.decoder(&transcript).restore(&decoder.save()).expect("it reads its own state");
 }

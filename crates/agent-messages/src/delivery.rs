@@ -6,14 +6,13 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_platform::tmux::{Multiplexer, Pane, TmuxError};
-use towpath_session_model::{Composer, Provider, Screen};
+use towpath_session_model::{Activity, Composer, Provider, Screen, Session, SessionState};
 
 const LOOKS: usize = 40;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(75);
 
 /// How far to go with a note.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum DeliveryMode {
     /// Paste it into an empty composer.
     Paste,
@@ -25,7 +24,6 @@ pub enum DeliveryMode {
 
 /// Why nothing was typed.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Undelivered {
     /// It is not known which session it is for.
     #[error("no one session is known to have written the branch")]
@@ -109,6 +107,17 @@ impl<'a> Recipient<'a> {
         Self { tmux, pane, provider }
     }
 
+    /// The session as a recipient, if it is safe to type into. `place` is the pane that it is certainly in.
+    pub fn of(
+        session: &Session,
+        provider: &'a dyn Provider,
+        place: Option<(&'a dyn Multiplexer, &'a Pane)>,
+    ) -> Result<Self, Undelivered> {
+        expect_idle(session)?;
+        let (tmux, pane) = place.ok_or(Undelivered::NoPane)?;
+        Ok(Self::new(tmux, pane, provider))
+    }
+
     /// Text counts as sent only once it has been seen to enter the composer and to leave it. An
     /// `earlier` paste is erased first, if it is still just as it was left.
     pub fn take(
@@ -174,7 +183,6 @@ fn soon<T>(look: impl Fn() -> Option<T>) -> Option<T> {
 /// How far a note has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum NoteState {
     /// It has not reached its session.
     Waiting,
@@ -182,4 +190,48 @@ pub enum NoteState {
     Pasted,
     /// The agent has it.
     Sent,
+}
+
+/// At a permission prompt, a key would be taken for the answer.
+fn expect_idle(session: &Session) -> Result<(), Undelivered> {
+    if session.state != SessionState::Running {
+        return Err(Undelivered::NotRunning);
+    }
+    match session.activity {
+        Some(Activity::Idle) => Ok(()),
+        Some(Activity::Waiting) => Err(Undelivered::AtPrompt),
+        Some(Activity::Busy | Activity::Unknown) | None => Err(Undelivered::NotIdle),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use towpath_session_model::{Client, Harness, Liveness};
+
+    use super::*;
+
+    fn verdict(liveness: Liveness) -> Result<(), Undelivered> {
+        let mut session = Session::new(Harness::new("jot"), "e721".parse().unwrap());
+        session.set_liveness(liveness);
+        expect_idle(&session)
+    }
+
+    fn running(activities: &[Activity]) -> Liveness {
+        Liveness::Running(activities.iter().map(|&activity| Client::new(1, activity)).collect())
+    }
+
+    #[test]
+    fn only_a_session_that_says_it_is_idle_is_typed_into() {
+        assert!(verdict(running(&[Activity::Idle])).is_ok());
+        assert!(matches!(
+            verdict(running(&[Activity::Idle, Activity::Waiting])),
+            Err(Undelivered::AtPrompt)
+        ));
+        for activity in [Activity::Busy, Activity::Unknown] {
+            assert!(matches!(verdict(running(&[activity])), Err(Undelivered::NotIdle)));
+        }
+        for liveness in [Liveness::Stopped, Liveness::Unknown("in a sandbox".to_owned())] {
+            assert!(matches!(verdict(liveness), Err(Undelivered::NotRunning)));
+        }
+    }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use towpath_pr_queue::{Attention, QueueEntry, Thread};
 use towpath_session_model::{Provider, ResumeSpec, StartRequest};
 
+use crate::Trust;
 use crate::data::quote;
 
 const THREADS_SHOWN: usize = 20;
@@ -120,11 +121,11 @@ pub fn investigation_command(
     checkout: &Path,
     prompt: &str,
     arguments: Vec<String>,
-    is_trusted: bool,
+    trust: Trust,
 ) -> Option<ResumeSpec> {
     let mut request = StartRequest::new(checkout);
     request.prompt = Some(format!("{prompt}This folder was made for it, and is on no branch.\n"));
     request.arguments = arguments;
-    request.distrusts_project = !is_trusted;
+    request.distrusts_project = trust == Trust::Untrusted;
     provider.start(&request)
 }

@@ -7,13 +7,14 @@
 //! checked against the session as it is now. Nothing that a model writes becomes a fact.
 //!
 //! [`conflict_note`] and its like word a [`Note`] for an agent. [`NoteStore`] keeps it until a
-//! [`Recipient`] can safely take it. A [`TrayStore`] collects text for a new session's [`first_message`].
+//! [`Recipient`] can safely take it. A `Courier` delivers it, and an `Outbox` writes those about branches.
+//! A [`TrayStore`] collects text for a new session's [`first_message`].
 //!
 //! ```
 //! use towpath_git_evidence::Evidence;
 //! use towpath_session_model::{Harness, Message, MessageKind, Session};
 //!
-//! let session = Session::new(Harness::CLAUDE, "e721".parse()?);
+//! let session = Session::new(Harness::new("one"), "e721".parse()?);
 //! let mut dialogue = towpath_agent_messages::DialogueEnds::default();
 //! dialogue.push(Message::new(MessageKind::Prompt, None, "Fix the retry loop"));
 //! let prompt = towpath_agent_messages::summary_prompt(&session, &Evidence::default(), &dialogue);
@@ -22,27 +23,35 @@
 //! ```
 
 mod claims;
+#[cfg(feature = "branches")]
+mod courier;
 mod data;
 mod delivery;
 #[cfg(feature = "investigation")]
 mod investigation;
 mod model;
 mod notes;
+#[cfg(feature = "branches")]
+mod outbox;
 mod prompt;
 mod summary;
 mod tray;
+#[cfg(feature = "investigation")]
+mod trust;
 mod wording;
 
+#[cfg(feature = "branches")]
+pub use courier::{Courier, NoteContext, NoteSelection};
 pub use delivery::{Delivery, DeliveryMode, NoteState, Paste, Recipient, Undelivered};
 #[cfg(feature = "investigation")]
 pub use investigation::{investigation_command, investigation_prompt};
-pub use model::AskError;
-pub use model::ask;
-pub use notes::{About, Note, NoteKind};
-pub use notes::{Board, NoteStore};
+pub use model::{AskError, ask};
+pub use notes::{About, Board, Note, NoteKind, NoteStore};
+#[cfg(feature = "branches")]
+pub use outbox::Outbox;
 pub use prompt::{DialogueEnds, MAX_PROMPT_BYTES, summary_prompt};
-pub use summary::Summaries;
-pub use summary::Summary;
-pub use tray::{MAX_MESSAGE_BYTES, TrayStore};
-pub use tray::{TrayError, TrayItem, first_message};
+pub use summary::{Summaries, Summary};
+pub use tray::{MAX_MESSAGE_BYTES, TrayError, TrayItem, TrayStore, first_message};
+#[cfg(feature = "investigation")]
+pub use trust::Trust;
 pub use wording::{collision_note, conflict_note, failure_note, reply_note};

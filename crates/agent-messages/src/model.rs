@@ -10,7 +10,6 @@ const COMPLAINT_CHARS: usize = 300;
 
 /// No answer came.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum AskError {
     /// The command could not be run, or ran out of time.
     #[error(transparent)]

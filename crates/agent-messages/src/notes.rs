@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_platform::store::{Folder, StoreError, Versioned};
-use towpath_session_model::{Timestamp, lossy_optional_path, lossy_path};
+use towpath_session_model::{SessionKey, Timestamp, lossy_optional_path, lossy_path};
 
 use crate::{Delivery, DeliveryMode, NoteState, Paste, Undelivered};
 
@@ -15,12 +15,11 @@ const HANDED_OVER_KEPT: usize = 200;
 
 /// Text for an agent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Note {
     /// What it is for.
     pub kind: NoteKind,
     /// The session that it is for, as `harness:id`, if that is known.
-    pub session: Option<String>,
+    pub session: Option<SessionKey>,
     /// The branch that it is about.
     pub about: Option<About>,
     /// What it says.
@@ -38,7 +37,6 @@ pub struct Note {
 /// What a note is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum NoteKind {
     /// A merge is open in the worktree.
     Conflict,
@@ -54,7 +52,6 @@ pub enum NoteKind {
 
 /// A branch, as it was when a note was written.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct About {
     /// Its repository's git folder.
     #[serde(serialize_with = "lossy_path")]
@@ -116,7 +113,7 @@ pub struct Board {
     warned: Vec<About>,
     /// For each session, the last note that was left in its composer.
     #[serde(default)]
-    pastes: BTreeMap<String, Paste>,
+    pastes: BTreeMap<SessionKey, Paste>,
 }
 
 impl Versioned for Board {
@@ -177,8 +174,9 @@ impl Board {
         self.notes[place].state = state;
         self.notes[place].reason = None;
         let excess = self.pastes.len().saturating_sub(HANDED_OVER_KEPT);
-        let has_note =
-            |session: &String| self.notes.iter().any(|own| own.session.as_ref() == Some(session));
+        let has_note = |session: &SessionKey| {
+            self.notes.iter().any(|own| own.session.as_ref() == Some(session))
+        };
         self.pastes.extract_if(.., |session, _| !has_note(session)).take(excess).for_each(drop);
     }
 

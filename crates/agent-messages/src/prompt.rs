@@ -173,7 +173,7 @@ mod tests {
         let mut dialogue = DialogueEnds::default();
         (0..3000).for_each(|step| dialogue.push(say(step)));
         assert!(dialogue.ending.len() < 1000);
-        let session = Session::new(Harness::CLAUDE, "e721".parse().unwrap());
+        let session = Session::new(Harness::new("one"), "e721".parse().unwrap());
         let prompt = summary_prompt(&session, &evidence, &dialogue);
         assert!(
             (MAX_PROMPT_BYTES - 3000..=MAX_PROMPT_BYTES).contains(&prompt.len()),

@@ -23,7 +23,6 @@ static LABEL: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What a model wrote about a session. It may be wrong, and nothing else is derived from it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Summary {
     /// Always true, for a reader that sees this object alone.
     pub model_written: bool,

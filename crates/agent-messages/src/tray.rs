@@ -19,7 +19,6 @@ pub const MAX_MESSAGE_BYTES: usize = 120 << 10;
 /// One thing in a tray.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum TrayItem {
     /// The user's own words.
     Note {
@@ -44,7 +43,6 @@ pub enum TrayItem {
 
 /// Why a tray is as it was.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum TrayError {
     /// A file cannot be read.
     #[error("{}: {source}", path.display())]

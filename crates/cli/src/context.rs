@@ -4,7 +4,6 @@ use towpath::{Environment, Options, Towpath};
 use towpath_render::Viewpoint;
 
 use crate::failure::Failure;
-use crate::output;
 
 /// What every command works with.
 pub(crate) struct Context {
@@ -27,11 +26,7 @@ impl Context {
     ) -> Result<Self, Failure> {
         let towpath =
             Towpath::open(environment, options.with_program(std::env::current_exe().ok()))?;
-        if !towpath.has_content()
-            && let Err(error) = towpath.forget_content()
-        {
-            output::warning(error);
-        }
+
         let text = |name| environment.variable(name)?.to_str();
         let columns = text("COLUMNS").and_then(|columns| columns.parse().ok());
         let terminal =
@@ -51,11 +46,6 @@ impl Context {
         let link =
             self.towpath.find_program("towpath").filter(|link| link.canonicalize().ok() == this);
         link.or(this).unwrap_or("towpath".into())
-    }
-
-    /// The session's id, if the user gave the name that it was started with.
-    pub(crate) fn id(&self, named: &str) -> String {
-        self.towpath.session_named(named).unwrap_or_else(|| named.to_owned())
     }
 
     /// A folder that the user named, made absolute, and with links resolved if it exists.

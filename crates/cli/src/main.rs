@@ -17,6 +17,9 @@ fn main() -> ExitCode {
     commands::completions::answer_if_asked();
     match commands::run(arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(),
+        Err(failure) => {
+            output::failure(&failure);
+            failure.status.into()
+        }
     }
 }

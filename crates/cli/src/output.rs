@@ -197,6 +197,11 @@ pub(crate) fn news(news: &News) {
     }
 }
 
+pub(crate) fn failure(failure: &Failure) {
+    failure.messages.iter().for_each(|message| error(message));
+    failure.hints.iter().for_each(hint);
+}
+
 pub(crate) fn error(message: &str) {
     aside(style::BAD, "error:", message);
 }

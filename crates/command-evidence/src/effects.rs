@@ -49,7 +49,6 @@ pub struct GitCall {
 
 /// What a run of git does to `HEAD`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum GitAction {
     /// `commit`, which makes one commit at most.
     #[non_exhaustive]
@@ -86,7 +85,6 @@ pub enum GitAction {
 
 /// One run of `gh pr`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PullRequestCall {
     /// `gh pr create`.
     #[non_exhaustive]

@@ -11,7 +11,6 @@ const ANSWER_DEADLINE: Duration = Duration::from_secs(5);
 
 /// Why the daemon gave no answer. Each says what to do.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum ConnectError {
     /// Nothing listens on the socket.
     #[error("the daemon is not running; start it with `towpath daemon start`")]

@@ -19,7 +19,6 @@ pub const MAX_LINE_BYTES: u64 = 64 << 10;
 
 /// Why no message came.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum LineError {
     /// The other side has gone.
     #[error("the connection was closed")]

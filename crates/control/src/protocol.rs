@@ -8,7 +8,6 @@ pub const VERSION: u32 = 1;
 /// What a client sends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Command {
     /// This must come first.
     Hello {
@@ -26,7 +25,6 @@ pub enum Command {
 /// What the daemon sends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum DaemonEvent {
     /// The answer to a hello.
     Hello {
@@ -49,7 +47,6 @@ pub enum DaemonEvent {
 
 /// How a daemon is doing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 #[schemars(rename = "Status")]
 pub struct DaemonInfo {
     /// Its pid.
@@ -72,7 +69,6 @@ pub struct DaemonInfo {
 
 /// What one pass came to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct PassReport {
     /// When it began.
     pub at: Option<Timestamp>,

@@ -29,7 +29,6 @@ const LOCK: &str = "lock";
 
 /// Why a daemon did not start.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum StartError {
     /// A home has one at a time.
     #[error("a daemon is already running for this home")]

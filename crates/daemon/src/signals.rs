@@ -1,10 +1,10 @@
 //! What there is to tell the user.
 
 use towpath::DaemonSettings;
-use towpath::documents::{WaitingAgent, WaitingFor};
 use towpath::model::Timestamp;
 use towpath::platform::notify::Banner;
 use towpath::prs::QueueEntry;
+use towpath::restore::{WaitingAgent, WaitingFor};
 
 use crate::alerts::Signal;
 

@@ -8,29 +8,27 @@ use std::{fs, io, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use towpath::control::{ConnectError, DaemonClient};
+use towpath::platform::FOLDER_VARIABLES;
 use towpath::platform::service::{Manager, Service, ServiceError};
-use towpath::{Environment, Towpath};
+use towpath::{Environment, Towpath, harnesses};
 
 use crate::{LOCK, log};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
+
 /// The variables that say where things are. No token is among them, since they are written to a file.
-const FOLDERS: [&str; 9] = [
-    "HOME",
-    "TOWPATH_HOME",
-    "XDG_CONFIG_HOME",
-    "XDG_CACHE_HOME",
-    "XDG_STATE_HOME",
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-    "GH_CONFIG_DIR",
-    "TMUX_TMPDIR",
-];
+fn folder_variables() -> impl Iterator<Item = &'static str> {
+    let stores = harnesses::root_variables();
+    ["HOME"]
+        .into_iter()
+        .chain(FOLDER_VARIABLES)
+        .chain(stores)
+        .chain(["GH_CONFIG_DIR", "TMUX_TMPDIR"])
+}
 
 /// Why the daemon was not started or stopped.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum SuperviseError {
     /// The service manager could not be used.
     #[error(transparent)]
@@ -54,7 +52,6 @@ pub enum SuperviseError {
 
 /// How the daemon came to be running, with its pid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Started {
     /// It was already.
     Already(u32),
@@ -175,7 +172,7 @@ impl<'a> Supervisor<'a> {
             .into_iter()
             .chain(variables)
             .chain([
-                format!("{}=1", towpath::BANNER_VARIABLE),
+                format!("{}=1", towpath::restore::BANNER_VARIABLE),
                 self.program.to_string_lossy().into_owned(),
             ])
             .collect()
@@ -192,7 +189,7 @@ impl<'a> Supervisor<'a> {
         let search = std::env::join_paths(search.filter(|folder| folder.is_absolute()))
             .map(|path| ("PATH", path.into()));
         let folders =
-            FOLDERS.into_iter().filter_map(|name| Some((name, self.environment.path(name)?)));
+            folder_variables().filter_map(|name| Some((name, self.environment.path(name)?)));
         let zone = self.environment.variable("TZ").map(|zone| ("TZ", zone.into()));
         folders
             .chain(search)

@@ -100,7 +100,6 @@ pub struct Commit {
 /// How a session is known to have made a commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum CommitProof {
     /// Git printed its id in answer to the session's command.
     Receipt,
@@ -111,7 +110,6 @@ pub enum CommitProof {
 /// What has become of a commit. Being reachable does not mean that it was pushed or merged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum CommitStatus {
     /// A ref or a `HEAD` leads to it.
     Reachable,
@@ -130,7 +128,6 @@ pub enum CommitStatus {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum CutList {
     /// 128 folders a transcript.
     Locations,

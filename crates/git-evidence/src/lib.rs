@@ -24,8 +24,8 @@
 //! recorder.observe(at, Event::Receipt(Receipt::new(call.id, Outcome::Succeeded, "".into())));
 //! let (work, _) = recorder.finish();
 //!
-//! let session = Session::new(Harness::CLAUDE, "e721".parse()?);
-//! let (parts, repositories) = ([&work], GitRepositories::new(None));
+//! let session = Session::new(Harness::new("claude"), "e721".parse()?);
+//! let (parts, repositories) = ([&work], GitRepositories::new(&Default::default()));
 //! let trail = Trail::new(&session, &parts, None, &repositories);
 //! assert_eq!(trail.context().label(), "main");
 //! # Ok::<(), InvalidSessionId>(())

@@ -121,7 +121,6 @@ impl Operation {
                     &PullRequest::new(url, Relation::Referenced),
                     &mut work.cut,
                 ),
-                _ => {}
             }
         }
         operation

@@ -34,7 +34,6 @@ pub struct GitError(pub String);
 
 /// What is at a folder now.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Located {
     /// It is in this checkout.
     In(Arc<Checkout>),

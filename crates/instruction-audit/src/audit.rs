@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_prompt_state::{Disk, Instructions, LoadError, Options, ToolKind, Workspace};
-use towpath_session_model::reader::Buffer;
-use towpath_session_model::{
-    ClientContext, InstructionRules, Provider, Trace, Transcript, lossy_path, lossy_paths,
+use towpath_prompt_state::{
+    ClientContext, Disk, InstructionRules, Instructions, LoadError, Options, ToolKind, Trace,
+    Workspace,
 };
+use towpath_session_model::reader::Buffer;
+use towpath_session_model::{Provider, Transcript, lossy_path, lossy_paths};
 
 use crate::hook::wording::supplied_in;
 
@@ -17,7 +18,7 @@ use crate::hook::wording::supplied_in;
 #[derive(Clone, Copy)]
 pub struct AuditedWork<'a> {
     /// Where it was launched.
-    pub scene: &'a ClientContext,
+    pub client: &'a ClientContext,
     /// Its transcripts, with those of its subagents and of the sessions that it was forked from.
     pub transcripts: &'a [Transcript],
     /// The provider that found those.
@@ -31,7 +32,6 @@ pub struct AuditedWork<'a> {
 /// The rules that govern what a session changed, going by the files as they are now, and that it shows
 /// no sign of having had.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Audit {
     /// The rules, by path.
     pub unloaded: Vec<Unloaded>,
@@ -44,7 +44,6 @@ pub struct Audit {
 
 /// A rule that a session never had.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Unloaded {
     /// The instruction file.
     #[serde(serialize_with = "lossy_path")]
@@ -62,7 +61,7 @@ pub fn audit(
 ) -> Result<Audit, LoadError> {
     let (mut had, launch_is_recorded) = loaded(work, rules)?;
     if !launch_is_recorded {
-        let mut launch = work.scene.clone();
+        let mut launch = work.client.clone();
         launch.touches.clear();
         had.extend(
             rules
@@ -79,14 +78,17 @@ pub fn audit(
     let (mut lacked, mut unjudged) =
         (BTreeMap::<PathBuf, (PathBuf, Vec<PathBuf>)>::new(), Vec::new());
     for file in work.changed {
-        let Some(workspace) = checkout_of(file, &work.scene.workspace.root) else {
+        let Some(workspace) = checkout_of(file, &work.client.workspace.root) else {
             unjudged.push(file.clone());
             continue;
         };
         let mut real_paths = HashSet::new();
         for rule in governing(file, &workspace, rules, options)? {
-            let twin =
-                work.scene.workspace.root.join(rule.strip_prefix(&workspace.root).unwrap_or(&rule));
+            let twin = work
+                .client
+                .workspace
+                .root
+                .join(rule.strip_prefix(&workspace.root).unwrap_or(&rule));
             let had_its_text = twin
                 .canonicalize()
                 .is_ok_and(|twin| had.contains(&twin) && crate::is_copy(&rule, &twin));
@@ -144,9 +146,9 @@ fn governing(
 ) -> Result<Vec<PathBuf>, LoadError> {
     let mut ours = Instructions::load(&Disk, workspace.clone(), options.clone())?;
     ours.touch(&Disk, file)?;
-    let mut scene = ClientContext::new(workspace.clone());
-    scene.touches.push((ToolKind::Read, workspace.resolve(&Disk, file)));
-    let theirs = rules.predict(&scene)?;
+    let mut client = ClientContext::new(workspace.clone());
+    client.touches.push((ToolKind::Read, workspace.resolve(&Disk, file)));
+    let theirs = rules.predict(&client)?;
     let paths = ours.report().files.iter().chain(&theirs.files).map(|rule| rule.path.clone());
     Ok(paths.filter(|path| path.starts_with(&workspace.root)).collect())
 }

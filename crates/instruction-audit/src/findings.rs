@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_prompt_state::{
-    Disk, Fate, FileSystem, InstructionFile, Report, Skip, Skipped, Workspace,
+    ClientContext, Disk, Fate, FileSystem, InstructionFile, Report, Skip, Skipped, Workspace,
 };
-use towpath_session_model::{ClientContext, Harness, lossy_path, mask_secrets};
+use towpath_session_model::{Harness, lossy_path, mask_secrets};
 
 const QUOTED_CHARS: usize = 80;
 /// How far past a cut to look for the next words.
@@ -15,7 +15,6 @@ const LOOKAHEAD_BYTES: u64 = 4 << 10;
 
 /// Something that is probably not as its author meant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Finding {
     /// What is wrong.
     pub kind: FindingKind,
@@ -33,7 +32,6 @@ pub struct Finding {
 /// What is wrong with an instruction file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum FindingKind {
     /// The budget ends inside it.
     Cut,
@@ -50,6 +48,11 @@ pub enum FindingKind {
 }
 
 impl Finding {
+    /// One of no particular kind, whose message begins with the path.
+    pub fn about(path: &Path, problem: &str) -> Self {
+        Self::new(FindingKind::Other, path, format!("{}: {problem}", path.display()))
+    }
+
     /// One that is of no line and no harness.
     pub fn new(kind: FindingKind, path: &Path, message: impl Into<String>) -> Self {
         Self { kind, path: path.to_owned(), line: None, harness: None, message: message.into() }
@@ -106,15 +109,15 @@ pub fn findings(report: &Report, harness: Option<&Harness>) -> Vec<Finding> {
     found.into_iter().map(|finding| Finding { harness: harness.cloned(), ..finding }).collect()
 }
 
-/// The files that the same scene in the main checkout would load, that git ignores, and that a worktree
+/// The files that the same client in the main checkout would load, that git ignores, and that a worktree
 /// therefore lacks. `load` made `ours`. `is_ignored` takes the main checkout and a file in it.
 pub fn missing_from_worktree(
-    scene: &ClientContext,
+    client: &ClientContext,
     ours: &Report,
     load: impl Fn(&ClientContext) -> Option<Report>,
     is_ignored: impl Fn(&Path, &Path) -> bool,
 ) -> Vec<Finding> {
-    let workspace = &scene.workspace;
+    let workspace = &client.workspace;
     let Some(main) = workspace.main_checkout(&Disk) else { return Vec::new() };
     let in_main = |path: &Path| Some(main.join(path.strip_prefix(&workspace.root).ok()?));
     let mut folders = workspace.cwd.ancestors().filter_map(in_main);
@@ -122,7 +125,7 @@ pub fn missing_from_worktree(
         let mut there = ClientContext::new(there);
         there
             .touches
-            .extend(scene.touches.iter().filter_map(|(kind, path)| Some((*kind, in_main(path)?))));
+            .extend(client.touches.iter().filter_map(|(kind, path)| Some((*kind, in_main(path)?))));
         load(&there)
     });
     let missing = |file: &InstructionFile| {

@@ -56,7 +56,6 @@ impl fmt::Display for Edit {
 /// What sort of [`Edit`] it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum EditKind {
     /// A tracked file has changed, even if git was told to assume that it has not.
     Modified,
@@ -73,7 +72,6 @@ pub enum EditKind {
 /// Something that git has begun in a checkout, and that a person must end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Operation {
     /// `git merge`.
     Merge,
@@ -108,7 +106,6 @@ impl fmt::Display for Operation {
 /// A reason why a branch must not move now.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Blocker {
     /// The branch and its base conflict.
     #[error("{branch} conflicts with {base} in {}", if paths.is_empty() { "how folders were moved".to_owned() } else { listed(paths) })]

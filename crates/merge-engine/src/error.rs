@@ -9,7 +9,6 @@ use crate::{Blocker, BranchName, Loss, ObjectId};
 
 /// Why something was not done. Whatever it is, no uncommitted work has been lost.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum MergeError {
     /// Git or a hook could not be run to its end.
     #[error(transparent)]

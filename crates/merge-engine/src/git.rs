@@ -1,122 +1,29 @@
-//! The seam between the engine and git.
+//! Putting git commands together, and reading their answers.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::path::Path;
+use std::process::Output;
 use std::time::Duration;
 
-use towpath_platform::{Programs, RunError};
+use towpath_platform::git::{Git, GitCommand, Input};
 
 use crate::{MergeError, ObjectId};
 
 /// A checkout of a very large repository takes minutes.
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
 
-/// Git sets these for its hooks and aliases. Passed on, they would point every call at one checkout.
-const INHERITED: [&str; 12] = [
-    "GIT_DIR",
-    "GIT_COMMON_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_NAMESPACE",
-    "GIT_PREFIX",
-    "GIT_LITERAL_PATHSPECS",
-    "GIT_GLOB_PATHSPECS",
-    "GIT_NOGLOB_PATHSPECS",
-    "GIT_ICASE_PATHSPECS",
-];
-
-/// Runs git.
-pub trait Git: Send + Sync {
-    /// Runs one call to its end. An exit status other than 0 is an answer, and no error.
-    fn run(&self, call: GitCommand) -> Result<Output, RunError>;
-}
-
-/// One run of git.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct GitCommand {
-    /// The folder to run it in.
-    pub folder: PathBuf,
-    /// Git's own options, which go before the command.
-    pub options: Vec<OsString>,
-    /// The command and its arguments.
-    pub arguments: Vec<OsString>,
-    /// Variables to set.
-    pub variables: Vec<(&'static str, OsString)>,
-    /// Its standard input.
-    pub input: Input,
-}
-
-/// The standard input of a [`GitCommand`].
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Input {
-    /// Nothing.
-    Empty,
-    /// These bytes.
-    Bytes(Vec<u8>),
-    /// A locked file, which git does not read. If the caller is killed, the lock lasts as long as git.
-    Lock(File),
-}
-
-/// The `git` program.
-#[derive(Clone, Debug)]
-pub struct GitProgram(Programs);
-
-impl GitProgram {
-    /// The one among these programs. It reads the user's configuration as it always does.
-    pub fn new(programs: Programs) -> Self {
-        Self(programs)
-    }
-}
-
-impl Git for GitProgram {
-    fn run(&self, call: GitCommand) -> Result<Output, RunError> {
-        let mut git = self.0.command("git")?;
-        forget_checkout(&mut git);
-        git.current_dir(call.folder).args(call.options).args(call.arguments);
-        git.env("GIT_TERMINAL_PROMPT", "0").env("GIT_EDITOR", ":").envs(call.variables);
-        let input = match call.input {
-            Input::Empty => Stdio::null(),
-            Input::Bytes(bytes) => towpath_platform::input_for(&git, &bytes)?,
-            Input::Lock(file) => file.into(),
-        };
-        towpath_platform::run_until(&mut git, input, DEADLINE, &|| false)
-    }
-}
-
-pub(crate) fn forget_checkout(command: &mut Command) {
-    for name in INHERITED {
-        command.env_remove(name);
-    }
-}
-
 /// A [`GitCommand`] that is being put together.
 #[must_use]
 pub(crate) struct Runner<'g> {
     git: &'g dyn Git,
-    call: GitCommand,
+    command: GitCommand,
 }
 
 impl<'g> Runner<'g> {
     pub(crate) fn new(git: &'g dyn Git, folder: &Path, arguments: &[&str]) -> Self {
-        // A plain `git status` rewrites the index, and maintenance would take locks behind our back.
-        let options = ["--no-optional-locks", "-c", "gc.auto=0", "-c", "maintenance.auto=false"];
-        let [options, arguments] =
-            [&options[..], arguments].map(|words| words.iter().map(Into::into).collect());
         Self {
             git,
-            call: GitCommand {
-                folder: folder.to_owned(),
-                options,
-                arguments,
-                variables: Vec::new(),
-                input: Input::Empty,
-            },
+            command: GitCommand { deadline: DEADLINE, ..GitCommand::new(folder, arguments) },
         }
     }
 
@@ -125,14 +32,14 @@ impl<'g> Runner<'g> {
     }
 
     pub(crate) fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.call
+        self.command
             .arguments
             .extend(arguments.into_iter().map(|argument| argument.as_ref().to_owned()));
         self
     }
 
     pub(crate) fn option(mut self, option: impl Into<OsString>) -> Self {
-        self.call.options.push(option.into());
+        self.command.options.push(option.into());
         self
     }
 
@@ -152,17 +59,17 @@ impl<'g> Runner<'g> {
 
     /// Git would take attributes from the main checkout's index.
     pub(crate) fn without_index(self) -> Self {
-        let nowhere = self.call.folder.join(".towpath-no-index");
+        let nowhere = self.command.folder.join(".towpath-no-index");
         self.variable("GIT_INDEX_FILE", nowhere)
     }
 
     pub(crate) fn variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
-        self.call.variables.push((name, value.into()));
+        self.command.variables.push((name, value.into()));
         self
     }
 
     pub(crate) fn input(mut self, input: Input) -> Self {
-        self.call.input = input;
+        self.command.input = input;
         self
     }
 
@@ -171,8 +78,8 @@ impl<'g> Runner<'g> {
     }
 
     pub(crate) fn answer(self) -> Result<Answer, MergeError> {
-        let command = self.call.arguments[0].to_string_lossy().into_owned();
-        Ok(Answer { command, output: self.git.run(self.call)? })
+        let name = self.command.arguments[0].to_string_lossy().into_owned();
+        Ok(Answer { command: name, output: self.git.run(self.command)? })
     }
 
     /// What it printed, if it succeeded.

@@ -13,7 +13,6 @@ use crate::{Blocker, BranchName, Edit, RepoPath};
 
 /// A reason not to delete a branch or its worktree.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Loss {
     /// It has work that its base lacks.
     #[error("it has commits that {base} lacks: {}", listed(commits))]

@@ -69,7 +69,6 @@ impl MergeFacts {
 /// Whether two commits can be merged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Outcome {
     /// Git merges them by itself.
     Clean,

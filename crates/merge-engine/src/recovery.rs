@@ -17,7 +17,6 @@ pub struct Recovery {
 
 /// How a change that was cut off has been settled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Settlement {
     /// It has happened.
     Finished,

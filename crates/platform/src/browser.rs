@@ -15,7 +15,6 @@ const TIME_TO_FAIL: Duration = Duration::from_secs(2);
 
 /// Why a page was not opened.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum BrowserError {
     /// An opener would take anything else for a file, an option or a program to start.
     #[error("only https addresses are opened")]

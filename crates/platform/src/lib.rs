@@ -19,6 +19,8 @@
 
 mod browser;
 mod capture;
+mod environment;
+pub mod git;
 #[cfg(feature = "notify")]
 pub mod notify;
 mod processes;
@@ -28,9 +30,8 @@ pub mod store;
 mod stream;
 pub mod tmux;
 
-pub use browser::BrowserError;
-pub use browser::open_in_browser;
+pub use browser::{BrowserError, open_in_browser};
+pub use environment::{Environment, FOLDER_VARIABLES, Folders};
 pub use processes::processes;
-pub use programs::{Programs, RunError};
-pub use programs::{input_for, run, run_until};
+pub use programs::{Programs, RunError, input_for, run, run_until};
 pub use stream::{Replies, StreamEnd, stream};

@@ -14,7 +14,6 @@ use crate::capture::Capture;
 
 /// A program could not be run to its end.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum RunError {
     /// It is in none of the folders searched.
     #[error("`{program}` is not on the PATH")]
@@ -85,6 +84,10 @@ impl Programs {
             folders: Self::on_path(path.unwrap_or_default()).folders,
             variables: Some(variables),
         }
+    }
+
+    pub(crate) fn without_variables(&self) -> Self {
+        Self { folders: self.folders.clone(), variables: Some(Vec::new()) }
     }
 
     /// The value of one of the variables that they are run with, unless it is empty.

@@ -28,6 +28,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
+use towpath_session_model::{Warning, WarningKind};
 
 /// A type that is stored.
 pub trait Versioned: Serialize + DeserializeOwned {
@@ -39,7 +40,6 @@ pub trait Versioned: Serialize + DeserializeOwned {
 /// A file or folder could not be used. Nothing was changed.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {problem}", path.display())]
-#[non_exhaustive]
 pub struct StoreError {
     /// The file or folder.
     pub path: PathBuf,
@@ -49,7 +49,6 @@ pub struct StoreError {
 
 /// What is wrong with a stored file.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum StoreProblem {
     /// The system refused.
     #[error(transparent)]
@@ -216,6 +215,13 @@ impl<T> Drop for Lock<'_, T> {
     /// Closing would not be enough while a child that is being started still shares the descriptor.
     fn drop(&mut self) {
         let _ = self.file.unlock();
+    }
+}
+
+impl StoreError {
+    /// A warning about the file, for work that goes on without it.
+    pub fn into_warning(self, consequence: &str) -> Warning {
+        Warning::new(WarningKind::State, self.path, format!("{consequence}: {}", self.problem))
     }
 }
 

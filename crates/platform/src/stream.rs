@@ -23,7 +23,6 @@ const LAST_WORDS: Duration = Duration::from_millis(200);
 
 /// How a program that was [streamed](stream) ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum StreamEnd {
     /// By itself.
     Exited(ExitStatus),

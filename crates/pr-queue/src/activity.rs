@@ -71,7 +71,6 @@ impl Review {
 
 /// What a review decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum ReviewState {
     /// Nothing. Every reply in a thread is such a review.
     Commented,
@@ -101,7 +100,6 @@ pub struct Thread {
 
 /// Someone who can be asked for a review.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Reviewer {
     /// An account.
     User(Login),

@@ -49,7 +49,6 @@ pub trait Forge: Sync {
 
 /// A search for the viewer's pull requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum SearchQuery {
     /// Those that they opened, commented on, or were mentioned in or assigned.
     Involves,

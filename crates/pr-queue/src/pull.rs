@@ -67,7 +67,6 @@ impl Pull {
 /// What has become of a pull request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum PullState {
     /// It is open and ready for review.
     Open,
@@ -99,7 +98,6 @@ pub struct Actor {
 /// What an account is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum ActorKind {
     /// A person's.
     User,

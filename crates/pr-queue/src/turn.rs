@@ -42,7 +42,6 @@ pub struct Reason {
 /// What I am to a pull request: the first of these that is so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Relationship {
     /// I opened it.
     Author,
@@ -59,7 +58,6 @@ pub enum Relationship {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Attention {
     /// A reviewer wants changes to mine, and I have neither answered nor pushed.
     ChangesRequested,

@@ -8,6 +8,8 @@
 //! [`JsonlLog`], before the request may go out. A [`Tracker`] is one session's instructions as such a
 //! section. It saves paths and never text, so after a compaction, a fork or a resume they are read anew.
 //!
+//! [`InstructionRules`] describes which files an existing harness loads by itself.
+//!
 //! The futures need no particular runtime. [`Disk`] and [`JsonlLog`] do their small reads and writes on
 //! the calling thread. `examples/harness.rs` is a whole loop.
 //!
@@ -30,11 +32,13 @@
 //! ```
 
 mod file_system;
+mod harness_rules;
 mod instructions;
 mod prompt;
 mod tracker;
 
 pub use file_system::{Disk, Entry, FileSystem};
+pub use harness_rules::{ClientContext, HookSupport, InstructionRules, Trace};
 pub use instructions::{
     Fate, InstructionFile, Instructions, LoadError, Options, Origin, Report, SavedInstructions,
     Skip, Skipped, Workspace,

@@ -13,6 +13,7 @@
 
 mod decoder;
 mod flags;
+mod hooks;
 mod input;
 mod instructions;
 mod layout;
@@ -26,10 +27,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use towpath_session_model::{
-    Composer, Decoder, Discovery, Flag, Harness, InstructionRules, LiveSessions, ProcessTable,
-    Provider, ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Transcript,
+    Caller, Composer, Decoder, Discovery, Flag, Harness, LiveSessions, ProcessTable, Provider,
+    ResumeRequest, ResumeSpec, Screen, Session, SessionState, StartRequest, Transcript,
 };
 
+/// The name that users type.
+pub const HARNESS: Harness = Harness::new("claude");
+/// The name that its makers give it.
+pub const TITLE: &str = "Claude Code";
 /// The variable that moves Claude Code's folder.
 pub const ROOT_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
@@ -121,7 +126,7 @@ impl ClaudeProvider {
 
 impl Provider for ClaudeProvider {
     fn harness(&self) -> Harness {
-        Harness::CLAUDE
+        HARNESS
     }
 
     fn root(&self) -> &Path {
@@ -145,13 +150,13 @@ impl Provider for ClaudeProvider {
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {
         let command = ["claude", "--resume", session.id.as_str()];
         let fork = request.fork.then_some("--fork-session");
-        let settings = hook_settings(None, request.on_turn_end.as_deref());
+        let settings = hooks::settings(None, request.on_turn_end.as_deref());
         let settings = settings.iter().flat_map(|settings| ["--settings", settings]);
         self.command(command.into_iter().chain(fork).chain(settings), request)
     }
 
     fn start(&self, request: &StartRequest) -> Option<ResumeSpec> {
-        let settings = hook_settings(request.on_ready.as_deref(), request.on_turn_end.as_deref());
+        let settings = hooks::settings(request.on_ready.as_deref(), request.on_turn_end.as_deref());
         // The client runs these as well as those in the user's files, but takes only one `--settings`.
         let is_settings = |argument: &String| argument.split('=').next() == Some("--settings");
         if settings.is_some() && request.arguments.iter().any(is_settings) {
@@ -168,6 +173,16 @@ impl Provider for ClaudeProvider {
             .into_iter()
             .filter(|_| request.distrusts_project);
         Some(self.command(["claude"].into_iter().chain(settings).chain(guards), &launch))
+    }
+
+    fn is_called_by(&self, session: &Session, caller: Caller<'_>) -> bool {
+        // A sandbox hides the client, and what it says of itself is all there is to go by.
+        if session.state == SessionState::Unknown {
+            return (caller.variable)("CLAUDE_CODE_SESSION_ID")
+                .is_some_and(|id| id == session.id.as_str());
+        }
+        (caller.variable)("CLAUDECODE").is_some()
+            && session.clients.iter().any(|client| (caller.descends_from)(client.pid))
     }
 
     fn flags(&self) -> &'static [Flag] {
@@ -194,23 +209,7 @@ impl Provider for ClaudeProvider {
         &[".claude", ".mcp.json", "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"]
     }
 
-    fn instructions(&self) -> Option<&dyn InstructionRules> {
-        Some(self)
-    }
-
     fn one_shot(&self, cwd: &Path) -> Option<ResumeSpec> {
         Some(self.command(ONE_SHOT, &ResumeRequest::new(cwd)))
     }
-}
-
-fn hook_settings(on_ready: Option<&str>, on_turn_end: Option<&str>) -> Option<String> {
-    let events = [("SessionStart", "startup", on_ready), ("Stop", "", on_turn_end)];
-    let hook = |(event, matcher, command): (&str, &str, Option<&str>)| {
-        let command = command?;
-        Some(format!(
-            r#""{event}":[{{"matcher":"{matcher}","hooks":[{{"type":"command","command":{command:?}}}]}}]"#
-        ))
-    };
-    let hooks = Vec::from_iter(events.into_iter().filter_map(hook));
-    (!hooks.is_empty()).then(|| format!(r#"{{"hooks":{{{}}}}}"#, hooks.join(",")))
 }

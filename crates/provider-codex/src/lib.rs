@@ -30,11 +30,16 @@ mod tools;
 
 use std::path::{Path, PathBuf};
 
+use toml_writer::{ToTomlValue, TomlStringBuilder};
 use towpath_session_model::{
-    Composer, Decoder, Discovery, Flag, Harness, InstructionRules, LiveSessions, ProcessTable,
-    Provider, ResumeRequest, ResumeSpec, Role, Screen, Session, StartRequest, Transcript,
+    Caller, Composer, Decoder, Discovery, Flag, Harness, LiveSessions, ProcessTable, Provider,
+    ResumeRequest, ResumeSpec, Role, Screen, Session, StartRequest, Transcript,
 };
 
+/// The name that users type.
+pub const HARNESS: Harness = Harness::new("codex");
+/// The name that its makers give it.
+pub const TITLE: &str = "Codex";
 /// The variable that moves Codex's folder.
 pub const ROOT_VARIABLE: &str = "CODEX_HOME";
 
@@ -82,7 +87,7 @@ impl CodexProvider {
 
 impl Provider for CodexProvider {
     fn harness(&self) -> Harness {
-        Harness::CODEX
+        HARNESS
     }
 
     fn root(&self) -> &Path {
@@ -125,6 +130,10 @@ impl Provider for CodexProvider {
         Some(self.command(["codex"].into_iter().chain(settings), &request.into()))
     }
 
+    fn is_called_by(&self, session: &Session, caller: Caller<'_>) -> bool {
+        (caller.variable)("CODEX_THREAD_ID").is_some_and(|id| id == session.id.as_str())
+    }
+
     fn flags(&self) -> &'static [Flag] {
         flags::FLAGS
     }
@@ -155,10 +164,6 @@ impl Provider for CodexProvider {
         &[".codex", ".agents", "AGENTS.md", "AGENTS.override.md"]
     }
 
-    fn instructions(&self) -> Option<&dyn InstructionRules> {
-        Some(self)
-    }
-
     fn one_shot(&self, cwd: &Path) -> Option<ResumeSpec> {
         let exec =
             ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"];
@@ -169,12 +174,17 @@ impl Provider for CodexProvider {
 
 /// `notify` would take the place of the user's own, and is also called for threads on the side.
 fn hook_settings(on_ready: Option<&str>, on_turn_end: Option<&str>) -> Vec<String> {
-    let events = [("SessionStart", r#"matcher="startup","#, on_ready), ("Stop", "", on_turn_end)];
-    let hook = |(event, matcher, command): (&str, &str, Option<&str>)| {
-        let command = command?;
-        Some(format!(
-            r#"hooks.{event}=[{{{matcher}hooks=[{{type="command",command={command:?}}}]}}]"#
-        ))
+    let handler = |command: &str| {
+        let command = TomlStringBuilder::new(command).as_basic().to_toml_value();
+        format!(r#"hooks=[{{type="command",command={command}}}]"#)
     };
-    events.into_iter().filter_map(hook).collect()
+    let mut settings = Vec::new();
+    if let Some(command) = on_ready {
+        settings
+            .push(format!(r#"hooks.SessionStart=[{{matcher="startup",{}}}]"#, handler(command)));
+    }
+    if let Some(command) = on_turn_end {
+        settings.push(format!("hooks.Stop=[{{{}}}]", handler(command)));
+    }
+    settings
 }

@@ -74,7 +74,9 @@ impl Writers {
         let unseen = locks
             .iter()
             .filter(|(_, (_, holder))| holder.is_none())
-            .filter(|(_, (file, _))| made_at(file).is_some_and(|made| processes.may_hide(made)))
+            .filter(|(_, (file, _))| {
+                made_at(file).is_some_and(|made| processes.may_hide("codex", made))
+            })
             .map(|(id, _)| id.clone())
             .collect();
         let record = root.join("app-server-daemon/daemon.pid");

@@ -25,16 +25,16 @@ pub fn subject(note: &Note) -> String {
 }
 
 pub fn addressee(note: &Note) -> String {
-    // The first group of a Codex id is only a time.
-    let start =
-        |id: &String| format!("session {}", Vec::from_iter(id.split('-').take(2)).join("-"));
-    note.session.as_ref().map_or("no known session".to_owned(), start)
+    let Some(key) = &note.session else { return "no known session".to_owned() };
+    // The first group of some ids is only a time.
+    let groups: Vec<&str> = key.id.as_str().split('-').take(2).collect();
+    format!("session {}:{}", key.harness, groups.join("-"))
 }
 
-pub fn target(note: &Note) -> &str {
-    note.about
-        .as_ref()
-        .map(|about| about.branch.as_str())
-        .or(note.session.as_deref())
-        .unwrap_or_default()
+pub fn target(note: &Note) -> String {
+    match (&note.about, &note.session) {
+        (Some(about), _) => about.branch.clone(),
+        (None, Some(session)) => session.to_string(),
+        (None, None) => String::new(),
+    }
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use anstyle::Style;
-use towpath::documents::{BranchSession, BranchStatus};
+use towpath::documents::BranchStatus;
+use towpath::index::BranchSession;
 use towpath::merge::{
     Action, Blocker, Edit, LastVerify, Outcome, RepoPath, Standing, Status, VerifyOutcome,
 };

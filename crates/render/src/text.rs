@@ -1,11 +1,13 @@
 //! Making outside text safe to print, and making it fit.
 
 use std::borrow::Cow;
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 use anstream::adapter::strip_str;
 use towpath::model::is_unsafe_character;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub use towpath::model::words::shell_word;
 
 /// The text on one line, with U+FFFD for each unsafe character.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -107,32 +109,6 @@ pub fn wrap(mut line: &str, width: usize) -> Vec<&str> {
     lines
 }
 
-/// A word that a POSIX shell reads back exactly, and that is safe to print.
-pub fn shell_word(word: &str) -> String {
-    let is_plain =
-        |character: char| character.is_ascii_alphanumeric() || "_-./:,+@%".contains(character);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.to_owned();
-    }
-    if !word.contains(is_unsafe_character) {
-        return format!("'{}'", word.replace('\'', r"'\''"));
-    }
-    let mut quoted = String::from("$'");
-    for character in word.chars() {
-        if character == '\n' {
-            quoted.push_str(r"\n");
-        // In octal, a quote does not end the word even for a shell that lacks `$'…'`.
-        } else if is_unsafe_character(character) || "'\\!".contains(character) {
-            for byte in character.encode_utf8(&mut [0; 4]).bytes() {
-                write!(quoted, "\\{byte:03o}").expect("a string takes any text");
-            }
-        } else {
-            quoted.push(character);
-        }
-    }
-    quoted + "'"
-}
-
 /// `1 file`, `2 files`.
 pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
     format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
@@ -173,20 +149,5 @@ mod tests {
         assert_eq!(fit_path("~/src/a-long-folder/ui", 12), "…g-folder/ui");
         assert_eq!(fit_path("~/src/example-api", 11), "example-api");
         assert_eq!(fit_path("~/src/example-api", 8), "example…");
-    }
-
-    #[test]
-    fn a_shell_reads_words_back_exactly() {
-        for word in
-            ["plain", "", "it's $HOME `x` *", "a=b", "~", "new\nline\u{1b}[2J\u{202E}7", "日本 語"]
-        {
-            let quoted = shell_word(word);
-            assert!(!quoted.contains(is_unsafe_character));
-            let output = std::process::Command::new("bash")
-                .env_clear()
-                .args(["-c", &format!("printf %s {quoted}")])
-                .output();
-            assert_eq!(String::from_utf8(output.unwrap().stdout).unwrap(), word);
-        }
     }
 }

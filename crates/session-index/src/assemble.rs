@@ -5,10 +5,8 @@ use towpath_session_model::{Session, SessionId, SessionState, TitleSource};
 
 use crate::digest::{Digest, Facts, IdHash, NameTarget, Words};
 use crate::roster::Group;
+use crate::snapshot::MAX_FORK_DEPTH;
 use crate::{Snapshot, expiry};
-
-/// How far up a chain of forks a title is looked for. It ends the walk if parents form a cycle.
-pub(crate) const MAX_FORK_DEPTH: usize = 16;
 
 impl Snapshot<'_> {
     /// Loads the digests of these sessions together, which is much faster than each on first need.

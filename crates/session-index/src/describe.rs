@@ -5,14 +5,13 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_git_evidence::{Evidence, Rival, Trail};
-use towpath_session_model::{Session, Warning, WarningKind};
+use towpath_session_model::{Session, SessionQuery, Warning, WarningKind};
 
 use crate::digest::Turn;
 use crate::{LookupError, Snapshot};
 
 /// One session, and all that is known of it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Description {
     /// The session.
     pub session: Session,
@@ -26,7 +25,6 @@ pub struct Description {
 
 /// The last thing that was said in a session.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Exchange {
     /// The first 2,000 characters of the last prompt.
     pub prompt: Option<String>,
@@ -37,9 +35,10 @@ pub struct Exchange {
 }
 
 impl Snapshot<'_> {
-    /// Describes the session that a unique `prefix` or `harness:prefix` of an id names.
-    pub fn describe(&self, id: &str) -> Result<Description, LookupError> {
-        let index = self.find(id)?;
+    /// Describes the session that a query names.
+    pub fn describe(&self, query: impl Into<SessionQuery>) -> Result<Description, LookupError> {
+        let query = query.into();
+        let index = self.find(&query)?;
         self.preload(&[index]);
         let options = &self.scanner.catalog.options;
         let mut last_exchange = Exchange::default();
@@ -74,7 +73,7 @@ impl Snapshot<'_> {
         };
         let placed = self
             .place(index, &mut session, gather)
-            .ok_or_else(|| LookupError::NotFound { query: id.to_owned() })?;
+            .ok_or_else(|| LookupError::NotFound { query: query.to_string() })?;
         self.save(placed.update.map(|update| (index, update)).as_slice());
         let mut evidence = placed.found;
         if !options.content {
@@ -108,9 +107,7 @@ impl Snapshot<'_> {
         let overlaps =
             |&index: &usize| self.work(index).any(|work| work.may_have_committed(from, to));
         let rival = |index: usize| {
-            let name = |session: &Session, trail: &Trail<'_>| {
-                trail.as_rival(format!("{}:{}", session.harness, session.id))
-            };
+            let name = |session: &Session, trail: &Trail<'_>| trail.as_rival(session.full_id());
             Some(self.place(index, &mut self.assemble(index), name)?.found)
         };
         others.into_iter().filter(overlaps).filter_map(rival).collect()

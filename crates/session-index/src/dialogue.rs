@@ -5,8 +5,8 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::reader::{Buffer, Checkpoint, Source};
 use towpath_session_model::{
-    Decoder, Event, Message, MessageKind, Observer, Text, Timestamp, ToolAction, ToolCall, TurnEnd,
-    Warning,
+    Decoder, Event, Message, MessageKind, Observer, SessionQuery, Text, Timestamp, ToolAction,
+    ToolCall, TurnEnd, Warning,
 };
 
 use crate::excerpt::{self, Draft};
@@ -17,7 +17,6 @@ const TOOL_CHARS: usize = 200;
 
 /// Why there is no dialogue to show.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum DialogueError {
     /// The id does not name exactly one session.
     #[error(transparent)]
@@ -41,10 +40,10 @@ impl Snapshot<'_> {
     /// parent or what its subagents said. A message is cut at 1 MiB.
     pub fn read_dialogue(
         &self,
-        id: &str,
+        query: impl Into<SessionQuery>,
         listen: &mut dyn FnMut(Message),
     ) -> Result<(), DialogueError> {
-        let index = self.find(id)?;
+        let index = self.find(&query.into())?;
         if !self.scanner.catalog.options.content {
             return Err(DialogueError::ContentOff);
         }

@@ -1,7 +1,7 @@
 //! How each session was left, as far as its transcript and its harness's leftovers tell.
 
 use towpath_session_model::{
-    Abandoned, Harness, Kept, Session, SessionId, SessionState, Timestamp,
+    Abandoned, Harness, Kept, Session, SessionId, SessionKey, SessionState, Timestamp,
 };
 
 use crate::Snapshot;
@@ -10,7 +10,6 @@ use crate::snapshot::without_indexes;
 
 /// The end of the transcript of a session that a person had in a terminal.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Ending<'a> {
     /// The session's harness.
     pub harness: Harness,
@@ -25,9 +24,9 @@ pub struct Ending<'a> {
 }
 
 impl Ending<'_> {
-    /// As [`Session::full_id`].
-    pub fn full_id(&self) -> String {
-        format!("{}:{}", self.harness, self.id)
+    /// The session.
+    pub fn key(&self) -> SessionKey {
+        SessionKey { harness: self.harness.clone(), id: self.id.clone() }
     }
 }
 
@@ -37,9 +36,9 @@ impl Snapshot<'_> {
         (0..self.groups.len()).filter_map(|index| self.ending_at(index))
     }
 
-    /// That of the session with this full id.
-    pub fn ending(&self, id: &str) -> Option<Ending<'_>> {
-        self.ending_at(self.find(id).ok()?)
+    /// That of one session.
+    pub fn ending(&self, session: &SessionKey) -> Option<Ending<'_>> {
+        self.ending_at(self.find(&session.into()).ok()?)
     }
 
     /// The sessions that are [abandoned](Session::abandoned). A transcript that was never closed

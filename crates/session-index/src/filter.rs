@@ -31,7 +31,6 @@ pub struct Filter {
 
 /// A way of naming a repository.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum RepositoryFilter {
     /// The one that this absolute folder is in. Outside git, it means this folder and all below it.
     Containing(PathBuf),
@@ -42,7 +41,6 @@ pub enum RepositoryFilter {
 /// The repository to filter by cannot be read.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot tell which repository {} is in: {source}", folder.display())]
-#[non_exhaustive]
 pub struct FilterError {
     /// The folder.
     pub folder: PathBuf,

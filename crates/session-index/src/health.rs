@@ -9,7 +9,6 @@ use crate::Snapshot;
 
 /// What was found in one harness's folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct StoreHealth {
     /// The harness.
     pub harness: Harness,

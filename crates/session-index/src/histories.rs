@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::History;
 use towpath_platform::store::{Folder, StoreError, Versioned};
-use towpath_session_model::{Provider, Session, SessionId, Timestamp, Warning, WarningKind};
+use towpath_session_model::{Provider, Session, SessionId, Timestamp, Warning};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Saving waits for the disk and not the processor, and the disk can flush several files at once.
@@ -78,11 +78,7 @@ impl Histories {
 
     fn or_warn<T>(&self, result: Result<T, StoreError>) -> Option<T> {
         let warn = |error: StoreError| {
-            let warning = Warning::new(
-                WarningKind::State,
-                error.path,
-                format!("saved history cannot be used: {}", error.problem),
-            );
+            let warning = error.into_warning("saved history cannot be used");
             self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
         };
         result.map_err(warn).ok()

@@ -21,13 +21,14 @@
 //! let mut options = CatalogOptions::default();
 //! options.content = true;
 //! let catalog = Catalog::new(vec![Box::new(ClaudeProvider::in_home(home.path()))], options);
-//! let (processes, repositories) = (towpath_testkit::Processes::default(), GitRepositories::new(None));
+//! let (processes, repositories) = (towpath_testkit::Processes::default(), GitRepositories::new(&Default::default()));
 //! let snapshot = catalog.snapshot(&processes, &repositories, std::time::SystemTime::now().into());
 //! assert_eq!(snapshot.describe("e7")?.session.title.as_deref(), Some("Fix the retry loop"));
 //! # Ok::<(), towpath_session_index::LookupError>(())
 //! ```
 
 mod assemble;
+mod branches;
 mod cache;
 mod card;
 mod database;
@@ -47,21 +48,25 @@ mod lookup;
 mod makers;
 mod moves;
 mod placing;
+mod presence;
 mod pulse;
 mod resume;
 mod roster;
 mod scan;
 mod search;
 mod snapshot;
+mod watch;
 mod who;
 
-use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use towpath_git_evidence::{Repositories, WorkRefPatterns};
-use towpath_session_model::{Discovery, ProcessTable, Provider, Timestamp};
+use towpath_session_model::{
+    Discovery, Harness, ProcessTable, Provider, Timestamp, Warning, WarningKind,
+};
 
+pub use branches::{BranchSession, RepositorySessions};
 pub use describe::Description;
 pub use describe::Exchange;
 pub use dialogue::DialogueError;
@@ -72,18 +77,17 @@ pub use health::StoreHealth;
 pub use listing::Listing;
 pub use lookup::LookupError;
 pub use makers::PullRequestHead;
+pub use presence::{Presence, TerminalClient};
 pub use pulse::{Pulse, Watchlist};
 pub use resume::{ResumeError, ResumeOptions};
 pub use scan::ReadProgress;
-pub use search::Hits;
-pub use search::{Field, Hit, SearchError, Snippet, SnippetPart};
+pub use search::{Field, Hit, Hits, SearchError, Snippet, SnippetPart};
 pub use snapshot::Snapshot;
-pub use who::Attribution;
-pub use who::{Involved, Involvement, WhoError};
+pub use watch::{SubscriptionHandle, Update, Watch};
+pub use who::{Attribution, Involved, Involvement, WhoError};
 
 /// What a [`Catalog`] keeps, and where.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct CatalogOptions {
     /// The folder for the cache. With none, every snapshot reads everything.
     pub cache: Option<PathBuf>,
@@ -127,6 +131,11 @@ impl Catalog {
         self.providers.iter().map(AsRef::as_ref)
     }
 
+    /// The one for a harness.
+    pub fn provider(&self, harness: &Harness) -> Option<&dyn Provider> {
+        self.providers().find(|provider| provider.harness() == *harness)
+    }
+
     /// Every session as it is now. Nothing makes this fail: each problem becomes a warning.
     pub fn snapshot<'a>(
         &'a self,
@@ -144,10 +153,17 @@ impl Catalog {
     }
 
     /// Deletes whatever prompts, replies and titles a catalog with content on has cached.
-    pub fn forget_content(&self) -> io::Result<()> {
+    pub fn forget_content(&self) -> Result<(), Warning> {
         let Some(folder) = &self.options.cache else { return Ok(()) };
         [cache::WITH_CONTENT, search::INDEX]
             .iter()
             .try_for_each(|name| database::delete(&folder.join(name)))
+            .map_err(|error| {
+                Warning::new(
+                    WarningKind::Cache,
+                    folder,
+                    format!("cannot delete the cached text: {error}"),
+                )
+            })
     }
 }

@@ -7,7 +7,6 @@ use crate::{Filter, FilterError, Snapshot};
 
 /// The sessions that pass a [`Filter`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Listing {
     /// The sessions, newest activity first.
     pub sessions: Vec<Session>,

@@ -6,7 +6,6 @@ const SHORTEST_ID: usize = 4;
 
 /// An id does not name exactly one session.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum LookupError {
     /// It names none.
     #[error("no session matches {query:?}")]
@@ -82,8 +81,8 @@ mod tests {
         fn a_short_id_finds_its_session_and_a_shorter_one_does_not(
             ids in prop::collection::btree_set((any::<bool>(), "[ab]{3,8}"), 1..30),
         ) {
-            let harness = |is_claude| if is_claude { Harness::CLAUDE } else { Harness::CODEX };
-            let sessions: Vec<(_, SessionId)> = ids.iter().map(|(is_claude, id)| (harness(*is_claude), id.parse().unwrap())).collect();
+            let harness = |is_first| if is_first { Harness::new("one") } else { Harness::new("two") };
+            let sessions: Vec<(_, SessionId)> = ids.iter().map(|(is_first, id)| (harness(*is_first), id.parse().unwrap())).collect();
             let find = |query: &str| find(sessions.iter().map(|(harness, id)| (harness, id)), query);
             let lengths = unique_lengths(sessions.iter().map(|(_, id)| id));
             for (index, (harness, id)) in sessions.iter().enumerate() {

@@ -7,7 +7,6 @@ use crate::{Involved, Involvement, Snapshot};
 
 /// What is known of a pull request whose maker is wanted.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct PullRequestHead<'a> {
     /// Its page.
     pub url: &'a str,

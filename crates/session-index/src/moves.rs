@@ -7,15 +7,14 @@ use std::sync::{PoisonError, RwLock};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use towpath_platform::store::{Folder, StoreError, Versioned};
-use towpath_session_model::{Session, Warning, WarningKind};
+use towpath_session_model::{Session, SessionKey, Warning};
 
 const FILE: &str = "moves";
 
 /// A stored format: every release must read what earlier ones wrote.
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
-    /// By `harness:id`.
-    sessions: BTreeMap<String, PathBuf>,
+    sessions: BTreeMap<SessionKey, PathBuf>,
     folders: BTreeMap<PathBuf, PathBuf>,
 }
 
@@ -36,10 +35,10 @@ impl Moves {
         let store = folder.map(|folder| Folder::new(folder.to_owned()));
         let (record, warning) = match store.as_ref().map_or(Ok(None), |store| store.read(FILE)) {
             Ok(record) => (record.unwrap_or_default(), None),
-            Err(StoreError { path, problem, .. }) => {
-                let message = format!("where folders have moved cannot be remembered: {problem}");
-                (Record::default(), Some(Warning::new(WarningKind::State, path, message)))
-            }
+            Err(error) => (
+                Record::default(),
+                Some(error.into_warning("where folders have moved cannot be remembered")),
+            ),
         };
         Self { store, record, warning, is_there: RwLock::default() }
     }
@@ -47,7 +46,7 @@ impl Moves {
     /// Notes whether a session's folder is gone, and follows it if so.
     pub(crate) fn follow(&self, session: &mut Session) {
         if session.resume_cwd.as_ref().is_none_or(|folder| !self.is_there(folder))
-            && let Some(folder) = self.record.sessions.get(&session.full_id())
+            && let Some(folder) = self.record.sessions.get(&session.key())
         {
             session.resume_cwd = Some(folder.clone());
         }
@@ -59,14 +58,14 @@ impl Moves {
 
     /// Another folder for a session whose own is still there is for that once.
     pub(crate) fn remember(&self, session: &Session, to: &Path) -> Result<(), StoreError> {
-        let id = session.full_id();
+        let key = session.key();
         let has_own_folder = session.resume_cwd.is_some()
             && !session.folder_gone
-            && self.record.sessions.get(&id) != session.resume_cwd.as_ref();
+            && self.record.sessions.get(&key) != session.resume_cwd.as_ref();
         let Some(store) = self.store.as_ref().filter(|_| !has_own_folder) else { return Ok(()) };
         store.lock()?.update(FILE, |record| {
             let mut record = record.unwrap_or_default();
-            record.sessions.insert(id, to.to_owned());
+            record.sessions.insert(key, to.to_owned());
             if let Some(from) = session.resume_cwd.as_ref().filter(|_| session.folder_gone) {
                 let (from, to) = self.what_moved(from, to);
                 record.folders.insert(from.to_owned(), to.to_owned());

@@ -7,7 +7,9 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 use towpath_git_evidence::{Trail, Work};
 use towpath_platform::store::StoreError;
-use towpath_session_model::{PullRequest, Relation, Session, SessionState, WorkContext};
+use towpath_session_model::{
+    PullRequest, Relation, Session, SessionKey, SessionState, WorkContext,
+};
 
 use crate::cache::Key;
 use crate::histories::Update;
@@ -61,8 +63,13 @@ impl Snapshot<'_> {
     }
 
     /// Saves in a session's history that these pull requests are from its branches, in place of their old URLs.
-    pub fn link(&self, id: &str, urls: &[String], old: &[String]) -> Result<(), StoreError> {
-        let Ok(index) = self.find(id) else { return Ok(()) };
+    pub fn link(
+        &self,
+        session: &SessionKey,
+        urls: &[String],
+        old: &[String],
+    ) -> Result<(), StoreError> {
+        let Ok(index) = self.find(&session.into()) else { return Ok(()) };
         let (mut session, histories) =
             (self.assemble(index), &self.histories[self.groups[index].provider]);
         let placed = self.place(index, &mut session, |session, trail| {

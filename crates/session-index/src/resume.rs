@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use towpath_platform::store::StoreError;
-use towpath_session_model::{Client, ResumeRequest, Session, SessionState, Warning, WarningKind};
+use towpath_session_model::{
+    Client, ResumeRequest, Session, SessionQuery, SessionState, Warning, WarningKind,
+};
 
 use crate::{LookupError, Snapshot};
 
@@ -25,7 +27,6 @@ pub struct ResumeOptions {
 
 /// Why a session is not reopened.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum ResumeError {
     /// The id does not name exactly one session.
     #[error(transparent)]
@@ -51,6 +52,8 @@ pub enum ResumeError {
         short_id: String,
         /// The folder.
         folder: PathBuf,
+        /// Where it seems to be now.
+        moved_to: Option<PathBuf>,
     },
     /// None of its records names a folder.
     #[error("session {short_id} does not record its folder")]
@@ -79,14 +82,14 @@ fn describe(clients: &[Client]) -> String {
 }
 
 impl Snapshot<'_> {
-    /// The session that `id` names and the request that reopens it, unless that would be unsafe, or
+    /// The session that a query names and the request that reopens it, unless that would be unsafe, or
     /// would be in another folder than its own.
     pub fn resume(
         &self,
-        id: &str,
+        query: impl Into<SessionQuery>,
         options: &ResumeOptions,
     ) -> Result<(Session, ResumeRequest), ResumeError> {
-        let index = self.find(id)?;
+        let index = self.find(&query.into())?;
         let mut session = self.assemble(index);
         let newest =
             self.groups[index].mains.last().map(|&file| self.files[file].transcript.locator());
@@ -120,7 +123,13 @@ fn plan(session: &Session, options: &ResumeOptions) -> Result<ResumeRequest, Res
     let cwd = match (options.cwd.clone(), session.resume_cwd.clone()) {
         (Some(folder), _) | (None, Some(folder)) if is_folder(&folder) => folder,
         (Some(folder), _) => return Err(ResumeError::NotAFolder { folder }),
-        (None, Some(folder)) => return Err(ResumeError::FolderGone { short_id, folder }),
+        (None, Some(folder)) => {
+            return Err(ResumeError::FolderGone {
+                short_id,
+                folder,
+                moved_to: session.moved_to.clone(),
+            });
+        }
         (None, None) => return Err(ResumeError::FolderUnknown { short_id }),
     };
     let mut request = ResumeRequest::new(cwd);

@@ -23,7 +23,6 @@ const BATCH: usize = 128;
 
 /// How far the reading of new and changed transcripts has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ReadProgress {
     /// How many have been read.
     pub done: usize,

@@ -3,7 +3,8 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use towpath_git_evidence::{Repositories, Work};
 use towpath_session_model::{
-    LiveSessions, ProcessTable, Provider, Session, SessionState, Timestamp, Transcript, Warning,
+    LiveSessions, ProcessTable, Provider, Session, SessionQuery, SessionState, Timestamp,
+    Transcript, Warning,
 };
 
 use crate::digest::NameTarget;
@@ -12,6 +13,9 @@ use crate::moves::Moves;
 use crate::roster::{self, Group};
 use crate::scan::{File, Retention, Scan, Scanner};
 use crate::{Catalog, LookupError, lineage, lookup};
+
+/// How far up a chain of forks is gone. It ends the walk if parents form a cycle.
+pub(crate) const MAX_FORK_DEPTH: usize = 32;
 
 /// The sessions at one moment. A session is read from the cache, and git is asked about it, only
 /// when a call needs it.
@@ -140,22 +144,31 @@ impl<'a> Snapshot<'a> {
         sessions
     }
 
-    /// The one of the [`sessions`](Self::sessions) that a unique `prefix` or `harness:prefix` of an id names.
-    pub fn session(&self, id: &str) -> Result<Session, LookupError> {
-        Ok(self.assemble(self.find(id)?))
+    /// The one of the [`sessions`](Self::sessions) that a query names.
+    pub fn session(&self, query: impl Into<SessionQuery>) -> Result<Session, LookupError> {
+        Ok(self.assemble(self.find(&query.into())?))
     }
 
-    /// The files of that session and of all its threads.
-    pub fn transcripts(&self, id: &str) -> Result<Vec<&Transcript>, LookupError> {
-        Ok(self.groups[self.find(id)?].files().map(|file| &self.files[file].transcript).collect())
+    /// A session, and then those that it was forked from, nearest first.
+    pub fn lineage(&self, session: &Session) -> impl Iterator<Item = Session> {
+        let parent = |child: &Session| self.session(child.parent_key()?).ok();
+        std::iter::successors(Some(session.clone()), parent).take(MAX_FORK_DEPTH)
+    }
+
+    /// The transcripts of that session and of all its threads.
+    pub fn transcripts(
+        &self,
+        query: impl Into<SessionQuery>,
+    ) -> Result<Vec<&Transcript>, LookupError> {
+        Ok(self.groups[self.find(&query.into())?]
+            .files()
+            .map(|file| &self.files[file].transcript)
+            .collect())
     }
 
     /// The provider that found a session.
     pub fn provider_of(&self, session: &Session) -> &'a dyn Provider {
-        let mut providers = self.scanner.catalog.providers();
-        providers
-            .find(|provider| provider.harness() == session.harness)
-            .expect("one of them found it")
+        self.scanner.catalog.provider(&session.harness).expect("one of them found it")
     }
 
     pub(crate) fn find_running(&self) -> Vec<(usize, Session)> {
@@ -169,20 +182,22 @@ impl<'a> Snapshot<'a> {
         sessions
     }
 
-    /// The index of the one session that an id names.
-    pub(crate) fn find(&self, id: &str) -> Result<usize, LookupError> {
-        let query = id.to_owned();
+    /// The index of the one session that a query names.
+    pub(crate) fn find(&self, query: &SessionQuery) -> Result<usize, LookupError> {
         let harnesses: Vec<_> = self.scanner.catalog.providers().map(Provider::harness).collect();
-        match lookup::find(
-            self.groups.iter().map(|group| (&harnesses[group.provider], &group.id)),
-            id,
-        )[..]
-        {
-            [] => Err(LookupError::NotFound { query }),
+        let mut sessions = self.groups.iter().map(|group| (&harnesses[group.provider], &group.id));
+        let found = match query {
+            SessionQuery::Typed(typed) => lookup::find(sessions, typed),
+            SessionQuery::Key(key) => Vec::from_iter(
+                sessions.position(|(harness, id)| *id == key.id && *harness == key.harness),
+            ),
+        };
+        match found[..] {
             [index] => Ok(index),
-            ref several => Err(LookupError::Ambiguous {
-                query,
-                candidates: without_indexes(self.assemble_all(several)),
+            [] => Err(LookupError::NotFound { query: query.to_string() }),
+            _ => Err(LookupError::Ambiguous {
+                query: query.to_string(),
+                candidates: without_indexes(self.assemble_all(&found)),
             }),
         }
     }

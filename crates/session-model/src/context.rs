@@ -28,7 +28,6 @@ pub struct WorkContext {
 /// How much is known of where a session last worked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum ContextKind {
     /// Its last operation is confirmed in this checkout.
     Checkout,
@@ -47,7 +46,6 @@ pub enum ContextKind {
 /// What a checkout has checked out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", content = "name", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Head {
     /// A branch, which may have no commit yet.
     Branch(String),
@@ -72,7 +70,6 @@ impl Head {
 /// How it is known that a session was on a branch, from the strongest way to the weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum BranchSource {
     /// The checkout's `HEAD` reflog, at the time of the work.
     Reflog,
@@ -153,7 +150,6 @@ impl WorkContext {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Relation {
     /// A command that it ran made it.
     Created,

@@ -78,7 +78,6 @@ pub enum Event<'a> {
 
 /// Which session an [`Event::Title`] names.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Named<'a> {
     /// The one in this file.
     This,
@@ -144,7 +143,6 @@ impl<'a> ToolCall<'a> {
 
 /// What a tool call does to the machine. Paths may be relative to the call's folder.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum ToolAction<'a> {
     /// Runs this shell script.
     Shell(Text<'a>),
@@ -183,7 +181,6 @@ impl<'a> Receipt<'a> {
 
 /// How a tool call went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum ToolOutcome {
     /// It ran to its end and reported success.
     Succeeded,

@@ -20,7 +20,6 @@ pub struct Flag {
 
 /// How many values a [`Flag`] takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Values {
     /// None.
     None,
@@ -32,7 +31,6 @@ pub enum Values {
 
 /// Whether an option is given again when its session is reopened.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Replay {
     /// It is: a restriction, a folder, a model.
     Always,

@@ -10,14 +10,9 @@ use serde::{Deserialize, Serialize};
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(transparent)]
-pub struct Harness(Cow<'static, str>);
+pub struct Harness(pub(crate) Cow<'static, str>);
 
 impl Harness {
-    /// Claude Code.
-    pub const CLAUDE: Self = Self::new("claude");
-    /// Codex.
-    pub const CODEX: Self = Self::new("codex");
-
     /// Names a harness. Users type the name, so keep it short and lower-case.
     pub const fn new(name: &'static str) -> Self {
         Self(Cow::Borrowed(name))

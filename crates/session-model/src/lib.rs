@@ -26,7 +26,9 @@ mod context;
 mod event;
 mod flag;
 mod id;
-mod instructions;
+mod key;
+pub mod words;
+
 pub mod json;
 mod live_sessions;
 mod liveness;
@@ -52,12 +54,13 @@ pub use event::{
 };
 pub use flag::{Flag, Replay, Values};
 pub use id::{Harness, InvalidSessionId, SessionId};
-pub use instructions::{ClientContext, HookSupport, InstructionRules, Trace};
+
+pub use key::{InvalidSessionKey, SessionKey, SessionQuery};
 pub use live_sessions::LiveSessions;
 pub use liveness::{Abandoned, Activity, Client, Liveness};
 pub use message::{Message, MessageKind};
 pub use order::{Ledger, Position};
-pub use process::{FileHolder, ProcessTable, RunningProgram, Unknowable};
+pub use process::{Caller, FileHolder, ProcessTable, RunningProgram, Unknowable};
 pub use provider::{Decoder, Provider};
 pub use resume::{ResumeRequest, ResumeSpec, StartRequest};
 pub use screen::{Composer, Screen};
@@ -67,5 +70,4 @@ pub use storage::{Export, Storage, Version};
 pub use text::{Text, is_unsafe_character};
 pub use timestamp::{InvalidTimestamp, Timestamp};
 pub use transcript::{Discovery, Role, Transcript};
-pub use warning::{Warning, WarningKind};
-pub use warning::{lossy_optional_path, lossy_path, lossy_paths};
+pub use warning::{Warning, WarningKind, lossy_optional_path, lossy_path, lossy_paths};

@@ -7,7 +7,6 @@ use crate::Timestamp;
 
 /// A provider's answer to whether a session is running.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Liveness {
     /// These processes have it open.
     Running(Vec<Client>),
@@ -74,7 +73,6 @@ impl Abandoned {
 /// What a running session is doing. Later values need the user more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Activity {
     /// The harness does not say.
     Unknown,

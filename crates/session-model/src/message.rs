@@ -25,7 +25,6 @@ impl Message {
 /// What sort of step a [`Message`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum MessageKind {
     /// A person typed it for the model.
     Prompt,

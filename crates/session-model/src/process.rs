@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::Timestamp;
@@ -27,9 +28,9 @@ pub trait ProcessTable: Send + Sync {
     /// When the machine last started, if it says.
     fn booted_at(&self) -> Option<Timestamp>;
 
-    /// Whether a process that was running at this time may still be, out of sight. A sandbox or a
-    /// container shows neither the processes around it nor their locks.
-    fn may_hide(&self, _running_at: Timestamp) -> bool {
+    /// Whether a process of this program that was running at this time may still be, out of sight. A
+    /// sandbox or a container shows neither the processes around it nor their locks.
+    fn may_hide(&self, _program: &str, _running_at: Timestamp) -> bool {
         false
     }
 
@@ -86,4 +87,13 @@ impl FileHolder {
     pub fn new(file: &Path, pid: u32) -> Self {
         Self { file: file.to_owned(), pid }
     }
+}
+
+/// The process that Towpath runs in, which an agent may have started.
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    /// The value of one of its variables, unless that is unset or empty.
+    pub variable: &'a dyn Fn(&str) -> Option<OsString>,
+    /// Whether it is the process with this pid, or descends from it.
+    pub descends_from: &'a dyn Fn(u32) -> bool,
 }

@@ -6,9 +6,8 @@ use std::time::Duration;
 use crate::json::Malformed;
 use crate::reader::{Checkpoint, Source};
 use crate::{
-    Composer, Discovery, Export, Flag, Harness, InstructionRules, LiveSessions, Observer,
-    ProcessTable, ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Storage, Transcript,
-    Unknowable,
+    Caller, Composer, Discovery, Export, Flag, Harness, LiveSessions, Observer, ProcessTable,
+    ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Storage, Transcript, Unknowable,
 };
 
 /// All that Towpath knows about one harness. A provider only ever reads the harness's files.
@@ -59,6 +58,16 @@ pub trait Provider: Send + Sync {
         None
     }
 
+    /// The name of its client's program, if a session can be started.
+    fn program(&self) -> Option<String> {
+        self.start(&StartRequest::new("/"))?.argv.into_iter().next()
+    }
+
+    /// Whether the caller is a command that this session's agent is running.
+    fn is_called_by(&self, _session: &Session, _caller: Caller<'_>) -> bool {
+        false
+    }
+
     /// The options of its client. One that is not here is never stored or given again.
     fn flags(&self) -> &'static [Flag] {
         &[]
@@ -104,11 +113,6 @@ pub trait Provider: Send + Sync {
     /// The names of the files and folders, at any depth, through which a project steers the harness.
     fn project_files(&self) -> &'static [&'static str] {
         &[]
-    }
-
-    /// How the harness treats instruction files, if that is known.
-    fn instructions(&self) -> Option<&dyn InstructionRules> {
-        None
     }
 
     /// Raise this whenever the decoder changes what it reports or saves, so that caches start over.

@@ -33,7 +33,6 @@ struct Style {
 
 /// The state of the box that a person types prompts in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Composer {
     /// It has the cursor, and no text.
     Empty,

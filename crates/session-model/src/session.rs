@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Abandoned, Activity, Client, Harness, Liveness, PullRequest, SessionId, Timestamp, WorkContext,
-    lossy_paths,
+    Abandoned, Activity, Client, Harness, Liveness, PullRequest, SessionId, SessionKey, Timestamp,
+    WorkContext, lossy_paths,
 };
 
 /// One conversation with a coding agent. A field is `null` when the records do not say.
@@ -125,9 +125,19 @@ impl Session {
         }
     }
 
-    /// `harness:id`, which names this session and no other, now and later.
+    /// What names this session and no other, now and later.
+    pub fn key(&self) -> SessionKey {
+        SessionKey { harness: self.harness.clone(), id: self.id.clone() }
+    }
+
+    /// That of the session that it was forked from.
+    pub fn parent_key(&self) -> Option<SessionKey> {
+        Some(SessionKey { harness: self.harness.clone(), id: self.forked_from.clone()? })
+    }
+
+    /// Its [key](Self::key) as text: `harness:id`.
     pub fn full_id(&self) -> String {
-        format!("{}:{}", self.harness, self.id)
+        self.key().to_string()
     }
 
     /// Sets the state, and corrects a last turn that looked cut off but is still going on.
@@ -151,7 +161,6 @@ impl Session {
 /// Where a title came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum TitleSource {
     /// The user named the session.
     User,
@@ -166,7 +175,6 @@ pub enum TitleSource {
 /// How a kept copy stands to the harness's own files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Kept {
     /// It has all of them.
     Current,
@@ -179,7 +187,6 @@ pub enum Kept {
 /// Whether a session is running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 #[schemars(rename = "State")]
 pub enum SessionState {
     /// A live process has it open.

@@ -21,7 +21,6 @@ pub struct Warning {
 /// What a [`Warning`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum WarningKind {
     /// A file or folder could not be opened or read.
     Unreadable,

@@ -3,13 +3,14 @@
 //!
 //! This crate is a part of `towpath`, and any of it may change.
 //!
-//! A [`OpenSessionStore`] remembers which sessions were open, and in which tmux sessions. Each
-//! [`look`](OpenSessionStore::look) at the [`Machine`] brings that up to date, and gives a [`OpenSessions`] that finds a
+//! An [`OpenSessionStore`] remembers which sessions were open, and in which tmux sessions. Each
+//! [`look`](OpenSessionStore::look) at the [`Machine`] brings that up to date, and gives the [`OpenSessions`], which finds a
 //! session's pane, opens windows, and lists the [`Lost`] sessions. Pids and tmux names only say where
 //! a session is. It is always known by its harness and id.
 //!
 //! It also records the [`LaunchArguments`] of each, to give them again. A [`KeptStore`] keeps compressed
-//! copies of a session's files, and puts them back.
+//! copies of a session's files, and puts them back. A [`Reopener`] joins all of these to reopen one
+//! session or all the lost ones, through a [`Launcher`].
 //!
 //! ```
 //! use towpath_session_index::{Catalog, CatalogOptions};
@@ -22,24 +23,29 @@
 //! home.claude_client("e721", "idle");
 //!
 //! // No process is running, so the client's record is one that it left behind.
-//! let (processes, git) = (towpath_testkit::Processes::default(), GitRepositories::new(None));
+//! let (processes, git) = (towpath_testkit::Processes::default(), GitRepositories::new(&Default::default()));
 //! let now = std::time::SystemTime::now().into();
 //! let catalog = Catalog::new(vec![Box::new(ClaudeProvider::in_home(home.path()))], CatalogOptions::default());
-//! let (snapshot, desk) = (catalog.snapshot(&processes, &git, now), OpenSessionStore::new(&home.folder("state")));
-//! let lost = desk.look(Machine::new(&processes, None, now), &snapshot).lost(&snapshot);
+//! let (snapshot, store) = (catalog.snapshot(&processes, &git, now), OpenSessionStore::new(&home.folder("state")));
+//! let lost = store.look(Machine::new(&processes, None, now), &snapshot).lost(&snapshot);
 //! assert_eq!(lost[0].reason, RestoreReason::NeverClosed);
 //! ```
 
 mod attachment;
+mod error;
 mod kept;
 mod launch;
+mod launcher;
 mod lost;
+mod open_sessions;
 mod open_set;
 mod outages;
 mod panes;
 mod reason;
+mod reopen;
+mod restore;
 mod signs;
-mod view;
+mod waiting;
 
 use std::path::Path;
 
@@ -49,14 +55,20 @@ use towpath_session_index::Snapshot;
 use towpath_session_model::{ProcessTable, Timestamp};
 
 use attachment::Attachment;
-pub use kept::KeptStore;
-pub use kept::{KeepError, KeptCopy};
-pub use launch::{ArgumentSources, PROGRAM_VARIABLE, Replayed, TurnHook, ready_hook};
-pub use launch::{LaunchArguments, LaunchSource};
+pub use error::LaunchError;
+pub use kept::{KeepError, KeepOutcome, KeptCopy, KeptSession, KeptStore};
+pub use launch::{
+    ArgumentSources, DefaultArguments, LaunchArguments, LaunchSource, PROGRAM_VARIABLE, Replayed,
+    TurnHook, ready_hook,
+};
+pub use launcher::{BANNER_VARIABLE, Launcher, WORKTREE_VARIABLE};
 pub use lost::Lost;
+pub use open_sessions::{OpenSessions, Opened};
 use open_set::OpenSet;
 pub use reason::RestoreReason;
-pub use view::{OpenSessions, Opened};
+pub use reopen::{NotReplayed, Reopened, Reopener, ResumePlan, TmuxChoice};
+pub use restore::{RestoreOutcome, Restored};
+pub use waiting::{WaitingAgent, WaitingFor, next_agent};
 
 /// What is remembered of which sessions were open, and where.
 #[derive(Debug)]
@@ -67,7 +79,7 @@ pub struct OpenSessionStore {
 }
 
 impl OpenSessionStore {
-    /// The desk whose files are in this state folder.
+    /// The store whose files are in this state folder.
     pub fn new(state: &Path) -> Self {
         Self {
             open: Folder::new(state.join("desk")),
@@ -83,7 +95,7 @@ impl OpenSessionStore {
     }
 }
 
-/// What a [`OpenSessionStore`] looks at.
+/// What an [`OpenSessionStore`] looks at.
 #[derive(Clone, Copy)]
 pub struct Machine<'a> {
     processes: &'a dyn ProcessTable,

@@ -13,7 +13,6 @@ use crate::{OpenSessions, RestoreReason};
 
 /// A session that was open, is not now, and was not seen to be closed on purpose.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Lost {
     /// The session.
     pub session: Session,
@@ -30,16 +29,16 @@ impl OpenSessions<'_> {
     /// The sessions to bring back, newest activity first.
     pub fn lost(&self, snapshot: &Snapshot<'_>) -> Vec<Lost> {
         let gone = self.open_set.sessions.iter().filter(|(_, entry)| entry.loss.is_some());
-        let mut ids =
-            BTreeSet::from_iter(gone.map(|(id, _)| id).chain(self.open_set.signs.keys()).cloned());
-        ids.extend(self.running.iter().map(Session::full_id));
+        let mut keys = BTreeSet::from_iter(
+            gone.map(|(key, _)| key).chain(self.open_set.signs.keys()).cloned(),
+        );
+        keys.extend(self.running.iter().map(Session::key));
         let can_reopen = |session: &Session| {
             session.state != SessionState::Expired
                 && !session.archived
                 && session.clients.iter().all(|client| client.can_rejoin)
         };
-        let sessions =
-            ids.iter().filter_map(|id| crate::view::find(snapshot, id)).filter(can_reopen);
+        let sessions = keys.iter().filter_map(|key| snapshot.session(key).ok()).filter(can_reopen);
         let mut lost = Vec::from_iter(sessions.filter_map(|session| self.judge(session, snapshot)));
         lost.retain(|lost| self.panes().place(&lost.session).is_none());
         lost.sort_by_key(|lost| Reverse(lost.session.last_activity_at));
@@ -53,7 +52,7 @@ impl OpenSessions<'_> {
         if let [only] = &lost[..]
             && only.reason == RestoreReason::LastSeenOpen
             && snapshot
-                .ending(&only.session.full_id())
+                .ending(&only.session.key())
                 .is_some_and(|ending| ending.detached_at.is_some())
         {
             return 0;
@@ -64,9 +63,9 @@ impl OpenSessions<'_> {
     }
 
     fn judge(&self, session: Session, snapshot: &Snapshot<'_>) -> Option<Lost> {
-        let id = session.full_id();
-        let (entry, attachment) = (self.open_set.sessions.get(&id), self.attachment(&session));
-        let sign = self.open_set.signs.get(&id).filter(|sign| sign.holds(&session, snapshot));
+        let key = session.key();
+        let (entry, attachment) = (self.open_set.sessions.get(&key), self.attachment(&session));
+        let sign = self.open_set.signs.get(&key).filter(|sign| sign.holds(&session, snapshot));
         let signed = sign.map(|sign| (sign.reason, sign.noticed_at));
         let seen = entry.and_then(|entry| entry.loss).map(|loss| match loss.cause {
             Cause::Reboot => (RestoreReason::OpenBeforeReboot, loss.noticed_at),

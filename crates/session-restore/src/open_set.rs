@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use towpath_platform::store::Versioned;
 use towpath_platform::tmux::SessionName;
-use towpath_session_model::Timestamp;
+use towpath_session_model::{SessionKey, Timestamp};
 
 use crate::{Machine, RestoreReason};
 
@@ -26,11 +26,10 @@ const UNSEEN: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// A stored format: every release must read what earlier ones wrote.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct OpenSet {
-    /// By `harness:id`.
-    pub(crate) sessions: BTreeMap<String, Entry>,
-    /// What shows that others were open, by `harness:id`.
+    pub(crate) sessions: BTreeMap<SessionKey, Entry>,
+    /// What shows that others were open.
     #[serde(default)]
-    pub(crate) signs: BTreeMap<String, Sign>,
+    pub(crate) signs: BTreeMap<SessionKey, Sign>,
     /// The outages that have been looked into, by what went down.
     #[serde(default)]
     pub(crate) outages: BTreeMap<String, NotedOutage>,
@@ -84,17 +83,17 @@ pub(crate) enum Sighting {
 /// The sessions that a look has something to remember about.
 #[derive(Default)]
 pub(crate) struct Changes {
-    pub(crate) opened: Vec<String>,
-    pub(crate) closed: Vec<String>,
+    pub(crate) opened: Vec<SessionKey>,
+    pub(crate) closed: Vec<SessionKey>,
 }
 
 impl OpenSet {
     /// The sessions that were open at the last look.
-    pub(crate) fn open(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn open(&self) -> impl Iterator<Item = &SessionKey> {
         self.sessions.iter().filter(|(_, entry)| entry.loss.is_none()).map(|(key, _)| key)
     }
 
-    pub(crate) fn insert(&mut self, key: String, place: Place, now: Timestamp) {
+    pub(crate) fn insert(&mut self, key: SessionKey, place: Place, now: Timestamp) {
         self.signs.remove(&key);
         self.sessions.insert(key, Entry { seen_at: now, place, loss: None });
     }
@@ -102,7 +101,7 @@ impl OpenSet {
     /// Takes in a look. A session with no sighting is one of which nothing can be told.
     pub(crate) fn advance(
         &mut self,
-        sightings: &BTreeMap<String, Sighting>,
+        sightings: &BTreeMap<SessionKey, Sighting>,
         machine: &Machine<'_>,
     ) -> Changes {
         let (now, mut changes) = (machine.now, Changes::default());
@@ -110,7 +109,7 @@ impl OpenSet {
         let has_survivor = open().any(|(key, entry)| {
             matches!(sightings.get(key), Some(Sighting::Open(place)) if place.continues(&entry.place))
         });
-        let gone: Vec<(String, Option<Cause>)> = open()
+        let gone: Vec<(SessionKey, Option<Cause>)> = open()
             .filter(|(key, _)| matches!(sightings.get(*key), Some(Sighting::NotOpen)))
             .map(|(key, entry)| (key.clone(), entry.cause_of_loss(has_survivor, machine)))
             .collect();

@@ -168,12 +168,12 @@ impl OpenSessions<'_> {
         let endings = Vec::from_iter(snapshot.endings().filter(|ending| !is_running(ending)));
         for &down_by in &outage.down_by {
             for ending in outage.victims(&endings, down_by, open_set.last_before_boot) {
-                let (id, end) = (ending.full_id(), end_of(ending));
+                let (key, end) = (ending.key(), end_of(ending));
                 // What was seen, open or not, is better evidence. A file's time is known to the second.
-                let was_seen = open_set.sessions.contains_key(&id)
+                let was_seen = open_set.sessions.contains_key(&key)
                     || Some(end.plus(Duration::from_secs(1))) <= open_set.changed_at;
                 if !was_seen
-                    && let Ok(session) = snapshot.session(&id)
+                    && let Ok(session) = snapshot.session(&key)
                     && !self.attachment(&session).is_closed(&session)
                 {
                     self.add_sign(open_set, &session, outage.reason, end);

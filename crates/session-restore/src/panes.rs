@@ -30,10 +30,10 @@ impl Panes {
 
         // After `/clear` or `/resume`, a pane has another session than it was opened for.
         for session in &panes.running {
-            let own = session.full_id();
+            let its_tag = session.full_id();
             let taken: Vec<String> = panes.certain(session).map(|pane| pane.id.clone()).collect();
             for pane in panes.all.iter_mut().filter(|pane| taken.contains(&pane.id)) {
-                pane.tag.take_if(|tag| *tag != own);
+                pane.tag.take_if(|tag| *tag != its_tag);
             }
         }
         panes.release_daemon_panes();
@@ -44,7 +44,7 @@ impl Panes {
     /// longer loaded, and one that is has no other terminal.
     fn release_daemon_panes(&mut self) {
         let is_unloaded = |&home: &usize| {
-            self.running.iter().all(|own| Some(own.full_id()) != self.all[home].tag)
+            self.running.iter().all(|session| Some(session.full_id()) != self.all[home].tag)
         };
         let shown_nowhere =
             self.running.iter().filter(|session| self.terminals(session).is_empty());
@@ -74,9 +74,9 @@ impl Panes {
 
     /// The programs that may be showing a session, leaving out those opened for another one.
     pub(crate) fn terminals(&self, session: &Session) -> Vec<u32> {
-        let own = session.full_id();
+        let its_tag = session.full_id();
         let is_anothers = |&pid: &u32| {
-            self.home(pid).and_then(|pane| pane.tag.as_ref()).is_some_and(|tag| *tag != own)
+            self.home(pid).and_then(|pane| pane.tag.as_ref()).is_some_and(|tag| *tag != its_tag)
         };
         let all = session.clients.iter().flat_map(|client| &client.terminals).copied();
         all.filter(|pid| !is_anothers(pid)).collect()
@@ -84,8 +84,8 @@ impl Panes {
 
     /// The pane that a session is in, if that is known.
     pub(crate) fn of(&self, session: &Session) -> Option<&Pane> {
-        let own = session.full_id();
-        let tagged = || self.all.iter().find(|pane| pane.tag.as_ref() == Some(&own));
+        let its_tag = session.full_id();
+        let tagged = || self.all.iter().find(|pane| pane.tag.as_ref() == Some(&its_tag));
         let only_one = || {
             let [terminal] = self.terminals(session)[..] else { return None };
             let takers =
@@ -102,7 +102,7 @@ impl Panes {
         let is_in_it = |session: &Session| {
             self.terminals(session).into_iter().any(|pid| self.home(pid) == Some(pane))
         };
-        let is_rival = |other: &Session| other.full_id() != session.full_id() && is_in_it(other);
+        let is_rival = |other: &Session| other.key() != session.key() && is_in_it(other);
         (is_in_it(session) && !self.running.iter().any(is_rival)).then_some(pane)
     }
 

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 /// How it is known that a session was open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 #[schemars(rename = "Reason")]
 pub enum RestoreReason {
     /// Its client left behind a record or lock that closing would have removed, or never wrote its

@@ -19,7 +19,7 @@ impl Sign {
     /// False once the session has gone on, or has been opened and closed, with nobody looking.
     pub(crate) fn holds(&self, session: &Session, snapshot: &Snapshot<'_>) -> bool {
         let seen_until = self.noticed_at.max(self.at);
-        let detached_at = snapshot.ending(&session.full_id()).and_then(|ending| ending.detached_at);
+        let detached_at = snapshot.ending(&session.key()).and_then(|ending| ending.detached_at);
         let was_closed = match self.reason {
             // A file's time is known to the second.
             RestoreReason::NeverClosed => {
@@ -46,11 +46,11 @@ impl OpenSessions<'_> {
         for ending in
             snapshot.endings().filter(|own| own.is_cut_off && now.since(own.active_at) < WEEK)
         {
-            let id = ending.full_id();
-            if !open_set.signs.contains_key(&id)
-                && !open_set.sessions.contains_key(&id)
+            let key = ending.key();
+            if !open_set.signs.contains_key(&key)
+                && !open_set.sessions.contains_key(&key)
                 && let Some(session) =
-                    snapshot.session(&id).ok().filter(|own| own.state == SessionState::Resumable)
+                    snapshot.session(&key).ok().filter(|own| own.state == SessionState::Resumable)
             {
                 self.add_sign(open_set, &session, RestoreReason::CutOff, ending.active_at);
             }
@@ -64,22 +64,22 @@ impl OpenSessions<'_> {
         reason: RestoreReason,
         at: Timestamp,
     ) {
-        let id = session.full_id();
-        let is_open = open_set.sessions.get(&id).is_some_and(|entry| entry.loss.is_none());
+        let key = session.key();
+        let is_open = open_set.sessions.get(&key).is_some_and(|entry| entry.loss.is_none());
         let is_as_good =
             |saved: &Sign| saved.at >= at && (saved.reason.is_certain() || !reason.is_certain());
         if (is_open && session.state == SessionState::Running)
-            || open_set.signs.get(&id).is_some_and(is_as_good)
+            || open_set.signs.get(&key).is_some_and(is_as_good)
         {
             return;
         }
         let attachment = self.attachment(session);
         if attachment.is_new(at) {
-            let saved = open_set.signs.get(&id).and_then(|sign| sign.tmux_session.clone());
+            let saved = open_set.signs.get(&key).and_then(|sign| sign.tmux_session.clone());
             let tmux_session = attachment.tmux_session(session).or(saved);
             open_set
                 .signs
-                .insert(id, Sign { reason, at, noticed_at: self.machine.now, tmux_session });
+                .insert(key, Sign { reason, at, noticed_at: self.machine.now, tmux_session });
         }
     }
 }

@@ -53,7 +53,7 @@ impl ProcessTable for Processes {
         self.booted_at
     }
 
-    fn may_hide(&self, _: Timestamp) -> bool {
+    fn may_hide(&self, _: &str, _: Timestamp) -> bool {
         self.is_sandboxed
     }
 

@@ -4,7 +4,6 @@
     expect(dead_code, reason = "the file is shared with programs that have every feature")
 )]
 
-use std::collections::HashMap;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
 use std::time::Duration;
@@ -15,8 +14,9 @@ use towpath_git_evidence::WorkRefPatterns;
 #[cfg(feature = "github")]
 use towpath_pr_queue::{Login, RepoName, Settings};
 use towpath_prompt_state as prompt;
-use towpath_session_index::AutoKeep;
+use towpath_session_index::{AutoKeep, Catalog};
 use towpath_session_model::{Harness, Warning, WarningKind};
+use towpath_session_restore::DefaultArguments;
 
 use crate::Error;
 use crate::daemon_settings::{DaemonTable, NotifyTable};
@@ -31,7 +31,7 @@ pub(crate) struct Config {
     pub(crate) summary: Summary,
     pub(crate) verify: Verify,
     pub(crate) start: Start,
-    harness: HashMap<Harness, HarnessTable>,
+    pub(crate) harness: DefaultArguments,
     pub(crate) resume: Resume,
     pub(crate) keep: Keep,
     pub(crate) land: Land,
@@ -98,12 +98,6 @@ pub(crate) struct Start {
     pub(crate) harness: Option<Harness>,
     pub(crate) commit_turns: bool,
     pub(crate) worktrees: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct HarnessTable {
-    arguments: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -175,13 +169,10 @@ impl Default for Privacy {
 }
 
 impl Config {
-    pub(crate) fn arguments_for(&self, harness: &Harness) -> &[String] {
-        self.harness.get(harness).map_or(&[], |table| &table.arguments)
-    }
-
     /// A mistyped name would silently drop the restrictions under it.
-    pub(crate) fn unknown_harnesses(&self, known: &[Harness], path: &Path) -> Vec<Warning> {
-        let unknown = self.harness.keys().filter(|harness| !known.contains(harness));
+    pub(crate) fn unknown_harnesses(&self, catalog: &Catalog, path: &Path) -> Vec<Warning> {
+        let unknown =
+            self.harness.harnesses().filter(|harness| catalog.provider(harness).is_none());
         unknown
             .map(|name| {
                 Warning::new(

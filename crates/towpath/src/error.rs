@@ -8,7 +8,7 @@ use towpath_session_index::{
     DialogueError, FilterError, LookupError, ResumeError, SearchError, WhoError,
 };
 use towpath_session_model::Harness;
-use towpath_session_restore::KeepError;
+use towpath_session_restore::LaunchError;
 
 /// Why a call did nothing.
 #[derive(Debug, thiserror::Error)]
@@ -25,20 +25,25 @@ pub enum Error {
         /// What is wrong, and on which line.
         problem: String,
     },
-    /// Text that was cached earlier could not be deleted.
-    #[error("cannot delete the cached text in {}: {source}", path.display())]
-    ForgetContent {
-        /// The cache folder.
-        path: PathBuf,
-        /// The system's reason.
-        source: io::Error,
-    },
+
     /// An id does not name exactly one session.
     #[error(transparent)]
     Lookup(#[from] LookupError),
     /// A session cannot be reopened.
     #[error(transparent)]
     Resume(ResumeError),
+    /// Its worktree is gone, and its branch is not.
+    #[error("{gone}")]
+    #[cfg(feature = "merge")]
+    WorktreeGone {
+        /// Which session and folder.
+        gone: ResumeError,
+        /// The branch.
+        branch: towpath_merge_engine::BranchName,
+    },
+    /// A harness was not started.
+    #[error(transparent)]
+    Launch(LaunchError),
     /// A filter cannot be applied.
     #[error(transparent)]
     Filter(#[from] FilterError),
@@ -51,35 +56,7 @@ pub enum Error {
     /// A session's dialogue cannot be read.
     #[error(transparent)]
     Dialogue(DialogueError),
-    /// The harness that a session needs is not installed.
-    #[error("`{program}` is not on the PATH")]
-    NoHarness {
-        /// Its program.
-        program: String,
-    },
-    /// No provider can start a session of this harness.
-    #[error("`{harness}` is not a harness that Towpath can start")]
-    UnknownHarness {
-        /// Its name.
-        harness: String,
-    },
-    /// tmux is missing, or did not do what was asked.
-    #[error(transparent)]
-    Tmux(#[from] TmuxError),
-    /// A window was opened, and the harness in it ended straight away.
-    #[error("the client for session {short_id} ended as soon as it was started")]
-    ClosedAtOnce {
-        /// The session.
-        short_id: String,
-    },
-    /// A kept transcript cannot be put back.
-    #[error("the kept copy of session {short_id} cannot be put back: {source}")]
-    PutBack {
-        /// The session.
-        short_id: String,
-        /// Why not.
-        source: KeepError,
-    },
+
     /// There is nothing to ask a model through.
     #[error("{} is on the PATH to ask a model with", harness.as_ref().map_or("no harness".to_owned(), |name| format!("no `{name}`")))]
     NoModel {
@@ -110,20 +87,7 @@ pub enum Error {
         /// The session.
         short_id: String,
     },
-    /// A session's worktree was made, and its harness was not started in tmux.
-    #[error("the worktree {} is ready, but the harness is not running there: {problem}", worktree.display())]
-    NotLaunched {
-        /// The worktree.
-        worktree: PathBuf,
-        /// Why not.
-        problem: String,
-    },
-    /// Turn commits or the `session-ready` and `session-turn` hooks would silently not happen.
-    #[error("those arguments for {harness} would replace the hooks that Towpath gives it")]
-    HooksOverridden {
-        /// The harness.
-        harness: Harness,
-    },
+
     /// Each repository has a land order of its own.
     #[error("those branches are in different repositories")]
     SeveralRepositories,
@@ -207,5 +171,20 @@ impl From<ResumeError> for Error {
             ResumeError::Lookup(error) => Self::Lookup(error),
             error => Self::Resume(error),
         }
+    }
+}
+
+impl From<LaunchError> for Error {
+    fn from(error: LaunchError) -> Self {
+        match error {
+            LaunchError::Resume(error) => error.into(),
+            error => Self::Launch(error),
+        }
+    }
+}
+
+impl From<TmuxError> for Error {
+    fn from(error: TmuxError) -> Self {
+        Self::Launch(error.into())
     }
 }

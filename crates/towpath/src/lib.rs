@@ -26,22 +26,23 @@
 mod config;
 mod daemon_settings;
 pub mod documents;
-mod environment;
 mod error;
+pub mod harnesses;
+pub mod hints;
 
 mod service;
-mod subscription;
 
 pub use daemon_settings::{DaemonSettings, QuietHours};
-pub use environment::Environment;
 pub use error::Error;
-pub use service::BANNER_VARIABLE;
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use service::InvestigateOptions;
-pub use service::{InstructionOptions, Options, Reopened, SummaryOptions, TmuxChoice, Towpath};
+pub use service::{InstructionOptions, Options, SummaryOptions, Towpath};
 #[cfg(feature = "merge")]
-pub use service::{Launch, LostWorktree, OrderOptions, StartOptions, Target, TrayChange};
-pub use subscription::{Subscription, SubscriptionHandle};
+pub use service::{
+    Launch, LostWorktree, OrderOptions, ResumeFlow, ResumeQuestion, StartOptions, Target,
+    TrayChange,
+};
+
 pub use towpath_agent_messages as messages;
 #[cfg(feature = "github")]
 pub use towpath_control as control;
@@ -50,10 +51,14 @@ pub use towpath_instruction_audit as audit;
 #[cfg(feature = "merge")]
 pub use towpath_merge_engine as merge;
 pub use towpath_platform as platform;
+pub use towpath_platform::Environment;
 #[cfg(feature = "github")]
 pub use towpath_pr_queue as prs;
 pub use towpath_prompt_state as prompt;
 pub use towpath_session_index as index;
-pub use towpath_session_index::Filter;
+pub use towpath_session_index::{Filter, SubscriptionHandle};
 pub use towpath_session_model as model;
 pub use towpath_session_restore as restore;
+
+/// An iterator that blocks until its document has changed.
+pub type Subscription<T> = index::Watch<T, Error>;

@@ -1,12 +1,13 @@
 //! Short jobs whose whole result is a sentence, or the end of the dashboard.
 
+use towpath::model::SessionKey;
 use towpath_render::sheet::News;
 
 use crate::Exit;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Errand {
-    Reopen(String),
+    Reopen(SessionKey),
     Restore,
     Browse(String),
     Investigate(String),

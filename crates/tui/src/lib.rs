@@ -31,6 +31,7 @@ mod widgets;
 mod work;
 
 pub use event_loop::run;
+use towpath::model::SessionKey;
 use towpath::platform::tmux::Pane;
 
 /// How the dashboard behaves.
@@ -47,8 +48,8 @@ pub struct DashboardOptions {
 pub enum Exit {
     /// The user quit.
     Quit,
-    /// The session with this id is to be resumed, which needs the terminal.
-    Resume(String),
+    /// This session is to be resumed, which needs the terminal.
+    Resume(SessionKey),
     /// What was open before a crash is to be offered, which needs the terminal.
     Restore,
     /// This pane is to be attached to, which needs the terminal.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use towpath::documents::Sessions;
-use towpath::model::{Activity, Session, Warning};
+use towpath::model::{Activity, Session, SessionKey, Warning};
 
 pub(crate) struct Listing {
     /// Those that wait for the user, and then the rest, newest first.
@@ -12,7 +12,7 @@ pub(crate) struct Listing {
     pub(crate) restorable: usize,
     /// What each row shows, in lower case.
     texts: Vec<String>,
-    by_id: HashMap<String, usize>,
+    by_key: HashMap<SessionKey, usize>,
 }
 
 pub(crate) fn is_waiting(session: &Session) -> bool {
@@ -22,12 +22,12 @@ pub(crate) fn is_waiting(session: &Session) -> bool {
 impl Listing {
     pub(crate) fn new(Sessions { mut sessions, warnings, restorable, .. }: Sessions) -> Self {
         sessions.sort_by_key(|session| !is_waiting(session));
-        let by_id = sessions.iter().map(Session::full_id).zip(0..).collect();
-        Self { texts: sessions.iter().map(text).collect(), by_id, sessions, warnings, restorable }
+        let by_key = sessions.iter().map(Session::key).zip(0..).collect();
+        Self { texts: sessions.iter().map(text).collect(), by_key, sessions, warnings, restorable }
     }
 
-    pub(crate) fn position(&self, full_id: &str) -> Option<usize> {
-        self.by_id.get(full_id).copied()
+    pub(crate) fn position(&self, key: &SessionKey) -> Option<usize> {
+        self.by_key.get(key).copied()
     }
 
     /// Those whose rows have every word, or whose ids start with it.

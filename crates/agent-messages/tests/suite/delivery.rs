@@ -84,7 +84,7 @@ fn hand_over(
 ) -> String {
     let mut note =
         Note::new(NoteKind::Reply, text.to_owned(), towpath_testkit::START.parse().unwrap());
-    note.session = Some("claude:e721".to_owned());
+    note.session = "claude:e721".parse().ok();
     board.post(note);
     let client = Client { composers: composers.to_vec(), typed: Mutex::default() };
     let pane = Pane::new("%1", "work".parse().unwrap(), 7, 1);

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand, ValueEnum};
+use towpath::model::Harness;
 
-use super::{CommitArguments, Format, HarnessName};
+use super::{CommitArguments, Format, harness_parser};
 
 #[derive(Args)]
 pub(crate) struct StartArguments {
@@ -15,8 +16,8 @@ pub(crate) struct StartArguments {
     /// Its first message. Alone, text with a space in it is taken for this
     pub(crate) prompt: Option<String>,
     /// The harness [default: that of --from, else the configured one, else the first installed]
-    #[arg(long)]
-    pub(crate) harness: Option<HarnessName>,
+    #[arg(long, value_parser = harness_parser())]
+    pub(crate) harness: Option<Harness>,
     /// The branch to start from and land on [default: the repository's default branch]
     #[arg(long, value_name = "BRANCH")]
     pub(crate) base: Option<String>,

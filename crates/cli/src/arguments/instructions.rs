@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
+use clap::error::ErrorKind;
+use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
+use towpath::harnesses;
+use towpath::model::Harness;
 
-use super::{Format, HarnessName};
+use super::{Format, harness_parser};
 
 #[derive(Args)]
 pub(crate) struct InstructionsArguments {
@@ -18,8 +21,8 @@ pub(crate) struct InstructionsArguments {
     #[arg(long, value_name = "PATH")]
     pub(crate) touch: Vec<PathBuf>,
     /// Predict what this harness loads by itself
-    #[arg(long = "as", value_name = "HARNESS")]
-    pub(crate) harness: Option<HarnessName>,
+    #[arg(long = "as", value_name = "HARNESS", value_parser = harness_parser())]
+    pub(crate) harness: Option<Harness>,
     /// Print the text instead of the list
     #[arg(long)]
     pub(crate) render: bool,
@@ -32,11 +35,43 @@ pub(crate) enum HookCommand {
     /// Print the settings that have a harness call the hook
     Print {
         /// The harness
-        #[arg(default_value = "claude")]
-        harness: HarnessName,
+        #[arg(default_value = harnesses::names().next(), value_parser = harness_parser())]
+        harness: Harness,
     },
-    /// Answer Claude Code's hook, which is read from standard input
-    Claude,
-    /// Answer Codex's hook, which is read from standard input
-    Codex,
+    #[command(flatten)]
+    Answer(CallingHarness),
+}
+
+/// `hook NAME`, for each harness.
+pub(crate) struct CallingHarness(pub(crate) Harness);
+
+impl Subcommand for CallingHarness {
+    fn augment_subcommands(command: Command) -> Command {
+        command.subcommands(harnesses::ALL.iter().map(|known| {
+            let about = format!("Answer {}'s hook, which is read from standard input", known.title);
+            Command::new(known.harness.as_str()).about(about)
+        }))
+    }
+
+    fn augment_subcommands_for_update(command: Command) -> Command {
+        Self::augment_subcommands(command)
+    }
+
+    fn has_subcommand(typed: &str) -> bool {
+        harnesses::names().any(|name| name == typed)
+    }
+}
+
+impl FromArgMatches for CallingHarness {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        match harnesses::names().find(|name| matches.subcommand_name() == Some(name)) {
+            Some(name) => Ok(Self(Harness::new(name))),
+            None => Err(clap::Error::new(ErrorKind::MissingSubcommand)),
+        }
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
 }

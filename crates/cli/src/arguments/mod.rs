@@ -10,7 +10,7 @@ mod time;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use towpath::documents::schemas;
 use towpath::model::Harness;
@@ -30,6 +30,7 @@ pub(crate) use pulls::{
     PrsArguments, PrsCommand,
 };
 use time::Since;
+use towpath::harnesses;
 
 /// Find, explain and resume Claude Code and Codex sessions, and land their work
 #[derive(Parser)]
@@ -164,8 +165,8 @@ pub(crate) struct Filters {
     #[arg(long, short)]
     pub(crate) all: bool,
     /// Only this harness's sessions
-    #[arg(long)]
-    pub(crate) harness: Option<HarnessName>,
+    #[arg(long, value_parser = harness_parser())]
+    pub(crate) harness: Option<Harness>,
     /// Only sessions active since then: 90m, 2h, 3d, 1w, a UTC date such as 2026-01-31, or an RFC 3339 time
     #[arg(long, value_name = "WHEN")]
     pub(crate) since: Option<Since>,
@@ -196,19 +197,11 @@ pub(crate) enum Shell {
     Zsh,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum HarnessName {
-    Claude,
-    Codex,
-}
-
-impl From<HarnessName> for Harness {
-    fn from(name: HarnessName) -> Self {
-        match name {
-            HarnessName::Claude => Self::CLAUDE,
-            HarnessName::Codex => Self::CODEX,
-        }
-    }
+fn harness_parser() -> impl TypedValueParser<Value = Harness> {
+    PossibleValuesParser::new(harnesses::names()).map(|typed| {
+        let name = harnesses::names().find(|name| *name == typed);
+        Harness::new(name.expect("the parser allows only these"))
+    })
 }
 
 #[derive(Args)]
@@ -321,8 +314,8 @@ pub(crate) struct SummarizeArguments {
     #[arg(long)]
     pub(crate) print_prompt: bool,
     /// Ask through this harness [default: the configured command, else the session's own harness]
-    #[arg(long, value_name = "HARNESS")]
-    pub(crate) with: Option<HarnessName>,
+    #[arg(long, value_name = "HARNESS", value_parser = harness_parser())]
+    pub(crate) with: Option<Harness>,
     /// Give up after this long [default: 180]
     #[arg(long, value_name = "SECONDS", value_parser = time::seconds)]
     pub(crate) timeout: Option<NonZeroU32>,

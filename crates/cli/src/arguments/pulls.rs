@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
+use towpath::model::Harness;
 
-use super::{Format, HarnessName};
+use super::{Format, harness_parser};
 
 #[derive(Args, Default)]
 pub(crate) struct PrsArguments {
@@ -46,8 +47,8 @@ pub(crate) struct InvestigateArguments {
     #[arg(value_name = "PR")]
     pub(crate) pull_request: Option<String>,
     /// The harness, if a new session is needed [default: the configured one, else the first installed]
-    #[arg(long)]
-    pub(crate) harness: Option<HarnessName>,
+    #[arg(long, value_parser = harness_parser())]
+    pub(crate) harness: Option<Harness>,
     /// Let someone else's pull request bring its own agent settings, hooks and instructions
     #[arg(long)]
     pub(crate) trust: bool,

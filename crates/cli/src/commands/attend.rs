@@ -1,9 +1,10 @@
 //! `investigate` and `next`: going to what is waiting.
 
 use towpath::InvestigateOptions;
-use towpath::documents::{Investigation, WaitingFor};
+use towpath::documents::Investigation;
 use towpath::messages::NoteState;
 use towpath::model::SessionState;
+use towpath::restore::WaitingFor;
 use towpath_render::when;
 
 use super::launch;
@@ -17,8 +18,7 @@ pub(super) fn investigate(
     arguments: InvestigateArguments,
 ) -> Result<(), Failure> {
     let mut options = InvestigateOptions::default();
-    (options.pull_request, options.harness) =
-        (arguments.pull_request, arguments.harness.map(Into::into));
+    (options.pull_request, options.harness) = (arguments.pull_request, arguments.harness);
     (options.trusts, options.only_describes) = (arguments.trust, arguments.print);
     let found = context.towpath.investigate(&options)?;
     let (name, id) = (
@@ -65,7 +65,7 @@ pub(super) fn investigate(
 pub(super) fn next(context: &Context, arguments: &NextArguments) -> Result<(), Failure> {
     let mut waiting = context.towpath.next();
     if let Some(id) = &arguments.id {
-        let session = context.towpath.show(&context.id(id))?.session;
+        let session = context.towpath.show(id)?.session;
         waiting.next = waiting.agents.iter().position(|agent| agent.session.id == session.id);
     }
     if arguments.format.json {

@@ -84,7 +84,6 @@ fn announce(started: Started) -> Result<(), Failure> {
         Started::Detached(pid) => {
             format!("Started the daemon (pid {pid}). Nothing will restart it after a reboot.\n")
         }
-        _ => String::new(),
     })
 }
 

@@ -18,9 +18,10 @@ pub(super) fn can_open(environment: &Environment) -> bool {
 
 pub(super) fn run(context: &Context, environment: &Environment) -> Result<(), Failure> {
     match show(context, environment, DashboardOptions::default())? {
-        Exit::Resume(id) => {
-            resume::run(context, ResumeArguments { id: Some(id), ..ResumeArguments::default() })
-        }
+        Exit::Resume(session) => resume::run(
+            context,
+            ResumeArguments { id: Some(session.to_string()), ..ResumeArguments::default() },
+        ),
         Exit::Restore => restore::run(context, &RestoreArguments::default()),
         Exit::Attach(pane) => launch::go_to(context, &pane),
         // So that the shell sees what ended it.

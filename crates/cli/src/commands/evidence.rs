@@ -86,6 +86,5 @@ fn list_name(list: CutList) -> &'static str {
         CutList::WorkRefs => "work references",
         CutList::Commits => "commits",
         CutList::Files => "files",
-        _ => "others",
     }
 }

@@ -9,7 +9,7 @@ use crate::context::Context;
 pub(super) fn resolve(context: &Context, arguments: &Filters) -> Filter {
     let mut filter = Filter::default();
     filter.all = arguments.all;
-    filter.harness = arguments.harness.map(Into::into);
+    filter.harness = arguments.harness.clone();
     filter.since = arguments.since.map(|since| since.resolve(context.viewpoint.now));
     filter.running = arguments.running;
     filter.repository = match &arguments.repo {

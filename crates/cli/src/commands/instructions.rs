@@ -20,9 +20,9 @@ const FILES_NAMED: usize = 3;
 pub(super) fn run(context: &Context, arguments: InstructionsArguments) -> Result<(), Failure> {
     let mut options = InstructionOptions::default();
     (options.touched, options.renders) = (arguments.touch, arguments.render);
-    options.harness = arguments.harness.map(Into::into);
+    options.harness = arguments.harness;
     let found = match arguments.session {
-        Some(id) => context.towpath.session_instructions(&context.id(&id), &options)?,
+        Some(id) => context.towpath.session_instructions(&id, &options)?,
         None => context.towpath.instructions(&arguments.folder.unwrap_or_default(), &options)?,
     };
     if arguments.format.json {
@@ -99,7 +99,6 @@ impl Sheet<'_> {
             Skip::Duplicate { of } => format!("it is the same file as {}", self.name(of)),
             Skip::Hidden { by } => format!("{} hides it", self.name(by)),
             Skip::Refused { because } => printable(because).into_owned(),
-            _ => "it does not apply".to_owned(),
         };
         format!("  {}: {reason}", self.name(&file.path))
     }

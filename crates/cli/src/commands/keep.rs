@@ -1,6 +1,6 @@
 use std::io::{self, IsTerminal};
 
-use towpath::documents::{KeepOutcome, KeptSession};
+use towpath::restore::{KeepOutcome, KeptSession};
 use towpath_render::text::{count, printable, size};
 
 use crate::arguments::KeepArguments;

@@ -4,9 +4,9 @@ use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use towpath::documents::NotReplayed;
 use towpath::model::ResumeSpec;
 use towpath::platform::tmux::Pane;
+use towpath::restore::NotReplayed;
 use towpath_render::text::{printable, shell_word};
 
 use crate::context::Context;

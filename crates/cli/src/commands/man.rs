@@ -4,6 +4,7 @@ use std::path::Path;
 
 use clap::{Command, CommandFactory};
 use clap_mangen::Man;
+use towpath::harnesses::{self, KnownHarness};
 use towpath_render::text::printable;
 
 use crate::arguments::Arguments;
@@ -16,12 +17,19 @@ const GENERAL: &str = include_str!("man.roff");
 pub(super) fn run(folder: &Path) -> Result<(), Failure> {
     let mut towpath = Arguments::command().disable_help_subcommand(true);
     towpath.build();
-    fs::create_dir_all(folder).and_then(|()| write_pages(&towpath, GENERAL, folder)).map_err(
+    fs::create_dir_all(folder).and_then(|()| write_pages(&towpath, &general(), folder)).map_err(
         |error| {
             Failure::new(format!("cannot write the man pages to {}: {error}", folder.display()))
         },
     )?;
     output::text(&format!("Wrote the man pages to {}.\n", printable(&folder.to_string_lossy())))
+}
+
+fn general() -> String {
+    let entry = |known: &KnownHarness| {
+        format!(".TP\n.B {}\nWhere {} keeps its sessions.\n", known.root_variable, known.title)
+    };
+    GENERAL.replace("{stores}", &harnesses::ALL.iter().map(entry).collect::<String>())
 }
 
 fn write_pages(command: &Command, ending: &str, folder: &Path) -> io::Result<()> {

@@ -11,7 +11,7 @@ mod filters;
 mod hook;
 mod instructions;
 mod keep;
-pub(crate) mod landing;
+mod landing;
 mod launch;
 mod man;
 mod notes;
@@ -31,7 +31,6 @@ mod who;
 
 use towpath::Environment;
 use towpath::documents::schemas;
-use towpath::model::Harness;
 
 use crate::arguments::{Arguments, Command, HookCommand, SessionsArguments};
 use crate::context::Context;
@@ -55,9 +54,8 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Keep(arguments) => keep::run(&context()?, &arguments),
         Command::Summarize(arguments) => summarize::run(&context()?, &arguments),
         Command::Instructions(arguments) => instructions::run(&context()?, arguments),
-        Command::Hook(HookCommand::Print { harness }) => hook::print(&context()?, &harness.into()),
-        Command::Hook(HookCommand::Claude) => hook::answer(&environment, &Harness::CLAUDE),
-        Command::Hook(HookCommand::Codex) => hook::answer(&environment, &Harness::CODEX),
+        Command::Hook(HookCommand::Print { harness }) => hook::print(&context()?, &harness),
+        Command::Hook(HookCommand::Answer(calling)) => hook::answer(&environment, &calling.0),
         Command::Preview(arguments) => landing::preview::run(&context()?, &arguments),
         Command::Branches(arguments) => landing::branches::run(&context()?, &arguments),
         Command::Sync(arguments) => landing::sync::run(&context()?, &arguments),

@@ -40,8 +40,7 @@ pub(super) fn run(context: &Context, arguments: &NotesArguments) -> Result<(), F
 }
 
 pub(super) fn send(context: &Context, arguments: &SendArguments) -> Result<(), Failure> {
-    let (from, to) = (context.id(&arguments.from), context.id(&arguments.to));
-    handed_over(&context.towpath.send(&from, &to)?, arguments.format.json)
+    handed_over(&context.towpath.send(&arguments.from, &arguments.to)?, arguments.format.json)
 }
 
 fn handed_over(done: &Notes, json: bool) -> Result<(), Failure> {
@@ -61,7 +60,7 @@ fn handed_over(done: &Notes, json: bool) -> Result<(), Failure> {
     let when = if first.session.is_none() { "once an agent works on it, " } else { "" };
     Err(failure.hint(format!(
         "it waits in `towpath notes`; {when}`towpath notes --resend {}` tries again",
-        shell_word(target(first))
+        shell_word(&target(first))
     )))
 }
 

@@ -1,8 +1,8 @@
 use std::io::{self, IsTerminal};
 
-use towpath::Target;
-use towpath::documents::{Removal, Remove};
-use towpath::merge::{Deleted, Loss, SET_ASIDE_DAYS};
+use towpath::documents::Remove;
+use towpath::merge::{Deleted, Loss, Removal, SET_ASIDE_DAYS};
+use towpath::{Target, hints};
 use towpath_render::outcomes::{deletion, displacement};
 use towpath_render::text::printable;
 
@@ -55,7 +55,7 @@ pub(super) fn run(context: &Context, arguments: &RemoveArguments) -> Result<(), 
         .flat_map(|removal| &removal.losses)
         .any(|loss| matches!(loss, Loss::UnseenAgents(_)))
     {
-        failure = failure.hint(landing::HOW_TO_PASS_UNSEEN);
+        failure = failure.hint(hints::ASSUME_STOPPED);
     }
     Err(failure)
 }

@@ -1,12 +1,15 @@
 use std::io::{self, IsTerminal};
 
-use towpath::documents::{Restore, RestoreOutcome, Restored};
+use towpath::documents::Restore;
+use towpath::hints;
+use towpath::model::SessionQuery;
+use towpath::restore::{RestoreOutcome, Restored};
 use towpath_render::table::{self, Cell, Column};
 use towpath_render::text::{count, printable};
 use towpath_render::{style, when};
 
 use super::launch::{mention_not_replayed, shell_line};
-use super::resume::moved_hint;
+
 use crate::arguments::RestoreArguments;
 use crate::context::Context;
 use crate::failure::Failure;
@@ -27,7 +30,8 @@ pub(super) fn run(context: &Context, arguments: &RestoreArguments) -> Result<(),
     if arguments.replay_permissions {
         towpath = towpath.replaying_permissions();
     }
-    let only = Some(&arguments.ids[..]).filter(|ids| !ids.is_empty());
+    let named: Vec<SessionQuery> = arguments.ids.iter().map(Into::into).collect();
+    let only = (!named.is_empty()).then_some(&named[..]);
     let plan = if arguments.dismiss {
         towpath.dismiss_restore(only)?
     } else {
@@ -87,7 +91,7 @@ pub(super) fn run(context: &Context, arguments: &RestoreArguments) -> Result<(),
         towpath = towpath.replaying_permissions();
     }
     // Only what was shown, whatever has been lost since.
-    let shown = plan.sessions.iter().map(|row| row.session.full_id());
+    let shown = plan.sessions.iter().map(|row| row.session.key().into());
     let done = towpath.restore(Some(&shown.collect::<Vec<_>>()))?;
     report(&done)?;
     verdict(&done)
@@ -139,7 +143,9 @@ fn caution(plan: &Restore, with_problems: bool) {
             output::warning(format!("session {} may still be running: {reason}", session.short_id));
         }
         problem.iter().filter(|_| with_problems).for_each(output::warning);
-        moved_hint(session).into_iter().for_each(output::hint);
+        if let Some(folder) = &session.moved_to {
+            output::hint(hints::follow_move(&session.short_id, folder));
+        }
         mention_not_replayed(&session.short_id, not_replayed, "--replay-permissions");
     }
 }

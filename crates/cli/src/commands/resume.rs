@@ -1,11 +1,10 @@
 use std::io::{self, IsTerminal};
 
 use towpath::documents::Resume;
-use towpath::index::{ResumeError, ResumeOptions};
-use towpath::messages::{Note, first_message};
-use towpath::model::Session;
-use towpath::{Error, Reopened, TmuxChoice, Towpath};
-use towpath_render::text::{count, shell_word};
+use towpath::index::ResumeOptions;
+use towpath::restore::{Reopened, ResumePlan, TmuxChoice};
+use towpath::{ResumeFlow, ResumeQuestion};
+use towpath_render::text::{count, without_colour};
 
 use super::watcher::Watcher;
 use super::{launch, notes};
@@ -21,7 +20,7 @@ pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(
         (None, Some(Some(id))) => (id, Some(None)),
         (None, _) => return Err(Failure::usage("name the session to resume")),
     };
-    let id = context.id(&id);
+
     let choice = match tmux {
         Some(name) => {
             TmuxChoice::Window(name.map(TryInto::try_into).transpose().map_err(Failure::usage)?)
@@ -34,199 +33,127 @@ pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(
     (options.fork, options.arguments) = (arguments.fork, arguments.harness_arguments.clone());
     options.skips_replay = arguments.no_replay;
     let is_printed = arguments.json || arguments.print;
-    let offers = Offers {
-        context,
-        id: &id,
-        arguments: &arguments,
-        can_ask: io::stdin().is_terminal() && !is_printed,
-    };
-    let notes = offers.notes(&mut options)?;
-    offers.folder(&mut options)?;
-    let towpath = offers.permissions(&options);
+    let mut flow = context.towpath.begin_resume(&id, options)?;
+    if arguments.notes {
+        flow.send_notes()?;
+    }
+    if arguments.recreate {
+        flow.recreate_worktree(&Watcher::new(context))?;
+    }
+    if arguments.replay_permissions {
+        flow.replay_permissions();
+    }
+    if io::stdin().is_terminal() && !is_printed {
+        while let Some(question) = flow.next_question()? {
+            ask(context, &mut flow, question)?;
+        }
+    }
+    match flow.notes() {
+        Ok(notes) if notes.is_empty() || flow.sends_notes() => {}
+        Ok(notes) => output::hint(format!(
+            "it has {} waiting in `towpath notes`; --notes sends that as it opens",
+            count(notes.len(), "note")
+        )),
+        Err(warning) => output::warning(warning),
+    }
 
     if is_printed {
-        let resume = towpath.resume(&id, &options).map_err(|error| offers.explain(error))?;
-        caution(&resume, &options);
-        return match arguments.json {
-            true => output::json(&resume),
-            false => output::text(&launch::shell_line(&resume.command)),
-        };
+        let plan = flow.command()?;
+        caution(&plan, arguments.fork);
+        if arguments.json {
+            return output::json(&Resume::from(plan));
+        }
+        return output::text(&launch::shell_line(&plan.command));
     }
-    let (resume, pane) =
-        match towpath.reopen(&id, &options, &choice).map_err(|error| offers.explain(error))? {
-            Reopened::Here(resume) => (resume, None),
-            Reopened::InNewPane(resume, pane) => (resume, Some(pane)),
-            Reopened::InPane(session, pane) => {
-                launch::announce(&format!("Session {} is already open", session.short_id), &pane)?;
-                if !notes.is_empty() {
-                    output::hint(format!(
-                        "nothing was sent; `towpath notes --resend {}` pastes its notes",
-                        session.short_id
-                    ));
-                }
-                return launch::go_to(context, &pane);
+    match flow.open(&choice)? {
+        Reopened::Here(plan) => {
+            caution(&plan, arguments.fork);
+            Err(launch::become_harness(context, &plan.command))
+        }
+        Reopened::InNewPane(plan, pane) => {
+            caution(&plan, arguments.fork);
+            let what = if arguments.fork { "A fork of session" } else { "Session" };
+            launch::announce(&format!("{what} {} is now open", plan.session.short_id), &pane)?;
+            launch::go_to(context, &pane)
+        }
+        Reopened::InPane(session, pane) => {
+            launch::announce(&format!("Session {} is already open", session.short_id), &pane)?;
+            if flow.sends_notes() {
+                output::hint(format!(
+                    "nothing was sent; `towpath notes --resend {}` pastes its notes",
+                    session.short_id
+                ));
             }
-            _ => return Ok(()),
-        };
-    caution(&resume, &options);
-    if !notes.is_empty() {
-        context.towpath.mark_sent(&notes)?;
+            launch::go_to(context, &pane)
+        }
     }
-    let Some(pane) = pane else { return Err(launch::become_harness(context, &resume.command)) };
-    let what = if options.fork { "A fork of session" } else { "Session" };
-    launch::announce(&format!("{what} {} is now open", resume.session.short_id), &pane)?;
-    launch::go_to(context, &pane)
 }
 
-/// What is asked about on a terminal, and otherwise only mentioned.
-struct Offers<'a> {
-    context: &'a Context,
-    id: &'a str,
-    arguments: &'a ResumeArguments,
-    can_ask: bool,
-}
-
-impl Offers<'_> {
-    /// Returns those that have become the prompt.
-    fn notes(&self, options: &mut ResumeOptions) -> Result<Vec<Note>, Failure> {
-        let Self { context, id, arguments, .. } = *self;
-        let waiting = match context.towpath.notes_for(id) {
-            Err(Error::State(error)) if !arguments.notes => {
-                output::warning(error);
-                Vec::new()
+fn ask(context: &Context, flow: &mut ResumeFlow, question: ResumeQuestion) -> Result<(), Failure> {
+    match question {
+        ResumeQuestion::SendNotes(waiting) => {
+            for note in &waiting {
+                without_colour(&notes::render(context, note)).lines().for_each(output::progress);
             }
-            waiting => waiting?,
-        };
-        if waiting.is_empty() || arguments.fork {
-            return Ok(Vec::new());
+            if output::confirm("Send this as its next message?") {
+                flow.send_notes()?;
+            }
         }
-        let is_wanted = || {
-            waiting
-                .iter()
-                .flat_map(|note| {
-                    Vec::from_iter(
-                        towpath_render::text::without_colour(&notes::render(context, note))
-                            .lines()
-                            .map(str::to_owned),
-                    )
-                })
-                .for_each(output::progress);
-            output::confirm("Send this as its next message?")
-        };
-        let can_ask = self.can_ask && context.towpath.show(id)?.session.clients.is_empty();
-        if arguments.notes || (can_ask && is_wanted()) {
-            let text = Vec::from_iter(waiting.iter().map(|note| note.text.as_str())).join("\n");
-            options.prompt = Some(first_message(&[], Some(&text)).map_err(Error::from)?);
-            return Ok(waiting);
+        ResumeQuestion::FollowMove { gone, moved_to } => {
+            let question = format!(
+                "{} is gone. Resume in {}, as another session from there did?",
+                context.path(&gone),
+                context.path(&moved_to)
+            );
+            if output::confirm(&question) {
+                flow.use_folder(moved_to);
+            }
         }
-        output::hint(format!(
-            "it has {} waiting in `towpath notes`; --notes sends that as it opens",
-            count(waiting.len(), "note")
-        ));
-        Ok(Vec::new())
-    }
-
-    /// Finds a way on for a session whose folder is gone.
-    fn folder(&self, options: &mut ResumeOptions) -> Result<(), Failure> {
-        let Self { context, id, arguments, can_ask } = *self;
-        if !(can_ask || arguments.recreate) {
-            return Ok(());
-        }
-        let Err(Error::Resume(ResumeError::FolderGone { folder, .. })) =
-            context.towpath.plan_resume(id, options)
-        else {
-            return Ok(());
-        };
-        let session = context.towpath.show(id)?.session;
-        // One that is open in a pane is switched to.
-        if !session.clients.is_empty() && !options.fork {
-            return Ok(());
-        }
-        let gone = format!("{} is gone.", context.path(&folder));
-        if let Some(moved) = session.moved_to.filter(|_| !arguments.recreate)
-            && output::confirm(&format!(
-                "{gone} Resume in {}, as another session from there did?",
-                context.path(&moved)
-            ))
-        {
-            options.cwd = Some(moved);
-        } else if let Some(lost) = context.towpath.lost_worktree(id)?
-            && (arguments.recreate
-                || output::confirm(&format!(
-                    "{} is gone. Check {} out there again?",
-                    context.path(&lost.worktree),
-                    lost.branch
-                )))
-        {
-            context.towpath.recreate(&lost, &Watcher::new(context))?;
-        } else if can_ask {
-            let typed = output::ask(&format!("{gone} Folder to resume in, or Enter for none:"));
-            options.cwd = (!typed.is_empty()).then(|| context.typed_folder(&typed));
-        }
-        Ok(())
-    }
-
-    fn permissions(&self, options: &ResumeOptions) -> Towpath {
-        let towpath = &self.context.towpath;
-        let is_wanted = || {
-            let Ok(plan) = towpath.plan_resume(self.id, options) else { return false };
-            let words = launch::shell_words(&plan.not_replayed.widening);
-            !words.is_empty()
-                && output::confirm(&format!(
-                    "It ran with {words}, which widens its permissions. Give that again?"
-                ))
-        };
-        if self.arguments.replay_permissions || (self.can_ask && is_wanted()) {
-            towpath.replaying_permissions()
-        } else {
-            towpath.clone()
-        }
-    }
-
-    fn explain(&self, error: Error) -> Failure {
-        let is_folder_gone = matches!(error, Error::Resume(ResumeError::FolderGone { .. }));
-        let (towpath, mut failure) = (&self.context.towpath, Failure::from(error));
-        if !is_folder_gone {
-            return failure;
-        }
-        if let Some(hint) = towpath.show(self.id).ok().and_then(|show| moved_hint(&show.session)) {
-            failure = failure.hint(hint);
-        }
-        if let Ok(Some(lost)) = towpath.lost_worktree(self.id) {
-            failure = failure.hint(format!(
-                "{} is still there, and --recreate makes its worktree again",
+        ResumeQuestion::RecreateWorktree(lost) => {
+            let worktree = context.path(&lost.worktree);
+            if output::confirm(&format!(
+                "{worktree} is gone. Check {} out there again?",
                 lost.branch
-            ));
+            )) {
+                flow.recreate_worktree(&Watcher::new(context))?;
+            }
         }
-        failure
+        ResumeQuestion::ChooseFolder(gone) => {
+            let gone = context.path(&gone);
+            let typed =
+                output::ask(&format!("{gone} is gone. Folder to resume in, or Enter for none:"));
+            if !typed.is_empty() {
+                flow.use_folder(context.typed_folder(&typed));
+            }
+        }
+        ResumeQuestion::ReplayPermissions(arguments) => {
+            let words = launch::shell_words(&arguments);
+            if output::confirm(&format!(
+                "It ran with {words}, which widens its permissions. Give that again?"
+            )) {
+                flow.replay_permissions();
+            }
+        }
     }
+    Ok(())
 }
 
-pub(super) fn moved_hint(session: &Session) -> Option<String> {
-    let folder = shell_word(&session.moved_to.as_ref()?.to_string_lossy());
-    Some(format!(
-        "another session from there has moved; `towpath resume {} --cwd {folder}` follows it",
-        session.short_id
-    ))
-}
-
-fn caution(resume: &Resume, options: &ResumeOptions) {
-    output::warnings(&resume.warnings);
-    if let Some(reason) = resume.session.state_reason.as_ref().filter(|_| !options.fork) {
+fn caution(plan: &ResumePlan, is_fork: bool) {
+    output::warnings(&plan.warnings);
+    if let Some(reason) = &plan.session.state_reason
+        && !is_fork
+    {
         output::warning(format!(
             "session {} may still be running: {reason}",
-            resume.session.short_id
+            plan.session.short_id
         ));
     }
     launch::mention_not_replayed(
-        &resume.session.short_id,
-        &resume.not_replayed,
+        &plan.session.short_id,
+        &plan.not_replayed,
         "--replay-permissions",
     );
-    if !resume.put_back.is_empty() {
-        output::hint(format!(
-            "put back {} from the kept copy",
-            count(resume.put_back.len(), "file")
-        ));
+    if !plan.put_back.is_empty() {
+        output::hint(format!("put back {} from the kept copy", count(plan.put_back.len(), "file")));
     }
 }

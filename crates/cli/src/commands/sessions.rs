@@ -1,7 +1,8 @@
 use std::mem::ManuallyDrop;
 
-use towpath::Filter;
 use towpath::documents::{Sessions, Store};
+use towpath::model::words::series;
+use towpath::{Filter, harnesses};
 use towpath_render::sessions::{COLUMNS, row};
 use towpath_render::text::{count, printable};
 
@@ -81,7 +82,10 @@ fn explain_nothing(listing: &Sessions) -> Result<(), Failure> {
     };
     let places: String = listing.stores.iter().map(place).collect();
     output::text(&format!("No sessions found. Looked in:\n{places}"))?;
-    output::hint("set CLAUDE_CONFIG_DIR or CODEX_HOME if they are elsewhere");
+    output::hint(format!(
+        "set {} if they are elsewhere",
+        series(harnesses::root_variables(), "or")
+    ));
     output::hint("`towpath demo` shows Towpath on sample sessions");
     Ok(())
 }

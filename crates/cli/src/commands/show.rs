@@ -14,13 +14,13 @@ use crate::failure::Failure;
 use crate::output;
 
 pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Failure> {
-    let id = context.id(&arguments.id);
+    let id = &arguments.id;
     let problems = if arguments.refresh {
-        context.towpath.refresh_pull_requests(&id, &|| false)?
+        context.towpath.refresh_pull_requests(id, &|| false)?
     } else {
         Vec::new()
     };
-    let mut show = context.towpath.show(&id)?;
+    let mut show = context.towpath.show(id)?;
     show.lookup_problems = problems;
     match (arguments.transcript, arguments.format.json) {
         (true, true) => return transcript::print_json(context, show),

@@ -26,7 +26,7 @@ pub(super) fn run(context: &Context, arguments: StartArguments) -> Result<(), Fa
     let mut options = StartOptions::default();
     (options.name, options.prompt, options.with_tray) = (name, prompt, arguments.tray);
     (options.harness, options.base, options.from) =
-        (arguments.harness.map(Into::into), arguments.base, arguments.from);
+        (arguments.harness, arguments.base, arguments.from);
     options.commits_turns =
         (arguments.commit_turns || arguments.no_commit_turns).then_some(arguments.commit_turns);
     options.arguments = arguments.harness_arguments;

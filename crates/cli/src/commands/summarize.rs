@@ -14,19 +14,19 @@ use crate::interrupt::Interrupt;
 use crate::output;
 
 pub(super) fn run(context: &Context, arguments: &SummarizeArguments) -> Result<(), Failure> {
-    let id = context.id(&arguments.id);
+    let id = &arguments.id;
     let done = if arguments.print_prompt {
-        context.towpath.summary_prompt(&id)?
+        context.towpath.summary_prompt(id)?
     } else {
         let mut options = SummaryOptions::default();
-        options.harness = arguments.with.map(Into::into);
+        options.harness = arguments.with.clone();
         options.timeout =
             arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
         if io::stderr().is_terminal() {
             output::hint("asking a model, which can take a minute");
         }
         let interrupt = Interrupt::catch();
-        context.towpath.summarize(&id, &options, &|| interrupt.has_come())?
+        context.towpath.summarize(id, &options, &|| interrupt.has_come())?
     };
     if arguments.format.json {
         return output::json(&done);

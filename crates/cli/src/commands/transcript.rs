@@ -19,7 +19,7 @@ const FLUSH_BYTES: usize = 64 << 10;
 pub(super) fn print_json(context: &Context, mut show: Show) -> Result<(), Failure> {
     show.transcript = Some(Vec::new());
     let mut rows = JsonRows::new(&show, "transcript");
-    context.towpath.read_dialogue(&show.session.full_id(), &mut |message| rows.push(&message))?;
+    context.towpath.read_dialogue(show.session.key(), &mut |message| rows.push(&message))?;
     rows.finish()
 }
 
@@ -32,7 +32,7 @@ pub(super) fn print(context: &Context, session: &Session) -> Result<(), Failure>
         last_call: String::new(),
     };
     let mut written = Ok(());
-    context.towpath.read_dialogue(&session.full_id(), &mut |message| {
+    context.towpath.read_dialogue(session.key(), &mut |message| {
         if written.is_ok() {
             page.add(message);
             if page.text.len() >= FLUSH_BYTES {

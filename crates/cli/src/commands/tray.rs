@@ -19,7 +19,7 @@ pub(super) fn run(context: &Context, arguments: TrayArguments) -> Result<(), Fai
         TrayCommand::List | TrayCommand::Print => None,
         TrayCommand::Note { text } => Some(TrayChange::Note(text.join(" "))),
         TrayCommand::File { paths } => Some(TrayChange::Files(paths)),
-        TrayCommand::Reply { id } => Some(TrayChange::Reply(context.id(&id))),
+        TrayCommand::Reply { id } => Some(TrayChange::Reply((&id).into())),
         TrayCommand::Move { number, place } => Some(TrayChange::Move(number.get(), place.get())),
         TrayCommand::Remove { number } => Some(TrayChange::Remove(number.get())),
         TrayCommand::Clear => Some(TrayChange::Clear),
@@ -46,7 +46,6 @@ fn row(context: &Context, item: &TrayItem, number: usize) -> [Cell; 3] {
         TrayItem::Note { text } => ("note", start(text)),
         TrayItem::File { path, .. } => ("file", context.path(path.as_ref())),
         TrayItem::Reply { session, text } => ("reply", format!("{session}: {}", start(text))),
-        _ => ("", String::new()),
     };
     [
         Cell::new(style::QUIET, number.to_string()),

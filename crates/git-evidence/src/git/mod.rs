@@ -12,6 +12,8 @@ use foldhash::HashMap;
 
 use crate::{Checkout, CommitFacts, GitError, Located, Repositories};
 use program::Git;
+use towpath_platform::Programs;
+use towpath_platform::git::GitProgram;
 
 /// Past this many folders, all that is remembered is dropped.
 const MAX_REMEMBERED: usize = 16_384;
@@ -28,9 +30,13 @@ pub struct GitRepositories {
 }
 
 impl GitRepositories {
-    /// `git` is the program to fall back on, and to blame with.
-    pub fn new(git: Option<PathBuf>) -> Self {
-        Self { git: Git(git), real_paths: RwLock::default(), folders: RwLock::default() }
+    /// The `git` among these programs is what it falls back on, and blames with.
+    pub fn new(programs: &Programs) -> Self {
+        Self {
+            git: Git(GitProgram::isolated(programs)),
+            real_paths: RwLock::default(),
+            folders: RwLock::default(),
+        }
     }
 
     fn look(&self, folder: &Path) -> Located {

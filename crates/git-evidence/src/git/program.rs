@@ -1,39 +1,25 @@
 //! Reading with the git program.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Duration;
 
+use towpath_platform::git::{Git as _, GitCommand, GitProgram};
 use towpath_session_model::{Head, Timestamp};
 
 use crate::{Checkout, CommitFacts, GitError};
 
-const DEADLINE: Duration = Duration::from_secs(20);
-
-pub(super) struct Git(pub(super) Option<PathBuf>);
+pub(super) struct Git(pub(super) GitProgram);
 
 impl Git {
     /// What git printed, or none if it exited 1, which is how its `--quiet` commands say "no".
     fn ask(&self, folder: &Path, arguments: &[&str]) -> Result<Option<String>, GitError> {
-        let mut git = Command::new(
-            self.0.as_ref().ok_or_else(|| GitError("`git` is not on the PATH".to_owned()))?,
-        );
-        // No inherited `GIT_DIR`, no program that the repository configures, and no fetch of what a
-        // partial clone lacks.
-        git.env_clear()
-            .env("GIT_NO_LAZY_FETCH", "1")
-            .env("GIT_ALLOW_PROTOCOL", "")
-            .env("LC_ALL", "C");
-        git.args([
-            "--no-optional-locks",
-            "--literal-pathspecs",
-            "-c",
-            "core.fsmonitor=",
-            "-c",
-            "log.showSignature=false",
-        ]);
-        let output = towpath_platform::run(git.current_dir(folder).args(arguments), DEADLINE)
-            .map_err(|error| GitError(error.to_string()))?;
+        let mut command = GitCommand::new(folder, arguments);
+        // No program that the repository configures, and no fetch of what a partial clone lacks.
+        let options =
+            ["--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "log.showSignature=false"];
+        let variables = [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("LC_ALL", "C")];
+        command.options.extend(options.map(Into::into));
+        command.variables.extend(variables.map(|(name, value)| (name, value.into())));
+        let output = self.0.run(command).map_err(|error| GitError(error.to_string()))?;
         match output.status.code() {
             Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())),
             Some(1) if output.stderr.is_empty() => Ok(None),

@@ -11,7 +11,7 @@ use towpath_session_model::{
 };
 
 fn session() -> Session {
-    Session::new(Harness::CLAUDE, "e721".parse().unwrap())
+    Session::new(Harness::new("claude"), "e721".parse().unwrap())
 }
 
 /// The work of one `make` that succeeded in `folder` at `when`.

@@ -11,7 +11,7 @@ const WORK: &str = "2026-03-02T09:00:00.400Z";
 const LATE: &str = "2026-04-01T10:00:00Z";
 
 fn git() -> GitRepositories {
-    GitRepositories::new(Programs::on_path(&std::env::var_os("PATH").unwrap()).find("git"))
+    GitRepositories::new(&Programs::on_path(&std::env::var_os("PATH").unwrap()))
 }
 
 fn context_with(repositories: &GitRepositories, folder: &Path, when: &str) -> WorkContext {
@@ -22,7 +22,7 @@ fn context_with(repositories: &GitRepositories, folder: &Path, when: &str) -> Wo
 
 /// The label of a session that worked in `folder`, with no git program to fall back on.
 fn label(folder: &Path, when: &str) -> String {
-    context_with(&GitRepositories::new(None), folder, when).label()
+    context_with(&GitRepositories::new(&Default::default()), folder, when).label()
 }
 
 #[test]
@@ -115,7 +115,8 @@ fn every_layout_is_placed_in_its_repository() {
         ("unborn", "unborn", "unborn", "trunk"),
         ("sha256", "sha256", "sha256", "main"),
     ] {
-        let Located::In(checkout) = GitRepositories::new(None).locate(&home.path().join(folder))
+        let Located::In(checkout) =
+            GitRepositories::new(&Default::default()).locate(&home.path().join(folder))
         else {
             panic!("{folder} is not placed")
         };
@@ -168,7 +169,7 @@ fn what_gix_cannot_read_goes_to_git_or_says_why() {
         home.file("api/.git/HEAD", "ref: refs/heads/.invalid\n");
         repository
     };
-    let context = context_with(&GitRepositories::new(None), repository.path(), WORK);
+    let context = context_with(&GitRepositories::new(&Default::default()), repository.path(), WORK);
     assert_eq!(context.kind, ContextKind::WorkspaceUnavailable);
     assert!(context.reason.as_ref().unwrap().contains("`git` is not on the PATH"), "{context:?}");
 }
@@ -184,7 +185,7 @@ fn commits_are_reachable_from_refs_and_detached_worktrees_only() {
     repository.commit("b", "Dropped");
     let dropped = repository.head();
     repository.git(&["reset", "--hard", "HEAD~"]);
-    let found = GitRepositories::new(None)
+    let found = GitRepositories::new(&Default::default())
         .commits(repository.path(), &[&first[..7], &worktree.head(), &dropped, "0123456"])
         .unwrap();
     let found: Vec<_> = found

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use towpath_prompt_state::ToolKind;
+use towpath_prompt_state::{InstructionRules, ToolKind};
 use towpath_session_model::json::{self, Json};
-use towpath_session_model::{InstructionRules, SessionId, Text};
+use towpath_session_model::{SessionId, Text};
 
 use super::HookError;
 
@@ -74,7 +74,7 @@ impl Call {
         };
         let path = |text: Text<'_>| text.non_empty().map(|text| PathBuf::from(&*text.decode()));
         let cwd = path(input.cwd).filter(|cwd| cwd.is_absolute()).ok_or(HookError::Lacks("cwd"))?;
-        let mut touches = rules.touches(&input.tool_name.decode(), input.tool_input);
+        let mut touches = rules.touches(&input.tool_name.decode(), input.tool_input.as_bytes());
         touches.iter_mut().for_each(|(_, path)| *path = cwd.join(&path));
         if occasion == Occasion::AfterTool && touches.is_empty() {
             return Ok(None);

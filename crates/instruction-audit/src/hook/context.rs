@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use towpath_session_model::{InstructionRules, SessionId, Trace};
+use towpath_prompt_state::{InstructionRules, Trace};
+use towpath_session_model::SessionId;
 
 use super::call::Call;
 use super::wording::supplied_in;
@@ -42,8 +43,7 @@ impl Context {
                     Trace::Loaded(file) => context.by_client.push(file),
                     Trace::FromHook(text) => context.by_hook.extend(supplied_in(&text)),
                     Trace::Compacted => context.by_client.clear(),
-                    Trace::ForkedFrom(parent) => context.parent = Some(parent),
-                    _ => {}
+                    Trace::ForkedFrom(parent) => context.parent = parent.parse().ok(),
                 }
             }
             line.clear();

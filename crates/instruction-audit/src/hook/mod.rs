@@ -13,8 +13,10 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use towpath_prompt_state::{JsonlLog, LoadError, Options, PrepareError, Prompt, State};
-use towpath_session_model::{InstructionRules, SessionId};
+use towpath_prompt_state::{
+    InstructionRules, JsonlLog, LoadError, Options, PrepareError, Prompt, State,
+};
+use towpath_session_model::SessionId;
 
 use call::{Call, Occasion};
 use context::{Context, Reach};
@@ -26,7 +28,6 @@ pub const MAX_HOOK_INPUT_BYTES: usize = 256 << 20;
 
 /// Why the model got nothing from a call. A later call for the same files makes up for it.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum HookError {
     /// The input is past [`MAX_HOOK_INPUT_BYTES`].
     #[error("the hook's input is over 256 MiB")]
@@ -54,7 +55,6 @@ pub enum HookError {
 }
 
 /// The hook for one harness's clients.
-#[non_exhaustive]
 pub struct Hook<'a> {
     /// The harness.
     pub rules: &'a dyn InstructionRules,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
-use towpath_session_model::HookSupport;
+use towpath_prompt_state::HookSupport;
 
 use super::call::Occasion;
 

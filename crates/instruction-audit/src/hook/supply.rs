@@ -6,10 +6,9 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use towpath_prompt_state::{
-    Disk, InstructionFile, Instructions, LoadError, Origin, SavedInstructions, Section,
-    SectionError, Workspace,
+    ClientContext, Disk, InstructionFile, Instructions, LoadError, Origin, SavedInstructions,
+    Section, SectionError, Workspace,
 };
-use towpath_session_model::ClientContext;
 
 use super::call::{Call, Occasion};
 use super::context::{Context, Reach};
@@ -100,10 +99,10 @@ impl Step<'_> {
             call.touches.iter().map(|(kind, path)| (*kind, workspace.resolve(&Disk, path))),
         );
         if call.occasion == Occasion::AfterTool && !owed.is_empty() {
-            let mut scene = ClientContext::new(launch.unwrap_or(workspace.clone()));
-            (scene.touches, scene.version) = (touched.clone(), Some(hook.version.clone()));
+            let mut client = ClientContext::new(launch.unwrap_or(workspace.clone()));
+            (client.touches, client.version) = (touched.clone(), Some(hook.version.clone()));
             let predicted =
-                real_paths(hook.rules.predict(&scene)?.files.into_iter().map(|file| file.path));
+                real_paths(hook.rules.predict(&client)?.files.into_iter().map(|file| file.path));
             let recorded = real_paths(Context::read(call, hook.rules, Reach::Tail).by_client);
             // A client that has moved does not load what is at the top of where it is.
             let is_loaded = |file: &mut &InstructionFile| {

@@ -21,6 +21,10 @@ const NAME_BYTES: usize = 100;
 /// This is in a worktree's git folder until it is ready for its agent, and is locked while it is prepared.
 const UNFINISHED_FILE: &str = "towpath-unfinished";
 
+/// How much of a prompt goes into a name.
+const PROMPT_WORDS: usize = 4;
+const PROMPT_BYTES: usize = 40;
+
 /// The branch and worktree to make.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -37,6 +41,16 @@ pub struct NewWorktree {
 }
 
 impl NewWorktree {
+    /// One that is named after the first words of a prompt, and numbered if that name is in use.
+    pub fn named_after(prompt: &str) -> Self {
+        let words = prompt
+            .split(|character: char| !character.is_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let name = words.take(PROMPT_WORDS).map(str::to_lowercase).collect::<Vec<_>>().join("-");
+        let name = name[..name.floor_char_boundary(PROMPT_BYTES)].trim_end_matches('-');
+        Self { may_number: true, ..Self::named(if name.is_empty() { "session" } else { name }) }
+    }
+
     /// One of this name, from the default branch and in the default place.
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), may_number: false, base: None, parent: String::new() }

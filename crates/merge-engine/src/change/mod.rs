@@ -6,6 +6,7 @@ mod batch;
 mod check_out;
 mod create;
 mod delete;
+mod detached;
 mod half_written;
 mod journal;
 mod leftovers;
@@ -18,7 +19,6 @@ mod stray;
 mod sync;
 mod trace;
 mod undo;
-mod visit;
 
 use std::cell::OnceCell;
 use std::thread;
@@ -26,16 +26,17 @@ use std::time::Duration;
 
 use towpath_platform::store::{Folder, Lock, Versioned};
 
-use crate::git::{Input, Runner};
+use crate::git::Runner;
 use crate::repository::{GitHooks, Layout};
 use crate::{BranchName, MergeError, ObjectId, Progress, Recovery, Repository, Surroundings};
 pub use aside::SET_ASIDE_DAYS;
 pub use create::{Created, NewWorktree};
+pub use detached::DetachedCheckout;
 use journal::{Journal, Pending};
 pub use merge::Merged;
 pub use sync::{SyncOutcome, Synced};
+use towpath_platform::git::Input;
 pub use undo::{Undone, Unlanded};
-pub use visit::DetachedCheckout;
 
 /// Git's hooks have this variable set, to the git folder, while the engine is changing a repository.
 pub const CHANGE_VARIABLE: &str = "TOWPATH_CHANGING";

@@ -71,7 +71,6 @@ impl Synced {
 /// How a sync ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum SyncOutcome {
     /// The branch had all of the base already.
     UpToDate,

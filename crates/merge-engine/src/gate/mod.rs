@@ -54,7 +54,6 @@ pub struct HeldBack {
 /// Why something is [held back](HeldBack).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Objection {
     /// Files of this name hold secrets.
     SecretName,

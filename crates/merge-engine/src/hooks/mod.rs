@@ -12,7 +12,6 @@ use std::time::Duration;
 
 use towpath_platform::{Programs, Replies, StreamEnd};
 
-use crate::git::forget_checkout;
 use crate::repository::Layout;
 use crate::{BranchName, Check, MergeError, Progress, Repository, Surroundings};
 
@@ -20,12 +19,12 @@ pub use lifecycle::AgentIds;
 use output::Output;
 pub(crate) use output::kept_output;
 pub(crate) use script::Hook;
+use towpath_platform::git::forget_checkout;
 
 pub(crate) const REPOSITORY_HOOKS: &str = ".towpath/hooks";
 
 /// A moment in a session's life at which hooks run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum HookEvent {
     /// Its worktree has been made.
     Created,

@@ -36,7 +36,6 @@ pub struct Queued {
 /// Whether an entry can go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum QueueState {
     /// The next run tries it.
     Ready,
@@ -51,7 +50,6 @@ pub enum QueueState {
 /// What an entry is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Hold {
     /// Its blockers, such as the user's edits or a running turn.
     Blocked,
@@ -76,7 +74,6 @@ pub enum Hold {
 /// Why an entry went back to its agent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Setback {
     /// It conflicts with its base. If it has a worktree, that merge is open there.
     Conflict {

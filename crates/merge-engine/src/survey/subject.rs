@@ -318,7 +318,6 @@ impl Repository {
 /// Whether a branch's work is in its base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Standing {
     /// It has work that the base lacks.
     Unlanded,

@@ -65,7 +65,6 @@ pub struct Verified {
 /// The verdict on a merge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum VerifyOutcome {
     /// At least one hook ran, and all succeeded.
     Passed,

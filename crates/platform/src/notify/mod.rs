@@ -16,7 +16,6 @@ const LINE_CHARS: usize = 160;
 
 /// Something to tell the user. Its text is shown as it is, and never read as markup or as an option.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Banner {
     /// One with the same key is replaced.
     pub key: String,

@@ -11,8 +11,8 @@ use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Timestamp,
 
 /// The kernel gives this number to the pid namespace that has every process in it.
 const FIRST_NAMESPACE: &str = "pid:[4026531836]";
-/// The programs that are process 1 in a harness's sandbox.
-const SANDBOXES: [&str; 2] = ["bwrap", "codex"];
+/// Process 1 in a harness's sandbox is this program, or the harness's own.
+const SANDBOX: &str = "bwrap";
 /// Uptime and start times are each rounded to a tick.
 const TICK_ERROR: Duration = Duration::from_millis(30);
 
@@ -59,12 +59,12 @@ impl ProcessTable for ProcFs {
         Some(Timestamp::from_unix_millis(i64::from(seconds) * 1000))
     }
 
-    fn may_hide(&self, running_at: Timestamp) -> bool {
+    fn may_hide(&self, program: &str, running_at: Timestamp) -> bool {
         if fs::read_link("/proc/self/ns/pid").is_ok_and(|own| own == Path::new(FIRST_NAMESPACE)) {
             return false;
         }
         let first_process = fs::read_to_string("/proc/1/comm").unwrap_or_default();
-        if SANDBOXES.iter().any(|name| super::is_program(first_process.trim_end(), name)) {
+        if [SANDBOX, program].iter().any(|name| super::is_program(first_process.trim_end(), name)) {
             return true;
         }
         // What ran on this boot, and before this container began, ran outside it.

@@ -146,7 +146,7 @@ mod tests {
         assert_eq!(parse_start(""), None);
         assert_eq!(parse_boot_time("{ sec = 7, usec = 1 } Thu").unwrap().unix_millis(), 7000);
         assert_eq!(
-            pids_of("   1 launchd\n 40 codex\n 41 codexer\n4200 codex-aarch64\n", "codex"),
+            pids_of("   1 launchd\n 40 agent\n 41 agenter\n4200 agent-aarch64\n", "agent"),
             "40,4200"
         );
     }

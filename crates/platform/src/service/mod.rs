@@ -13,7 +13,6 @@ const DEADLINE: Duration = Duration::from_secs(30);
 
 /// A service manager.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Manager {
     /// systemd's user instance.
     Systemd,
@@ -28,7 +27,6 @@ impl Manager {
 
 /// Why the manager did not do what was asked.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum ServiceError {
     /// The service's file cannot be written or deleted.
     #[error("{}: {source}", path.display())]
@@ -48,7 +46,6 @@ pub enum ServiceError {
 
 /// One service of one manager.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Service {
     /// The manager.
     pub manager: Manager,

@@ -50,7 +50,6 @@ pub trait Multiplexer: Send + Sync {
 
 /// tmux did not do what was asked.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum TmuxError {
     /// It could not be run, or did not answer in time.
     #[error(transparent)]
@@ -62,7 +61,6 @@ pub enum TmuxError {
 
 /// A pane of the tmux server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Pane {
     /// Its id, such as `%7`, which is the only safe way to name it to tmux.
     pub id: String,
@@ -89,7 +87,6 @@ impl Pane {
 
 /// A window to open. No part of it is expanded by a shell or by tmux, or is among tmux's arguments but its names.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Window {
     /// The session to open it in.
     pub session: SessionName,
@@ -130,7 +127,6 @@ pub struct SessionName(String);
 /// Text that cannot be a [`SessionName`].
 #[derive(Debug, thiserror::Error)]
 #[error("the name of a tmux session is 1 to 256 bytes, with no control character")]
-#[non_exhaustive]
 pub struct InvalidSessionName;
 
 impl SessionName {

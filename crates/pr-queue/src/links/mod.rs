@@ -20,6 +20,8 @@ pub use remotes::Remotes;
 /// How far a pull request's life may be from the work on a branch of its name, and still be of that work.
 const NEAR: Duration = Duration::from_secs(7 * 24 * 3600);
 
+const LONGEST_WORK: Duration = Duration::from_secs(30 * 24 * 3600);
+
 /// A linked pull request, and what it was last seen to be.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -60,6 +62,11 @@ pub struct WorkPeriod {
 }
 
 impl WorkPeriod {
+    /// Work that ended then, by a session that may have been begun far earlier than its work on the branch.
+    pub fn ending(to: Timestamp, session_began: Option<Timestamp>) -> Self {
+        Self { from: session_began.unwrap_or(to).clamp(to.minus(LONGEST_WORK), to), to }
+    }
+
     /// Whether a pull request was alive within a week of it. Branch names are used again.
     pub fn is_near(self, pull: &Pull) -> bool {
         let last = pull.closed_at.filter(|_| !pull.state.is_open()).unwrap_or(pull.updated_at);

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use towpath_platform::Programs;
+use towpath_platform::git::{Git, GitCommand, GitProgram};
 
 use crate::{Problem, ProblemKind, Pull, Readers, RepoName};
 
 /// Reads local repositories with the git program.
 pub struct Remotes<'a> {
-    programs: &'a Programs,
+    git: GitProgram,
     readers: &'a Readers,
 }
 
@@ -28,8 +29,8 @@ impl Place {
 
 impl<'a> Remotes<'a> {
     /// Runs the git among these programs, in turn with other readers.
-    pub fn new(programs: &'a Programs, readers: &'a Readers) -> Self {
-        Self { programs, readers }
+    pub fn new(programs: &Programs, readers: &'a Readers) -> Self {
+        Self { git: GitProgram::new(programs.clone()), readers }
     }
 
     /// The repository that a branch is pushed to, or was before it was deleted. None if there is no such
@@ -113,14 +114,11 @@ impl<'a> Remotes<'a> {
             let message = format!("{} cannot be read: {}", repository.display(), why.trim());
             Problem::new(ProblemKind::Other, message, "see whether `git remote -v` works there")
         };
-        let run = || {
-            let mut git = self.programs.command("git")?;
-            git.env_remove("GIT_DIR").env_remove("GIT_COMMON_DIR").env_remove("GIT_WORK_TREE");
-            towpath_platform::run(
-                git.current_dir(repository).args(arguments),
-                self.readers.deadline,
-            )
+        let command = GitCommand {
+            deadline: self.readers.deadline,
+            ..GitCommand::new(repository, arguments)
         };
+        let run = || self.git.run(command);
         let output = self.readers.in_turn(run)?.map_err(|error| failed(error.to_string()))?;
         match output.status.code() {
             // Git exits 1 when nothing matches.

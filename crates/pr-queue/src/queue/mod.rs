@@ -33,7 +33,6 @@ pub struct Settings {
 
 /// Why the queue was not read or changed. A failure of GitHub's is no error, but part of the [`Health`].
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum QueueError {
     /// The stored queue cannot be used.
     #[error(transparent)]

@@ -43,7 +43,6 @@ impl Default for Options {
 
 /// Instructions could not be loaded. Going on without them would hide that from everyone.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum LoadError {
     /// Something is there, and cannot be read as a file of instructions or as a workspace.
     #[error("{}: {source}", path.display())]

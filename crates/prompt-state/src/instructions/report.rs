@@ -45,7 +45,6 @@ pub struct InstructionFile {
 /// Why a file applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Origin {
     /// It is in the workspace's folder, or above it.
     Startup,
@@ -60,7 +59,6 @@ pub enum Origin {
 /// What the budget did to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Fate {
     /// Nothing.
     Whole,
@@ -85,7 +83,6 @@ pub struct Skipped {
 /// Why a file does not apply.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "reason", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Skip {
     /// It has nothing but white space.
     Empty,

@@ -41,7 +41,6 @@ pub trait Section<S>: Send + Sync {
 
 /// A section was not added.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum RegisterError {
     /// Its state would have no name.
     #[error("a section that prepares needs an id")]
@@ -53,7 +52,6 @@ pub enum RegisterError {
 
 /// Why a request must not go out.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum PrepareError {
     /// The log cannot be read.
     #[error("the prompt's state cannot be loaded: {0}")]

@@ -10,7 +10,6 @@ use super::{Object, PrepareError, Secrets};
 /// One entry of a [`StateLog`]. As JSON it is a stored format: every release reads what earlier ones wrote.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type")]
-#[non_exhaustive]
 pub enum Record {
     /// A section's state, in place of any before it.
     #[serde(rename = "prompt_state")]

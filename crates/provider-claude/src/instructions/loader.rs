@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use towpath_prompt_state::{Disk, InstructionFile, Origin, Report, Skip, ToolKind, Workspace};
-use towpath_session_model::ClientContext;
+use towpath_prompt_state::{
+    ClientContext, Disk, InstructionFile, Origin, Report, Skip, ToolKind, Workspace,
+};
 
 use super::imports;
 use super::rules::{self, Scope};
@@ -46,12 +47,12 @@ const USER: Route = Route { origin: Origin::User, is_users: true, hops: 0 };
 const STARTUP: Route = Route { origin: Origin::Startup, is_users: false, hops: 0 };
 const NESTED: Route = Route { origin: Origin::Nested, ..STARTUP };
 
-pub(super) fn predict(provider: &ClaudeProvider, scene: &ClientContext) -> Report {
-    let workspace = &scene.workspace;
+pub(super) fn predict(provider: &ClaudeProvider, client: &ClientContext) -> Report {
+    let workspace = &client.workspace;
     let settings = Settings::read(&provider.root, &workspace.cwd);
     let is_old = |own: &String| !version::is_at_least(own, version::READS_AGENTS_MD);
     let agents_off = match settings.mode {
-        _ if scene.version.as_ref().is_some_and(is_old) => {
+        _ if client.version.as_ref().is_some_and(is_old) => {
             Some(refused("this version does not read it"))
         }
         Mode::ClaudeOnly | Mode::ManagedOnly => Some(refused("`instructionFiles` leaves it out")),
@@ -72,7 +73,7 @@ pub(super) fn predict(provider: &ClaudeProvider, scene: &ClientContext) -> Repor
     if loader.settings.mode != Mode::ManagedOnly {
         loader.launch();
     }
-    scene.touches.iter().for_each(|(kind, path)| loader.touch(*kind, path));
+    client.touches.iter().for_each(|(kind, path)| loader.touch(*kind, path));
 
     // A file that was passed over may have been imported or linked to after all.
     let Loader { mut report, loaded, .. } = loader;

@@ -8,16 +8,17 @@ mod traces;
 
 use std::path::{Path, PathBuf};
 
-use towpath_prompt_state::{LoadError, Report, ToolKind, Workspace};
-use towpath_session_model::json::Json;
-use towpath_session_model::{ClientContext, HookSupport, InstructionRules, Trace};
+use towpath_prompt_state::{
+    ClientContext, HookSupport, InstructionRules, LoadError, Report, ToolKind, Trace, Workspace,
+};
+use towpath_session_model::json;
 
 use crate::ClaudeProvider;
 use crate::record::ToolInput;
 
 impl InstructionRules for ClaudeProvider {
-    fn predict(&self, scene: &ClientContext) -> Result<Report, LoadError> {
-        Ok(loader::predict(self, scene))
+    fn predict(&self, client: &ClientContext) -> Result<Report, LoadError> {
+        Ok(loader::predict(self, client))
     }
 
     fn traces(&self, record: &[u8]) -> Vec<Trace> {
@@ -36,14 +37,14 @@ impl InstructionRules for ClaudeProvider {
         Some(hooks)
     }
 
-    fn touches(&self, tool: &str, input: Json<'_>) -> Vec<(ToolKind, PathBuf)> {
+    fn touches(&self, tool: &str, input: &[u8]) -> Vec<(ToolKind, PathBuf)> {
         let kind = match tool {
             "Read" | "NotebookRead" => ToolKind::Read,
             "Edit" | "MultiEdit" | "NotebookEdit" => ToolKind::Edit,
             "Write" => ToolKind::Write,
             _ => return Vec::new(),
         };
-        let input: ToolInput<'_> = input.read();
+        let input: ToolInput<'_> = json::parse(input).unwrap_or_default();
         let file = input.file_path.non_empty().or(input.notebook_path.non_empty());
         Vec::from_iter(file.map(|file| (kind, PathBuf::from(&*file.decode()))))
     }

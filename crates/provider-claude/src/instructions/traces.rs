@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use memchr::memmem;
 use serde::Deserialize;
+use towpath_prompt_state::Trace;
+use towpath_session_model::Text;
 use towpath_session_model::json::{self, TextOr};
-use towpath_session_model::{Text, Trace};
 
 const HEADING: &str = "Contents of ";
 

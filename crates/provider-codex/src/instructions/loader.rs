@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_prompt_state::{Disk, FileSystem, InstructionFile, LoadError, Origin, Report, Skip};
-use towpath_session_model::ClientContext;
+use towpath_prompt_state::{
+    ClientContext, Disk, FileSystem, InstructionFile, LoadError, Origin, Report, Skip,
+};
 
 use super::config::{Config, Trust};
 
@@ -11,13 +12,13 @@ const NAMES: [&str; 2] = [super::OVERRIDE, "AGENTS.md"];
 /// No more of a file is read, even where the client has no limit.
 const MAX_BYTES: u64 = 64 << 20;
 
-pub(super) fn predict(home: &Path, scene: &ClientContext) -> Result<Report, LoadError> {
-    let (mut config, cwd) = (Config::read(home)?, scene.workspace.cwd.as_path());
+pub(super) fn predict(home: &Path, client: &ClientContext) -> Result<Report, LoadError> {
+    let (mut config, cwd) = (Config::read(home)?, client.workspace.cwd.as_path());
     let root = config.root_of(cwd);
     let mut folders: Vec<&Path> =
         cwd.ancestors().take_while(|above| above.starts_with(root)).collect();
     folders.reverse();
-    let trust = config.trust(&scene.workspace);
+    let trust = config.trust(&client.workspace);
     for folder in folders.iter().filter(|_| trust == Some(Trust::Trusted)) {
         config.overlay(Config::read(&folder.join(".codex"))?);
     }
@@ -41,7 +42,7 @@ pub(super) fn predict(home: &Path, scene: &ClientContext) -> Result<Report, Load
             None => room -= load(&mut report, path, Origin::Startup, room)?,
         }
     }
-    for (_, touched) in &scene.touches {
+    for (_, touched) in &client.touches {
         let below = touched
             .ancestors()
             .take_while(|above| above.starts_with(root) && !cwd.starts_with(above));

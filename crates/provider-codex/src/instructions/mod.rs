@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 use serde::Deserialize;
-use towpath_prompt_state::{LoadError, Report, ToolKind, Workspace};
-use towpath_session_model::json::{self, Json};
-use towpath_session_model::{ClientContext, HookSupport, InstructionRules, Text, Trace};
+use towpath_prompt_state::{
+    ClientContext, HookSupport, InstructionRules, LoadError, Report, ToolKind, Trace, Workspace,
+};
+use towpath_session_model::Text;
+use towpath_session_model::json;
 
 use crate::{CodexProvider, patch};
 use config::{Config, Trust};
@@ -49,8 +51,8 @@ struct PatchInput<'a> {
 }
 
 impl InstructionRules for CodexProvider {
-    fn predict(&self, scene: &ClientContext) -> Result<Report, LoadError> {
-        loader::predict(&self.root, scene)
+    fn predict(&self, client: &ClientContext) -> Result<Report, LoadError> {
+        loader::predict(&self.root, client)
     }
 
     /// A rollout has the text that the client began with, and not the files that it came from.
@@ -62,7 +64,8 @@ impl InstructionRules for CodexProvider {
         match (kind.as_written(), payload.role.as_written()) {
             (b"compacted", _) => vec![Trace::Compacted],
             (b"session_meta", _) => {
-                Vec::from_iter(payload.forked_from_id.decode().parse().map(Trace::ForkedFrom))
+                let parent = payload.forked_from_id.non_empty();
+                Vec::from_iter(parent.map(|id| Trace::ForkedFrom(id.decode().into_owned())))
             }
             (b"response_item", b"developer") => payload
                 .content
@@ -86,11 +89,12 @@ impl InstructionRules for CodexProvider {
     }
 
     /// A patch from a code-mode script or a shell here-document is reported as one by itself is.
-    fn touches(&self, tool: &str, input: Json<'_>) -> Vec<(ToolKind, PathBuf)> {
+    fn touches(&self, tool: &str, input: &[u8]) -> Vec<(ToolKind, PathBuf)> {
         if !patch::is_tool(tool.as_bytes()) {
             return Vec::new();
         }
-        let targets = patch::targets(&input.read::<PatchInput<'_>>().command.decode());
+        let input: PatchInput<'_> = json::parse(input).unwrap_or_default();
+        let targets = patch::targets(&input.command.decode());
         targets.into_iter().map(|target| (ToolKind::Edit, target.into())).collect()
     }
 }

@@ -8,7 +8,7 @@ use crate::ID;
 
 /// The pid, the activity and whether it can be rejoined, if the session is running.
 fn judge(home: &Home, last_turn: TurnEnd, processes: &Processes) -> Option<(u32, Activity, bool)> {
-    let mut session = Session::new(Harness::CODEX, ID.parse().unwrap());
+    let mut session = Session::new(Harness::new("codex"), ID.parse().unwrap());
     (session.last_turn, session.transcripts) =
         (Some(last_turn), vec![home.codex(ID, "/r").transcript.path]);
     match CodexProvider::in_home(home.path()).live_sessions(processes).liveness(&session) {
@@ -48,7 +48,7 @@ fn an_old_client_is_known_by_the_rollout_that_it_has_open() {
 
 #[test]
 fn in_a_sandbox_a_lock_that_looks_free_may_be_held() {
-    let (home, session) = (Home::new(), Session::new(Harness::CODEX, ID.parse().unwrap()));
+    let (home, session) = (Home::new(), Session::new(Harness::new("codex"), ID.parse().unwrap()));
     let sandbox = Processes { is_sandboxed: true, ..Processes::default() };
     let liveness =
         || CodexProvider::in_home(home.path()).live_sessions(&sandbox).liveness(&session);

@@ -11,11 +11,11 @@ use towpath_session_model::{Event, Observer, Session, Text, Timestamp};
 
 use super::Field;
 use super::passage::{Item, Passage, Prepared};
-use crate::assemble::MAX_FORK_DEPTH;
 use crate::card::hash;
 use crate::dialogue::{Bookmark, Reading};
 use crate::digest::{IdHash, NameTarget};
 use crate::scan::File;
+use crate::snapshot::MAX_FORK_DEPTH;
 use crate::{Snapshot, excerpt};
 
 pub(super) struct Document {

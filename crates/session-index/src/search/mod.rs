@@ -34,7 +34,6 @@ pub(crate) const INDEX: &str = "search.db";
 
 /// The sessions that match a query and pass a [`Filter`].
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Hits {
     /// The sessions, best first.
     pub sessions: Vec<Hit>,
@@ -62,7 +61,6 @@ pub struct Hit {
 /// What is searched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Field {
     /// The session's title.
     Title,
@@ -82,7 +80,6 @@ impl Field {
 
 /// Why nothing was searched.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum SearchError {
     /// The catalog was told to keep prompts and replies out.
     #[error("content is off, so there is no text to search")]

@@ -19,7 +19,6 @@ const SNIPPET_BYTES: usize = 240;
 
 /// Some text around a match, on one line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Snippet {
     /// What it is from.
     pub field: Field,
@@ -31,7 +30,6 @@ pub struct Snippet {
 
 /// A piece of a [`Snippet`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct SnippetPart {
     /// The text.
     pub text: String,

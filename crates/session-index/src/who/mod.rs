@@ -16,7 +16,6 @@ use subject::{CommitSubject, FileSubject, Subject};
 
 /// The sessions behind something.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Attribution {
     /// The commit that it names, or that last changed its line.
     pub commit: Option<String>,
@@ -28,7 +27,6 @@ pub struct Attribution {
 
 /// A session that is tied to something.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Involved {
     /// The session.
     #[serde(flatten)]
@@ -42,7 +40,6 @@ pub struct Involved {
 /// How closely a session is tied to something, from the closest tie to the loosest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Involvement {
     /// It made the commit, the branch or the pull request.
     Created,
@@ -59,7 +56,6 @@ pub enum Involvement {
 /// A line could not be traced.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot trace line {line} of {}: {source}", file.display())]
-#[non_exhaustive]
 pub struct WhoError {
     /// The file.
     pub file: PathBuf,

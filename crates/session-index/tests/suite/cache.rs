@@ -55,7 +55,7 @@ fn records_read(home: &Home) -> usize {
     catalog
         .snapshot(
             &Processes::default(),
-            &GitRepositories::new(None),
+            &GitRepositories::new(&Default::default()),
             towpath_testkit::START.parse().unwrap(),
         )
         .list(&Filter::default())

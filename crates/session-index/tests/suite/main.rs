@@ -48,8 +48,7 @@ fn with_snapshot<T>(
         ],
         options,
     );
-    let repositories =
-        GitRepositories::new(Programs::on_path(&std::env::var_os("PATH").unwrap()).find("git"));
+    let repositories = GitRepositories::new(&Programs::on_path(&std::env::var_os("PATH").unwrap()));
     look(catalog.snapshot(&Processes::default(), &repositories, START.parse().unwrap()))
 }
 

@@ -164,7 +164,7 @@ fn the_filters_apply_before_the_limit() {
     filter.limit = Some(1);
     let hits = search_with(&home, options(&home), "plum", &filter);
     assert_eq!((ids(&hits).as_str(), hits.matched, hits.archived_not_shown), ("aaaa", 3, 1));
-    filter.harness = Some(Harness::CODEX);
+    filter.harness = Some(Harness::new("codex"));
     assert_eq!(ids(&search_with(&home, options(&home), "plum", &filter)), "cccc");
     filter.all = true;
     assert_eq!(ids(&search_with(&home, options(&home), "plum", &filter)), "dddd");

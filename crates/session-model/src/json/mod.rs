@@ -63,6 +63,11 @@ impl de::Error for Malformed {
 pub struct Json<'a>(&'a [u8]);
 
 impl<'a> Json<'a> {
+    /// The value as it is written.
+    pub fn as_bytes(self) -> &'a [u8] {
+        self.0
+    }
+
     /// Whether the value is `null` or missing.
     pub fn is_null(self) -> bool {
         matches!(self.0, b"" | b"null")

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use towpath_platform::store::StoreError;
 use towpath_session_index::Copies;
-use towpath_session_model::{Discovery, Kept, Provider, Storage, Transcript, Warning, WarningKind};
+use towpath_session_model::{Discovery, Kept, Provider, Storage, Transcript, Warning};
 
 use super::KeptStore;
 use super::manifest::{KeptFile, TranscriptKey};
@@ -18,10 +18,8 @@ impl KeptStore {
         provider: &dyn Provider,
         warnings: &mut Vec<Warning>,
     ) -> Vec<(KeptFile, PathBuf)> {
-        let mut warn = |StoreError { path, problem, .. }| {
-            let message = format!("a kept copy cannot be used: {problem}");
-            warnings.push(Warning::new(WarningKind::State, path, message));
-        };
+        let mut warn =
+            |error: StoreError| warnings.push(error.into_warning("a kept copy cannot be used"));
         let harness = provider.harness();
         let manifests = self.manifests(&harness);
         let mut files = Vec::new();

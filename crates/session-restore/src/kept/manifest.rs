@@ -1,7 +1,6 @@
 //! What a kept copy is made of: `kept/HARNESS/ID.json` in the state folder.
 
 use std::ffi::OsString;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};

@@ -1,5 +1,6 @@
 //! Copies of transcripts, which outlive the harness's own.
 
+mod batch;
 mod bytes;
 mod copying;
 mod discovery;
@@ -18,6 +19,7 @@ use serde::Serialize;
 use towpath_platform::store::{Folder, StoreError};
 use towpath_session_model::{Export, Harness, Kept, Provider, Session, Transcript};
 
+pub use batch::{KeepOutcome, KeptSession};
 use manifest::{KeptFile, Manifest, TranscriptKey};
 
 /// The folder, among a session's copies, for those from before an edit. Nothing reads them.
@@ -32,7 +34,6 @@ pub struct KeptStore {
 
 /// The size of what is kept of one session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct KeptCopy {
     /// How many files it has.
     pub files: usize,
@@ -46,7 +47,6 @@ pub struct KeptCopy {
 
 /// Why a session was not kept, put back or forgotten. No earlier copy or transcript was harmed.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum KeepError {
     /// There is no transcript to copy.
     #[error("its transcript is gone")]

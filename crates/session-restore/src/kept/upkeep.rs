@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use towpath_session_index::{AutoKeep, Snapshot};
-use towpath_session_model::{Kept, Session, SessionState, Timestamp, Warning, WarningKind};
+use towpath_session_model::{
+    Kept, Session, SessionKey, SessionState, Timestamp, Warning, WarningKind,
+};
 
 use super::{KeepError, KeptStore};
-use crate::view::find;
 
 /// What [`KeptStore::refresh`] did.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct KeepReport {
     /// Whether any copy was written, so that the snapshot is out of date.
     pub has_changed: bool,
@@ -24,7 +24,7 @@ impl KeptStore {
         let mut refreshed = KeepReport::default();
         for session in snapshot.due_for_keeping(auto) {
             let (id, transcripts) =
-                (&session.short_id, snapshot.transcripts(&session.full_id()).unwrap_or_default());
+                (&session.short_id, snapshot.transcripts(&session.key()).unwrap_or_default());
             let kept = self.keep(snapshot.provider_of(&session), &session, &transcripts, now);
             refreshed.has_changed |= kept.is_ok();
             let message = match kept {
@@ -60,7 +60,9 @@ impl KeptStore {
             .clone()
             .filter(|id| seen.insert(id.clone()))
         {
-            let parent = find(snapshot, &format!("{}:{id}", session.harness));
+            let parent = snapshot
+                .session(SessionKey { harness: session.harness.clone(), id: id.clone() })
+                .ok();
             let Some(parent) = parent.filter(|parent| parent.state != SessionState::Expired) else {
                 let message = format!(
                     "session {} may need its parent {id} to resume, and that is gone",

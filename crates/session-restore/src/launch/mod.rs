@@ -5,48 +5,43 @@ mod replay;
 mod turn_hook;
 mod words;
 
-use std::path::Path;
-
-use towpath_platform::store::StoreError;
 use towpath_session_index::Snapshot;
-use towpath_session_model::{Provider, ResumeSpec, Session, Timestamp};
+use towpath_session_model::{Provider, ResumeSpec, Session, Timestamp, Warning};
 
 use crate::{OpenSessionStore, OpenSessions};
 use record::{Launch, Starts, starts_file};
 pub use record::{LaunchArguments, LaunchSource};
-pub use replay::{ArgumentSources, Replayed};
+pub use replay::{ArgumentSources, DefaultArguments, Replayed};
 pub use turn_hook::{PROGRAM_VARIABLE, TurnHook, ready_hook};
 
 /// How many starts in one folder are remembered.
 const STARTS_KEPT: usize = 20;
-/// It ends the walk if forks form a cycle.
-const MAX_FORK_DEPTH: usize = 16;
 
 impl OpenSessionStore {
-    /// Records the arguments of a client that is about to be started in a folder of its own.
+    /// Records the arguments of a client that is about to be started in a folder of its own. A failure
+    /// is only a warning.
     pub fn record_start(
         &self,
         provider: &dyn Provider,
-        arguments: &[String],
-        folder: &Path,
+        command: &ResumeSpec,
         now: Timestamp,
-    ) -> Result<(), StoreError> {
-        self.starts.lock()?.update(&starts_file(&provider.harness(), folder), |starts| {
+    ) -> Option<Warning> {
+        let add = |starts: Option<Starts>| {
             let Starts(mut starts) = starts.unwrap_or_default();
-            starts.push((now, Launch::of(provider, arguments, folder)));
+            starts.push((now, Launch::of(provider, &command.argv[1..], &command.cwd)));
             starts.drain(..starts.len().saturating_sub(STARTS_KEPT));
             Some(Starts(starts))
-        })
+        };
+        let file = starts_file(&provider.harness(), &command.cwd);
+        let error = self.starts.lock().and_then(|lock| lock.update(&file, add)).err()?;
+        Some(error.into_warning("a resume will not give these arguments again"))
     }
 }
 
 impl OpenSessions<'_> {
     /// What a session was last launched with, if that is known.
     pub fn launch_of(&self, session: &Session, snapshot: &Snapshot<'_>) -> Option<LaunchArguments> {
-        let parent = |child: &Session| {
-            snapshot.session(&format!("{}:{}", child.harness, child.forked_from.as_ref()?)).ok()
-        };
-        let lineage = std::iter::successors(Some(session.clone()), parent).take(MAX_FORK_DEPTH);
+        let lineage = snapshot.lineage(session);
         let own = |(depth, own): (usize, Session)| {
             let source = if depth == 0 { LaunchSource::Session } else { LaunchSource::Parent };
             Some((self.attachment(&own).launch?, source))
@@ -121,7 +116,7 @@ impl OpenSessions<'_> {
     /// A worktree can be removed and made again, so the start is the last one before the session.
     fn start_of(&self, session: &Session) -> Option<Launch> {
         let file = starts_file(&session.harness, session.launch_cwd.as_ref()?);
-        let Starts(starts) = self.or_warn(self.desk.starts.read(&file))??;
+        let Starts(starts) = self.or_warn(self.store.starts.read(&file))??;
         let before = starts.iter().rfind(|(at, _)| Some(*at) <= session.created_at);
         before.or(starts.first()).map(|(_, launch)| launch.clone())
     }

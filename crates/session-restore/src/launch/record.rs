@@ -12,7 +12,6 @@ use super::words::{self, Part};
 
 /// What a session was last launched with, less its prompt and anything secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct LaunchArguments {
     /// The options that are recorded, with their values.
     pub arguments: Vec<String>,
@@ -34,7 +33,6 @@ pub struct LaunchArguments {
 /// How a session's [`LaunchArguments`] are known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum LaunchSource {
     /// It was seen running with them, or Towpath reopened it with them.
     Session,

@@ -1,8 +1,10 @@
 //! Putting together the arguments of a launch: the configured ones, the recorded ones and the user's own.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use towpath_session_model::{Provider, Replay};
+use serde::Deserialize;
+use towpath_session_model::{Harness, Provider, Replay};
 
 use super::words::{Part, split};
 use super::{LaunchArguments, TurnHook};
@@ -24,7 +26,6 @@ pub struct ArgumentSources<'a> {
 
 /// The arguments for a launch, and how they fall short of the recorded ones.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Replayed {
     /// For the harness.
     pub arguments: Vec<String>,
@@ -110,5 +111,28 @@ fn without_consent(part: Part, cwd: &Path) -> Result<Part, Option<Part>> {
 impl LaunchArguments {
     fn has(&self, part: &Part) -> bool {
         self.arguments.windows(part.words.len()).any(|words| words == part.words)
+    }
+}
+
+/// The arguments that the user gives every launch of each harness: `[harness.NAME]` in the settings.
+#[derive(Debug, Default, Deserialize)]
+#[serde(transparent)]
+pub struct DefaultArguments(HashMap<Harness, HarnessTable>);
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct HarnessTable {
+    arguments: Vec<String>,
+}
+
+impl DefaultArguments {
+    /// Those for one harness.
+    pub fn of(&self, harness: &Harness) -> &[String] {
+        self.0.get(harness).map_or(&[], |table| &table.arguments)
+    }
+
+    /// The harnesses that are named.
+    pub fn harnesses(&self) -> impl Iterator<Item = &Harness> {
+        self.0.keys()
     }
 }

@@ -169,8 +169,11 @@ impl World {
 
     /// One run of Towpath.
     fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &OpenSessions<'_>) -> T) -> T {
-        let (catalog, desk, repositories) =
-            (self.catalog(), OpenSessionStore::new(&self.state()), GitRepositories::new(None));
+        let (catalog, desk, repositories) = (
+            self.catalog(),
+            OpenSessionStore::new(&self.state()),
+            GitRepositories::new(&Default::default()),
+        );
         let snapshot = catalog.snapshot(&self.processes, &repositories, self.now);
         let machine = Machine::new(&self.processes, Some(&self.tmux), self.now);
         work(&snapshot, &desk.look(machine, &snapshot))

@@ -6,7 +6,8 @@ use towpath_agent_messages::Note;
 use towpath_merge_engine::{
     Blocker, BranchName, Deleted, Merged, Status, Synced, Undone, Verified,
 };
-use towpath_session_model::{Activity, Harness, SessionId, SessionState, Warning};
+use towpath_session_index::BranchSession;
+use towpath_session_model::Warning;
 
 /// The output of `towpath preview`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -45,26 +46,6 @@ pub struct BranchStatus {
     /// The sessions that last worked on the branches that it overlaps, and those that are running on
     /// the base and have changed the same files.
     pub overlapping_sessions: Vec<BranchSession>,
-}
-
-/// A session that goes with a branch.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct BranchSession {
-    /// The program that wrote it.
-    pub harness: Harness,
-    /// That program's id for it.
-    pub id: SessionId,
-    /// The shortest start of the id that no other session has now.
-    pub short_id: String,
-    /// Its title.
-    pub title: Option<String>,
-    /// Whether it is running.
-    pub state: SessionState,
-    /// What it is doing, if it is running.
-    pub activity: Option<Activity>,
-    /// The branch.
-    pub branch: String,
 }
 
 /// The output of `towpath sync`.

@@ -1,11 +1,9 @@
 //! The documents of the commands that start sessions, land them in order and write to them.
 
-use std::path::PathBuf;
-
 use schemars::JsonSchema;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use towpath_agent_messages::{Note, TrayItem};
-use towpath_merge_engine::{BranchName, Created, Deleted, LandReport, Loss, Request, SetAside};
+use towpath_merge_engine::{Created, LandReport, Removal, SetAside};
 use towpath_platform::tmux::Pane;
 use towpath_session_model::{Harness, ResumeSpec, Warning};
 
@@ -43,32 +41,6 @@ pub struct Remove {
     pub displaced: Vec<SetAside>,
     /// The problems that did not stop it.
     pub warnings: Vec<Warning>,
-}
-
-/// A branch that is to be removed.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Removal {
-    /// The branch.
-    pub branch: BranchName,
-    /// The session id that it was named by, if it was.
-    pub session: Option<String>,
-    /// Whether it stays unless someone says yes to it, and clears this.
-    pub needs_consent: bool,
-    /// What would be lost, and whatever else stands in the way.
-    #[serde(serialize_with = "sentences")]
-    #[schemars(with = "Vec<String>")]
-    pub losses: Vec<Loss>,
-    /// What is gone, once it is.
-    pub deleted: Option<Deleted>,
-    /// Why it is still there, if that was tried.
-    pub problem: Option<String>,
-    #[serde(skip)]
-    pub(crate) place: (PathBuf, Request),
-}
-
-fn sentences<S: Serializer>(losses: &[Loss], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(losses.iter().map(ToString::to_string))
 }
 
 /// The output of every `towpath land` command.

@@ -6,6 +6,7 @@ use towpath_agent_messages::Note;
 use towpath_platform::tmux::Pane;
 use towpath_pr_queue::QueueEntry;
 use towpath_session_model::{ResumeSpec, Session};
+use towpath_session_restore::NotReplayed;
 
 /// The output of `towpath investigate`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -24,7 +25,7 @@ pub struct Investigate {
     /// The command that opens the agent, unless it was open.
     pub command: Option<ResumeSpec>,
     /// What a session that is resumed was launched with before, and does not get again.
-    pub not_replayed: super::NotReplayed,
+    pub not_replayed: NotReplayed,
     /// The pane that it is in, unless it was only described.
     pub pane: Option<Pane>,
     /// What became of the prompt, if the agent was open and had not had it.
@@ -36,7 +37,6 @@ pub struct Investigate {
 /// How an agent was come by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Investigation {
     /// One was open.
     Found,

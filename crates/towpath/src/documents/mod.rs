@@ -2,7 +2,6 @@
 //!
 //! Within one [`SCHEMA_VERSION`], fields and enum values are only ever added.
 
-mod attention;
 #[cfg(feature = "merge")]
 mod branches;
 #[cfg(feature = "merge")]
@@ -28,19 +27,17 @@ use towpath_session_index::{Exchange, Hit, Involved, StoreHealth};
 use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
 use towpath_session_restore::LaunchArguments;
 
-pub use attention::{Next, WaitingAgent, WaitingFor};
 #[cfg(feature = "merge")]
-pub use branches::{BranchSession, BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
+pub use branches::{BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
 #[cfg(feature = "merge")]
-pub use fleet::{Land, Notes, Removal, Remove, Start, Tray};
+pub use fleet::{Land, Notes, Remove, Start, Tray};
 pub use instructions::{InstructionsReport, SessionAudit};
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use investigation::{Investigate, Investigation};
 #[cfg(feature = "github")]
 pub use pulls::{DaemonStatus, Prs, QueuedPull};
-pub use reopening::{
-    Keep, KeepOutcome, KeptSession, NotReplayed, Restore, RestoreOutcome, Restored, Resume,
-};
+pub use reopening::{Keep, Next, Restore, Resume};
+pub use towpath_session_index::Update;
 
 /// The `schema_version` of every document.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -124,17 +121,6 @@ pub struct Sessions {
     pub content: bool,
     /// The files that could not be read in full.
     pub warnings: Vec<Warning>,
-}
-
-/// A document as a [`Subscription`](crate::Subscription) gives it. A line of `towpath sessions --watch --json` is one.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Update<T> {
-    /// 1 for a subscription's first, and one more for each change. Drop any that is not above the last one seen.
-    pub version: u64,
-    /// The whole document, and not only what changed.
-    #[serde(flatten)]
-    pub document: T,
 }
 
 /// A folder that sessions are looked for in.

@@ -2,18 +2,17 @@
 
 use std::ops::ControlFlow;
 
-use towpath_platform::store::StoreError;
 use towpath_session_index::{ReadProgress, Snapshot};
-use towpath_session_model::{Message, Provider, Warning, WarningKind};
+use towpath_session_model::{Message, Provider, SessionQuery};
 use towpath_session_restore::OpenSessions;
 
 use super::Towpath;
 use crate::documents::{Doctor, Program, SCHEMA_VERSION, Search, Sessions, Show, Store, Who};
+use crate::harnesses::{self, KnownHarness};
 use crate::{Error, Filter};
 
-const PROGRAMS: [(&str, &str); 5] = [
-    ("claude", "resuming Claude Code sessions"),
-    ("codex", "resuming Codex sessions"),
+/// Besides the harnesses' own.
+const PROGRAMS: [(&str, &str); 3] = [
     ("gh", "the pull request queue, and `show --refresh`"),
     ("git", "the commands that work on branches, and `who PATH:LINE`"),
     ("tmux", "`resume --tmux`, and having `restore` open the sessions itself"),
@@ -34,13 +33,13 @@ impl Towpath {
 
     /// Lists sessions.
     pub fn sessions(&self, filter: &Filter) -> Result<Sessions, Error> {
-        self.look(|snapshot, view| self.list(snapshot, view, filter))
+        self.look(|snapshot, open| self.list(snapshot, open, filter))
     }
 
     pub(super) fn list(
         &self,
         snapshot: &Snapshot<'_>,
-        view: &OpenSessions<'_>,
+        open: &OpenSessions<'_>,
         filter: &Filter,
     ) -> Result<Sessions, Error> {
         let store = |provider: &dyn Provider| Store {
@@ -54,17 +53,17 @@ impl Towpath {
             total: listing.total,
             archived_not_shown: listing.archived_not_shown,
             expiring: snapshot.count_expiring(),
-            restorable: view.count_lost(snapshot),
+            restorable: open.count_lost(snapshot),
             stores: self.catalog.providers().map(store).collect(),
             content: self.content,
-            warnings: self.warnings(view, listing.warnings),
+            warnings: [open.warnings(), listing.warnings].concat(),
         })
     }
 
     /// Finds the sessions that have every word of `query` in their titles, prompts, replies, branch
     /// names or paths. Any text is a valid query, and double quotes make a phrase.
     pub fn search(&self, query: &str, filter: &Filter) -> Result<Search, Error> {
-        self.look(|snapshot, view| {
+        self.look(|snapshot, open| {
             let hits = snapshot.search(query, filter)?;
             Ok(Search {
                 schema_version: SCHEMA_VERSION,
@@ -72,54 +71,59 @@ impl Towpath {
                 matched: hits.matched,
                 archived_not_shown: hits.archived_not_shown,
                 filtered_out: hits.filtered_out,
-                warnings: self.warnings(view, hits.warnings),
+                warnings: [open.warnings(), hits.warnings].concat(),
             })
         })
     }
 
-    /// Describes the session that a unique `prefix` or `harness:prefix` of an id names.
-    pub fn show(&self, id: &str) -> Result<Show, Error> {
-        self.look(|snapshot, view| self.describe(snapshot, view, id))
+    /// Describes a session.
+    pub fn show(&self, session: impl Into<SessionQuery>) -> Result<Show, Error> {
+        let query = self.resolve(session);
+        self.look(|snapshot, open| self.describe(snapshot, open, query))
     }
 
     /// Like [`show`](Self::show), with the session's whole dialogue.
-    pub fn show_with_transcript(&self, id: &str) -> Result<Show, Error> {
-        self.look(|snapshot, view| {
+    pub fn show_with_transcript(&self, session: impl Into<SessionQuery>) -> Result<Show, Error> {
+        let query = self.resolve(session);
+        self.look(|snapshot, open| {
             let mut transcript = Vec::new();
-            snapshot.read_dialogue(id, &mut |message| transcript.push(message))?;
-            Ok(Show { transcript: Some(transcript), ..self.describe(snapshot, view, id)? })
+            snapshot.read_dialogue(&query, &mut |message| transcript.push(message))?;
+            Ok(Show { transcript: Some(transcript), ..self.describe(snapshot, open, query)? })
         })
     }
 
     /// Hands `listen` that dialogue one message at a time, so that its length costs no memory.
-    pub fn read_dialogue(&self, id: &str, listen: &mut dyn FnMut(Message)) -> Result<(), Error> {
-        self.look(|snapshot, _| Ok(snapshot.read_dialogue(id, listen)?))
+    pub fn read_dialogue(
+        &self,
+        session: impl Into<SessionQuery>,
+        listen: &mut dyn FnMut(Message),
+    ) -> Result<(), Error> {
+        let query = self.resolve(session);
+        self.look(|snapshot, _| Ok(snapshot.read_dialogue(query, listen)?))
     }
 
     fn describe(
         &self,
         snapshot: &Snapshot<'_>,
-        view: &OpenSessions<'_>,
-        id: &str,
+        open: &OpenSessions<'_>,
+        query: SessionQuery,
     ) -> Result<Show, Error> {
-        let mut description = snapshot.describe(id)?;
+        let mut description = snapshot.describe(query)?;
         #[cfg(feature = "github")]
         let pull_requests =
             self.describe_links(&mut description.evidence.pull_requests, &mut description.warnings);
         let mut session = description.session;
         session.pull_requests.clone_from(&description.evidence.pull_requests);
         let summary = self.content.then(|| self.summaries.read(&session, &description.evidence));
-        let summary =
-            summary.unwrap_or(Ok(None)).unwrap_or_else(|StoreError { path, problem, .. }| {
-                let message = format!("the summary cannot be used: {problem}");
-                description.warnings.push(Warning::new(WarningKind::State, path, message));
-                None
-            });
+        let summary = summary.unwrap_or(Ok(None)).unwrap_or_else(|error| {
+            description.warnings.push(error.into_warning("the summary cannot be used"));
+            None
+        });
         Ok(Show {
             schema_version: SCHEMA_VERSION,
             folder_exists: session.resume_cwd.as_ref().is_some_and(|folder| folder.is_dir()),
-            tmux_session: view.tmux_session_of(&session),
-            launch: view.launch_of(&session, snapshot),
+            tmux_session: open.tmux_session_of(&session),
+            launch: open.launch_of(&session, snapshot),
             session,
             last_exchange: description.last_exchange,
             evidence: description.evidence,
@@ -130,35 +134,41 @@ impl Towpath {
             summary,
             transcript: None,
             content: self.content,
-            warnings: self.warnings(view, description.warnings),
+            warnings: [open.warnings(), description.warnings].concat(),
         })
     }
 
     /// Finds the sessions behind a commit, `PATH`, `PATH:LINE`, a branch, a pull request's URL or
     /// number, or a work reference. Paths and revisions start from the environment's folder.
     pub fn who(&self, thing: &str) -> Result<Who, Error> {
-        self.look(|snapshot, view| {
+        self.look(|snapshot, open| {
             let found = snapshot.who(thing, self.environment.cwd())?;
             Ok(Who {
                 schema_version: SCHEMA_VERSION,
                 commit: found.commit,
                 sessions: found.sessions,
-                warnings: self.warnings(view, found.warnings),
+                warnings: [open.warnings(), found.warnings].concat(),
             })
         })
     }
 
     /// Reports what was found, and what is wrong or missing.
     pub fn doctor(&self) -> Doctor {
-        let (stores, warnings) = self.look(|snapshot, view| {
+        let (stores, warnings) = self.look(|snapshot, open| {
             snapshot.check_histories();
-            (snapshot.stores(), self.warnings(view, snapshot.warnings()))
+            (snapshot.stores(), [open.warnings(), snapshot.warnings()].concat())
         });
         let program = |(name, needed_for): (&str, &str)| Program {
             name: name.to_owned(),
             path: self.programs.find(name).map(|path| path.to_string_lossy().into_owned()),
             needed_for: needed_for.to_owned(),
         };
+        let client = |known: &KnownHarness| {
+            let name = self.catalog.provider(&known.harness)?.program()?;
+            Some(program((&name, &format!("resuming {} sessions", known.title))))
+        };
+        let programs =
+            harnesses::ALL.iter().filter_map(client).chain(PROGRAMS.map(program)).collect();
         Doctor {
             schema_version: SCHEMA_VERSION,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -167,7 +177,7 @@ impl Towpath {
             state_folder: self.folders.state.clone(),
             content: self.content,
             stores,
-            programs: PROGRAMS.map(program).into(),
+            programs,
             warnings,
         }
     }

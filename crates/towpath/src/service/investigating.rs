@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 
 use towpath_agent_messages::{
-    DeliveryMode, Note, NoteKind, investigation_command, investigation_prompt,
+    DeliveryMode, Note, NoteKind, Trust, investigation_command, investigation_prompt,
 };
 use towpath_merge_engine::{DetachedCheckout, Unattended};
-use towpath_platform::tmux::{Multiplexer, Pane};
-use towpath_pr_queue::{Pull, QueueEntry, Relationship, Remotes};
+use towpath_platform::tmux::Pane;
+use towpath_pr_queue::{Pull, Remotes};
 use towpath_session_index::{Filter, ResumeOptions};
 use towpath_session_model::{Harness, Session, SessionState};
-use towpath_session_restore::ArgumentSources;
+use towpath_session_restore::{ArgumentSources, NotReplayed, Reopened, TmuxChoice};
 
-use super::{Launch, Reopened, StartOptions, TmuxChoice, Towpath};
+use super::Towpath;
 use crate::Error;
-use crate::documents::{Investigate, Investigation, NotReplayed, SCHEMA_VERSION};
+use crate::documents::{Investigate, Investigation, SCHEMA_VERSION};
 
 /// What to look into. The default is the pull request that has waited longest, in a tmux window.
 #[derive(Clone, Debug, Default)]
@@ -65,7 +65,7 @@ impl Towpath {
         }
         // tmux allows two windows for one thing, so calls take turns from looking for one until it is marked.
         let (tmux, _turn) = (
-            self.tmux()?,
+            self.launcher.tmux()?,
             towpath_platform::store::wait_for_lock(&self.folders.state.join("investigations"))?,
         );
         let item = format!("{} {}", entry.pull.id, entry.turn.news_at);
@@ -81,12 +81,11 @@ impl Towpath {
         let is_for_it = |pane: &Pane| {
             pane.item.as_ref().is_some_and(|own| own.split(' ').next() == item.split(' ').next())
         };
-        let marked = self.tmux()?.panes()?.into_iter().find(is_for_it);
-        let (pane, session) = self.look(|snapshot, view| {
-            let maker =
-                found.session.as_ref().and_then(|maker| snapshot.session(&maker.full_id()).ok());
+        let marked = self.launcher.tmux()?.panes()?.into_iter().find(is_for_it);
+        let (pane, session) = self.look(|snapshot, open| {
+            let maker = found.session.as_ref().and_then(|maker| snapshot.session(maker.key()).ok());
             let is_in_it = |session: &Session| {
-                view.pane_of(session)
+                open.pane_of(session)
                     .zip(marked.as_ref())
                     .is_some_and(|(own, marked)| own.id == marked.id)
             };
@@ -94,7 +93,7 @@ impl Towpath {
                 Some(pane) => {
                     (Some(pane.clone()), snapshot.running().into_iter().find(is_in_it).or(maker))
                 }
-                None => (maker.as_ref().and_then(|maker| view.pane_of(maker).cloned()), maker),
+                None => (maker.as_ref().and_then(|maker| open.pane_of(maker).cloned()), maker),
             }
         });
         let is_in_a_terminal =
@@ -107,8 +106,8 @@ impl Towpath {
             .filter(|_| pane.as_ref().is_none_or(|pane| pane.item.as_deref() != Some(item)))
         {
             let mut note = Note::new(NoteKind::PullRequest, found.prompt.clone(), self.now());
-            note.session = Some(session.full_id());
-            found.note = Some(self.post_to_session(note, DeliveryMode::Paste)?);
+            note.session = Some(session.key());
+            found.note = Some(self.courier().send(note, DeliveryMode::Paste)?);
         }
         (found.pane, found.session) = (pane, session);
         Ok(true)
@@ -125,23 +124,25 @@ impl Towpath {
             name.number,
             name.repo.as_str().rsplit('/').next().unwrap_or_default()
         );
-        let Some(session) = found
-            .session
-            .take()
-            .filter(|session| is_trusted(&found.pull_request, options) && self.can_resume(session))
-        else {
-            return self.start_agent(found, options, &window_name);
+        let trust = Trust::of(found.pull_request.turn.relationship, options.trusts);
+        let session = match found.session.take() {
+            Some(session) if trust == Trust::Trusted && self.get_folder_ready(&session) => session,
+            _ => return self.start_agent(found, options, trust, &window_name),
         };
-        let (id, mut resuming) = (session.full_id(), ResumeOptions::default());
+        let key = session.key();
+        let mut resuming = ResumeOptions::default();
         resuming.prompt = Some(found.prompt.clone());
         (found.action, found.session) = (Investigation::Resumed, Some(session));
         if options.only_describes {
-            let resume = self.resume(&id, &resuming)?;
+            let resume = self.resume(key, &resuming)?;
             found.command = Some(resume.command);
             found.not_replayed = resume.not_replayed;
             return Ok(());
         }
-        match self.reopen_named(&id, &resuming, &TmuxChoice::Window(None), Some(&window_name))? {
+        let choice = TmuxChoice::Window(None);
+        match self.with_reopener(|reopener| {
+            reopener.reopen(key, &resuming, &choice, Some(&window_name))
+        })? {
             Reopened::InNewPane(resume, pane) => {
                 found.command = Some(resume.command);
                 found.not_replayed = resume.not_replayed;
@@ -155,10 +156,10 @@ impl Towpath {
         Ok(())
     }
 
-    /// This makes its worktree again if that is gone and its branch is not.
-    fn can_resume(&self, session: &Session) -> bool {
+    /// Makes a session's worktree again if need be. False if it cannot be resumed even so.
+    fn get_folder_ready(&self, session: &Session) -> bool {
         let recreate =
-            || self.recreate(&self.lost_worktree(&session.full_id()).ok()??, &Unattended).ok();
+            || self.recreate(&self.lost_worktree(session.key()).ok()??, &Unattended).ok();
         session.state != SessionState::Expired
             && (session.resume_cwd.as_ref().is_some_and(|folder| folder.is_dir())
                 || recreate().is_some())
@@ -168,48 +169,35 @@ impl Towpath {
         &self,
         found: &mut Investigate,
         options: &InvestigateOptions,
+        trust: Trust,
         window_name: &str,
     ) -> Result<(), Error> {
         let pull = &found.pull_request.pull;
-        let launch = if options.only_describes { Launch::Described } else { Launch::Window(None) };
-        let provider = self.harness_to_start(&StartOptions {
-            harness: options.harness.clone(),
-            launch,
-            ..StartOptions::default()
-        })?;
+        let provider = self.harness_to_start(options.harness.as_ref(), options.only_describes)?;
         let (folder, remote) =
             self.clone_of(pull).ok_or_else(|| Error::NoClone { repo: pull.name.repo.clone() })?;
-        let is_trusted = is_trusted(&found.pull_request, options);
-
-        let mut visit = DetachedCheckout::default();
-        visit.name = format!("{}-{}", if is_trusted { "pr" } else { "review" }, pull.name.number);
-        (visit.commit, visit.remote, visit.reference) =
-            (&pull.head_commit, &remote, format!("refs/pull/{}/head", pull.name.number));
-        // Leaving the files out also guards a later resume, and any other harness that is run there.
-        visit.left_out = self
-            .catalog
-            .providers()
-            .filter(|_| !is_trusted)
-            .flat_map(|own| own.project_files())
-            .copied()
-            .collect();
-        let checkout = self.repository(&folder)?.visit(&visit)?;
+        let checkout = self.repository(&folder)?.check_out_detached(&DetachedCheckout {
+            name: trust.checkout_name(pull.name.number),
+            commit: &pull.head_commit,
+            remote: &remote,
+            reference: format!("refs/pull/{}/head", pull.name.number),
+            left_out: trust.files_left_out(self.catalog.providers()),
+        })?;
         let sources = ArgumentSources {
-            defaults: self.config.arguments_for(&provider.harness()),
-            is_untrusted: !is_trusted,
+            defaults: self.config.harness.of(&provider.harness()),
+            is_untrusted: trust == Trust::Untrusted,
             ..ArgumentSources::default()
         };
         let arguments = sources.combine(provider, &checkout).arguments;
-        let command =
-            investigation_command(provider, &checkout, &found.prompt, arguments, is_trusted)
-                .expect("it was chosen for being able to");
+        let command = investigation_command(provider, &checkout, &found.prompt, arguments, trust)
+            .expect("it was chosen for being able to");
         // The files that were left out guard a later resume even if this fails.
-        self.record_start(provider, &command);
+        self.open_sessions.record_start(provider, &command, self.now());
         if !options.only_describes {
-            found.pane = Some(self.open_started(window_name, &command, None)?);
+            found.pane = Some(self.launcher.start_in_window(&command, window_name, None)?);
         }
         (found.action, found.command, found.is_guarded) =
-            (Investigation::Started, Some(command), !is_trusted);
+            (Investigation::Started, Some(command), trust == Trust::Untrusted);
         Ok(())
     }
 
@@ -233,9 +221,4 @@ impl Towpath {
             },
         )
     }
-}
-
-/// A session that once committed to someone else's pull request would be resumed among their settings too.
-fn is_trusted(entry: &QueueEntry, options: &InvestigateOptions) -> bool {
-    options.trusts || entry.turn.relationship == Relationship::Author
 }

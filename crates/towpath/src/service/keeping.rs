@@ -3,119 +3,66 @@
 use std::collections::HashSet;
 
 use towpath_session_index::Snapshot;
-use towpath_session_model::{Session, Transcript};
-use towpath_session_restore::{KeepError, KeptCopy, KeptStore};
+use towpath_session_model::{Session, SessionQuery};
 
 use super::Towpath;
 use crate::Error;
-use crate::documents::{Keep, KeepOutcome, KeptSession, SCHEMA_VERSION};
+use crate::documents::{Keep, SCHEMA_VERSION};
 
 impl Towpath {
-    /// Stores a compressed copy of each session with one of these ids, and if `expiring`, of each
-    /// that is about to be deleted. A parent that a fork needs is kept too. One that fails does not
-    /// stop the rest.
-    pub fn keep(&self, ids: &[String], expiring: bool) -> Result<Keep, Error> {
-        self.look(|snapshot, view| {
-            let mut wanted =
-                Vec::from_iter(named(snapshot, ids)?.into_iter().map(|session| (session, None)));
+    /// Stores a compressed copy of each of these sessions, and if `expiring`, of each that is about to be
+    /// deleted. A parent that a fork needs is kept too. One that fails does not stop the rest.
+    pub fn keep(
+        &self,
+        sessions: impl IntoIterator<Item: Into<SessionQuery>>,
+        expiring: bool,
+    ) -> Result<Keep, Error> {
+        let queries = self.resolve_all(sessions);
+        self.look(|snapshot, open| {
+            let mut wanted = named(snapshot, &queries)?;
             if expiring {
-                let sessions = snapshot.sessions().into_iter();
-                wanted.extend(
-                    sessions.filter(|session| session.expiring).map(|session| (session, None)),
-                );
+                wanted.extend(snapshot.sessions().into_iter().filter(|session| session.expiring));
             }
-            let mut warnings = snapshot.warnings();
-            for (fork, _) in wanted.clone() {
-                let (parents, broken) = KeptStore::needed_by(&fork, snapshot);
-                wanted.extend(
-                    parents.into_iter().map(|parent| (parent, Some(fork.short_id.clone()))),
-                );
-                warnings.extend(broken);
-            }
-            let mut seen = HashSet::new();
-            wanted.retain(|(session, _)| seen.insert(session.full_id()));
-            let keep = |(session, parent_of): (Session, _)| {
-                let row = self.kept_row(snapshot, &session, |transcripts| {
-                    self.shelf
-                        .keep(snapshot.provider_of(&session), &session, transcripts, self.now())
-                        .map(Some)
-                });
-                KeptSession { parent_of, ..row }
-            };
-            let sessions = wanted.into_iter().map(keep).collect();
-            Ok(Keep {
-                schema_version: SCHEMA_VERSION,
-                sessions,
-                warnings: self.warnings(view, warnings),
-            })
+            let (sessions, lost_parents) = self.kept.keep_all(snapshot, &wanted, self.now());
+            let warnings = [open.warnings(), snapshot.warnings(), lost_parents].concat();
+            Ok(Keep { schema_version: SCHEMA_VERSION, sessions, warnings })
         })
     }
 
-    /// Deletes the kept copy of each session with one of these ids, even if it is the only one left.
-    pub fn forget_kept(&self, ids: &[String]) -> Result<Keep, Error> {
-        self.look(|snapshot, view| {
-            let sessions = named(snapshot, ids)?;
-            let forget = |session: &Session| {
-                self.kept_row(snapshot, session, |_| {
-                    match KeptStore::kept_fork_of(session, &sessions, snapshot) {
-                        Some(fork) => Err(KeepError::NeededByFork { short_id: fork.short_id }),
-                        None => self.shelf.forget(session).map(|()| None),
-                    }
-                })
-            };
+    /// Deletes the kept copy of each of these sessions, even if it is the only one left.
+    pub fn forget_kept(
+        &self,
+        sessions: impl IntoIterator<Item: Into<SessionQuery>>,
+    ) -> Result<Keep, Error> {
+        let queries = self.resolve_all(sessions);
+        self.look(|snapshot, open| {
             Ok(Keep {
                 schema_version: SCHEMA_VERSION,
-                sessions: sessions.iter().map(forget).collect(),
-                warnings: self.warnings(view, snapshot.warnings()),
+                sessions: self.kept.forget_all(snapshot, &named(snapshot, &queries)?),
+                warnings: [open.warnings(), snapshot.warnings()].concat(),
             })
         })
     }
 
     /// Whether forgetting the session's kept copy would lose some of its conversation for good.
-    pub fn has_only_copy(&self, id: &str) -> Result<bool, Error> {
+    pub fn has_only_copy(&self, session: impl Into<SessionQuery>) -> Result<bool, Error> {
+        let query = self.resolve(session);
         self.look(|snapshot, _| {
-            let session = snapshot.session(id)?;
-            Ok(self.shelf.has_only_copy(
+            let session = snapshot.session(&query)?;
+            Ok(self.kept.has_only_copy(
                 snapshot.provider_of(&session),
                 &session,
-                &snapshot.transcripts(id)?,
+                &snapshot.transcripts(query)?,
             ))
         })
     }
-
-    fn kept_row(
-        &self,
-        snapshot: &Snapshot<'_>,
-        session: &Session,
-        act: impl FnOnce(&[&Transcript]) -> Result<Option<KeptCopy>, KeepError>,
-    ) -> KeptSession {
-        let transcripts = snapshot.transcripts(&session.full_id()).unwrap_or_default();
-        let is_only_copy =
-            self.shelf.has_only_copy(snapshot.provider_of(session), session, &transcripts);
-        let (outcome, copy, problem) = match act(&transcripts) {
-            Ok(Some(copy)) => (KeepOutcome::Kept, Some(copy), None),
-            Ok(None) => (KeepOutcome::Forgotten, None, None),
-            Err(error) => (KeepOutcome::Failed, None, Some(error.to_string())),
-        };
-        let Session { harness, id, short_id, title, .. } = session.clone();
-        KeptSession {
-            harness,
-            id,
-            short_id,
-            title,
-            parent_of: None,
-            outcome,
-            copy,
-            is_only_copy,
-            problem,
-        }
-    }
 }
 
-/// Every id is looked up first, so that a mistyped one changes nothing.
-fn named(snapshot: &Snapshot<'_>, ids: &[String]) -> Result<Vec<Session>, Error> {
-    let mut sessions = ids.iter().map(|id| snapshot.session(id)).collect::<Result<Vec<_>, _>>()?;
+/// Every one is looked up first, so that a mistyped id changes nothing.
+fn named(snapshot: &Snapshot<'_>, queries: &[SessionQuery]) -> Result<Vec<Session>, Error> {
+    let mut sessions =
+        queries.iter().map(|query| snapshot.session(query)).collect::<Result<Vec<_>, _>>()?;
     let mut seen = HashSet::new();
-    sessions.retain(|session| seen.insert(session.full_id()));
+    sessions.retain(|session| seen.insert(session.key()));
     Ok(sessions)
 }

@@ -1,18 +1,23 @@
 //! Previewing, syncing, verifying and merging a branch.
 
+use std::path::Path;
 use std::time::Duration;
 
 use towpath_merge_engine::{
-    self as engine, Action, BranchName, Repository, Surroundings, SyncOutcome, Synced, Unattended,
-    VerifyOptions,
+    self as engine, Action, BranchName, RepoPath, Repository, Status, Surroundings, SyncOutcome,
+    Synced, Unattended, VerifyOptions,
 };
+use towpath_session_index::RepositorySessions;
+use towpath_session_model::Warning;
 
 use super::Towpath;
 use super::agents::WithSessions;
-use super::noting::Outbox;
+
 use super::targets::{Found, Target};
 use crate::Error;
-use crate::documents::{Branches, Merge, Preview, SCHEMA_VERSION, Sync, Undo, Verify};
+use crate::documents::{
+    BranchStatus, Branches, Merge, Preview, SCHEMA_VERSION, Sync, Undo, Verify,
+};
 
 impl Towpath {
     /// How a branch stands against its base. This changes nothing.
@@ -20,11 +25,11 @@ impl Towpath {
         let Found { repository, request, .. } = self.find_target(target)?;
         let status =
             repository.preview(&request, &WithSessions::new(self, &repository, &Unattended))?;
-        let sessions = self.sessions_of(repository.folder())?;
+        let (sessions, warnings) = self.sessions_of(repository.folder())?;
         Ok(Preview {
             schema_version: SCHEMA_VERSION,
-            branch: sessions.complete(status),
-            warnings: sessions.warnings,
+            branch: with_sessions(status, &sessions),
+            warnings,
         })
     }
 
@@ -34,9 +39,10 @@ impl Towpath {
         let repository = self.repository(folder)?;
         let statuses =
             repository.survey(base.as_ref(), &WithSessions::new(self, &repository, &Unattended))?;
-        let sessions = self.sessions_of(folder)?;
-        let branches = statuses.into_iter().map(|status| sessions.complete(status)).collect();
-        Ok(Branches { schema_version: SCHEMA_VERSION, branches, warnings: sessions.warnings })
+        let (sessions, warnings) = self.sessions_of(folder)?;
+        let branches =
+            statuses.into_iter().map(|status| with_sessions(status, &sessions)).collect();
+        Ok(Branches { schema_version: SCHEMA_VERSION, branches, warnings })
     }
 
     /// The local branches of the environment's repository, in the order of their names.
@@ -67,12 +73,17 @@ impl Towpath {
         ))
     }
 
+    fn sessions_of(&self, folder: &Path) -> Result<(RepositorySessions, Vec<Warning>), Error> {
+        self.look(|snapshot, open| Ok((snapshot.sessions_of(folder)?, open.warnings())))
+    }
+
     fn sync_document(&self, repository: &Repository, synced: Synced) -> Sync {
-        let mut outbox = Outbox::new(self, repository);
+        let mut outbox = self.outbox(repository);
         let open_in = synced.worktree.as_ref().filter(|_| synced.outcome == SyncOutcome::Conflicts);
         let note = open_in.map(|worktree| outbox.write_conflict(&synced, worktree));
-        outbox.hand_over(false);
+        outbox.hand_over();
         let (notes, warnings) = outbox.finish();
+        let warnings = self.after_config_warnings(warnings);
         Sync { schema_version: SCHEMA_VERSION, synced, note, notes, warnings }
     }
 
@@ -121,12 +132,13 @@ impl Towpath {
             Err(engine::MergeError::Blocked { blockers }) => (None, None, blockers),
             Err(error) => return Err(error.into()),
         };
-        let mut outbox = Outbox::new(self, &repository);
+        let mut outbox = self.outbox(&repository);
         if merged.as_ref().is_some_and(|merged| merged.action != Action::Nothing) {
             outbox.warn_of_collisions();
-            outbox.hand_over(false);
+            outbox.hand_over();
         }
         let (notes, warnings) = outbox.finish();
+        let warnings = self.after_config_warnings(warnings);
         Ok(Merge {
             schema_version: SCHEMA_VERSION,
             branch: request.branch,
@@ -147,4 +159,18 @@ impl Towpath {
         let undone = self.repository(self.environment.cwd())?.undo(surroundings)?;
         Ok(Undo { schema_version: SCHEMA_VERSION, undone, warnings: self.config_warnings.clone() })
     }
+}
+
+fn with_sessions(status: Status, all: &RepositorySessions) -> BranchStatus {
+    let sessions = all.on_branch(status.branch.as_str(), status.worktree.as_ref());
+    let mut others: Vec<_> = status
+        .overlaps
+        .iter()
+        .flat_map(|overlap| all.on_branch(overlap.branch.as_str(), None))
+        .collect();
+    // One that works in the base's checkout has no branch of its own to overlap with.
+    let files: Vec<&Path> = status.files.iter().map(RepoPath::as_path).collect();
+    let on_base = all.changing(status.base.as_str(), &files).into_iter();
+    others.extend(on_base.filter(|other| sessions.iter().all(|session| session.id != other.id)));
+    BranchStatus { status, sessions, overlapping_sessions: others }
 }

@@ -11,11 +11,10 @@ mod investigating;
 mod keeping;
 #[cfg(feature = "merge")]
 mod landing;
-mod launching;
 #[cfg(all(feature = "github", feature = "merge"))]
 mod monitoring;
 #[cfg(feature = "merge")]
-mod noting;
+mod notes;
 #[cfg(feature = "merge")]
 mod ordering;
 #[cfg(feature = "github")]
@@ -23,16 +22,17 @@ mod pulls;
 #[cfg(feature = "merge")]
 mod removing;
 mod reopening;
-mod restoring;
+#[cfg(feature = "merge")]
+mod resume_flow;
 #[cfg(feature = "merge")]
 mod starting;
 mod subscribing;
 mod summarizing;
 #[cfg(feature = "merge")]
 mod targets;
-mod waiting;
 #[cfg(feature = "merge")]
-mod writing;
+mod tray;
+mod waiting;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -40,33 +40,29 @@ use std::time::{Duration, Instant};
 
 use towpath_agent_messages::Summaries;
 use towpath_git_evidence::{GitRepositories, Located, Repositories};
-use towpath_platform::Programs;
-use towpath_platform::tmux::{Multiplexer, Tmux};
-use towpath_provider_claude::{self as claude, ClaudeProvider};
-use towpath_provider_codex::{self as codex, CodexProvider};
-use towpath_session_index::{Catalog, Snapshot};
-use towpath_session_model::{ProcessTable, Provider, Timestamp, Warning, WarningKind};
-use towpath_session_restore::{KeptStore, Machine, OpenSessionStore, OpenSessions};
+use towpath_instruction_audit::HarnessRules;
+use towpath_platform::{Environment, Folders, Programs};
+use towpath_session_index::{Catalog, CatalogOptions, Snapshot};
+use towpath_session_model::{
+    ProcessTable, Provider, Session, SessionQuery, Timestamp, Warning, WarningKind,
+};
+use towpath_session_restore::{KeptStore, Launcher, Machine, OpenSessionStore, OpenSessions};
 
 use crate::config::Config;
-use crate::environment::Folders;
-use crate::{Environment, Error};
+use crate::{Error, harnesses};
 pub use instructions::InstructionOptions;
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use investigating::InvestigateOptions;
-pub use launching::BANNER_VARIABLE;
-#[cfg(feature = "merge")]
-pub use ordering::OrderOptions;
-#[cfg(feature = "merge")]
-pub use removing::LostWorktree;
-pub use reopening::{Reopened, TmuxChoice};
-#[cfg(feature = "merge")]
-pub use starting::{Launch, StartOptions};
 pub use summarizing::SummaryOptions;
 #[cfg(feature = "merge")]
-pub use targets::Target;
-#[cfg(feature = "merge")]
-pub use writing::TrayChange;
+pub use {
+    ordering::OrderOptions,
+    removing::LostWorktree,
+    resume_flow::{ResumeFlow, ResumeQuestion},
+    starting::{Launch, StartOptions},
+    targets::Target,
+    tray::TrayChange,
+};
 
 /// How long what was read from git is used again, by a program that lives that long.
 const GIT_FRESHNESS: Duration = Duration::from_secs(15);
@@ -76,7 +72,7 @@ type ReadFromGit = (Instant, Arc<GitRepositories>);
 /// How a [`Towpath`] is set up.
 #[derive(Default)]
 pub struct Options {
-    content: bool,
+    content: Option<bool>,
     tolerates_bad_config: bool,
     providers: Vec<Box<dyn Provider>>,
     program: Option<PathBuf>,
@@ -84,10 +80,10 @@ pub struct Options {
 
 impl Options {
     /// Whether to read titles, prompts and replies. They are off unless asked for here, and stay
-    /// off if the user's configuration says so.
+    /// off if the user's configuration says so. Turning them off, here or there, deletes what was cached.
     #[must_use]
     pub fn with_content(self, content: bool) -> Self {
-        Self { content, ..self }
+        Self { content: Some(content), ..self }
     }
 
     /// Makes a configuration that cannot be read a warning, and uses the defaults. Those may not be what the user
@@ -103,7 +99,7 @@ impl Options {
         Self { program, ..self }
     }
 
-    /// Adds a harness to Claude Code and Codex.
+    /// Adds a harness to those that Towpath [knows](crate::harnesses).
     #[must_use]
     pub fn with_provider(mut self, provider: impl Provider + 'static) -> Self {
         self.providers.push(Box::new(provider));
@@ -113,6 +109,9 @@ impl Options {
 
 /// Everything that the `towpath` command does, as calls.
 ///
+/// A call names a session by its [key](Session::key), or by what a person typed: a unique start of its id,
+/// `harness:start`, or the name that [`start`](Self::start) gave it.
+///
 /// Each call looks at the stores afresh, and notes which sessions are open. What it reads from git may be up to 15 seconds old.
 /// Calls block, and any number may run at once. A clone is cheap, and shares what the original has read.
 #[derive(Clone)]
@@ -121,21 +120,20 @@ pub struct Towpath {
     processes: Arc<dyn ProcessTable>,
     programs: Programs,
     repositories: Arc<Mutex<Option<ReadFromGit>>>,
-    desk: Arc<OpenSessionStore>,
-    shelf: KeptStore,
+    instruction_rules: Arc<[HarnessRules]>,
+    open_sessions: Arc<OpenSessionStore>,
+    kept: KeptStore,
+    launcher: Arc<Launcher>,
     summaries: Arc<Summaries>,
     #[cfg(feature = "merge")]
     notes: Arc<towpath_agent_messages::NoteStore>,
-    tmux: Option<Tmux>,
-    /// The pane that the caller is in.
-    tmux_pane: Option<String>,
+
     environment: Environment,
     config: Arc<Config>,
     folders: Folders,
     config_file: PathBuf,
     config_warnings: Vec<Warning>,
     content: bool,
-    program: Option<PathBuf>,
     replays_permissions: bool,
     #[cfg(feature = "merge")]
     assumes_stopped: bool,
@@ -144,7 +142,7 @@ pub struct Towpath {
 impl Towpath {
     /// Reads the configuration. No session is read yet.
     pub fn open(environment: &Environment, options: Options) -> Result<Self, Error> {
-        let folders = environment.folders()?;
+        let folders = environment.folders().ok_or(Error::NoHome)?;
         let config_file = folders.config.join("config.toml");
         let (mut config, mut config_warnings) = match Config::load(&config_file) {
             Err(Error::Config { path, problem }) if options.tolerates_bad_config => {
@@ -152,50 +150,48 @@ impl Towpath {
             }
             loaded => loaded?,
         };
-        let content = options.content && config.privacy.content;
+        let content = options.content == Some(true) && config.privacy.content;
 
-        let claude = match environment.path(claude::ROOT_VARIABLE) {
-            Some(root) => ClaudeProvider::at(root).with_home(environment.home().ok()),
-            None => ClaudeProvider::in_home(&environment.home()?),
-        };
-        let managed =
-            environment.path("TOWPATH_TEST_MANAGED").unwrap_or(claude::MANAGED_FOLDER.into());
-        let claude = claude.with_managed_folder(managed);
-        let codex = match environment.path(codex::ROOT_VARIABLE) {
-            Some(root) => CodexProvider::at(root),
-            None => CodexProvider::in_home(&environment.home()?),
-        };
-        let mut providers: Vec<Box<dyn Provider>> = vec![Box::new(claude), Box::new(codex)];
+        let mut providers = Vec::new();
+        let mut instruction_rules = Vec::new();
+        for known in harnesses::ALL {
+            let store = (known.open)(environment).ok_or(Error::NoHome)?;
+            providers.push(store.provider);
+            instruction_rules.extend(
+                store
+                    .instruction_rules
+                    .map(|rules| HarnessRules { harness: known.harness.clone(), rules }),
+            );
+        }
         providers.extend(options.providers);
-        let harnesses = Vec::from_iter(providers.iter().map(|provider| provider.harness()));
-        config_warnings.extend(config.unknown_harnesses(&harnesses, &config_file));
-        let shelf = KeptStore::new(&folders.state);
+        let kept = KeptStore::new(&folders.state);
+        let catalog_options = CatalogOptions {
+            cache: Some(folders.cache.clone()),
+            histories: Some(folders.state.join("history")),
+            moves: Some(folders.state.join("desk")),
+            work_refs: std::mem::take(&mut config.evidence.work_refs),
+            content,
+        };
+        let catalog = Catalog::new(providers, catalog_options).with_copies(kept.clone());
+        config_warnings.extend(config.unknown_harnesses(&catalog, &config_file));
+        if options.content == Some(false) || !config.privacy.content {
+            config_warnings.extend(catalog.forget_content().err());
+        }
 
-        let mut catalog = towpath_session_index::CatalogOptions::default();
-        catalog.cache = Some(folders.cache.clone());
-        catalog.histories = Some(folders.state.join("history"));
-        catalog.moves = Some(folders.state.join("desk"));
-        catalog.work_refs = std::mem::take(&mut config.evidence.work_refs);
-        catalog.content = content;
-
-        let programs = environment.programs();
-        let tmux_pane = environment
-            .variable("TMUX")
-            .map(|_| environment.variable("TMUX_PANE").unwrap_or_default());
+        let root_variables = harnesses::root_variables().collect();
         Ok(Self {
-            catalog: Catalog::new(providers, catalog).with_copies(shelf.clone()).into(),
+            launcher: Launcher::new(environment, &catalog, root_variables, options.program).into(),
+            catalog: catalog.into(),
             processes: towpath_platform::processes().into(),
-            desk: OpenSessionStore::new(&folders.state).into(),
-            shelf,
+            programs: environment.programs(),
+            repositories: Arc::default(),
+            instruction_rules: instruction_rules.into(),
+            open_sessions: OpenSessionStore::new(&folders.state).into(),
+            kept,
             summaries: Summaries::new(&folders.state).into(),
             #[cfg(feature = "merge")]
             notes: towpath_agent_messages::NoteStore::new(&folders.state).into(),
-            tmux: Tmux::find(&programs),
-            tmux_pane: tmux_pane.map(|pane| pane.to_string_lossy().into_owned()),
-            programs,
-            repositories: Arc::default(),
             environment: environment.clone(),
-            program: options.program,
             replays_permissions: config.resume.replay_permissions,
             config: config.into(),
             folders,
@@ -218,13 +214,6 @@ impl Towpath {
         self.content
     }
 
-    /// Deletes the titles, prompts and replies that earlier runs cached.
-    pub fn forget_content(&self) -> Result<(), Error> {
-        self.catalog
-            .forget_content()
-            .map_err(|source| Error::ForgetContent { path: self.folders.cache.clone(), source })
-    }
-
     /// What was wrong with the configuration, and did not keep it from being used.
     pub fn config_warnings(&self) -> &[Warning] {
         &self.config_warnings
@@ -240,38 +229,62 @@ impl Towpath {
         Ok(towpath_platform::open_in_browser(&self.programs, url)?)
     }
 
+    /// The session that a key, the start of an id or a name stands for. Git is not asked for its branch.
+    pub fn find_session(&self, session: impl Into<SessionQuery>) -> Result<Session, Error> {
+        let query = self.resolve(session);
+        Ok(self.look(|snapshot, _| snapshot.session(query))?)
+    }
+
+    #[cfg(any(feature = "github", feature = "merge"))]
+    fn description(
+        &self,
+        session: impl Into<SessionQuery>,
+    ) -> Result<towpath_session_index::Description, Error> {
+        let query = self.resolve(session);
+        Ok(self.look(|snapshot, _| snapshot.describe(query))?)
+    }
+
+    /// Turns the name that `start` gave a session into its key.
+    fn resolve(&self, session: impl Into<SessionQuery>) -> SessionQuery {
+        let query = session.into();
+        #[cfg(feature = "merge")]
+        if let SessionQuery::Typed(name) = &query
+            && let Some(key) = self.session_started_as(name)
+        {
+            return key.into();
+        }
+        query
+    }
+
+    fn resolve_all(
+        &self,
+        sessions: impl IntoIterator<Item: Into<SessionQuery>>,
+    ) -> Vec<SessionQuery> {
+        sessions.into_iter().map(|session| self.resolve(session)).collect()
+    }
+
     /// Gives `work` the sessions as they are now, once what must not be lost has been saved.
     fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &OpenSessions<'_>) -> T) -> T {
         let (repositories, now) = (self.repositories(), self.now());
         let take = || self.catalog.snapshot(&*self.processes, &*repositories, now);
         let mut snapshot = take();
-        let refreshed = self.shelf.refresh(&snapshot, self.config.keep.auto, now);
+        let refreshed = self.kept.refresh(&snapshot, self.config.keep.auto, now);
         if refreshed.has_changed {
             snapshot = take();
         }
         snapshot.save_expiring_histories();
-        let machine = Machine::new(
-            &*self.processes,
-            self.tmux.as_ref().map(|tmux| tmux as &dyn Multiplexer),
-            now,
-        );
-        work(&snapshot, &self.desk.look(machine, &snapshot).with_warnings(refreshed.warnings))
-    }
-
-    fn provider(&self, session: &towpath_session_model::Session) -> &dyn Provider {
-        let mut providers = self.catalog.providers();
-        providers
-            .find(|provider| provider.harness() == session.harness)
-            .expect("one of them found it")
+        let machine = Machine::new(&*self.processes, self.launcher.tmux().ok(), now);
+        let warnings = [self.config_warnings.clone(), refreshed.warnings].concat();
+        work(&snapshot, &self.open_sessions.look(machine, &snapshot).with_warnings(warnings))
     }
 
     fn now(&self) -> Timestamp {
         self.environment.now()
     }
 
-    /// A call's own warnings, after those that any call can have.
-    fn warnings(&self, view: &OpenSessions<'_>, own: Vec<Warning>) -> Vec<Warning> {
-        [self.config_warnings.clone(), view.warnings(), own].concat()
+    #[cfg(feature = "merge")]
+    fn after_config_warnings(&self, warnings: Vec<Warning>) -> Vec<Warning> {
+        [self.config_warnings.clone(), warnings].concat()
     }
 
     /// The main checkout of the repository that a folder is in, or else its git folder.
@@ -285,7 +298,7 @@ impl Towpath {
     fn repositories(&self) -> Arc<GitRepositories> {
         let mut kept = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
         kept.take_if(|(since, _)| since.elapsed() >= GIT_FRESHNESS);
-        let fresh = || (Instant::now(), Arc::new(GitRepositories::new(self.programs.find("git"))));
+        let fresh = || (Instant::now(), Arc::new(GitRepositories::new(&self.programs)));
         Arc::clone(&kept.get_or_insert_with(fresh).1)
     }
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::Towpath;
-use super::noting::Outbox;
 
 impl Towpath {
     /// Notes which sessions are open and where, warns those that their base now conflicts with, and if asked,
@@ -22,13 +21,13 @@ impl Towpath {
             .take_while(|_| !is_cancelled())
         {
             if let Ok(repository) = self.repository(folder) {
-                let mut outbox = Outbox::new(self, &repository);
+                let mut outbox = self.outbox(&repository);
                 outbox.warn_of_collisions();
-                outbox.hand_over(false);
+                outbox.hand_over();
             }
         }
         for session in running.iter().take_while(|_| refreshes_pull_requests && !is_cancelled()) {
-            _ = self.refresh_pull_requests(&session.full_id(), is_cancelled);
+            _ = self.refresh_pull_requests(session.key(), is_cancelled);
         }
         running.len()
     }

@@ -8,11 +8,10 @@ use towpath_merge_engine::{
     BranchName, GateOptions, LandOptions, LandReport, Progress, Repository, Surroundings,
     Unattended,
 };
-use towpath_session_model::Warning;
 
 use super::Towpath;
 use super::agents::WithSessions;
-use super::noting::Outbox;
+
 use super::targets::Target;
 use crate::Error;
 use crate::documents::{Land, SCHEMA_VERSION};
@@ -100,18 +99,11 @@ impl Towpath {
         (land.is_batched, land.waits, land.pr_docs) =
             (!options.one_at_a_time, options.waits, self.config.land.pr_docs.clone());
 
-        let courier = Mutex::new(Courier {
-            outbox: Outbox::new(self, &repository),
-            has_landed: false,
-            on_note,
-        });
+        let outbox = Mutex::new(self.outbox(&repository));
         let listen = |progress: Progress<'_>| {
-            if matches!(
-                progress,
-                Progress::Returned(_) | Progress::Landed(_) | Progress::Resting(_)
-            ) {
-                courier.lock().unwrap_or_else(PoisonError::into_inner).hear(progress);
-            }
+            let news =
+                outbox.lock().unwrap_or_else(PoisonError::into_inner).follow_land_order(progress);
+            news.iter().for_each(on_note);
         };
         let report = repository.run_order(
             &land,
@@ -119,8 +111,13 @@ impl Towpath {
         )?;
         listen(Progress::Resting(&report.entries));
         let (notes, warnings) =
-            courier.into_inner().unwrap_or_else(PoisonError::into_inner).outbox.finish();
-        Ok(self.land_document(report, notes, warnings))
+            outbox.into_inner().unwrap_or_else(PoisonError::into_inner).finish();
+        Ok(Land {
+            schema_version: SCHEMA_VERSION,
+            report,
+            notes,
+            warnings: self.after_config_warnings(warnings),
+        })
     }
 
     /// An entry whose branch is gone can still be named.
@@ -140,29 +137,11 @@ impl Towpath {
     fn order_of(&self, repository: &Repository) -> Result<Land, Error> {
         let mut report = LandReport::default();
         report.entries = repository.order(&WithSessions::new(self, repository, &Unattended))?;
-        Ok(self.land_document(report, Vec::new(), self.config_warnings.clone()))
-    }
-
-    fn land_document(&self, report: LandReport, notes: Vec<Note>, warnings: Vec<Warning>) -> Land {
-        Land { schema_version: SCHEMA_VERSION, report, notes, warnings }
-    }
-}
-
-/// Writes and hands over the notes of one run.
-struct Courier<'a> {
-    outbox: Outbox<'a>,
-    has_landed: bool,
-    on_note: &'a (dyn Fn(&Note) + Sync),
-}
-
-impl Courier<'_> {
-    fn hear(&mut self, progress: Progress<'_>) {
-        match progress {
-            Progress::Landed(_) => return self.has_landed = true,
-            Progress::Returned(entry) => self.outbox.write_back(entry),
-            _ if std::mem::take(&mut self.has_landed) => self.outbox.warn_of_collisions(),
-            _ => {}
-        }
-        self.outbox.hand_over(true).iter().for_each(self.on_note);
+        Ok(Land {
+            schema_version: SCHEMA_VERSION,
+            report,
+            notes: Vec::new(),
+            warnings: self.config_warnings.clone(),
+        })
     }
 }

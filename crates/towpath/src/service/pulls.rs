@@ -5,20 +5,16 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use towpath_git_evidence::Branch;
-use towpath_platform::store::StoreError;
 use towpath_pr_queue::{
     BranchWork, GitHub, Health, Link, Links, Problem, ProblemKind, PullQueue, Queue, QueueEntry,
     Readers, Relationship, Remotes, WorkPeriod,
 };
 use towpath_session_index::{Description, Involved, PullRequestHead};
-use towpath_session_model::{PullRequest, Relation, Session, Warning, WarningKind};
+use towpath_session_model::{PullRequest, Relation, Session, SessionQuery, Warning};
 
 use super::Towpath;
 use crate::Error;
 use crate::documents::{Prs, QueuedPull, SCHEMA_VERSION};
-
-/// Only the last work on a branch has a known time, and a session may be far older than its first.
-const LONGEST_WORK: Duration = Duration::from_secs(30 * 24 * 3600);
 
 impl Towpath {
     /// The stored queue, with the session that made each. With `all`, also those that are snoozed or are not
@@ -66,10 +62,10 @@ impl Towpath {
     /// and saves them for [`show`](Self::show). What could not be looked up is returned, and loses nothing.
     pub fn refresh_pull_requests(
         &self,
-        id: &str,
+        session: impl Into<SessionQuery>,
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> Result<Vec<Problem>, Error> {
-        let found = self.look(|snapshot, _| snapshot.describe(id))?;
+        let found = self.description(session)?;
         let (readers, clock) = (self.readers(), || self.now());
         let (github, remotes) = (
             GitHub::new(&self.programs, &readers, &clock).until(is_cancelled),
@@ -79,7 +75,7 @@ impl Towpath {
         let mut refreshed = self.links().refresh(work, &github, &remotes, self.now());
         let save = || {
             self.look(|snapshot, _| {
-                snapshot.link(&found.session.full_id(), &refreshed.matches, &refreshed.renamed)
+                snapshot.link(&found.session.key(), &refreshed.matches, &refreshed.renamed)
             })
         };
         if let Some(Err(error)) = (!refreshed.matches.is_empty()).then(save) {
@@ -100,13 +96,11 @@ impl Towpath {
         warnings: &mut Vec<Warning>,
     ) -> Vec<Link> {
         let (described, errors) = self.links().describe(links);
-        warnings.extend(errors.into_iter().map(|StoreError { path, problem, .. }| {
-            Warning::new(
-                WarningKind::State,
-                path,
-                format!("a pull request's last state cannot be used: {problem}"),
-            )
-        }));
+        warnings.extend(
+            errors
+                .into_iter()
+                .map(|error| error.into_warning("a pull request's last state cannot be used")),
+        );
         let current =
             Vec::from_iter(described.iter().map(|link| PullRequest::new(&link.url, link.relation)));
         links.retain(|link| current.contains(link));
@@ -176,11 +170,7 @@ impl Towpath {
 }
 
 fn span(session: &Session, branch: &Branch) -> Option<WorkPeriod> {
-    let to = branch.last_at.or(session.last_activity_at)?;
-    Some(WorkPeriod {
-        from: session.created_at.unwrap_or(to).clamp(to.minus(LONGEST_WORK), to),
-        to,
-    })
+    Some(WorkPeriod::ending(branch.last_at.or(session.last_activity_at)?, session.created_at))
 }
 
 fn branch_work(Description { session, evidence, .. }: &Description) -> Vec<BranchWork> {

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use towpath_git_evidence::project_beside;
 use towpath_merge_engine::{
-    BranchName, Created, Loss, Repository, Request, Standing, Surroundings, Unattended,
+    BranchName, Created, Removal, Repository, Request, Standing, Surroundings, Unattended,
 };
+use towpath_session_model::SessionQuery;
 
 use super::Towpath;
 use super::agents::WithSessions;
 use super::targets::{Found, Target};
 use crate::Error;
-use crate::documents::{Removal, Remove, SCHEMA_VERSION};
+use crate::documents::{Remove, SCHEMA_VERSION};
 
 /// A session's worktree that is gone, although its branch is not.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +64,7 @@ impl Towpath {
     }
 
     /// Carries a plan out. With `accepts_losses`, that includes the branches whose losses in the plan
-    /// [can be accepted](Loss::can_be_accepted). One that fails does not stop the rest.
+    /// [can be accepted](towpath_merge_engine::Loss::can_be_accepted). One that fails does not stop the rest.
     pub fn remove(
         &self,
         mut plan: Remove,
@@ -71,16 +72,14 @@ impl Towpath {
         surroundings: &dyn Surroundings,
     ) -> Remove {
         for removal in plan.branches.iter_mut().filter(|removal| !removal.needs_consent) {
-            let ((folder, request), accepted) =
-                (&removal.place, if accepts_losses { &removal.losses[..] } else { &[] });
             let remove = |repository: Repository| {
-                repository.remove(
-                    request,
-                    accepted,
+                removal.carry_out(
+                    &repository,
+                    accepts_losses,
                     &WithSessions::new(self, &repository, surroundings),
                 )
             };
-            match self.repository(folder).and_then(remove) {
+            match self.repository(removal.git_folder()).and_then(remove) {
                 Ok(deleted) => removal.deleted = Some(deleted),
                 Err(error) => removal.problem = Some(error.to_string()),
             }
@@ -89,40 +88,20 @@ impl Towpath {
     }
 
     fn removal_of(&self, found: Vec<Found>) -> Result<Remove, Error> {
-        let mut unsorted = Vec::<Removal>::new();
+        let mut planned = Vec::new();
         for Found { repository, request, session } in found {
-            let losses =
-                repository.losses(&request, &WithSessions::new(self, &repository, &Unattended))?;
-            // The environment's folder may be among those that go.
-            let place = (repository.git_folder().to_owned(), request.clone());
-            if unsorted.iter().all(|known| known.place != place) {
-                unsorted.push(Removal {
-                    branch: request.branch,
-                    session,
-                    needs_consent: false,
-                    losses,
-                    deleted: None,
-                    problem: None,
-                    place,
-                });
-            }
+            let mut removal = Removal::plan(
+                &repository,
+                request,
+                &WithSessions::new(self, &repository, &Unattended),
+            )?;
+            removal.session = session;
+            planned.push(removal);
         }
-        // A fork that goes first no longer holds its base back.
-        let mut branches = Vec::new();
-        while !unsorted.is_empty() {
-            let is_base = |removal: &Removal| {
-                removal.losses.iter().any(|loss| matches!(loss, Loss::Dependents(_)))
-            };
-            let next = unsorted
-                .remove(unsorted.iter().position(|removal| !is_base(removal)).unwrap_or_default());
-            if next.losses.iter().all(Loss::can_be_accepted) {
-                unsorted.iter_mut().for_each(|removal| removal.forget_fork(&next.branch));
-            }
-            branches.push(next);
-        }
+        let branches = Removal::in_order(planned);
         let mut by_repository = BTreeMap::<&Path, Vec<BranchName>>::new();
         for removal in &branches {
-            by_repository.entry(&removal.place.0).or_default().push(removal.branch.clone());
+            by_repository.entry(removal.git_folder()).or_default().push(removal.branch.clone());
         }
         let mut displaced = Vec::new();
         for (folder, branches) in by_repository {
@@ -137,8 +116,11 @@ impl Towpath {
     }
 
     /// The worktree that a session's folder was in, if that is gone and its branch is still there.
-    pub fn lost_worktree(&self, id: &str) -> Result<Option<LostWorktree>, Error> {
-        let found = self.look(|snapshot, _| snapshot.describe(id))?;
+    pub fn lost_worktree(
+        &self,
+        session: impl Into<SessionQuery>,
+    ) -> Result<Option<LostWorktree>, Error> {
+        let found = self.description(session)?;
         let (session, known) = (&found.session, &found.evidence.repositories);
         let Some((folder, branch)) =
             session.resume_cwd.as_ref().filter(|own| !own.exists()).zip(session.branch.clone())
@@ -187,15 +169,5 @@ impl Towpath {
             &lost.worktree,
             surroundings,
         )?)
-    }
-}
-
-impl Removal {
-    fn forget_fork(&mut self, fork: &BranchName) {
-        self.losses.retain_mut(|loss| {
-            let Loss::Dependents(forks) = loss else { return true };
-            forks.retain(|own| own != fork);
-            !forks.is_empty()
-        });
     }
 }

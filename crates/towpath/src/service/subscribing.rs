@@ -3,15 +3,15 @@
 use towpath_session_index::Watchlist;
 
 use super::Towpath;
-use crate::subscription::Subscription;
+use crate::Subscription;
 use crate::{Error, Filter, documents};
 
 impl Towpath {
     /// [`sessions`](Self::sessions), now and after each change.
     pub fn watch_sessions(&self, filter: Filter) -> Subscription<documents::Sessions> {
         self.subscribe(move |towpath| {
-            towpath.look(|snapshot, view| {
-                Ok((towpath.list(snapshot, view, &filter)?, snapshot.watchlist()))
+            towpath.look(|snapshot, open| {
+                Ok((towpath.list(snapshot, open, &filter)?, snapshot.watchlist()))
             })
         })
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use towpath_agent_messages::DialogueEnds;
 use towpath_session_index::Description;
-use towpath_session_model::{Harness, ResumeRequest, ResumeSpec, Session};
+use towpath_session_model::{Harness, ResumeRequest, ResumeSpec, Session, SessionQuery};
 
 use super::Towpath;
 use crate::Error;
@@ -23,8 +23,8 @@ pub struct SummaryOptions {
 
 impl Towpath {
     /// What [`summarize`](Self::summarize) would send. This calls no model.
-    pub fn summary_prompt(&self, id: &str) -> Result<Summarize, Error> {
-        let (Description { session, warnings, .. }, prompt) = self.describe_for_model(id)?;
+    pub fn summary_prompt(&self, session: impl Into<SessionQuery>) -> Result<Summarize, Error> {
+        let (Description { session, warnings, .. }, prompt) = self.describe_for_model(session)?;
         let prompt = Some(prompt);
         Ok(Summarize { schema_version: SCHEMA_VERSION, session, prompt, summary: None, warnings })
     }
@@ -32,12 +32,12 @@ impl Towpath {
     /// Has a model summarize a session, and stores the answer. On failure the earlier one stays.
     pub fn summarize(
         &self,
-        id: &str,
+        session: impl Into<SessionQuery>,
         options: &SummaryOptions,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<Summarize, Error> {
         let (Description { session, evidence, warnings, .. }, prompt) =
-            self.describe_for_model(id)?;
+            self.describe_for_model(session)?;
         // In an empty folder, the harness finds no project's instructions, settings or hooks.
         let folder =
             tempfile::Builder::new().prefix("towpath-").tempdir().map_err(Error::Scratch)?;
@@ -52,17 +52,21 @@ impl Towpath {
         Ok(Summarize { schema_version: SCHEMA_VERSION, session, prompt: None, summary, warnings })
     }
 
-    fn describe_for_model(&self, id: &str) -> Result<(Description, String), Error> {
-        self.look(|snapshot, view| {
+    fn describe_for_model(
+        &self,
+        session: impl Into<SessionQuery>,
+    ) -> Result<(Description, String), Error> {
+        let query = self.resolve(session);
+        self.look(|snapshot, open| {
             let mut dialogue = DialogueEnds::default();
-            snapshot.read_dialogue(id, &mut |message| dialogue.push(message))?;
-            let mut description = snapshot.describe(id)?;
+            snapshot.read_dialogue(&query, &mut |message| dialogue.push(message))?;
+            let mut description = snapshot.describe(query)?;
             let prompt = towpath_agent_messages::summary_prompt(
                 &description.session,
                 &description.evidence,
                 &dialogue,
             );
-            description.warnings = self.warnings(view, description.warnings);
+            description.warnings = [open.warnings(), description.warnings].concat();
             Ok((description, prompt))
         })
     }

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_agent_messages::About;
 use towpath_merge_engine::{
     self as engine, BranchName, GateOptions, GitProgram, ObjectId, Repository, Request, Unattended,
 };
 use towpath_session_index::LookupError;
+use towpath_session_model::SessionKey;
 
 use super::Towpath;
 use crate::Error;
@@ -92,9 +92,9 @@ impl Towpath {
         Ok(Found { repository, request, session })
     }
 
-    /// The id of the session that [`start`](Self::start) gave this name in the environment's repository.
-    /// Whatever could be the start of an id is left to be one.
-    pub fn session_named(&self, name: &str) -> Option<String> {
+    /// The session that [`start`](Self::start) gave this name in the environment's repository. Whatever
+    /// could be the start of an id is left to be one.
+    pub(super) fn session_started_as(&self, name: &str) -> Option<SessionKey> {
         let is_in_id = |character: char| character.is_ascii_hexdigit() || character == '-';
         if name.contains(':') || name.chars().all(is_in_id) {
             return None;
@@ -103,10 +103,13 @@ impl Towpath {
         let branch = BranchName::of_session(BranchName::from(name).session_name());
         let branch = repository.branch_named(branch.as_str()).ok().flatten().unwrap_or(branch);
         let status = repository.status(&Request::new(branch), &Unattended).ok()?;
-        let mut about =
-            About::new(repository.git_folder(), status.branch.as_str(), status.base.as_str());
-        about.worktree = status.worktree;
-        self.author_of(&about)
+        self.look(|snapshot, _| {
+            snapshot.author_of(
+                repository.git_folder(),
+                status.branch.as_str(),
+                status.worktree.as_ref(),
+            )
+        })
     }
 
     /// The branch that a session last worked on, and a folder in its repository.

@@ -90,7 +90,7 @@ impl PullsView {
             }
             (Key::Char('z'), _) => shell.start(Job::Errand(Errand::Snooze(name))),
             (Key::Char('g'), Some(maker)) => {
-                shell.start(Job::Errand(Errand::Reopen(maker.session.full_id())))
+                shell.start(Job::Errand(Errand::Reopen(maker.session.key())))
             }
             (Key::Char('g'), None) => shell.refuse("No session here is known to have made it."),
             _ if self.cursor.press(key, rows) => self.pane = Pane::default(),

@@ -8,7 +8,7 @@ use ratatui::text::Line;
 use towpath::Error;
 use towpath::documents::{Search, Show};
 use towpath::index::ReadProgress;
-use towpath::model::{Activity, Relation, Session, Timestamp};
+use towpath::model::{Activity, Relation, Session, SessionKey, Timestamp};
 use towpath_render::table::{Cell, Column, Layout};
 use towpath_render::text::{count, fit_end, printable};
 use towpath_render::{Viewpoint, sessions, style};
@@ -57,7 +57,7 @@ pub(crate) struct SessionsView {
 }
 
 /// A session's id, and what tells that there is more to show of it.
-type Subject = (String, Option<Timestamp>, Option<Activity>);
+type Subject = (SessionKey, Option<Timestamp>, Option<Activity>);
 
 impl SessionsView {
     pub(crate) fn listing(&self) -> Option<&Listing> {
@@ -65,7 +65,7 @@ impl SessionsView {
     }
 
     pub(crate) fn set_listing(&mut self, listing: Result<Listing, Error>) {
-        let selected = self.selected().map(Session::full_id);
+        let selected = self.selected().map(Session::key);
         match listing {
             Ok(listing) => (self.listing, self.problem) = (Some(listing), None),
             Err(error) => self.problem = Some(error),
@@ -75,7 +75,7 @@ impl SessionsView {
     }
 
     pub(crate) fn set_found(&mut self, found: Result<Search, Error>) {
-        let selected = self.selected().map(Session::full_id);
+        let selected = self.selected().map(Session::key);
         self.found.arrive(found);
         self.filter(selected);
     }
@@ -89,13 +89,12 @@ impl SessionsView {
     }
 
     /// Hits are only added below, so that Enter opens what the user saw under the cursor.
-    fn filter(&mut self, selected: Option<String>) {
+    fn filter(&mut self, selected: Option<SessionKey>) {
         let Some(listing) = &self.listing else { return };
         let mut rows = listing.matching(&self.query);
         if let Some(Ok(found)) = self.found() {
             let listed = HashSet::<usize>::from_iter(rows.iter().copied());
-            let hits =
-                found.sessions.iter().filter_map(|hit| listing.position(&hit.session.full_id()));
+            let hits = found.sessions.iter().filter_map(|hit| listing.position(&hit.session.key()));
             rows.extend(hits.filter(|position| !listed.contains(position)));
         }
         let selected = selected.and_then(|id| listing.position(&id));
@@ -113,7 +112,7 @@ impl SessionsView {
         }
         let subject = self
             .selected()
-            .map(|session| (session.full_id(), session.last_activity_at, session.activity));
+            .map(|session| (session.key(), session.last_activity_at, session.activity));
         if let Some((id, ..)) = subject.filter(|subject| self.shown.want(subject.clone())) {
             shell.start(Job::Show(id));
         }
@@ -143,7 +142,7 @@ impl SessionsView {
             Key::Enter => self
                 .selected()
                 .iter()
-                .for_each(|session| shell.start(Job::Errand(Errand::Reopen(session.full_id())))),
+                .for_each(|session| shell.start(Job::Errand(Errand::Reopen(session.key())))),
             Key::Control('r') => shell.start(Job::Errand(Errand::Restore)),
             Key::Control('o') => match self.selected().and_then(pull_request) {
                 Some(url) => shell.start(Job::Errand(Errand::Browse(url.to_owned()))),
@@ -202,13 +201,13 @@ impl SessionsView {
                 split_off(area, (listing.sessions.len() + 1).min(usize::from(area.height) * 9 / 20))
             }
         };
-        let id = selected.full_id();
+        let id = selected.key();
         let hit = self
             .found()
             .into_iter()
             .flatten()
             .flat_map(|found| &found.sessions)
-            .find(|hit| hit.session.full_id() == id);
+            .find(|hit| hit.session.key() == id);
         let shown = self.shown.answer_if(|(shown, ..)| *shown == id);
         let sheet = glance::sheet(
             viewpoint,
@@ -217,7 +216,7 @@ impl SessionsView {
             hit.and_then(|hit| hit.snippet.as_ref()),
             preview.width,
         );
-        let title = selected.title.clone().unwrap_or(id);
+        let title = selected.title.clone().unwrap_or_else(|| id.to_string());
         self.pane.draw(frame, preview, &title, &sheet);
 
         let window = self.cursor.window(

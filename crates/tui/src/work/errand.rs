@@ -1,9 +1,10 @@
 //! Running an errand.
 
-use towpath::documents::NotReplayed;
-use towpath::index::{ResumeError, ResumeOptions};
+use towpath::index::ResumeOptions;
+use towpath::model::SessionKey;
 use towpath::platform::tmux::Pane;
-use towpath::{Error, InvestigateOptions, Reopened, TmuxChoice};
+use towpath::restore::{Reopened, TmuxChoice};
+use towpath::{Error, InvestigateOptions};
 use towpath_render::progress;
 use towpath_render::prs;
 use towpath_render::sheet::News;
@@ -35,7 +36,7 @@ impl Worker {
                 towpath.unsnooze(name).and(done(format!("{name} is no longer snoozed.")))
             }
             _ if self.options.is_sample => done(in_earnest(errand)),
-            Errand::Reopen(id) => self.reopen(id),
+            Errand::Reopen(session) => self.reopen(session),
             Errand::Restore if towpath.plan_restore(None)?.sessions.is_empty() => {
                 done("Nothing to restore.")
             }
@@ -49,27 +50,21 @@ impl Worker {
         }
     }
 
-    fn reopen(&self, id: &str) -> Result<Outcome, Error> {
-        let (towpath, in_the_terminal) =
-            (&self.towpath, || Ok(Outcome::Leave(Exit::Resume(id.to_owned()))));
-        // The command asks about notes, a folder that is gone and wider permissions.
-        let has_question = match towpath.plan_resume(id, &ResumeOptions::default()) {
-            Ok(plan) => {
-                let NotReplayed { widening, not_recorded, .. } = plan.not_replayed;
-                !widening.is_empty()
-                    || !not_recorded.is_empty()
-                    || towpath.notes_for(id).is_ok_and(|notes| !notes.is_empty())
-            }
-            Err(error) => matches!(error, Error::Resume(ResumeError::FolderGone { .. })),
-        };
-        if has_question && towpath.show(id)?.session.clients.is_empty() {
-            return in_the_terminal();
+    fn reopen(&self, session: &SessionKey) -> Result<Outcome, Error> {
+        let in_the_terminal = Outcome::Leave(Exit::Resume(session.clone()));
+        let mut flow = self.towpath.begin_resume(session, ResumeOptions::default())?;
+        // The command puts the questions, and names the arguments that were not recorded.
+        let lacks_arguments =
+            flow.plan().is_ok_and(|plan| !plan.not_replayed.not_recorded.is_empty());
+        if flow.session().clients.is_empty() && (lacks_arguments || flow.next_question()?.is_some())
+        {
+            return Ok(in_the_terminal);
         }
         let choice =
             if self.is_in_tmux { TmuxChoice::Window(None) } else { TmuxChoice::Remembered };
-        match towpath.reopen(id, &ResumeOptions::default(), &choice) {
-            Ok(Reopened::InPane(_, pane) | Reopened::InNewPane(_, pane)) => self.go_to(pane),
-            reopened => reopened.and(in_the_terminal()),
+        match flow.open(&choice)? {
+            Reopened::InPane(_, pane) | Reopened::InNewPane(_, pane) => self.go_to(pane),
+            Reopened::Here(_) => Ok(in_the_terminal),
         }
     }
 

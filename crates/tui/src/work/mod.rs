@@ -10,6 +10,7 @@ use std::path::PathBuf;
 pub(crate) use change::{Change, ChangeKind};
 
 pub(crate) use feed::Feed;
+use towpath::model::SessionKey;
 use towpath::{Environment, Filter, Target, Towpath};
 use towpath_render::Viewpoint;
 
@@ -24,7 +25,7 @@ pub(crate) type Outbox<'a> = &'a (dyn Fn(Message) + Sync);
 
 pub(crate) enum Job {
     Search(String),
-    Show(String),
+    Show(SessionKey),
     /// Those that these folders are in.
     FindRepositories(Vec<PathBuf>),
     Preview(PathBuf, Target),
@@ -65,7 +66,7 @@ impl Worker {
         let towpath = &self.towpath;
         send(match job {
             Job::Search(query) => Message::Found(towpath.search(&query, &at_most(HITS))),
-            Job::Show(id) => Message::Shown(towpath.show(&id).into()),
+            Job::Show(session) => Message::Shown(towpath.show(session).into()),
             Job::FindRepositories(folders) => {
                 let mut seen = BTreeSet::new();
                 let found = folders.iter().filter_map(|folder| towpath.repository_of(folder));

@@ -36,7 +36,7 @@ pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), F
     }
     match (&done.merged, done.not_deleted) {
         (None, _) => {
-            Err(super::blocked(&done.blockers, Some(&super::again(done.branch.as_str(), &target))))
+            Err(Failure::blocked(&done.blockers, &super::again(done.branch.as_str(), &target)))
         }
         (_, Some(reason)) => Err(Failure::new(reason)
             .hint("it has landed; once that is dealt with, the same command deletes it")),
@@ -54,7 +54,7 @@ fn confirm(
     let preview = towpath.preview(target)?.branch;
     let (status, blockers) = (&preview.status, &preview.status.plan.blockers);
     if !blockers.iter().all(Blocker::can_be_asked_about) && status.changing.is_none() {
-        return Err(super::blocked(blockers, Some(&super::again(status.branch.as_str(), target))));
+        return Err(Failure::blocked(blockers, &super::again(status.branch.as_str(), target)));
     }
     target.agreed_tree = Some(status.tree.clone());
     if status.plan.action == Action::Nothing && !delete {

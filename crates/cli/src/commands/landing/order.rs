@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use towpath::merge::{Blocker, Hold, Queued};
-use towpath::{OrderOptions, Target};
+use towpath::{OrderOptions, Target, hints};
 use towpath_render::order::{state, summary, why_left};
 use towpath_render::style;
 use towpath_render::table::{Cell, Column};
@@ -106,7 +106,7 @@ fn next_steps(entry: &Queued) -> Vec<String> {
         .blockers
         .iter()
         .filter(needs_action)
-        .flat_map(|blocker| super::next_steps(blocker, &branch));
+        .flat_map(|blocker| hints::for_blocker(blocker, &branch));
     let last = match entry.hold {
         Some(Hold::UntrustedHooks) => "read those changes, and then run it with --trust-hooks",
         Some(Hold::NothingChecked) => super::HOW_TO_ADD_A_CHECK,

@@ -1,3 +1,4 @@
+use towpath::hints;
 use towpath::merge::SyncOutcome;
 use towpath_render::outcomes;
 
@@ -27,7 +28,7 @@ pub(crate) fn run(context: &Context, arguments: &SyncArguments) -> Result<(), Fa
             &(outcomes::synced(synced).finish() + done.note.as_deref().unwrap_or_default()),
         )?;
         if !synced.held_back.is_empty() {
-            super::how_to_release(&synced.held_back, None).iter().for_each(output::hint);
+            hints::for_held_back(&synced.held_back).iter().for_each(output::hint);
         }
         done.notes.iter().for_each(notes::tell);
         output::warnings(&done.warnings);

@@ -275,10 +275,7 @@ impl BranchesView {
             (Some(Err(reason)), ..) => shell.refuse(reason),
             (_, Key::Char('g'), _) => {
                 match current.selected().and_then(|selected| selected.sessions.first()) {
-                    Some(session) => shell.start(Job::Errand(Errand::Reopen(format!(
-                        "{}:{}",
-                        session.harness, session.id
-                    )))),
+                    Some(session) => shell.start(Job::Errand(Errand::Reopen(session.key()))),
                     None => shell.refuse("No session is known to have worked on this branch."),
                 }
             }

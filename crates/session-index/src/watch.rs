@@ -1,14 +1,14 @@
 //! A document, again each time that it changes.
 
+use std::fmt::Display;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_session_index::{Pulse, Watchlist};
 
-use crate::Error;
-use crate::documents::Update;
+use crate::{Pulse, Watchlist};
 
 /// How long to rest after work, as a multiple of the time that it took. A small store is so followed
 /// closely, and a large one takes no more of the processor.
@@ -41,8 +41,8 @@ const UNTIL_READ_ANYWAY: Rest = Rest::new(2_000, 4_000, 60_000);
 ///
 /// An error is given once, however long it lasts, and does not end the subscription. Only
 /// [`SubscriptionHandle::stop`] does. There is no thread behind it, so dropping it is enough.
-pub struct Subscription<T> {
-    read: Box<dyn Fn() -> Result<(T, Watchlist), Error> + Send + Sync>,
+pub struct Watch<T, E> {
+    read: Box<dyn Fn() -> Result<(T, Watchlist), E> + Send + Sync>,
     take_pulse: Box<dyn Fn(&Watchlist) -> Pulse + Send + Sync>,
     handle: SubscriptionHandle,
     /// The lock is only there to make it `Sync`.
@@ -68,7 +68,7 @@ enum Request {
     Stop,
 }
 
-/// Steers a [`Subscription`] from another thread.
+/// Steers a [`Watch`] from another thread.
 #[derive(Clone, Debug)]
 pub struct SubscriptionHandle(Sender<Request>);
 
@@ -84,9 +84,10 @@ impl SubscriptionHandle {
     }
 }
 
-impl<T> Subscription<T> {
-    pub(crate) fn new(
-        read: impl Fn() -> Result<(T, Watchlist), Error> + Send + Sync + 'static,
+impl<T, E> Watch<T, E> {
+    /// `read` gives the document, and where its next change is likely to show.
+    pub fn new(
+        read: impl Fn() -> Result<(T, Watchlist), E> + Send + Sync + 'static,
         take_pulse: impl Fn(&Watchlist) -> Pulse + Send + Sync + 'static,
     ) -> Self {
         let (sender, requests) = mpsc::channel();
@@ -133,8 +134,8 @@ impl<T> Subscription<T> {
     }
 }
 
-impl<T: Serialize> Iterator for Subscription<T> {
-    type Item = Result<Update<T>, Error>;
+impl<T: Serialize, E: Display> Iterator for Watch<T, E> {
+    type Item = Result<Update<T>, E>;
 
     fn next(&mut self) -> Option<Self::Item> {
         while !self.is_stopped {
@@ -162,6 +163,17 @@ impl<T: Serialize> Iterator for Subscription<T> {
     }
 }
 
+/// A document as a subscription gives it. A line of `towpath sessions --watch --json` is one.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+
+pub struct Update<T> {
+    /// 1 for a subscription's first, and one more for each change. Drop any that is not above the last one seen.
+    pub version: u64,
+    /// The whole document, and not only what changed.
+    #[serde(flatten)]
+    pub document: T,
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -181,9 +193,9 @@ mod tests {
             } else {
                 handle.look_now()
             }
-            read.map(|number| (number, Watchlist::default())).ok_or(Error::NoHome)
+            read.map(|number| (number, Watchlist::default())).ok_or("it is gone")
         };
-        let subscription = Subscription::new(read, |_| Pulse::default());
+        let subscription = Watch::new(read, |_| Pulse::default());
         (0..7).for_each(|_| give_handle.send(subscription.handle()).unwrap());
         let given =
             subscription.map(|item| item.ok().map(|update| (update.version, update.document)));

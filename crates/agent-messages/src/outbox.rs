@@ -1,41 +1,44 @@
-//! The notes that Towpath writes by itself, and getting any note to its session.
+//! The notes that Towpath writes by itself.
 
 use std::path::Path;
 
-use towpath_agent_messages::{
-    About, Board, DeliveryMode, Note, NoteKind, NoteState, Recipient, Undelivered, collision_note,
-    conflict_note, failure_note,
-};
 use towpath_merge_engine::{
-    self as engine, Blocker, BranchName, Check, Outcome, Queued, RepoPath, Repository, Request,
-    Setback, Standing, Status, Synced, Unattended,
+    BranchName, Check, Progress, Queued, RepoPath, Repository, Setback, Standing, Status, Synced,
+    Unattended,
 };
-use towpath_platform::store::StoreError;
-use towpath_session_model::{Activity, Session, SessionState, Warning, WarningKind};
+use towpath_session_model::Warning;
 
-use super::Towpath;
+use crate::courier::is_colliding;
+use crate::{
+    About, Board, Courier, DeliveryMode, Note, NoteKind, NoteState, collision_note, conflict_note,
+    failure_note,
+};
 
 /// One command's notes about one repository. A problem with them only warns, since its work is done.
-pub(super) struct Outbox<'a> {
-    towpath: &'a Towpath,
+pub struct Outbox<'a> {
+    courier: Courier<'a>,
     repository: &'a Repository,
     /// The last news of each branch's note.
     news: Vec<Note>,
     warnings: Vec<Warning>,
+    /// Whether the land order has landed something since collisions were looked for.
+    has_landed: bool,
 }
 
 impl<'a> Outbox<'a> {
-    pub(super) fn new(towpath: &'a Towpath, repository: &'a Repository) -> Self {
-        Self { towpath, repository, news: Vec::new(), warnings: towpath.config_warnings.clone() }
+    /// An outbox for one repository.
+    pub fn new(courier: Courier<'a>, repository: &'a Repository) -> Self {
+        Self { courier, repository, news: Vec::new(), warnings: Vec::new(), has_landed: false }
     }
 
-    pub(super) fn finish(mut self) -> (Vec<Note>, Vec<Warning>) {
+    /// The last news of each note, and the problems met.
+    pub fn finish(mut self) -> (Vec<Note>, Vec<Warning>) {
         self.warnings.dedup();
         (self.news, self.warnings)
     }
 
-    /// Returns the note's text.
-    pub(super) fn write_conflict(&mut self, synced: &Synced, worktree: &Path) -> String {
+    /// Writes the note for a merge that a sync left open, and returns its text.
+    pub fn write_conflict(&mut self, synced: &Synced, worktree: &Path) -> String {
         let text = conflict_note(synced.base.as_str(), worktree, &paths(&synced.conflicts));
         let note = self.note(
             NoteKind::Conflict,
@@ -48,7 +51,24 @@ impl<'a> Outbox<'a> {
         text
     }
 
-    pub(super) fn write_back(&mut self, Queued { branch, base, worktree, setback, .. }: &Queued) {
+    /// Writes and hands over what a step of the land order calls for, and returns the notes of which there is news.
+    pub fn follow_land_order(&mut self, progress: Progress<'_>) -> Vec<Note> {
+        match progress {
+            Progress::Landed(_) => {
+                self.has_landed = true;
+                return Vec::new();
+            }
+            Progress::Returned(entry) => self.write_back(entry),
+            Progress::Resting(_) if std::mem::take(&mut self.has_landed) => {
+                self.warn_of_collisions()
+            }
+            Progress::Resting(_) => {}
+            _ => return Vec::new(),
+        }
+        self.deliver_due(true)
+    }
+
+    fn write_back(&mut self, Queued { branch, base, worktree, setback, .. }: &Queued) {
         let Some((base, setback)) = base.as_ref().zip(setback.as_ref()) else { return };
         let (kind, text, files) = match (setback, worktree) {
             (Setback::Conflict { files }, Some(worktree)) => (
@@ -74,16 +94,16 @@ impl<'a> Outbox<'a> {
                     &[][..],
                 )
             }
-            _ => return,
         };
         let mut note = self.note(kind, text, [branch, base], worktree.as_deref(), files);
         note.from_land_order = true;
         self.change(|board| board.post(note));
     }
 
-    /// Entries of the land order are left out, since it opens their conflicts and says so itself.
-    pub(super) fn warn_of_collisions(&mut self) {
-        let Self { towpath, repository, .. } = *self;
+    /// Writes a note for each branch that its base has moved into conflict with. Entries of the land order
+    /// are left out, since it opens their conflicts and says so itself.
+    pub fn warn_of_collisions(&mut self) {
+        let Self { courier, repository, .. } = *self;
         let (Ok(mut statuses), Ok(order)) =
             (repository.statuses(&Unattended), repository.branches_in_order())
         else {
@@ -105,21 +125,25 @@ impl<'a> Outbox<'a> {
             .filter(|note| note.session.is_some())
         };
         let notes: Vec<Note> = colliding.filter_map(warning).collect();
-        if !notes.is_empty() || towpath.notes.read().is_ok_and(|board| board != Board::default()) {
+        if !notes.is_empty() || courier.store.read().is_ok_and(|board| board != Board::default()) {
             self.change(|board| {
                 board.keep_warnings_of(
                     repository.git_folder(),
-                    &Vec::from_iter(statuses.iter().map(|own| own.branch.as_str())),
+                    &Vec::from_iter(statuses.iter().map(|status| status.branch.as_str())),
                 );
                 notes.into_iter().for_each(|note| board.post(note));
             });
         }
     }
 
-    /// Tries the waiting notes, and returns those of which there is news. Only the land order sends its
-    /// own, and nothing else pastes those.
-    pub(super) fn hand_over(&mut self, is_land_order: bool) -> Vec<Note> {
-        let Self { towpath, repository, .. } = *self;
+    /// Pastes the waiting notes where that is safe.
+    pub fn hand_over(&mut self) {
+        self.deliver_due(false);
+    }
+
+    /// Returns the notes of which there is news. Only the land order sends its status, and nothing else pastes those.
+    fn deliver_due(&mut self, is_land_order: bool) -> Vec<Note> {
+        let Self { courier, repository, .. } = *self;
         let is_due = |note: &Note| {
             note.state == NoteState::Waiting
                 && (is_land_order || !note.from_land_order)
@@ -128,12 +152,12 @@ impl<'a> Outbox<'a> {
                     .as_ref()
                     .is_some_and(|about| about.repository == repository.git_folder())
         };
-        if !towpath.notes.read().is_ok_and(|board| board.notes.iter().any(is_due)) {
+        if !courier.store.read().is_ok_and(|board| board.notes.iter().any(is_due)) {
             return Vec::new();
         }
         let order = repository.branches_in_order().unwrap_or_default();
         let news = self.change(|board| {
-            board.notes.retain(|note| !is_due(note) || towpath.is_current(note));
+            board.notes.retain(|note| !is_due(note) || courier.is_current(note));
             let due =
                 Vec::from_iter((0..board.notes.len()).filter(|&place| is_due(&board.notes[place])));
             let mut news = Vec::new();
@@ -149,7 +173,7 @@ impl<'a> Outbox<'a> {
                     DeliveryMode::Paste
                 };
                 let was_tried = note.reason.is_some();
-                let note = towpath.deliver(board, place, mode);
+                let note = courier.deliver(board, place, mode);
                 if note.state != NoteState::Waiting || !was_tried {
                     news.push(note);
                 }
@@ -174,83 +198,21 @@ impl<'a> Outbox<'a> {
         about.tip = self.repository.tip(branch).ok().flatten().map(|tip| tip.to_string());
         (about.worktree, about.files) =
             (worktree.map(Into::into), files.iter().map(ToString::to_string).collect());
-        let mut note = Note::new(kind, text, self.towpath.now());
-        (note.session, note.about) = (self.towpath.author_of(&about), Some(about));
+        let mut note = Note::new(kind, text, self.courier.context.time());
+        (note.session, note.about) = (self.courier.context.author_of(&about), Some(about));
         note
     }
 
     fn change<T>(&mut self, change: impl FnOnce(&mut Board) -> T) -> Option<T> {
-        let warn = |StoreError { path, problem, .. }| {
-            self.warnings.push(Warning::new(
-                WarningKind::State,
-                path,
-                format!("notes for agents cannot be kept: {problem}"),
-            ));
-        };
-        self.towpath.notes.change(change).map_err(warn).ok()
-    }
-}
-
-impl Towpath {
-    /// False once what a note says is known to be no longer so.
-    pub(super) fn is_current(&self, note: &Note) -> bool {
-        let Some(about) = &note.about else { return true };
-        let mut request = Request::new(about.branch.as_str());
-        request.base = Some(about.base.as_str().into());
-        let status = match self
-            .repository(&about.repository)
-            .and_then(|own| own.status(&request, &Unattended))
-        {
-            Ok(status) => status,
-            Err(error) => return !matches!(error, engine::MergeError::NoSuchBranch { .. }),
-        };
-        let is_unmoved = about.tip.as_deref() == Some(status.tip.as_str());
-        match note.kind {
-            NoteKind::Conflict => is_unmoved && is_syncing(&status),
-            NoteKind::Collision => is_colliding(&status),
-            _ => is_unmoved && status.standing == Standing::Unlanded,
-        }
-    }
-
-    /// Hands the note at `place` over if that is safe, and returns it as it is then.
-    pub(super) fn deliver(&self, board: &mut Board, place: usize, mode: DeliveryMode) -> Note {
-        let note = &mut board.notes[place];
-        if note.session.is_none() {
-            note.session = note.about.as_ref().and_then(|about| self.author_of(about));
-        }
-        let note = &board.notes[place];
-        let delivery = self.look(|snapshot, view| {
-            let id = note.session.as_ref().ok_or(Undelivered::NoSession)?;
-            let is_running = |session: &Session| {
-                session.full_id() == *id && session.state == SessionState::Running
-            };
-            let session =
-                snapshot.session(id).ok().filter(is_running).ok_or(Undelivered::NotRunning)?;
-            match session.activity {
-                Some(Activity::Idle) => {}
-                Some(Activity::Waiting) => return Err(Undelivered::AtPrompt),
-                _ => return Err(Undelivered::NotIdle),
-            }
-            let (tmux, pane) =
-                self.tmux.as_ref().zip(view.pane_running(&session)).ok_or(Undelivered::NoPane)?;
-            let earlier = board.replaceable(place, mode);
-            Recipient::new(tmux, pane, self.provider(&session)).take(&note.text, mode, earlier)
-        });
-        board.record(place, delivery);
-        board.notes[place].clone()
+        let changed = self.courier.store.change(change);
+        changed
+            .map_err(|error| {
+                self.warnings.push(error.into_warning("notes for agents cannot be kept"))
+            })
+            .ok()
     }
 }
 
 fn paths(files: &[RepoPath]) -> Vec<&Path> {
     files.iter().map(RepoPath::as_path).collect()
-}
-
-fn is_syncing(status: &Status) -> bool {
-    status.plan.blockers.iter().any(|blocker| matches!(blocker, Blocker::SyncUnresolved { .. }))
-}
-
-fn is_colliding(status: &Status) -> bool {
-    status.outcome == Outcome::Conflicts
-        && status.standing == Standing::Unlanded
-        && !is_syncing(status)
 }

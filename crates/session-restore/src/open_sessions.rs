@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use towpath_platform::store::StoreError;
 use towpath_platform::tmux::{Multiplexer, Pane, SessionName, TmuxError, Window};
 use towpath_session_index::Snapshot;
-use towpath_session_model::{Session, SessionState, Warning, WarningKind};
+use towpath_session_model::{Session, SessionKey, SessionState, Warning};
 
 use crate::attachment::Attachment;
 use crate::open_set::{self, OpenSet, Place, Sighting, Sign};
@@ -15,18 +15,18 @@ use crate::{Machine, OpenSessionStore};
 
 /// The sessions and panes at one moment, with what was remembered before it.
 pub struct OpenSessions<'a> {
-    pub(crate) desk: &'a OpenSessionStore,
+    pub(crate) store: &'a OpenSessionStore,
     pub(crate) running: Vec<Session>,
     pub(crate) machine: Machine<'a>,
     pub(crate) open_set: OpenSet,
     /// tmux is asked only if something is open, or a caller needs to know.
     panes: OnceCell<Panes>,
     warnings: RefCell<Vec<Warning>>,
+    earlier_warnings: Vec<Warning>,
 }
 
 /// The pane that a session is in after [`OpenSessions::open`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Opened {
     /// The pane.
     pub pane: Pane,
@@ -36,25 +36,33 @@ pub struct Opened {
 
 impl<'a> OpenSessions<'a> {
     pub(crate) fn new(
-        desk: &'a OpenSessionStore,
+        store: &'a OpenSessionStore,
         machine: Machine<'a>,
         snapshot: &Snapshot<'_>,
     ) -> Self {
         let running = snapshot.running();
         let (open_set, panes, warnings) = Default::default();
-        let view = Self { desk, running, machine, open_set, panes, warnings };
-        let saved = view.or_warn(desk.open.read(open_set::FILE)).flatten().unwrap_or_default();
-        let mut sessions: BTreeMap<String, Session> =
-            view.running.iter().map(|session| (session.full_id(), session.clone())).collect();
-        for id in saved.open() {
-            if !sessions.contains_key(id) {
-                sessions.extend(find(snapshot, id).map(|session| (id.clone(), session)));
+        let view = Self {
+            store,
+            running,
+            machine,
+            open_set,
+            panes,
+            warnings,
+            earlier_warnings: Vec::new(),
+        };
+        let saved = view.or_warn(store.open.read(open_set::FILE)).flatten().unwrap_or_default();
+        let mut sessions: BTreeMap<SessionKey, Session> =
+            view.running.iter().map(|session| (session.key(), session.clone())).collect();
+        for key in saved.open() {
+            if !sessions.contains_key(key) {
+                sessions.extend(snapshot.session(key).ok().map(|session| (key.clone(), session)));
             }
         }
-        let sighting = |(id, session): (&String, &Session)| match view.panes().place(session) {
-            Some(place) => Some((id.clone(), Sighting::Open(place))),
+        let sighting = |(key, session): (&SessionKey, &Session)| match view.panes().place(session) {
+            Some(place) => Some((key.clone(), Sighting::Open(place))),
             None => {
-                (session.state != SessionState::Unknown).then(|| (id.clone(), Sighting::NotOpen))
+                (session.state != SessionState::Unknown).then(|| (key.clone(), Sighting::NotOpen))
             }
         };
         let mut open_set = saved.clone();
@@ -64,18 +72,18 @@ impl<'a> OpenSessions<'a> {
 
         // What another run is saving, or has just saved, is at least as new.
         if open_set != saved
-            && let Some(Some(lock)) = view.or_warn(desk.open.try_lock())
+            && let Some(Some(lock)) = view.or_warn(store.open.try_lock())
         {
             open_set.changed_at = Some(machine.now);
-            for id in &changes.opened {
-                let name = open_set.sessions[id].place.tmux_session.as_ref();
-                view.or_warn(view.change(&sessions[id], |attachment| {
-                    attachment.attach(&sessions[id], saved.signs.get(id), name)
+            for key in &changes.opened {
+                let name = open_set.sessions[key].place.tmux_session.as_ref();
+                view.or_warn(view.change(&sessions[key], |attachment| {
+                    attachment.attach(&sessions[key], saved.signs.get(key), name)
                 }));
             }
-            for id in &changes.closed {
+            for key in &changes.closed {
                 view.or_warn(
-                    view.change(&sessions[id], |attachment| attachment.close(machine.now)),
+                    view.change(&sessions[key], |attachment| attachment.close(machine.now)),
                 );
             }
             view.or_warn(lock.update(open_set::FILE, |now| {
@@ -95,9 +103,9 @@ impl<'a> OpenSessions<'a> {
 
     /// Makes a failure to remember something one of the [`warnings`](Self::warnings).
     pub fn or_warn<T>(&self, result: Result<T, StoreError>) -> Option<T> {
-        let warn = |StoreError { path, problem, .. }| {
-            let message = format!("what was open, and where, cannot be remembered: {problem}");
-            self.warnings.borrow_mut().push(Warning::new(WarningKind::State, path, message));
+        let warn = |error: StoreError| {
+            let warning = error.into_warning("what was open, and where, cannot be remembered");
+            self.warnings.borrow_mut().push(warning);
         };
         result.map_err(warn).ok()
     }
@@ -105,20 +113,19 @@ impl<'a> OpenSessions<'a> {
     /// The same, with problems that were met before the look.
     #[must_use]
     pub fn with_warnings(self, warnings: Vec<Warning>) -> Self {
-        self.warnings.borrow_mut().extend(warnings);
-        self
+        Self { earlier_warnings: warnings, ..self }
     }
 
-    /// The problems met so far with what is remembered.
+    /// Those problems, and then the ones met so far with what is remembered.
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = self.warnings.borrow().clone();
         warnings.sort();
         warnings.dedup();
-        warnings
+        [self.earlier_warnings.clone(), warnings].concat()
     }
 
     pub(crate) fn attachment(&self, session: &Session) -> Attachment {
-        self.or_warn(self.desk.attachments.read(&Attachment::file(session)))
+        self.or_warn(self.store.attachments.read(&Attachment::file(session)))
             .flatten()
             .unwrap_or_default()
     }
@@ -134,7 +141,7 @@ impl<'a> OpenSessions<'a> {
             change(&mut new);
             (new != old).then_some(new)
         };
-        self.desk.attachments.lock()?.update(&Attachment::file(session), replace)
+        self.store.attachments.lock()?.update(&Attachment::file(session), replace)
     }
 
     fn change_open_set(&self, change: impl FnOnce(&mut OpenSet)) -> Result<(), StoreError> {
@@ -143,7 +150,7 @@ impl<'a> OpenSessions<'a> {
             change(&mut open_set);
             Some(open_set)
         };
-        self.desk.open.lock()?.update(open_set::FILE, replace)
+        self.store.open.lock()?.update(open_set::FILE, replace)
     }
 
     /// The pane that a session is running or starting in, if that is known.
@@ -168,7 +175,7 @@ impl<'a> OpenSessions<'a> {
     }
 
     fn saved_sign(&self, session: &Session) -> Option<&Sign> {
-        self.open_set.signs.get(&session.full_id())
+        self.open_set.signs.get(&session.key())
     }
 
     /// Opens a window for a session, unless another run has since this look. Follow it with
@@ -180,10 +187,10 @@ impl<'a> OpenSessions<'a> {
         mut window: Window,
     ) -> Result<Opened, TmuxError> {
         window.tag = Some(session.full_id());
-        let others = self.running.iter().filter(|other| other.full_id() != session.full_id());
+        let others = self.running.iter().filter(|other| other.key() != session.key());
         let taken: Vec<u32> = others.filter_map(|other| Some(self.pane_of(other)?.pid)).collect();
         // With a state folder that cannot be written, sessions must still open.
-        let _lock = self.or_warn(self.desk.open.lock());
+        let _lock = self.or_warn(self.store.open.lock());
         match tmux
             .panes()?
             .into_iter()
@@ -204,9 +211,11 @@ impl<'a> OpenSessions<'a> {
             tmux_session: Some(pane.session.clone()),
             tmux_server: Some(pane.server_pid),
         };
-        self.or_warn(self.change_open_set(|open_set| {
-            open_set.insert(session.full_id(), place, self.machine.now)
-        }));
+        self.or_warn(
+            self.change_open_set(|open_set| {
+                open_set.insert(session.key(), place, self.machine.now)
+            }),
+        );
     }
 
     /// Notes that a session is about to be launched in this tmux session.
@@ -215,7 +224,7 @@ impl<'a> OpenSessions<'a> {
         if self.saved_sign(session).is_some() {
             self.or_warn(self.change_open_set(|open_set| {
                 if let Some(sign) =
-                    open_set.signs.get_mut(&session.full_id()).filter(|_| tmux_session.is_chosen())
+                    open_set.signs.get_mut(&session.key()).filter(|_| tmux_session.is_chosen())
                 {
                     sign.tmux_session = Some(tmux_session.clone());
                 }
@@ -230,13 +239,8 @@ impl<'a> OpenSessions<'a> {
             attachment.close(self.machine.now);
         })?;
         self.change_open_set(|open_set| {
-            open_set.sessions.remove(&session.full_id());
-            open_set.signs.remove(&session.full_id());
+            open_set.sessions.remove(&session.key());
+            open_set.signs.remove(&session.key());
         })
     }
-}
-
-/// The session with exactly this full id.
-pub(crate) fn find(snapshot: &Snapshot<'_>, id: &str) -> Option<Session> {
-    snapshot.session(id).ok().filter(|session| session.full_id() == id)
 }

@@ -3,10 +3,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use towpath_platform::Programs;
 use towpath_session_model::Timestamp;
 
-use crate::Error;
+use crate::Programs;
+
+/// The variables that move Towpath's own [`Folders`].
+pub const FOLDER_VARIABLES: [&str; 4] =
+    ["TOWPATH_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"];
 
 /// The variables and the working folder that decide where everything is.
 #[derive(Clone, Default)]
@@ -16,11 +19,14 @@ pub struct Environment {
 }
 
 /// Where Towpath keeps its own files.
-#[derive(Clone)]
-pub(crate) struct Folders {
-    pub(crate) config: PathBuf,
-    pub(crate) cache: PathBuf,
-    pub(crate) state: PathBuf,
+#[derive(Clone, Debug)]
+pub struct Folders {
+    /// The settings and the user's hooks.
+    pub config: PathBuf,
+    /// What can be deleted at any time.
+    pub cache: PathBuf,
+    /// The user's data.
+    pub state: PathBuf,
 }
 
 impl Environment {
@@ -69,21 +75,21 @@ impl Environment {
         self.variable(name).map(|path| self.cwd.join(path))
     }
 
-    pub(crate) fn variables(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
+    /// Every variable, in no order.
+    pub fn variables(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
         self.variables.iter()
     }
 
-    pub(crate) fn in_folder(&self, folder: &Path) -> Self {
+    /// The same variables, in another folder.
+    #[must_use]
+    pub fn in_folder(&self, folder: &Path) -> Self {
         Self { variables: self.variables.clone(), cwd: self.cwd.join(folder) }
     }
 
-    pub(crate) fn home(&self) -> Result<PathBuf, Error> {
-        self.path("HOME").ok_or(Error::NoHome)
-    }
-
-    pub(crate) fn folders(&self) -> Result<Folders, Error> {
+    /// Where Towpath keeps its own files. None if that depends on `HOME`, and it is not set.
+    pub fn folders(&self) -> Option<Folders> {
         if let Some(home) = self.path("TOWPATH_HOME") {
-            return Ok(Folders {
+            return Some(Folders {
                 cache: home.join("cache"),
                 state: home.join("state"),
                 config: home,
@@ -92,12 +98,9 @@ impl Environment {
         let xdg = |name, default| {
             // The XDG specification says to ignore a relative path.
             let base = self.variable(name).map(PathBuf::from).filter(|base| base.is_absolute());
-            Ok::<_, Error>(
-                base.map_or_else(|| self.home().map(|home| home.join(default)), Ok)?
-                    .join("towpath"),
-            )
+            Some(base.or_else(|| Some(self.path("HOME")?.join(default)))?.join("towpath"))
         };
-        Ok(Folders {
+        Some(Folders {
             config: xdg("XDG_CONFIG_HOME", ".config")?,
             cache: xdg("XDG_CACHE_HOME", ".cache")?,
             state: xdg("XDG_STATE_HOME", ".local/state")?,

@@ -2,16 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_prompt_state::{LoadError, Report, ToolKind, Workspace};
-
-use crate::SessionId;
-use crate::json::Json;
+use crate::{LoadError, Report, ToolKind, Workspace};
 
 /// One harness's rules for instruction files. They change between its releases, so what they give is a
 /// prediction.
 pub trait InstructionRules: Send + Sync {
     /// What a client would load, going by the files and settings as they are now.
-    fn predict(&self, scene: &ClientContext) -> Result<Report, LoadError>;
+    fn predict(&self, client: &ClientContext) -> Result<Report, LoadError>;
 
     /// What one record of a transcript shows of the instructions that the model has.
     fn traces(&self, record: &[u8]) -> Vec<Trace>;
@@ -26,8 +23,8 @@ pub trait InstructionRules: Send + Sync {
         None
     }
 
-    /// The files that a tool call touched, from what a hook is told of it. Paths may be relative.
-    fn touches(&self, _tool: &str, _input: Json<'_>) -> Vec<(ToolKind, PathBuf)> {
+    /// The files that a tool call touched, from the JSON input that a hook is told of. Paths may be relative.
+    fn touches(&self, _tool: &str, _input: &[u8]) -> Vec<(ToolKind, PathBuf)> {
         Vec::new()
     }
 }
@@ -53,7 +50,6 @@ impl ClientContext {
 
 /// A sign in a transcript of which instructions the model has.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Trace {
     /// The client began with these files.
     Launched(Vec<PathBuf>),
@@ -63,8 +59,8 @@ pub enum Trace {
     FromHook(String),
     /// What came before is no longer in the model's context.
     Compacted,
-    /// The context begins with that session's, whose records are not copied.
-    ForkedFrom(SessionId),
+    /// The context begins with that of the session with this id, whose records are not copied.
+    ForkedFrom(String),
 }
 
 /// What a harness's session-start and after-tool hooks need.

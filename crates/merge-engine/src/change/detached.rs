@@ -8,7 +8,6 @@ use crate::{MergeError, RepoPath, Repository};
 
 /// The commit to check out.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct DetachedCheckout<'a> {
     /// The start of its folder's name.
     pub name: String,
@@ -25,7 +24,7 @@ pub struct DetachedCheckout<'a> {
 impl Repository {
     /// Returns a worktree on no branch, which an earlier call for the same name and commit may have made. No
     /// branch or other checkout changes, and no hook runs.
-    pub fn visit(&self, visit: &DetachedCheckout<'_>) -> Result<PathBuf, MergeError> {
+    pub fn check_out_detached(&self, wanted: &DetachedCheckout<'_>) -> Result<PathBuf, MergeError> {
         let find = |revision: &str| {
             self.git(&[
                 "rev-parse",
@@ -36,10 +35,10 @@ impl Repository {
             ])
             .maybe()
         };
-        let commit = match find(visit.commit)? {
+        let commit = match find(wanted.commit)? {
             Some(commit) => commit,
             None => {
-                let local = format!("refs/towpath/visits/{}", visit.name);
+                let local = format!("refs/towpath/visits/{}", wanted.name);
                 let fetch = [
                     "fetch",
                     "--quiet",
@@ -49,14 +48,15 @@ impl Repository {
                     "--refmap=",
                     "--",
                 ];
-                let fetch =
-                    self.git(&fetch).args([visit.remote, &format!("+{}:{local}", visit.reference)]);
+                let fetch = self
+                    .git(&fetch)
+                    .args([wanted.remote, &format!("+{}:{local}", wanted.reference)]);
                 fetch.variable("GIT_TERMINAL_PROMPT", "0").without_hooks().done()?;
                 self.git(&["rev-parse", "--verify", &local]).id()?.to_string()
             }
         };
         let layout = self.layout()?;
-        let name = format!("{}-{commit:.7}", visit.name);
+        let name = format!("{}-{commit:.7}", wanted.name);
         let is_usable = |own: &&Worktree| {
             own.path.ends_with(Path::new("worktrees").join(&name)) && !own.is_missing
         };
@@ -69,7 +69,7 @@ impl Repository {
             .git(&["worktree", "add", "--quiet", "--detach", "--no-checkout"])
             .args(listed.map(|_| "--force"));
         add.arg("--").arg(&folder).arg(&commit).without_hooks().done()?;
-        self.fill(&folder, &visit.left_out).inspect_err(|_| {
+        self.fill(&folder, &wanted.left_out).inspect_err(|_| {
             _ = self.git(&["worktree", "remove", "--force", "--"]).arg(&folder).done();
         })?;
         Ok(folder)
