@@ -1,163 +1,115 @@
-//! The tests that need the shared recordings, tmux, or the real clients in their rigs.
+//! The tests that need outside data, tmux, `gh`, or the real clients in their rigs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use towpath_testkit::Home;
 
+use crate::needs::Need::{self, Desktop, Gh, Npm, Root, Shared, Tmux, TwoGits};
 use crate::workspace::{self, Binary, python, run as run_command, shared};
 use crate::{dashboard, embedding, masking, shell_share, tmux};
-use Needs::{Desktop, Gh, Rig, Shared, Tmux};
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
 const CODEX: &str = "@openai/codex@0.177.3";
 
 struct Test {
     name: &'static str,
-    needs: Needs,
+    needs: &'static [Need],
     run: fn(&Binary) -> Result<()>,
 }
 
-/// Each includes those before it.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Needs {
-    Shared,
-    Gh,
-    Tmux,
-    Rig,
-    Desktop,
+const fn test(name: &'static str, needs: &'static [Need], run: fn(&Binary) -> Result<()>) -> Test {
+    Test { name, needs, run }
 }
 
+/// What a real client needs in its rig.
+const CLIENT: &[Need] = &[Tmux, Npm, Root];
+
 const TESTS: &[Test] = &[
-    Test { name: "recordings-catalog", needs: Shared, run: |binary| score(binary, "catalog") },
-    Test { name: "recordings-evidence", needs: Shared, run: |binary| score(binary, "evidence") },
-    Test { name: "faults-landing", needs: Rig, run: |binary| faults(binary, "landing") },
-    Test { name: "faults-keeping", needs: Rig, run: |binary| faults(binary, "keeping") },
-    Test { name: "real-masking", needs: Shared, run: |_| masking::check() },
-    Test { name: "public-titles", needs: Shared, run: public_titles },
-    Test { name: "public-shell-calls", needs: Shared, run: |_| shell_share::check() },
-    Test { name: "other-gits", needs: Shared, run: |_| other_gits() },
-    Test { name: "every-kill", needs: Shared, run: |_| every_kill() },
-    Test { name: "github-queue", needs: Gh, run: |binary| script(binary, "github.py", "queue") },
-    Test { name: "github-faults", needs: Gh, run: |binary| script(binary, "github.py", "faults") },
-    Test { name: "github-links", needs: Gh, run: |binary| script(binary, "github.py", "links") },
-    Test { name: "tmux-resume", needs: Tmux, run: tmux::resume },
-    Test { name: "tmux-restore", needs: Tmux, run: tmux::restore },
-    Test { name: "dashboard-resume", needs: Tmux, run: dashboard::resume },
-    Test { name: "dashboard-merge", needs: Tmux, run: dashboard::merge },
-    Test { name: "dashboard-exits", needs: Tmux, run: dashboard::exits },
-    Test { name: "dashboard-panic", needs: Tmux, run: dashboard::panic },
-    Test { name: "examples", needs: Tmux, run: embedding::examples },
-    Test { name: "stress-crowd", needs: Rig, run: |binary| stress(binary, "crowd") },
-    Test { name: "stress-kills", needs: Rig, run: |binary| stress(binary, "kills") },
-    Test { name: "stress-full-disk", needs: Rig, run: |binary| stress(binary, "full_disk") },
-    Test { name: "stress-read-only", needs: Rig, run: |binary| stress(binary, "read_only") },
-    Test { name: "claude-resume", needs: Rig, run: |binary| claude(binary, "claude_resume.py") },
-    Test { name: "claude-desk", needs: Rig, run: |binary| claude(binary, "claude_desk.py") },
-    Test { name: "claude-land", needs: Rig, run: |binary| claude(binary, "claude_land.py") },
-    Test {
-        name: "claude-hand-off",
-        needs: Rig,
-        run: |binary| claude(binary, "claude_hand_off.py"),
-    },
-    Test { name: "claude-predict", needs: Rig, run: |binary| claude(binary, "claude_predict.py") },
-    Test { name: "claude-hook", needs: Rig, run: |binary| claude(binary, "claude_hook.py") },
-    Test {
-        name: "codex-predict",
-        needs: Rig,
-        run: |binary| codex(binary, "codex_instructions.py", "predictions"),
-    },
-    Test {
-        name: "codex-hook",
-        needs: Rig,
-        run: |binary| codex(binary, "codex_instructions.py", "hook"),
-    },
-    Test { name: "claude-turn", needs: Desktop, run: claude_with_github },
-    Test {
-        name: "service-files",
-        needs: Desktop,
-        run: |binary| script(binary, "daemon.py", "service_files"),
-    },
-    Test {
-        name: "claude-recovery",
-        needs: Rig,
-        run: |binary| claude_outside_docker(binary, "claude_recovery.py"),
-    },
-    Test {
-        name: "codex-recovery",
-        needs: Rig,
-        run: |binary| codex(binary, "codex_recovery.py", "recovery"),
-    },
-    Test { name: "codex-land", needs: Rig, run: |binary| codex(binary, "codex.py", "land") },
-    Test {
-        name: "codex-hand-off",
-        needs: Rig,
-        run: |binary| codex(binary, "codex_guards.py", "hand_off"),
-    },
-    Test {
-        name: "codex-sandbox",
-        needs: Rig,
-        run: |binary| codex(binary, "codex_guards.py", "sandbox"),
-    },
-    Test { name: "codex-resume", needs: Rig, run: |binary| codex(binary, "codex.py", "resume") },
-    Test { name: "codex-desk", needs: Rig, run: |binary| codex(binary, "codex.py", "desk") },
+    test("recordings-catalog", &[Shared], |binary| score(binary, "catalog")),
+    test("recordings-evidence", &[Shared], |binary| score(binary, "evidence")),
+    test("faults-landing", &[Shared, Tmux, Root], |binary| faults(binary, "landing")),
+    test("faults-keeping", &[Shared, Tmux, Root], |binary| faults(binary, "keeping")),
+    test("real-masking", &[Shared], |_| masking::check()),
+    test("public-titles", &[Shared], public_titles),
+    test("public-shell-calls", &[Shared], |_| shell_share::check()),
+    test("other-gits", &[TwoGits], |_| other_gits()),
+    test("every-kill", &[], |_| every_kill()),
+    test("github-queue", &[Gh, Npm], |binary| script(binary, "github.py", "queue")),
+    test("github-faults", &[Gh, Npm], |binary| script(binary, "github.py", "faults")),
+    test("github-links", &[Gh, Npm], |binary| script(binary, "github.py", "links")),
+    test("tmux-resume", &[Tmux], tmux::resume),
+    test("tmux-restore", &[Tmux], tmux::restore),
+    test("dashboard-resume", &[Tmux], dashboard::resume),
+    test("dashboard-merge", &[Tmux], dashboard::merge),
+    test("dashboard-exits", &[Tmux], dashboard::exits),
+    test("dashboard-panic", &[Tmux], dashboard::panic),
+    test("examples", &[Tmux], embedding::examples),
+    test("stress-crowd", &[Shared, Root], |binary| stress(binary, "crowd")),
+    test("stress-kills", &[Shared, Root], |binary| stress(binary, "kills")),
+    test("stress-full-disk", &[Shared, Root], |binary| stress(binary, "full_disk")),
+    test("stress-read-only", &[Shared, Root], |binary| stress(binary, "read_only")),
+    test("claude-resume", CLIENT, |binary| claude(binary, "claude_resume.py")),
+    test("claude-desk", CLIENT, |binary| claude(binary, "claude_desk.py")),
+    test("claude-land", CLIENT, |binary| claude(binary, "claude_land.py")),
+    test("claude-hand-off", CLIENT, |binary| claude(binary, "claude_hand_off.py")),
+    test("claude-predict", CLIENT, |binary| claude(binary, "claude_predict.py")),
+    test("claude-hook", CLIENT, |binary| claude(binary, "claude_hook.py")),
+    test("codex-predict", CLIENT, |binary| codex(binary, "codex_instructions.py", "predictions")),
+    test("codex-hook", CLIENT, |binary| codex(binary, "codex_instructions.py", "hook")),
+    test("claude-turn", &[Gh, Tmux, Npm, Root, Desktop], claude_with_github),
+    test("service-files", &[Gh, Npm, Desktop], |binary| {
+        script(binary, "daemon.py", "service_files")
+    }),
+    test("claude-recovery", CLIENT, |binary| claude_outside_docker(binary, "claude_recovery.py")),
+    test("codex-recovery", CLIENT, |binary| codex(binary, "codex_recovery.py", "recovery")),
+    test("codex-land", CLIENT, |binary| codex(binary, "codex.py", "land")),
+    test("codex-hand-off", CLIENT, |binary| codex(binary, "codex_guards.py", "hand_off")),
+    test("codex-sandbox", CLIENT, |binary| codex(binary, "codex_guards.py", "sandbox")),
+    test("codex-resume", CLIENT, |binary| codex(binary, "codex.py", "resume")),
+    test("codex-desk", CLIENT, |binary| codex(binary, "codex.py", "desk")),
 ];
 
 pub(crate) fn run(only: &str) -> Result<()> {
     let binary = Binary::build()?;
     let is_ci = std::env::var_os("CI").is_some();
-    let (mut passed, mut failed, mut skipped) = (0, 0, 0);
-    for test in TESTS.iter().filter(|test| test.name.contains(only)) {
-        let (counter, verdict) = match lacking(test) {
-            Some(need) if is_ci => (&mut failed, format!("FAILED: it needs {need}")),
-            Some(need) => (&mut skipped, format!("skipped: it needs {need}")),
-            None => match (test.run)(&binary) {
-                Ok(()) => (&mut passed, "ok".to_owned()),
-                Err(error) => (&mut failed, format!("FAILED: {error:#}")),
-            },
+    let mut passed = 0;
+    let mut failed = Vec::new();
+    let mut skipped = Vec::new();
+    for Test { name, needs, run } in TESTS.iter().filter(|test| test.name.contains(only)) {
+        let outcome = match needs.iter().find(|need| !need.is_met()) {
+            Some(need) if is_ci => Err(anyhow!("it needs {need}")),
+            Some(need) => {
+                println!("test {name} ... skipped: it needs {need}");
+                skipped.push(*name);
+                continue;
+            }
+            None => run(&binary),
         };
-        *counter += 1;
-        println!("test {} ... {verdict}", test.name);
+        match outcome {
+            Ok(()) => {
+                println!("test {name} ... ok");
+                passed += 1;
+            }
+            Err(error) => {
+                println!("test {name} ... FAILED: {error:#}");
+                failed.push(*name);
+            }
+        }
     }
-    println!("e2e: {passed} passed, {failed} failed, {skipped} skipped");
-    ensure!(failed == 0 && passed + skipped > 0, "the end-to-end tests did not pass");
+    println!("e2e: {passed} passed, {} failed, {} skipped", failed.len(), skipped.len());
+    if !skipped.is_empty() {
+        println!("skipped: {}", skipped.join(", "));
+    }
+    ensure!(failed.is_empty(), "these failed: {}", failed.join(", "));
+    ensure!(passed > 0, "no test ran");
     Ok(())
 }
 
-fn lacking(test: &Test) -> Option<String> {
-    let works = |command: &str| {
-        Command::new("sh")
-            .args(["-c", command])
-            .output()
-            .is_ok_and(|output| output.status.success())
-    };
-    if !shared("rigs").is_dir() || !Path::new("/usr/bin/python3").exists() {
-        return Some("../shared and /usr/bin/python3".to_owned());
-    }
-    let programs = [
-        (Gh, "gh", "gh --version"),
-        (Gh, "npm", "npm -v"),
-        (Gh, "pip", "python3 -m pip --version"),
-        (Tmux, "tmux", "tmux -V"),
-        (Rig, "Linux, as root", "test $(id -u) = 0 && unshare -mnpf true"),
-        (Rig, "ip", "ip -V"),
-        (
-            Desktop,
-            "dunst, Xvfb and D-Bus",
-            "command -v dunst && command -v Xvfb && command -v dbus-daemon",
-        ),
-        (Desktop, "systemd-analyze", "command -v systemd-analyze"),
-        (Rig, "ps", "command -v ps"),
-    ];
-    let missing =
-        programs.into_iter().find(|&(level, _, probe)| level <= test.needs && !works(probe));
-    missing.map(|(_, need, _)| need.to_owned())
-}
-
 fn score(binary: &Binary, mode: &str) -> Result<()> {
-    run_command(python("checks/recordings.py").arg(mode).arg(&binary.0))
+    run_command(python(shared("checks/recordings.py")).arg(mode).arg(&binary.0))
 }
 
 fn faults(binary: &Binary, group: &str) -> Result<()> {
@@ -168,7 +120,7 @@ fn faults(binary: &Binary, group: &str) -> Result<()> {
         .map(|case| Ok(case?.path()))
         .collect::<Result<Vec<_>>>()?;
     cases.retain(|case| !TIMED.iter().any(|name| case.ends_with(name)));
-    run_command(python("faults/run").arg(&binary.0).args(cases).arg("-v"))
+    run_command(python(shared("faults/run")).arg(&binary.0).args(cases).arg("-v"))
 }
 
 /// The suite itself kills each command at only a sample of its steps.
@@ -242,7 +194,9 @@ pub(crate) fn scenario(name: &str) -> PathBuf {
 pub(crate) fn script(binary: &Binary, file: &str, function: &str) -> Result<()> {
     let mut script = Command::new("/usr/bin/python3");
     script.arg("-B").arg(scenario(file)).arg(function).arg(&binary.0);
-    run_command(script.arg(shared("rigs/github")).arg(workspace::target().join("e2e/fake-github")))
+    run_command(
+        script.arg(workspace::rig("github")).arg(workspace::target().join("e2e/fake-github")),
+    )
 }
 
 /// A function of a scenario on the public transcripts, with mounts of its own and no network.
@@ -261,7 +215,7 @@ fn stress(binary: &Binary, function: &str) -> Result<()> {
 fn claude_with_github(binary: &Binary) -> Result<()> {
     let folder = install(CLAUDE)?.join("github");
     fs::create_dir_all(&folder)?;
-    run_command(Command::new("cp").arg("-Rf").arg(shared("rigs/github/.")).arg(&folder))?;
+    run_command(Command::new("cp").arg("-Rf").arg(workspace::rig("github/.")).arg(&folder))?;
     run_command(
         Command::new(folder.join("start.sh")).arg("--install").env("FAKE_GITHUB_DEPS", &folder),
     )?;
@@ -289,7 +243,7 @@ fn claude_rig(binary: &Binary, file: &str, out: &Path) -> Result<Command> {
     let prefix = install(CLAUDE)?;
     fs::create_dir_all(prefix.join("bin"))?;
     fs::copy(&binary.0, prefix.join("bin/towpath"))?;
-    let mut rig = python("rigs/claude/run.py");
+    let mut rig = python(workspace::rig("claude/run.py"));
     rig.arg(scenario(file)).arg("--install").arg(prefix).arg("--out").arg(out);
     Ok(rig)
 }
@@ -301,7 +255,7 @@ fn codex(binary: &Binary, file: &str, function: &str) -> Result<()> {
     let client =
         prefix.join(format!("node_modules/@openai/{package}/vendor/{arch}-unknown-linux-musl"));
     fs::copy(&binary.0, out.path().join("towpath"))?;
-    let mut rig = python("rigs/codex/run.py");
+    let mut rig = python(workspace::rig("codex/run.py"));
     run_command(
         rig.args([function, "--file"])
             .arg(scenario(file))

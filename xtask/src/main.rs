@@ -12,6 +12,7 @@ mod keep_bench;
 mod land_bench;
 mod masking;
 mod memory;
+mod needs;
 mod schema;
 mod shell_share;
 mod tmux;

@@ -15,9 +15,13 @@ pub(crate) fn target() -> PathBuf {
     root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
-/// A file of the recordings, rigs and checks, which are kept beside the repository.
+/// A file of the recordings, public transcripts and fault cases, which are kept beside the repository.
 pub(crate) fn shared(relative: &str) -> PathBuf {
     root().join("../shared").join(relative)
+}
+
+pub(crate) fn rig(relative: &str) -> PathBuf {
+    root().join("xtask/rigs").join(relative)
 }
 
 pub(crate) fn run(command: &mut Command) -> Result<()> {
@@ -27,9 +31,9 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
 }
 
 /// The rigs need the system's Python. `-B` keeps it from writing beside their scripts.
-pub(crate) fn python(script: &str) -> Command {
+pub(crate) fn python(script: PathBuf) -> Command {
     let mut command = Command::new("/usr/bin/python3");
-    command.arg("-B").arg(shared(script));
+    command.arg("-B").arg(script);
     command
 }
 
@@ -115,6 +119,6 @@ pub(crate) fn in_home(program: &Path, home: &Home) -> Command {
 /// A home with this many copies of the 55 public transcripts.
 pub(crate) fn corpus(copies: u32) -> Result<Home> {
     let home = Home::new();
-    run(python("checks/corpus.py").arg(home.path()).arg(copies.to_string()))?;
+    run(python(shared("checks/corpus.py")).arg(home.path()).arg(copies.to_string()))?;
     Ok(home)
 }

@@ -4,6 +4,7 @@ use towpath::{Environment, Options, Towpath};
 use towpath_render::Viewpoint;
 
 use crate::failure::Failure;
+use crate::progress_bar;
 
 /// What every command works with.
 pub(crate) struct Context {
@@ -24,8 +25,9 @@ impl Context {
         environment: &Environment,
         options: Options,
     ) -> Result<Self, Failure> {
-        let towpath =
-            Towpath::open(environment, options.with_program(std::env::current_exe().ok()))?;
+        let options =
+            options.with_program(std::env::current_exe().ok()).with_progress(progress_bar::report);
+        let towpath = Towpath::open(environment, options)?;
 
         let text = |name| environment.variable(name)?.to_str();
         let columns = text("COLUMNS").and_then(|columns| columns.parse().ok());

@@ -5,7 +5,9 @@ mod commands;
 mod context;
 mod failure;
 mod interrupt;
+mod logging;
 mod output;
+mod progress_bar;
 
 use std::process::ExitCode;
 
@@ -15,7 +17,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     commands::completions::answer_if_asked();
-    match commands::run(arguments::parse()) {
+    let outcome = commands::run(arguments::parse());
+    progress_bar::pause();
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             output::failure(&failure);

@@ -16,18 +16,24 @@ use towpath_render::table::{self, Cell, Column};
 use towpath_render::text::{count, printable, without_colour};
 
 use crate::failure::Failure;
+use crate::progress_bar;
 
 const WARNINGS_SHOWN: usize = 5;
 
 /// Prints text in which everything from outside has already been made printable.
 pub(crate) fn text(text: &str) -> Result<(), Failure> {
-    let mut stdout = io::stdout().lock();
+    let mut stdout = stdout().lock();
     // Stripped here rather than on the way out, where each line would be a write of its own.
     if has_colour() || !text.contains('\x1b') {
         finish(stdout.write_all(text.as_bytes()))
     } else {
         finish(stdout.write_all(without_colour(text).as_bytes()))
     }
+}
+
+fn stdout() -> io::Stdout {
+    progress_bar::pause();
+    io::stdout()
 }
 
 pub(crate) fn table<const N: usize>(
@@ -43,7 +49,7 @@ pub(crate) fn has_colour() -> bool {
 }
 
 pub(crate) fn json(document: &impl Serialize) -> Result<(), Failure> {
-    let mut stdout = BufWriter::with_capacity(64 << 10, TerminalSafe(io::stdout().lock()));
+    let mut stdout = BufWriter::with_capacity(64 << 10, TerminalSafe(stdout().lock()));
     let written = serde_json::to_writer(&mut stdout, document).map_err(io::Error::from);
     finish(written.and_then(|()| stdout.write_all(b"\n")).and_then(|()| stdout.flush()))
 }
@@ -76,7 +82,7 @@ pub(crate) fn json_with_rows<T: Serialize + Sync>(
             after.as_bytes(),
             b"\n",
         ];
-        let mut stdout = TerminalSafe(io::stdout().lock());
+        let mut stdout = TerminalSafe(stdout().lock());
         parts.into_iter().try_for_each(|part| stdout.write_all(part))
     };
     finish(write())
@@ -102,7 +108,7 @@ pub(crate) struct JsonRows {
 impl JsonRows {
     pub(crate) fn new(document: &impl Serialize, name: &str) -> Self {
         let (before, after) = around_array(document, name);
-        let stdout = BufWriter::with_capacity(64 << 10, TerminalSafe(io::stdout()));
+        let stdout = BufWriter::with_capacity(64 << 10, TerminalSafe(stdout()));
         Self { stdout, before: Some(before), after, written: Ok(()) }
     }
 
@@ -178,6 +184,7 @@ impl<W: Write> Write for TerminalSafe<W> {
 }
 
 fn aside(style: Style, label: &str, message: &str) {
+    progress_bar::pause();
     // If standard error is closed there is nobody to tell.
     let _ = writeln!(anstream::stderr(), "{} {}", paint(style, label), printable(message));
 }
@@ -186,8 +193,10 @@ pub(crate) fn progress(message: impl AsRef<str>) {
     let line = paint(style::QUIET, printable(message.as_ref())) + "\n";
     // In one write, since a check can print a great many.
     let has_colour = anstream::AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+    progress_bar::pause();
     let _ =
         io::stderr().write_all(if has_colour { line } else { without_colour(&line) }.as_bytes());
+    progress_bar::resume();
 }
 
 pub(crate) fn news(news: &News) {
@@ -231,6 +240,7 @@ pub(crate) fn ask(question: &str) -> String {
 
 fn ask_within(question: &str, patience: Option<Duration>) -> String {
     let mut answer = String::new();
+    progress_bar::pause();
     let _ = write!(io::stderr(), "{} ", printable(question));
     let has_input = |patience: Duration| {
         poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], patience.try_into().ok().as_ref())
@@ -242,6 +252,7 @@ fn ask_within(question: &str, patience: Option<Duration>) -> String {
     if !(io::stdin().is_terminal() && answer.ends_with('\n')) {
         let _ = writeln!(io::stderr());
     }
+    progress_bar::resume();
     answer.trim().to_owned()
 }
 

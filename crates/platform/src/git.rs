@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
+use tracing::debug;
+
 use crate::{Programs, RunError, input_for, run_until};
 
 /// Enough for any question. A command that writes asks for more.
@@ -101,6 +103,7 @@ impl GitProgram {
 
 impl Git for GitProgram {
     fn run(&self, command: GitCommand) -> Result<Output, RunError> {
+        debug!(command = ?command.arguments.first().map(OsString::as_os_str).unwrap_or_default(), folder = ?command.folder, "running git");
         let mut git = self.0.command("git")?;
         forget_checkout(&mut git);
         git.current_dir(command.folder).args(command.options).args(command.arguments);

@@ -9,6 +9,7 @@ use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use tracing::debug;
 
 use crate::capture::Capture;
 
@@ -151,6 +152,8 @@ pub fn run_until(
     let error = loop {
         match look(&mut child, &mut streams) {
             Ok(Some(status)) => {
+                // Its arguments and output are left out, since they may hold a prompt.
+                debug!(program = ?command.get_program(), code = status.code(), took = ?started.elapsed(), "ran");
                 let [stdout, stderr] = streams.map(Capture::into_bytes);
                 return Ok(Output { status, stdout, stderr });
             }
@@ -165,6 +168,7 @@ pub fn run_until(
             _ => {}
         }
     };
+    debug!(%error, "gave up on a program");
     // Each fails only if it has just ended by itself.
     let _ = (kill_process_group(Pid::from_child(&child), Signal::KILL), child.wait());
     Err(error)

@@ -29,6 +29,7 @@ use std::path::{Path, PathBuf};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use towpath_session_model::{Warning, WarningKind};
+use tracing::debug;
 
 /// A type that is stored.
 pub trait Versioned: Serialize + DeserializeOwned {
@@ -188,6 +189,7 @@ impl<T: Versioned> Lock<'_, T> {
         // The name is fixed, so what a killed writer leaves is reused rather than piling up.
         let (path, draft) =
             (self.folder.file(name), self.folder.path.join(format!(".{name}.draft")));
+        debug!(?path, "saving");
         let replace = || {
             let mut json = serde_json::to_vec(&Stored { version: T::VERSION, data })?;
             json.push(b'\n');

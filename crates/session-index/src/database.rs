@@ -13,6 +13,7 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use towpath_session_model::{Warning, WarningKind};
+use tracing::debug;
 use xxhash_rust::xxh3::xxh3_64;
 
 const UNSCRUBBED: &str = "application_id";
@@ -82,6 +83,7 @@ impl Database {
         };
         let result = once().or_else(|failure: Failure| {
             // Any other failure gets a second try too, since the file may have just been deleted.
+            debug!(?path, rebuilds = failure.calls_for_rebuild(), "the cache failed");
             if failure.calls_for_rebuild() {
                 delete(path)?;
             } else if failure.is_busy() {

@@ -80,7 +80,7 @@ pub use makers::PullRequestHead;
 pub use presence::{Presence, TerminalClient};
 pub use pulse::{Pulse, Watchlist};
 pub use resume::{ResumeError, ResumeOptions};
-pub use scan::ReadProgress;
+pub use scan::{ReadProgress, ReadStage};
 pub use search::{Field, Hit, Hits, SearchError, Snippet, SnippetPart};
 pub use snapshot::Snapshot;
 pub use watch::{SubscriptionHandle, Update, Watch};
@@ -105,8 +105,12 @@ pub struct CatalogOptions {
 pub struct Catalog {
     providers: Vec<Box<dyn Provider>>,
     copies: Option<Box<dyn Copies>>,
+    listener: Option<ProgressListener>,
     options: CatalogOptions,
 }
+
+/// It is called from several threads.
+pub type ProgressListener = Box<dyn Fn(ReadProgress) + Send + Sync>;
 
 /// Copies of transcripts, which stand in for those that a harness has deleted.
 pub trait Copies: Send + Sync {
@@ -117,13 +121,26 @@ pub trait Copies: Send + Sync {
 impl Catalog {
     /// A catalog of what these providers find. Nothing is read until a snapshot is taken.
     pub fn new(providers: Vec<Box<dyn Provider>>, options: CatalogOptions) -> Self {
-        Self { providers, copies: None, options }
+        Self { providers, copies: None, listener: None, options }
     }
 
     /// The same, with the sessions of which only a copy is left.
     #[must_use]
     pub fn with_copies(self, copies: impl Copies + 'static) -> Self {
         Self { copies: Some(Box::new(copies)), ..self }
+    }
+
+    /// The same, telling a listener of each transcript that any call has to read.
+    #[must_use]
+    pub fn with_listener(self, listener: Option<ProgressListener>) -> Self {
+        Self { listener, ..self }
+    }
+
+    fn report(&self, reading: ReadProgress) -> ControlFlow<()> {
+        if let Some(listener) = &self.listener {
+            listener(reading);
+        }
+        ControlFlow::Continue(())
     }
 
     /// The providers, in the order given.

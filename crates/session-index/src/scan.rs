@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use towpath_session_model::reader::Buffer;
 use towpath_session_model::{Provider, Transcript, Version, Warning};
+use tracing::{debug, trace};
 
 use crate::Catalog;
 use crate::cache::{Cache, Key};
@@ -24,10 +25,21 @@ const BATCH: usize = 128;
 /// How far the reading of new and changed transcripts has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ReadProgress {
+    /// What they are being read for.
+    pub stage: ReadStage,
     /// How many have been read.
     pub done: usize,
     /// How many there are.
     pub total: usize,
+}
+
+/// What transcripts are being read for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReadStage {
+    /// The cache, which every call needs.
+    Transcripts,
+    /// The search index.
+    SearchIndex,
 }
 
 /// A transcript, and what was read from it.
@@ -102,7 +114,7 @@ impl<'c> Scanner<'c> {
 
     /// Every transcript, in the order of their locators.
     pub(crate) fn scan(&self) -> Scan {
-        let scan_once = || self.scan_once(&|_| ControlFlow::Continue(()));
+        let scan_once = || self.scan_once(&|reading| self.catalog.report(reading));
         let scan = scan_once();
         if scan.has_lost_file { scan_once() } else { scan }
     }
@@ -127,6 +139,12 @@ impl<'c> Scanner<'c> {
                 earlier => stale.push((index, earlier.map(|_| key))),
             }
         }
+        debug!(
+            transcripts = scan.files.len(),
+            changed = stale.len(),
+            gone = cached.len(),
+            "compared the stores with the cache"
+        );
         // What is left was deleted, or moved and is now among the stale under another path.
         let gone: HashMap<_, Key> =
             cached.iter().filter_map(|(key, card)| Some((card.file_id?, *key))).collect();
@@ -138,7 +156,11 @@ impl<'c> Scanner<'c> {
             let file = &scan.files[index];
             let earlier = key.or_else(|| gone.get(&file.version.file_id()?).copied());
             let digest = self.read(file, earlier, None, buffer).map(|(digest, _)| Box::new(digest));
-            let reading = ReadProgress { done: done.fetch_add(1, Ordering::Relaxed) + 1, total };
+            let reading = ReadProgress {
+                stage: ReadStage::Transcripts,
+                done: done.fetch_add(1, Ordering::Relaxed) + 1,
+                total,
+            };
             is_stopped.fetch_or(on_progress(reading).is_break(), Ordering::Relaxed);
             (index, digest)
         };
@@ -223,6 +245,7 @@ impl<'c> Scanner<'c> {
         });
         let source = provider
             .open(&file.transcript, earlier.as_ref().map(|(digest, _)| &digest.checkpoint))?;
+        trace!(transcript = ?file.transcript.locator(), continues = source.continues(), "reading");
         let is_rewritten = earlier.is_some() && !source.continues();
         let (facts, detail, cached_lineage) = match earlier {
             Some((digest, detail)) if source.continues() => (digest.facts, detail, digest.lineage),

@@ -6,7 +6,8 @@
 //! it in the harnesses' own formats, and [`TestRepository`] makes git repositories. Everything is
 //! invented here; nothing is copied from a real session.
 //!
-//! These builders are for tests, so they panic on failure, and their API may change.
+//! [`conformance`] checks a provider, and an `Oracle` reads a repository without the git program.
+//! All of these panic on failure.
 //!
 //! ```
 //! let home = towpath_testkit::Home::new();
@@ -16,8 +17,11 @@
 
 mod claude;
 mod codex;
+pub mod conformance;
 mod files;
 mod home;
+#[cfg(feature = "oracle")]
+mod oracle;
 mod processes;
 mod repository;
 mod transcript;
@@ -26,6 +30,8 @@ pub use claude::{ClaudeSession, ForkStyle};
 pub use codex::CodexSession;
 pub use files::append;
 pub use home::Home;
+#[cfg(feature = "oracle")]
+pub use oracle::Oracle;
 pub use processes::Processes;
 pub use repository::TestRepository;
 pub use transcript::{START, SampleTranscript};

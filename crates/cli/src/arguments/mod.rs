@@ -11,7 +11,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use towpath::documents::schemas;
 use towpath::model::Harness;
 
@@ -42,6 +42,9 @@ pub(crate) struct Arguments {
     /// Keep titles, prompts and replies out of the output and the cache
     #[arg(long, global = true, display_order = 100)]
     pub(crate) no_content: bool,
+    /// Log each step to standard error; twice for each file too
+    #[arg(long, short, global = true, action = ArgAction::Count, display_order = 101)]
+    pub(crate) verbose: u8,
 }
 
 #[derive(Subcommand)]

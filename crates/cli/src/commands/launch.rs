@@ -11,7 +11,7 @@ use towpath_render::text::{printable, shell_word};
 
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::output;
+use crate::{output, progress_bar};
 
 pub(super) fn announce(news: &str, pane: &Pane) -> Result<(), Failure> {
     output::text(&format!(
@@ -27,6 +27,7 @@ pub(super) fn go_to(context: &Context, pane: &Pane) -> Result<(), Failure> {
     match context.towpath.go_to(pane) {
         Ok(None) => {}
         Ok(Some(mut command)) if io::stdin().is_terminal() && io::stdout().is_terminal() => {
+            progress_bar::pause();
             return Err(Failure::new(format!("cannot run `{attach}`: {}", command.exec())));
         }
         Ok(Some(_)) => output::hint(format!("`{attach}` shows it")),
@@ -77,6 +78,7 @@ pub(super) fn mention_not_replayed(short_id: &str, not_replayed: &NotReplayed, c
 pub(super) fn become_harness(context: &Context, spec: &ResumeSpec) -> Failure {
     let (name, arguments) = spec.argv.split_first().expect("a command names its program");
     let program = context.towpath.find_program(name).unwrap_or_else(|| name.into());
+    progress_bar::pause();
     let mut command = Command::new(&program);
     let error = command
         .arg0(name)

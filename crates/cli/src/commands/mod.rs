@@ -29,22 +29,32 @@ mod tray;
 mod watcher;
 mod who;
 
+use std::io::{self, IsTerminal};
+
 use towpath::Environment;
 use towpath::documents::schemas;
 
-use crate::arguments::{Arguments, Command, HookCommand, SessionsArguments};
+use crate::arguments::{Arguments, Command, DaemonCommand, HookCommand, SessionsArguments};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::output;
+use crate::{logging, output, progress_bar};
 
 pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
     let environment = Environment::of_this_process();
     let content = !arguments.no_content;
+    let opens_dashboard = arguments.command.is_none() && dashboard::can_open(&environment);
+    // A log would be written all over the dashboard.
+    let can_log = !(opens_dashboard && io::stderr().is_terminal());
+    let is_logging = can_log && logging::start(&environment, arguments.verbose)?;
     let context = || Context::open(&environment, content);
-    if arguments.command.is_none() && dashboard::can_open(&environment) {
+    if opens_dashboard {
         return dashboard::run(&context()?, &environment);
     }
-    match arguments.command.unwrap_or(Command::Sessions(SessionsArguments::default())) {
+    let command = arguments.command.unwrap_or(Command::Sessions(SessionsArguments::default()));
+    if io::stderr().is_terminal() && !is_logging && is_awaited(&command) {
+        progress_bar::enable();
+    }
+    match command {
         Command::Sessions(arguments) => sessions::run(&context()?, &arguments),
         Command::Search(arguments) => search::run(&context()?, &arguments),
         Command::Show(arguments) => show::run(&context()?, &arguments),
@@ -82,5 +92,14 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
                 schemas().find(|(name, _)| *name == command).expect("the parser allows only these");
             output::text(&format!("{:#}\n", schema()))
         }
+    }
+}
+
+/// Whether someone at the terminal is waiting for it to end.
+fn is_awaited(command: &Command) -> bool {
+    match command {
+        Command::Daemon(DaemonCommand::Run(arguments)) => arguments.once,
+        Command::Demo(_) | Command::Hook(_) | Command::SessionEvent(_) => false,
+        _ => true,
     }
 }

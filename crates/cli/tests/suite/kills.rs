@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use towpath_testkit::TestRepository;
+use towpath_testkit::{Oracle, TestRepository};
 
 use crate::interrupted::project;
 use crate::landing::Project;
@@ -99,6 +99,7 @@ fn kill(command: &[&str], arrange: fn(&Project), retry: fn(&Project, &[&str])) {
             let check = || {
                 retry(&project, command);
                 project.assert_users_work_is_intact("after the retry");
+                Oracle::of(&project.main).assert_sound();
                 // A lock that was left would stop these.
                 project.main.git(&["gc", "--quiet", "--prune=now"]);
                 project.succeed(&["start", "later", "--print"]);

@@ -14,6 +14,7 @@ mod keeping;
 #[cfg(target_os = "linux")]
 mod kills;
 mod landing;
+mod logging;
 mod pulls;
 mod recovery;
 mod resume;

@@ -1,5 +1,7 @@
 //! Settling the change that a killed process left in the journal.
 
+use tracing::debug;
+
 use super::Turn;
 use super::journal::{Journal, Move, Pending, Purpose};
 use crate::recovery::Kind;
@@ -42,6 +44,7 @@ impl Turn<'_> {
                 (Kind::Abort, if is_open { Settlement::Overtaken } else { Settlement::Finished })
             }
         };
+        debug!(?kind, ?settlement, "settled an interrupted change");
         let is_finished = settlement == Settlement::Finished;
         self.note(if is_finished { Journal::conclude } else { Journal::abandon })?;
         self.finished_deletion = match pending {

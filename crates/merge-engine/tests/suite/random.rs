@@ -5,7 +5,7 @@ use std::fs;
 
 use proptest::prelude::*;
 use towpath_merge_engine::{Outcome, Unattended};
-use towpath_testkit::{TestRepository as Checkout, seeded};
+use towpath_testkit::{Oracle, TestRepository as Checkout, seeded};
 
 use crate::{LINES, World, files, state};
 
@@ -102,15 +102,15 @@ proptest! {
         commit(&world.main, &shared, " shared");
         world.fix.git(&["merge", "--quiet", "main"]);
         base_commits.iter().for_each(|steps| commit(&world.main, steps, " base"));
-        let oracle = world.fix.worktree(&world.home.path().join("oracle"), "oracle");
-        for checkout in [&world.fix, &oracle] {
+        let by_git = world.fix.worktree(&world.home.path().join("oracle"), "oracle");
+        for checkout in [&world.fix, &by_git] {
             branch_commits.iter().for_each(|steps| commit(checkout, steps, " branch"));
             apply(checkout, &leftovers, " leftover");
         }
-        oracle.save(&[]);
-        oracle.git(&["clean", "--quiet", "-dfx"]);
-        oracle.git(&["switch", "--quiet", "--detach", "main"]);
-        let is_clean = oracle.succeeds(&["merge", "--no-edit", "oracle"]);
+        by_git.save(&[]);
+        by_git.git(&["clean", "--quiet", "-dfx"]);
+        by_git.git(&["switch", "--quiet", "--detach", "main"]);
+        let is_clean = by_git.succeeds(&["merge", "--no-edit", "oracle"]);
         apply(&world.main, &user_work, " user");
 
         let (before, own_work, branch_files) = (state(&world.main), uncommitted(&world.main), files(world.fix.path()));
@@ -119,7 +119,7 @@ proptest! {
         prop_assert_eq!(preview.outcome, if is_clean { Outcome::Clean } else { Outcome::Conflicts });
         // Git names an invented path after the side that it is from.
         let stem = |path: &str| path.split('~').next().unwrap().to_owned();
-        let unmerged = oracle.git(&["diff", "-z", "--name-only", "--diff-filter=U"]);
+        let unmerged = by_git.git(&["diff", "-z", "--name-only", "--diff-filter=U"]);
         prop_assert_eq!(
             BTreeSet::from_iter(preview.conflicts.iter().map(|path| stem(&path.to_string()))),
             BTreeSet::from_iter(unmerged.split_terminator('\0').map(stem))
@@ -129,8 +129,10 @@ proptest! {
         prop_assert_eq!(merged.is_ok(), preview.plan.blockers.is_empty(), "{:?}", merged);
         prop_assert_eq!((uncommitted(&world.main), files(world.fix.path())), (own_work, branch_files));
         if let Ok(merged) = merged {
-            prop_assert!(world.has_landed());
-            prop_assert_eq!(world.main.git(&["rev-parse", "HEAD^{tree}"]), oracle.git(&["rev-parse", "HEAD^{tree}"]));
+            let landed = Oracle::of(&world.main);
+            landed.assert_sound();
+            prop_assert!(landed.has_landed("fix", "main"));
+            prop_assert_eq!(landed.tree("HEAD"), by_git.git(&["rev-parse", "HEAD^{tree}"]));
             let landed = world.main.git(&["rev-list", "--objects", "HEAD"]);
             prop_assert!(staged_on_branch.lines().all(|line| landed.contains(line.split(' ').nth(3).unwrap())));
             if merged.from != merged.to {
@@ -138,5 +140,6 @@ proptest! {
             }
         }
         prop_assert_eq!(state(&world.main), before);
+        Oracle::of(&world.main).assert_sound();
     }
 }

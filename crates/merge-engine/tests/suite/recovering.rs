@@ -3,6 +3,7 @@
 use std::fs;
 
 use towpath_merge_engine::{MergeError, Request, Unattended};
+use towpath_testkit::Oracle;
 
 use crate::{World, state};
 
@@ -45,7 +46,9 @@ fn a_fast_forward_that_stops_half_way_is_rolled_back_and_can_be_retried() {
         let world = world();
         arrange(&world);
         assert!(world.refusal().starts_with("`git merge` failed"));
+        Oracle::of(&world.main).assert_sound();
         world.merge().unwrap();
+        assert!(Oracle::of(&world.main).has_landed("fix", "main"));
         assert_eq!(
             (world.main.read("z").as_str(), world.main.status().as_str()),
             ("last\n", "MM c")

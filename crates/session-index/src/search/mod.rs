@@ -155,8 +155,8 @@ impl Snapshot<'_> {
         if !manifests.are_current(self, &documents) {
             drop(transaction);
             transaction = begin_update(connection)?;
-            let unheard = |_| ControlFlow::Continue(());
-            warnings = update::run(Index(&transaction), self, &documents, &unheard)?;
+            let report = |reading| self.scanner.catalog.report(reading);
+            warnings = update::run(Index(&transaction), self, &documents, &report)?;
             manifests = Manifests::load(Index(&transaction), self)?;
         }
         let index = Index(&transaction);

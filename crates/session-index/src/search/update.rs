@@ -9,12 +9,13 @@ use std::{io, thread};
 use rayon::prelude::*;
 use towpath_session_model::Warning;
 use towpath_session_model::reader::Buffer;
+use tracing::debug;
 
 use super::documents::{Document, Earlier, Written};
 use super::index::{Index, Indexed, Manifest, PassageId};
 use super::passage::{Passage, Prepared};
 use crate::cache::Key;
-use crate::{ReadProgress, Snapshot};
+use crate::{ReadProgress, ReadStage, Snapshot};
 
 /// How many passages may wait for the writer, which bounds memory.
 const QUEUE: usize = 64;
@@ -93,6 +94,7 @@ pub(super) fn run(
 
     let named = revisions.iter().filter(|revision| revision.document.file.is_none());
     snapshot.preload(&Vec::from_iter(named.map(|revision| revision.document.session)));
+    debug!(documents = documents.len(), changed = jobs.len(), "updating the search index");
     let (sender, steps) = mpsc::sync_channel(QUEUE);
     thread::scope(|scope| {
         // Sending fails only if the writer has given up, and then the rest need not be read.
@@ -105,7 +107,8 @@ pub(super) fn run(
                     let written = document.write(snapshot, earlier, buffer, emit);
                     sender.send((job, Step::Done(written.map(Box::new)))).ok()?;
                     let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-                    on_progress(ReadProgress { done, total }).continue_value()
+                    on_progress(ReadProgress { stage: ReadStage::SearchIndex, done, total })
+                        .continue_value()
                 },
             )
         });

@@ -42,7 +42,7 @@ use towpath_agent_messages::Summaries;
 use towpath_git_evidence::{GitRepositories, Located, Repositories};
 use towpath_instruction_audit::HarnessRules;
 use towpath_platform::{Environment, Folders, Programs};
-use towpath_session_index::{Catalog, CatalogOptions, Snapshot};
+use towpath_session_index::{Catalog, CatalogOptions, ProgressListener, ReadProgress, Snapshot};
 use towpath_session_model::{
     ProcessTable, Provider, Session, SessionQuery, Timestamp, Warning, WarningKind,
 };
@@ -76,6 +76,7 @@ pub struct Options {
     tolerates_bad_config: bool,
     providers: Vec<Box<dyn Provider>>,
     program: Option<PathBuf>,
+    listener: Option<ProgressListener>,
 }
 
 impl Options {
@@ -97,6 +98,12 @@ impl Options {
     #[must_use]
     pub fn with_program(self, program: Option<PathBuf>) -> Self {
         Self { program, ..self }
+    }
+
+    /// Tells a listener of each transcript that any call has to read, from several threads.
+    #[must_use]
+    pub fn with_progress(self, listener: impl Fn(ReadProgress) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Box::new(listener)), ..self }
     }
 
     /// Adds a harness to those that Towpath [knows](crate::harnesses).
@@ -172,7 +179,9 @@ impl Towpath {
             work_refs: std::mem::take(&mut config.evidence.work_refs),
             content,
         };
-        let catalog = Catalog::new(providers, catalog_options).with_copies(kept.clone());
+        let catalog = Catalog::new(providers, catalog_options)
+            .with_copies(kept.clone())
+            .with_listener(options.listener);
         config_warnings.extend(config.unknown_harnesses(&catalog, &config_file));
         if options.content == Some(false) || !config.privacy.content {
             config_warnings.extend(catalog.forget_content().err());

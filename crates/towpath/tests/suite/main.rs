@@ -1,5 +1,9 @@
 //! The facade, as another program uses it.
 
+mod front_end;
+mod providers;
+mod stores;
+
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 

@@ -1,0 +1,37 @@
+//! `-v` and `TOWPATH_LOG`.
+
+use crate::World;
+
+fn log(world: &World, filter: &str, arguments: &[&str]) -> String {
+    let output = world.command(arguments).env("TOWPATH_LOG", filter).output().unwrap();
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn the_log_tells_each_step_and_has_no_text_from_a_transcript() {
+    let world = World::empty();
+    let session =
+        world.home.claude("e721", world.home.path()).prompt("Zebra asked").rename("Zebra named");
+    session.bash("echo Zebra", "Zebra printed").reply("Zebra answered").write();
+    world
+        .home
+        .file("towpath/config.toml", "[summary]\ncommand = ['/bin/sh', '-c', '/bin/cat', 'Zebra']");
+
+    let commands =
+        [&["-vv", "search", "zebra"][..], &["-vv", "summarize", "e721"], &["keep", "e721", "-vv"]];
+    let logged = commands.map(|arguments| log(&world, "", arguments)).concat();
+    for step in ["e721.jsonl", "updating the search index", "/bin/sh", "saving"] {
+        assert!(logged.contains(step), "{step}: {logged}");
+    }
+    assert!(!logged.to_lowercase().contains("zebra"), "{logged}");
+}
+
+#[test]
+fn the_variable_chooses_what_is_logged() {
+    let world = World::demo();
+    let listing = ["sessions", "--json"];
+    assert_eq!(log(&world, "", &listing), "");
+    assert!(log(&world, "towpath_session_index=debug", &listing).contains("compared the stores"));
+    assert!(!log(&world, "towpath_platform=debug", &listing).contains("compared the stores"));
+    assert!(log(&world, "towpath=loud", &listing).starts_with("error: TOWPATH_LOG cannot be used"));
+}
