@@ -19,9 +19,9 @@
 //! let patterns = WorkRefPatterns::default();
 //! let mut recorder = Recorder::new(Default::default(), Default::default(), &patterns, true);
 //! let at = "2026-03-02T09:00:00Z".parse().ok();
-//! let call = Call::new("1".into(), "Bash".into(), Action::Shell("make".into()), cwd.into());
+//! let call = ToolCall::new("1".into(), "Bash".into(), ToolAction::Shell("make".into()), cwd.into());
 //! recorder.observe(at, Event::Call(call));
-//! recorder.observe(at, Event::Receipt(Receipt::new(call.id, Outcome::Succeeded, "".into())));
+//! recorder.observe(at, Event::Receipt(Receipt::new(call.id, ToolOutcome::Succeeded, "".into())));
 //! let (work, _) = recorder.finish();
 //!
 //! let session = Session::new(Harness::new("claude"), "e721".parse()?);

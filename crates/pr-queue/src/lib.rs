@@ -7,14 +7,14 @@
 //! [`Links`] finds the pull requests of branches, and remembers what each was last seen to be.
 //!
 //! ```
-//! use towpath_pr_queue::{Activity, Actor, Attention, Facts, Pull, Reviewer, Viewer, classify};
+//! use towpath_pr_queue::{PullActivity, Actor, Attention, PullFacts, Pull, Reviewer, Viewer, classify};
 //!
 //! let opened = "2026-03-02T09:00:00Z".parse()?;
 //! let pull = Pull::new("PR_1", "example/api#7".parse()?, Actor::user("author"), opened);
-//! let mut activity = Activity::default();
+//! let mut activity = PullActivity::default();
 //! activity.requested.push(Reviewer::User("me".into()));
 //!
-//! let turn = classify(&Facts::new(&pull, &activity), &Viewer::new("me".into())).expect("I am asked");
+//! let turn = classify(&PullFacts::new(&pull, &activity), &Viewer::new("me".into())).expect("I am asked");
 //! assert_eq!((turn.attention, turn.since), (Some(Attention::ReviewRequested), Some(opened)));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
