@@ -28,8 +28,8 @@ fn reader(criterion: &mut Criterion) {
 
     let mut group = criterion.benchmark_group("reader");
     for (provider, path) in providers {
-        let (transcript, mut buffer) =
-            (provider.discover().transcripts.remove(0), Buffer::default());
+        let transcript = provider.discover().transcripts.remove(0);
+        let mut buffer = Buffer::default();
         group.throughput(Throughput::Bytes(path.metadata().expect("it was just written").len()));
         group.bench_function(provider.harness().as_str(), |bencher| {
             bencher.iter(|| {

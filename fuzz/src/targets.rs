@@ -75,8 +75,9 @@ pub(crate) fn text(bytes: &[u8]) {
 fn records(appends: &[&[u8]]) -> Vec<Vec<u8>> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     let transcript = Transcript::new(file.path().into(), "a".parse().unwrap(), Role::Main);
-    let (mut records, mut checkpoint, mut buffer) =
-        (Vec::new(), None::<Checkpoint>, Buffer::default());
+    let mut records = Vec::new();
+    let mut checkpoint = None::<Checkpoint>;
+    let mut buffer = Buffer::default();
     for append in appends {
         file.write_all(append).unwrap();
         let source =
@@ -95,9 +96,9 @@ fn agrees_with_serde_json(line: &[u8]) {
     let Ok(Value::Object(expected)) = serde_json::from_slice(line) else { return };
     let Members(members): Members<'_, Json<'_>> = json::parse(line).expect("it is valid");
     for (key, value) in expected {
-        let (_, own) =
-            members.iter().rfind(|(own, _)| own.decode() == key).expect("it has the key");
-        assert_eq!(Text::decode(own.text()), value.as_str().unwrap_or_default());
+        let (_, member) =
+            members.iter().rfind(|(name, _)| name.decode() == key).expect("it has the key");
+        assert_eq!(Text::decode(member.text()), value.as_str().unwrap_or_default());
     }
 }
 

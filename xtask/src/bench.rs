@@ -88,7 +88,8 @@ fn measure_store(binary: &Binary, home: &Home, store: &str) -> Result<()> {
     report("Later search, `hook`", 31, SEARCH, &|| ())?;
     report("Later search, `tests`", 31, &["search", "tests"], &|| ())?;
     report("Later search, `the test file`", 31, &["search", "the test file"], &|| ())?;
-    let (indexed, stored) = (size(&index), binary.store_bytes(home)?);
+    let indexed = size(&index);
+    let stored = binary.store_bytes(home)?;
     println!(
         "(the index is {:.1} MB, {:.1}% of the store)",
         indexed as f64 / 1e6,

@@ -56,8 +56,8 @@ pub(crate) fn run(binary: &Binary) -> Result<()> {
     let home = Home::new();
     let main = build(&home);
     let arguments = ["branches", "--json"];
-    let (mut ours, mut shell) =
-        (binary.command(&home, &arguments), workspace::in_home(Path::new("/bin/bash"), &home));
+    let mut ours = binary.command(&home, &arguments);
+    let mut shell = workspace::in_home(Path::new("/bin/bash"), &home);
     ours.current_dir(main.path());
     shell.current_dir(main.path()).args(["-c", SHELL_LOOP]);
 
@@ -105,7 +105,8 @@ fn time(command: &mut Command) -> Result<Duration> {
 /// Each branch has three commits, one of them to a file that four others change too. Every fifth
 /// has leftovers, and the base has gone on.
 fn build(home: &Home) -> TestRepository {
-    let (main, lines) = (home.repository("project"), "line\n".repeat(40));
+    let main = home.repository("project");
+    let lines = "line\n".repeat(40);
     let file = |number: usize| format!("src/{}/{number}.txt", number % 40);
     let edit = |checkout: &TestRepository, number, line: usize, text: &str| {
         let mut lines: Vec<String> =
@@ -123,10 +124,10 @@ fn build(home: &Home) -> TestRepository {
     for number in 0..WORKTREES {
         let name = format!("n{number:02}");
         let worktree = main.worktree(&home.path().join(&name), &name);
-        for (own, line) in
+        for (line_number, line) in
             [(100 + number, 1), (200 + number, 1), (number % 10, 10 * (number / 10 % 3))]
         {
-            edit(&worktree, own, line, &name);
+            edit(&worktree, line_number, line, &name);
             worktree.save(&[]);
         }
         if number % 5 == 0 {

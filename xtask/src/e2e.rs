@@ -232,7 +232,8 @@ fn claude_outside_docker(binary: &Binary, file: &str) -> Result<()> {
     const NEW_ROOT: &str = r#"mount -t tmpfs -o mode=755 tmpfs "$0" && for own in /*; do
         if [ -L "$own" ]; then cp -P "$own" "$0"; elif [ -d "$own" ]; then mkdir "$0$own" && mount --rbind "$own" "$0$own"; fi
     done && exec chroot "$0" "$@""#;
-    let (root, out) = (Home::new(), Home::new());
+    let root = Home::new();
+    let out = Home::new();
     let rig = claude_rig(binary, file, out.path())?;
     let mut hidden = Command::new("unshare");
     hidden.args(["--mount", "sh", "-c", NEW_ROOT]).arg(root.path());
@@ -249,7 +250,8 @@ fn claude_rig(binary: &Binary, file: &str, out: &Path) -> Result<Command> {
 }
 
 fn codex(binary: &Binary, file: &str, function: &str) -> Result<()> {
-    let (prefix, out) = (install(CODEX)?, Home::new());
+    let prefix = install(CODEX)?;
+    let out = Home::new();
     let arch = std::env::consts::ARCH;
     let package = if arch == "aarch64" { "codex-linux-arm64" } else { "codex-linux-x64" };
     let client =

@@ -29,7 +29,8 @@ pub(crate) fn run(binary: &Binary) -> Result<()> {
             "tool_input": { "file_path": "a/b/c/d/e/code.rs" }, "tool_response": { "content": "code\n".repeat(10_000) } });
         home.file(format!("{event}.json"), input.to_string())
     };
-    let (read, compact) = (input("PostToolUse"), input("SessionStart"));
+    let read = input("PostToolUse");
+    let compact = input("SessionStart");
     let log = home.path().join("towpath/state/instructions/claude/e721.jsonl");
 
     println!("| Hook call | Median | 95th percentile | Peak memory |\n|---|---|---|---|");
@@ -46,7 +47,8 @@ pub(crate) fn run(binary: &Binary) -> Result<()> {
         };
         let mut times = Vec::new();
         for _ in 0..RUNS {
-            let (mut command, started) = (command(), Instant::now());
+            let mut command = command();
+            let started = Instant::now();
             let output = command.stdin(File::open(input)?).output()?;
             times.push(started.elapsed().as_secs_f64() * 1e3);
             ensure!(

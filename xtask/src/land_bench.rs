@@ -26,7 +26,8 @@ pub(crate) fn run(binary: &Binary) -> Result<()> {
                 (0..RUNS).map(|_| land(binary, bad, options)).collect::<Result<Vec<_>>>()?;
             anyhow::Ok(*runs.select_nth_unstable(RUNS / 2).1)
         };
-        let ((together, few), (alone, many)) = (measure(&[])?, measure(&["--no-batch"])?);
+        let (together, few) = measure(&[])?;
+        let (alone, many) = measure(&["--no-batch"])?;
         println!(
             "`land run` of {BRANCHES} branches, {label}: {few} check runs and {:.1} s. One at a time: {many} and {:.1} s, {:.1} times as long",
             together.as_secs_f64(),
@@ -66,7 +67,8 @@ fn land(binary: &Binary, bad: Option<usize>, options: &[&str]) -> Result<(Durati
         .args(options)
         .current_dir(main.path())
         .output()?;
-    let (time, report) = (started.elapsed(), serde_json::from_slice::<Report>(&output.stdout)?);
+    let time = started.elapsed();
+    let report = serde_json::from_slice::<Report>(&output.stdout)?;
     ensure!(report.landed.len() == BRANCHES - bad.iter().count(), "{} landed", report.landed.len());
     Ok((time, std::fs::read(home.path().join("runs"))?.len()))
 }

@@ -43,7 +43,8 @@ pub(crate) fn check() -> Result<()> {
     )?;
     let providers: [&dyn Provider; 2] =
         [&ClaudeProvider::in_home(home.path()), &CodexProvider::in_home(home.path())];
-    let (mut dialogue, mut output) = (Tally::default(), Tally::default());
+    let mut dialogue = Tally::default();
+    let mut output = Tally::default();
     for provider in providers {
         for transcript in provider.discover().transcripts {
             let mut observer = |_: Option<Timestamp>, event: Event<'_>| match event {
@@ -83,6 +84,7 @@ fn commit_ids(line: &str) -> usize {
 
 /// The line around its first mask.
 fn differing(line: &str, masked: &str) -> String {
-    let same = line.chars().zip(masked.chars()).take_while(|(own, other)| own == other).count();
+    let same =
+        line.chars().zip(masked.chars()).take_while(|(original, other)| original == other).count();
     line.chars().skip(same.saturating_sub(30)).take(70).collect()
 }

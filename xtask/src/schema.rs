@@ -8,7 +8,8 @@ pub(crate) fn run(only_check: bool) -> Result<()> {
     let folder = workspace::root().join("schemas");
     let mut stale = Vec::new();
     for (command, schema) in towpath::documents::schemas() {
-        let (path, text) = (folder.join(format!("{command}.json")), format!("{:#}\n", schema()));
+        let path = folder.join(format!("{command}.json"));
+        let text = format!("{:#}\n", schema());
         if !only_check {
             fs::create_dir_all(&folder)?;
             fs::write(path, text)?;

@@ -61,10 +61,8 @@ pub fn investigation_prompt(
     unanswered: &[Thread],
 ) -> String {
     let line = |text: String| quote(&text.replace('\n', " "), 400);
-    let (shown, checks) = (
-        &unanswered[..unanswered.len().min(THREADS_SHOWN)],
-        &failed_checks[..failed_checks.len().min(CHECKS_SHOWN)],
-    );
+    let shown = &unanswered[..unanswered.len().min(THREADS_SHOWN)];
+    let checks = &failed_checks[..failed_checks.len().min(CHECKS_SHOWN)];
     let mut data = line(format!("Title: {}", pull.title))
         + &line(format!("Branch: {}, into {}", pull.head, pull.base));
     data += &line(format!("Head: {}", pull.head_commit));
@@ -80,17 +78,11 @@ pub fn investigation_prompt(
         let room =
             POST_BYTES.min(DATA_BYTES / shown.len() / thread.posts.len().clamp(1, LAST_POSTS + 1));
         for (index, post) in thread.posts.iter().enumerate() {
-            match left_out.contains(&index) {
-                true if index == 1 => {
-                    data += &format!("({} posts are left out.)\n", left_out.len())
-                }
-                true => {}
-                false => {
-                    data += &quote(
-                        &format!("{} wrote: {}", post.author.login.as_str(), post.body),
-                        room,
-                    )
-                }
+            if !left_out.contains(&index) {
+                data +=
+                    &quote(&format!("{} wrote: {}", post.author.login.as_str(), post.body), room);
+            } else if index == 1 {
+                data += &format!("({} posts are left out.)\n", left_out.len());
             }
         }
     }

@@ -72,7 +72,8 @@ pub struct About {
 impl About {
     /// A branch of which nothing more is known yet.
     pub fn new(repository: &Path, branch: impl Into<String>, base: impl Into<String>) -> Self {
-        let (repository, (tip, worktree, files)) = (repository.to_owned(), Default::default());
+        let repository = repository.to_owned();
+        let (tip, worktree, files) = Default::default();
         Self { repository, branch: branch.into(), base: base.into(), tip, worktree, files }
     }
 
@@ -175,7 +176,7 @@ impl Board {
         self.notes[place].reason = None;
         let excess = self.pastes.len().saturating_sub(HANDED_OVER_KEPT);
         let has_note = |session: &SessionKey| {
-            self.notes.iter().any(|own| own.session.as_ref() == Some(session))
+            self.notes.iter().any(|note| note.session.as_ref() == Some(session))
         };
         self.pastes.extract_if(.., |session, _| !has_note(session)).take(excess).for_each(drop);
     }
@@ -210,7 +211,8 @@ impl NoteStore {
 
     /// Changes the board. No other process does meanwhile, so none can hand the same note over.
     pub fn change<T>(&self, change: impl FnOnce(&mut Board) -> T) -> Result<T, StoreError> {
-        let (lock, old) = (self.0.lock()?, self.read()?);
+        let lock = self.0.lock()?;
+        let old = self.read()?;
         let mut board = old.clone();
         let answer = change(&mut board);
         lock.update(FILE, |_| (board != old).then_some(board)).map(|()| answer)

@@ -196,10 +196,11 @@ impl<'a> Outbox<'a> {
     ) -> Note {
         let mut about = About::new(self.repository.git_folder(), branch.as_str(), base.as_str());
         about.tip = self.repository.tip(branch).ok().flatten().map(|tip| tip.to_string());
-        (about.worktree, about.files) =
-            (worktree.map(Into::into), files.iter().map(ToString::to_string).collect());
+        about.worktree = worktree.map(Into::into);
+        about.files = files.iter().map(ToString::to_string).collect();
         let mut note = Note::new(kind, text, self.courier.context.time());
-        (note.session, note.about) = (self.courier.context.author_of(&about), Some(about));
+        note.session = self.courier.context.author_of(&about);
+        note.about = Some(about);
         note
     }
 

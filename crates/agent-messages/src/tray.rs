@@ -76,7 +76,8 @@ impl TrayItem {
     /// Reads a text file.
     pub fn file(path: &Path) -> Result<Self, TrayError> {
         // UTF-16 takes twice the room.
-        let (mut bytes, limit) = (Vec::new(), 2 * MAX_MESSAGE_BYTES);
+        let mut bytes = Vec::new();
+        let limit = 2 * MAX_MESSAGE_BYTES;
         File::open(path)
             .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
             .map_err(|source| TrayError::Unreadable { path: path.to_owned(), source })?;

@@ -71,7 +71,8 @@ pub(crate) fn json_with_rows<T: Serialize + Sync>(
             let back = scope.spawn(|| items(back));
             (items(front), back.join().expect("serializing does not panic"))
         });
-        let (front, back) = (front?, back?);
+        let front = front?;
+        let back = back?;
         let (before, after) = around_array(rest, name);
         let comma: &[u8] = if back.len() > 2 { b"," } else { b"" };
         let parts = [

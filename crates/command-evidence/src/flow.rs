@@ -183,7 +183,8 @@ impl Flow {
         run: impl FnOnce(&mut Self, Proof) -> Option<After>,
     ) -> Option<After> {
         let outer = (self.exits, self.may_have_exited);
-        (self.exits, self.may_have_exited) = (0, proof != Proof::Succeeded);
+        self.exits = 0;
+        self.may_have_exited = proof != Proof::Succeeded;
         let after = run(self, proof);
         (self.exits, self.may_have_exited) = outer;
         after

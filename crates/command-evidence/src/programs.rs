@@ -193,7 +193,8 @@ fn git_action(subcommand: &str, arguments: &[Cow<'_, str>]) -> GitAction {
         "merge" | "pull" => GitAction::Merge,
         "worktree" if arguments.first().is_some_and(|verb| verb == "add") => {
             let mut arguments = arguments[1..].iter().map(AsRef::as_ref);
-            let (mut path, mut new_branch) = (None, None);
+            let mut path = None;
+            let mut new_branch = None;
             while let Some(argument) = arguments.next() {
                 match argument {
                     "-b" => {

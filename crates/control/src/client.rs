@@ -126,8 +126,8 @@ mod tests {
 
     #[test]
     fn the_wait_for_a_pass_can_be_cancelled() {
-        let (own, daemon) = std::os::unix::net::UnixStream::pair().unwrap();
-        let outcome = DaemonClient(own.into()).refresh(Duration::from_secs(600), &|| true);
+        let (client_end, daemon) = std::os::unix::net::UnixStream::pair().unwrap();
+        let outcome = DaemonClient(client_end.into()).refresh(Duration::from_secs(600), &|| true);
         assert!(matches!(outcome, Err(ConnectError::Cancelled)));
         let mut daemon = JsonLines::from(daemon);
         assert_eq!(daemon.receive::<Command>(None).unwrap(), Command::Refresh);

@@ -60,10 +60,8 @@ impl JsonLines {
 
     /// Gives up on a side that does not read.
     pub fn send(&mut self, message: &impl Serialize) -> Result<(), LineError> {
-        let (stream, line) = (
-            self.0.get_mut(),
-            serde_json::to_string(message).expect("messages are plain data") + "\n",
-        );
+        let stream = self.0.get_mut();
+        let line = serde_json::to_string(message).expect("messages are plain data") + "\n";
         stream
             .set_write_timeout(Some(WRITE_DEADLINE))
             .and_then(|()| stream.write_all(line.as_bytes()))

@@ -64,7 +64,8 @@ pub(crate) fn deliver(
     shared: &Shared,
     detect: impl Fn() -> Result<Box<dyn Notifier>, NotifyError>,
 ) {
-    let (mut notifier, mut desktop) = (detect(), Desktop::default());
+    let mut notifier = detect();
+    let mut desktop = Desktop::default();
     let report = |notifier: &Result<Box<dyn Notifier>, NotifyError>,
                   failure: Option<NotifyError>| {
         let mut status = shared.status();
@@ -76,8 +77,9 @@ pub(crate) fn deliver(
     while let Ok(first) = passes.recv() {
         let wanted = passes.try_iter().last().unwrap_or(first);
         // The user may have logged in since, or logged out and in again.
-        if notifier.as_ref().map_or(true, |own| own.is_gone()) {
-            (notifier, desktop) = (detect(), Desktop::default());
+        if notifier.as_ref().map_or(true, |notifier| notifier.is_gone()) {
+            notifier = detect();
+            desktop = Desktop::default();
         }
         let failure = notifier
             .as_mut()
@@ -119,7 +121,8 @@ mod tests {
 
     #[test]
     fn a_banner_follows_the_state_and_alerts_only_for_news_or_a_reminder() {
-        let (mut desktop, mut log) = (Desktop::default(), Log::default());
+        let mut desktop = Desktop::default();
+        let mut log = Log::default();
         for (minute, titles, is_quiet, expected) in [
             (0, "a1", false, "+a1"),
             (59, "a1", false, ""),
@@ -133,10 +136,8 @@ mod tests {
         ] {
             let signal =
                 |title: &str| Signal { banner: Banner::new(&title[..1], title), news_at: None };
-            let (signals, now) = (
-                titles.split_terminator(' ').map(signal).collect(),
-                Timestamp::from_unix_millis(minute * 60_000),
-            );
+            let signals = titles.split_terminator(' ').map(signal).collect();
+            let now = Timestamp::from_unix_millis(minute * 60_000);
             log.0.clear();
             desktop
                 .update(

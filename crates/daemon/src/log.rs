@@ -14,10 +14,8 @@ const MAX_BYTES: u64 = 512 << 10;
 pub(crate) fn line(
     PassReport { at, milliseconds, pull_requests, waiting, sessions, errors, .. }: &PassReport,
 ) -> String {
-    let (at, outcome) = (
-        at.map(|time| time.to_string()).unwrap_or_default(),
-        if errors.is_empty() { "ok" } else { "failed" },
-    );
+    let at = at.map(|time| time.to_string()).unwrap_or_default();
+    let outcome = if errors.is_empty() { "ok" } else { "failed" };
     let line = format!(
         "{at} pass {outcome} in {milliseconds} ms: prs={pull_requests} waiting={waiting} sessions={sessions} {}",
         errors.join(" | ")

@@ -77,17 +77,20 @@ impl Daemon {
     pub fn run(self, setup: &Setup, on_pass: &dyn Fn(&str)) -> Result<(), StartError> {
         let folder = self.towpath.daemon_folder();
         let (listener, socket) = control::listen(&folder).map_err(StartError::at(&folder))?;
-        let (shared, (banners, wanted)) = (Arc::new(Shared::default()), mpsc::channel());
+        let shared = Arc::new(Shared::default());
+        let (banners, wanted) = mpsc::channel();
         {
             let mut status = shared.status();
-            (status.pid, status.release) =
-                (std::process::id(), env!("CARGO_PKG_VERSION").to_owned());
+            status.pid = std::process::id();
+            status.release = env!("CARGO_PKG_VERSION").to_owned();
             status.started_at = Some(setup.environment.now());
         }
-        let (for_clients, for_banners, wake) =
-            (Arc::clone(&shared), Arc::clone(&shared), setup.stopper.wake.clone());
+        let for_clients = Arc::clone(&shared);
+        let for_banners = Arc::clone(&shared);
+        let wake = setup.stopper.wake.clone();
         thread::spawn(move || server::serve(&listener, &for_clients, &wake));
-        let (environment, memory) = (setup.environment.clone(), folder.join("banners"));
+        let environment = setup.environment.clone();
+        let memory = folder.join("banners");
         let detect = move || {
             notify::detect(&environment.programs(), &memory, |name| environment.variable(name))
         };
@@ -127,7 +130,8 @@ impl Poller<'_> {
             on_pass(&line);
             {
                 let mut status = self.shared.status();
-                (status.passes, status.last_pass) = (status.passes + 1, Some(report.clone()));
+                status.passes = status.passes + 1;
+                status.last_pass = Some(report.clone());
             }
             self.shared.publish(&report);
             askers.into_iter().for_each(|asker: SyncSender<_>| _ = asker.try_send(report.clone()));
@@ -142,8 +146,9 @@ impl Poller<'_> {
     }
 
     fn pass(&mut self, is_asked_for: bool) -> PassReport {
-        let (started, environment, mut report) =
-            (Instant::now(), &self.setup.environment, PassReport::default());
+        let started = Instant::now();
+        let environment = &self.setup.environment;
+        let mut report = PassReport::default();
         report.at = Some(environment.now());
         match Towpath::open(
             environment,
@@ -154,7 +159,8 @@ impl Poller<'_> {
                 report.errors.push(format!("{error}; the last good configuration is in use"))
             }
         }
-        let (towpath, is_stopped) = (&self.daemon.towpath, &self.setup.stopper.is_stopped);
+        let towpath = &self.daemon.towpath;
+        let is_stopped = &self.setup.stopper.is_stopped;
         let settings = towpath.daemon_settings();
         let is_cancelled =
             || is_stopped.load(Relaxed) || started.elapsed() > settings.pass_deadline;
@@ -183,8 +189,8 @@ impl Poller<'_> {
         let agents = towpath.waiting_agents();
         // With no queue to go by, the banners stay as they are.
         if let Some(queue) = &queue {
-            let (supervisor, now) =
-                (Supervisor::new(environment, towpath, &self.setup.program), environment.now());
+            let supervisor = Supervisor::new(environment, towpath, &self.setup.program);
+            let now = environment.now();
             let signals = Signals {
                 settings: &settings,
                 home: &supervisor.name(),
@@ -202,10 +208,8 @@ impl Poller<'_> {
                 is_quiet,
                 remind_after: settings.remind_after,
             });
-            (report.pull_requests, report.waiting) = (
-                queue.entries.len(),
-                queue.entries.iter().filter(|entry| entry.is_waiting()).count(),
-            );
+            report.pull_requests = queue.entries.len();
+            report.waiting = queue.entries.iter().filter(|entry| entry.is_waiting()).count();
         }
 
         let refreshes =

@@ -28,7 +28,9 @@ pub(crate) fn serve(listener: &UnixListener, shared: &Arc<Shared>, wake: &Sender
             _ = line.send(&DaemonEvent::Error { message: "it has too many clients".to_owned() });
             continue;
         }
-        let (seat, shared, wake) = (Arc::clone(&seats), Arc::clone(shared), wake.clone());
+        let seat = Arc::clone(&seats);
+        let shared = Arc::clone(shared);
+        let wake = wake.clone();
         _ = thread::Builder::new().spawn(move || {
             if let Err(message) = converse(&mut line, &shared, &wake) {
                 _ = line.send(&DaemonEvent::Error { message });
@@ -74,8 +76,8 @@ fn converse(line: &mut JsonLines, shared: &Shared, wake: &Sender<Wake>) -> Resul
 
 /// Only reading shows at once that a subscriber has gone, so a second thread writes.
 fn follow(line: &mut JsonLines, shared: &Shared) -> Result<(), String> {
-    let (mut writer, (sender, reports)) =
-        (line.try_clone().map_err(|error| error.to_string())?, mpsc::sync_channel(BACKLOG));
+    let mut writer = line.try_clone().map_err(|error| error.to_string())?;
+    let (sender, reports) = mpsc::sync_channel(BACKLOG);
     let sender = Arc::new(sender);
     shared.subscribers().push(Arc::downgrade(&sender));
     let status = DaemonEvent::Status(shared.status().clone());

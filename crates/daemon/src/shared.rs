@@ -21,7 +21,7 @@ impl Shared {
 
     pub(crate) fn publish(&self, report: &PassReport) {
         self.subscribers().retain(|subscriber| {
-            subscriber.upgrade().is_some_and(|own| own.try_send(report.clone()).is_ok())
+            subscriber.upgrade().is_some_and(|sender| sender.try_send(report.clone()).is_ok())
         });
     }
 }

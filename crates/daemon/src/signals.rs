@@ -28,7 +28,7 @@ impl Signals<'_> {
             format!(
                 "{}, {}: {}",
                 pull.name,
-                turn.attention.map_or("", |own| own.label()),
+                turn.attention.map_or("", |attention| attention.label()),
                 pull.title
             )
         };

@@ -85,7 +85,8 @@ impl<'a> Supervisor<'a> {
         let home = self.environment.path("HOME").ok_or(SuperviseError::NoHome)?;
         let config = self.environment.path("XDG_CONFIG_HOME").unwrap_or(home.join(".config"));
         let mut service = Service::new(manager, self.name(), &home, &config);
-        (service.argv, service.env) = (self.argv(), self.variables());
+        service.argv = self.argv();
+        service.env = self.variables();
         Ok(service)
     }
 
@@ -96,7 +97,8 @@ impl<'a> Supervisor<'a> {
 
     /// Has it start at each login, and starts it now in place of any that is running.
     pub fn install(&self) -> Result<Started, SuperviseError> {
-        let (service, programs) = (self.service(Manager::NATIVE)?, self.environment.programs());
+        let service = self.service(Manager::NATIVE)?;
+        let programs = self.environment.programs();
         service.install(&programs)?;
         self.stop()?;
         service.start(&programs)?;
@@ -123,7 +125,8 @@ impl<'a> Supervisor<'a> {
         {
             return self.wait_for_it(None).map(Started::ByManager);
         }
-        let (words, errors) = (self.argv(), self.folder.join("start.log"));
+        let words = self.argv();
+        let errors = self.folder.join("start.log");
         let spawn = || {
             let stderr = crate::open_private(&errors)?;
             stderr.set_len(0)?;

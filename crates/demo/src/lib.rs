@@ -32,18 +32,18 @@ const GIT_CONFIG: &str =
 pub fn environment(home: &Home, users: &Environment) -> Environment {
     let passed_on = ["PATH", "COLUMNS", "NO_COLOR", "TOWPATH_TEST_NOW"]
         .map(|name| Some((name, users.variable(name)?.to_owned())));
-    let own = [
+    let sample = [
         ("HOME", home.path().into()),
         ("TMUX_TMPDIR", home.path().into()),
         ("GIT_CONFIG_NOSYSTEM", OsString::from("1")),
     ];
-    Environment::new(passed_on.into_iter().flatten().chain(own), home.path())
+    Environment::new(passed_on.into_iter().flatten().chain(sample), home.path())
 }
 
 /// Fills `home` with sessions, branches and pull requests, as seen from its [`environment`].
 pub fn build(home: &Home, environment: &Environment) -> Result<(), Error> {
-    let (towpath, clock) =
-        (Towpath::open(environment, Options::default())?, Clock(environment.now()));
+    let towpath = Towpath::open(environment, Options::default())?;
+    let clock = Clock(environment.now());
     home.file(".gitconfig", GIT_CONFIG);
     build_sessions(home, clock.0);
     branches::build(home, &towpath, clock)?;

@@ -43,9 +43,12 @@ impl Sample {
     ) -> Self {
         let mut pull =
             Pull::new(name, name.parse().expect("the name is valid"), Actor::user(author), opened);
-        (pull.title, pull.head, pull.base) = (title.to_owned(), head.to_owned(), "main".to_owned());
+        pull.title = title.to_owned();
+        pull.head = head.to_owned();
+        pull.base = "main".to_owned();
         let mut standing = ReviewerStanding::default();
-        (standing.has_conflict, standing.is_clean) = (Some(false), Some(false));
+        standing.has_conflict = Some(false);
+        standing.is_clean = Some(false);
         Self { pull, activity: PullActivity::default(), standing }
     }
 }

@@ -116,7 +116,8 @@ impl<'p> Recorder<'p> {
     fn record_success(&mut self, operation: Operation, position: Position, at: Option<Timestamp>) {
         let work = &mut self.work;
         for folder in operation.folders {
-            let (first, last) = ((position, at), (position, at));
+            let first = (position, at);
+            let last = (position, at);
             let has_git = operation.git_folders.contains(&folder);
             work.visit(Visit {
                 folder,
@@ -148,7 +149,8 @@ impl<'p> Recorder<'p> {
     }
 
     fn record_branch(&mut self, since: Option<Timestamp>, name: Text<'_>) {
-        let (work, project) = (&mut self.work, &self.progress.project);
+        let work = &mut self.work;
+        let project = &self.progress.project;
         let is_same = |last: &RecordedBranch| {
             last.name.as_deref().unwrap_or_default().as_bytes() == name.as_written()
                 && last.project.as_ref().map(|project| project.as_os_str())

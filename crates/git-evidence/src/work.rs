@@ -122,7 +122,8 @@ impl Work {
             known.sample(
                 known.last.min(visit.last).1.filter(|_| known.first != known.last.min(visit.last)),
             );
-            (known.first, known.last) = (known.first.min(visit.first), known.last.max(visit.last));
+            known.first = known.first.min(visit.first);
+            known.last = known.last.max(visit.last);
             known.is_modified |= visit.is_modified;
             known.has_command |= visit.has_command;
             known.has_git |= visit.has_git;

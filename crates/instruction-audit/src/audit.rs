@@ -107,7 +107,9 @@ fn loaded(
     work: AuditedWork<'_>,
     rules: &dyn InstructionRules,
 ) -> Result<(Vec<PathBuf>, bool), LoadError> {
-    let (mut paths, mut has_launch, mut buffer) = (Vec::new(), false, Buffer::default());
+    let mut paths = Vec::new();
+    let mut has_launch = false;
+    let mut buffer = Buffer::default();
     let mut note = |record: &[u8]| {
         for trace in rules.traces(record) {
             has_launch |= matches!(trace, Trace::Launched(_));
@@ -131,9 +133,10 @@ fn loaded(
 
 /// The top of the checkout that a file is in. What lies above a removed worktree is another checkout.
 fn checkout_of(file: &Path, launch_root: &Path) -> Option<Workspace> {
-    let own = Workspace::at(&Disk, file.parent()?).ok()?;
-    let is_loose = !own.root.join(".git").exists();
-    let root = if is_loose && own.root.starts_with(launch_root) { launch_root } else { &own.root };
+    let nearest = Workspace::at(&Disk, file.parent()?).ok()?;
+    let is_loose = !nearest.root.join(".git").exists();
+    let root =
+        if is_loose && nearest.root.starts_with(launch_root) { launch_root } else { &nearest.root };
     Workspace::at(&Disk, root).ok()
 }
 

@@ -61,11 +61,12 @@ impl Finding {
 
 /// The faults in what a harness is predicted to load, or with none, in what Towpath's own rules load.
 pub fn findings(report: &Report, harness: Option<&Harness>) -> Vec<Finding> {
-    let (reader, name) =
-        (harness.map_or("the model", Harness::as_str), |path: &Path| name(report, path));
+    let reader = harness.map_or("the model", Harness::as_str);
+    let name = |path: &Path| name(report, path);
     let mut found = Vec::new();
     for (index, file) in report.files.iter().enumerate() {
-        let (path, shown) = (file.path.as_path(), name(&file.path));
+        let path = file.path.as_path();
+        let shown = name(&file.path);
         let twin = report.files[..index].iter().find(|earlier| is_twin(earlier, file));
         found.extend(twin.map(|twin| {
             let message =
@@ -131,7 +132,7 @@ pub fn missing_from_worktree(
     let missing = |file: &InstructionFile| {
         let relative = file.path.strip_prefix(&main).ok()?;
         let path = workspace.root.join(relative);
-        let is_borrowed = ours.files.iter().any(|own| own.path == file.path);
+        let is_borrowed = ours.files.iter().any(|loaded| loaded.path == file.path);
         (!path.exists() && !is_borrowed && is_ignored(&main, &file.path)).then(|| {
             let message = format!(
                 "this worktree has no {}: git ignores it, so it is only in {}",
@@ -153,7 +154,7 @@ fn is_twin(earlier: &InstructionFile, file: &InstructionFile) -> bool {
         earlier
             .path
             .canonicalize()
-            .is_ok_and(|real| file.path.canonicalize().is_ok_and(|own| own == real))
+            .is_ok_and(|real| file.path.canonicalize().is_ok_and(|other| other == real))
     };
     let are_whole = earlier.fate == Fate::Whole && file.fate == Fate::Whole;
     file.kept > 0

@@ -57,7 +57,7 @@ pub(crate) fn clone_folders(
     let also = if let Purpose::Session { also } = purpose { also } else { &[] };
     let is_build_folder = |path: &Path| {
         BUILD_FOLDERS.iter().any(|name| path.ends_with(name))
-            && source.join(path).symlink_metadata().is_ok_and(|own| own.is_dir())
+            && source.join(path).symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
     };
     let is_wanted = |path: &&Path| {
         is_build_folder(path)
@@ -217,7 +217,8 @@ impl Cloner<'_> {
     /// Otherwise its scripts would run the source's Python, which imports the source's code.
     fn repoint(&self, file: &Path) -> io::Result<()> {
         let Ok(text) = fs::read_to_string(file) else { return Ok(()) };
-        let (source, target) = (self.source.to_string_lossy(), self.target.to_string_lossy());
+        let source = self.source.to_string_lossy();
+        let target = self.target.to_string_lossy();
         let mut pieces = text.split(&*source);
         let mut repointed = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {

@@ -127,9 +127,12 @@ pub fn plan(facts: &MergeFacts) -> Plan {
         }
         // That conflict is already being resolved.
         Outcome::Conflicts
-            if blockers.iter().any(|own| matches!(own, Blocker::SyncUnresolved { .. })) => {}
+            if blockers.iter().any(|blocker| matches!(blocker, Blocker::SyncUnresolved { .. })) => {
+        }
         Outcome::Conflicts => {
-            let (branch, base, paths) = (branch.clone(), base.clone(), facts.conflicts.clone());
+            let branch = branch.clone();
+            let base = base.clone();
+            let paths = facts.conflicts.clone();
             blockers.push(Blocker::Conflicts { branch, base, paths });
         }
         Outcome::Unknown => {
@@ -146,7 +149,8 @@ mod tests {
     #[test]
     fn leftovers_count_as_work_and_only_they_wait_for_the_agent() {
         let mut facts = MergeFacts::new("fix", "main");
-        (facts.behind, facts.busy_agents) = (1, vec!["e721".to_owned()]);
+        facts.behind = 1;
+        facts.busy_agents = vec!["e721".to_owned()];
         assert_eq!(plan(&facts), Plan { action: Action::Nothing, blockers: Vec::new() });
         facts.leftovers.push("a".into());
         let blockers = vec![Blocker::MidTurn { agents: facts.busy_agents.clone() }];

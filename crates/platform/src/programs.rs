@@ -95,7 +95,7 @@ impl Programs {
     pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
         let value = match &self.variables {
             Some(variables) => {
-                variables.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone())
+                variables.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone())
             }
             None => std::env::var_os(name),
         };

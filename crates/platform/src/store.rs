@@ -187,8 +187,8 @@ impl<T: Versioned> Lock<'_, T> {
     ) -> Result<(), StoreError> {
         let Some(data) = change(self.folder.read(name)?) else { return Ok(()) };
         // The name is fixed, so what a killed writer leaves is reused rather than piling up.
-        let (path, draft) =
-            (self.folder.file(name), self.folder.path.join(format!(".{name}.draft")));
+        let path = self.folder.file(name);
+        let draft = self.folder.path.join(format!(".{name}.draft"));
         debug!(?path, "saving");
         let replace = || {
             let mut json = serde_json::to_vec(&Stored { version: T::VERSION, data })?;

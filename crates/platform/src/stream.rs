@@ -110,7 +110,8 @@ pub fn stream(
 }
 
 fn end_group(child: &mut Child) -> io::Result<()> {
-    let (group, asked) = (Pid::from_child(child), Instant::now());
+    let group = Pid::from_child(child);
+    let asked = Instant::now();
     // Each fails only if nothing is left of the group.
     let _ = kill_process_group(group, Signal::TERM);
     while child.try_wait()?.is_none() && asked.elapsed() < GRACE {

@@ -32,7 +32,8 @@ impl Readers {
     /// In a home that cannot be written, look-ups must still work, and so do not wait.
     pub(crate) fn in_turn<T>(&self, work: impl FnOnce() -> T) -> Result<T, Problem> {
         let Ok(ticket) = self.take("line", IN_LINE) else { return Ok(work()) };
-        let (_ticket, started) = (ticket.ok_or_else(Problem::busy)?, Instant::now());
+        let _ticket = ticket.ok_or_else(Problem::busy)?;
+        let started = Instant::now();
         loop {
             match self.take("place", AT_ONCE) {
                 Ok(None) if started.elapsed() >= self.deadline => return Err(Problem::busy()),

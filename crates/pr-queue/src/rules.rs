@@ -112,7 +112,7 @@ pub(crate) fn unanswered(facts: &PullFacts<'_>, viewer: &Viewer) -> Vec<Thread> 
             posts.extend(case.posts().filter(|post| case.is_mine(&post.author)));
         }
     }
-    let is_one = |post: &Post| posts.iter().any(|own| std::ptr::eq(*own, post));
+    let is_one = |post: &Post| posts.iter().any(|other| std::ptr::eq(*other, post));
     let alone = case.outside_threads().filter(|post| is_one(post) && !post.body.trim().is_empty());
     let alone = alone.map(|post| Thread { posts: vec![post.clone()], ..Thread::default() });
     let visible = |thread: &Thread| Thread {
@@ -145,9 +145,10 @@ fn is_after(post: &Post, time: Option<Timestamp>) -> bool {
 /// The terms that the reasons are written in.
 impl<'a> Case<'a> {
     fn new(facts: &'a PullFacts<'a>, viewer: &'a Viewer) -> Self {
-        let (activity, opened) = (facts.activity, facts.pull.created_at);
-        let (ready, pushed) =
-            (activity.ready_at.unwrap_or(opened), activity.pushed_at.unwrap_or(opened));
+        let activity = facts.activity;
+        let opened = facts.pull.created_at;
+        let ready = activity.ready_at.unwrap_or(opened);
+        let pushed = activity.pushed_at.unwrap_or(opened);
         let case = Self { facts, activity, viewer, spoke: None, ready, pushed };
         Self { spoke: case.my_last(case.posts()), ..case }
     }
@@ -179,7 +180,7 @@ impl<'a> Case<'a> {
     }
 
     fn is_my_team(&self, reviewer: &Reviewer) -> bool {
-        matches!(reviewer, Reviewer::Team(team) if self.viewer.teams.iter().any(|own| own.eq_ignore_ascii_case(team)))
+        matches!(reviewer, Reviewer::Team(team) if self.viewer.teams.iter().any(|name| name.eq_ignore_ascii_case(team)))
     }
 
     fn is_person(&self, actor: &Actor) -> bool {
@@ -265,7 +266,8 @@ impl<'a> Case<'a> {
         &self,
         posts: impl Iterator<Item = &'a Post>,
     ) -> impl Iterator<Item = Timestamp> {
-        let (pull, names_me) = (self.facts.pull, |text: &str| mentions(text, &self.viewer.login));
+        let pull = self.facts.pull;
+        let names_me = |text: &str| mentions(text, &self.viewer.login);
         let is_at_top = self.is_person(&pull.author) && names_me(&self.activity.description);
         let in_posts = self.of_people(posts).filter(move |post| names_me(&post.body));
         is_at_top.then_some(pull.created_at).into_iter().chain(in_posts.map(|post| post.at))
@@ -328,14 +330,15 @@ impl<'a> Case<'a> {
 
     fn requested(&self, is_wanted: impl Fn(&Reviewer) -> bool) -> Option<Timestamp> {
         let last_asked = |reviewer: &Reviewer| {
-            let requests = self.activity.requests.iter().filter(|(own, _)| own == reviewer);
+            let requests = self.activity.requests.iter().filter(|(asked, _)| asked == reviewer);
             requests.map(|&(_, at)| at).fold(self.ready, Ord::max)
         };
         self.activity.requested.iter().filter(|reviewer| is_wanted(reviewer)).map(last_asked).min()
     }
 
     fn replies(&self) -> impl Iterator<Item = &'a Post> {
-        let (verdict, author) = (self.my_verdict(), &self.facts.pull.author);
+        let verdict = self.my_verdict();
+        let author = &self.facts.pull.author;
         let in_thread = move |thread: &'a Thread| {
             let mine = self.my_last(&thread.posts);
             let answered = mine.max(verdict.map(|review| review.post.at));

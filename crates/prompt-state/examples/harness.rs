@@ -75,7 +75,8 @@ impl<'p> Session<'p> {
 }
 
 async fn play(home: &Path) -> Result<Vec<String>> {
-    let (app, worktree) = (home.join("app"), home.join("app/worktree"));
+    let app = home.join("app");
+    let worktree = home.join("app/worktree");
     for (checkout, name) in [(&app, "app"), (&worktree, "worktree")] {
         fs::create_dir_all(checkout.join("api"))?;
         fs::write(checkout.join(".git"), "")?;

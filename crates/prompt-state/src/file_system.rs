@@ -34,8 +34,8 @@ pub struct Disk;
 
 impl FileSystem for Disk {
     fn entry(&self, path: &Path) -> io::Result<Entry> {
-        path.symlink_metadata().map(|own| match own.file_type() {
-            kind if kind.is_file() => Entry::File(own.len()),
+        path.symlink_metadata().map(|metadata| match metadata.file_type() {
+            kind if kind.is_file() => Entry::File(metadata.len()),
             kind if kind.is_dir() => Entry::Folder,
             kind if kind.is_symlink() => Entry::Link,
             _ => Entry::Special,

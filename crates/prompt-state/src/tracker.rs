@@ -75,9 +75,12 @@ impl Tracker {
 
     /// Moves the session to another absolute folder, and forgets what it discovered before this batch.
     pub fn switch_workspace(&self, workspace: impl Into<PathBuf>) {
-        let (mut now, folder) = (self.lock(), workspace.into());
+        let mut now = self.lock();
+        let folder = workspace.into();
         if now.folder != folder {
-            (now.folder, now.loaded, now.is_resuming) = (folder, None, false);
+            now.folder = folder;
+            now.loaded = None;
+            now.is_resuming = false;
         }
     }
 
@@ -89,7 +92,9 @@ impl Tracker {
     /// Forgets what was discovered, for a new conversation.
     pub fn reset(&self) {
         let mut now = self.lock();
-        (now.loaded, now.is_resuming, now.batch) = (None, false, Vec::new());
+        now.loaded = None;
+        now.is_resuming = false;
+        now.batch = Vec::new();
     }
 
     /// The files as they were last read, if they have been. This reads nothing.
@@ -116,7 +121,8 @@ impl Tracker {
         let known = now.loaded.as_ref().map(Instructions::saved);
         earlier.into_iter().chain(&known).try_for_each(|saved| fresh.restore(files, saved))?;
         now.batch.iter().try_for_each(|path| fresh.touch(files, path).map(drop))?;
-        (now.loaded, now.is_stale) = (Some(fresh), false);
+        now.loaded = Some(fresh);
+        now.is_stale = false;
         Ok(())
     }
 
@@ -126,7 +132,8 @@ impl Tracker {
             self.load(&mut now, saved.as_ref())?;
         }
         let saved = self.current(&mut now)?.saved();
-        (now.is_resuming, now.batch) = (false, Vec::new());
+        now.is_resuming = false;
+        now.batch = Vec::new();
         Ok(saved)
     }
 }

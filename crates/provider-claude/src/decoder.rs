@@ -155,8 +155,8 @@ impl<'a> Line<'_, 'a> {
         let is_message = matches!(record.kind.as_written(), b"user" | b"assistant");
         let session_id = if is_message { record.session_id } else { Text::default() };
         let marks = [record.forked_from.session_id, session_id, record.request_session_id];
-        let own = self.file.session.as_str().as_bytes();
-        let mark = marks.into_iter().find(|id| !id.is_empty() && id.as_written() != own);
+        let this_session = self.file.session.as_str().as_bytes();
+        let mark = marks.into_iter().find(|id| !id.is_empty() && id.as_written() != this_session);
         mark.filter(|_| self.file.role == Role::Main)
     }
 

@@ -98,8 +98,8 @@ impl LiveSessions for LiveRecords<'_> {
 }
 
 fn keeps_records(session: &Session) -> bool {
-    let own = session.harness_version.as_deref().unwrap_or_default();
-    version::is_at_least(own, version::KEEPS_LIVE_RECORDS)
+    let written_by = session.harness_version.as_deref().unwrap_or_default();
+    version::is_at_least(written_by, version::KEEPS_LIVE_RECORDS)
 }
 
 impl<'p> LiveRecords<'p> {

@@ -44,10 +44,11 @@ pub(crate) fn shortest_in(
 ) -> Option<Duration> {
     let ordinary = |files: &[PathBuf]| first_of(files, &mut Vec::new()).ordinary;
     let folders = projects.iter().map(|project| project.join(".claude"));
-    let own = folders.filter(|folder| folder != root && folder.is_dir()).filter_map(|folder| {
-        ordinary(&[folder.join("settings.local.json"), folder.join("settings.json")])
-    });
-    own.min().filter(|_| ordinary(&managed_files(root, managed)).is_none()).map(period)
+    let of_projects =
+        folders.filter(|folder| folder != root && folder.is_dir()).filter_map(|folder| {
+            ordinary(&[folder.join("settings.local.json"), folder.join("settings.json")])
+        });
+    of_projects.min().filter(|_| ordinary(&managed_files(root, managed)).is_none()).map(period)
 }
 
 /// The one that wins comes first.
@@ -70,9 +71,9 @@ fn first_of(files: &[PathBuf], warnings: &mut Vec<Warning>) -> Days {
     let mut days = Days::default();
     for file in files {
         match configured_days(file) {
-            Ok(own) => {
-                days.ordinary = days.ordinary.or(own.ordinary);
-                days.desktop = days.desktop.or(own.desktop);
+            Ok(configured) => {
+                days.ordinary = days.ordinary.or(configured.ordinary);
+                days.desktop = days.desktop.or(configured.desktop);
             }
             Err(problem) => {
                 let message = format!("it has no say in when transcripts expire, since {problem}");

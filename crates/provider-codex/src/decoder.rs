@@ -103,8 +103,8 @@ impl RolloutDecoder {
         written: Option<Timestamp>,
         observer: &mut dyn Observer,
     ) {
-        if let Some(own) = &self.thread {
-            if own.as_bytes() != meta.id.as_written()
+        if let Some(thread) = &self.thread {
+            if thread.as_bytes() != meta.id.as_written()
                 && matches!(self.inheritance, Inheritance::None)
             {
                 self.inheritance = Inheritance::UntilPause(written);

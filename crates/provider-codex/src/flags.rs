@@ -60,8 +60,9 @@ const PRIVATE: [&str; 8] =
 fn setting(setting: &str, _: &Path) -> Replay {
     let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
     let mut parts = setting.split(['.', '=', '{', ',', ' ']);
-    let is_private =
-        |part: &str| PRIVATE.iter().any(|own| part == *own || part.ends_with(&format!("_{own}")));
+    let is_private = |part: &str| {
+        PRIVATE.iter().any(|word| part == *word || part.ends_with(&format!("_{word}")))
+    };
     let defines_server =
         key.starts_with("mcp_servers") && !key.ends_with("_tools") && !key.ends_with(".enabled");
     if defines_server || parts.any(is_private) {

@@ -32,10 +32,10 @@ impl Inheritance {
             .filter(|turn| is_time_ordered(turn) && is_time_ordered(thread.as_bytes()));
         *self = match (&*self, turn) {
             (Self::None, _) => Self::None,
-            (&Self::BeforeOrdinal(own), _) if ordinal.is_some_and(|ordinal| ordinal >= own) => {
+            (&Self::BeforeOrdinal(first), _) if ordinal.is_some_and(|ordinal| ordinal >= first) => {
                 Self::None
             }
-            (&Self::BeforeOrdinal(own), _) => Self::BeforeOrdinal(own),
+            (&Self::BeforeOrdinal(first), _) => Self::BeforeOrdinal(first),
             (_, Some(turn)) if turn >= thread.as_bytes() => Self::None,
             (Self::UntilOwnTurn, _) | (_, Some(_)) => Self::UntilOwnTurn,
             (&Self::UntilPause(last), None) => match last.zip(at) {

@@ -67,7 +67,7 @@ impl Writers {
         };
         let is_writer = |pid| {
             holders.iter().any(|holder| holder.pid == pid)
-                || rollouts.values().flatten().any(|(_, own)| *own == pid)
+                || rollouts.values().flatten().any(|(_, holder)| *holder == pid)
         };
         terminals.retain(|process| process.has_terminal() && !is_writer(process.pid));
         let locks: HashMap<_, _> = files.into_iter().filter_map(lock).collect();
@@ -88,7 +88,7 @@ impl Writers {
     fn writer(&self, session: &Session) -> Option<u32> {
         // Another store may hold a copy of the same thread.
         let is_own = |(file, _): &&(PathBuf, u32)| {
-            session.transcripts.iter().any(|own| is_same_file(own, file))
+            session.transcripts.iter().any(|transcript| is_same_file(transcript, file))
         };
         let holder = self.locks.get(session.id.as_str()).and_then(|(_, holder)| *holder);
         holder.or_else(|| Some(self.rollouts.get(&session.id)?.iter().find(is_own)?.1))

@@ -55,7 +55,8 @@ struct Arguments<'a> {
 impl Tools {
     /// A `function_call`, `custom_tool_call` or `local_shell_call`.
     pub(crate) fn call(&mut self, payload: &Payload<'_>, report: &mut Report<'_>) {
-        let (id, name) = (payload.call_id, payload.name.non_empty().unwrap_or("shell".into()));
+        let id = payload.call_id;
+        let name = payload.name.non_empty().unwrap_or("shell".into());
         let written = payload.arguments.decode();
         let arguments: Arguments<'_> =
             if written.is_empty() { payload.action } else { Json::from(&*written) }.read();
@@ -111,11 +112,13 @@ impl Tools {
     }
 
     fn start_step(&mut self, id: String, step: &ScriptCall, report: &mut Report<'_>) -> Step {
-        let (argument, tool) = (&step.argument, step.tool.as_str());
+        let argument = &step.argument;
+        let tool = step.tool.as_str();
         let workdir = argument.get("workdir").text();
         let mut call =
             ToolCall::new(id.as_str().into(), tool.into(), ToolAction::Other, workdir.into());
-        (call.is_nested, call.joins_previous) = (true, step.joins_previous);
+        call.is_nested = true;
+        call.joins_previous = step.joins_previous;
         let mut kind = StepKind::Throwing;
         match tool {
             "exec_command" => {

@@ -23,7 +23,8 @@ pub const COLUMNS: [Column; 10] = [
 ];
 
 pub fn row(branch: &BranchStatus) -> [Cell; 10] {
-    let (status, session) = (&branch.status, branch.sessions.first());
+    let status = &branch.status;
+    let session = branch.sessions.first();
     let styled = |(style, text): (Style, String)| Cell::new(style, text);
     let dirty = Some(status.uncommitted.len()).filter(|&files| files > 0);
     let overlaps: Vec<&str> =
@@ -54,8 +55,11 @@ pub fn row(branch: &BranchStatus) -> [Cell; 10] {
 }
 
 fn merge(status: &Status) -> (Style, &'static str) {
-    let is_unresolved =
-        status.plan.blockers.iter().any(|own| matches!(own, Blocker::SyncUnresolved { .. }));
+    let is_unresolved = status
+        .plan
+        .blockers
+        .iter()
+        .any(|blocker| matches!(blocker, Blocker::SyncUnresolved { .. }));
     match (status.standing, status.outcome) {
         _ if is_unresolved => (style::BAD, "sync unresolved"),
         (_, Outcome::Unknown) => (style::ATTENTION, "unknown"),

@@ -3,7 +3,8 @@
 use towpath::messages::{Note, NoteKind, NoteState};
 
 pub fn news(note: &Note) -> String {
-    let (subject, addressee) = (subject(note), addressee(note));
+    let subject = subject(note);
+    let addressee = addressee(note);
     match note.state {
         NoteState::Sent => format!("Sent the {subject} to {addressee}"),
         NoteState::Pasted => format!("Pasted the {subject} into {addressee}, where Enter sends it"),

@@ -31,8 +31,8 @@ pub fn landing(Landed { branch, base, commit, passed, removed, .. }: &Landed) ->
 }
 
 pub fn summary(Land { report, .. }: &Land) -> String {
-    let (landed, left) =
-        (Vec::from_iter(report.landed.iter().map(|own| own.branch.as_str())), report.entries.len());
+    let landed = Vec::from_iter(report.landed.iter().map(|landing| landing.branch.as_str()));
+    let left = report.entries.len();
     let runs = count(report.check_runs, "run");
     match landed.len() + left {
         0 => "The land order is empty.".to_owned(),

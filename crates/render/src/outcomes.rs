@@ -38,7 +38,8 @@ pub fn displacement(worktree: &SetAside) -> String {
 
 pub fn merged(viewpoint: &Viewpoint, done: &Merge) -> Sheet {
     let landed = done.merged.iter().map(|merged| {
-        let (branch, base) = (&merged.branch, &merged.base);
+        let branch = &merged.branch;
+        let base = &merged.base;
         let verdict = match merged.verified {
             Some(VerifyOutcome::Passed) => ", which passed its checks",
             Some(VerifyOutcome::Failed) => ", although it failed its checks",
@@ -89,7 +90,8 @@ pub fn undone(done: &Undo) -> Sheet {
 
 pub fn synced(synced: &Synced) -> Sheet {
     let mut lines = Vec::new();
-    let (branch, base) = (&synced.branch, &synced.base);
+    let branch = &synced.branch;
+    let base = &synced.base;
     lines.extend(
         synced.replayed.iter().map(|file| format!("Resolved {file} as it was resolved before.")),
     );

@@ -29,7 +29,8 @@ pub fn page(viewpoint: &Viewpoint, branch: &BranchStatus) -> String {
 }
 
 pub fn sheet(viewpoint: &Viewpoint, branch: &BranchStatus) -> Sheet {
-    let (status, mut sheet) = (&branch.status, Sheet::default());
+    let status = &branch.status;
+    let mut sheet = Sheet::default();
     let mut label = "Held back";
     for held in status.held_back.iter().take(PLAIN_FILES_SHOWN) {
         sheet.styled(std::mem::take(&mut label), style::BAD, held.to_string());
@@ -43,7 +44,7 @@ pub fn sheet(viewpoint: &Viewpoint, branch: &BranchStatus) -> Sheet {
     sheet.field("Commits", format!("{} ahead, {} behind", status.ahead, status.behind));
     let (verdict_style, verdict) = verdict(status);
     sheet.styled("Merge", verdict_style, verdict);
-    let others = status.plan.blockers.iter().filter(|own| match own {
+    let others = status.plan.blockers.iter().filter(|blocker| match blocker {
         Blocker::Conflicts { .. } | Blocker::HeldBack { .. } => false,
         Blocker::Unchecked { .. } => status.outcome != Outcome::Unknown,
         _ => true,
@@ -140,12 +141,14 @@ fn files(sheet: &mut Sheet, status: &Status) {
     let paths = |edits: &[Edit]| -> BTreeSet<RepoPath> {
         edits.iter().map(|edit| edit.path.clone()).collect()
     };
-    let (mut uncommitted, edited) = (paths(&status.uncommitted), paths(&status.user_edits));
+    let mut uncommitted = paths(&status.uncommitted);
+    let edited = paths(&status.user_edits);
     let held_back = BTreeSet::from_iter(status.held_back.iter().map(|held| held.path.as_path()));
     uncommitted.retain(|path| !path.as_path().ancestors().any(|place| held_back.contains(place)));
     let all: BTreeSet<&RepoPath> =
         changed.iter().chain(&conflicts).copied().chain(&uncommitted).chain(&edited).collect();
-    let (mut label, mut plain) = ("Files", 0);
+    let mut label = "Files";
+    let mut plain = 0;
     for path in all {
         let marks = [
             (conflicts.contains(path), "conflict"),
@@ -157,7 +160,7 @@ fn files(sheet: &mut Sheet, status: &Status) {
         plain += usize::from(marks.is_empty());
         let letter = [(&added, 'A'), (&deleted, 'D'), (&changed, 'M')]
             .into_iter()
-            .find(|(own, _)| own.contains(path));
+            .find(|(paths, _)| paths.contains(path));
         let line = format!("{} {path}", letter.map_or(' ', |(_, letter)| letter));
         let style = if conflicts.contains(path) {
             style::BAD
@@ -187,8 +190,10 @@ fn files(sheet: &mut Sheet, status: &Status) {
 
 fn overlaps(sheet: &mut Sheet, branch: &BranchStatus) {
     let mut label = "Overlaps";
-    for on_base in
-        branch.overlapping_sessions.iter().filter(|own| own.branch == branch.status.base.as_str())
+    for on_base in branch
+        .overlapping_sessions
+        .iter()
+        .filter(|session| session.branch == branch.status.base.as_str())
     {
         let news = format!(
             "session {} is changing the same files on {}",

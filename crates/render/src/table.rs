@@ -108,7 +108,8 @@ pub fn render<const N: usize>(
     width: Option<usize>,
     has_colour: bool,
 ) -> String {
-    let (layout, mut table) = (Layout::new(columns, rows, width), String::new());
+    let layout = Layout::new(columns, rows, width);
+    let mut table = String::new();
     for row in [&layout.headings()].into_iter().chain(rows) {
         for Fitted { style, text, padding } in layout.fit(row) {
             if has_colour {

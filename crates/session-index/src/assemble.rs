@@ -47,19 +47,21 @@ impl Snapshot<'_> {
         session.first_prompt = first(|facts| &facts.words.first_prompt);
         session.last_prompt = last(|facts| &facts.words.last_prompt);
         (session.title, session.title_source) = self.title(group, MAX_FORK_DEPTH).unzip();
-        (session.created_at, session.last_activity_at) = (group.created_at, group.last_activity_at);
+        session.created_at = group.created_at;
+        session.last_activity_at = group.last_activity_at;
         session.last_human_at = facts().filter_map(|facts| facts.last_human_at).max();
         session.last_turn = facts().rev().find_map(|facts| facts.turn.end());
         session.forked_from = self.parent(group).cloned();
-        (session.subagents, session.helper_threads) =
-            (group.subagent_count, group.helpers.len() as u32);
+        session.subagents = group.subagent_count;
+        session.helper_threads = group.helpers.len() as u32;
         session.archived = group.is_archived;
         session.headless = facts().next_back().is_some_and(|facts| facts.is_headless);
         session.transcripts =
             group.mains.iter().map(|&file| self.files[file].transcript.path.clone()).collect();
         let expiry = expiry::assess(self, group);
-        (session.kept, session.expires_at, session.expiring) =
-            (expiry.kept, expiry.at, expiry.is_near);
+        session.kept = expiry.kept;
+        session.expires_at = expiry.at;
+        session.expiring = expiry.is_near;
 
         let live_sessions = &self.live_sessions[group.provider];
         session.set_liveness(live_sessions.liveness(&session));

@@ -132,7 +132,9 @@ impl Cache {
     }
 
     pub(crate) fn put(&self, key: Key, store: Key, digest: &Digest, detail: &Detail) {
-        let (card, digest, detail) = (seal(&Card::of(digest)), seal(digest), seal(detail));
+        let card = seal(&Card::of(digest));
+        let digest = seal(digest);
+        let detail = seal(detail);
         let mut batch = self.batch();
         batch.bytes += digest.len() + detail.len();
         batch.changes.push(Change::Put { key, store, card, digest, detail });

@@ -47,7 +47,8 @@ pub(crate) struct Outline {
 
 impl Card {
     pub(crate) fn of(digest: &Digest) -> Self {
-        let (facts, version) = (&digest.facts, digest.checkpoint.version());
+        let facts = &digest.facts;
+        let version = digest.checkpoint.version();
         let entries = &facts.entries;
         Self {
             signature: signature(version, digest.recipe),

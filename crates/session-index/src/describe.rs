@@ -80,11 +80,11 @@ impl Snapshot<'_> {
             evidence.commits.iter_mut().for_each(|commit| commit.subject = None);
         }
 
-        let own: Vec<_> =
+        let locators: Vec<_> =
             self.groups[index].files().map(|file| self.files[file].transcript.locator()).collect();
         let mut warnings = self.warnings();
         warnings.retain(|warning| {
-            own.iter().any(|locator| *locator == warning.path)
+            locators.iter().any(|locator| *locator == warning.path)
                 || matches!(warning.kind, WarningKind::Cache | WarningKind::State)
         });
         Ok(Description { session, last_exchange, evidence, warnings })
@@ -94,8 +94,8 @@ impl Snapshot<'_> {
     fn rivals(&self, own: usize, trail: &Trail<'_>) -> Vec<Rival> {
         let Some((from, to)) = trail.quiet_commit_span() else { return Vec::new() };
         // Git's times are in whole seconds.
-        let (from_second, to_second) =
-            (from.minus(Duration::from_secs(1)), to.plus(Duration::from_secs(1)));
+        let from_second = from.minus(Duration::from_secs(1));
+        let to_second = to.plus(Duration::from_secs(1));
         let was_going = |&index: &usize| {
             let group = &self.groups[index];
             index != own

@@ -51,7 +51,8 @@ impl Snapshot<'_> {
         if mains.is_empty() {
             return Err(DialogueError::Expired { short_id: self.short_id(index) });
         }
-        let (mut last_notice, mut buffer) = (None, Buffer::default());
+        let mut last_notice = None;
+        let mut buffer = Buffer::default();
         let mut listen = |at, event: Event<'_>| {
             let Some(message) = message(at, event) else { return };
             let notice = (message.kind == MessageKind::Notice).then(|| message.text.clone());

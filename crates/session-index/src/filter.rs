@@ -83,7 +83,7 @@ impl Filter {
             trail
                 .work_refs(patterns, session.title.as_deref())
                 .iter()
-                .any(|own| own.eq_ignore_ascii_case(wanted))
+                .any(|reference| reference.eq_ignore_ascii_case(wanted))
         };
         session.last_activity_at >= self.since
             && self

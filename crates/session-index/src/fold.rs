@@ -47,7 +47,8 @@ impl<'o> Fold<'o> {
         inherited: u32,
         options: &'o CatalogOptions,
     ) -> Self {
-        let (work, progress) = (take(&mut facts.work), take(&mut detail.progress));
+        let work = take(&mut facts.work);
+        let progress = take(&mut detail.progress);
         let recorder = Recorder::new(work, progress, &options.work_refs, options.content);
         let drafts = options.content.then(Drafts::default);
         Self { facts, detail, recorder, drafts, inherited, is_in_inherited_record: false }
@@ -129,7 +130,9 @@ impl<'o> Fold<'o> {
             facts.words.prompt_title = prompt.title();
         }
         if is_newest {
-            (drafts.prompt, drafts.reply, self.detail.last_reply) = (Some(prompt), None, None);
+            drafts.prompt = Some(prompt);
+            drafts.reply = None;
+            self.detail.last_reply = None;
         }
     }
 

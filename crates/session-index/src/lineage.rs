@@ -161,7 +161,9 @@ struct History<'f> {
 impl<'f> History<'f> {
     fn read(scanner: &Scanner<'_>, member: Member<'f>) -> io::Result<Self> {
         let mut decoder = scanner.provider(member.file).decoder(&member.file.transcript);
-        let (mut sightings, mut records, mut has_answer) = (Vec::new(), 0, false);
+        let mut sightings = Vec::new();
+        let mut records = 0;
+        let mut has_answer = false;
         scanner.provider(member.file).open(&member.file.transcript, None)?.read(
             &mut Buffer::default(),
             |record| {
@@ -260,7 +262,8 @@ fn compare(scanner: &Scanner<'_>, family: &[Member<'_>], fingerprint: u64) -> Ve
             Some(parent)
                 if lineage.parent.is_none() || history.shared_with(parent) >= marked(entries) =>
             {
-                (lineage.parent, lineage.inherited) = (Some(parent.member.id().clone()), shared);
+                lineage.parent = Some(parent.member.id().clone());
+                lineage.inherited = shared;
             }
             // The marks reach further than any file that is left.
             _ if lineage.parent.is_some() => lineage.inherited = lineage.inherited.max(shared),

@@ -54,16 +54,21 @@ impl Snapshot<'_> {
             filter.admits(&self.groups[index], self.provider(index))
                 && running
                     .as_ref()
-                    .is_none_or(|running| running.iter().any(|(own, _)| *own == index))
+                    .is_none_or(|running| running.iter().any(|(found, _)| *found == index))
         };
         let is_hidden = |index: usize| self.groups[index].is_archived && !filter.all;
-        let (mut wanted, mut passed, mut archived_not_shown) = (Vec::new(), 0, 0);
+        let mut wanted = Vec::new();
+        let mut passed = 0;
+        let mut archived_not_shown = 0;
         // Where git has no say in which sessions pass, only those that are shown are placed.
         for index in candidates.filter(is_admitted) {
-            match !filter.needs_trail() && !self.groups[index].is_expired() {
-                true if is_hidden(index) => archived_not_shown += 1,
-                true if wanted.len() >= limit => passed += 1,
-                _ => wanted.push(index),
+            let is_decided = !filter.needs_trail() && !self.groups[index].is_expired();
+            if is_decided && is_hidden(index) {
+                archived_not_shown += 1;
+            } else if is_decided && wanted.len() >= limit {
+                passed += 1;
+            } else {
+                wanted.push(index);
             }
         }
         let mut shown = self.assemble_all(&wanted);

@@ -80,11 +80,15 @@ fn tie(
     }
     let name = made.branch?;
     let mut namesakes = trail.branches().iter().filter(|branch| branch.name == name);
-    (relation == Some(Relation::OnBranch) || namesakes.any(is_its_branch)).then(|| match () {
-        () if trail.has_committed_on(name) => Tie::Committed,
-        () if trail.has_modified() => Tie::Edited,
-        () => Tie::Visited,
-    })
+    if relation != Some(Relation::OnBranch) && !namesakes.any(is_its_branch) {
+        None
+    } else if trail.has_committed_on(name) {
+        Some(Tie::Committed)
+    } else if trail.has_modified() {
+        Some(Tie::Edited)
+    } else {
+        Some(Tie::Visited)
+    }
 }
 
 fn involved((tie, session): (Tie, &Session)) -> Involved {

@@ -50,8 +50,9 @@ impl Snapshot<'_> {
             saved.as_ref().filter(|record| !histories.is_elsewhere(record))?.revive(session);
         }
         let parts: Vec<&Work> = self.work(index).collect();
-        let own = saved.as_ref().filter(|record| record.is_all_its_own(session));
-        let trail = Trail::new(session, &parts, own.map(|record| &record.work), self.repositories);
+        let usable = saved.as_ref().filter(|record| record.is_all_its_own(session));
+        let trail =
+            Trail::new(session, &parts, usable.map(|record| &record.work), self.repositories);
         let found = look(session, &trail);
         // With no transcript to read, there is nothing to add to what was saved.
         let history = trail.history().filter(|_| !parts.is_empty());
@@ -70,8 +71,8 @@ impl Snapshot<'_> {
         old: &[String],
     ) -> Result<(), StoreError> {
         let Ok(index) = self.find(&session.into()) else { return Ok(()) };
-        let (mut session, histories) =
-            (self.assemble(index), &self.histories[self.groups[index].provider]);
+        let mut session = self.assemble(index);
+        let histories = &self.histories[self.groups[index].provider];
         let placed = self.place(index, &mut session, |session, trail| {
             Some(histories.record(session, trail.history()?))
         });
@@ -84,9 +85,9 @@ impl Snapshot<'_> {
     /// Saves histories, each given with the index of its session.
     pub(crate) fn save(&self, updates: &[(usize, Box<Update>)]) {
         for (provider, histories) in self.histories.iter().enumerate() {
-            let own =
+            let of_provider =
                 updates.iter().filter(|(session, _)| self.groups[*session].provider == provider);
-            histories.save(&own.map(|(_, update)| &**update).collect::<Vec<_>>());
+            histories.save(&of_provider.map(|(_, update)| &**update).collect::<Vec<_>>());
         }
     }
 
@@ -107,7 +108,8 @@ impl Snapshot<'_> {
         if expiring.is_empty() {
             return;
         }
-        let (cache, key) = (&self.scanner.cache, Key::of(&folder.join("expiring")));
+        let cache = &self.scanner.cache;
+        let key = Key::of(&folder.join("expiring"));
         let known = HashSet::from_iter(cache.settled(key));
         let due = Vec::from_iter(
             expiring.iter().filter(|(_, state)| !known.contains(state)).map(|(index, _)| *index),
@@ -135,8 +137,8 @@ impl Snapshot<'_> {
         sessions: &mut [(usize, Session)],
         look: impl Fn(usize, &Session, &Trail<'_>) -> Option<T> + Sync,
     ) -> Vec<Option<T>> {
-        let (cache, key) =
-            (&self.scanner.cache, self.scanner.catalog.options.histories.as_deref().map(Key::of));
+        let cache = &self.scanner.cache;
+        let key = self.scanner.catalog.options.histories.as_deref().map(Key::of);
         let saved: usize = self.histories.iter().map(|histories| histories.ids.len()).sum();
         let key = key.filter(|_| saved > FEW_HISTORIES);
         let known: Option<HashSet<u64>> = key.map(|key| cache.settled(key).into_iter().collect());
@@ -200,5 +202,6 @@ impl Snapshot<'_> {
 
 fn summarize((context, pull_requests): (WorkContext, Vec<PullRequest>), session: &mut Session) {
     session.branch = context.branch().map(str::to_owned);
-    (session.context, session.pull_requests) = (context, pull_requests);
+    session.context = context;
+    session.pull_requests = pull_requests;
 }

@@ -47,12 +47,15 @@ impl Snapshot<'_> {
         paths.extend(self.scanner.catalog.providers().map(|provider| provider.root()));
         let mut last_folder = None;
         for file in &self.files {
-            let (path, root) = (&file.transcript.path, self.scanner.provider(file).root());
+            let path = &file.transcript.path;
+            let root = self.scanner.provider(file).root();
             match file.transcript.role {
                 Role::Index => paths.extend([&**path]),
                 Role::Main if path.parent() != last_folder => {
                     last_folder = path.parent();
-                    paths.extend(path.ancestors().skip(1).take_while(|own| own.starts_with(root)));
+                    paths.extend(
+                        path.ancestors().skip(1).take_while(|folder| folder.starts_with(root)),
+                    );
                 }
                 _ => {}
             }
@@ -77,7 +80,7 @@ impl Catalog {
             let live_sessions = provider.live_sessions(processes);
             for (_, id) in sessions
                 .iter()
-                .filter(|(own, id)| *own == index && live_sessions.may_be_running(id))
+                .filter(|(store, id)| *store == index && live_sessions.may_be_running(id))
             {
                 let known = running.iter().find(|session| session.id == *id);
                 clients.insert(

@@ -133,7 +133,8 @@ fn plan(session: &Session, options: &ResumeOptions) -> Result<ResumeRequest, Res
         (None, None) => return Err(ResumeError::FolderUnknown { short_id }),
     };
     let mut request = ResumeRequest::new(cwd);
-    (request.fork, request.prompt) = (options.fork, options.prompt.clone());
+    request.fork = options.fork;
+    request.prompt = options.prompt.clone();
     request.arguments.clone_from(&options.arguments);
     Ok(request)
 }

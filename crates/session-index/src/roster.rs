@@ -43,8 +43,8 @@ pub(crate) fn groups(files: &[File], histories: &[Histories]) -> Vec<Group> {
 }
 
 fn add_store(groups: &mut Vec<Group>, files: &[File], provider: usize, histories: &Histories) {
-    let own = || files.iter().enumerate().filter(|(_, file)| file.provider == provider);
-    let mains = || own().filter(|(_, file)| placement(file).0 == Role::Main);
+    let in_store = || files.iter().enumerate().filter(|(_, file)| file.provider == provider);
+    let mains = || in_store().filter(|(_, file)| placement(file).0 == Role::Main);
     let mut by_id = HashMap::with_capacity_and_hasher(files.len(), Default::default());
     for (_, File { transcript, .. }) in mains().filter(|(_, file)| may_be_conversation(file)) {
         by_id.entry(&transcript.id).or_insert_with(|| {
@@ -52,12 +52,12 @@ fn add_store(groups: &mut Vec<Group>, files: &[File], provider: usize, histories
             groups.len() - 1
         });
     }
-    let threads = own().filter_map(|(_, file)| match placement(file) {
+    let threads = in_store().filter_map(|(_, file)| match placement(file) {
         (Role::Main, _) => None,
         (_, parent) => Some((&file.transcript.id, parent?)),
     });
     let parents: HashMap<_, _> = threads.collect();
-    for (index, file) in own() {
+    for (index, file) in in_store() {
         let (role, parent) = placement(file);
         let first = if role == Role::Main { Some(&file.transcript.id) } else { parent };
         let ancestors = std::iter::successors(first, |id| {
@@ -97,7 +97,8 @@ fn cards<'f>(indexes: &'f [usize], files: &'f [File]) -> impl Iterator<Item = &'
 impl Group {
     fn new(provider: usize, id: &SessionId) -> Self {
         let (mains, subagents, helpers) = Default::default();
-        let (created_at, last_activity_at) = (None, None);
+        let created_at = None;
+        let last_activity_at = None;
         let id = id.clone();
         Self {
             provider,

@@ -151,7 +151,9 @@ impl<'c> Scanner<'c> {
 
         // Largest first, so that no thread starts a huge file when the others are nearly done.
         stale.sort_by_key(|&(index, _)| Reverse(scan.files[index].version.size()));
-        let (done, total, is_stopped) = (AtomicUsize::new(0), stale.len(), AtomicBool::new(false));
+        let done = AtomicUsize::new(0);
+        let total = stale.len();
+        let is_stopped = AtomicBool::new(false);
         let read = |buffer: &mut Buffer, (index, key): (usize, Option<Key>)| {
             let file = &scan.files[index];
             let earlier = key.or_else(|| gone.get(&file.version.file_id()?).copied());
@@ -302,7 +304,8 @@ impl<'c> Scanner<'c> {
 
     /// For when the cache has lost a row, or another run has replaced it.
     fn read_again(&self, file: &File) -> Option<(Digest, Detail)> {
-        let (key, lineage) = (file.key(), &file.card.as_ref()?.lineage);
+        let key = file.key();
+        let lineage = &file.card.as_ref()?.lineage;
         self.read(file, Some(key), Some(lineage), &mut Buffer::default()).ok()
     }
 }

@@ -104,8 +104,9 @@ impl<'a> Snapshot<'a> {
         let running = OnceLock::new();
         for (index, file) in self.files.iter().enumerate().filter(|(_, file)| is_damaged(file)) {
             let running = running.get_or_init(|| self.find_running());
-            let is_being_written =
-                running.iter().any(|(own, _)| self.groups[*own].files().any(|own| own == index));
+            let is_being_written = running
+                .iter()
+                .any(|(session, _)| self.groups[*session].files().any(|member| member == index));
             let damage = self.scanner.digest(file).map(|digest| digest.checkpoint.damage());
             warnings.extend(
                 damage.and_then(|damage| {

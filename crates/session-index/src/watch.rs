@@ -185,8 +185,8 @@ mod tests {
         let (give_handle, handle) = mpsc::channel::<SubscriptionHandle>();
         let handle = Mutex::new(handle.into_iter());
         let read = move || {
-            let (mut reads, handle) =
-                (reads.lock().unwrap(), handle.lock().unwrap().next().unwrap());
+            let mut reads = reads.lock().unwrap();
+            let handle = handle.lock().unwrap().next().unwrap();
             let read = reads.next().expect("it was stopped");
             if reads.len() == 0 {
                 handle.stop()

@@ -49,7 +49,8 @@ impl Screen {
     pub fn parse(capture: &str, cursor: (usize, usize)) -> Self {
         let mut style = Style::default();
         let mut row = |line: &str| {
-            let (mut glyphs, mut rest) = (Vec::new(), line);
+            let mut glyphs = Vec::new();
+            let mut rest = line;
             while let Some(character) = rest.chars().next() {
                 if let Some((codes, after)) =
                     rest.strip_prefix("\x1b[").and_then(|style| style.split_once('m'))
@@ -175,7 +176,8 @@ mod tests {
 
     #[test]
     fn a_band_or_a_rule_that_is_mostly_a_name_bounds_it_too() {
-        let (band, rule) = ("\x1b[48;5;237m", "─".repeat(20));
+        let band = "\x1b[48;5;237m";
+        let rule = "─".repeat(20);
         for (capture, expected) in [
             (format!("old\n{band}\n› \x1b[2mAsk\x1b[0m{band}\n\n\x1b[49mfoot"), Composer::Empty),
             (format!("old\n{band}\n›\n  more\n\n\x1b[49mfoot"), Composer::Filled),

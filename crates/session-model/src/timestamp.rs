@@ -72,7 +72,8 @@ impl Timestamp {
     fn with_text<T>(self, take: impl FnOnce(&str) -> T) -> T {
         let time =
             UtcDateTime::from_unix_timestamp(self.0 / 1000).expect("the range is checked on entry");
-        let ((year, month, day), (hour, minute, second)) = (time.to_calendar_date(), time.as_hms());
+        let (year, month, day) = time.to_calendar_date();
+        let (hour, minute, second) = time.as_hms();
         let [month, day, hour, minute, second] =
             [month.into(), day, hour, minute, second].map(i64::from);
         let mut text = *b"YYYY-MM-DDThh:mm:ss.fffZ";
@@ -86,7 +87,8 @@ impl Timestamp {
             (20..23, self.0),
         ] {
             for digit in text[digits].iter_mut().rev() {
-                (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+                *digit = b'0' + (number % 10) as u8;
+                number = number / 10;
             }
         }
         take(str::from_utf8(&text).expect("digits are ASCII"))

@@ -78,8 +78,8 @@ impl Attachment {
                 .iter()
                 .map(|client| &client.tmux)
                 .chain(session.abandoned.iter().map(|sign| &sign.tmux));
-            (self.tmux_session, self.claimed_pane) =
-                (Some(name.clone()), claims.flatten().next().cloned());
+            self.tmux_session = Some(name.clone());
+            self.claimed_pane = claims.flatten().next().cloned();
         }
     }
 

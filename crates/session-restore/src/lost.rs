@@ -64,7 +64,8 @@ impl OpenSessions<'_> {
 
     fn judge(&self, session: Session, snapshot: &Snapshot<'_>) -> Option<Lost> {
         let key = session.key();
-        let (entry, attachment) = (self.open_set.sessions.get(&key), self.attachment(&session));
+        let entry = self.open_set.sessions.get(&key);
+        let attachment = self.attachment(&session);
         let sign = self.open_set.signs.get(&key).filter(|sign| sign.holds(&session, snapshot));
         let signed = sign.map(|sign| (sign.reason, sign.noticed_at));
         let seen = entry.and_then(|entry| entry.loss).map(|loss| match loss.cause {

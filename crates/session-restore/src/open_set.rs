@@ -104,7 +104,8 @@ impl OpenSet {
         sightings: &BTreeMap<SessionKey, Sighting>,
         machine: &Machine<'_>,
     ) -> Changes {
-        let (now, mut changes) = (machine.now, Changes::default());
+        let now = machine.now;
+        let mut changes = Changes::default();
         let open = || self.sessions.iter().filter(|(_, entry)| entry.loss.is_none());
         let has_survivor = open().any(|(key, entry)| {
             matches!(sightings.get(key), Some(Sighting::Open(place)) if place.continues(&entry.place))

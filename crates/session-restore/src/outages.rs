@@ -96,7 +96,7 @@ impl Outage {
             let end = end_of(ending);
             earliest <= Some(end)
                 && end <= down_by
-                && self.harness.as_ref().is_none_or(|own| *own == ending.harness)
+                && self.harness.as_ref().is_none_or(|harness| *harness == ending.harness)
         }));
         let also_active_at = also_active_at.filter(|at| *at <= down_by);
         let last_activity =
@@ -163,12 +163,15 @@ impl OpenSessions<'_> {
 
     fn sign_victims(&self, outage: &Outage, open_set: &mut OpenSet, snapshot: &Snapshot<'_>) {
         let is_running = |ending: &Ending<'_>| {
-            self.running.iter().any(|own| own.id == *ending.id && own.harness == ending.harness)
+            self.running
+                .iter()
+                .any(|session| session.id == *ending.id && session.harness == ending.harness)
         };
         let endings = Vec::from_iter(snapshot.endings().filter(|ending| !is_running(ending)));
         for &down_by in &outage.down_by {
             for ending in outage.victims(&endings, down_by, open_set.last_before_boot) {
-                let (key, end) = (ending.key(), end_of(ending));
+                let key = ending.key();
+                let end = end_of(ending);
                 // What was seen, open or not, is better evidence. A file's time is known to the second.
                 let was_seen = open_set.sessions.contains_key(&key)
                     || Some(end.plus(Duration::from_secs(1))) <= open_set.changed_at;

@@ -63,7 +63,8 @@ impl Panes {
     fn certain(&self, session: &Session) -> impl Iterator<Item = &Pane> {
         let claimed = |client: &Client| {
             let target = client.tmux.as_deref()?;
-            let (name, id) = (SessionName::of_target(target)?, target.rsplit_once('.')?.1);
+            let name = SessionName::of_target(target)?;
+            let id = target.rsplit_once('.')?.1;
             self.all.iter().find(|pane| pane.id == id && pane.session == name)
         };
         let clients = session.clients.iter().filter(|client| !client.can_rejoin);

@@ -43,14 +43,17 @@ impl OpenSessions<'_> {
             }
         }
         self.look_into_outages(open_set, snapshot);
-        for ending in
-            snapshot.endings().filter(|own| own.is_cut_off && now.since(own.active_at) < WEEK)
+        for ending in snapshot
+            .endings()
+            .filter(|ending| ending.is_cut_off && now.since(ending.active_at) < WEEK)
         {
             let key = ending.key();
             if !open_set.signs.contains_key(&key)
                 && !open_set.sessions.contains_key(&key)
-                && let Some(session) =
-                    snapshot.session(&key).ok().filter(|own| own.state == SessionState::Resumable)
+                && let Some(session) = snapshot
+                    .session(&key)
+                    .ok()
+                    .filter(|found| found.state == SessionState::Resumable)
             {
                 self.add_sign(open_set, &session, RestoreReason::CutOff, ending.active_at);
             }

@@ -58,8 +58,8 @@ impl ClaudeSession {
     /// Appends a conversation record with these fields.
     pub fn record(mut self, fields: Value) -> Self {
         let uuid = format!("{}-{}", self.id, self.transcript.records.len());
-        let own = json!({ "uuid": uuid, "parentUuid": self.last_uuid.replace(uuid.clone()), "timestamp": self.transcript.tick() });
-        self.transcript.records.push(merged(merged(self.envelope.clone(), own), fields));
+        let links = json!({ "uuid": uuid, "parentUuid": self.last_uuid.replace(uuid.clone()), "timestamp": self.transcript.tick() });
+        self.transcript.records.push(merged(merged(self.envelope.clone(), links), fields));
         self
     }
 
@@ -178,7 +178,8 @@ impl ClaudeSession {
     /// A subagent of this session, in a file of its own, already given its task.
     pub fn subagent(&self, agent: &str, task: &str) -> Self {
         let mut subagent = self.clone().with("isSidechain", true).with("agentId", agent);
-        (subagent.id, subagent.last_uuid) = (agent.to_owned(), None);
+        subagent.id = agent.to_owned();
+        subagent.last_uuid = None;
         subagent.transcript.path =
             self.transcript.path.with_extension("").join(format!("subagents/agent-{agent}.jsonl"));
         subagent.transcript.records.clear();

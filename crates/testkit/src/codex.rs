@@ -46,7 +46,8 @@ impl CodexSession {
 
     /// Appends a record of this type.
     pub fn record(mut self, kind: &str, payload: Value) -> Self {
-        let (ordinal, timestamp) = (self.transcript.records.len(), self.transcript.tick());
+        let ordinal = self.transcript.records.len();
+        let timestamp = self.transcript.tick();
         self.transcript.records.push(
             json!({ "timestamp": timestamp, "ordinal": ordinal, "type": kind, "payload": payload }),
         );
@@ -119,7 +120,8 @@ impl CodexSession {
 
     /// A patch to one file succeeds.
     pub fn edit(self, file: impl AsRef<Path>) -> Self {
-        let (id, file) = (self.next_call_id(), file.as_ref().display());
+        let id = self.next_call_id();
+        let file = file.as_ref().display();
         self.custom_call(
             &id,
             "apply_patch",

@@ -57,7 +57,8 @@ pub(crate) struct Prs {
 impl Prs {
     pub(crate) fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        (settings.watched, settings.ignored) = (self.watched.clone(), self.ignored_logins.clone());
+        settings.watched = self.watched.clone();
+        settings.ignored = self.ignored_logins.clone();
         settings
     }
 

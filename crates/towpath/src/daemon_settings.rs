@@ -88,9 +88,9 @@ impl TryFrom<String> for QuietHours {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let minute = |time: &str| {
             let (hour, minute) = time.trim().split_once(':')?;
-            let (hour, minute) =
-                (hour.parse::<u8>().ok()?, minute.parse::<u8>().ok().filter(|&own| own < 60)?);
-            Some(u16::from(hour) * 60 + u16::from(minute)).filter(|&own| own <= 24 * 60)
+            let hour = hour.parse::<u8>().ok()?;
+            let minute = minute.parse::<u8>().ok().filter(|&minutes| minutes < 60)?;
+            Some(u16::from(hour) * 60 + u16::from(minute)).filter(|&minutes| minutes <= 24 * 60)
         };
         let hours = text
             .split_once(['-', '–'])
@@ -109,7 +109,7 @@ mod tests {
     fn quiet_hours_may_pass_midnight() {
         let quiet = |text: &str| {
             QuietHours::try_from(text.to_owned())
-                .map(|own| [0, 479, 480, 1319, 1320].map(|minute| own.contains(minute)))
+                .map(|hours| [0, 479, 480, 1319, 1320].map(|minute| hours.contains(minute)))
         };
         assert_eq!(quiet("22:00-8:00"), Ok([true, true, false, false, true]));
         assert_eq!(quiet("08:00 – 22:00"), Ok([false, false, true, true, false]));

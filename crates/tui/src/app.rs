@@ -124,7 +124,8 @@ impl App {
         }
         match key {
             Key::Control('c') if self.branches.task.is_stopping() => {
-                (self.is_impatient, self.exit) = (true, Some(Exit::Quit));
+                self.is_impatient = true;
+                self.exit = Some(Exit::Quit);
             }
             Key::Control('c') if self.branches.task.is_running() => {
                 self.tab = Tab::Branches;

@@ -23,7 +23,8 @@ const OLD: Duration = Duration::from_secs(3600);
 
 /// Says so, if it is.
 pub(crate) fn is_too_small(frame: &mut Frame<'_>) -> bool {
-    let (area, (width, height)) = (frame.area(), SMALLEST);
+    let area = frame.area();
+    let (width, height) = SMALLEST;
     let is_too_small = area.width < width || area.height < height;
     if is_too_small {
         frame.render_widget(Line::from(format!("Needs {width}×{height}")), area);
@@ -113,10 +114,12 @@ fn data_age(health: &Health, viewpoint: &Viewpoint) -> (anstyle::Style, String) 
         return (style::ATTENTION, "PRs never fetched".to_owned());
     };
     let age = format!("PRs fetched {}", when::ago(fetched_at, viewpoint.now));
-    match health.problems.is_empty() {
-        false => (style::ATTENTION, age + ", stale"),
-        true if viewpoint.now.since(fetched_at) > OLD => (style::ATTENTION, age),
-        true => (style::QUIET, age),
+    if !health.problems.is_empty() {
+        (style::ATTENTION, age + ", stale")
+    } else if viewpoint.now.since(fetched_at) > OLD {
+        (style::ATTENTION, age)
+    } else {
+        (style::QUIET, age)
     }
 }
 

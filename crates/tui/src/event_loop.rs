@@ -64,14 +64,16 @@ fn turn(
     events: &Receiver<Event>,
     environment: &Environment,
 ) -> io::Result<Exit> {
-    let (mut failure, mut drawn_at) = (None, None::<Instant>);
+    let mut failure = None;
+    let mut drawn_at = None::<Instant>;
     loop {
         let mut is_outdated = drawn_at.is_none_or(|time| time.elapsed() >= REDRAW_FOR_AGES);
         let signal = threads.take_signal().map(|signal| Event::Message(Message::Signal(signal)));
         let first = signal.or_else(|| events.recv_timeout(SIGNAL_POLL).ok());
         let mut shown = Ok(());
         if threads.was_stopped.swap(false, Ordering::SeqCst) {
-            (shown, is_outdated) = (screen.retake(), true);
+            shown = screen.retake();
+            is_outdated = true;
         }
         for event in first.into_iter().chain(events.try_iter()) {
             is_outdated = true;
@@ -124,7 +126,8 @@ struct Threads {
 
 impl Threads {
     fn new(worker: Worker, events: Sender<Event>) -> io::Result<Self> {
-        let (signal, is_over) = (Arc::<AtomicUsize>::default(), Arc::<AtomicBool>::default());
+        let signal = Arc::<AtomicUsize>::default();
+        let is_over = Arc::<AtomicBool>::default();
         for number in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
             signal_hook::flag::register_conditional_default(number, Arc::clone(&is_over))?;
             signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
@@ -146,13 +149,15 @@ impl Threads {
     fn start(&mut self) {
         let feeds = self.worker.standing_feeds();
         self.feeds = feeds.iter().map(Feed::handle).collect();
-        let (worker, events) = (self.worker.clone(), self.events.clone());
+        let worker = self.worker.clone();
+        let events = self.events.clone();
         spawn(&self.events, move |send| {
             // The feeds would each read the same transcripts, and hold up the first frame.
             worker.first_page(send);
             feeds.into_iter().for_each(|feed| drop(spawn(&events, |send| feed.for_each(send))));
         });
-        let (is_over, events) = (Arc::clone(&self.is_over), self.events.clone());
+        let is_over = Arc::clone(&self.is_over);
+        let events = self.events.clone();
         self.awaited.push(spawn(&self.events, move |_| {
             if let Err(error) = read_input(&is_over, &events) {
                 _ = events.send(Event::InputFailed(error));
@@ -161,7 +166,8 @@ impl Threads {
     }
 
     fn run(&mut self, job: Job) {
-        let (worker, runs_git) = (self.worker.clone(), job.runs_git());
+        let worker = self.worker.clone();
+        let runs_git = job.runs_git();
         let thread = spawn(&self.events, move |send| worker.run(job, send));
         self.awaited.retain(|thread| !thread.is_finished());
         self.awaited.extend(runs_git.then_some(thread));
@@ -241,8 +247,9 @@ fn wait_for_input() -> io::Result<()> {
     let terminal = io::stdin();
     let mut watched = [PollFd::new(&terminal, PollFlags::IN)];
     rustix::io::retry_on_intr(|| poll(&mut watched, Some(&INPUT_POLL)))?;
-    match watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR) {
-        true => Err(io::ErrorKind::UnexpectedEof.into()),
-        false => Ok(()),
+    if watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR) {
+        Err(io::ErrorKind::UnexpectedEof.into())
+    } else {
+        Ok(())
     }
 }

@@ -46,7 +46,8 @@ impl Screen {
                     if cell.bg != Color::Reset {
                         cell.modifier |= Modifier::BOLD | Modifier::UNDERLINED;
                     }
-                    (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+                    cell.fg = Color::Reset;
+                    cell.bg = Color::Reset;
                 }
             })?;
         }

@@ -29,8 +29,8 @@ impl Multiplexer for Client {
     }
 
     fn screen(&self, _: &Pane) -> Result<Option<Screen>, TmuxError> {
-        let (rule, composer) =
-            ("─".repeat(40), self.composers.get(self.typed.lock().unwrap().len()));
+        let rule = "─".repeat(40);
+        let composer = self.composers.get(self.typed.lock().unwrap().len());
         Ok(composer.map(|composer| {
             let cursor =
                 (composer.lines().last().unwrap().chars().count(), composer.lines().count());
@@ -54,7 +54,9 @@ impl Multiplexer for Client {
 
 #[test]
 fn enter_is_pressed_only_on_a_note_that_went_into_an_empty_composer() {
-    let (empty, draft, dialog) = ("❯ ", "❯ draft", " Do you want to proceed?");
+    let empty = "❯ ";
+    let draft = "❯ draft";
+    let dialog = " Do you want to proceed?";
     for (mode, composers, expected) in [
         (DeliveryMode::Send, vec![empty, draft, empty], r#"Ok(Sent) ["note", "Enter"]"#),
         (DeliveryMode::Send, vec![empty, dialog], r#"Ok(Pasted) ["note"]"#),
@@ -66,8 +68,8 @@ fn enter_is_pressed_only_on_a_note_that_went_into_an_empty_composer() {
         (DeliveryMode::Append, vec![dialog], "Err(NoComposer) []"),
     ] {
         let client = Client { composers, typed: Mutex::default() };
-        let (pane, provider) =
-            (Pane::new("%1", "work".parse().unwrap(), 7, 1), ClaudeProvider::at("/none"));
+        let pane = Pane::new("%1", "work".parse().unwrap(), 7, 1);
+        let provider = ClaudeProvider::at("/none");
         let state = Recipient::new(&client, &pane, &provider)
             .take("note", mode, None)
             .map(|done| done.state);
@@ -88,7 +90,8 @@ fn hand_over(
     board.post(note);
     let client = Client { composers: composers.to_vec(), typed: Mutex::default() };
     let pane = Pane::new("%1", "work".parse().unwrap(), 7, 1);
-    let (place, provider) = (board.notes.len() - 1, ClaudeProvider::at("/none"));
+    let place = board.notes.len() - 1;
+    let provider = ClaudeProvider::at("/none");
     let earlier = board.replaceable(place, mode);
     board.record(place, Recipient::new(&client, &pane, &provider).take(text, mode, earlier));
     client.typed.into_inner().unwrap().join(", ")
@@ -96,7 +99,8 @@ fn hand_over(
 
 #[test]
 fn only_an_untouched_paste_of_its_own_is_replaced() {
-    let (empty, label) = ("❯ ", "❯ [Pasted text #1 +5 lines]");
+    let empty = "❯ ";
+    let label = "❯ [Pasted text #1 +5 lines]";
     for (pasted, later, typed) in [
         (label, label, "1 back, new, Enter"),
         ("❯ old\n  note", "❯ old note", "8 back, new, Enter"),
@@ -119,7 +123,8 @@ fn only_an_untouched_paste_of_its_own_is_replaced() {
 
 #[test]
 fn a_paste_that_still_holds_gives_way_only_to_a_note_that_is_sent() {
-    let (mut board, composers) = (Board::default(), ["❯ old", "❯ ", "❯ new"]);
+    let mut board = Board::default();
+    let composers = ["❯ old", "❯ ", "❯ new"];
     hand_over(&mut board, "old", DeliveryMode::Paste, &["❯ ", "❯ old"]);
     assert_eq!(hand_over(&mut board, "new", DeliveryMode::Paste, &composers), "");
     board.notes.clear();

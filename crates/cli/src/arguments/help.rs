@@ -56,7 +56,10 @@ mod tests {
     fn every_command_is_in_one_group() {
         let command = grouped();
         let mut shown = Vec::from_iter(
-            command.get_subcommands().filter(|own| !own.is_hide_set()).map(|own| own.get_name()),
+            command
+                .get_subcommands()
+                .filter(|subcommand| !subcommand.is_hide_set())
+                .map(|subcommand| subcommand.get_name()),
         );
         let mut grouped = GROUPS.map(|(_, names)| names).concat();
         shown.sort();

@@ -18,13 +18,13 @@ pub(super) fn investigate(
     arguments: InvestigateArguments,
 ) -> Result<(), Failure> {
     let mut options = InvestigateOptions::default();
-    (options.pull_request, options.harness) = (arguments.pull_request, arguments.harness);
-    (options.trusts, options.only_describes) = (arguments.trust, arguments.print);
+    options.pull_request = arguments.pull_request;
+    options.harness = arguments.harness;
+    options.trusts = arguments.trust;
+    options.only_describes = arguments.print;
     let found = context.towpath.investigate(&options)?;
-    let (name, id) = (
-        &found.pull_request.pull.name,
-        found.session.as_ref().map(|session| session.short_id.as_str()),
-    );
+    let name = &found.pull_request.pull.name;
+    let id = found.session.as_ref().map(|session| session.short_id.as_str());
     let who = id.map_or("An agent".to_owned(), |id| format!("Session {id}"));
     match (&found.pane, &found.command) {
         _ if arguments.format.json => output::json(&found)?,

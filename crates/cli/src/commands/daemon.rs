@@ -118,13 +118,14 @@ fn poll(
 }
 
 fn fetch_once(environment: &Environment, context: Context, json: bool) -> Result<(), Failure> {
-    let (content, interrupt) = (context.towpath.has_content(), Interrupt::catch());
+    let content = context.towpath.has_content();
+    let interrupt = Interrupt::catch();
     let queue = claim(context)?.fetch_once(&|| interrupt.has_come())?;
     if interrupt.has_come() {
         return Err(Failure::new("interrupted, and the queue is as it was"));
     }
-    let (total, stale) =
-        (queue.entries.len(), queue.entries.iter().filter(|entry| entry.stale).count());
+    let total = queue.entries.len();
+    let stale = queue.entries.iter().filter(|entry| entry.stale).count();
     if json {
         output::json(&Context::open(environment, content)?.towpath.prs(false)?)?;
     } else if queue.health.problems.is_empty() {
@@ -174,7 +175,8 @@ fn errors(status: &DaemonStatus) -> Vec<String> {
 }
 
 fn sheet(context: &Context, supervisor: &Supervisor<'_>, status: &DaemonStatus) -> String {
-    let (mut sheet, queue) = (Sheet::new(context.width), &status.queue);
+    let mut sheet = Sheet::new(context.width);
+    let queue = &status.queue;
     let time = |time: Option<_>| {
         time.map_or("never".to_owned(), |time| when::age_and_time(time, context.viewpoint.now))
     };

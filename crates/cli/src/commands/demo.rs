@@ -47,10 +47,11 @@ pub(super) fn run(
     demo::build(&home, environment)?;
     let mut options = towpath_tui::DashboardOptions::default();
     options.is_sample = true;
-    match dashboard::can_open(environment_of_user) {
+    if dashboard::can_open(environment_of_user) {
         // Even after a signal, the sample is deleted on the way out.
-        true => drop(dashboard::show(&context, environment, options)?),
-        false => tour(context)?,
+        drop(dashboard::show(&context, environment, options)?)
+    } else {
+        tour(context)?
     }
     if arguments.keep.is_some() {
         let home = shell_word(&home.path().to_string_lossy());

@@ -19,7 +19,8 @@ const FILES_NAMED: usize = 3;
 
 pub(super) fn run(context: &Context, arguments: InstructionsArguments) -> Result<(), Failure> {
     let mut options = InstructionOptions::default();
-    (options.touched, options.renders) = (arguments.touch, arguments.render);
+    options.touched = arguments.touch;
+    options.renders = arguments.render;
     options.harness = arguments.harness;
     let found = match arguments.session {
         Some(id) => context.towpath.session_instructions(&id, &options)?,

@@ -41,9 +41,10 @@ pub(super) fn go_to(context: &Context, pane: &Pane) -> Result<(), Failure> {
 
 /// With no terminal of its own, as after a click on a banner, it uses the one that tmux is attached in.
 pub(super) fn bring_up(context: &Context, pane: &Pane) -> Result<(), Failure> {
-    match io::stdin().is_terminal() || context.towpath.show_in_any_terminal(pane).is_err() {
-        true => go_to(context, pane),
-        false => Ok(()),
+    if io::stdin().is_terminal() || context.towpath.show_in_any_terminal(pane).is_err() {
+        go_to(context, pane)
+    } else {
+        Ok(())
     }
 }
 

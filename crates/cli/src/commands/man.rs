@@ -47,6 +47,7 @@ fn write_pages(command: &Command, ending: &str, folder: &Path) -> io::Result<()>
     }
     page.extend(ending.as_bytes());
     fs::write(folder.join(man.get_filename()), page)?;
-    (command.get_subcommands().filter(|own| !own.is_hide_set()))
-        .try_for_each(|own| write_pages(own, ".SH SEE ALSO\n.BR towpath (1)\n", folder))
+    (command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set())).try_for_each(
+        |subcommand| write_pages(subcommand, ".SH SEE ALSO\n.BR towpath (1)\n", folder),
+    )
 }

@@ -13,7 +13,8 @@ use crate::failure::Failure;
 use crate::output;
 
 pub(super) fn run(context: &Context, arguments: &NotesArguments) -> Result<(), Failure> {
-    let (towpath, json) = (&context.towpath, arguments.format.json);
+    let towpath = &context.towpath;
+    let json = arguments.format.json;
     let (done, text) = match (&arguments.resend, &arguments.dismiss) {
         (Some(target), _) => return handed_over(&towpath.resend_notes(target)?, json),
         (_, Some(target)) => {

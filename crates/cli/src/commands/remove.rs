@@ -20,16 +20,18 @@ pub(super) fn run(context: &Context, arguments: &RemoveArguments) -> Result<(), 
         target
     };
     let towpath = landing::towpath(context, arguments.assume_stopped);
-    let mut plan = match arguments.landed {
-        true => towpath.plan_removal_of_landed(arguments.base.as_deref())?,
-        false => towpath.plan_removal(&Vec::from_iter(arguments.targets.iter().map(target)))?,
+    let mut plan = if arguments.landed {
+        towpath.plan_removal_of_landed(arguments.base.as_deref())?
+    } else {
+        towpath.plan_removal(&Vec::from_iter(arguments.targets.iter().map(target)))?
     };
     if arguments.dry_run {
         return if arguments.format.json { output::json(&plan) } else { dry_run(context, &plan) };
     }
 
     let can_ask = io::stdin().is_terminal() && !arguments.format.json;
-    let (mut kept, mut accepts) = (Vec::new(), false);
+    let mut kept = Vec::new();
+    let mut accepts = false;
     if arguments.landed {
         kept = choose_landed(&mut plan, arguments.yes, can_ask)?;
     } else {

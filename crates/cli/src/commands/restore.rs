@@ -172,7 +172,8 @@ fn report(done: &Restore) -> Result<(), Failure> {
 
 fn verdict(done: &Restore) -> Result<(), Failure> {
     let problems = done.sessions.iter().filter_map(|row| {
-        let (id, problem) = (&row.session.short_id, row.problem.as_ref()?);
+        let id = &row.session.short_id;
+        let problem = row.problem.as_ref()?;
         Some(if problem.contains(id) {
             problem.clone()
         } else {

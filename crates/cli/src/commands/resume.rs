@@ -30,7 +30,8 @@ pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(
     };
     let mut options = ResumeOptions::default();
     options.cwd = arguments.cwd.as_ref().map(|cwd| context.folder(cwd));
-    (options.fork, options.arguments) = (arguments.fork, arguments.harness_arguments.clone());
+    options.fork = arguments.fork;
+    options.arguments = arguments.harness_arguments.clone();
     options.skips_replay = arguments.no_replay;
     let is_printed = arguments.json || arguments.print;
     let mut flow = context.towpath.begin_resume(&id, options)?;

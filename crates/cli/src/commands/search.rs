@@ -26,7 +26,8 @@ const COLUMNS: [Column; 7] = [
 ];
 
 pub(super) fn run(context: &Context, arguments: &SearchArguments) -> Result<(), Failure> {
-    let (query, mut filter) = (query(arguments), filters::resolve(context, &arguments.filters));
+    let query = query(arguments);
+    let mut filter = filters::resolve(context, &arguments.filters);
     if arguments.format.json {
         return output::json(&context.towpath.search(&query, &filter)?);
     }

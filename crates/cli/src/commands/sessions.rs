@@ -57,7 +57,8 @@ pub(super) fn run(context: &Context, arguments: &SessionsArguments) -> Result<()
 
 fn watch(context: &Context, filter: Filter) -> Result<(), Failure> {
     let subscription = context.towpath.watch_sessions(filter);
-    let (handle, mut has_printed) = (subscription.handle(), false);
+    let handle = subscription.handle();
+    let mut has_printed = false;
     output::when_unread(move || handle.stop());
     for update in subscription {
         match update {

@@ -173,7 +173,8 @@ fn times(sheet: &mut Sheet, context: &Context, session: &Session) {
 }
 
 fn conversation(sheet: &mut Sheet, show: &Show) {
-    let (session, exchange) = (&show.session, &show.last_exchange);
+    let session = &show.session;
+    let exchange = &show.last_exchange;
     if let Some(first) =
         session.first_prompt.as_ref().filter(|_| session.first_prompt != session.last_prompt)
     {

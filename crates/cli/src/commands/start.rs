@@ -16,7 +16,9 @@ use crate::output;
 const MAX_HOOK_INPUT_BYTES: u64 = 16 << 20;
 
 pub(super) fn run(context: &Context, arguments: StartArguments) -> Result<(), Failure> {
-    let (mut name, mut prompt, mut tmux) = (arguments.name, arguments.prompt, arguments.tmux);
+    let mut name = arguments.name;
+    let mut prompt = arguments.prompt;
+    let mut tmux = arguments.tmux;
     let is_sentence = |text: &mut String| text.contains(char::is_whitespace);
     // In `start fix --tmux "Fix it"`, the parser has taken the prompt for a tmux session.
     prompt = prompt
@@ -24,9 +26,12 @@ pub(super) fn run(context: &Context, arguments: StartArguments) -> Result<(), Fa
         .or_else(|| tmux.as_mut()?.take_if(is_sentence));
 
     let mut options = StartOptions::default();
-    (options.name, options.prompt, options.with_tray) = (name, prompt, arguments.tray);
-    (options.harness, options.base, options.from) =
-        (arguments.harness, arguments.base, arguments.from);
+    options.name = name;
+    options.prompt = prompt;
+    options.with_tray = arguments.tray;
+    options.harness = arguments.harness;
+    options.base = arguments.base;
+    options.from = arguments.from;
     options.commits_turns =
         (arguments.commit_turns || arguments.no_commit_turns).then_some(arguments.commit_turns);
     options.arguments = arguments.harness_arguments;

@@ -223,7 +223,8 @@ fn remove_names_what_would_be_lost_and_clears_what_has_landed() {
 #[test]
 fn resume_offers_to_make_a_lost_worktree_again() {
     let project = Project::new().with_harness("claude");
-    let (near, far) = (project.started("near"), &project.fix);
+    let near = project.started("near");
+    let far = &project.fix;
     for (id, checkout, branch) in [("aaaa", &near, "towpath/near"), ("bbbb", far, "fix")] {
         project
             .world

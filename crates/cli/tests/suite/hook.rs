@@ -110,7 +110,8 @@ fn a_rule_is_supplied_once_and_reread_after_a_compaction_or_a_resume() {
 #[test]
 fn sessions_subagents_and_workspaces_share_nothing() {
     let client = DaemonClient::new();
-    let (main, fix) = (client.project.main.path(), client.project.fix.path());
+    let main = client.project.main.path();
+    let fix = client.project.fix.path();
     let read = |mut fields: Value, file: &Path| {
         fields["tool_input"] = json!({ "file_path": file });
         marks(&client.call(fields))
@@ -227,10 +228,8 @@ fn a_failure_is_shown_and_stops_nothing() {
         &client.input(json!({ "session_id": "../s1", "tool_input": { "file_path": "x" } })),
         "`session_id`",
     );
-    let (input, rule) = (
-        client.input(json!({ "tool_input": { "file_path": "api/db/file" } })),
-        "api/api/db/AGENTS.md",
-    );
+    let input = client.input(json!({ "tool_input": { "file_path": "api/db/file" } }));
+    let rule = "api/api/db/AGENTS.md";
     let folder = client.project.world.home.folder(rule);
     fails(&input, "api/db/AGENTS.md: it is not a regular file");
     fs::remove_dir(folder).unwrap();
@@ -261,7 +260,8 @@ fn the_settings_call_this_program() {
 #[test]
 fn after_a_move_the_new_checkouts_top_is_supplied_if_it_differs() {
     let mut client = DaemonClient::new();
-    let (main, fix) = (client.project.main.path().to_owned(), client.project.fix.path().to_owned());
+    let main = client.project.main.path().to_owned();
+    let fix = client.project.fix.path().to_owned();
     client.variables.push(("CLAUDE_PROJECT_DIR", main.to_str().unwrap().to_owned()));
     let read = |cwd: &Path, file: &Path| {
         marks(&client.call(json!({ "cwd": cwd, "tool_input": { "file_path": file } })))

@@ -107,7 +107,9 @@ fn codex_spends_its_budget_from_the_root() {
     warning: codex does not load app/AGENTS.md, which app/AGENTS.override.md hides
     "#);
     let kinds = |found: Value| {
-        Vec::from_iter(found["warnings"].as_array().unwrap().iter().map(|own| own["kind"].clone()))
+        Vec::from_iter(
+            found["warnings"].as_array().unwrap().iter().map(|warning| warning["kind"].clone()),
+        )
     };
     assert_eq!(kinds(project.json(&["instructions", "app"])), ["cut", "starved", "hidden"]);
 

@@ -19,7 +19,8 @@ pub(crate) fn project() -> Project {
 impl Project {
     /// Runs a command whose git is wrapped in this script, where `git` is the real one.
     fn wrapped(&self, arguments: &[&str], script: &str) -> Command {
-        let (mut command, home) = (self.command(arguments), self.world.home.path().display());
+        let mut command = self.command(arguments);
+        let home = self.world.home.path().display();
         self.script("wrapper/git", &format!("PATH={home}/bin\n{script}"));
         command.env("PATH", format!("{home}/wrapper"));
         command

@@ -35,7 +35,8 @@ fn preloaded() -> &'static Path {
 impl Project {
     /// Whether it was killed, and the steps that it took.
     fn run_until(&self, step: usize, arguments: &[&str]) -> (bool, String) {
-        let (mut command, steps) = (self.command(arguments), self.world.home.file("steps", ""));
+        let mut command = self.command(arguments);
+        let steps = self.world.home.file("steps", "");
         // What it leaves in its temporary folder goes with this one.
         let temporary = towpath_testkit::Home::new();
         command.env("LD_PRELOAD", preloaded()).env("TMPDIR", temporary.path());
@@ -91,7 +92,8 @@ fn kill(command: &[&str], arrange: fn(&Project), retry: fn(&Project, &[&str])) {
     } else {
         steps.len() / SAMPLE
     };
-    let (mut kills, mut failures) = (0, Vec::new());
+    let mut kills = 0;
+    let mut failures = Vec::new();
     for step in (1 + SEED % stride..=steps.len()).step_by(stride) {
         let project = fresh();
         if project.run_until(step, command).0 {

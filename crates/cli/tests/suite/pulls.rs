@@ -12,8 +12,8 @@ pub(crate) fn page(nodes: Value) -> Value {
 }
 
 pub(crate) fn pull(number: u32, state: &str, title: &str) -> Value {
-    let (repository, opened) =
-        (json!({ "id": "R", "nameWithOwner": "o/api" }), format!("2026-03-01T0{number}:00:00Z"));
+    let repository = json!({ "id": "R", "nameWithOwner": "o/api" });
+    let opened = format!("2026-03-01T0{number}:00:00Z");
     json!({ "id": number.to_string(), "number": number, "title": title, "state": state, "isDraft": number == 2,
         "createdAt": opened, "updatedAt": opened, "headRefName": "fix", "headRefOid": "", "baseRefName": "main",
         "author": { "login": "me" }, "repository": repository, "headRepository": repository, "comments": { "totalCount": 0 } })

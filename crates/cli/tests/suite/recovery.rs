@@ -25,7 +25,7 @@ fn what_start_gave_is_given_again_and_wider_permissions_only_with_consent() {
     let project = project();
     let world = &project.world;
     world.home.file("towpath/config.toml", "[harness.claude]\narguments = ['--effort', 'low']");
-    let own = [
+    let given = [
         "--disallowedTools",
         "Bash(rm:*)",
         "--add-dir",
@@ -34,7 +34,7 @@ fn what_start_gave_is_given_again_and_wider_permissions_only_with_consent() {
         "--beta-x",
     ];
     project.run(
-        &[&["start", "s", "A prompt", "--print", "--harness", "claude", "--"], &own[..]].concat(),
+        &[&["start", "s", "A prompt", "--print", "--harness", "claude", "--"], &given[..]].concat(),
     );
     world.finished("aaaa", "api.towpath/worktrees/s");
     world.finished("bbbb", "api");

@@ -74,7 +74,8 @@ fn it_never_resumes_somewhere_else_silently() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_running_session_is_refused_unless_it_is_forked_or_can_be_rejoined() {
-    let (world, pid) = (world(), std::process::id());
+    let world = world();
+    let pid = std::process::id();
     let stat = fs::read_to_string("/proc/self/stat").unwrap();
     let started = stat.rsplit_once(") ").unwrap().1.split(' ').nth(19).unwrap();
     let record = json!({ "pid": pid, "sessionId": "aaaa", "procStart": started, "status": "waiting", "tmux": "work:@1.%2" });

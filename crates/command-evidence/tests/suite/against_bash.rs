@@ -54,7 +54,8 @@ fn no_location_is_claimed_where_nothing_ran() {
     }
     // A `cd` is something that ran, too: it is logged where it arrives.
     let prelude = format!("{PRELUDE}\ncd() {{ builtin cd \"$@\" && log; }}\n");
-    let (claims, moved) = (Cell::new(0), Cell::new(0));
+    let claims = Cell::new(0);
+    let moved = Cell::new(0);
     let check = |script: String| {
         let claimed = of_script(&script, Some(&base)).locations;
         if claimed.is_empty() {

@@ -109,8 +109,8 @@ impl Git {
     }
 
     pub(super) fn blame(&self, file: &Path, line: u32) -> Result<Option<String>, GitError> {
-        let (folder, name) =
-            (file.parent().unwrap_or(file), file.file_name().unwrap_or_default().to_string_lossy());
+        let folder = file.parent().unwrap_or(file);
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
         if self.ask(folder, &["ls-files", "--", &name])?.is_none_or(|tracked| tracked.is_empty()) {
             return Ok(None);
         }

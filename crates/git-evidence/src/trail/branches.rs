@@ -15,7 +15,8 @@ impl Trail<'_> {
             let reflog = workspace
                 .and_then(|index| self.workspaces[index].checkout())
                 .map(|checkout| &checkout.reflog);
-            let (first, last) = (visit.first.1, visit.last.1);
+            let first = visit.first.1;
+            let last = visit.last.1;
             let has_stayed = match reflog.zip(first.zip(last)) {
                 Some((reflog, (first, last))) => {
                     reflog.stayed(work::second(first)..=work::second(last))

@@ -43,7 +43,8 @@ impl Trail<'_> {
             let found = match &head_move.made {
                 Made::Nothing | Made::Branch | Made::Worktree => Vec::new(),
                 Made::Commit { id, .. } => {
-                    let (id, branch) = (id.clone(), head_move.branch.clone());
+                    let id = id.clone();
+                    let branch = head_move.branch.clone();
                     vec![SavedCommit {
                         id,
                         repository,
@@ -95,11 +96,14 @@ impl Trail<'_> {
         else {
             return Vec::new();
         };
-        let own = || {
-            self.head_moves.iter().filter(|&&(_, own)| own == Some(index)).map(|(other, _)| *other)
+        let moves_here = || {
+            self.head_moves
+                .iter()
+                .filter(|&&(_, place)| place == Some(index))
+                .map(|(other, _)| *other)
         };
         let is_printed = |id: &str| {
-            own().any(|other| matches!(&other.made, Made::Commit { id: printed, .. } if id.starts_with(printed)))
+            moves_here().any(|other| matches!(&other.made, Made::Commit { id: printed, .. } if id.starts_with(printed)))
         };
         let logged: Vec<_> = checkout
             .reflog
@@ -114,7 +118,7 @@ impl Trail<'_> {
                 })
         };
         let ambiguous = head_move.is_doubtful
-            || (kind != Unprinted::Replay && logged.len() > own().filter(overlaps).count());
+            || (kind != Unprinted::Replay && logged.len() > moves_here().filter(overlaps).count());
         let describe = |commit: &LoggedCommit| SavedCommit {
             id: commit.id.clone(),
             repository: Some(checkout.repository.clone()),
@@ -153,13 +157,14 @@ impl Trail<'_> {
 
     /// The id of a commit of this session's that `commit` is a rebased, picked or amended copy of.
     pub fn original_of(&self, commit: &CommitFacts, repository: &Path) -> Option<String> {
-        let amendments = |own: &SavedCommit| {
-            std::iter::successors(self.amendment_of(&own.id), |id| self.amendment_of(id))
+        let amendments = |saved: &SavedCommit| {
+            std::iter::successors(self.amendment_of(&saved.id), |id| self.amendment_of(id))
                 .take(MAX_AMENDMENTS)
         };
-        if let Some(own) = self.commits.iter().find(|own| amendments(own).any(|id| id == commit.id))
+        if let Some(saved) =
+            self.commits.iter().find(|saved| amendments(saved).any(|id| id == commit.id))
         {
-            return Some(own.id.clone());
+            return Some(saved.id.clone());
         }
         // A copy keeps the author time, which falls within the command that made the original.
         let authored = work::second(commit.authored_at);
@@ -170,18 +175,21 @@ impl Trail<'_> {
         {
             return None;
         }
-        let own = self
+        let candidates = self
             .commits
             .iter()
-            .filter(|own| own.repository.as_deref().is_none_or(|own| own == repository));
-        let own = self
+            .filter(|saved| saved.repository.as_deref().is_none_or(|known| known == repository));
+        let found = self
             .repositories
-            .commits(repository, &own.map(|own| own.id.as_str()).collect::<Vec<_>>())
+            .commits(repository, &candidates.map(|saved| saved.id.as_str()).collect::<Vec<_>>())
             .ok()?;
-        own.into_iter()
+        found
+            .into_iter()
             .flatten()
-            .find(|own| (own.authored_at, &own.subject) == (commit.authored_at, &commit.subject))
-            .map(|own| own.id)
+            .find(|facts| {
+                (facts.authored_at, &facts.subject) == (commit.authored_at, &commit.subject)
+            })
+            .map(|facts| facts.id)
     }
 
     pub(super) fn confirmed_commits(&self, rivals: &[Rival]) -> Vec<Commit> {
@@ -247,7 +255,7 @@ impl Trail<'_> {
         repositories.dedup();
         for repository in repositories {
             let may_be_here = |commit: &&mut Commit| {
-                commit.repository.as_deref().is_none_or(|own| own == repository)
+                commit.repository.as_deref().is_none_or(|known| known == repository)
             };
             let sought: Vec<&mut Commit> = commits.iter_mut().filter(may_be_here).collect();
             let ids: Vec<&str> = sought.iter().map(|commit| commit.sha.as_str()).collect();
@@ -265,8 +273,8 @@ impl Trail<'_> {
                         } else {
                             CommitStatus::Unreachable
                         };
-                        (commit.sha, commit.subject) =
-                            (facts.id, Some(mask_secrets(&facts.subject).into_owned()));
+                        commit.sha = facts.id;
+                        commit.subject = Some(mask_secrets(&facts.subject).into_owned());
                         commit.repository = Some(repository.to_owned());
                     }
                     None if commit.repository.is_some() => commit.status = CommitStatus::Missing,
@@ -289,7 +297,7 @@ impl Trail<'_> {
                 self.head_moves[start].1.filter(|&index| !self.workspaces[index].is_there())?;
             match &self.head_moves[start + 1..]
                 .iter()
-                .find(|(_, own)| *own == Some(workspace))?
+                .find(|(_, place)| *place == Some(workspace))?
                 .0
                 .made
             {

@@ -42,7 +42,8 @@ impl<'a> Trail<'a> {
 
     /// Saved history speaks only where it differs, so that saving it changes no answer.
     fn unlogged_head_at(&self, index: usize, at: Option<Timestamp>) -> Answer {
-        let (workspace, told) = (&self.workspaces[index], self.told_head_at(index, at));
+        let workspace = &self.workspaces[index];
+        let told = self.told_head_at(index, at);
         let last = self.saved_last_work();
         // What was saved without a checkout to confirm it is no better than what the transcript says.
         let is_confirmed = workspace.is_saved || self.parts.is_empty();
@@ -62,7 +63,7 @@ impl<'a> Trail<'a> {
         let moves = self
             .head_moves
             .iter()
-            .filter(|&&(head_move, own)| own == Some(index) && head_move.ended <= at);
+            .filter(|&&(head_move, place)| place == Some(index) && head_move.ended <= at);
         let receipt = moves
             .filter_map(|(head_move, _)| Some((head_move.ended, head_move.branch.as_ref()?)))
             .next_back();
@@ -149,7 +150,8 @@ impl<'a> Trail<'a> {
 
     /// With no confirmed work, the session's last activity is the moment to ask about.
     fn launch_context(&self, session: &Session) -> WorkContext {
-        let (home, at) = (session.resume_cwd.as_ref(), session.last_activity_at);
+        let home = session.resume_cwd.as_ref();
+        let at = session.last_activity_at;
         if let Some(index) = home.and_then(|home| self.workspaces.find(home)) {
             return self.context_in(index, at, ContextKind::LaunchWorkspace);
         }

@@ -97,7 +97,9 @@ impl<'a> Workspaces<'a> {
             let Some(index) = workspaces.of(&checkout.root) else { continue };
             let workspace = &mut workspaces.list[index];
             workspace.repository.get_or_insert_with(|| checkout.repository.clone());
-            (workspace.was_checkout, workspace.is_saved, workspace.is_used) = (true, true, true);
+            workspace.was_checkout = true;
+            workspace.is_saved = true;
+            workspace.is_used = true;
             workspace.is_modified |= checkout.modified;
         }
         for home in homes() {

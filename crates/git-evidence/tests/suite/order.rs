@@ -79,7 +79,8 @@ fn record(operations: &[Operation], splits: &[bool], has_times: bool) -> Work {
     let patterns = WorkRefPatterns::default();
     let mut recorder = Recorder::new(Work::default(), RecorderState::default(), &patterns, true);
     for (step, (_, index, is_start)) in steps.into_iter().enumerate() {
-        let (operation, id) = (&operations[index], index.to_string());
+        let operation = &operations[index];
+        let id = index.to_string();
         let folder = format!("/r/{}", operation.folder);
         let mut call = ToolCall::new(
             id.as_str().into(),
@@ -129,7 +130,8 @@ proptest! {
             _ => ContextKind::SeveralWorkspaces,
         };
 
-        let (session, parts) = (crate::session(), [&work]);
+        let session = crate::session();
+        let parts = [&work];
         let mut context = Trail::new(&session, &parts, None, &Everywhere).context().clone();
         context.workspaces.sort();
         prop_assert_eq!((context.kind, context.workspaces), (kind, expected));

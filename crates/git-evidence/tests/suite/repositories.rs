@@ -87,7 +87,8 @@ fn a_log_with_a_gap_is_not_believed() {
 #[test]
 fn every_layout_is_placed_in_its_repository() {
     let home = Home::new();
-    let (main, library) = (home.repository("api"), home.repository("library"));
+    let main = home.repository("api");
+    let library = home.repository("library");
     main.worktree(&home.path().join("api/.claude/worktrees/x"), "inner");
     main.git(&[
         "-c",
@@ -178,8 +179,8 @@ fn what_gix_cannot_read_goes_to_git_or_says_why() {
 fn commits_are_reachable_from_refs_and_detached_worktrees_only() {
     let home = Home::new();
     let repository = home.repository("api");
-    let (first, worktree) =
-        (repository.head(), repository.worktree(&home.path().join("detached"), "temporary"));
+    let first = repository.head();
+    let worktree = repository.worktree(&home.path().join("detached"), "temporary");
     worktree.git(&["switch", "--detach"]);
     worktree.commit("a", "Detached");
     repository.commit("b", "Dropped");

@@ -31,7 +31,8 @@ pub(super) struct Context {
 impl Context {
     /// A transcript that cannot be read shows nothing.
     pub(super) fn read(call: &Call, rules: &dyn InstructionRules, reach: Reach) -> Self {
-        let (mut context, mut line) = (Self::default(), Vec::new());
+        let mut context = Self::default();
+        let mut line = Vec::new();
         let most = if matches!(reach, Reach::Tail) { TAIL_BYTES } else { u64::MAX };
         let Some(Ok(mut tail)) = call.transcript.as_ref().map(|path| tail(path, most)) else {
             return context;
@@ -54,7 +55,7 @@ impl Context {
 
 fn tail(path: &Path, most: u64) -> io::Result<impl BufRead + use<>> {
     let size = Some(path.metadata()?)
-        .filter(|own| own.is_file())
+        .filter(|metadata| metadata.is_file())
         .ok_or(io::ErrorKind::InvalidInput)?
         .len();
     let mut file = File::open(path)?;

@@ -71,8 +71,8 @@ pub struct Hook<'a> {
 impl<'a> Hook<'a> {
     /// For a client that says nothing of itself.
     pub fn new(rules: &'a dyn InstructionRules, logs: PathBuf, mut options: Options) -> Self {
-        let own = rules.hooks().and_then(|support| support.override_name);
-        options.names.splice(..0, own.map(str::to_owned));
+        let override_name = rules.hooks().and_then(|support| support.override_name);
+        options.names.splice(..0, override_name.map(str::to_owned));
         Self { rules, logs, options, launch: None, version: String::new() }
     }
 

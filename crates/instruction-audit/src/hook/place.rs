@@ -28,9 +28,9 @@ pub(super) fn of(
             && call.touches.iter().all(is_outside)
             && here.main_checkout(&Disk).is_none()
     };
-    let holds_it = |own: &&Workspace| {
-        own.root == here.root
-            || (here.cwd.starts_with(&own.root) && (is_loose || is_passing_through()))
+    let holds_it = |earlier: &&Workspace| {
+        earlier.root == here.root
+            || (here.cwd.starts_with(&earlier.root) && (is_loose || is_passing_through()))
     };
     match launch.into_iter().chain(&saved).find(holds_it) {
         Some(earlier) => Ok(earlier.clone()),

@@ -100,7 +100,8 @@ impl Step<'_> {
         );
         if call.occasion == Occasion::AfterTool && !owed.is_empty() {
             let mut client = ClientContext::new(launch.unwrap_or(workspace.clone()));
-            (client.touches, client.version) = (touched.clone(), Some(hook.version.clone()));
+            client.touches = touched.clone();
+            client.version = Some(hook.version.clone());
             let predicted =
                 real_paths(hook.rules.predict(&client)?.files.into_iter().map(|file| file.path));
             let recorded = real_paths(Context::read(call, hook.rules, Reach::Tail).by_client);

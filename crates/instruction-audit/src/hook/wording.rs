@@ -32,7 +32,8 @@ impl FileSystem for Starts {
 
 /// The text for as many of the files as fit, which is at least the first, and those files.
 pub(super) fn supply<'f>(files: &[&'f InstructionFile]) -> (String, Vec<&'f InstructionFile>) {
-    let (mut text, mut given) = (PREAMBLE.to_owned(), Vec::new());
+    let mut text = PREAMBLE.to_owned();
+    let mut given = Vec::new();
     for &file in files {
         let name = file.path.to_string_lossy().replace(char::is_control, "\u{FFFD}");
         let body = file.text.trim_end();

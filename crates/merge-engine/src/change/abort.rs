@@ -24,7 +24,8 @@ impl Repository {
 
 impl Turn<'_> {
     fn abort(&self, branch: &BranchName) -> Result<Synced, MergeError> {
-        let (repository, layout) = (self.repository, self.layout()?);
+        let repository = self.repository;
+        let layout = self.layout()?;
         let branch = layout.find(branch)?;
         let open = layout.checkout(&branch).zip(self.journal()?.open_syncs.remove(&branch)).filter(
             |(worktree, open)| {
@@ -33,7 +34,8 @@ impl Turn<'_> {
             },
         );
         let Some((worktree, open)) = open else { return Err(MergeError::NoSync { branch }) };
-        let (checkout, tip) = (&worktree.path, &layout.tip(&branch).id);
+        let checkout = &worktree.path;
+        let tip = &layout.tip(&branch).id;
 
         let leftovers = repository.leftovers(&layout, worktree, None, &GateOptions::default())?;
         let dirt = &leftovers.dirt;

@@ -49,11 +49,14 @@ impl Repository {
     pub fn displaced_by(&self, branches: &[BranchName]) -> Result<Vec<SetAside>, MergeError> {
         let layout = self.layout()?;
         let mut records = self.aside_records()?;
-        for worktree in
-            branches.iter().filter_map(|branch| layout.checkout(branch)).filter(|own| !own.is_main)
+        for worktree in branches
+            .iter()
+            .filter_map(|branch| layout.checkout(branch))
+            .filter(|worktree| !worktree.is_main)
         {
             let branch = worktree.branch.clone().expect("it was found by its branch");
-            let (bytes, elsewhere) = (size_of(&worktree.path), Some(worktree.path.clone()));
+            let bytes = size_of(&worktree.path);
+            let elsewhere = Some(worktree.path.clone());
             records.push((
                 String::new(),
                 Record { branch, at: self.now, bytes, git_name: None, elsewhere },
@@ -117,7 +120,8 @@ impl Turn<'_> {
         folder: &Path,
         git_folder: Option<&Path>,
     ) -> Result<String, MergeError> {
-        let (repository, bytes) = (self.repository, size_of(folder));
+        let repository = self.repository;
+        let bytes = size_of(folder);
         self.purge(bytes)?;
         let bin = repository.bin();
         let numbers =
@@ -134,8 +138,10 @@ impl Turn<'_> {
 
     /// Moves a worktree's files, and then git's record of it.
     pub(super) fn set_aside(&self, id: &str, folder: &Path) -> Result<PathBuf, MergeError> {
-        let (repository, bin) = (self.repository, self.repository.bin());
-        let (mut record, place) = (self.aside_record(id)?, repository.aside_folder(id));
+        let repository = self.repository;
+        let bin = self.repository.bin();
+        let mut record = self.aside_record(id)?;
+        let place = repository.aside_folder(id);
         make_private_folder(&place).map_err(MergeError::at(&place))?;
         let mut moved = rename_once(folder, &repository.describe(id, &record).folder);
         if moved.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::CrossesDevices) {
@@ -161,7 +167,8 @@ impl Turn<'_> {
 
     /// Its record stays until it is [dropped](Self::drop_aside).
     pub(super) fn put_back(&self, id: &str, folder: &Path) -> Result<(), MergeError> {
-        let (repository, record) = (self.repository, self.aside_record(id)?);
+        let repository = self.repository;
+        let record = self.aside_record(id)?;
         let files = (repository.describe(id, &record).folder, folder.to_owned());
         let git = self
             .git_folder_for(&record)
@@ -192,7 +199,8 @@ impl Turn<'_> {
     }
 
     pub(super) fn drop_aside(&self, id: &str) -> Result<(), MergeError> {
-        let (repository, place) = (self.repository, self.repository.aside_folder(id));
+        let repository = self.repository;
+        let place = self.repository.aside_folder(id);
         let files = repository.describe(id, &self.aside_record(id)?).folder;
         make_private_folder(&place)
             .and_then(|()| fs::write(place.join(PURGED), ""))
@@ -240,7 +248,9 @@ mod tests {
         let repository = repository.unwrap().at_time(day(20));
         let due = |kept: &[(i64, u64)], incoming: u64| {
             let record = |&(at, gibibytes): &(i64, u64)| {
-                let (branch, at, bytes) = ("fix".into(), Some(day(at)), gibibytes << 30);
+                let branch = "fix".into();
+                let at = Some(day(at));
+                let bytes = gibibytes << 30;
                 (String::new(), Record { branch, at, bytes, git_name: None, elsewhere: None })
             };
             repository.due_for_purge(&Vec::from_iter(kept.iter().map(record)), incoming << 30)

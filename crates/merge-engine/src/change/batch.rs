@@ -13,7 +13,10 @@ impl Layout {
         base: &BranchName,
         surroundings: &dyn Surroundings,
     ) -> Option<Blocker> {
-        Blocker::if_mid_turn(&self.checkout(base).filter(|own| !own.is_main)?.path, surroundings)
+        Blocker::if_mid_turn(
+            &self.checkout(base).filter(|worktree| !worktree.is_main)?.path,
+            surroundings,
+        )
     }
 }
 
@@ -32,7 +35,7 @@ impl Repository {
             let layout = turn.layout()?;
             let worktree = layout.checkout(&request.branch);
             MergeError::unless_clear(Vec::from_iter(
-                worktree.and_then(|own| Blocker::if_mid_turn(&own.path, surroundings)),
+                worktree.and_then(|worktree| Blocker::if_mid_turn(&worktree.path, surroundings)),
             ))?;
             turn.sync(&layout, request, Occasion::LandRun)
         })

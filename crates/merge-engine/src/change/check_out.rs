@@ -23,7 +23,8 @@ impl Turn<'_> {
         }
         self.surroundings.report(Progress::MakingWorktree(branch, folder));
         // This takes the place of git's record of a worktree that was in the same folder, and is gone.
-        let force = layout.checkouts(branch).any(|own| own.is_missing).then_some("--force");
+        let force =
+            layout.checkouts(branch).any(|worktree| worktree.is_missing).then_some("--force");
         let add = repository.git(&["worktree", "add", "--quiet", "--lock", "--reason", BEING_MADE]);
         let added =
             self.writing(add.args(force).arg("--").arg(folder).arg(branch.as_str()))?.answer()?;
@@ -47,7 +48,10 @@ impl Turn<'_> {
 
     pub(super) fn is_whole_worktree(&self, folder: &Path) -> bool {
         folder.join(".git").exists()
-            && self.repository.git_folder_of(folder).is_some_and(|own| !is_half_made(&own))
+            && self
+                .repository
+                .git_folder_of(folder)
+                .is_some_and(|git_folder| !is_half_made(&git_folder))
     }
 
     /// Clears away what an unfinished [`check_out`](Self::check_out) left. Someone may have written

@@ -126,7 +126,8 @@ impl Repository {
         let unfinished = self.in_turn(surroundings, |turn| {
             let layout = turn.layout()?;
             let branch = layout.find(branch)?;
-            if let Some(other) = layout.checkouts(&branch).find(|own| own.path != folder) {
+            if let Some(other) = layout.checkouts(&branch).find(|worktree| worktree.path != folder)
+            {
                 return Err(MergeError::CheckedOut {
                     branch: branch.clone(),
                     checkout: other.path.clone(),
@@ -150,7 +151,8 @@ impl Repository {
         surroundings: &dyn Surroundings,
         last_step: &mut dyn FnMut(&Created),
     ) -> Result<Created, MergeError> {
-        let (layout, Unfinished { branch, folder, mark, .. }) = (self.layout()?, &unfinished);
+        let layout = self.layout()?;
+        let Unfinished { branch, folder, mark, .. } = &unfinished;
         let base = layout.resolve(&Request::new(branch.clone())).ok().map(|(_, base)| base);
         self.fill_submodules(folder, &layout.checkouts_from(&Vec::from_iter(&base)), surroundings)?;
         if let Some(source) =
@@ -192,19 +194,20 @@ impl Repository {
 
 impl Turn<'_> {
     fn create(&self, new: &NewWorktree) -> Result<Unfinished, MergeError> {
-        let (repository, layout) = (self.repository, self.layout()?);
+        let repository = self.repository;
+        let layout = self.layout()?;
         let base = new
             .base
             .as_ref()
             .map_or_else(|| layout.default_branch(), |base| layout.find_base(base))?;
-        let (name, parent) =
-            (self.plain_name(&new.name)?, self.parent_folder(&layout, &new.parent));
+        let name = self.plain_name(&new.name)?;
+        let parent = self.parent_folder(&layout, &new.parent);
         let numbered =
             (2..).take_while(|_| new.may_number).map(|number| format!("{name}-{number}"));
         for name in [name.to_owned()].into_iter().chain(numbered) {
             let branch = BranchName::of_session(&name);
             let folder = parent.join(branch.folder_name());
-            let is_same = layout.checkout(&branch).is_some_and(|own| own.path == folder)
+            let is_same = layout.checkout(&branch).is_some_and(|worktree| worktree.path == folder)
                 && layout.recorded_bases.get(&branch) == Some(&base);
             if is_same && let Some(unfinished) = Unfinished::claim(repository, &branch, &folder) {
                 return Ok(unfinished);
@@ -212,7 +215,7 @@ impl Turn<'_> {
             let is_taken = layout.find(&name.into()).is_ok()
                 || layout.has_branch_around(&branch)
                 || folder.symlink_metadata().is_ok()
-                || layout.worktrees.iter().any(|own| own.path == folder)
+                || layout.worktrees.iter().any(|worktree| worktree.path == folder)
                 || repository.has_branch(&branch)?;
             if !is_taken {
                 // An entry may have outlived an earlier branch of this name.

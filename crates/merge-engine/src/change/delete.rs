@@ -52,14 +52,15 @@ impl Turn<'_> {
         accepted: &[Loss],
         follows_landing: bool,
     ) -> Result<Deleted, MergeError> {
-        let (repository, layout) = (self.repository, self.layout()?);
+        let repository = self.repository;
+        let layout = self.layout()?;
         let (branch, base) = layout.resolve(request)?;
         self.expect_only(request, accepted)?;
         let checkout = layout.checkout(&branch);
         let topic = Topic {
             branch: &branch,
             base: Some(&base),
-            worktree: checkout.map(|own| own.path.as_path()),
+            worktree: checkout.map(|worktree| worktree.path.as_path()),
         };
         let (hooks, _) = repository.run_lifecycle(
             &layout,
@@ -73,9 +74,10 @@ impl Turn<'_> {
         }
 
         // The commit outlives the worktree that is set aside.
-        let (tip, mut leftovers) = (layout.tip(&branch).id.clone(), None);
+        let tip = layout.tip(&branch).id.clone();
+        let mut leftovers = None;
         let has_files = accepted.iter().any(|loss| matches!(loss, Loss::Files(_)));
-        if let Some(checkout) = checkout.filter(|own| has_files && !own.is_half_made) {
+        if let Some(checkout) = checkout.filter(|worktree| has_files && !worktree.is_half_made) {
             let found =
                 repository.leftovers(&layout, checkout, Some(&base), &GateOptions::default())?;
             leftovers = Some(repository.full_snapshot(checkout, &tip, &found)?.id);
@@ -83,11 +85,13 @@ impl Turn<'_> {
         self.save(leftovers.as_ref().unwrap_or(&tip))?;
         let deletion = Deletion {
             tip,
-            worktree: layout.checkouts(&branch).next().map(|own| own.path.clone()),
+            worktree: layout.checkouts(&branch).next().map(|worktree| worktree.path.clone()),
             leftovers,
             settings: self.settings_of(&branch)?,
             aside: checkout
-                .map(|own| self.reserve_aside(&branch, &own.path, Some(&own.git_folder)))
+                .map(|worktree| {
+                    self.reserve_aside(&branch, &worktree.path, Some(&worktree.git_folder))
+                })
                 .transpose()?,
             base: Some(layout.landed_parents.get(&branch).cloned().unwrap_or(base)),
             children: layout.children_of(&branch),
@@ -112,7 +116,7 @@ impl Turn<'_> {
 
     fn expect_only(&self, request: &Request, accepted: &[Loss]) -> Result<(), MergeError> {
         let is_known = |file: &Edit| {
-            accepted.iter().any(|own| matches!(own, Loss::Files(known) if known.contains(file)))
+            accepted.iter().any(|loss| matches!(loss, Loss::Files(known) if known.contains(file)))
         };
         let is_accepted = |loss: &Loss| match loss {
             // A hook may have cleared some away.
@@ -130,12 +134,12 @@ impl Turn<'_> {
 
     fn settings_of(&self, branch: &BranchName) -> Result<Vec<(String, String)>, MergeError> {
         let settings = self.repository.git(&["config", "--local", "-z", "--list"]).bytes()?;
-        let own = |setting: &[u8]| {
+        let of_branch = |setting: &[u8]| {
             let (key, value) = str::from_utf8(setting).ok()?.split_once('\n')?;
             (key.strip_prefix("branch.")?.rsplit_once('.')?.0 == branch.as_str())
                 .then(|| (key.to_owned(), value.to_owned()))
         };
-        Ok(fields(&settings).filter_map(own).collect())
+        Ok(fields(&settings).filter_map(of_branch).collect())
     }
 
     /// Each step is passed over if it has been done, so that this can finish an earlier try.
@@ -155,7 +159,8 @@ impl Turn<'_> {
 
     /// Whether it has been finished. One that had not taken the worktree yet is dropped.
     pub(super) fn settle_deletion(&self, deletion: &Deletion) -> Result<bool, MergeError> {
-        let (repository, was_killed) = (self.repository, trace::was_killed(self.repository));
+        let repository = self.repository;
+        let was_killed = trace::was_killed(self.repository);
         let layout = self.clear_locks_of(&deletion.branch)?;
         let is_aside = deletion
             .aside

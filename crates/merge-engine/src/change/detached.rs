@@ -57,14 +57,14 @@ impl Repository {
         };
         let layout = self.layout()?;
         let name = format!("{}-{commit:.7}", wanted.name);
-        let is_usable = |own: &&Worktree| {
-            own.path.ends_with(Path::new("worktrees").join(&name)) && !own.is_missing
+        let is_usable = |worktree: &&Worktree| {
+            worktree.path.ends_with(Path::new("worktrees").join(&name)) && !worktree.is_missing
         };
         if let Some(made) = layout.worktrees.iter().find(is_usable) {
             return Ok(made.path.clone());
         }
         let folder = self.worktrees_folder(&layout).join(name);
-        let listed = layout.worktrees.iter().find(|own| own.path == folder);
+        let listed = layout.worktrees.iter().find(|worktree| worktree.path == folder);
         let add = self
             .git(&["worktree", "add", "--quiet", "--detach", "--no-checkout"])
             .args(listed.map(|_| "--force"));

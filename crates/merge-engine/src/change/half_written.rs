@@ -32,12 +32,15 @@ impl<'t> Turn<'t> {
         &'t self,
         step: &'t Move,
     ) -> Result<Option<HalfWritten<'t>>, MergeError> {
-        let (repository, layout) = (self.repository, self.clear_locks_of(&step.branch)?);
-        let worktree =
-            layout.checkout(&step.branch).filter(|own| step.checkout.as_ref() == Some(&own.path));
+        let repository = self.repository;
+        let layout = self.clear_locks_of(&step.branch)?;
+        let worktree = layout
+            .checkout(&step.branch)
+            .filter(|worktree| step.checkout.as_ref() == Some(&worktree.path));
         let is_unmoved =
             layout.find(&step.branch).is_ok_and(|branch| layout.tip(&branch).id == step.from);
-        let Some(worktree) = worktree.filter(|own| is_unmoved && own.operation.is_none()) else {
+        let Some(worktree) = worktree.filter(|worktree| is_unmoved && worktree.operation.is_none())
+        else {
             return Ok(None);
         };
 
@@ -73,14 +76,13 @@ impl HalfWritten<'_> {
     }
 
     fn sort_by_contents(&mut self, on_disk: Vec<Change>) -> Result<(), MergeError> {
-        let (repository, Move { from, to, .. }) = (self.turn.repository, self.step);
+        let repository = self.turn.repository;
+        let Move { from, to, .. } = self.step;
         let index = IndexCopy::of(repository, &self.worktree)?;
         let paths = RepoPath::terminated(on_disk.iter().map(|change| &change.path));
         index.git(&["update-index", "--add", "--replace", "-z", "--stdin"]).feed(paths).done()?;
-        let (unlike_new, unlike_old) = (
-            staged_against(index.git(&DIFF_INDEX), to)?,
-            staged_against(index.git(&DIFF_INDEX), from)?,
-        );
+        let unlike_new = staged_against(index.git(&DIFF_INDEX), to)?;
+        let unlike_old = staged_against(index.git(&DIFF_INDEX), from)?;
         let (others, written): (Vec<_>, Vec<_>) =
             on_disk.into_iter().partition(|change| unlike_new.contains_key(&change.path));
         self.written.extend(written);

@@ -32,9 +32,9 @@ impl Repository {
     pub fn commit_turn(&self, surroundings: &dyn Surroundings) -> Result<Vec<Edit>, MergeError> {
         self.in_turn(surroundings, |turn| {
             let layout = turn.layout()?;
-            let worktree = self.here(&layout.worktrees).filter(|own| !own.is_main);
+            let worktree = self.here(&layout.worktrees).filter(|worktree| !worktree.is_main);
             let Some((worktree, branch)) =
-                worktree.and_then(|own| Some((own, own.branch.as_ref()?)))
+                worktree.and_then(|worktree| Some((worktree, worktree.branch.as_ref()?)))
             else {
                 return Ok(Vec::new());
             };
@@ -198,7 +198,7 @@ impl Turn<'_> {
         let Some(tip) = self.repository.tip(&commit.branch)? else { return Ok(false) };
         if let Some(worktree) = layout
             .checkout(&commit.branch)
-            .filter(|own| tip == commit.to && own.operation.is_none())
+            .filter(|worktree| tip == commit.to && worktree.operation.is_none())
         {
             self.bring_index_along(worktree, commit)?;
         }

@@ -54,7 +54,10 @@ impl Repository {
             !children.is_empty() && !layout.landed_parents.contains_key(&branch),
             Loss::Dependents(children),
         );
-        add(layout.checkouts(&branch).any(|own| own.is_locked && !own.is_half_made), Loss::Locked);
+        add(
+            layout.checkouts(&branch).any(|worktree| worktree.is_locked && !worktree.is_half_made),
+            Loss::Locked,
+        );
         let Some(worktree) = layout.checkout(&branch) else { return Ok(losses) };
 
         let (unseen, running): (Vec<_>, Vec<_>) =
@@ -64,7 +67,7 @@ impl Repository {
         add(!running.is_empty(), Loss::Agents(names(running)));
         add(!unseen.is_empty(), Loss::UnseenAgents(names(unseen)));
         if !worktree.is_main {
-            let main = layout.main_checkout().map(|own| own.path.as_path());
+            let main = layout.main_checkout().map(|worktree| worktree.path.as_path());
             let submodules = self.submodules_with_only_copy(&worktree.path, main)?;
             add(!submodules.is_empty(), Loss::Submodules(submodules));
             let files = self.unsaved_files(main, worktree)?;
@@ -105,7 +108,8 @@ impl Repository {
         main: Option<&Path>,
         worktree: &Worktree,
     ) -> Result<Vec<Edit>, MergeError> {
-        let (repository, checkout) = (self, worktree.path.as_path());
+        let repository = self;
+        let checkout = worktree.path.as_path();
         let is_disposable = |path: &Path| {
             let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
             is_named(&CACHES) || (is_named(&BUILD_FOLDERS) && checkout.join(path).is_dir())
@@ -144,6 +148,6 @@ fn has_copy_outside(checkout: &Path, file: &Path, original: &Path) -> bool {
     let size =
         |path: &Path| path.metadata().ok().filter(fs::Metadata::is_file).map(|file| file.len());
     original.canonicalize().is_ok_and(|real| !real.starts_with(checkout))
-        && size(original).is_some_and(|own| Some(own) == size(&file))
+        && size(original).is_some_and(|bytes| Some(bytes) == size(&file))
         && matches!((fs::read(original), fs::read(&file)), (Ok(left), Ok(right)) if left == right)
 }

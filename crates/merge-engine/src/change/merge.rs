@@ -180,7 +180,7 @@ impl Turn<'_> {
 
     pub(super) fn move_base(&self, layout: &Layout, step: &Move) -> Result<(), MergeError> {
         let keeper = layout.checkout(&step.branch).or(layout.main_checkout());
-        if let Some(keeper) = keeper.filter(|own| own.path.join(".gitmodules").exists()) {
+        if let Some(keeper) = keeper.filter(|worktree| worktree.path.join(".gitmodules").exists()) {
             let changes = self.repository.diff(&step.from, &step.to)?;
             self.repository.keep_submodule_commits(layout, &keeper.path, &changes)?;
         }

@@ -72,8 +72,8 @@ impl Repository {
     pub(crate) fn last_landed_on(&self, branch: &BranchName) -> Option<BranchName> {
         let mut landings = self.peek_at_journal().done.into_iter().filter_map(|done| done.landing);
         landings
-            .rfind(|own| own.branch == *branch || own.others.contains(branch))
-            .map(|own| own.base)
+            .rfind(|landing| landing.branch == *branch || landing.others.contains(branch))
+            .map(|landing| landing.base)
     }
 
     pub(crate) fn wait_for_lock<'f, T: Versioned>(

@@ -42,7 +42,7 @@ impl<'r> Turn<'r> {
         }
         MergeError::unless_clear(layout.holds(branch))?;
         let is_there = layout.find(branch).is_ok_and(|branch| layout.tip(&branch).id == *commit)
-            && layout.checkout(branch).map(|own| own.path.as_path()) == checkout;
+            && layout.checkout(branch).map(|worktree| worktree.path.as_path()) == checkout;
         if is_there { Ok(layout) } else { Err(MergeError::Raced { branch: branch.clone() }) }
     }
 
@@ -136,8 +136,8 @@ impl<'r> Turn<'r> {
     /// Fails if a move would write over work in its checkout.
     pub(super) fn expect_room(&self, step: &Move) -> Result<(), MergeError> {
         let Some(checkout) = &step.checkout else { return Ok(()) };
-        let (changes, dirt) =
-            (self.repository.diff(&step.from, &step.to)?, self.repository.dirt(checkout)?);
+        let changes = self.repository.diff(&step.from, &step.to)?;
+        let dirt = self.repository.dirt(checkout)?;
         let obstacles = self.repository.obstacles(&step.branch, checkout, &changes, &dirt.edits)?;
         MergeError::unless_clear(obstacles.into_iter().chain(dirt.conflict(checkout)).collect())
     }

@@ -29,7 +29,7 @@ impl Turn<'_> {
         self.clear_locks_of(&deletion.branch)?;
         let is_made_anew = self.whole_aside(deletion).is_none();
         if let Some(folder) =
-            deletion.worktree.as_ref().filter(|own| is_made_anew && !self.is_whole_worktree(own))
+            deletion.worktree.as_ref().filter(|path| is_made_anew && !self.is_whole_worktree(path))
         {
             self.clear_half_made(&deletion.branch, folder)?;
         }
@@ -45,13 +45,14 @@ impl Turn<'_> {
 
     /// What is in use again. What an earlier try has brought back is not.
     fn in_the_way_of(&self, deletion: &Deletion) -> Result<Option<String>, MergeError> {
-        let (layout, Deletion { branch, tip, worktree, .. }) = (self.layout()?, deletion);
+        let layout = self.layout()?;
+        let Deletion { branch, tip, worktree, .. } = deletion;
         let has_other_case = layout.find(branch).is_err() && self.repository.has_branch(branch)?;
         if has_other_case || layout.tip_of(branch).is_ok_and(|now_at| now_at.id != *tip) {
             return Ok(Some("its name".to_owned()));
         }
         let Some(folder) = worktree else { return Ok(None) };
-        if layout.checkouts(branch).any(|own| own.path != *folder) {
+        if layout.checkouts(branch).any(|worktree| worktree.path != *folder) {
             return Ok(Some("its name".to_owned()));
         }
         let taken = match self.whole_aside(deletion) {

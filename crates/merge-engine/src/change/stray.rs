@@ -12,7 +12,8 @@ impl Turn<'_> {
         else {
             return Ok(());
         };
-        let (repository, layout) = (self.repository, self.layout()?);
+        let repository = self.repository;
+        let layout = self.layout()?;
         for branch in layout
             .branches_at(&step.to)
             .into_iter()

@@ -106,7 +106,8 @@ impl Repository {
         let worktree = layout.checkout(&layout.find(&request.branch)?);
         // Waiting would not make an unseen agent any clearer.
         let busy = || {
-            let agents = worktree.map(|own| surroundings.agents_in(&own.path)).unwrap_or_default();
+            let agents =
+                worktree.map(|worktree| surroundings.agents_in(&worktree.path)).unwrap_or_default();
             let (busy, unseen) = Agent::busy_and_unseen(agents);
             MergeError::unless_clear(Vec::from_iter(Blocker::if_at_work(Vec::new(), unseen)))?;
             Ok::<_, MergeError>(busy.into_iter().next())
@@ -139,7 +140,8 @@ impl Turn<'_> {
     ) -> Result<Synced, MergeError> {
         let repository = self.repository;
         let (branch, base) = layout.resolve(request)?;
-        let (worktree, base_tip) = (layout.checkout(&branch), &layout.tip(&base).id);
+        let worktree = layout.checkout(&branch);
+        let base_tip = &layout.tip(&base).id;
         let checkout = worktree.map(|worktree| worktree.path.clone());
         let mut synced = Synced::new(branch.clone(), base.clone(), checkout, SyncOutcome::Synced);
         if let Some(worktree) =
@@ -257,7 +259,8 @@ impl Turn<'_> {
 
     /// Whether the merge is open. Git marks that last, so if it was killed just before, this does.
     pub(super) fn has_opened(&self, step: &Move) -> Result<bool, MergeError> {
-        let (repository, layout) = (self.repository, self.clear_locks_of(&step.branch)?);
+        let repository = self.repository;
+        let layout = self.clear_locks_of(&step.branch)?;
         let Some(worktree) = layout.checkout(&step.branch) else { return Ok(false) };
         let is_torn =
             worktree.git_folder.join("MERGE_HEAD").metadata().is_ok_and(|file| file.len() == 0);

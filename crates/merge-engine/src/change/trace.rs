@@ -96,25 +96,28 @@ pub(super) fn was_killed(repository: &Repository) -> bool {
 impl Turn<'_> {
     /// Deletes the locks that a killed call left on a branch and in its checkout. Returns the layout.
     pub(super) fn clear_locks_of(&self, branch: &BranchName) -> Result<Layout, MergeError> {
-        let (layout, common) = (self.layout()?, &self.repository.common);
-        let git_folders = layout.checkouts(branch).map(|own| &own.git_folder);
-        let own = git_folders.flat_map(|folder| CHECKOUT_LOCKS.map(|name| folder.join(name)));
+        let layout = self.layout()?;
+        let common = &self.repository.common;
+        let git_folders = layout.checkouts(branch).map(|worktree| &worktree.git_folder);
+        let in_checkouts =
+            git_folders.flat_map(|folder| CHECKOUT_LOCKS.map(|name| folder.join(name)));
         self.clear_locks(
-            own.chain([common.join(branch.full()).with_added_extension("lock")]).collect(),
+            in_checkouts.chain([common.join(branch.full()).with_added_extension("lock")]).collect(),
         )?;
         Ok(layout)
     }
 
     /// Deletes those of these locks, and of the ones that any call may take, that a killed call left.
     pub(super) fn clear_locks(&self, mut locks: Vec<PathBuf>) -> Result<(), MergeError> {
-        let (repository, mark) = (self.repository, start_mark(self.repository));
+        let repository = self.repository;
+        let mark = start_mark(self.repository);
         let Some((born, death)) = made_at(&mark).zip(death(repository)) else { return Ok(()) };
         locks.extend(SHARED_LOCKS.map(|name| repository.common.join(name)));
         let saved = repository.common.join(SAVED_REFS).read_dir().into_iter().flatten().flatten();
         locks.extend(
             saved
                 .map(|entry| entry.path())
-                .filter(|file| file.extension().is_some_and(|own| own == "lock")),
+                .filter(|file| file.extension().is_some_and(|extension| extension == "lock")),
         );
 
         let latest =

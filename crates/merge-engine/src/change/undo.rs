@@ -58,7 +58,8 @@ impl Turn<'_> {
         &self,
         Landing { branch, others, base, from, to, holders }: Landing,
     ) -> Result<Unlanded, MergeError> {
-        let (repository, layout) = (self.repository, self.layout()?);
+        let repository = self.repository;
+        let layout = self.layout()?;
         let base = layout.find(&base)?;
         MergeError::unless_clear(layout.holds(&base))?;
         let mut refs = repository.refs_containing(&to)?;

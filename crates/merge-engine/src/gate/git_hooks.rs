@@ -17,7 +17,11 @@ use crate::{Blocker, MergeError, Progress, Surroundings};
 impl GitHooks {
     /// The same as another checkout has them, if it has a folder of its own.
     pub(super) fn in_checkout(&self, checkout: &Path) -> Self {
-        match self.setting.as_ref().map(|setting| checkout.join(setting)).filter(|own| own.is_dir())
+        match self
+            .setting
+            .as_ref()
+            .map(|setting| checkout.join(setting))
+            .filter(|path| path.is_dir())
         {
             Some(folder) => Self { folder, checkout: Some(checkout.to_owned()), ..self.clone() },
             None => self.clone(),

@@ -75,7 +75,7 @@ impl GitHooks {
             files.has_hooks = true;
         }
         let checkout = self.checkout.as_ref().filter(|_| files.has_hooks);
-        let at_top = checkout.iter().flat_map(|own| own.read_dir()).flatten().flatten();
+        let at_top = checkout.iter().flat_map(|top| top.read_dir()).flatten().flatten();
         unread.extend(
             at_top
                 .filter(|entry| is_managers(entry.file_name().as_encoded_bytes()))
@@ -90,8 +90,8 @@ impl GitHooks {
                 if files.scripts.insert(script.clone()) && is_shell {
                     unread.extend(
                         checkout
-                            .map(|own| own.join(&script))
-                            .filter(|own| script.is_relative() && own.is_file()),
+                            .map(|top| top.join(&script))
+                            .filter(|path| script.is_relative() && path.is_file()),
                     );
                 }
             }
@@ -141,7 +141,8 @@ impl Repository {
         base: Option<&BranchName>,
         surroundings: &dyn Surroundings,
     ) -> Result<GitHooks, MergeError> {
-        let (worktree, mut hooks) = (layout.checkout(branch), layout.git_hooks.clone());
+        let worktree = layout.checkout(branch);
+        let mut hooks = layout.git_hooks.clone();
         if let Some(worktree) = worktree.filter(|_| hooks.are_elsewhere()) {
             hooks = hooks.in_checkout(&worktree.path);
         }
@@ -150,7 +151,8 @@ impl Repository {
             return Ok(hooks);
         };
 
-        let (tip, trunk) = (&layout.tip(branch).id, &layout.tip(&layout.bottom_of_stack(base)).id);
+        let tip = &layout.tip(branch).id;
+        let trunk = &layout.tip(&layout.bottom_of_stack(base)).id;
         let fork_point = self.merge_base(trunk, tip)?;
         let mut touched = match &fork_point {
             Some(fork_point) => Change::paths(&self.diff(fork_point, tip)?),
@@ -176,9 +178,10 @@ impl Repository {
             return Ok(hooks);
         }
         if surroundings.trusts_hooks(&paths) {
-            return Ok(worktree.map_or(hooks.clone(), |own| hooks.in_checkout(&own.path)));
+            return Ok(worktree.map_or(hooks.clone(), |worktree| hooks.in_checkout(&worktree.path)));
         }
-        let has_no_others = worktree.is_some_and(|own| hooks.checkout.as_ref() == Some(&own.path));
+        let has_no_others =
+            worktree.is_some_and(|worktree| hooks.checkout.as_ref() == Some(&worktree.path));
         if has_no_others || paths.iter().any(|path| files.is_read_by_hooks(path)) {
             return Err(Blocker::UntrustedHooks { paths }.into());
         }

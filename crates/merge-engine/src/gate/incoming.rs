@@ -38,7 +38,8 @@ impl Repository {
             || self.diffs_with(&pairs, &[MARKER_LINE]),
             || self.attribute_at(&base_tip.id, "filter", &written),
         );
-        let (filters, hook_files) = (filters?, layout.git_hooks.files());
+        let filters = filters?;
+        let hook_files = layout.git_hooks.files();
         let screen = |(merge, marked): (&Incoming<'_>, Vec<Change>)| {
             let mut blockers = Vec::new();
             let paths = if merge.options.allows_markers {
@@ -86,8 +87,8 @@ impl Repository {
                 None => {
                     let deleted = marked
                         .iter()
-                        .filter(|own| own.new.is_none())
-                        .filter_map(|own| own.old.as_ref());
+                        .filter(|marked_file| marked_file.new.is_none())
+                        .filter_map(|marked_file| marked_file.old.as_ref());
                     let counts = deleted
                         .filter(|old| old.is_file())
                         .map(|old| Ok(count_markers(&self.blob(&old.id)?, size)));
@@ -108,7 +109,8 @@ impl Repository {
         base_tip: &ObjectId,
         filters: &BTreeMap<RepoPath, String>,
     ) -> Result<Vec<RepoPath>, MergeError> {
-        let (mut unfiltered, mut unproven) = (Vec::new(), BTreeSet::new());
+        let mut unfiltered = Vec::new();
+        let mut unproven = BTreeSet::new();
         for (path, blob) in merge.written().filter(|(path, _)| !merge.options.includes(path)) {
             let Some(filter) = filters.get(path) else { continue };
             match filter_signature(filter) {

@@ -123,7 +123,8 @@ impl<'r> Committer<'r> {
         parents: &[&ObjectId],
         message: &str,
     ) -> Result<TempDir, MergeError> {
-        let (folder, common) = (temporary_folder()?, &self.repository.common);
+        let folder = temporary_folder()?;
+        let common = &self.repository.common;
         let write = |name: &str, line: &[u8]| {
             fs::write(folder.path().join(name), [line, b"\n"].concat())
                 .map_err(MergeError::at(folder.path()))

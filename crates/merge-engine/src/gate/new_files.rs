@@ -25,12 +25,14 @@ impl Repository {
         base: Option<&BranchName>,
         options: &GateOptions,
     ) -> Result<Leftovers, MergeError> {
-        let (checkout, dirt) = (worktree.path.as_path(), self.dirt(&worktree.path)?);
+        let checkout = worktree.path.as_path();
+        let dirt = self.dirt(&worktree.path)?;
         let edits = dirt.leftovers();
         let Some(branch) = worktree.branch.as_ref().filter(|_| !edits.is_empty()) else {
             return Ok(Leftovers::new(dirt, Vec::new()));
         };
-        let (tip, base_tip) = (layout.tip_of(branch)?, base.map(|base| layout.tip(base)));
+        let tip = layout.tip_of(branch)?;
+        let base_tip = base.map(|base| layout.tip(base));
 
         let mut new = Vec::from_iter(dirt.added.iter().filter(|path| !options.includes(path)));
         let mut held = self.dependency_folders(checkout, &tip.id, &new)?;
@@ -55,7 +57,7 @@ impl Repository {
             let earlier = worktree
                 .started_as
                 .as_ref()
-                .filter(|own| *own != branch && layout.find(own).is_ok());
+                .filter(|started_as| *started_as != branch && layout.find(started_as).is_ok());
             for branch in earlier.into_iter().chain([branch]) {
                 for tree in self.trees_before_syncs(branch, tip)? {
                     hold(self.ignored_at(&tree, &new)?, Objection::IgnoredBeforeSync);
@@ -170,7 +172,8 @@ impl Repository {
         let pairs = Vec::from_iter(synced.map(|[_, before]| (&before.commit.tree, &tip.tree)));
         let changed_rules =
             self.diffs_with(&pairs, &["--", &format!(":(glob)**/{IGNORE_FILE}")])?;
-        let (mut trees, mut seen) = (Vec::new(), Vec::new());
+        let mut trees = Vec::new();
+        let mut seen = Vec::new();
         for ((tree, _), changes) in pairs.into_iter().zip(changed_rules) {
             if !changes.is_empty() && !seen.contains(&changes) {
                 trees.push(tree.clone());

@@ -71,7 +71,8 @@ impl Repository {
         }
         let folder = temporary_folder()?;
         for (path, entry) in found {
-            let (file, rules) = (folder.path().join(path.as_path()), self.blob(&entry.id)?);
+            let file = folder.path().join(path.as_path());
+            let rules = self.blob(&entry.id)?;
             fs::create_dir_all(file.parent().unwrap_or(folder.path()))
                 .and_then(|()| fs::write(&file, rules))
                 .map_err(MergeError::at(&file))?;

@@ -35,9 +35,10 @@ impl Repository {
         ids: &AgentIds,
         surroundings: &dyn Surroundings,
     ) -> Result<Vec<Check>, MergeError> {
-        let (layout, branch) = (self.layout()?, self.current_branch()?);
+        let layout = self.layout()?;
+        let branch = self.current_branch()?;
         let base = layout.resolve(&Request::new(branch.clone())).ok().map(|(_, base)| base);
-        let worktree = layout.checkout(&branch).map(|own| own.path.as_path());
+        let worktree = layout.checkout(&branch).map(|worktree| worktree.path.as_path());
         let topic = Topic { branch: &branch, base: base.as_ref(), worktree };
         Ok(self.run_lifecycle(&layout, event, topic, ids, surroundings)?.0)
     }
@@ -61,7 +62,8 @@ impl Repository {
         ids: &AgentIds,
         surroundings: &dyn Surroundings,
     ) -> Result<(Vec<Check>, BTreeMap<String, String>), MergeError> {
-        let (hooks, project) = (self.lifecycle_hooks(layout, event)?, self.project_folder(layout));
+        let hooks = self.lifecycle_hooks(layout, event)?;
+        let project = self.project_folder(layout);
         let Some(programs) = self.hook_programs.as_ref().filter(|_| !hooks.is_empty()) else {
             return Ok(Default::default());
         };

@@ -61,7 +61,7 @@ impl Hook {
                 .metadata()
                 .or_else(|_| file.symlink_metadata())
                 .ok()
-                .filter(|own| !own.is_dir())?;
+                .filter(|metadata| !metadata.is_dir())?;
             let is_executable = metadata.permissions().mode() & 0o111 != 0;
             let name = shown_in.join(&path).display().to_string();
             (is_executable || !is_note(&path)).then_some(Self { file, name, is_executable })
@@ -117,8 +117,8 @@ impl Hook {
 
     /// It lies beside the hook, which may look for other files there.
     fn copy(&self, script: &[u8]) -> io::Result<NamedTempFile> {
-        let (folder, name) =
-            (self.file.parent().unwrap_or(&self.file), self.file.file_name().unwrap_or_default());
+        let folder = self.file.parent().unwrap_or(&self.file);
+        let name = self.file.file_name().unwrap_or_default();
         let mut copy = tempfile::Builder::new().prefix(".").suffix(name).tempfile_in(folder)?;
         copy.write_all(script).map(|()| copy)
     }

@@ -87,7 +87,7 @@ impl<'r> GitSteps<'r> {
 
     fn leave(&mut self, landed: Vec<Landed>) -> Result<(), MergeError> {
         let is_done = |&place: &usize| {
-            landed.iter().any(|own| own.branch == self.seen[place].queued.branch)
+            landed.iter().any(|landing| landing.branch == self.seen[place].queued.branch)
                 && earlier_fork(&self.seen, place).is_none()
         };
         let done = (0..self.seen.len())
@@ -100,7 +100,7 @@ impl<'r> GitSteps<'r> {
                 .seen
                 .iter()
                 .filter_map(|seen| seen.status.as_ref())
-                .find(|own| own.branch == landed.branch);
+                .find(|status| status.branch == landed.branch);
             if let Some(status) = status.filter(|status| !status.left_behind.is_empty()) {
                 self.surroundings.report(Progress::LeftBehind(&status.branch, &status.left_behind));
             }
@@ -175,7 +175,8 @@ impl<'r> GitSteps<'r> {
                 .give_back(branch, self.mark(self.tip(branch)?, None), Setback::Conflict { files })
                 .map(|()| false);
         }
-        let (repository, tip) = (self.repository, self.tip(branch)?);
+        let repository = self.repository;
+        let tip = self.tip(branch)?;
         let stack = match &mut self.stack {
             Some(stack) if stack.base == *base => stack,
             stack => stack.insert(Stack::on(repository, base, self.options, self.surroundings)?),
@@ -206,7 +207,8 @@ impl<'r> GitSteps<'r> {
         base: Commit,
         findings: &Findings,
     ) -> Result<(), MergeError> {
-        let (request, mut tip) = (self.seen(branch).request.clone(), self.tip(branch)?);
+        let request = self.seen(branch).request.clone();
+        let mut tip = self.tip(branch)?;
         if tip != *checked {
             return Ok(());
         }
@@ -221,7 +223,8 @@ impl<'r> GitSteps<'r> {
             let layout = self.repository.layout()?;
             let subject = self.repository.subject(&layout, &request)?;
             if let Some(tree) = subject.prediction.tree().cloned() {
-                let (checks, version) = (&findings.checks, self.user_checks);
+                let checks = &findings.checks;
+                let version = self.user_checks;
                 self.repository.store_verify(
                     &subject,
                     VerifyOutcome::Failed,
@@ -246,16 +249,19 @@ impl Steps for GitSteps<'_> {
         }
         repository.settle(surroundings)?;
         let layout = repository.layout()?;
-        (self.stack, self.checked, self.user_checks) =
-            (None, HashMap::new(), repository.user_checks_version());
+        self.stack = None;
+        self.checked = HashMap::new();
+        self.user_checks = repository.user_checks_version();
         self.seen = repository.look_at_order(&layout, Some(self.options), surroundings)?;
 
-        let (mut candidates, mut landed) = (Vec::new(), Vec::new());
+        let mut candidates = Vec::new();
+        let mut landed = Vec::new();
         for Seen { queued, status, .. } in &mut self.seen {
             let is_agreed =
                 self.options.only.as_ref().is_none_or(|only| only.contains(&queued.branch));
             let (Some(status), true) = (status, is_agreed) else { continue };
-            let (branch, base) = (queued.branch.clone(), status.base.clone());
+            let branch = queued.branch.clone();
+            let base = status.base.clone();
             let is_as_it_was =
                 |aside: &&Aside| aside.mark.still_fits(status, &layout, self.user_checks);
             let mut hooks: Vec<RepoPath> =
@@ -312,9 +318,13 @@ impl Steps for GitSteps<'_> {
     }
 
     fn check(&mut self, size: usize) -> Result<Verdict, MergeError> {
-        let (Self { repository, surroundings, .. }, stack) = (&*self, self.stacked());
-        let (merge, base, branches) = (&stack.result(size)?, &stack.base, &stack.branches(size));
-        let (key, layout) = ((merge.tree.clone(), self.user_checks), &repository.layout()?);
+        let Self { repository, surroundings, .. } = &*self;
+        let stack = self.stacked();
+        let merge = &stack.result(size)?;
+        let base = &stack.base;
+        let branches = &stack.branches(size);
+        let key = (merge.tree.clone(), self.user_checks);
+        let layout = &repository.layout()?;
         let findings = match &self.options.verify {
             Some(options) if !self.passed.contains(&key) => {
                 let run = Run {
@@ -355,16 +365,18 @@ impl Steps for GitSteps<'_> {
     }
 
     fn land(&mut self, size: usize) -> Result<Vec<BranchName>, MergeError> {
-        let (stack, (commit, _)) = (self.stacked(), &self.checked[&size]);
-        let (layout, order) = (self.repository.layout()?, self.repository.saved_order()?);
+        let stack = self.stacked();
+        let (commit, _) = &self.checked[&size];
+        let layout = self.repository.layout()?;
+        let order = self.repository.saved_order()?;
         let is_as_stacked = |branch: &BranchName, tip: &Commit| {
             order.place_of(branch).is_ok()
                 && layout.find(branch).is_ok_and(|branch| layout.tip(&branch) == tip)
         };
         let moved =
             stack.layers[..size].iter().filter(|layer| !is_as_stacked(&layer.branch, &layer.tip));
-        let (moved, branches) =
-            (Vec::from_iter(moved.map(|layer| layer.branch.clone())), stack.branches(size));
+        let moved = Vec::from_iter(moved.map(|layer| layer.branch.clone()));
+        let branches = stack.branches(size);
         if !moved.is_empty() {
             return Ok(moved);
         }
@@ -394,8 +406,9 @@ impl Steps for GitSteps<'_> {
             .remove(&(place + 1))
             .expect("bisection ends beside a size that it checked");
         let stack = self.stacked();
-        let (branch, tip, base) =
-            (stack.layers[place].branch.clone(), stack.layers[place].tip.clone(), &stack.base);
+        let branch = stack.layers[place].branch.clone();
+        let tip = stack.layers[place].tip.clone();
+        let base = &stack.base;
         let below = if place == 0 { &stack.base_tip } else { &self.checked[&place].0 }.clone();
         // The verdict is on a base that has since moved.
         if self.repository.commit_at(base)?.as_ref() != Some(&below) {

@@ -15,8 +15,9 @@ pub(super) struct Seen {
 
 impl Queued {
     pub(super) fn wait(&mut self, hold: Hold, reason: impl ToString) {
-        (self.state, self.hold, self.reason) =
-            (QueueState::Waiting, Some(hold), Some(reason.to_string()));
+        self.state = QueueState::Waiting;
+        self.hold = Some(hold);
+        self.reason = Some(reason.to_string());
     }
 
     pub(super) fn block(&mut self, blockers: Vec<Blocker>) {
@@ -34,7 +35,8 @@ impl Queued {
                 format!("it failed {}", listed(checks.iter().map(|check| &check.name)))
             }
         });
-        (self.state, self.setback) = (QueueState::Returned, Some(setback));
+        self.state = QueueState::Returned;
+        self.setback = Some(setback);
     }
 }
 
@@ -53,7 +55,8 @@ impl Repository {
         options: Option<&LandOptions>,
         surroundings: &dyn Surroundings,
     ) -> Result<Vec<Seen>, MergeError> {
-        let (saved, user_checks) = (self.saved_order()?, self.user_checks_version());
+        let saved = self.saved_order()?;
+        let user_checks = self.user_checks_version();
         let mut order = saved.clone();
         self.follow_entries(layout, &mut order);
         if options.is_some() && order != saved {
@@ -70,7 +73,8 @@ impl Repository {
                 Err(detached @ MergeError::NotOnBranch { .. }) => Err(detached),
                 _ => status,
             };
-            let (request, known) = (entry.request(options), status.as_ref().ok());
+            let request = entry.request(options);
+            let known = status.as_ref().ok();
             let mut queued = Queued {
                 branch: entry.branch,
                 base: known.map(|status| status.base.clone()),
@@ -116,8 +120,8 @@ impl Repository {
 
 /// An entry stays in the order while one before it may still bring it more work.
 pub(super) fn earlier_fork(seen: &[Seen], place: usize) -> Option<BranchName> {
-    let is_fork = |own: &&Queued| {
-        own.base.as_ref() == Some(&seen[place].queued.branch) && own.state != QueueState::Landed
+    let is_fork = |other: &&Queued| {
+        other.base.as_ref() == Some(&seen[place].queued.branch) && other.state != QueueState::Landed
     };
     seen[..place].iter().map(|seen| &seen.queued).find(is_fork).map(|fork| fork.branch.clone())
 }
@@ -143,7 +147,7 @@ fn judge(
         )
     };
     let mut blockers: Vec<Blocker> =
-        status.plan.blockers.iter().filter(|own| !is_for_later(own)).cloned().collect();
+        status.plan.blockers.iter().filter(|blocker| !is_for_later(blocker)).cloned().collect();
     let mid_turn =
         worktree.as_ref().and_then(|worktree| Blocker::if_mid_turn(worktree, surroundings));
     let is_done = status.standing != Standing::Unlanded && mid_turn.is_none();

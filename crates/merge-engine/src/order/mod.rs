@@ -80,7 +80,8 @@ impl Repository {
         surroundings: &dyn Surroundings,
     ) -> Result<LandReport, MergeError> {
         let rules = Rules { requires_pass: options.requires_pass, is_batched: options.is_batched };
-        let (mut steps, passes) = (GitSteps::new(self, options, surroundings), self.pass_folder());
+        let mut steps = GitSteps::new(self, options, surroundings);
+        let passes = self.pass_folder();
         loop {
             let lock = self.wait_for_lock(&passes, surroundings)?;
             let swept = self.sweep_trials(&self.layout()?)?;

@@ -136,7 +136,8 @@ impl Repository {
         change: impl FnOnce(&mut Order) -> Result<(), MergeError>,
     ) -> Result<(), MergeError> {
         let folder = self.order_folder();
-        let (lock, mut order) = (folder.lock()?, self.saved_order()?);
+        let lock = folder.lock()?;
+        let mut order = self.saved_order()?;
         change(&mut order)?;
         Ok(lock.update(FILE, |_| Some(order))?)
     }

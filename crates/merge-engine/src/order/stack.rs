@@ -48,7 +48,10 @@ impl<'r> Stack<'r> {
             base_tip: layout.tip(base).clone(),
             layers: Vec::new(),
             committer: Committer::landing_on(repository, &layout, base, surroundings)?,
-            checkout: layout.checkout(base).map(|own| work(own.path.clone())).transpose()?,
+            checkout: layout
+                .checkout(base)
+                .map(|worktree| work(worktree.path.clone()))
+                .transpose()?,
             options,
             surroundings,
             layout,
@@ -74,7 +77,8 @@ impl<'r> Stack<'r> {
 
     /// Returns false if it does not merge with what is below it.
     pub(super) fn push(&mut self, branch: &BranchName, tip: Commit) -> Result<bool, MergeError> {
-        let (repository, wanted) = (self.repository, doc_paths(&self.options.pr_docs, branch));
+        let repository = self.repository;
+        let wanted = doc_paths(&self.options.pr_docs, branch);
         let (below, mut lingering) = match self.layers.last() {
             // Two sessions that each write a `PR.md` must not conflict over it.
             Some(top) if wanted.iter().any(|(path, _)| top.lingering.contains(path)) => {

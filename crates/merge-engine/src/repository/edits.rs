@@ -201,9 +201,9 @@ pub(crate) fn with_unlisted(
     let look = |path: &Path| checkout.join(path).symlink_metadata().ok();
     // Where case is ignored, a file that is renamed from `a` to `A` stands in its own way.
     let is_tracked = |path: &Path| {
-        let is_same = |own: &&Path| {
-            own.as_os_str().eq_ignore_ascii_case(path)
-                && look(own).map(|own| own.ino()) == look(path).map(|file| file.ino())
+        let is_same = |tracked: &&Path| {
+            tracked.as_os_str().eq_ignore_ascii_case(path)
+                && look(tracked).map(|metadata| metadata.ino()) == look(path).map(|file| file.ino())
         };
         tracked.contains(path) || tracked.iter().any(is_same)
     };
@@ -232,7 +232,8 @@ pub(crate) fn with_unlisted(
 
 /// No link is followed, and a folder that cannot be read stands for whatever is in it.
 pub(crate) fn files_below(checkout: &Path, folder: &Path) -> Vec<PathBuf> {
-    let (mut folders, mut files) = (vec![folder.to_owned()], Vec::new());
+    let mut folders = vec![folder.to_owned()];
+    let mut files = Vec::new();
     while let Some(folder) = folders.pop() {
         let place = checkout.join(&folder);
         let Some(entries) = place.read_dir().ok().filter(|_| !place.is_symlink()) else {

@@ -38,7 +38,8 @@ impl Repository {
             rayon::join(|| self.worktrees(), || (refs(), settings()));
         let mut layout = Layout { worktrees: worktrees?, ..Layout::default() };
 
-        let (mut defaults, mut hooks_path) = (Vec::new(), None);
+        let mut defaults = Vec::new();
+        let mut hooks_path = None;
         for line in refs?.lines() {
             let mut words = line.split(' ');
             let [id, tree, name, target] =
@@ -81,8 +82,8 @@ impl Repository {
             .and_then(|default| layout.checkout(default))
             .or(layout.main_checkout());
         let mut hooks =
-            GitHooks::new(&self.common, hooks_path, users.map(|own| own.path.as_path()));
-        hooks.is_off_default = users.is_some_and(|own| own.branch != layout.default);
+            GitHooks::new(&self.common, hooks_path, users.map(|worktree| worktree.path.as_path()));
+        hooks.is_off_default = users.is_some_and(|worktree| worktree.branch != layout.default);
         layout.git_hooks = hooks;
         layout.find_started();
         self.find_landed_parents(&mut layout)?;
@@ -179,7 +180,7 @@ impl Layout {
             .iter()
             .filter_map(|branch| self.checkout(branch))
             .chain(others)
-            .map(|own| own.path.clone())
+            .map(|worktree| worktree.path.clone())
             .collect()
     }
 

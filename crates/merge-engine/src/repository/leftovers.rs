@@ -57,7 +57,8 @@ impl<'r> IndexCopy<'r> {
         repository: &'r Repository,
         worktree: &'r Worktree,
     ) -> Result<Self, MergeError> {
-        let (folder, index) = (temporary_folder()?, worktree.git_folder.join("index"));
+        let folder = temporary_folder()?;
+        let index = worktree.git_folder.join("index");
         let file = folder.path().join("index");
         // Git trusts an entry only if it is older than the index, so the copy must not be newer.
         let copy = || {

@@ -221,7 +221,8 @@ impl Repository {
     /// The same repository, in which a merge that is only tried leaves no object behind.
     pub(crate) fn read_only(&self) -> Result<Self, MergeError> {
         let scratch = temporary_folder()?;
-        let (info, real) = (scratch.path().join("info"), self.common.join("objects"));
+        let info = scratch.path().join("info");
+        let real = self.common.join("objects");
         fs::create_dir(&info)
             .and_then(|()| fs::write(info.join("alternates"), real.as_os_str().as_bytes()))
             .map_err(MergeError::at(&info))?;
@@ -234,11 +235,11 @@ impl Repository {
         let linked = fs::read_dir(self.common.join("worktrees")).into_iter().flatten().flatten();
         let checkouts = linked.map(|entry| entry.path()).chain([self.common.clone()]);
         let shared = ["packed-refs", "refs/heads", "reftable", "worktrees"];
-        let own = ["", "order", "verified"].map(|name| self.own_folder().join(name));
+        let towpaths = ["", "order", "verified"].map(|name| self.own_folder().join(name));
         checkouts
             .flat_map(|folder| ["HEAD", "index", "logs/HEAD"].map(|name| folder.join(name)))
             .chain(shared.map(|name| self.common.join(name)))
-            .chain(own)
+            .chain(towpaths)
             .collect()
     }
 

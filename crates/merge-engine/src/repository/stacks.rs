@@ -82,7 +82,7 @@ impl Layout {
         let children = self
             .recorded_bases
             .iter()
-            .filter(|(child, own)| *own == parent && self.find(child).is_ok());
+            .filter(|(child, base)| *base == parent && self.find(child).is_ok());
         children.map(|(child, _)| child.clone()).collect()
     }
 

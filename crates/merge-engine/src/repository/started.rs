@@ -13,7 +13,8 @@ impl Repository {
     /// worktree of the session `towpath/NAME` is on, which its agent may have changed.
     pub fn branch_named(&self, name: &str) -> Result<Option<BranchName>, MergeError> {
         let layout = self.layout()?;
-        let (exact, session) = (BranchName::from(name), BranchName::of_session(name));
+        let exact = BranchName::from(name);
+        let session = BranchName::of_session(name);
         let being_deleted = self.branch_being_deleted();
         for branch in [exact.clone(), session] {
             if being_deleted.as_ref() == Some(&branch) {
@@ -50,8 +51,8 @@ impl Repository {
         if let Ok(branch) = layout.find(branch) {
             let base = layout.recorded_base(&branch).and_then(|base| layout.find(&base).ok());
             let others = base.iter().chain([&current]).map(|other| &layout.tip(other).id);
-            let own = self.git(&["rev-list", "--max-count=1"]).arg(&layout.tip(&branch).id);
-            has_work_of_its_own = !own.arg("--not").args(others).arg("--").bytes()?.is_empty();
+            let commits = self.git(&["rev-list", "--max-count=1"]).arg(&layout.tip(&branch).id);
+            has_work_of_its_own = !commits.arg("--not").args(others).arg("--").bytes()?.is_empty();
         }
         if has_work_of_its_own || layout.is_long_lived(&current) {
             return Err(MergeError::Parted { branch: branch.clone(), current });
@@ -63,7 +64,9 @@ impl Repository {
 impl Layout {
     /// Notes which branch each worktree was made for. One that an agent made there inherits its base.
     pub(super) fn find_started(&mut self) {
-        for worktree in self.worktrees.iter_mut().filter(|own| !own.is_main && !own.is_missing) {
+        for worktree in
+            self.worktrees.iter_mut().filter(|worktree| !worktree.is_main && !worktree.is_missing)
+        {
             let recorded = fs::read_to_string(worktree.git_folder.join(NAME_FILE)).ok();
             // A worktree from before there was such a file is known by its folder's name.
             let has_folder = |branch: &&BranchName| {
@@ -87,11 +90,11 @@ impl Layout {
 
     /// The worktree that was made for a branch which no worktree is on now.
     fn moved_on_from(&self, branch: &BranchName) -> Option<&Worktree> {
-        if self.worktrees.iter().any(|own| own.branch_at_work() == Some(branch)) {
+        if self.worktrees.iter().any(|worktree| worktree.branch_at_work() == Some(branch)) {
             return None;
         }
         self.worktrees
             .iter()
-            .find(|own| own.started_as.as_ref() == Some(branch) && !own.is_half_made)
+            .find(|worktree| worktree.started_as.as_ref() == Some(branch) && !worktree.is_half_made)
     }
 }

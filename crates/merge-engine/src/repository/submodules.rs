@@ -49,7 +49,10 @@ impl Repository {
                 let path = outer.join(path.as_path());
                 let folder = target.join(&path);
                 let clones = Vec::from_iter(
-                    sources.iter().map(|source| source.join(&path)).filter(|own| is_cloned(own)),
+                    sources
+                        .iter()
+                        .map(|source| source.join(&path))
+                        .filter(|folder| is_cloned(folder)),
                 );
                 if is_empty(&folder) {
                     let Some(source) =
@@ -185,7 +188,8 @@ impl Repository {
             if !is_cloned(&keeper) || self.has_commit(&keeper, commit) {
                 continue;
             }
-            let mut clones = layout.worktrees.iter().map(|own| own.path.join(path.as_path()));
+            let mut clones =
+                layout.worktrees.iter().map(|worktree| worktree.path.join(path.as_path()));
             if let Some(source) = clones.find(|clone| self.has_commit(clone, commit)) {
                 let fetch = self.git_in_submodule(&keeper, &FETCH).config("protocol.version=2");
                 fetch

@@ -77,8 +77,8 @@ impl Change {
         let record = String::from_utf8_lossy(record);
         let words: Vec<&str> = record.trim_start_matches(':').split(' ').collect();
         let entry = |side: usize| {
-            let (mode, id) =
-                (words.get(side).filter(|&&mode| mode != "000000")?, words.get(side + 2)?);
+            let mode = words.get(side).filter(|&&mode| mode != "000000")?;
+            let id = words.get(side + 2)?;
             Some(Entry { mode: (*mode).to_owned(), id: ObjectId((*id).to_owned()) })
         };
         Self { path: RepoPath::from_bytes(path), old: entry(0), new: entry(1) }
@@ -158,7 +158,8 @@ impl Repository {
             pairs.iter().map(|(old, new)| format!("{old} {new}\n")).collect();
         let runner = self.git(&DIFF_TREE).arg("--stdin").args(arguments).without_index();
         let answer = runner.feed(headers.concat()).answer()?;
-        let (mut rest, mut diffs) = (&answer.output.stdout[..], Vec::new());
+        let mut rest = &answer.output.stdout[..];
+        let mut diffs = Vec::new();
         for header in &headers {
             // Git passes over a tree that it cannot read, and still exits 0.
             let Some(after) =

@@ -54,10 +54,12 @@ impl Repository {
             Err(_) if self.mend_common_links() => (list().arg("-z").bytes()?, 0),
             Err(_) => (list().bytes()?, b'\n'),
         };
-        let (mut worktrees, mut is_bare) = (Vec::<Worktree>::new(), false);
+        let mut worktrees = Vec::<Worktree>::new();
+        let mut is_bare = false;
         for line in listing.split(|&byte| byte == end) {
             if let Some(path) = line.strip_prefix(b"worktree ") {
-                let (path, is_main) = (OsStr::from_bytes(path).into(), worktrees.is_empty());
+                let path = OsStr::from_bytes(path).into();
+                let is_main = worktrees.is_empty();
                 worktrees.push(Worktree { path, is_main, ..Worktree::default() });
             } else if let Some(worktree) = worktrees.last_mut() {
                 is_bare |= line == b"bare";
@@ -85,8 +87,8 @@ impl Repository {
                 || !worktree.path.is_absolute()
                 || !worktree.path.join(".git").exists();
             if let Some(git_folder) = git_folder {
-                (worktree.operation, worktree.tied_up) =
-                    (self.operation(&git_folder), tied_up(&git_folder));
+                worktree.operation = self.operation(&git_folder);
+                worktree.tied_up = tied_up(&git_folder);
                 worktree.is_half_made = !worktree.is_main && is_half_made(&git_folder);
                 worktree.git_folder = git_folder;
             }

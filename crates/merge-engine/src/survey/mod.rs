@@ -85,12 +85,12 @@ impl Repository {
         surroundings: &dyn Surroundings,
     ) -> Result<Status, MergeError> {
         let layout = self.layout()?;
-        let own = Subject::new(&layout, request)?;
+        let subject = Subject::new(&layout, request)?;
         let others = worktree_branches(&layout)
-            .filter(|branch| **branch != own.branch && **branch != own.base);
+            .filter(|branch| **branch != subject.branch && **branch != subject.base);
         let others =
             others.filter_map(|branch| Subject::new(&layout, &Request::new(branch.clone())).ok());
-        let subjects = [own.clone()].into_iter().chain(others).collect();
+        let subjects = [subject.clone()].into_iter().chain(others).collect();
         Ok(self.offline().read_only()?.with_overlaps(&layout, subjects, 1, surroundings)?.remove(0))
     }
 
@@ -103,7 +103,8 @@ impl Repository {
     ) -> Result<Vec<Status>, MergeError> {
         let layout = self.layout()?;
         let base = base.map(|base| layout.find(base)).transpose()?;
-        let (mut subjects, mut orphans) = (Vec::new(), Vec::new());
+        let mut subjects = Vec::new();
+        let mut orphans = Vec::new();
         for branch in worktree_branches(&layout) {
             match Subject::new(
                 &layout,
@@ -155,7 +156,8 @@ impl Repository {
         requests: &[Request],
         surroundings: &dyn Surroundings,
     ) -> Result<Vec<Result<Status, MergeError>>, MergeError> {
-        let (mut subjects, looking) = (Vec::new(), self.read_only()?);
+        let mut subjects = Vec::new();
+        let looking = self.read_only()?;
         let mut place = |subject| {
             subjects.push(subject);
             subjects.len() - 1
@@ -179,7 +181,8 @@ impl Repository {
         let graph = self.examine(layout, &mut subjects)?;
         self.find_standings(layout, &mut subjects)?;
         let overlaps = self.overlaps(layout, &subjects, graph.as_ref(), shown)?;
-        let (checks, changing) = (self.user_checks_version(), self.changing_branch());
+        let checks = self.user_checks_version();
+        let changing = self.changing_branch();
         let status = |(subject, overlaps): (&mut Subject<'_>, _)| {
             let last = self.last_verify(subject, checks).map(|(last, _)| last);
             subject.heed(last.as_ref());

@@ -56,7 +56,7 @@ impl Repository {
                 !files.contains(&path)
                     && [left, right]
                         .iter()
-                        .any(|&own| subjects[own].prediction.conflicts().contains(path))
+                        .any(|&side| subjects[side].prediction.conflicts().contains(path))
             };
             conflicts.retain(|path| !is_with_base(path));
             let outcome = if conflicts.is_empty() && !prediction.conflicts().is_empty() {
@@ -64,10 +64,10 @@ impl Repository {
             } else {
                 prediction.outcome()
             };
-            for (own, other) in [(left, right), (right, left)] {
-                let (branch, files) =
-                    (subjects[other].branch.clone(), files.iter().copied().cloned().collect());
-                overlaps[own].push(Overlap {
+            for (side, other) in [(left, right), (right, left)] {
+                let branch = subjects[other].branch.clone();
+                let files = files.iter().copied().cloned().collect();
+                overlaps[side].push(Overlap {
                     branch,
                     files,
                     outcome,
@@ -85,12 +85,14 @@ impl Repository {
         subjects: &[Subject<'_>],
         graph: &Graph,
     ) -> Result<(), MergeError> {
-        let (mut kin, mut pairs) = (Vec::new(), Vec::new());
+        let mut kin = Vec::new();
+        let mut pairs = Vec::new();
         for (&(left, right), files) in shared.iter_mut() {
-            let (left, right) = (&subjects[left], &subjects[right]);
+            let left = &subjects[left];
+            let right = &subjects[right];
             let are_kin = [left, right]
                 .iter()
-                .any(|own| graph.share_beyond(&left.tip.id, &right.tip.id, &own.base_tip.id));
+                .any(|side| graph.share_beyond(&left.tip.id, &right.tip.id, &side.base_tip.id));
             if are_kin && let Some(parted) = graph.fork_point(&left.tip.id, &right.tip.id) {
                 pairs.extend([(&parted.tree, &left.head.tree), (&parted.tree, &right.head.tree)]);
                 kin.push(files);

@@ -15,7 +15,8 @@ impl Repository {
         layout: &Layout,
         subjects: &mut [Subject<'_>],
     ) -> Result<(), MergeError> {
-        let (mut open, mut contained) = (Vec::new(), Vec::new());
+        let mut open = Vec::new();
+        let mut contained = Vec::new();
         for subject in subjects {
             match &subject.prediction {
                 _ if subject.ahead == 0 && !subject.has_leftovers() => contained.push(subject),
@@ -77,7 +78,7 @@ impl Repository {
         let merges: Vec<_> = commits.iter().map(|(id, _)| (id, &subject.head.id)).collect();
         let predictions = self.predictions(layout.merge_site(&subject.base), &merges);
         Ok(predictions.iter().zip(&commits).any(
-            |(prediction, (_, own))| matches!(prediction, Prediction::Clean(tree) if tree == own),
+            |(prediction, (_, merged))| matches!(prediction, Prediction::Clean(tree) if tree == merged),
         ))
     }
 }

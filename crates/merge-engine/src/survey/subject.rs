@@ -57,13 +57,14 @@ impl<'l> Subject<'l> {
                 (operation, checkout) => Blocker::InProgress { operation, checkout },
             }
         });
-        let mut own: Vec<Blocker> = open.collect();
+        let mut blockers: Vec<Blocker> = open.collect();
         if layout.checkout(&branch).is_some_and(|worktree| worktree.is_half_made) {
-            own = layout.holds(&branch);
+            blockers = layout.holds(&branch);
         }
         // Committing while a merge is open would commit its markers, and close it.
-        let with_leftovers = request.with_leftovers && own.is_empty();
-        let (holds, base_tip) = ([own, layout.holds(&base)].concat(), layout.tip(&base));
+        let with_leftovers = request.with_leftovers && blockers.is_empty();
+        let holds = [blockers, layout.holds(&base)].concat();
+        let base_tip = layout.tip(&base);
         Ok(Self {
             with_leftovers,
             gate: request.gate.clone(),
@@ -91,7 +92,7 @@ impl<'l> Subject<'l> {
             missing_worktree: layout
                 .worktrees
                 .iter()
-                .find(|own| own.is_missing && own.branch.as_ref() == Some(&branch)),
+                .find(|worktree| worktree.is_missing && worktree.branch.as_ref() == Some(&branch)),
             branch,
             base,
             tip,
@@ -122,7 +123,8 @@ impl<'l> Subject<'l> {
 
     pub(crate) fn facts(&self, surroundings: &dyn Surroundings) -> MergeFacts {
         let mut facts = MergeFacts::new(self.branch.clone(), self.base.clone());
-        (facts.ahead, facts.behind) = (self.ahead, self.behind);
+        facts.ahead = self.ahead;
+        facts.behind = self.behind;
         if let Some(worktree) = self.worktree.filter(|_| self.has_leftovers()) {
             facts.leftovers = self.leftovers.edits().into_iter().map(|edit| edit.path).collect();
             (facts.busy_agents, facts.unseen_agents) =
@@ -130,10 +132,12 @@ impl<'l> Subject<'l> {
         }
         facts.held_back.clone_from(&self.leftovers.held_back);
         facts.faults.clone_from(&self.faults);
-        (facts.outcome, facts.doubt) = (self.prediction.outcome(), self.prediction.doubt());
+        facts.outcome = self.prediction.outcome();
+        facts.doubt = self.prediction.doubt();
         facts.conflicts = self.prediction.conflicts().to_vec();
         facts.incoming = Change::paths(&self.incoming);
-        (facts.edits, facts.holds) = (self.base_edits.clone(), self.holds.clone());
+        facts.edits = self.base_edits.clone();
+        facts.holds = self.holds.clone();
         facts
     }
 
@@ -142,10 +146,13 @@ impl<'l> Subject<'l> {
         repository: &Repository,
         layout: &Layout,
     ) -> Result<(), MergeError> {
-        let Some(worktree) = self.worktree.filter(|own| !own.is_half_made) else { return Ok(()) };
-        self.leftovers = match self.with_leftovers {
-            true => repository.leftovers(layout, worktree, Some(&self.base), &self.gate)?,
-            false => Leftovers::new(repository.dirt(&worktree.path)?, Vec::new()),
+        let Some(worktree) = self.worktree.filter(|worktree| !worktree.is_half_made) else {
+            return Ok(());
+        };
+        self.leftovers = if self.with_leftovers {
+            repository.leftovers(layout, worktree, Some(&self.base), &self.gate)?
+        } else {
+            Leftovers::new(repository.dirt(&worktree.path)?, Vec::new())
         };
         self.left_behind = repository.submodules_with_work(&worktree.path, &self.tip.id)?;
         self.left_behind.extend(self.leftovers.dirt.nested.iter().cloned());
@@ -198,11 +205,10 @@ impl Repository {
                         Prediction::Unknown(format!("its worktree cannot be read: {error}"))
                 }
                 None if subject.fork_point.is_none() => {
-                    let reason = match self.common.join("shallow").exists() {
-                        true => {
-                            "this shallow clone has no commit that the two share; `git fetch --unshallow` gets the rest"
-                        }
-                        false => "the two have unrelated histories",
+                    let reason = if self.common.join("shallow").exists() {
+                        "this shallow clone has no commit that the two share; `git fetch --unshallow` gets the rest"
+                    } else {
+                        "the two have unrelated histories"
                     };
                     subject.prediction = Prediction::Unknown(reason.to_owned());
                 }
@@ -231,18 +237,20 @@ impl Repository {
         };
         if let Some(graph) = graph(tips(subjects, false))? {
             for subject in subjects {
-                let (tip, base) = (&subject.tip.id, &subject.base_tip.id);
-                (subject.ahead, subject.behind) =
-                    (graph.count_beyond(tip, base), graph.count_beyond(base, tip));
+                let tip = &subject.tip.id;
+                let base = &subject.base_tip.id;
+                subject.ahead = graph.count_beyond(tip, base);
+                subject.behind = graph.count_beyond(base, tip);
                 subject.fork_point = graph.fork_point(tip, base).cloned();
             }
             return Ok(Some(graph));
         }
         // One stranger, such as a `gh-pages` branch, must not cost the others their answers.
         if let [subject] = subjects {
-            let (tip, base) = (&subject.tip.id, &subject.base_tip.id);
-            (subject.ahead, subject.behind) =
-                (self.count_beyond(tip, base)?, self.count_beyond(base, tip)?);
+            let tip = &subject.tip.id;
+            let base = &subject.base_tip.id;
+            subject.ahead = self.count_beyond(tip, base)?;
+            subject.behind = self.count_beyond(base, tip)?;
             return Ok(None);
         }
         subjects.par_chunks_mut(1).try_for_each(|alone| self.relate(alone).map(drop))?;
@@ -269,10 +277,10 @@ impl Repository {
         let mut pairs = Vec::new();
         for (subject, prediction) in subjects.iter().zip(&predictions) {
             let fork_point = subject.fork_point.as_ref().unwrap_or(subject.base_tip);
-            let own = (&fork_point.tree, &subject.head.tree);
+            let trees = (&fork_point.tree, &subject.head.tree);
             pairs.extend([
-                own,
-                prediction.tree().map_or(own, |tree| (&subject.base_tip.tree, tree)),
+                trees,
+                prediction.tree().map_or(trees, |tree| (&subject.base_tip.tree, tree)),
             ]);
         }
         let mut diffs = self.diffs(&pairs)?.into_iter();

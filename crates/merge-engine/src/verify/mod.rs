@@ -124,10 +124,11 @@ impl Repository {
         if !subject.leftovers.held_back.is_empty() {
             surroundings.report(Progress::HeldBack(&subject.branch, &subject.leftovers.held_back));
         }
-        let (branch, base, checks_version) =
-            (&subject.branch, &subject.base, self.user_checks_version());
-        let (parents, message) =
-            ([&subject.base_tip.id, &subject.head.id], format!("Try merging {branch} into {base}"));
+        let branch = &subject.branch;
+        let base = &subject.base;
+        let checks_version = self.user_checks_version();
+        let parents = [&subject.base_tip.id, &subject.head.id];
+        let message = format!("Try merging {branch} into {base}");
         let merge = &self.commit_tree(&tree, &parents, &message, Signature::TOOL)?;
         let branches = std::slice::from_ref(branch);
         let findings = Run {

@@ -36,10 +36,12 @@ pub(crate) struct Findings {
 
 impl Findings {
     pub(crate) fn outcome(&self) -> VerifyOutcome {
-        match self.checks.iter().all(|check| check.passed) {
-            true if self.checks.is_empty() => VerifyOutcome::NothingChecked,
-            true => VerifyOutcome::Passed,
-            false => VerifyOutcome::Failed,
+        if self.checks.is_empty() {
+            VerifyOutcome::NothingChecked
+        } else if self.checks.iter().all(|check| check.passed) {
+            VerifyOutcome::Passed
+        } else {
+            VerifyOutcome::Failed
         }
     }
 }
@@ -56,8 +58,10 @@ impl Repository {
         layout: &Layout,
         base: &BranchName,
     ) -> Result<Option<Blocker>, MergeError> {
-        let own = layout.checkout(base).filter(|own| !own.is_main);
-        for checkout in own.into_iter().chain(layout.main_checkout()).map(|own| &own.path) {
+        let base_worktree = layout.checkout(base).filter(|worktree| !worktree.is_main);
+        for checkout in
+            base_worktree.into_iter().chain(layout.main_checkout()).map(|worktree| &worktree.path)
+        {
             let (hooks, _) = Hook::of_checkout(checkout, HookEvent::Integrate)?;
             if hooks.is_empty() {
                 continue;
@@ -145,7 +149,7 @@ impl Run<'_> {
     /// A failure stops nothing, and running out of time stops the rest.
     fn run_in_order(&self, hooks: &[Hook], trial: &Path) -> Result<Vec<Check>, MergeError> {
         let Self { options, surroundings, layout, .. } = *self;
-        let worktree = layout.checkout(self.branch()).map(|own| own.path.as_path());
+        let worktree = layout.checkout(self.branch()).map(|worktree| worktree.path.as_path());
         let topic = Topic { branch: self.branch(), base: Some(self.base), worktree };
         let mut stage = Stage::new(&options.programs, trial, surroundings)
             .about(HookEvent::Integrate, topic, self.repository, layout)
@@ -155,7 +159,8 @@ impl Run<'_> {
                 Vec::from_iter(self.branches.iter().map(BranchName::as_str)).join(" "),
             )
             .with("TOWPATH_TRIAL_WORKTREE", trial);
-        let (started, mut checks) = (Instant::now(), Vec::<Check>::new());
+        let started = Instant::now();
+        let mut checks = Vec::<Check>::new();
         for hook in hooks {
             if surroundings.is_cancelled() {
                 return Err(MergeError::Cancelled);

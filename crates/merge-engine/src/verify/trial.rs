@@ -35,7 +35,8 @@ impl Repository {
     /// Empties the trials of processes that were killed. Their names stay taken until they are dropped,
     /// since their hooks may still be running, and would write into a new trial at the same path.
     pub(crate) fn sweep_trials(&self, layout: &Layout) -> Result<Vec<Trial<'_>>, MergeError> {
-        let (records, mut left_over) = (self.records(), Vec::new());
+        let records = self.records();
+        let mut left_over = Vec::new();
         let claims: Vec<_> = self.claims().read_dir().into_iter().flatten().flatten().collect();
         for entry in claims {
             let _no_claim_is_half_made = records.lock()?;
@@ -63,7 +64,8 @@ impl<'r> Trial<'r> {
         commit: &ObjectId,
         surroundings: &dyn Surroundings,
     ) -> Result<Self, MergeError> {
-        let (records, claims) = (repository.records(), repository.claims());
+        let records = repository.records();
+        let claims = repository.claims();
         let lock = records.lock()?;
         let plain =
             |character: char| if character.is_ascii_alphanumeric() { character } else { '-' };
@@ -77,7 +79,8 @@ impl<'r> Trial<'r> {
             .chain((2..).map(|number| format!("{stem}-{number}")))
             .find(is_free)
             .unwrap_or(stem);
-        let (claim, path) = (claims.join(&name), trials.join(name));
+        let claim = claims.join(&name);
+        let path = trials.join(name);
         let file =
             fs::create_dir_all(&claims).and_then(|()| File::create(&claim)).and_then(|mut file| {
                 file.lock()
@@ -147,7 +150,7 @@ impl<'r> Trial<'r> {
         let moved =
             changes.iter().filter(|change| change.new.as_ref().is_some_and(Entry::is_submodule));
         for path in moved.map(|change| change.path.as_path()).chain(hook_folders()) {
-            if self.is_empty(path) && !lacking.iter().any(|own| own == path) {
+            if self.is_empty(path) && !lacking.iter().any(|known| known == path) {
                 lacking.push(path.to_owned());
             }
         }

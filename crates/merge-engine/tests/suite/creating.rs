@@ -39,7 +39,8 @@ fn a_worktree_gets_its_base_and_the_ignored_build_folders_and_leaves_the_checkou
 fn a_fork_starts_from_its_parent_and_lands_back_on_it() {
     let world = World::diverged();
     let mut new = NewWorktree::named("fork");
-    (new.base, new.parent) = (Some("fix".into()), "../{project}-trees".into());
+    new.base = Some("fix".into());
+    new.parent = "../{project}-trees".into();
     let created = world.engine().create(&new, &Unattended).unwrap();
     assert_eq!(created.worktree, world.home.path().join("api-trees/fork"));
     Checkout::at_path(&created.worktree).save(&[("d", "forked")]);
@@ -108,10 +109,10 @@ fn hooks_run_in_order_from_the_main_checkout_and_a_failure_stops_nothing() {
         .engine()
         .remove(&request, &world.engine().losses(&request, &Unattended).unwrap(), &Unattended)
         .unwrap();
-    let own = "own new main ~/api.towpath/worktrees/new a";
+    let expected = "own new main ~/api.towpath/worktrees/new a";
     assert_eq!(
         world.log(),
-        format!("user session-created\nmore\n{own}\n{own}\nuser session-deleted\nmore\n")
+        format!("user session-created\nmore\n{expected}\n{expected}\nuser session-deleted\nmore\n")
     );
 }
 
@@ -146,8 +147,10 @@ fn a_turns_hooks_get_the_agents_ids() {
         "api/.towpath/hooks/session-turn.sh",
         "echo $TOWPATH_BRANCH $TOWPATH_SESSION_ID $TOWPATH_TURN_ID >> ~/log",
     );
-    let (engine, mut ids) = (world.engine_in(world.fix.path()), AgentIds::default());
-    (ids.session, ids.turn) = (Some("e721".into()), Some("t1".into()));
+    let engine = world.engine_in(world.fix.path());
+    let mut ids = AgentIds::default();
+    ids.session = Some("e721".into());
+    ids.turn = Some("t1".into());
     engine.announce(HookEvent::Turn, &ids, &Unattended).unwrap();
     assert!(world.log() == "fix e721 t1\n" && !engine.has_hooks(HookEvent::Ready).unwrap());
 }
@@ -227,7 +230,8 @@ fn a_worktree_survives_cleaning_the_main_checkout_and_has_what_ignores_itself() 
 #[test]
 fn a_project_inside_another_checkout_has_its_worktrees_in_the_spare_folder() {
     let world = World::new();
-    let (inner, spare) = (world.home.repository("api/inner"), world.home.path().join("spare"));
+    let inner = world.home.repository("api/inner");
+    let spare = world.home.path().join("spare");
     let engine = world.engine_in(inner.path()).with_spare_folder(spare.clone());
     assert!(
         engine.create(&NewWorktree::named("s"), &Unattended).unwrap().worktree.starts_with(spare)

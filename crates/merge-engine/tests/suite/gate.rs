@@ -69,7 +69,8 @@ fn a_suspect_file_stops_a_merge_before_anything_is_committed_until_it_is_include
 #[test]
 fn a_sync_and_a_turn_commit_the_rest_and_the_land_order_waits() {
     for (file, _, arrange) in SUSPECTS {
-        let (world, heard) = (World::diverged(), Heard::default());
+        let world = World::diverged();
+        let heard = Heard::default();
         arrange(&world);
         world.enter("other", &[("other", "")]);
         world.engine().add_to_order(&[Request::new("fix")]).unwrap();

@@ -204,7 +204,8 @@ fn whatever_the_user_has_open_stops_it_and_is_left_open() {
 fn a_base_that_is_checked_out_nowhere_moves_by_compare_and_swap() {
     let world = World::diverged();
     world.main.git(&["switch", "--quiet", "--create", "elsewhere"]);
-    let (before, main) = (state(&world.main), world.main.clone());
+    let before = state(&world.main);
+    let main = world.main.clone();
     let racing = world
         .engine_racing("update-ref", move || _ = main.git(&["branch", "--force", "main", "main~"]));
     assert!(racing.merge(&Request::new("fix"), &Unattended).is_err() && !world.has_landed());
@@ -286,7 +287,8 @@ fn leftovers_are_committed_with_every_version_and_without_nested_repositories() 
 fn leftovers_wait_for_the_agent_unless_they_are_left_out() {
     let world = World::diverged();
     world.fix.write("half", "done\n");
-    let (mut request, busy) = (Request::new("fix"), Running { is_mid_turn: true });
+    let mut request = Request::new("fix");
+    let busy = Running { is_mid_turn: true };
     let error = world.engine().merge(&request, &busy).unwrap_err();
     assert_eq!(error.to_string(), "its work may be half done, since e721 is mid-turn");
     request.with_leftovers = false;
@@ -305,7 +307,8 @@ fn a_sparse_checkout_hides_no_leftover() {
 
 #[test]
 fn only_the_tree_that_was_agreed_to_lands() {
-    let (world, mut request) = (World::diverged(), Request::new("fix"));
+    let world = World::diverged();
+    let mut request = Request::new("fix");
     world.fix.write("shown", "shown\n");
     request.agreed_tree = Some(world.preview().tree);
     world.fix.write("late", "late\n");
@@ -323,8 +326,8 @@ fn a_branch_that_is_switched_to_at_the_last_moment_does_not_keep_the_work() {
         let world = World::diverged();
         world.main.git(&["config", "core.logAllRefUpdates", has_reflog]);
         world.main.git(&["branch", "release", "main~"]);
-        let (main, before) =
-            (world.main.clone(), world.main.git(&["rev-parse", "release", "main"]));
+        let main = world.main.clone();
+        let before = world.main.git(&["rev-parse", "release", "main"]);
         let racing = world
             .engine_racing("--ff-only", move || _ = main.git(&["switch", "--quiet", "release"]));
         assert!(matches!(

@@ -171,7 +171,7 @@ impl Git for Racing {
             .act
             .lock()
             .unwrap()
-            .take_if(|_| call.arguments.iter().any(|own| own == self.argument));
+            .take_if(|_| call.arguments.iter().any(|word| word == self.argument));
         act.into_iter().for_each(|act| act());
         self.git.run(call)
     }

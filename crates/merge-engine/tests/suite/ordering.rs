@@ -57,11 +57,10 @@ impl World {
 }
 
 pub(crate) fn outline(report: &LandReport) -> String {
-    let landed = report.landed.iter().map(|own| own.branch.to_string());
-    let left = report
-        .entries
-        .iter()
-        .map(|own| format!("({}: {})", own.branch, own.reason.as_deref().unwrap_or_default()));
+    let landed = report.landed.iter().map(|landing| landing.branch.to_string());
+    let left = report.entries.iter().map(|entry| {
+        format!("({}: {})", entry.branch, entry.reason.as_deref().unwrap_or_default())
+    });
     landed.chain(left).collect::<Vec<_>>().join(" ")
 }
 
@@ -291,10 +290,9 @@ fn a_branch_stays_in_the_order_until_its_earlier_fork_has_landed_on_it() {
 #[test]
 fn an_entry_that_failed_on_an_unchecked_base_is_tried_again_when_that_moves() {
     for mends_during_the_check in [true, false] {
-        let (world, mend) = (
-            World::new(),
-            "git -C ~/api rm -q bad; git -C ~/api -c user.name=a -c user.email=a commit -qm mend",
-        );
+        let world = World::new();
+        let mend =
+            "git -C ~/api rm -q bad; git -C ~/api -c user.name=a -c user.email=a commit -qm mend";
         world.script(
             "hooks/session-integrate.sh",
             &format!("{mends_during_the_check} && ls bad && {{ {mend}; }}; {CHECK}"),
@@ -347,7 +345,8 @@ fn an_entry_that_was_merged_or_squashed_by_hand_only_leaves_the_order() {
     world.enter("squashed", &[("two", "")]);
     world.main.git(&["merge", "merged"]);
     world.main.save(&[("two", "")]);
-    let (before, report) = (world.main.head(), world.run());
+    let before = world.main.head();
+    let report = world.run();
     assert_eq!(
         (outline(&report).as_str(), report.check_runs, world.main.head()),
         ("merged squashed", 0, before)

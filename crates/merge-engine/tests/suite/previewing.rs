@@ -147,7 +147,8 @@ fn other_kinds_of_repository_land_too() {
     world.main.save(&[("c", "main\n")]);
     assert_eq!(world.merge().unwrap().action, Action::MergeCommit);
 
-    let (home, source) = (&world.home, world.main.path().to_str().unwrap());
+    let home = &world.home;
+    let source = world.main.path().to_str().unwrap();
     let top = Checkout::at_path(home.path());
     top.git(&["clone", "--quiet", "--bare", source, "bare"]);
     top.git(&["clone", "--quiet", "--separate-git-dir=apart.git", source, "apart"]);

@@ -75,8 +75,8 @@ fn apply(checkout: &Checkout, steps: &[Step], mark: &str) {
 /// What is staged, and the files that are not as the index has them.
 fn uncommitted(checkout: &Checkout) -> (String, BTreeMap<String, Option<Vec<u8>>>) {
     let listed = checkout.git(&["ls-files", "-z", "--modified", "--others"]);
-    let (paths, on_disk) =
-        (BTreeSet::from_iter(listed.split_terminator('\0')), files(checkout.path()));
+    let paths = BTreeSet::from_iter(listed.split_terminator('\0'));
+    let on_disk = files(checkout.path());
     let contents = paths
         .into_iter()
         .map(|path| (path.to_owned(), on_disk.get(&checkout.path().join(path)).cloned()));
@@ -113,7 +113,9 @@ proptest! {
         let is_clean = by_git.succeeds(&["merge", "--no-edit", "oracle"]);
         apply(&world.main, &user_work, " user");
 
-        let (before, own_work, branch_files) = (state(&world.main), uncommitted(&world.main), files(world.fix.path()));
+        let before = state(&world.main);
+        let own_work = uncommitted(&world.main);
+        let branch_files = files(world.fix.path());
         let staged_on_branch = world.fix.git(&["diff", "--cached", "--raw", "--no-renames", "--no-abbrev", "--diff-filter=d"]);
         let preview = world.preview();
         prop_assert_eq!(preview.outcome, if is_clean { Outcome::Clean } else { Outcome::Conflicts });

@@ -107,7 +107,8 @@ fn a_conflicting_sync_that_is_killed_leaves_no_markers_to_commit() {
 #[test]
 fn a_journal_in_the_first_format_is_read_and_a_damaged_one_is_not_replaced() {
     let world = World::diverged();
-    let (from, tip) = (world.main.head(), world.fix.head());
+    let from = world.main.head();
+    let tip = world.fix.head();
     world.main.git(&["merge", "--quiet", "--no-edit", "fix"]);
     let sample = include_str!("journal-v1.json")
         .replace("FROM", &from)
@@ -176,7 +177,8 @@ fn a_conflicting_sync_that_is_killed_before_git_marks_it_open_is_opened() {
 #[test]
 fn a_journal_and_a_removed_worktree_in_the_second_format_are_read() {
     let world = World::diverged();
-    let (tip, git) = (world.fix.head(), world.main.path().join(".git"));
+    let tip = world.fix.head();
+    let git = world.main.path().join(".git");
     let sample = include_str!("journal-v2.json")
         .replace("TIP", &tip)
         .replace("FOLDER", world.fix.path().to_str().unwrap());

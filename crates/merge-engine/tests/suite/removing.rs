@@ -99,7 +99,8 @@ fn an_open_merge_comes_back_open() {
 
 #[test]
 fn after_its_time_a_worktree_is_named_and_deleted_and_undo_brings_back_what_git_held() {
-    let (world, heard) = (World::diverged(), Heard::default());
+    let world = World::diverged();
+    let heard = Heard::default();
     let on_day =
         |day: u32| world.engine().at_time(format!("2026-03-{day:02}T12:00:00Z").parse().unwrap());
     world.fix.write("new", "untracked").write(".env", "ignored").write("id_rsa", "secret");
@@ -139,7 +140,8 @@ fn a_branch_with_no_reflog_or_no_commit_of_its_own_has_had_no_work() {
 #[test]
 fn a_worktree_is_found_under_the_spelling_that_git_lists_its_branch_by() {
     let world = World::new();
-    let (checkout, git) = (world.branch("feat/b"), world.main.path().join(".git"));
+    let checkout = world.branch("feat/b");
+    let git = world.main.path().join(".git");
     checkout.write("unsaved", "work");
     fs::rename(git.join("refs/heads/feat"), git.join("refs/heads/Feat")).unwrap();
     std::os::unix::fs::symlink("Feat", git.join("refs/heads/feat")).unwrap();

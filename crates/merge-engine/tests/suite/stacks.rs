@@ -136,7 +136,8 @@ fn a_child_follows_a_parent_whose_work_landed_from_its_agents_own_branch() {
 #[test]
 fn a_failed_verify_and_what_was_ignored_follow_a_session_to_its_agents_own_branch() {
     let world = World::new();
-    let (checkout, request) = (world.start("s", "main"), Request::new("towpath/s"));
+    let checkout = world.start("s", "main");
+    let request = Request::new("towpath/s");
     checkout.write("target/private", "mine");
     world.main.save(&[(".gitignore", "")]);
     world.engine().sync(&request, &Unattended).unwrap();

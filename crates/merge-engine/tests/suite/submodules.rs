@@ -38,7 +38,8 @@ fn work_in_one_is_named_and_is_not_deleted_unasked() {
     let works: [fn(&Checkout); 2] =
         [|lib| _ = lib.write("README.md", "edited"), |lib| lib.save(&[("fix", "")])];
     for work in works {
-        let ((world, session, lib), heard) = (world(), Heard::default());
+        let (world, session, lib) = world();
+        let heard = Heard::default();
         work(&lib);
         session.write("new", "needs the fix");
         let (merged, deleted) =
@@ -55,7 +56,9 @@ fn a_new_commit_of_one_is_checked_lands_with_its_objects_and_can_be_undone() {
     let (world, session, lib) = world();
     lib.save(&[("fix", "")]);
     session.save(&[]);
-    let (before, commit, request) = (world.main.head(), lib.head(), Request::new(BRANCH));
+    let before = world.main.head();
+    let commit = lib.head();
+    let request = Request::new(BRANCH);
     world.script("hooks/session-integrate.sh", "test -f lib/fix");
     assert_eq!(
         world.engine().verify(&request, &world.options(), &Unattended).unwrap().outcome,

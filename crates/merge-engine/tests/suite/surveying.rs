@@ -11,10 +11,9 @@ fn survey(world: &World, describe: impl Fn(&Status) -> String) -> Vec<String> {
 }
 
 fn overlaps(status: &Status) -> String {
-    let each = status
-        .overlaps
-        .iter()
-        .map(|own| format!("{}:{}:{:?}", own.branch, names(&own.files), own.outcome));
+    let each = status.overlaps.iter().map(|overlap| {
+        format!("{}:{}:{:?}", overlap.branch, names(&overlap.files), overlap.outcome)
+    });
     each.collect::<Vec<_>>().join(" ")
 }
 
@@ -54,9 +53,9 @@ fn each_branch_is_judged_even_beside_a_stranger_and_an_orphan() {
         "without-base 0/0 Unknown Unlanded",
     ];
     assert_eq!(
-        survey(&world, |own| format!(
+        survey(&world, |status| format!(
             "{}/{} {:?} {:?}",
-            own.ahead, own.behind, own.outcome, own.standing
+            status.ahead, status.behind, status.outcome, status.standing
         )),
         expected
     );

@@ -166,7 +166,7 @@ fn a_conflict_with_no_markers_keeps_a_replayed_merge_open() {
         world.teach_rerere();
         let synced = world.sync().unwrap();
         assert_eq!(
-            (synced.outcome, [&synced.conflicts, &synced.replayed].map(|own| names(own))),
+            (synced.outcome, [&synced.conflicts, &synced.replayed].map(|paths| names(paths))),
             (SyncOutcome::Conflicts, [unmerged, "a"].map(String::from))
         );
     }
@@ -200,7 +200,8 @@ fn an_abort_does_not_write_over_an_ignored_file() {
 
 #[test]
 fn a_submodule_that_a_sync_left_behind_is_no_leftover() {
-    let (world, git) = (World::new(), ["-c", "protocol.file.allow=always", "submodule", "--quiet"]);
+    let world = World::new();
+    let git = ["-c", "protocol.file.allow=always", "submodule", "--quiet"];
     let library = world.home.repository("library");
     world.main.git(&[&git[..], &["add", "../library", "lib"]].concat());
     world.main.save(&[]);

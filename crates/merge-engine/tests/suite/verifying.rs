@@ -73,10 +73,8 @@ fn every_hook_runs_in_order_on_the_merged_tree_and_no_branch_or_checkout_changes
     world
         .main
         .save(&[(REPOSITORY_HOOK, "echo $TOWPATH_BRANCH $TOWPATH_BASE; seq 9000 | tr -d '\\n'")]);
-    let (before, watching) = (
-        (state(&world.main), state(&world.fix), world.main.git(&["show-ref"])),
-        Watching::default(),
-    );
+    let before = (state(&world.main), state(&world.fix), world.main.git(&["show-ref"]));
+    let watching = Watching::default();
 
     let verified = world.verify_with(&world.options(), &watching).unwrap();
     let printed = [

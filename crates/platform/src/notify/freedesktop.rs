@@ -62,7 +62,7 @@ impl Server {
                 proxy,
                 name,
                 identity,
-                has_markup: capabilities.iter().any(|own| own == "body-markup"),
+                has_markup: capabilities.iter().any(|capability| capability == "body-markup"),
             },
             clicks,
         ))
@@ -128,7 +128,7 @@ impl Service {
                 let id = signal.body().deserialize::<(u32, String)>().map(|(id, _)| id).ok();
                 let argv = lock(&shown)
                     .values()
-                    .find(|(own, _)| Some(*own) == id)
+                    .find(|(shown_id, _)| Some(*shown_id) == id)
                     .map(|(_, argv)| argv.clone());
                 server.run_click(&programs, &argv.unwrap_or_default());
             }

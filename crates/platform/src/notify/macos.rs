@@ -125,8 +125,8 @@ mod tests {
     #[test]
     fn text_is_only_ever_a_value() {
         let folder = tempfile::tempdir().unwrap();
-        let (programs, log) =
-            (Programs::on_path(folder.path().as_ref()), folder.path().join("log"));
+        let programs = Programs::on_path(folder.path().as_ref());
+        let log = folder.path().join("log");
         assert!(choose(&programs).is_err());
         // A file that this process had open for writing could not be run while another test forks.
         let write = r#"printf '#!/bin/sh\nprintf "<%%s>" "$@" > %s' "$1" > "$0" && chmod +x "$0""#;
@@ -137,8 +137,8 @@ mod tests {
             .status()
             .unwrap();
         let mut banner = Banner::new("prs", "[x]\u{1b} -y");
-        (banner.lines, banner.on_click) =
-            (vec!["\" & z\nw".to_owned()], vec!["/it's/towpath".to_owned(), "next".to_owned()]);
+        banner.lines = vec!["\" & z\nw".to_owned()];
+        banner.on_click = vec!["/it's/towpath".to_owned(), "next".to_owned()];
         let shown = || {
             choose(&programs)
                 .unwrap()

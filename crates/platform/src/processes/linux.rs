@@ -60,7 +60,9 @@ impl ProcessTable for ProcFs {
     }
 
     fn may_hide(&self, program: &str, running_at: Timestamp) -> bool {
-        if fs::read_link("/proc/self/ns/pid").is_ok_and(|own| own == Path::new(FIRST_NAMESPACE)) {
+        if fs::read_link("/proc/self/ns/pid")
+            .is_ok_and(|namespace| namespace == Path::new(FIRST_NAMESPACE))
+        {
             return false;
         }
         let first_process = fs::read_to_string("/proc/1/comm").unwrap_or_default();

@@ -58,7 +58,8 @@ impl ProcessTable for PsAndLsof {
     fn arguments(&self, pid: u32) -> Option<Vec<String>> {
         use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-        let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
+        let mut system = System::new().ok()?;
+        let pid = Pid::from_u32(pid);
         let command_line = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, command_line);
         let (_, arguments) = system.process(pid)?.cmd().split_first()?;
@@ -153,8 +154,8 @@ mod tests {
 
     #[test]
     fn this_process_has_its_arguments() {
-        let own = Vec::from_iter(std::env::args().skip(1));
-        assert_eq!(PsAndLsof::new().arguments(std::process::id()), Some(own));
+        let arguments = Vec::from_iter(std::env::args().skip(1));
+        assert_eq!(PsAndLsof::new().arguments(std::process::id()), Some(arguments));
     }
 
     #[test]

@@ -61,8 +61,8 @@ impl Tmux {
     }
 
     fn through_buffer(&self, pane: &Pane, text: &str, flags: &str) -> Result<(), TmuxError> {
-        let (mut command, buffer) =
-            (self.command()?, format!("towpath-{}-{}", std::process::id(), pane.pid));
+        let mut command = self.command()?;
+        let buffer = format!("towpath-{}-{}", std::process::id(), pane.pid);
         command.args([
             "load-buffer",
             "-b",

@@ -61,7 +61,9 @@ impl GitHub<'_> {
         mut page: Page<T>,
         next: impl Fn(Option<&str>, usize) -> Result<Holed<Page<T>>, Problem>,
     ) -> Found<T> {
-        let (mut found, mut size, mut seen) = (Found { items: Vec::new(), problem: None }, PAGE, 0);
+        let mut found = Found { items: Vec::new(), problem: None };
+        let mut size = PAGE;
+        let mut seen = 0;
         loop {
             if page.nodes.iter().any(Option::is_none) {
                 found.problem.get_or_insert_with(|| Problem::truncated("it has a hole"));

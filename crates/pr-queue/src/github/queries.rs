@@ -107,8 +107,8 @@ impl List {
     }
 
     pub(super) fn later_page(&self) -> String {
-        let (Self { owner, declares, .. }, page) =
-            (self, self.select("first: $size, after: $after"));
+        let Self { owner, declares, .. } = self;
+        let page = self.select("first: $size, after: $after");
         format!(
             "query($id: ID!, $size: Int!, $after: String {declares}) {{ item: node(id: $id) {{ ... on {owner} {{ page: {page} }} }} }}"
         )

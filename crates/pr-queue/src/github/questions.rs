@@ -44,13 +44,13 @@ impl Forge for GitHub<'_> {
             SearchQuery::ReviewRequested => "review-requested",
             SearchQuery::Reviewed => "reviewed-by",
         };
-        let (mut all, mut ids, mut from) =
-            (Found { items: Vec::new(), problem: None }, HashSet::new(), String::new());
+        let mut all = Found { items: Vec::new(), problem: None };
+        let mut ids = HashSet::new();
+        let mut from = String::new();
         loop {
-            let (text, total) = (
-                format!("is:pr is:open archived:false {qualifier}:@me sort:created-asc{from}"),
-                Cell::new(0),
-            );
+            let text =
+                format!("is:pr is:open archived:false {qualifier}:@me sort:created-asc{from}");
+            let total = Cell::new(0);
             let Found { items, problem } =
                 self.walk(Page::<wire::PullRequest>::start(), |after, size| {
                     let answer = self.item(
@@ -61,7 +61,8 @@ impl Forge for GitHub<'_> {
                         total.set(page.issue_count.unwrap_or_default())
                     })
                 });
-            let (count, known) = (items.len(), ids.len());
+            let count = items.len();
+            let known = ids.len();
             from = items
                 .last()
                 .map(|last| format!(" created:>={}Z", &last.created_at.to_string()[..19]))
@@ -150,19 +151,22 @@ impl Forge for GitHub<'_> {
                 &json!({ "owner": owner, "name": name, "branch": branch, "size": size }),
             )
         };
-        let (mut own, hole): (wire::Repository, _) = match self.shrinking(&mut { PAGE }, ask) {
+        let (mut answer, hole): (wire::Repository, _) = match self.shrinking(&mut { PAGE }, ask) {
             Ok(answer) => answer,
             Err(problem) => return naming(repository)(problem).into(),
         };
-        let (head, parent, mut all) =
-            (own.id.clone(), own.parent.take(), Found { items: Vec::new(), problem: hole });
+        let head = answer.id.clone();
+        let parent = answer.parent.take();
+        let mut all = Found { items: Vec::new(), problem: hole };
         for wire::Repository { id, page, .. } in
-            [own].into_iter().chain(parent.map(|parent| *parent))
+            [answer].into_iter().chain(parent.map(|parent| *parent))
         {
             let Found { mut items, problem } =
                 self.rest(page, &queries::PULLS_OF_BRANCH, &id, Some(branch));
             // The name matches in every fork.
-            items.retain(|pull| pull.head_repository.as_ref().is_some_and(|own| own.id == head));
+            items.retain(|pull| {
+                pull.head_repository.as_ref().is_some_and(|repository| repository.id == head)
+            });
             all.items.extend(items.into_iter().map(|pull| Sighting::from(pull).pull));
             all.problem = all.problem.or(problem);
         }

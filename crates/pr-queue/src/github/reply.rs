@@ -70,7 +70,7 @@ impl<'a> Head<'a> {
 
     pub(super) fn number(&self, name: &str) -> Option<u32> {
         let mut headers = self.0.lines().filter_map(|line| line.split_once(':'));
-        headers.find(|(own, _)| own.eq_ignore_ascii_case(name))?.1.trim().parse().ok()
+        headers.find(|(key, _)| key.eq_ignore_ascii_case(name))?.1.trim().parse().ok()
     }
 
     fn status(&self) -> Option<u16> {

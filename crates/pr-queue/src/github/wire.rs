@@ -118,27 +118,27 @@ pub(super) struct PullRequest {
 }
 
 impl From<PullRequest> for Sighting {
-    fn from(own: PullRequest) -> Self {
-        let name = PullName { repo: own.repository.name_with_owner, number: own.number };
+    fn from(wire: PullRequest) -> Self {
+        let name = PullName { repo: wire.repository.name_with_owner, number: wire.number };
         let pull = Pull {
-            title: own.title,
-            state: match own.state.as_str() {
-                "OPEN" if own.is_draft => PullState::Draft,
+            title: wire.title,
+            state: match wire.state.as_str() {
+                "OPEN" if wire.is_draft => PullState::Draft,
                 "OPEN" => PullState::Open,
                 "MERGED" => PullState::Merged,
                 _ => PullState::Closed,
             },
-            head: own.head_ref_name,
-            head_repo: own.head_repository.map(|head| head.name_with_owner),
-            head_commit: own.head_ref_oid,
-            base: own.base_ref_name,
-            updated_at: own.updated_at,
-            closed_at: own.closed_at,
-            ..Pull::new(own.id, name, actor(own.author), own.created_at)
+            head: wire.head_ref_name,
+            head_repo: wire.head_repository.map(|head| head.name_with_owner),
+            head_commit: wire.head_ref_oid,
+            base: wire.base_ref_name,
+            updated_at: wire.updated_at,
+            closed_at: wire.closed_at,
+            ..Pull::new(wire.id, name, actor(wire.author), wire.created_at)
         };
-        let counts = [Some(own.comments), own.reviews, own.review_requests]
-            .map(|count| count.map_or(0, |own| own.total_count));
-        Self { pull, is_archived: own.repository.is_archived, counts }
+        let counts = [Some(wire.comments), wire.reviews, wire.review_requests]
+            .map(|count| count.map_or(0, |count| count.total_count));
+        Self { pull, is_archived: wire.repository.is_archived, counts }
     }
 }
 

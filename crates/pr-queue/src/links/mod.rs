@@ -122,22 +122,23 @@ impl Links {
     /// The links, each once: open and draft first, then the unchecked, then the completed, and within
     /// those the closest tie and the newest. This asks nobody. A damaged record reads as none, and is reported.
     pub fn describe(&self, links: &[PullRequest]) -> (Vec<Link>, Vec<StoreError>) {
-        let (mut all, mut errors) = (Vec::<Link>::new(), Vec::new());
+        let mut all = Vec::<Link>::new();
+        let mut errors = Vec::new();
         for link in links {
             let name = link.url.parse::<PullName>().ok();
             let record = name
                 .as_ref()
                 .and_then(|name| self.known.read(name).map_err(|error| errors.push(error)).ok());
-            let own = Link::new(link, name, record.unwrap_or_default());
-            match all.iter_mut().find(|known| known.url.eq_ignore_ascii_case(&own.url)) {
+            let described = Link::new(link, name, record.unwrap_or_default());
+            match all.iter_mut().find(|known| known.url.eq_ignore_ascii_case(&described.url)) {
                 Some(known) => {
-                    let relation = known.relation.min(own.relation);
+                    let relation = known.relation.min(described.relation);
                     *known = Link {
                         relation,
-                        ..std::cmp::max_by_key(known.clone(), own, |link| link.checked_at)
+                        ..std::cmp::max_by_key(known.clone(), described, |link| link.checked_at)
                     };
                 }
-                None => all.push(own),
+                None => all.push(described),
             }
         }
         all.sort_by_key(|link| {
@@ -150,7 +151,8 @@ impl Links {
 
 impl Link {
     fn new(link: &PullRequest, name: Option<PullName>, Record { seen, failure }: Record) -> Self {
-        let (seen, name) = (seen.as_ref(), seen.as_ref().map(|seen| seen.name.clone()).or(name));
+        let name = seen.as_ref().map(|seen| seen.name.clone()).or(name);
+        let seen = seen.as_ref();
         Self {
             url: name.as_ref().map_or_else(|| link.url.clone(), PullName::url),
             relation: link.relation,

@@ -60,8 +60,8 @@ impl Links {
             work.or_note(work.matches(branch)).unwrap_or_default()
         });
         let present = few_at_a_time(links, |link| work.or_note(work.check(&link.url))?);
-        let (mut matches, mut renamed) =
-            (Vec::from_iter(found.into_iter().flatten().map(|pull| pull.url)), Vec::new());
+        let mut matches = Vec::from_iter(found.into_iter().flatten().map(|pull| pull.url));
+        let mut renamed = Vec::new();
         for (link, url) in
             links.iter().zip(present).filter_map(|(link, name)| Some((link, name?.url())))
         {
@@ -75,9 +75,9 @@ impl Links {
         work.with_cache(|cache| {
             cache.obey(&mut problems, now).ok()?;
             let is_fresh = |key: &str| {
-                cache
-                    .get(Table::Lookups, key)
-                    .is_ok_and(|own: Option<Lookup>| own.is_some_and(|own| work.is_fresh(own.at)))
+                cache.get(Table::Lookups, key).is_ok_and(|lookup: Option<Lookup>| {
+                    lookup.is_some_and(|lookup| work.is_fresh(lookup.at))
+                })
             };
             cache.retain(Table::Lookups, is_fresh).ok()
         });

@@ -45,7 +45,7 @@ impl<'a> Remotes<'a> {
         let settings =
             Vec::from_iter(listing.split('\0').filter_map(|setting| setting.split_once('\n')));
         let get =
-            |key: &str| settings.iter().rfind(|(own, _)| *own == key).map(|(_, value)| *value);
+            |key: &str| settings.iter().rfind(|(name, _)| *name == key).map(|(_, value)| *value);
         // A branch that was made from `upstream/main` tracks that, and is pushed elsewhere.
         let tracks_its_own =
             get(&format!("branch.{branch}.merge")) == Some(&format!("refs/heads/{branch}"));
@@ -62,7 +62,7 @@ impl<'a> Remotes<'a> {
             Some(Vec::from_iter(
                 names.iter().copied().filter(|name| names.len() > 1 && has_it(name)),
             ))
-            .filter(|own| own.len() == 1)?
+            .filter(|found| found.len() == 1)?
             .pop()
         };
         let remote = get(&format!("branch.{branch}.pushremote"))
@@ -142,10 +142,11 @@ fn on_github(url: &str) -> Result<Option<RepoName>, Problem> {
     let Some((host, path)) = host_and_path(url) else { return Ok(None) };
     let lower = host.to_ascii_lowercase();
     // `github.com-work` is the usual alias in an SSH configuration for a second account.
-    match matches!(lower.as_str(), "github.com" | "www.github.com" | "ssh.github.com")
+    if matches!(lower.as_str(), "github.com" | "www.github.com" | "ssh.github.com")
         || lower.starts_with("github.com-")
     {
-        true => Ok(path.parse().ok()),
-        false => Err(Problem::other_host(host)),
+        Ok(path.parse().ok())
+    } else {
+        Err(Problem::other_host(host))
     }
 }

@@ -70,7 +70,8 @@ pub(super) fn run(
     match cache.pause(now)?.map_or_else(|| forge.viewer(), Err) {
         Ok(login) => {
             if health.viewer.as_ref() != Some(&login) {
-                (sources, health.fetched_at) = (Vec::new(), None);
+                sources = Vec::new();
+                health.fetched_at = None;
             }
             (sources, health) =
                 Pass::new(cache, forge, now, login, sources, health).run(settings)?;
@@ -90,7 +91,7 @@ pub(super) fn run(
     cache.obey(&mut health.problems, now)?;
     cache.at_once(|| {
         cache.put(Table::Health, HEALTH, &health)?;
-        cache.retain(Table::Sources, |name| sources.iter().any(|(own, _)| own == name))?;
+        cache.retain(Table::Sources, |name| sources.iter().any(|(source, _)| source == name))?;
         sources.iter().try_for_each(|(name, source)| cache.put(Table::Sources, name, source))
     })
 }
@@ -110,8 +111,8 @@ impl<'a> Pass<'a> {
                 .into_iter()
                 .map(move |entry| (entry.pull.id.clone(), (name.clone(), entry)))
         };
-        let (earlier, (seen, unread, sources, organizations)) =
-            (sources.into_iter().flat_map(entries).collect(), Default::default());
+        let earlier = sources.into_iter().flat_map(entries).collect();
+        let (seen, unread, sources, organizations) = Default::default();
         let health = Health { viewer: Some(login.clone()), incomplete: Vec::new(), ..health };
         Self {
             cache,
@@ -131,7 +132,7 @@ impl<'a> Pass<'a> {
         self.viewer.ignored.clone_from(&settings.ignored);
         self.find(settings);
         self.look_for_the_missing();
-        self.seen.retain(|_, (_, own)| own.pull.state.is_open() && !own.is_archived);
+        self.seen.retain(|_, (_, sighting)| sighting.pull.state.is_open() && !sighting.is_archived);
         self.read_the_changed()?;
         let standings = self.standings();
 
@@ -173,12 +174,12 @@ impl<'a> Pass<'a> {
             let old = self
                 .earlier
                 .values()
-                .filter(|(own, _)| *own == source)
+                .filter(|(from, _)| *from == source)
                 .map(|(_, entry)| &entry.pull);
             let present = found
                 .items
                 .iter()
-                .map(|own| &own.pull)
+                .map(|sighting| &sighting.pull)
                 .chain(old)
                 .next()
                 .map(|pull| &pull.name.repo);
@@ -215,7 +216,8 @@ impl<'a> Pass<'a> {
     }
 
     fn read_the_changed(&mut self) -> Result<(), CacheError> {
-        let (mut changed, mut aged) = (Vec::new(), Vec::new());
+        let mut changed = Vec::new();
+        let mut aged = Vec::new();
         for (id, (_, sighting)) in &self.seen {
             let is_waiting = self.earlier.get(id).is_some_and(|(_, entry)| entry.is_waiting());
             let trusted_for = if is_waiting { TRUSTED_WHILE_WAITING } else { TRUSTED_FOR };
@@ -257,10 +259,10 @@ impl<'a> Pass<'a> {
     /// Checks and conflicts change without a trace in a list, so the viewer's own are asked about each pass.
     fn standings(&mut self) -> HashMap<String, ReviewerStanding> {
         let pulls = self.seen.values().map(|(_, sighting)| &sighting.pull);
-        let own = pulls
+        let viewers = pulls
             .filter(|pull| pull.author.login == self.viewer.login && pull.state == PullState::Open);
-        let (ids, mut standings) =
-            (Vec::from_iter(own.map(|pull| pull.id.as_str())), HashMap::new());
+        let ids = Vec::from_iter(viewers.map(|pull| pull.id.as_str()));
+        let mut standings = HashMap::new();
         for (&id, answer) in ids.iter().zip(self.forge.standings(&ids)) {
             match answer {
                 Ok(standing) => drop(standings.insert(id.to_owned(), standing)),
@@ -292,8 +294,11 @@ impl<'a> Pass<'a> {
         let earlier = self.earlier.get(&pull.id).map_or(&[][..], |(_, entry)| &entry.turn.reasons);
         let turn =
             classify(&PullFacts { pull, activity: &activity, standing, earlier }, &self.viewer);
-        let failed_checks =
-            standing.iter().flat_map(|own| &own.failures).map(|check| check.name.clone()).collect();
+        let failed_checks = standing
+            .iter()
+            .flat_map(|review| &review.failures)
+            .map(|check| check.name.clone())
+            .collect();
         let entry = |turn| QueueEntry {
             pull: pull.clone(),
             turn,
@@ -307,7 +312,7 @@ impl<'a> Pass<'a> {
             Err(problem)
                 if turn
                     .as_ref()
-                    .is_some_and(|own| own.attention == Some(Attention::ReviewRequested)) =>
+                    .is_some_and(|turn| turn.attention == Some(Attention::ReviewRequested)) =>
             {
                 note(&mut self.health.problems, problem)
             }

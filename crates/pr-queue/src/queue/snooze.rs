@@ -67,7 +67,7 @@ impl Snoozes {
         for entry in entries {
             let record = records
                 .get(&entry.pull.id)
-                .filter(|own| !own.has_expired(now) && !own.is_woken_by(entry));
+                .filter(|record| !record.has_expired(now) && !record.is_woken_by(entry));
             entry.snooze = record.map(|record| record.snooze);
         }
         Ok(())
@@ -104,13 +104,14 @@ impl Snoozes {
             record.has_expired(now)
                 || entries.iter().any(|entry| entry.pull.id == *id && record.is_woken_by(entry))
         };
-        match self
+        if self
             .0
             .read(FILE)?
             .is_some_and(|Records(all)| all.iter().any(|(id, record)| has_ended(id, record)))
         {
-            true => self.change(|records| records.retain(|id, record| !has_ended(id, record))),
-            false => Ok(()),
+            self.change(|records| records.retain(|id, record| !has_ended(id, record)))
+        } else {
+            Ok(())
         }
     }
 

@@ -53,25 +53,26 @@ fn link(url: &str) -> PullRequest {
 
 #[test]
 fn a_reused_name_attaches_only_what_was_open_near_the_work_or_has_its_commit() {
-    let mut own = Fixture::new(&["me, me pushes, me closes", "me", "me"]);
-    own.site.stories[2].pull.created_at = minute(30 * DAY);
-    own.site.stories[1].pull.updated_at = minute(20 * DAY);
-    own.site.stories[2].pull.updated_at = minute(30 * DAY);
+    let mut fixture = Fixture::new(&["me, me pushes, me closes", "me", "me"]);
+    fixture.site.stories[2].pull.created_at = minute(30 * DAY);
+    fixture.site.stories[1].pull.updated_at = minute(20 * DAY);
+    fixture.site.stories[2].pull.updated_at = minute(30 * DAY);
     let numbers = |work| {
-        own.refresh(&[work], &[], 0)
+        fixture
+            .refresh(&[work], &[], 0)
             .matches
             .iter()
             .map(|url| &url[url.len() - 1..])
             .collect::<String>()
     };
     assert_eq!(
-        [own.work(6), own.work(8), own.work(24), own.work(40)].map(numbers),
+        [fixture.work(6), fixture.work(8), fixture.work(24), fixture.work(40)].map(numbers),
         ["12", "2", "23", ""]
     );
-    let mut work = own.work(8);
-    work.commits.push(own.site.stories[0].pull.head_commit.clone());
+    let mut work = fixture.work(8);
+    work.commits.push(fixture.site.stories[0].pull.head_commit.clone());
     assert_eq!(numbers(work), "12");
-    assert_eq!(own.site.asked(""), ["branch o/r"]);
+    assert_eq!(fixture.site.asked(""), ["branch o/r"]);
 }
 
 #[test]
@@ -80,10 +81,10 @@ fn an_answer_is_dropped_if_its_branch_or_checkout_changed_meanwhile() {
         &["remote", "set-url", "origin", "https://github.com/o/other"][..],
         &["switch", "-qc", "other"],
     ] {
-        let mut own = Fixture::new(&["me"]);
-        let repository = TestRepository::at_path(own.repository.path());
-        own.site.meanwhile = Some(Box::new(move || drop(repository.git(change))));
-        let refreshed = own.refresh(&[own.work(0)], &[], 0);
+        let mut fixture = Fixture::new(&["me"]);
+        let repository = TestRepository::at_path(fixture.repository.path());
+        fixture.site.meanwhile = Some(Box::new(move || drop(repository.git(change))));
+        let refreshed = fixture.refresh(&[fixture.work(0)], &[], 0);
         assert_eq!(
             (refreshed.matches.len(), refreshed.problems[0].kind),
             (0, ProblemKind::Changed)
@@ -93,23 +94,21 @@ fn an_answer_is_dropped_if_its_branch_or_checkout_changed_meanwhile() {
 
 #[test]
 fn links_follow_a_rename_and_keep_their_last_state_when_a_look_fails() {
-    let mut own = Fixture::new(&["me, me closes", "me"]);
+    let mut fixture = Fixture::new(&["me, me closes", "me"]);
     let links = ["o/old/pull/1", "o/old/pull/2", "o/r/pull/2"]
         .map(|path| link(&format!("https://github.com/{path}")));
-    let refreshed = own.refresh(&[], &links[1..2], 1);
+    let refreshed = fixture.refresh(&[], &links[1..2], 1);
     assert_eq!(
         (refreshed.renamed, refreshed.matches),
         (vec![links[1].url.clone()], vec![links[2].url.clone()])
     );
-    own.refresh(&[], &links, 2);
-    own.site.fail("sighting 1", ProblemKind::Offline);
-    own.refresh(&[], &links, 3);
-    let (described, _) = own.links.describe(&links);
-    let rows = Vec::from_iter(
-        described
-            .iter()
-            .map(|own| (&own.url[19..], own.state.unwrap(), own.checked_at.unwrap(), own.offline)),
-    );
+    fixture.refresh(&[], &links, 2);
+    fixture.site.fail("sighting 1", ProblemKind::Offline);
+    fixture.refresh(&[], &links, 3);
+    let (described, _) = fixture.links.describe(&links);
+    let rows = Vec::from_iter(described.iter().map(|link| {
+        (&link.url[19..], link.state.unwrap(), link.checked_at.unwrap(), link.offline)
+    }));
     assert_eq!(
         rows,
         [
@@ -121,9 +120,9 @@ fn links_follow_a_rename_and_keep_their_last_state_when_a_look_fails() {
 
 #[test]
 fn a_record_of_the_first_format_is_read() {
-    let own = Fixture::new(&[]);
-    own.home.file("state/pull-requests/o+r+1.json", include_str!("link-v1.json"));
-    let link = own.links.describe(&[link("https://github.com/O/R/pull/1")]).0.remove(0);
+    let fixture = Fixture::new(&[]);
+    fixture.home.file("state/pull-requests/o+r+1.json", include_str!("link-v1.json"));
+    let link = fixture.links.describe(&[link("https://github.com/O/R/pull/1")]).0.remove(0);
     assert_eq!(
         (link.title.unwrap().as_str(), link.state, link.offline),
         ("Retry", Some(PullState::Draft), true)
@@ -132,13 +131,14 @@ fn a_record_of_the_first_format_is_read() {
 
 #[test]
 fn a_branch_is_looked_for_where_it_is_pushed() {
-    let own = Fixture::new(&[]);
-    let head =
-        || own.with_remotes(|remotes| remotes.head_repository(own.repository.path(), "fix.1"));
-    own.repository.git(&["remote", "add", "mine", "https://github.com/mine/r"]);
-    own.repository.git(&["update-ref", "refs/remotes/mine/fix.1", "HEAD"]);
+    let fixture = Fixture::new(&[]);
+    let head = || {
+        fixture.with_remotes(|remotes| remotes.head_repository(fixture.repository.path(), "fix.1"))
+    };
+    fixture.repository.git(&["remote", "add", "mine", "https://github.com/mine/r"]);
+    fixture.repository.git(&["update-ref", "refs/remotes/mine/fix.1", "HEAD"]);
     assert_eq!(head().unwrap().unwrap().as_str(), "mine/r");
-    own.repository.git(&["remote", "remove", "mine"]);
+    fixture.repository.git(&["remote", "remove", "mine"]);
     for (key, value, expected) in [
         ("remote.up.url", "ssh://git@ssh.github.com:443/up/r", Some("o/r")),
         ("branch.fix.1.remote", "up", Some("o/r")),
@@ -153,12 +153,12 @@ fn a_branch_is_looked_for_where_it_is_pushed() {
         ("remote.pushDefault", "up", Some("work/r")),
         ("branch.fix.1.pushRemote", "/a/folder:x", None),
     ] {
-        own.repository.git(&["config", key, value]);
+        fixture.repository.git(&["config", key, value]);
         assert_eq!(head().unwrap().as_ref().map(|name| name.as_str()), expected, "{key}");
     }
-    own.repository.git(&["config", "branch.fix.1.pushRemote", "up"]);
-    own.repository.git(&["config", "remote.up.url", "hub:short/r"]);
+    fixture.repository.git(&["config", "branch.fix.1.pushRemote", "up"]);
+    fixture.repository.git(&["config", "remote.up.url", "hub:short/r"]);
     assert!(head().unwrap_err().message.starts_with("hub is not looked up: only github.com"));
-    own.repository.git(&["config", "url.https://github.com/.insteadOf", "hub:"]);
+    fixture.repository.git(&["config", "url.https://github.com/.insteadOf", "hub:"]);
     assert_eq!(head().unwrap().unwrap().as_str(), "short/r");
 }

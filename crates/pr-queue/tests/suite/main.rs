@@ -47,7 +47,8 @@ impl Story {
             standing: ReviewerStanding::default(),
             minutes: 0,
         };
-        (story.standing.has_conflict, story.standing.is_clean) = (Some(false), Some(true));
+        story.standing.has_conflict = Some(false);
+        story.standing.is_clean = Some(true);
         steps.split_terminator(", ").for_each(|step| story.step(step));
         story
     }
@@ -56,13 +57,14 @@ impl Story {
         self.minutes += usize::from(!step.starts_with('&'));
         let mut words = step.trim_start_matches('&').splitn(3, ' ');
         let [who, verb, what] = [(); 3].map(|()| words.next().unwrap_or_default());
-        let (at, Self { pull, activity, standing, .. }) = (minute(self.minutes), self);
+        let at = minute(self.minutes);
+        let Self { pull, activity, standing, .. } = self;
         let post = |body: &str| Post::new(actor(who), at, body);
         let mut review = |state, body| {
             let mut review = Review::new(post(body), state);
             review.commit = Some(pull.head_commit.clone());
             activity.reviews.push(review);
-            activity.requested.retain(|own| *own != reviewer(who));
+            activity.requested.retain(|asked| *asked != reviewer(who));
         };
         match verb {
             "says" | "spams" => {
@@ -87,9 +89,10 @@ impl Story {
                 let review = activity
                     .reviews
                     .iter_mut()
-                    .rfind(|own| own.post.author == actor(what))
+                    .rfind(|review| review.post.author == actor(what))
                     .unwrap();
-                (review.state, review.dismissed_at) = (ReviewState::Dismissed, Some(at));
+                review.state = ReviewState::Dismissed;
+                review.dismissed_at = Some(at);
             }
             "pushes" => (activity.pushed_at, pull.head_commit) = (Some(at), at.to_string()),
             "drafts" => pull.state = PullState::Draft,
@@ -97,7 +100,8 @@ impl Story {
             "closes" => (pull.state, pull.closed_at) = (PullState::Closed, Some(at)),
             "fails" => {
                 standing.failures.push(CheckRun::new("test", what.is_empty().then_some(at)));
-                (standing.has_failed, standing.is_clean) = (true, Some(false));
+                standing.has_failed = true;
+                standing.is_clean = Some(false);
             }
             "conflicts" => (standing.has_conflict, standing.is_clean) = (Some(true), Some(false)),
             "blocks" => standing.is_clean = Some(false),
@@ -112,7 +116,8 @@ impl Story {
 
     fn turn(&self) -> Option<Turn> {
         let mut viewer = Viewer::new("Me".into());
-        (viewer.teams, viewer.ignored) = (vec!["o/core".to_owned()], vec!["Noisy[bot]".into()]);
+        viewer.teams = vec!["o/core".to_owned()];
+        viewer.ignored = vec!["Noisy[bot]".into()];
         viewer.watched.push("O/R".parse().unwrap());
         let mut facts = PullFacts::new(&self.pull, &self.activity);
         facts.standing = Some(&self.standing);
@@ -123,8 +128,11 @@ impl Story {
 /// The thread that is named by the first word.
 fn thread<'a>(activity: &'a mut PullActivity, words: &str) -> &'a mut Thread {
     let path = words.split(' ').next().unwrap();
-    let index =
-        activity.threads.iter().position(|own| own.path == path).unwrap_or(activity.threads.len());
+    let index = activity
+        .threads
+        .iter()
+        .position(|thread| thread.path == path)
+        .unwrap_or(activity.threads.len());
     activity.threads.resize_with(activity.threads.len().max(index + 1), Thread::default);
     activity.threads[index].path = path.to_owned();
     &mut activity.threads[index]

@@ -9,9 +9,9 @@ fn check(cases: &[&str]) {
     for case in cases {
         let (script, expected) = case.split_once(" =>").unwrap();
         let reasons = Story::tell(script).turn().unwrap().reasons;
-        let found = reasons
-            .iter()
-            .map(|own| format!(" {:?}@{}", own.attention, own.since.unix_millis() / 60_000));
+        let found = reasons.iter().map(|reason| {
+            format!(" {:?}@{}", reason.attention, reason.since.unix_millis() / 60_000)
+        });
         assert_eq!(found.collect::<String>(), expected, "{script}");
     }
 }
@@ -193,7 +193,7 @@ proptest! {
             story.step(&step);
             let after = story.turn().unwrap();
             if step.starts_with("me") {
-                let was_so = |attention| before.reasons.iter().any(|own| own.attention == attention);
+                let was_so = |attention| before.reasons.iter().any(|reason| reason.attention == attention);
                 prop_assert!(after.reasons.iter().all(|reason| was_so(reason.attention)), "{before:?} {after:?}");
             } else {
                 prop_assert_eq!(before, after);

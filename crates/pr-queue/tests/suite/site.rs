@@ -26,7 +26,8 @@ impl Site {
     pub(crate) fn with(scripts: &[&str]) -> Self {
         let story = |(script, number): (&&str, u32)| {
             let mut story = Story::tell(script);
-            (story.pull.id, story.pull.name.number) = (number.to_string(), number);
+            story.pull.id = number.to_string();
+            story.pull.name.number = number;
             story.pull.url = story.pull.name.url();
             story
         };

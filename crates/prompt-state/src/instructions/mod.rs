@@ -111,9 +111,10 @@ impl Instructions {
         workspace: Workspace,
         options: Options,
     ) -> Result<Self, LoadError> {
-        let (report, mut room) = (Report::new(workspace.root.clone()), options.budget.get());
+        let report = Report::new(workspace.root.clone());
+        let mut room = options.budget.get();
         let (checked, loaded) = Default::default();
-        let mut own = Self {
+        let mut instructions = Self {
             workspace: workspace.clone(),
             options,
             report,
@@ -121,14 +122,17 @@ impl Instructions {
             loaded,
             nested_room: room,
         };
-        let by_folder =
-            workspace.folders_to(&workspace.cwd).into_iter().map(|folder| own.check(files, folder));
+        let by_folder = workspace
+            .folders_to(&workspace.cwd)
+            .into_iter()
+            .map(|folder| instructions.check(files, folder));
         for found in by_folder.collect::<Result<Vec<_>, _>>()?.into_iter().rev() {
-            own.report
+            instructions
+                .report
                 .files
                 .splice(..0, found.into_iter().map(|file| file.spend(&mut room, Origin::Startup)));
         }
-        Ok(own)
+        Ok(instructions)
     }
 
     /// Discovers the files that govern a path, and returns those that are new. A path outside the root,
@@ -138,7 +142,8 @@ impl Instructions {
         files: &dyn FileSystem,
         path: &Path,
     ) -> Result<&[InstructionFile], LoadError> {
-        let (path, known) = (self.workspace.resolve(files, path), self.report.files.len());
+        let path = self.workspace.resolve(files, path);
+        let known = self.report.files.len();
         let is_folder = files.entry(&path).is_ok_and(|entry| entry == Entry::Folder);
         for folder in
             self.workspace.folders_to(path.parent().filter(|_| !is_folder).unwrap_or(&path))
@@ -166,7 +171,8 @@ impl Instructions {
         if saved.version > VERSION {
             return Err(LoadError::Newer(saved.version));
         }
-        let (root, is_here) = (self.workspace.root.clone(), saved.is_of(&self.workspace));
+        let root = self.workspace.root.clone();
+        let is_here = saved.is_of(&self.workspace);
         saved
             .paths
             .iter()
@@ -176,8 +182,8 @@ impl Instructions {
 
     /// What to give to [`restore`](Self::restore).
     pub fn saved(&self) -> SavedInstructions {
-        let (Workspace { cwd, root }, text) =
-            (&self.workspace, |path: &Path| path.to_string_lossy().into_owned());
+        let Workspace { cwd, root } = &self.workspace;
+        let text = |path: &Path| path.to_string_lossy().into_owned();
         let nested = self.report.files.iter().filter(|file| file.origin == Origin::Nested);
         let paths = nested.filter_map(|file| file.path.strip_prefix(root).ok()).map(text).collect();
         SavedInstructions { version: VERSION, cwd: text(cwd), root: text(root), paths }

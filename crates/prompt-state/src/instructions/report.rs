@@ -152,7 +152,8 @@ impl Report {
                 .replace(char::is_control, "\u{FFFD}")
         };
         let part = |file: &InstructionFile| {
-            let (name, text) = (name(file), file.text.trim_end());
+            let name = name(file);
+            let text = file.text.trim_end();
             match file.fate {
                 Fate::Whole => format!("## {name}\n\n{text}"),
                 Fate::Cut => format!(

@@ -66,9 +66,11 @@ impl Workspace {
             let is_file = matches!(files.entry(&file), Ok(Entry::File(_)));
             String::from_utf8(is_file.then(|| files.read(&file, POINTER_BYTES).ok())??).ok()
         };
-        let own =
+        let git_folder =
             self.root.join(line(self.root.join(".git"))?.strip_prefix("gitdir: ")?.trim_end());
-        let common = files.real_path(&own.join(line(own.join("commondir"))?.trim_end())).ok()?;
+        let common = files
+            .real_path(&git_folder.join(line(git_folder.join("commondir"))?.trim_end()))
+            .ok()?;
         common.parent().filter(|_| common.ends_with(".git")).map(Into::into)
     }
 }

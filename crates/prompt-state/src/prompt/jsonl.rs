@@ -52,8 +52,8 @@ impl JsonlLog {
         let mut options = OpenOptions::new();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let (mut file, mut last) =
-            (options.read(true).append(true).create(true).open(&self.0)?, [b'\n']);
+        let mut file = options.read(true).append(true).create(true).open(&self.0)?;
+        let mut last = [b'\n'];
         if file.seek(SeekFrom::End(-1)).is_ok() {
             file.read_exact(&mut last)?;
         }

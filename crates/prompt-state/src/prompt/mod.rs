@@ -146,7 +146,11 @@ impl<S: Sync> Prompt<S> {
         if id.is_empty() {
             return Err(RegisterError::NoId);
         }
-        if self.parts.iter().any(|(own, part)| own == id && matches!(part, Part::Stateful(_))) {
+        if self
+            .parts
+            .iter()
+            .any(|(section, part)| section == id && matches!(part, Part::Stateful(_)))
+        {
             return Err(RegisterError::Taken(id.to_owned()));
         }
         self.parts.push((id.to_owned(), Part::Stateful(Box::new(section))));
@@ -183,7 +187,7 @@ impl<S: Sync> Prompt<S> {
                 Part::Stateful(section) => section.render(session),
             };
             let text = Some(text).filter(|text| !text.trim().is_empty());
-            match sections.iter_mut().find(|(own, _)| own == id) {
+            match sections.iter_mut().find(|(section, _)| section == id) {
                 Some((_, texts)) => texts.extend(text),
                 None => sections.push((id, Vec::from_iter(text))),
             }

@@ -22,10 +22,8 @@ fn only_a_read_an_edit_or_a_write_that_succeeded_discovers() {
 
 #[test]
 fn each_folder_down_to_the_file_is_checked_once_and_none_outside_the_workspace() {
-    let (home, files) = (
-        project(&["r/a", "r/a/none/b", "outside", "r/c", "r/c/sub", "r/c/sub/d"]),
-        Watched::default(),
-    );
+    let home = project(&["r/a", "r/a/none/b", "outside", "r/c", "r/c/sub", "r/c/sub/d"]);
+    let files = Watched::default();
     home.file("r/c/sub/.git", "");
     std::os::unix::fs::symlink("../outside", home.path().join("r/link")).unwrap();
     let mut session =
@@ -73,15 +71,14 @@ fn text_stays_as_it_was_read_until_a_refresh() {
 #[test]
 fn discoveries_that_race_share_one_first_load_and_all_survive() {
     let folders: Vec<String> = (0..8).map(|number| format!("r/{number}")).collect();
-    let (home, files) = (
-        project(&Vec::from_iter(folders.iter().map(String::as_str).chain(["r"]))),
-        Watched::default(),
-    );
+    let home = project(&Vec::from_iter(folders.iter().map(String::as_str).chain(["r"])));
+    let files = Watched::default();
     let mut session =
         Session::with(Tracker::new(files.clone(), Options::default(), home.folder("old")), &home);
     session.request();
     session.tracker.switch_workspace(home.path().join("r"));
-    let (start, tracker) = (&Barrier::new(8), &session.tracker);
+    let start = &Barrier::new(8);
+    let tracker = &session.tracker;
     std::thread::scope(|scope| {
         for number in 0..8 {
             scope.spawn(move || {

@@ -100,7 +100,8 @@ impl Session {
 
     /// The files' texts in the next request.
     fn request(&mut self) -> String {
-        let (prompt, report) = (self.prepare().unwrap(), self.tracker.report().unwrap());
+        let prompt = self.prepare().unwrap();
+        let report = self.tracker.report().unwrap();
         assert_eq!(prompt, report.render());
         texts(&report)
     }

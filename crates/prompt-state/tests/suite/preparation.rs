@@ -84,7 +84,8 @@ fn a_part_that_prepares_needs_an_id_of_its_own() {
 
 #[test]
 fn sections_come_in_order_with_their_parts_together_and_nothing_for_empty_text() {
-    let (story, mut prompt) = (Story::default(), prompt([Returns("z", None), Returns("a", None)]));
+    let story = Story::default();
+    let mut prompt = prompt([Returns("z", None), Returns("a", None)]);
     for (id, text) in [("empty", ""), ("z", "more"), ("a", ""), ("last", "end")] {
         prompt.add_text(id, |_| text.to_owned());
     }
@@ -94,8 +95,8 @@ fn sections_come_in_order_with_their_parts_together_and_nothing_for_empty_text()
 
 #[test]
 fn a_change_is_saved_once_before_the_text_and_is_given_back_each_time() {
-    let (story, changing) =
-        (Story::default(), prompt([Returns("a", Some(json!({"key": "hunter2"})))]));
+    let story = Story::default();
+    let changing = prompt([Returns("a", Some(json!({"key": "hunter2"})))]);
     let mut state = State::new(story.clone());
     state.set_secrets(Secrets::new(["hunter2"]));
     for prompt in [&changing, &changing, &prompt([Returns("a", None)])] {
@@ -118,7 +119,8 @@ fn a_state_that_is_no_object_is_an_error() {
 
 #[test]
 fn secrets_go_from_keys_and_strings_at_any_depth_longest_first() {
-    let (story, nested) = (Story::default(), json!({"a": [{"key-1": "key-1-long", "key-2": 7}]}));
+    let story = Story::default();
+    let nested = json!({"a": [{"key-1": "key-1-long", "key-2": 7}]});
     let mut state = State::new(story.clone());
     state.set_secrets(Secrets::new(["key-1", "", "key-1-long", "key-2"]));
     story.run(&prompt([Returns("a", Some(nested))]), &mut state).unwrap();
@@ -135,7 +137,8 @@ proptest! {
     #[test]
     fn no_secret_is_left_or_made_by_the_marker(secrets in prop::collection::vec(r"[\[\]redx█]{1,3}|a\[redacted\]a", 1..5), text in r"[\[\]redx█]{0,30}") {
         let redactor = Secrets::new(&secrets);
-        let (redacted, marker) = (redactor.redact(&text), Secrets::new(&secrets).redact(secrets.iter().max_by_key(|own| own.len()).unwrap()));
+        let redacted = redactor.redact(&text);
+        let marker = Secrets::new(&secrets).redact(secrets.iter().max_by_key(|secret| secret.len()).unwrap());
         prop_assert!(secrets.iter().all(|secret| !redacted.contains(secret) && !secret.contains(&marker)), "{redacted}");
     }
 }
@@ -169,8 +172,8 @@ fn after_a_save_that_was_dropped_half_way_the_log_is_read_again() {
     fn sendable<F: Send>(future: F) -> F {
         future
     }
-    let (story, prompt) =
-        (Story { hangs: true, ..Story::default() }, prompt([Returns("a", Some(json!({})))]));
+    let story = Story { hangs: true, ..Story::default() };
+    let prompt = prompt([Returns("a", Some(json!({})))]);
     let mut state = State::new(story.clone());
     assert!(
         pin!(sendable(prompt.prepare(&story, &mut state, &|| false)))

@@ -45,7 +45,9 @@ proptest! {
             home.file(place(number / 6, number % 6).join("AGENTS.md"), text);
         }
         let open = |(root, folder)| Session::with(Tracker::new(Disk, budget(room), place(root, folder)), &home);
-        let (mut here, mut earlier, mut batch) = ((0, 0), Vec::new(), Vec::new());
+        let mut here = (0, 0);
+        let mut earlier = Vec::new();
+        let mut batch = Vec::new();
         let mut session = open(here);
 
         for event in events.into_iter().chain([Event::Resume]) {

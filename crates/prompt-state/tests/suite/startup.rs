@@ -11,7 +11,8 @@ fn loaded(home: &Home, folder: &str) -> String {
 #[test]
 fn each_session_has_the_workspace_that_it_is_given_and_never_the_processs() {
     let home = project(&["r", "r/a", "other"]);
-    let (mut one, mut two) = (Session::open(&home, "r"), Session::open(&home, "other"));
+    let mut one = Session::open(&home, "r");
+    let mut two = Session::open(&home, "other");
     assert_eq!([one.touch("a/x").request(), two.request()], ["<r><r/a>", "<other>"]);
     assert!(Workspace::at(&Disk, "src".as_ref()).is_err());
 }
@@ -118,7 +119,8 @@ fn a_link_is_followed_only_to_a_file_inside_the_root_and_each_file_loads_once() 
 
 #[test]
 fn only_the_start_of_a_huge_file_is_read() {
-    let (home, files) = (project(&["r"]), Watched::default());
+    let home = project(&["r"]);
+    let files = Watched::default();
     std::fs::File::options()
         .write(true)
         .open(home.path().join("r/AGENTS.md"))

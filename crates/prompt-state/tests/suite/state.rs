@@ -27,10 +27,8 @@ fn paths_are_saved_in_the_order_of_discovery_and_text_never_is() {
 
 #[test]
 fn a_restore_discovers_again_and_keeps_what_was_touched_before_it() {
-    let (home, paths) = (
-        project(&["r/a", "r/a/b", "r/c", "outside"]),
-        ["a/b/AGENTS.md", "gone/AGENTS.md", "../outside/AGENTS.md", "/etc/AGENTS.md"],
-    );
+    let home = project(&["r/a", "r/a/b", "r/c", "outside"]);
+    let paths = ["a/b/AGENTS.md", "gone/AGENTS.md", "../outside/AGENTS.md", "/etc/AGENTS.md"];
     save(
         &home,
         json!({"cwd": home.path().join("r"), "root": home.path().join("r"), "paths": paths}),
@@ -41,7 +39,8 @@ fn a_restore_discovers_again_and_keeps_what_was_touched_before_it() {
 #[test]
 fn another_folder_or_root_discards_the_paths_and_malformed_state_is_an_error() {
     let home = project(&["r/a"]);
-    let (here, paths) = (home.path().join("r"), ["a/AGENTS.md"]);
+    let here = home.path().join("r");
+    let paths = ["a/AGENTS.md"];
     assert_eq!(Session::open(&home, "r").request(), "");
     for (cwd, root) in [(home.path(), here.as_path()), (&here, home.path())] {
         save(&home, json!({"cwd": cwd, "root": root, "paths": paths}));

@@ -10,7 +10,8 @@ const TEXT_EXTENSIONS: &str = "adoc bash c cfg cjs conf cpp cs css csv env go gr
 
 /// The paths as they are written. Code and comments have none.
 pub(super) fn named_in(markdown: &str) -> Vec<String> {
-    let (mut paths, mut is_in_code) = (Vec::new(), false);
+    let mut paths = Vec::new();
+    let mut is_in_code = false;
     for event in TextMergeStream::new(Parser::new(markdown)) {
         match event {
             Event::Start(Tag::CodeBlock(_)) => is_in_code = true,

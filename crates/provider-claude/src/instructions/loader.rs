@@ -50,7 +50,7 @@ const NESTED: Route = Route { origin: Origin::Nested, ..STARTUP };
 pub(super) fn predict(provider: &ClaudeProvider, client: &ClientContext) -> Report {
     let workspace = &client.workspace;
     let settings = Settings::read(&provider.root, &workspace.cwd);
-    let is_old = |own: &String| !version::is_at_least(own, version::READS_AGENTS_MD);
+    let is_old = |number: &String| !version::is_at_least(number, version::READS_AGENTS_MD);
     let agents_off = match settings.mode {
         _ if client.version.as_ref().is_some_and(is_old) => {
             Some(refused("this version does not read it"))

@@ -8,8 +8,9 @@ use globset::{GlobBuilder, GlobMatcher};
 
 /// The Markdown files at any depth, by name. The client takes them in the order of the disk.
 pub(super) fn below(folder: &Path) -> Vec<PathBuf> {
-    let (mut files, mut folders, mut visited) =
-        (Vec::new(), vec![folder.to_owned()], HashSet::new());
+    let mut files = Vec::new();
+    let mut folders = vec![folder.to_owned()];
+    let mut visited = HashSet::new();
     while let Some(folder) = folders.pop() {
         if !folder.canonicalize().is_ok_and(|real| visited.insert(real)) {
             continue;

@@ -66,7 +66,8 @@ struct ProjectAnswers {
 
 impl Settings {
     pub(super) fn read(user: &Path, launch: &Path) -> Self {
-        let (mut settings, project) = (Self::default(), launch.join(".claude"));
+        let mut settings = Self::default();
+        let project = launch.join(".claude");
         for path in [
             user.join("settings.json"),
             project.join("settings.json"),

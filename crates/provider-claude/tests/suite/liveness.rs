@@ -16,8 +16,8 @@ fn home_with(records: &[(u32, &str)]) -> Home {
 
 fn judge(home: &Home, version: &str, processes: &Processes) -> Liveness {
     let mut session = Session::new(Harness::new("claude"), "e721".parse().unwrap());
-    (session.harness_version, session.resume_cwd) =
-        (Some(version.to_owned()), Some("/src/api".into()));
+    session.harness_version = Some(version.to_owned());
+    session.resume_cwd = Some("/src/api".into());
     ClaudeProvider::in_home(home.path()).live_sessions(processes).liveness(&session)
 }
 

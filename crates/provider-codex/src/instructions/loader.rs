@@ -13,7 +13,8 @@ const NAMES: [&str; 2] = [super::OVERRIDE, "AGENTS.md"];
 const MAX_BYTES: u64 = 64 << 20;
 
 pub(super) fn predict(home: &Path, client: &ClientContext) -> Result<Report, LoadError> {
-    let (mut config, cwd) = (Config::read(home)?, client.workspace.cwd.as_path());
+    let mut config = Config::read(home)?;
+    let cwd = client.workspace.cwd.as_path();
     let root = config.root_of(cwd);
     let mut folders: Vec<&Path> =
         cwd.ancestors().take_while(|above| above.starts_with(root)).collect();

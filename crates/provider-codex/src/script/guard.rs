@@ -8,7 +8,9 @@ const MAX_RUN: usize = 64;
 /// runs such as `!!!…` or `await await …`. Regular expressions and interpolation would hide
 /// brackets from this, and are outside the subset anyway.
 pub(super) fn is_shallow(source: &str) -> bool {
-    let (mut rest, mut depth, mut run) = (source.as_bytes(), 0_u32, 0);
+    let mut rest = source.as_bytes();
+    let mut depth = 0_u32;
+    let mut run = 0;
     while let [byte, after @ ..] = rest {
         rest = after;
         match byte {

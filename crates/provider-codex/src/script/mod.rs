@@ -148,7 +148,8 @@ impl<'a> Reader<'a> {
     /// `for (const r of results) text(r)`.
     fn for_each(&mut self, each: &'a ForOfStatement<'a>) -> Option<()> {
         let ForStatementLeft::VariableDeclaration(declaration) = &each.left else { return None };
-        let (pattern, body) = (only_declarator(declaration)?.0, only_print(&each.body)?);
+        let pattern = only_declarator(declaration)?.0;
+        let body = only_print(&each.body)?;
         for member in self.group(&each.right)?.members(false) {
             self.bind(pattern, member)?;
             let calls = self.script.calls.len();

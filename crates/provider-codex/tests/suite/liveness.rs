@@ -9,8 +9,8 @@ use crate::ID;
 /// The pid, the activity and whether it can be rejoined, if the session is running.
 fn judge(home: &Home, last_turn: TurnEnd, processes: &Processes) -> Option<(u32, Activity, bool)> {
     let mut session = Session::new(Harness::new("codex"), ID.parse().unwrap());
-    (session.last_turn, session.transcripts) =
-        (Some(last_turn), vec![home.codex(ID, "/r").transcript.path]);
+    session.last_turn = Some(last_turn);
+    session.transcripts = vec![home.codex(ID, "/r").transcript.path];
     match CodexProvider::in_home(home.path()).live_sessions(processes).liveness(&session) {
         Liveness::Running(clients) => {
             Some((clients[0].pid, clients[0].activity, clients[0].can_rejoin))
@@ -33,7 +33,8 @@ fn a_thread_runs_while_its_lock_is_held() {
 
 #[test]
 fn an_old_client_is_known_by_the_rollout_that_it_has_open() {
-    let (home, other) = (Home::new(), Home::new());
+    let home = Home::new();
+    let other = Home::new();
     let with_open = |owner: &Home| {
         let mut client = RunningProgram::new(7);
         client.open_files.push(owner.codex(ID, "/r").write());
@@ -48,7 +49,8 @@ fn an_old_client_is_known_by_the_rollout_that_it_has_open() {
 
 #[test]
 fn in_a_sandbox_a_lock_that_looks_free_may_be_held() {
-    let (home, session) = (Home::new(), Session::new(Harness::new("codex"), ID.parse().unwrap()));
+    let home = Home::new();
+    let session = Session::new(Harness::new("codex"), ID.parse().unwrap());
     let sandbox = Processes { is_sandboxed: true, ..Processes::default() };
     let liveness =
         || CodexProvider::in_home(home.path()).live_sessions(&sandbox).liveness(&session);

@@ -21,7 +21,8 @@ fn session() -> CodexSession {
 fn decode(session: &CodexSession, describe: impl Fn(Event<'_>) -> Option<String>) -> Vec<String> {
     let transcript = Transcript::new("rollout.jsonl".into(), ID.parse().unwrap(), Role::Main);
     let provider = CodexProvider::at("/");
-    let (mut found, mut saved) = (Vec::new(), provider.decoder(&transcript).save());
+    let mut found = Vec::new();
+    let mut saved = provider.decoder(&transcript).save();
     for record in &session.transcript.records {
         let mut decoder = provider.decoder(&transcript);
         decoder.restore(&saved).unwrap();

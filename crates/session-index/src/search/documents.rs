@@ -56,7 +56,8 @@ pub(super) fn all(snapshot: &Snapshot<'_>) -> Vec<Document> {
     {
         let name = snapshot
             .name(group.provider, &NameTarget::Session(IdHash::of(group.id.as_str().into())));
-        let (mut names, mut borrows_title) = (hash((name, summaries[group.provider])), false);
+        let mut names = hash((name, summaries[group.provider]));
+        let mut borrows_title = false;
         for (position, file) in group.working_files().enumerate() {
             let File { card: Some(card), transcript, .. } = &snapshot.files[file] else { continue };
             let signature = hash((card.signature, card.lineage.inherited));

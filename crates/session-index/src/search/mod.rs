@@ -103,7 +103,8 @@ impl Snapshot<'_> {
         if !options.content {
             return Err(SearchError::ContentOff);
         }
-        let (query, filter) = (Query::parse(query), filter.resolved(self.repositories)?);
+        let query = Query::parse(query);
+        let filter = filter.resolved(self.repositories)?;
         let search = |connection: &mut Connection| self.search_in(connection, &query, &filter);
         let in_temporary_file = || {
             let mut connection = Connection::open("")?;
@@ -145,7 +146,8 @@ impl Snapshot<'_> {
         query: &Query,
         filter: &Filter,
     ) -> rusqlite::Result<Hits> {
-        let (mut documents, mut warnings) = (Vec::new(), Vec::new());
+        let mut documents = Vec::new();
+        let mut warnings = Vec::new();
         let mut transaction = connection.transaction()?;
         let mut manifests = rayon::in_place_scope(|scope| {
             scope.spawn(|_| documents = documents::all(self));

@@ -102,7 +102,7 @@ impl Term {
                 || (self.is_prefix && word.starts_with(&self.last))
                 || self.other_forms.iter().any(|form| form == word)
         };
-        (self.leading.iter().all(|own| words.next() == Some(own)) && is_last(words.next()?))
+        (self.leading.iter().all(|leading| words.next() == Some(leading)) && is_last(words.next()?))
             .then_some(self.leading.len() + 1)
     }
 }

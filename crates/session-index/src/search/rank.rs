@@ -59,7 +59,8 @@ pub(super) fn rank(
             {
                 found.push((owner.session, score));
                 let passage = passages.entry(id).or_default();
-                (passage.terms, passage.score) = (passage.terms + 1, passage.score + score);
+                passage.terms = passage.terms + 1;
+                passage.score = passage.score + score;
             }
         }
         if found.is_empty() {
@@ -67,9 +68,9 @@ pub(super) fn rank(
         }
         // Added in one order, so that equal sessions come out exactly equal.
         found.sort_unstable_by(|left, right| left.0.cmp(&right.0).then(right.1.total_cmp(&left.1)));
-        for own in found.chunk_by(|left, right| left.0 == right.0) {
-            let ((session, best), others) =
-                (own[0], own[1..].iter().map(|(_, score)| score).sum::<f64>());
+        for of_session in found.chunk_by(|left, right| left.0 == right.0) {
+            let (session, best) = of_session[0];
+            let others = of_session[1..].iter().map(|(_, score)| score).sum::<f64>();
             sessions[session].score += best * (1.0 + REPETITION * others / (others + best));
             sessions[session].terms += 1;
         }

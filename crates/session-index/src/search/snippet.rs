@@ -64,7 +64,8 @@ pub(super) fn best(passage: &Passage, terms: &[Term]) -> Option<Snippet> {
 }
 
 fn matches(text: &str, terms: &[Term]) -> Vec<Match> {
-    let (mut folded, mut found) = (String::new(), Vec::new());
+    let mut folded = String::new();
+    let mut found = Vec::new();
     words::each(text, |place, word| {
         found.push((place, folded.len()..folded.len() + word.len()));
         folded.push_str(word);
@@ -94,14 +95,14 @@ fn cluster_size(matches: &[Match]) -> (usize, usize, usize) {
     let reach = matches[0].place.end + CLUSTER_BYTES;
     let near = || matches.iter().take_while(|other| other.place.start <= reach);
     let different = |found: &mut dyn Iterator<Item = &Match>| {
-        found.map(|own| own.term).collect::<BTreeSet<_>>().len()
+        found.map(|matched| matched.term).collect::<BTreeSet<_>>().len()
     };
     let follows = |pair: &&[Match]| {
         pair[1].term == pair[0].term + 1 && pair[1].place.start <= pair[0].place.end + 2
     };
     (
         different(&mut near()),
-        different(&mut near().filter(|own| own.is_exact)),
+        different(&mut near().filter(|matched| matched.is_exact)),
         1 + matches.windows(2).take_while(follows).count(),
     )
 }
@@ -125,7 +126,8 @@ fn parts(text: &str, matches: &[Match], first: usize) -> Vec<SnippetPart> {
             _ => marked.push(place.start..place.end.min(end)),
         }
     }
-    let (mut parts, mut done) = (Vec::new(), start);
+    let mut parts = Vec::new();
+    let mut done = start;
     let mut add = |text: String, is_match| {
         parts.extend((!text.is_empty()).then_some(SnippetPart { text, is_match }));
     };

@@ -72,7 +72,8 @@ pub(super) fn run(
     let mut before = Manifests::load(index, snapshot)?;
     let mut after =
         Manifests(before.0.iter().map(|(store, _)| (*store, Manifest::default())).collect());
-    let (mut revisions, mut jobs) = (Vec::new(), Vec::new());
+    let mut revisions = Vec::new();
+    let mut jobs = Vec::new();
     for document in documents {
         let indexed = before.of(snapshot, document).remove(&document.key);
         if indexed.as_ref().is_none_or(|indexed| indexed.signature != document.signature) {
@@ -83,14 +84,16 @@ pub(super) fn run(
         }
         after.of(snapshot, document).extend(indexed.map(|indexed| (document.key, indexed)));
     }
-    let (mut unwanted, mut warnings) = (Vec::new(), Vec::new());
+    let mut unwanted = Vec::new();
+    let mut warnings = Vec::new();
     for (key, gone) in before.0.into_iter().flat_map(|(_, manifest)| manifest) {
         index.set_bookmark(key, None)?;
         unwanted.extend(gone.passages);
     }
 
     let mut has_lost_text = !unwanted.is_empty();
-    let (mut grown, mut renamed) = (HashSet::new(), HashSet::new());
+    let mut grown = HashSet::new();
+    let mut renamed = HashSet::new();
 
     let named = revisions.iter().filter(|revision| revision.document.file.is_none());
     snapshot.preload(&Vec::from_iter(named.map(|revision| revision.document.session)));
@@ -99,7 +102,8 @@ pub(super) fn run(
     thread::scope(|scope| {
         // Sending fails only if the writer has given up, and then the rest need not be read.
         scope.spawn(move || {
-            let (done, total) = (AtomicUsize::new(0), jobs.len());
+            let done = AtomicUsize::new(0);
+            let total = jobs.len();
             jobs.into_par_iter().try_for_each_init(
                 Buffer::default,
                 |buffer, (job, document, earlier)| {

@@ -15,10 +15,13 @@ const MAX_WORD_BYTES: usize = 64;
 ///
 /// In a script with no spaces each character is a word, so that any run of them is a phrase.
 pub(super) fn each(text: &str, mut visit: impl FnMut(Range<usize>, &str)) {
-    let (mut word, mut end, mut follows_lone) = (String::new(), 0, false);
+    let mut word = String::new();
+    let mut end = 0;
+    let mut follows_lone = false;
     let starts_word = |character: char| character.is_alphanumeric() || stands_alone(character);
     while let Some((gap, first)) = text[end..].char_indices().find(|&(_, next)| starts_word(next)) {
-        let (start, is_lone) = (end + gap, stands_alone(first));
+        let start = end + gap;
+        let is_lone = stands_alone(first);
         if is_lone && follows_lone && !text[end..start].trim().is_empty() {
             visit(end..start, BREAK);
         }

@@ -105,7 +105,8 @@ impl Snapshot<'_> {
                 .filter(|tie| tie.proof == Some(proof))
                 .count()
         };
-        let (printed, logged) = (with_proof(CommitProof::Receipt), with_proof(CommitProof::Reflog));
+        let printed = with_proof(CommitProof::Receipt);
+        let logged = with_proof(CommitProof::Reflog);
         for (_, (ties, _)) in &mut found {
             ties.retain(|tie| printed == 0 || tie.proof != Some(CommitProof::Reflog));
             for tie in
@@ -159,12 +160,12 @@ fn ties(
     ties.extend(file_tie(subject, snapshot, index, trail));
     let Some(word) = subject.word else { return ties };
     if was_on_branch(trail, word) {
-        ties.push(match trail.has_committed_on(word) {
-            _ if trail.has_created_branch(word) => {
-                Tie::new(Involvement::Created, format!("created branch {word}"))
-            }
-            false => Tie::new(Involvement::WorkedOn, format!("worked on branch {word}")),
-            true => Tie::new(Involvement::Modified, format!("committed on branch {word}")),
+        ties.push(if trail.has_created_branch(word) {
+            Tie::new(Involvement::Created, format!("created branch {word}"))
+        } else if trail.has_committed_on(word) {
+            Tie::new(Involvement::Modified, format!("committed on branch {word}"))
+        } else {
+            Tie::new(Involvement::WorkedOn, format!("worked on branch {word}"))
         });
     }
     let references =
@@ -172,11 +173,10 @@ fn ties(
     if let Some(reference) =
         references.iter().find(|reference| reference.eq_ignore_ascii_case(word))
     {
-        ties.push(match trail.has_modified() {
-            true => {
-                Tie::new(Involvement::WorkedOn, format!("mentioned {reference}, and made changes"))
-            }
-            false => Tie::new(Involvement::Referenced, format!("mentioned {reference}")),
+        ties.push(if trail.has_modified() {
+            Tie::new(Involvement::WorkedOn, format!("mentioned {reference}, and made changes"))
+        } else {
+            Tie::new(Involvement::Referenced, format!("mentioned {reference}"))
         });
     }
     ties

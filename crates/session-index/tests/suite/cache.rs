@@ -88,7 +88,8 @@ fn only_new_records_are_read_even_in_a_moved_file_or_a_family() {
 fn a_corrupt_cache_is_rebuilt_in_silence() {
     let home = Home::new();
     home.claude("aaaa", "/r").prompt("A distinctive prompt").write();
-    let (expected, path) = (list(&home).sessions, home.path().join("cache/sessions.db"));
+    let expected = list(&home).sessions;
+    let path = home.path().join("cache/sessions.db");
     let good = fs::read(&path).unwrap();
     let mut flipped = good.clone();
     for at in (0..good.len() - 11).filter(|&at| good[at..].starts_with(b"distinctive")) {

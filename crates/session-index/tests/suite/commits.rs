@@ -33,7 +33,9 @@ fn commits(home: &Home, id: &str) -> Vec<String> {
 fn printed_commits_are_confirmed_and_their_fate_is_told() {
     let home = Home::new();
     let api = home.repository("api").at(NOON);
-    let (founding, kept, amended) = (api.head(), api.commit("a", "Kept"), api.commit("b", "Draft"));
+    let founding = api.head();
+    let kept = api.commit("a", "Kept");
+    let amended = api.commit("b", "Draft");
     api.git(&["commit", "--amend", "-m", "Reworded by hand"]);
     let dropped = api.commit("c", "Dropped");
     api.git(&["reset", "--hard", "HEAD~"]);
@@ -61,8 +63,8 @@ fn printed_commits_are_confirmed_and_their_fate_is_told() {
 #[test]
 fn a_line_that_only_looks_like_a_commit_is_none() {
     let home = Home::new();
-    let (line, hint) =
-        ("[main abc1234] Old", json!({ "gitOperation": { "commit": { "sha": "abc1234" } } }));
+    let line = "[main abc1234] Old";
+    let hint = json!({ "gitOperation": { "commit": { "sha": "abc1234" } } });
     home.claude("aaaa", "/gone")
         .prompt("Go")
         .call("t", "Bash", json!({ "command": "echo 'git commit'; cat old.log" }))

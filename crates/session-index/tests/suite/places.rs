@@ -49,7 +49,9 @@ fn launch_folder_last_work_and_history_are_kept_apart() {
 #[test]
 fn later_activity_that_proves_nothing_keeps_the_last_confirmed_place() {
     let home = Home::new();
-    let (api, web, plain) = (home.repository("api"), home.repository("web"), home.folder("plain"));
+    let api = home.repository("api");
+    let web = home.repository("web");
+    let plain = home.folder("plain");
     let worked = home.claude("aaaa", api.path()).prompt("Go").edit(web.path().join("a"));
     let make = json!({ "command": "make" });
     for later in [
@@ -91,7 +93,8 @@ fn each_file_tool_works_in_the_folder_of_its_file() {
 #[test]
 fn one_operation_in_two_checkouts_picks_neither() {
     let home = Home::new();
-    let (api, _web) = (home.repository("api"), home.repository("web"));
+    let api = home.repository("api");
+    let _web = home.repository("web");
     home.claude("aaaa", api.path()).prompt("Go").bash("git -C ../web log && make", "").write();
     assert_eq!(
         (words(&home, "aaaa"), session(&home, "aaaa").branch),
@@ -166,7 +169,8 @@ fn a_missing_subfolder_belongs_to_its_checkout_and_a_missing_sibling_does_not() 
 #[test]
 fn filters_follow_the_work_and_not_only_the_launch_folder() {
     let home = Home::new();
-    let (api, web) = (home.repository("api"), home.repository("web"));
+    let api = home.repository("api");
+    let web = home.repository("web");
     let fix = api.worktree(&home.path().join("fix"), "PAY-7-retry");
     home.claude("in-worktree", fix.path()).prompt("Go").bash("make", "").write();
     let visitor = home.claude("visitor", web.path()).at(LATER).prompt("RMI-12");

@@ -272,7 +272,8 @@ proptest! {
         let home = Home::new();
         let mut sessions = ["aaaa", "bbbb", "cccc"].map(|id| home.claude(id, "/r"));
         for (which, words, times, is_prompt) in steps {
-            let (before, text) = (sessions[which].clone(), format!("{words} ").repeat(times));
+            let before = sessions[which].clone();
+            let text = format!("{words} ").repeat(times);
             let done = before.transcript.text().len();
             sessions[which] = if is_prompt { before.prompt(&text) } else { before.edit(format!("/r/{words}")).reply(&text) };
             home.folder(".claude/projects/-r");

@@ -160,7 +160,8 @@ mod tests {
 
     /// The records and the position after reading `bytes` as two appends.
     fn read_split(bytes: &[u8], split: usize, line_limit: usize) -> (Vec<String>, Position) {
-        let (mut records, mut position) = (Vec::new(), Position::default());
+        let mut records = Vec::new();
+        let mut position = Position::default();
         let mut accept = |record: &[u8]| {
             json::parse::<IgnoredAny>(record)?;
             records.push(String::from_utf8_lossy(record).into_owned());

@@ -92,7 +92,7 @@ impl<'t> Site<'t> {
         let label = if is_in_call && label == Label::Password { Label::Token } else { label };
 
         let signs = ["=>", ":=", ":** ", "=", ":", ","];
-        let right = signs.iter().find_map(|own| text[sign..].strip_prefix(own))?;
+        let right = signs.iter().find_map(|candidate| text[sign..].strip_prefix(candidate))?;
         let start = right.trim_start_matches([' ', '\t']);
         let (form, value, after) = if let Some((value, after)) = quoted(start) {
             (Form::Quoted, value, after)
@@ -198,7 +198,7 @@ impl Label {
         if !STEMS.iter().any(has) {
             return None;
         }
-        let is_among = |list: &str, word: &str| list.split(' ').any(|own| own == word);
+        let is_among = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
         let mut words = words(name);
         while words.pop_if(|word| word.len() < 2 || is_among(VARIANTS, word)).is_some() {}
         let last = words.pop()?;

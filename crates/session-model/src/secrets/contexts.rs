@@ -74,7 +74,7 @@ fn is_confirmed(text: &str, found: &Captures<'_>) -> bool {
         !is_port
             && PASSWORD_OPTIONS
                 .iter()
-                .any(|&(program, own)| own == option && command.contains(program))
+                .any(|&(program, name)| name == option && command.contains(program))
     } else {
         true
     }

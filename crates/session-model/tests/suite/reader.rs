@@ -34,7 +34,8 @@ impl Read {
 
 fn read(path: &Path, earlier: Option<&Checkpoint>) -> Read {
     let source = open(path, earlier).unwrap();
-    let (mut said, continued) = (Vec::new(), source.continues());
+    let mut said = Vec::new();
+    let continued = source.continues();
     let accept = |record: &[u8]| {
         json::parse::<Record>(record).map(|record| said.push(record.say.decode().into_owned()))
     };
@@ -186,11 +187,13 @@ proptest! {
         pieces in prop::collection::vec(piece(), 1..14),
         cuts in prop::collection::vec(any::<prop::sample::Index>(), 0..8),
     ) {
-        let (home, bytes) = (Home::new(), pieces.concat());
+        let home = Home::new();
+        let bytes = pieces.concat();
         let mut ends: Vec<usize> = cuts.iter().map(|cut| cut.index(bytes.len() + 1)).chain([bytes.len()]).collect();
         ends.sort_unstable();
         let path = home.file("t.jsonl", "");
-        let (mut said, mut written) = (Vec::new(), 0);
+        let mut said = Vec::new();
+        let mut written = 0;
         let mut last = read(&path, None);
         for end in ends {
             append(&path, &bytes[std::mem::replace(&mut written, end)..end]);

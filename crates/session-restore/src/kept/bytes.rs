@@ -64,7 +64,8 @@ pub(super) fn compare(
 ) -> io::Result<Comparison> {
     let mut now = unpack(original, is_compressed)?;
     let mut kept = BufReader::with_capacity(128 << 10, unpack(File::open(copy)?, true)?);
-    let (mut chunk, mut same) = (Vec::new(), 0);
+    let mut chunk = Vec::new();
+    let mut same = 0;
     loop {
         let expected = kept.fill_buf()?;
         if expected.is_empty() {

@@ -41,12 +41,15 @@ impl KeptStore {
         if transcripts.is_empty() {
             return Err(KeepError::Gone);
         }
-        let (manifests, id) = (self.manifests(&session.harness), session.id.as_str());
-        let (lock, folder) = (manifests.lock()?, self.folder(&session.harness, id));
+        let manifests = self.manifests(&session.harness);
+        let id = session.id.as_str();
+        let lock = manifests.lock()?;
+        let folder = self.folder(&session.harness, id);
         let earlier = manifests.read(id)?.into_iter().flat_map(|manifest| manifest.files);
         let mut files = BTreeMap::from_iter(earlier.map(|file| (file.path.clone(), file)));
 
-        let (mut left_behind, mut set_aside) = (Vec::new(), Vec::new());
+        let mut left_behind = Vec::new();
+        let mut set_aside = Vec::new();
         let (jobs, diverged) = jobs(provider, transcripts, &files, &folder)?;
         if let Some(path) = diverged.clone().filter(|_| jobs.is_empty()) {
             return Err(KeepError::Diverged { path });

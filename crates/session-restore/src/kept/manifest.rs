@@ -23,7 +23,9 @@ impl Versioned for Manifest {
 impl Manifest {
     /// Whether it is of another store, such as a second account's, rather than of one that moved.
     pub(super) fn is_of_other_store(&self, root: &Path) -> bool {
-        Path::new(&self.store).canonicalize().is_ok_and(|own| Some(own) != root.canonicalize().ok())
+        Path::new(&self.store)
+            .canonicalize()
+            .is_ok_and(|store| Some(store) != root.canonicalize().ok())
     }
 }
 
@@ -72,7 +74,8 @@ impl Identity {
     /// The copy at this path, as a transcript. Rows were copied as lines.
     pub(super) fn at(&self, path: PathBuf) -> Transcript {
         let mut transcript = Transcript::new(path, self.id.clone(), self.role);
-        (transcript.parent, transcript.is_archived) = (self.parent.clone(), self.is_archived);
+        transcript.parent = self.parent.clone();
+        transcript.is_archived = self.is_archived;
         if self.form == Form::Document {
             transcript.storage = Storage::Document;
         }

@@ -108,10 +108,12 @@ impl KeptStore {
         session: &Session,
         transcripts: &[&Transcript],
     ) -> Result<Vec<PathBuf>, KeepError> {
-        let (id, root) = (session.id.as_str(), provider.root());
+        let id = session.id.as_str();
+        let root = provider.root();
         let folder = self.folder(&session.harness, id);
         let mut files = self.manifests(&session.harness).read(id)?.ok_or(KeepError::NotKept)?.files;
-        let wanted: HashSet<&Path> = transcripts.iter().map(|own| own.path.as_path()).collect();
+        let wanted: HashSet<&Path> =
+            transcripts.iter().map(|transcript| transcript.path.as_path()).collect();
         files.retain(|file| {
             file.transcript.is_none() || wanted.contains(file.copy(&folder).as_path())
         });
@@ -129,9 +131,12 @@ impl KeptStore {
             }
         }
         // The session's own transcript goes last, so that after a failure it is still seen to be gone.
-        files.sort_by_key(|file| file.transcript.as_ref().is_some_and(|own| own.id == session.id));
+        files.sort_by_key(|file| {
+            file.transcript.as_ref().is_some_and(|identity| identity.id == session.id)
+        });
         let write = |file: &KeptFile| {
-            let (copy, place) = (file.copy(&folder), file.path.below(root));
+            let copy = file.copy(&folder);
+            let place = file.path.below(root);
             let with_place =
                 |error| io::Error::other(format!("cannot be put at {}: {error}", place.display()));
             bytes::put_back(&copy, &place, file.is_verbatim())
@@ -150,7 +155,9 @@ impl KeptStore {
         transcripts: &[&Transcript],
     ) -> bool {
         let (id, mut originals) = (session.id.as_str(), HashMap::<_, Vec<&Transcript>>::new());
-        for original in transcripts.iter().filter(|own| own.kept != Some(Kept::OnlyCopy)) {
+        for original in
+            transcripts.iter().filter(|transcript| transcript.kept != Some(Kept::OnlyCopy))
+        {
             originals.entry(TranscriptKey::of(original)).or_default().push(original);
         }
         let folder = self.folder(&session.harness, id);
@@ -172,7 +179,8 @@ impl KeptStore {
 
     /// Deletes a session's copy.
     pub fn forget(&self, session: &Session) -> Result<(), KeepError> {
-        let (manifests, id) = (self.manifests(&session.harness), session.id.as_str());
+        let manifests = self.manifests(&session.harness);
+        let id = session.id.as_str();
         let folder = self.folder(&session.harness, id);
         if !manifests.list()?.iter().any(|(name, _)| name == id) {
             return Err(KeepError::NotKept);

@@ -23,8 +23,8 @@ impl KeptStore {
     pub fn refresh(&self, snapshot: &Snapshot<'_>, auto: AutoKeep, now: Timestamp) -> KeepReport {
         let mut refreshed = KeepReport::default();
         for session in snapshot.due_for_keeping(auto) {
-            let (id, transcripts) =
-                (&session.short_id, snapshot.transcripts(&session.key()).unwrap_or_default());
+            let id = &session.short_id;
+            let transcripts = snapshot.transcripts(&session.key()).unwrap_or_default();
             let kept = self.keep(snapshot.provider_of(&session), &session, &transcripts, now);
             refreshed.has_changed |= kept.is_ok();
             let message = match kept {
@@ -88,7 +88,7 @@ impl KeptStore {
         snapshot.sessions().into_iter().find(|fork| {
             fork.kept.is_some()
                 && fork.harness == session.harness
-                && !forgotten.iter().any(|own| own.id == fork.id)
+                && !forgotten.iter().any(|gone| gone.id == fork.id)
                 && Self::needed_by(fork, snapshot).0.iter().any(|parent| parent.id == session.id)
         })
     }

@@ -42,12 +42,12 @@ impl OpenSessions<'_> {
     /// What a session was last launched with, if that is known.
     pub fn launch_of(&self, session: &Session, snapshot: &Snapshot<'_>) -> Option<LaunchArguments> {
         let lineage = snapshot.lineage(session);
-        let own = |(depth, own): (usize, Session)| {
+        let recorded = |(depth, ancestor): (usize, Session)| {
             let source = if depth == 0 { LaunchSource::Session } else { LaunchSource::Parent };
-            Some((self.attachment(&own).launch?, source))
+            Some((self.attachment(&ancestor).launch?, source))
         };
         let started = || Some((self.start_of(session)?, LaunchSource::Start));
-        let (launch, source) = lineage.enumerate().find_map(own).or_else(started)?;
+        let (launch, source) = lineage.enumerate().find_map(recorded).or_else(started)?;
         Some(launch.describe(snapshot.provider_of(session), source))
     }
 
@@ -74,7 +74,7 @@ impl OpenSessions<'_> {
             let folder = session
                 .launch_cwd
                 .as_ref()
-                .filter(|own| own.is_dir())
+                .filter(|folder| folder.is_dir())
                 .or(session.resume_cwd.as_ref());
             let Some((arguments, folder)) = self.arguments_of(session).zip(folder) else {
                 continue;
@@ -93,7 +93,8 @@ impl OpenSessions<'_> {
 
     /// A daemon's terminal counts if it names the session, or if no other can be meant.
     fn arguments_of(&self, session: &Session) -> Option<Vec<String>> {
-        let (processes, panes) = (self.machine.processes, self.panes());
+        let processes = self.machine.processes;
+        let panes = self.panes();
         if let Some(client) = session.clients.iter().find(|client| !client.can_rejoin) {
             return processes.arguments(client.pid);
         }

@@ -116,13 +116,13 @@ impl Launch {
 
     /// Takes over from an `earlier` launch what this one does not replace, unless it widens permissions.
     pub(super) fn inherit(&mut self, provider: &dyn Provider, earlier: &LaunchArguments) {
-        let own = words::split(provider.flags(), &self.arguments);
+        let parts_now = words::split(provider.flags(), &self.arguments);
         let mut parts = words::split(provider.flags(), &earlier.arguments);
         parts.retain(|part| {
             part.replay(&earlier.folder) == Replay::Always
-                && !own.iter().any(|later| later.overrides(part))
+                && !parts_now.iter().any(|later| later.overrides(part))
         });
-        self.arguments = parts.into_iter().chain(own).flat_map(|part| part.words).collect();
+        self.arguments = parts.into_iter().chain(parts_now).flat_map(|part| part.words).collect();
         self.not_recorded.extend(earlier.not_recorded.iter().cloned());
         self.not_recorded.sort();
         self.not_recorded.dedup();

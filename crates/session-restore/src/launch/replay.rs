@@ -41,7 +41,8 @@ impl ArgumentSources<'_> {
     /// The arguments for a launch in `cwd`.
     pub fn combine(&self, provider: &dyn Provider, cwd: &Path) -> Replayed {
         let split = |arguments| split(provider.flags(), arguments);
-        let (mut parts, mut given) = (split(self.defaults), split(self.given));
+        let mut parts = split(self.defaults);
+        let mut given = split(self.given);
         if self.is_untrusted {
             parts = parts.into_iter().filter_map(|part| without_consent(part, cwd).ok()).collect();
         }
@@ -80,7 +81,7 @@ impl ArgumentSources<'_> {
     ) -> Vec<Part> {
         let mut parts = Vec::new();
         for mut part in recorded {
-            let is_default = defaults.iter().any(|own| own.words == part.words);
+            let is_default = defaults.iter().any(|default| default.words == part.words);
             if is_default || given.iter().any(|later| later.overrides(&part)) {
                 continue;
             }

@@ -16,7 +16,8 @@ impl World {
         act: impl FnOnce(KeptStore, &dyn Provider, &Session, &[&Transcript]) -> T,
     ) -> T {
         self.look(|snapshot, _| {
-            let (session, catalog) = (snapshot.session(id).unwrap(), self.catalog());
+            let session = snapshot.session(id).unwrap();
+            let catalog = self.catalog();
             let provider =
                 catalog.providers().find(|provider| provider.harness() == session.harness);
             act(

@@ -96,8 +96,8 @@ fn the_users_arguments_win_over_the_recorded_ones_and_those_over_the_defaults() 
     let world = World::claude_after(
         "--model|opus|--effort|low|--disallowedTools|Bash|--dangerously-skip-permissions",
     );
-    let (defaults, given) =
-        (words("--model|haiku|--verbose"), words("go on|--effort|high|--disallowedTools|Edit"));
+    let defaults = words("--model|haiku|--verbose");
+    let given = words("go on|--effort|high|--disallowedTools|Edit");
     let sources = ArgumentSources {
         defaults: &defaults,
         given: &given,
@@ -127,10 +127,10 @@ fn a_codex_thread_has_the_arguments_of_its_terminal_if_that_can_be_told() {
     let mut world = World::with(&[]);
     let folder = world.home.path().to_str().unwrap().to_owned();
     world.load_in_daemon("a", &folder);
-    let own = format!(
+    let given = format!(
         "-p|work|-sread-only|-c|mcp_servers.x.env.K={SECRET}|-c|model_verbosity=low|-a|never|{SECRET}"
     );
-    for (pid, arguments) in [(1, own.as_str()), (2, "-m|other")] {
+    for (pid, arguments) in [(1, given.as_str()), (2, "-m|other")] {
         world.start_codex_terminal(pid, &folder);
         world.processes.arguments.insert(pid, words(arguments));
     }

@@ -85,7 +85,8 @@ struct World {
 impl World {
     /// Claude Code sessions with these ids, a month after they were last active.
     fn with(ids: &[&str]) -> Self {
-        let (home, now) = (Home::new(), START.parse().unwrap());
+        let home = Home::new();
+        let now = START.parse().unwrap();
         for id in ids {
             home.claude(id, "/r").prompt("Go").reply("Done").write();
         }
@@ -154,12 +155,14 @@ impl World {
 
     fn start_codex_terminal(&mut self, pid: u32, folder: &str) {
         let mut terminal = RunningProgram::new(pid);
-        (terminal.cwd, terminal.open_files) = (Some(folder.into()), vec!["/dev/pts/3".into()]);
+        terminal.cwd = Some(folder.into());
+        terminal.open_files = vec!["/dev/pts/3".into()];
         self.processes.programs.push(("codex", terminal));
     }
 
     fn catalog(&self) -> Catalog {
-        let (home, shelf) = (self.home.path(), KeptStore::new(&self.state()));
+        let home = self.home.path();
+        let shelf = KeptStore::new(&self.state());
         let providers: [Box<dyn Provider>; 2] =
             [Box::new(ClaudeProvider::in_home(home)), Box::new(CodexProvider::in_home(home))];
         let mut options = CatalogOptions::default();
@@ -169,11 +172,9 @@ impl World {
 
     /// One run of Towpath.
     fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &OpenSessions<'_>) -> T) -> T {
-        let (catalog, desk, repositories) = (
-            self.catalog(),
-            OpenSessionStore::new(&self.state()),
-            GitRepositories::new(&Default::default()),
-        );
+        let catalog = self.catalog();
+        let desk = OpenSessionStore::new(&self.state());
+        let repositories = GitRepositories::new(&Default::default());
         let snapshot = catalog.snapshot(&self.processes, &repositories, self.now);
         let machine = Machine::new(&self.processes, Some(&self.tmux), self.now);
         work(&snapshot, &desk.look(machine, &snapshot))

@@ -41,7 +41,8 @@ fn a_pane_of_the_same_id_on_another_server_is_not_the_sessions() {
     let mut world = World::with(&["a"]);
     world.start("a", 1, Some("work"));
     let mut panes = world.tmux.0.lock().unwrap();
-    (panes[0].pid, panes[0].session) = (77, "other".parse().unwrap());
+    panes[0].pid = 77;
+    panes[0].session = "other".parse().unwrap();
     drop(panes);
     assert_eq!((world.pane_of("a"), world.tmux_session_of("a").as_deref()), (None, Some("work")));
 }

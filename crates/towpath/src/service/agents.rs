@@ -109,9 +109,11 @@ impl Towpath {
             }
             let agent = |Presence { session, checkouts, .. }| {
                 let name = format!("session {}", session.short_id);
-                let agent = match snapshot.is_mid_turn(&session, caller) {
-                    true if session.state == SessionState::Unknown => Agent::unseen(name),
-                    is_mid_turn => Agent::new(name, is_mid_turn),
+                let is_mid_turn = snapshot.is_mid_turn(&session, caller);
+                let agent = if is_mid_turn && session.state == SessionState::Unknown {
+                    Agent::unseen(name)
+                } else {
+                    Agent::new(name, is_mid_turn)
                 };
                 (agent, checkouts)
             };

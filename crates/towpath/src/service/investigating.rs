@@ -64,10 +64,9 @@ impl Towpath {
             return Ok(found);
         }
         // tmux allows two windows for one thing, so calls take turns from looking for one until it is marked.
-        let (tmux, _turn) = (
-            self.launcher.tmux()?,
-            towpath_platform::store::wait_for_lock(&self.folders.state.join("investigations"))?,
-        );
+        let tmux = self.launcher.tmux()?;
+        let _turn =
+            towpath_platform::store::wait_for_lock(&self.folders.state.join("investigations"))?;
         let item = format!("{} {}", entry.pull.id, entry.turn.news_at);
         if !self.find_agent(&mut found, &item)? {
             self.open_agent(&mut found, options)?;
@@ -79,7 +78,9 @@ impl Towpath {
     /// An agent that is open gets the prompt unless it has had it since the last news.
     fn find_agent(&self, found: &mut Investigate, item: &str) -> Result<bool, Error> {
         let is_for_it = |pane: &Pane| {
-            pane.item.as_ref().is_some_and(|own| own.split(' ').next() == item.split(' ').next())
+            pane.item
+                .as_ref()
+                .is_some_and(|marked_item| marked_item.split(' ').next() == item.split(' ').next())
         };
         let marked = self.launcher.tmux()?.panes()?.into_iter().find(is_for_it);
         let (pane, session) = self.look(|snapshot, open| {
@@ -87,7 +88,7 @@ impl Towpath {
             let is_in_it = |session: &Session| {
                 open.pane_of(session)
                     .zip(marked.as_ref())
-                    .is_some_and(|(own, marked)| own.id == marked.id)
+                    .is_some_and(|(pane, marked)| pane.id == marked.id)
             };
             match &marked {
                 Some(pane) => {
@@ -97,7 +98,7 @@ impl Towpath {
             }
         });
         let is_in_a_terminal =
-            session.iter().flat_map(|own| &own.clients).any(|client| !client.can_rejoin);
+            session.iter().flat_map(|session| &session.clients).any(|client| !client.can_rejoin);
         if pane.is_none() && !is_in_a_terminal {
             return Ok(false);
         }
@@ -109,7 +110,8 @@ impl Towpath {
             note.session = Some(session.key());
             found.note = Some(self.courier().send(note, DeliveryMode::Paste)?);
         }
-        (found.pane, found.session) = (pane, session);
+        found.pane = pane;
+        found.session = session;
         Ok(true)
     }
 
@@ -132,7 +134,8 @@ impl Towpath {
         let key = session.key();
         let mut resuming = ResumeOptions::default();
         resuming.prompt = Some(found.prompt.clone());
-        (found.action, found.session) = (Investigation::Resumed, Some(session));
+        found.action = Investigation::Resumed;
+        found.session = Some(session);
         if options.only_describes {
             let resume = self.resume(key, &resuming)?;
             found.command = Some(resume.command);
@@ -196,8 +199,9 @@ impl Towpath {
         if !options.only_describes {
             found.pane = Some(self.launcher.start_in_window(&command, window_name, None)?);
         }
-        (found.action, found.command, found.is_guarded) =
-            (Investigation::Started, Some(command), trust == Trust::Untrusted);
+        found.action = Investigation::Started;
+        found.command = Some(command);
+        found.is_guarded = trust == Trust::Untrusted;
         Ok(())
     }
 
@@ -211,10 +215,12 @@ impl Towpath {
         let folders = sessions
             .iter()
             .flat_map(|session| session.context.workspaces.iter().chain(&session.resume_cwd));
-        let (readers, mut tried) = (self.readers(), Vec::new());
+        let readers = self.readers();
+        let mut tried = Vec::new();
         [self.environment.cwd()].into_iter().chain(folders.map(PathBuf::as_path)).find_map(
             |folder| {
-                let repository = self.repository_of(folder).filter(|own| !tried.contains(own))?;
+                let repository =
+                    self.repository_of(folder).filter(|found| !tried.contains(found))?;
                 tried.push(repository.clone());
                 let remote = Remotes::new(&self.programs, &readers).source_of(&repository, pull)?;
                 Some((repository, remote))

@@ -35,7 +35,8 @@ impl Towpath {
 
     /// How every worktree branch of the environment's repository stands. This changes nothing.
     pub fn branches(&self, base: Option<&str>) -> Result<Branches, Error> {
-        let (folder, base) = (self.environment.cwd(), base.map(BranchName::from));
+        let folder = self.environment.cwd();
+        let base = base.map(BranchName::from);
         let repository = self.repository(folder)?;
         let statuses =
             repository.survey(base.as_ref(), &WithSessions::new(self, &repository, &Unattended))?;
@@ -121,11 +122,12 @@ impl Towpath {
     ) -> Result<Merge, Error> {
         let Found { repository, request, .. } = self.find_target(target)?;
         let surroundings = WithSessions::new(self, &repository, surroundings);
-        let result = match delete {
-            true => repository
+        let result = if delete {
+            repository
                 .merge_and_delete(&request, &surroundings)
-                .map(|(merged, deleted)| (merged, Some(deleted))),
-            false => repository.merge(&request, &surroundings).map(|merged| (merged, None)),
+                .map(|(merged, deleted)| (merged, Some(deleted)))
+        } else {
+            repository.merge(&request, &surroundings).map(|merged| (merged, None))
         };
         let (merged, deleted, blockers) = match result {
             Ok((merged, deleted)) => (Some(merged), deleted, Vec::new()),

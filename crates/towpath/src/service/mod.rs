@@ -274,7 +274,8 @@ impl Towpath {
 
     /// Gives `work` the sessions as they are now, once what must not be lost has been saved.
     fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &OpenSessions<'_>) -> T) -> T {
-        let (repositories, now) = (self.repositories(), self.now());
+        let repositories = self.repositories();
+        let now = self.now();
         let take = || self.catalog.snapshot(&*self.processes, &*repositories, now);
         let mut snapshot = take();
         let refreshed = self.kept.refresh(&snapshot, self.config.keep.auto, now);

@@ -64,7 +64,8 @@ impl Towpath {
     ) -> Result<(Session, String), Error> {
         let query = self.resolve(session);
         self.look(|snapshot, _| {
-            let (session, mut last) = (snapshot.session(query)?, None);
+            let session = snapshot.session(query)?;
+            let mut last = None;
             snapshot.read_dialogue(session.key(), &mut |message| {
                 if message.kind == MessageKind::Reply {
                     last = Some(message);

@@ -96,8 +96,9 @@ impl Towpath {
         land.with_leftovers = !options.only_commits;
         land.gate = options.gate.clone();
         land.verify.take_if(|_| options.skips_verify);
-        (land.is_batched, land.waits, land.pr_docs) =
-            (!options.one_at_a_time, options.waits, self.config.land.pr_docs.clone());
+        land.is_batched = !options.one_at_a_time;
+        land.waits = options.waits;
+        land.pr_docs = self.config.land.pr_docs.clone();
 
         let outbox = Mutex::new(self.outbox(&repository));
         let listen = |progress: Progress<'_>| {

@@ -37,7 +37,8 @@ impl Towpath {
 
     /// Makes one pass over GitHub and stores it. This is the daemon's call: the caller must hold its lock.
     pub fn fetch_queue(&self, is_cancelled: &(dyn Fn() -> bool + Sync)) -> Result<Queue, Error> {
-        let (readers, clock) = (self.readers(), || self.now());
+        let readers = self.readers();
+        let clock = || self.now();
         let github = GitHub::new(&self.programs, &readers, &clock)
             .until(is_cancelled)
             .within(self.daemon_settings().pass_deadline);
@@ -46,14 +47,16 @@ impl Towpath {
 
     /// Hides one until something new happens on it, or for at most this long. The document has that one alone.
     pub fn snooze(&self, pull_request: &str, at_most: Option<Duration>) -> Result<Prs, Error> {
-        let (queue, now) = (self.queue(), self.now());
+        let queue = self.queue();
+        let now = self.now();
         let entry = queue.snooze(pull_request, at_most.map(|time| now.plus(time)), now)?;
         Ok(self.prs_document(vec![entry], queue.read(now)?.health))
     }
 
     /// Ends its snooze.
     pub fn unsnooze(&self, pull_request: &str) -> Result<Prs, Error> {
-        let (queue, now) = (self.queue(), self.now());
+        let queue = self.queue();
+        let now = self.now();
         let entry = queue.unsnooze(pull_request, now)?;
         Ok(self.prs_document(vec![entry], queue.read(now)?.health))
     }
@@ -66,11 +69,10 @@ impl Towpath {
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> Result<Vec<Problem>, Error> {
         let found = self.description(session)?;
-        let (readers, clock) = (self.readers(), || self.now());
-        let (github, remotes) = (
-            GitHub::new(&self.programs, &readers, &clock).until(is_cancelled),
-            Remotes::new(&self.programs, &readers),
-        );
+        let readers = self.readers();
+        let clock = || self.now();
+        let github = GitHub::new(&self.programs, &readers, &clock).until(is_cancelled);
+        let remotes = Remotes::new(&self.programs, &readers);
         let work = (&branch_work(&found)[..], &found.evidence.pull_requests[..]);
         let mut refreshed = self.links().refresh(work, &github, &remotes, self.now());
         let save = || {
@@ -136,7 +138,8 @@ impl Towpath {
             made.branch = (turn.relationship == Relationship::Author).then_some(&pull.head);
             made
         }));
-        let (readers, heads) = (self.readers(), Mutex::new(HashMap::new()));
+        let readers = self.readers();
+        let heads = Mutex::new(HashMap::new());
         let is_its_branch = |index: usize, session: &Session, branch: &Branch| {
             let pull = &entries[index].pull;
             let Some(repository) = &branch.repository else { return false };

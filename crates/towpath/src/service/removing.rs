@@ -47,8 +47,8 @@ impl Towpath {
     /// The same for every worktree branch whose work its base has, by a merge or by a squash. One that
     /// Towpath did not make may be long-lived, and [needs consent](Removal::needs_consent).
     pub fn plan_removal_of_landed(&self, base: Option<&str>) -> Result<Remove, Error> {
-        let (repository, base) =
-            (self.repository(self.environment.cwd())?, base.map(BranchName::from));
+        let repository = self.repository(self.environment.cwd())?;
+        let base = base.map(BranchName::from);
         let mut statuses = repository.survey(base.as_ref(), &Unattended)?;
         statuses.retain(|status| matches!(status.standing, Standing::Landed | Standing::Squashed));
         let found = statuses.into_iter().map(|status| {
@@ -121,18 +121,21 @@ impl Towpath {
         session: impl Into<SessionQuery>,
     ) -> Result<Option<LostWorktree>, Error> {
         let found = self.description(session)?;
-        let (session, known) = (&found.session, &found.evidence.repositories);
-        let Some((folder, branch)) =
-            session.resume_cwd.as_ref().filter(|own| !own.exists()).zip(session.branch.clone())
+        let session = &found.session;
+        let known = &found.evidence.repositories;
+        let Some((folder, branch)) = session
+            .resume_cwd
+            .as_ref()
+            .filter(|folder| !folder.exists())
+            .zip(session.branch.clone())
         else {
             return Ok(None);
         };
-        let (branch, is_around) = (BranchName::from(branch), |checkout: &&PathBuf| {
-            folder.starts_with(checkout) && !checkout.exists()
+        let branch = BranchName::from(branch);
+        let is_around = |checkout: &&PathBuf| folder.starts_with(checkout) && !checkout.exists();
+        let recorded = known.iter().find_map(|repository| {
+            Some((repository.path.as_path(), repository.checkouts.iter().find(is_around)?))
         });
-        let recorded = known
-            .iter()
-            .find_map(|own| Some((own.path.as_path(), own.checkouts.iter().find(is_around)?)));
         // Only git's own record ties a repository elsewhere to it. Any may have a branch of that name.
         let beside = project_beside(folder);
         let places = [

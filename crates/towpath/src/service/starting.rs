@@ -153,15 +153,14 @@ impl Towpath {
         else {
             return Ok(true);
         };
-        let (repository, input) = (
-            self.repository(&worktree)?,
-            serde_json::from_slice::<HookInput>(input).unwrap_or_default(),
-        );
+        let repository = self.repository(&worktree)?;
+        let input = serde_json::from_slice::<HookInput>(input).unwrap_or_default();
         if commits {
             repository.commit_turn(surroundings)?;
         }
         let mut ids = AgentIds::default();
-        (ids.session, ids.turn) = (input.session_id, input.turn_id.or(input.prompt_id));
+        ids.session = input.session_id;
+        ids.turn = input.turn_id.or(input.prompt_id);
         Ok(!repository.has_hooks(event)?
             || repository.announce(event, &ids, surroundings)?.iter().all(|hook| hook.passed))
     }

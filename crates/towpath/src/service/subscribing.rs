@@ -20,7 +20,8 @@ impl Towpath {
         &self,
         read: impl Fn(&Self) -> Result<(T, Watchlist), Error> + Send + Sync + 'static,
     ) -> Subscription<T> {
-        let (reading, checking) = (self.clone(), self.clone());
+        let reading = self.clone();
+        let checking = self.clone();
         Subscription::new(
             move || read(&reading),
             move |watchlist| checking.catalog.pulse(watchlist, &*checking.processes),

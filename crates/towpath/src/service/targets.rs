@@ -119,16 +119,15 @@ impl Towpath {
                 LookupError::NotFound { query } => Error::NoTarget { name: query },
                 error => error.into(),
             })?;
-        let (session, workspaces) = (&found.session, &found.session.context.workspaces);
+        let session = &found.session;
+        let workspaces = &found.session.context.workspaces;
         // A worktree that is gone may have left its branch behind.
-        let repositories = found
-            .evidence
-            .repositories
-            .iter()
-            .filter(|own| own.checkouts.iter().any(|own| workspaces.contains(own)));
+        let repositories = found.evidence.repositories.iter().filter(|repository| {
+            repository.checkouts.iter().any(|checkout| workspaces.contains(checkout))
+        });
         let folder = workspaces
             .iter()
-            .chain(repositories.map(|own| &own.path))
+            .chain(repositories.map(|repository| &repository.path))
             .find(|folder| folder.is_dir());
         let place = session
             .branch

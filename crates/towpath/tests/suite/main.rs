@@ -70,7 +70,8 @@ fn branches_and_the_land_order_of_any_repository_can_be_followed() {
     let fix = main.worktree(&home.path().join("fix"), "fix");
     assert!(open(&home).watch_branches(None).next().unwrap().is_err());
     let towpath = open(&home).in_folder("api".as_ref());
-    let (mut branches, mut order) = (towpath.watch_branches(None), towpath.watch_land_order());
+    let mut branches = towpath.watch_branches(None);
+    let mut order = towpath.watch_land_order();
     let mut ahead = || branches.next().unwrap().unwrap().document.branches[0].status.ahead;
     let mut entries = || order.next().unwrap().unwrap().document.report.entries.len();
     assert_eq!((ahead(), entries()), (0, 0));

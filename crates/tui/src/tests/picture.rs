@@ -30,8 +30,8 @@ fn the_picture_is_of_the_demo() {
 }
 
 fn svg(screens: &[Buffer]) -> String {
-    let (width, height) =
-        (usize::from(SIZE.0) * CELL.0 + 2 * MARGIN, usize::from(SIZE.1) * CELL.1 + 2 * MARGIN);
+    let width = usize::from(SIZE.0) * CELL.0 + 2 * MARGIN;
+    let height = usize::from(SIZE.1) * CELL.1 + 2 * MARGIN;
     let whole = screens.len() * (height + MARGIN) - MARGIN;
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {width} {whole}' xml:space='preserve'>\n<style>{THEMES}</style>\n"
@@ -65,7 +65,8 @@ fn text(run: &str, cell: &Cell, x: usize, y: usize) -> String {
         Color::Indexed(index) => format!("c{index}"),
         _ => otherwise.to_owned(),
     };
-    let (mut ink, mut paper) = (class(cell.fg, "ink"), class(cell.bg, "paper"));
+    let mut ink = class(cell.fg, "ink");
+    let mut paper = class(cell.bg, "paper");
     if cell.modifier.contains(Modifier::REVERSED) {
         (ink, paper) = (paper, ink);
     }
@@ -82,10 +83,8 @@ fn text(run: &str, cell: &Cell, x: usize, y: usize) -> String {
                 .filter(|&(effect, _)| cell.modifier.contains(effect))
                 .map(|(_, attribute)| attribute),
         );
-        let (length, escaped) = (
-            run.trim_end().width() * CELL.0,
-            run.trim_end().replace('&', "&amp;").replace('<', "&lt;"),
-        );
+        let length = run.trim_end().width() * CELL.0;
+        let escaped = run.trim_end().replace('&', "&amp;").replace('<', "&lt;");
         writeln!(
             svg,
             "<text class='{ink}' x='{x}' y='{}' textLength='{length}'{effects}>{escaped}</text>",

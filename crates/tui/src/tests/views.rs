@@ -121,7 +121,8 @@ fn nothing_changes_a_repository_without_a_yes() {
 #[test]
 fn a_merge_follows_its_options_and_can_be_undone() {
     let mut driver = Driver::demo();
-    let (api, migration) = (driver.api(), "migrations/0012_key_limits.sql");
+    let api = driver.api();
+    let migration = "migrations/0012_key_limits.sql";
     let before = api.head();
     driver
         .go_to_branch(KEY_LIMITS)
@@ -176,7 +177,8 @@ fn a_running_change_holds_the_dashboard_open_and_its_question_is_answered_only_w
     let mut driver = Driver::demo();
     driver.go_to_branch(RETRIES).press(&[Enter, Char('v')]);
     driver.app.handle(Message::Key(Char('y')));
-    let (held_back, (reply, answer)) = (driver.app.take_jobs(), mpsc::channel());
+    let held_back = driver.app.take_jobs();
+    let (reply, answer) = mpsc::channel();
     driver.app.handle(Message::Question("Go on?".to_owned(), reply));
     driver.press(&[BackTab, Char('y'), Escape, Escape]).shows(" question ").shows("still running");
     assert!(driver.app.take_exit().is_none() && answer.try_recv().is_err());

@@ -22,7 +22,8 @@ pub(super) fn sheet(
     snippet: Option<&Snippet>,
     width: u16,
 ) -> Sheet {
-    let (mut sheet, show) = (Sheet::default(), shown.and_then(|shown| shown.as_ref().ok()));
+    let mut sheet = Sheet::default();
+    let show = shown.and_then(|shown| shown.as_ref().ok());
     if let Some(snippet) = snippet {
         let parts = snippet.parts.iter().map(|part| {
             Span::new(if part.is_match { style::ATTENTION } else { style::PLAIN }, &part.text)

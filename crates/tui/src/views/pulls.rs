@@ -122,8 +122,8 @@ impl PullsView {
             );
         };
         let cells = Vec::from_iter(prs.pull_requests.iter().map(|pull| prs::row(viewpoint, pull)));
-        let (layout, waiting) =
-            (Layout::new(&prs::COLUMNS, &cells, Some(usize::from(area.width) - 2)), self.waiting());
+        let layout = Layout::new(&prs::COLUMNS, &cells, Some(usize::from(area.width) - 2));
+        let waiting = self.waiting();
         let mut rows = cells
             .iter()
             .enumerate()

@@ -124,7 +124,9 @@ impl SessionsView {
     }
 
     fn retype(&mut self, query: String) {
-        (self.query, self.cursor, self.pane) = (query, Cursor::default(), Pane::default());
+        self.query = query;
+        self.cursor = Cursor::default();
+        self.pane = Pane::default();
         self.filter(None);
     }
 
@@ -159,20 +161,16 @@ impl SessionsView {
     }
 
     pub(crate) fn hints(&self) -> Hints {
-        match self.query.is_empty() {
-            true => &[
+        if self.query.is_empty() {
+            &[
                 ("?", "keys"),
                 ("Enter", "resume"),
                 ("Tab", "next view"),
                 ("Ctrl-O", "open PR"),
                 ("Esc", "quit"),
-            ],
-            false => &[
-                ("Enter", "resume"),
-                ("Tab", "next view"),
-                ("Ctrl-O", "open PR"),
-                ("Esc", "clear"),
-            ],
+            ]
+        } else {
+            &[("Enter", "resume"), ("Tab", "next view"), ("Ctrl-O", "open PR"), ("Esc", "clear")]
         }
     }
 
@@ -258,7 +256,8 @@ impl SessionsView {
 
     fn tally(&self) -> ratatui::text::Span<'static> {
         let Some(listing) = &self.listing else { return span(style::PLAIN, "") };
-        let (rows, all) = (self.rows.len(), listing.sessions.len());
+        let rows = self.rows.len();
+        let all = listing.sessions.len();
         match (self.found(), listing.warnings.len()) {
             _ if self.problem.is_some() => span(style::BAD, "out of date: see `towpath doctor`"),
             _ if self.query.trim().is_empty() && listing.restorable > 0 => span(
@@ -309,7 +308,8 @@ fn row(viewpoint: &Viewpoint, session: &Session) -> [Cell; 8] {
     let [harness, id, folder, branch, pull, _, active, mut state, mut title] =
         sessions::row(viewpoint, session, Some(0));
     if is_waiting(session) {
-        (state, title) = (state.restyled(BADGE), title.restyled(style::HEADING));
+        state = state.restyled(BADGE);
+        title = title.restyled(style::HEADING);
     }
     [state, active, title, folder, branch, pull, harness, id]
 }

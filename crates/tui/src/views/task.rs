@@ -32,7 +32,8 @@ pub(crate) struct Task {
 impl Task {
     pub(crate) fn begin(&mut self, job: &Job) {
         if let Job::Change(change) = job {
-            let (title, is_stopped) = (Some(change.title()), Some(Arc::clone(&change.is_stopped)));
+            let title = Some(change.title());
+            let is_stopped = Some(Arc::clone(&change.is_stopped));
             *self = Self { title, is_stopped, ..Self::default() };
         }
     }
@@ -66,7 +67,9 @@ impl Task {
 
     pub(super) fn end(&mut self, outcome: Sheet) {
         self.log.append(outcome);
-        (self.is_stopped, self.question, self.pane) = (None, None, Pane::AT_END);
+        self.is_stopped = None;
+        self.question = None;
+        self.pane = Pane::AT_END;
     }
 
     pub(super) fn press(&mut self, key: Key) -> bool {
@@ -111,10 +114,12 @@ impl Task {
 
     pub(super) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, whole_view: Rect) {
         let Some(title) = &self.title else { return };
-        let state = match self.is_running() {
-            true if self.is_stopping() => "stopping at a safe point…",
-            true => "running…",
-            false => "ended; Esc closes this",
+        let state = if !self.is_running() {
+            "ended; Esc closes this"
+        } else if self.is_stopping() {
+            "stopping at a safe point…"
+        } else {
+            "running…"
         };
         self.pane.draw(frame, area, &format!("{title}: {state}"), &self.log);
         if let Some((question, _)) = &self.question {

@@ -42,7 +42,8 @@ pub(crate) fn span(style: anstyle::Style, text: impl AsRef<str>) -> Span<'static
 
 /// For a view that has nothing to list.
 pub(crate) fn explain(frame: &mut Frame<'_>, area: Rect, style: anstyle::Style, text: &str) {
-    let (mut sheet, area) = (Sheet::default(), area.inner(ratatui::layout::Margin::new(2, 1)));
+    let mut sheet = Sheet::default();
+    let area = area.inner(ratatui::layout::Margin::new(2, 1));
     text.lines().for_each(|line| sheet.say(style, line));
     frame.render_widget(Paragraph::new(wrapped(&sheet, area.width)), area);
 }

@@ -32,10 +32,11 @@ impl Pane {
     }
 
     pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, title: &str, sheet: &Sheet) {
-        let ([top, body], lines) = (split_off(area, 1), wrapped(sheet, area.width));
+        let [top, body] = split_off(area, 1);
+        let lines = wrapped(sheet, area.width);
         let last_page = lines.len().saturating_sub(body.height.into());
-        (self.first_line, self.page) =
-            (self.first_line.min(last_page), usize::from(body.height.max(2) - 1));
+        self.first_line = self.first_line.min(last_page);
+        self.page = usize::from(body.height.max(2) - 1);
         let more = match (self.first_line > 0, self.first_line < last_page) {
             (true, true) => " ← more → ",
             (true, false) => " ← more ",
@@ -67,8 +68,9 @@ fn wrap_line(line: &sheet::Line, width: usize) -> Vec<Line<'static>> {
     let mut label = line.label.as_deref().unwrap_or_default();
     let styled = |piece: &str| {
         let start = piece.as_ptr().addr() - whole.as_ptr().addr();
-        let (mut shown, mut at) =
-            (Line::from(span(style::QUIET, format!("{:indent$}", std::mem::take(&mut label)))), 0);
+        let mut shown =
+            Line::from(span(style::QUIET, format!("{:indent$}", std::mem::take(&mut label))));
+        let mut at = 0;
         for part in &line.spans {
             let within = at.max(start)..(at + part.text.len()).min(start + piece.len());
             shown.extend(whole.get(within).map(|text| span(part.style, text)));

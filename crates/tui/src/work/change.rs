@@ -77,8 +77,8 @@ impl Worker {
 
     fn try_to_make(&self, relay: &Relay<'_>, sheet: &mut Sheet) -> Result<Vec<Warning>, Error> {
         let Change { repository, kind, target, .. } = relay.change;
-        let (towpath, branch) =
-            (self.towpath.in_folder(repository), target.name.clone().unwrap_or_default());
+        let towpath = self.towpath.in_folder(repository);
+        let branch = target.name.clone().unwrap_or_default();
         Ok(match *kind {
             ChangeKind::Merge { delete } => {
                 let done = towpath.merge(target, delete, relay)?;

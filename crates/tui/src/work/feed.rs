@@ -72,8 +72,8 @@ impl Worker {
     }
 
     pub(crate) fn repository_feeds(&self, repository: &Path) -> [Feed; 2] {
-        let (towpath, [surveyed, ordered]) =
-            (self.towpath.in_folder(repository), [repository; 2].map(Path::to_owned));
+        let towpath = self.towpath.in_folder(repository);
+        let [surveyed, ordered] = [repository; 2].map(Path::to_owned);
         [
             Feed::new(towpath.watch_branches(None), move |survey| {
                 Message::Branches(surveyed.clone(), survey)

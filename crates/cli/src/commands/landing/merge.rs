@@ -52,7 +52,8 @@ fn confirm(
     delete: bool,
 ) -> Result<(), Failure> {
     let preview = towpath.preview(target)?.branch;
-    let (status, blockers) = (&preview.status, &preview.status.plan.blockers);
+    let status = &preview.status;
+    let blockers = &preview.status.plan.blockers;
     if !blockers.iter().all(Blocker::can_be_asked_about) && status.changing.is_none() {
         return Err(Failure::blocked(blockers, &super::again(status.branch.as_str(), target)));
     }

@@ -43,9 +43,10 @@ pub(crate) fn run(context: &Context, arguments: LandArguments) -> Result<(), Fai
         return output::json(&order);
     }
     let rows: Vec<_> = order.report.entries.iter().zip(1..).map(row).collect();
-    match rows.is_empty() {
-        true => output::text("The land order is empty.\n")?,
-        false => output::table(&COLUMNS, &rows, context.width)?,
+    if rows.is_empty() {
+        output::text("The land order is empty.\n")?
+    } else {
+        output::table(&COLUMNS, &rows, context.width)?
     }
     output::warnings(&order.warnings);
     Ok(())
@@ -64,9 +65,10 @@ fn row((entry, place): (&Queued, usize)) -> [Cell; 5] {
 
 fn run_order(context: &Context, arguments: &LandRunArguments, json: bool) -> Result<(), Failure> {
     let mut options = OrderOptions::default();
-    (options.requires_verify, options.skips_verify) =
-        (arguments.require_verify, arguments.no_verify);
-    (options.one_at_a_time, options.waits) = (arguments.no_batch, arguments.wait);
+    options.requires_verify = arguments.require_verify;
+    options.skips_verify = arguments.no_verify;
+    options.one_at_a_time = arguments.no_batch;
+    options.waits = arguments.wait;
     options.timeout = arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
     let commit = &arguments.commit;
     options.only_commits = commit.leftovers.no_commit;

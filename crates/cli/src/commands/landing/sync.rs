@@ -14,12 +14,14 @@ pub(crate) fn run(context: &Context, arguments: &SyncArguments) -> Result<(), Fa
     let towpath = super::towpath(context, arguments.commit.assume_stopped);
     let watcher = Watcher::new(context)
         .with_consent(Consent::given_or(arguments.commit.trust_hooks, Consent::Asked));
-    let done = match arguments.abort {
-        true => towpath.abort_sync(&target, &watcher)?,
-        false => towpath.sync(&target, &watcher)?,
+    let done = if arguments.abort {
+        towpath.abort_sync(&target, &watcher)?
+    } else {
+        towpath.sync(&target, &watcher)?
     };
     let synced = &done.synced;
-    let (branch, base) = (&synced.branch, &synced.base);
+    let branch = &synced.branch;
+    let base = &synced.base;
     if arguments.format.json {
         output::json(&done)?;
     } else {

@@ -104,7 +104,8 @@ impl<'g, G: Steps> Queue<'g, G> {
     }
 
     fn settle(&mut self, batch: &[Candidate]) -> Result<(), MergeError> {
-        let (base, (good, refusal)) = (&batch[0].base, self.bisect(batch.len())?);
+        let base = &batch[0].base;
+        let (good, refusal) = self.bisect(batch.len())?;
         if good > 0 {
             let overtaken = self.steps.land(good)?;
             if !overtaken.is_empty() {
@@ -131,7 +132,10 @@ impl<'g, G: Steps> Queue<'g, G> {
 
     /// How many entries may land, and unless that is all, the verdict with one more.
     fn bisect(&mut self, size: usize) -> Result<(usize, Option<Verdict>), MergeError> {
-        let (mut good, mut bad, mut refusal, mut tried) = (0, size + 1, None, size);
+        let mut good = 0;
+        let mut bad = size + 1;
+        let mut refusal = None;
+        let mut tried = size;
         while tried > good {
             match self.steps.check(tried)? {
                 Verdict::Passed => good = tried,

@@ -44,7 +44,7 @@ impl World {
     }
 
     fn tree(&self, base: usize, size: usize) -> BTreeSet<usize> {
-        let on_base = self.landed().into_iter().filter(|&own| self.entries[own].base == base);
+        let on_base = self.landed().into_iter().filter(|&number| self.entries[number].base == base);
         on_base.chain(self.stack[..size].iter().copied()).collect()
     }
 
@@ -54,9 +54,9 @@ impl World {
     }
 
     fn fails(&self, tree: &BTreeSet<usize>) -> bool {
-        let breaks = |&own: &usize| {
-            self.entries[own].is_bad
-                || self.entries[own].breaks_with.is_some_and(|other| tree.contains(&other))
+        let breaks = |&number: &usize| {
+            self.entries[number].is_bad
+                || self.entries[number].breaks_with.is_some_and(|other| tree.contains(&other))
         };
         tree.iter().any(breaks) || self.cure.is_some_and(|cure| !tree.contains(&cure))
     }
@@ -70,26 +70,27 @@ impl World {
 impl Steps for World {
     fn candidates(&mut self) -> Result<Vec<Candidate>, MergeError> {
         self.stack.clear();
-        let is_open = |own: &usize| {
-            self.entries[*own].free_from <= self.pass
-                && !self.landed().contains(own)
-                && self.away.iter().all(|(away, _)| away != own)
+        let is_open = |number: &usize| {
+            self.entries[*number].free_from <= self.pass
+                && !self.landed().contains(number)
+                && self.away.iter().all(|(away, _)| away != number)
         };
-        let candidate = |own: usize| Candidate {
-            branch: own.to_string().into(),
-            base: format!("base {}", self.entries[own].base).into(),
+        let candidate = |number: usize| Candidate {
+            branch: number.to_string().into(),
+            base: format!("base {}", self.entries[number].base).into(),
         };
         Ok((0..self.entries.len()).filter(is_open).map(candidate).collect())
     }
 
     fn stack(&mut self, candidate: &Candidate) -> Result<bool, MergeError> {
-        let own: usize = candidate.branch.as_str().parse().unwrap();
-        if self.tree(self.entries[own].base, 0).iter().any(|&landed| self.clash(own, landed)) {
-            self.away.push((own, Fault::Own(Verdict::Untrusted)));
+        let number: usize = candidate.branch.as_str().parse().unwrap();
+        if self.tree(self.entries[number].base, 0).iter().any(|&landed| self.clash(number, landed))
+        {
+            self.away.push((number, Fault::Own(Verdict::Untrusted)));
             return Ok(false);
         }
-        let fits = self.stack.iter().all(|&below| !self.clash(own, below));
-        self.stack.extend(fits.then_some(own));
+        let fits = self.stack.iter().all(|&below| !self.clash(number, below));
+        self.stack.extend(fits.then_some(number));
         Ok(fits)
     }
 
@@ -108,7 +109,7 @@ impl Steps for World {
 
     fn land(&mut self, size: usize) -> Result<Vec<BranchName>, MergeError> {
         let batch = self.stack[..size].to_vec();
-        if let Some(&mover) = batch.iter().find(|&&own| self.entries[own].moves > 0) {
+        if let Some(&mover) = batch.iter().find(|&&number| self.entries[number].moves > 0) {
             self.entries[mover].moves -= 1;
             return Ok(vec![mover.to_string().into()]);
         }
@@ -132,7 +133,7 @@ fn sixteen_good_entries_cost_one_run_and_one_bad_among_them_at_most_seven() {
     assert_eq!((world.runs, world.landings.len(), world.landed().len()), (1, 1, 16));
     for bad in 0..16 {
         let mut world = World::of(
-            (0..16).map(|own| Entry { is_bad: own == bad, ..Entry::default() }).collect(),
+            (0..16).map(|number| Entry { is_bad: number == bad, ..Entry::default() }).collect(),
         );
         world.run(BATCHED);
         assert_eq!(
@@ -194,25 +195,25 @@ proptest! {
         }
         let landed = world.landed();
 
-        let mut settled: Vec<usize> = landed.iter().chain(world.away.iter().map(|(own, _)| own)).copied().collect();
+        let mut settled: Vec<usize> = landed.iter().chain(world.away.iter().map(|(number, _)| number)).copied().collect();
         settled.sort_unstable();
         prop_assert_eq!(settled, Vec::from_iter(0..entries.len()), "each entry ends in exactly one way");
 
-        let steady = |own: &usize| entries[*own].free_from == 0 && entries[*own].moves < TRIES;
-        for (place, own) in landed.iter().enumerate().filter(|(_, own)| steady(own)) {
-            prop_assert!(landed[..place].iter().all(|earlier| earlier < own), "{own} was overtaken in {landed:?}");
+        let steady = |number: &usize| entries[*number].free_from == 0 && entries[*number].moves < TRIES;
+        for (place, number) in landed.iter().enumerate().filter(|(_, number)| steady(number)) {
+            prop_assert!(landed[..place].iter().all(|earlier| earlier < number), "{number} was overtaken in {landed:?}");
         }
         for (batch, has_passed) in &world.landings {
             prop_assert!(*has_passed || (lacks_hooks && !requires_pass));
             prop_assert!(batch.len() == 1 || is_batched);
-            prop_assert!(batch.iter().all(|&own| entries[own].base == entries[batch[0]].base));
+            prop_assert!(batch.iter().all(|&number| entries[number].base == entries[batch[0]].base));
         }
-        for &(own, _) in world.away.iter().filter(|_| !(lacks_hooks && requires_pass)) {
-            let mut tree = world.tree(entries[own].base, 0);
-            tree.retain(|&other| other < own || !steady(&own));
-            let conflicts = tree.iter().any(|&other| world.clash(own, other));
-            tree.insert(own);
-            prop_assert!(conflicts || (!lacks_hooks && world.fails(&tree)), "{own} lost to no earlier entry");
+        for &(number, _) in world.away.iter().filter(|_| !(lacks_hooks && requires_pass)) {
+            let mut tree = world.tree(entries[number].base, 0);
+            tree.retain(|&other| other < number || !steady(&number));
+            let conflicts = tree.iter().any(|&other| world.clash(number, other));
+            tree.insert(number);
+            prop_assert!(conflicts || (!lacks_hooks && world.fails(&tree)), "{number} lost to no earlier entry");
         }
     }
 }

@@ -26,8 +26,8 @@ const COLUMNS: [Column; 9] = [
 impl BranchesView {
     pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, whole: Rect, viewpoint: &Viewpoint) {
         let [area, below] = self.task.make_room(whole);
-        let (known, entries) =
-            (self.known().to_vec(), self.current.as_ref().map_or(&[][..], Repository::entries));
+        let known = self.known().to_vec();
+        let entries = self.current.as_ref().map_or(&[][..], Repository::entries);
         let merging = self.in_merge_view().map(|branch| match branch {
             Ok(branch) => (preview::title(&branch.status), details(viewpoint, branch, entries)),
             Err(error) => (format!("No preview: {error}"), Sheet::default()),

@@ -78,19 +78,20 @@ impl Repository {
         Some(Ok(match key {
             Key::Char('l') => {
                 let branch = self.selected()?.status.branch.as_str();
-                match order.contains(&branch) {
-                    true => Proposal::new(
+                if order.contains(&branch) {
+                    Proposal::new(
                         ChangeKind::Dequeue,
                         Target::named(branch),
                         format!("Take {branch} out of the land order?"),
                         "The branch stays.",
-                    ),
-                    false => Proposal::new(
+                    )
+                } else {
+                    Proposal::new(
                         ChangeKind::Enqueue,
                         Target::named(branch),
                         format!("Add {branch} to the land order?"),
                         "It lands when the order is run.",
-                    ),
+                    )
                 }
             }
             Key::Char('L') if order.is_empty() => {
