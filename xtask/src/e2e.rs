@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, anyhow, ensure};
 use towpath_testkit::Home;
 
-use crate::needs::Need::{self, Desktop, Gh, Npm, Root, Shared, Tmux, TwoGits};
+use crate::needs::Need::{self, Desktop, Gh, Linux, Npm, Root, Shared, Tmux, TwoGits};
 use crate::workspace::{self, Binary, python, run as run_command, shared};
 use crate::{dashboard, embedding, masking, shell_share, tmux};
 
@@ -36,7 +36,7 @@ const TESTS: &[Test] = &[
     test("public-titles", &[Shared], public_titles),
     test("public-shell-calls", &[Shared], |_| shell_share::check()),
     test("other-gits", &[TwoGits], |_| other_gits()),
-    test("every-kill", &[], |_| every_kill()),
+    test("every-kill", &[Linux], |_| every_kill()),
     test("github-queue", &[Gh, Npm], |binary| script(binary, "github.py", "queue")),
     test("github-faults", &[Gh, Npm], |binary| script(binary, "github.py", "faults")),
     test("github-links", &[Gh, Npm], |binary| script(binary, "github.py", "links")),

@@ -8,6 +8,7 @@ use crate::workspace;
 #[derive(Clone, Copy)]
 pub(crate) enum Need {
     Shared,
+    Linux,
     TwoGits,
     Gh,
     Npm,
@@ -24,6 +25,7 @@ impl Need {
                 "test $(for git in git /usr/bin/git /usr/local/bin/git; do $git version; done | sort -u | wc -l) -gt 1"
             }
             Self::Gh => "gh --version && python3 -m pip --version && test -x /usr/bin/python3",
+            Self::Linux => "test $(uname) = Linux",
             Self::Npm => "npm --version",
             Self::Tmux => "tmux -V",
             Self::Root => {
@@ -44,6 +46,7 @@ impl fmt::Display for Need {
             Self::Shared => "the outside data in ../shared, and /usr/bin/python3",
             Self::TwoGits => "two versions of git",
             Self::Gh => "gh, pip and /usr/bin/python3",
+            Self::Linux => "Linux",
             Self::Npm => "npm",
             Self::Tmux => "tmux",
             Self::Root => "Linux as root, with unshare, ip, ps and /usr/bin/python3",

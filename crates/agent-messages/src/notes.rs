@@ -73,8 +73,14 @@ impl About {
     /// A branch of which nothing more is known yet.
     pub fn new(repository: &Path, branch: impl Into<String>, base: impl Into<String>) -> Self {
         let repository = repository.to_owned();
-        let (tip, worktree, files) = Default::default();
-        Self { repository, branch: branch.into(), base: base.into(), tip, worktree, files }
+        Self {
+            repository,
+            branch: branch.into(),
+            base: base.into(),
+            tip: None,
+            worktree: None,
+            files: BTreeSet::new(),
+        }
     }
 
     /// Whether it is this branch of this repository.
@@ -86,16 +92,15 @@ impl About {
 impl Note {
     /// A waiting note for nobody yet.
     pub fn new(kind: NoteKind, text: String, created_at: Timestamp) -> Self {
-        let (session, about, from_land_order, reason) = Default::default();
         Self {
             kind,
-            session,
-            about,
+            session: None,
+            about: None,
             text,
             created_at,
-            from_land_order,
+            from_land_order: false,
             state: NoteState::Waiting,
-            reason,
+            reason: None,
         }
     }
 

@@ -128,10 +128,10 @@ impl<'s> Parser<'_, 's> {
             .iter()
             .take_while(|token| matches!(token, Token::Word(_) | Token::Redirect { .. }))
             .count();
-        let (own, rest) = self.tokens.split_at(length);
+        let (tokens, rest) = self.tokens.split_at(length);
         self.tokens = rest;
         let mut command = Simple { words: Vec::with_capacity(length), ..Simple::default() };
-        for token in own {
+        for token in tokens {
             match *token {
                 Token::Redirect { hides_errors } => command.hides_errors |= hides_errors,
                 Token::Word(word) if command.words.is_empty() => match word.assigned_name() {

@@ -42,7 +42,10 @@ impl Desktop {
         );
         self.shown.retain(|key, _| keys.contains(&key.as_str()));
         notifier.keep_only(&keys)?;
-        for signal in wanted.signals.iter().filter(|_| !wanted.is_quiet) {
+        if wanted.is_quiet {
+            return Ok(());
+        }
+        for signal in &wanted.signals {
             let is_recent =
                 |at| wanted.remind_after.is_none_or(|after| wanted.now.since(at) < after);
             if !self

@@ -130,7 +130,7 @@ impl Poller<'_> {
             on_pass(&line);
             {
                 let mut status = self.shared.status();
-                status.passes = status.passes + 1;
+                status.passes += 1;
                 status.last_pass = Some(report.clone());
             }
             self.shared.publish(&report);
@@ -148,8 +148,7 @@ impl Poller<'_> {
     fn pass(&mut self, is_asked_for: bool) -> PassReport {
         let started = Instant::now();
         let environment = &self.setup.environment;
-        let mut report = PassReport::default();
-        report.at = Some(environment.now());
+        let mut report = PassReport { at: Some(environment.now()), ..PassReport::default() };
         match Towpath::open(
             environment,
             Options::default().with_content(self.daemon.towpath.has_content()),

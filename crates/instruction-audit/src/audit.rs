@@ -75,8 +75,8 @@ pub fn audit(
     let had = had.iter().chain(work.read).chain(work.changed);
     let had: HashSet<PathBuf> = had.filter_map(|path| path.canonicalize().ok()).collect();
 
-    let (mut lacked, mut unjudged) =
-        (BTreeMap::<PathBuf, (PathBuf, Vec<PathBuf>)>::new(), Vec::new());
+    let mut lacked = BTreeMap::<PathBuf, (PathBuf, Vec<PathBuf>)>::new();
+    let mut unjudged = Vec::new();
     for file in work.changed {
         let Some(workspace) = checkout_of(file, &work.client.workspace.root) else {
             unjudged.push(file.clone());

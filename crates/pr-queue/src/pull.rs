@@ -45,18 +45,17 @@ impl Pull {
         author: Actor,
         created_at: Timestamp,
     ) -> Self {
-        let (title, head, head_commit, base) = Default::default();
         Self {
             id: id.into(),
             url: name.url(),
             head_repo: Some(name.repo.clone()),
             name,
-            title,
+            title: String::new(),
             author,
             state: PullState::Open,
-            head,
-            head_commit,
-            base,
+            head: String::new(),
+            head_commit: String::new(),
+            base: String::new(),
             created_at,
             updated_at: created_at,
             closed_at: None,

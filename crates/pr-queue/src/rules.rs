@@ -317,11 +317,10 @@ impl<'a> Case<'a> {
     fn ready_to_merge(&self) -> Option<Timestamp> {
         let standing = self.facts.standing.filter(|standing| !standing.is_merging)?;
         let is_opposed = self.verdicts_that(ReviewState::ChangesRequested).next().is_some();
-        let approved = self
-            .verdicts_that(ReviewState::Approved)
-            .map(|post| post.at)
-            .max()
-            .filter(|_| !is_opposed)?;
+        if is_opposed {
+            return None;
+        }
+        let approved = self.verdicts_that(ReviewState::Approved).map(|post| post.at).max()?;
         match standing.has_conflict.and(standing.is_clean) {
             Some(is_clean) => is_clean.then_some(approved.max(self.pushed)),
             None => self.earlier(Attention::ReadyToMerge),

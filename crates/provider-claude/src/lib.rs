@@ -169,10 +169,11 @@ impl Provider for ClaudeProvider {
             prompt.push(' ');
         }
         let settings = settings.iter().flat_map(|settings| ["--settings", settings]);
-        let guards = ["--setting-sources", "user", "--strict-mcp-config"]
-            .into_iter()
-            .filter(|_| request.distrusts_project);
-        Some(self.command(["claude"].into_iter().chain(settings).chain(guards), &launch))
+        let mut words: Vec<&str> = ["claude"].into_iter().chain(settings).collect();
+        if request.distrusts_project {
+            words.extend(["--setting-sources", "user", "--strict-mcp-config"]);
+        }
+        Some(self.command(words, &launch))
     }
 
     fn is_called_by(&self, session: &Session, caller: Caller<'_>) -> bool {

@@ -121,9 +121,15 @@ impl<'p> LiveRecords<'p> {
             path.extension().is_some_and(|extension| extension == "json") && path.is_file()
         });
         paths.sort();
-        let (clients, doubts, abandoned, unrecorded) = Default::default();
         let is_incomplete = !listing.warnings.is_empty();
-        let mut records = Self { processes, clients, doubts, abandoned, is_incomplete, unrecorded };
+        let mut records = Self {
+            processes,
+            clients: Default::default(),
+            doubts: Default::default(),
+            abandoned: Default::default(),
+            is_incomplete,
+            unrecorded: Default::default(),
+        };
         let domain = OnceCell::new();
         for path in &paths {
             let bytes = fs::read(path).unwrap_or_default();

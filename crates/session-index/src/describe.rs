@@ -91,14 +91,14 @@ impl Snapshot<'_> {
     }
 
     /// The other sessions that were running git when this one made a commit that printed no id.
-    fn rivals(&self, own: usize, trail: &Trail<'_>) -> Vec<Rival> {
+    fn rivals(&self, committer: usize, trail: &Trail<'_>) -> Vec<Rival> {
         let Some((from, to)) = trail.quiet_commit_span() else { return Vec::new() };
         // Git's times are in whole seconds.
         let from_second = from.minus(Duration::from_secs(1));
         let to_second = to.plus(Duration::from_secs(1));
         let was_going = |&index: &usize| {
             let group = &self.groups[index];
-            index != own
+            index != committer
                 && group.created_at <= Some(to_second)
                 && group.last_activity_at >= Some(from_second)
         };

@@ -33,7 +33,7 @@ impl Watchlist {
 /// What was seen of a [`Watchlist`] at one moment. It is only good for comparing.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Pulse {
-    stamps: u64,
+    versions: u64,
     clients: BTreeMap<(usize, SessionId), Option<Liveness>>,
 }
 
@@ -74,9 +74,12 @@ impl Catalog {
     pub fn pulse(&self, watchlist: &Watchlist, processes: &dyn ProcessTable) -> Pulse {
         let Watchlist { paths, sessions, running } = watchlist;
         let version = |path: &PathBuf| path.metadata().ok().map(|file| Version::from(&file));
-        let stamps = card::hash(Vec::from_iter(paths.iter().map(version)));
+        let versions = card::hash(Vec::from_iter(paths.iter().map(version)));
         let mut clients = BTreeMap::new();
-        for (index, provider) in self.providers().enumerate().filter(|_| !sessions.is_empty()) {
+        if sessions.is_empty() {
+            return Pulse { versions, clients };
+        }
+        for (index, provider) in self.providers().enumerate() {
             let live_sessions = provider.live_sessions(processes);
             for (_, id) in sessions
                 .iter()
@@ -89,6 +92,6 @@ impl Catalog {
                 );
             }
         }
-        Pulse { stamps, clients }
+        Pulse { versions, clients }
     }
 }

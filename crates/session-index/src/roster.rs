@@ -96,16 +96,15 @@ fn cards<'f>(indexes: &'f [usize], files: &'f [File]) -> impl Iterator<Item = &'
 
 impl Group {
     fn new(provider: usize, id: &SessionId) -> Self {
-        let (mains, subagents, helpers) = Default::default();
         let created_at = None;
         let last_activity_at = None;
         let id = id.clone();
         Self {
             provider,
             id,
-            mains,
-            subagents,
-            helpers,
+            mains: Vec::new(),
+            subagents: Vec::new(),
+            helpers: Vec::new(),
             subagent_count: 0,
             created_at,
             last_activity_at,

@@ -32,7 +32,7 @@ pub trait LiveSessions: Send + Sync {
     }
 }
 
-/// The census of a provider that could not look.
+/// The answer of a provider that could not look.
 impl LiveSessions for Unknowable {
     fn may_be_running(&self, _: &SessionId) -> bool {
         false

@@ -142,11 +142,19 @@ impl Session {
 
     /// Sets the state, and corrects a last turn that looked cut off but is still going on.
     pub fn set_liveness(&mut self, liveness: Liveness) {
-        (self.state, self.state_reason, self.clients) = match liveness {
-            Liveness::Running(clients) => (SessionState::Running, None, clients),
-            Liveness::Stopped => (SessionState::Resumable, None, Vec::new()),
-            Liveness::Unknown(reason) => (SessionState::Unknown, Some(reason), Vec::new()),
-        };
+        self.state_reason = None;
+        self.clients.clear();
+        match liveness {
+            Liveness::Running(clients) => {
+                self.state = SessionState::Running;
+                self.clients = clients;
+            }
+            Liveness::Stopped => self.state = SessionState::Resumable,
+            Liveness::Unknown(reason) => {
+                self.state = SessionState::Unknown;
+                self.state_reason = Some(reason);
+            }
+        }
         self.activity = self.clients.iter().map(|client| client.activity).max();
         if self.last_turn.is_some_and(TurnEnd::is_cut_off) {
             match (self.state, self.activity) {

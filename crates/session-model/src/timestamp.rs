@@ -88,7 +88,7 @@ impl Timestamp {
         ] {
             for digit in text[digits].iter_mut().rev() {
                 *digit = b'0' + (number % 10) as u8;
-                number = number / 10;
+                number /= 10;
             }
         }
         take(str::from_utf8(&text).expect("digits are ASCII"))

@@ -41,14 +41,13 @@ impl<'a> OpenSessions<'a> {
         snapshot: &Snapshot<'_>,
     ) -> Self {
         let running = snapshot.running();
-        let (open_set, panes, warnings) = Default::default();
         let view = Self {
             store,
             running,
             machine,
-            open_set,
-            panes,
-            warnings,
+            open_set: OpenSet::default(),
+            panes: OnceCell::new(),
+            warnings: RefCell::default(),
             earlier_warnings: Vec::new(),
         };
         let saved = view.or_warn(store.open.read(open_set::FILE)).flatten().unwrap_or_default();

@@ -45,7 +45,10 @@ pub(super) fn run(context: &Context, arguments: &KeepArguments) -> Result<(), Fa
 
 /// A script means what it says, and a person may not know that the harness has deleted its own.
 fn confirm_losses(context: &Context, ids: &[String]) -> Result<(), Failure> {
-    for id in ids.iter().filter(|_| io::stdin().is_terminal()) {
+    if !io::stdin().is_terminal() {
+        return Ok(());
+    }
+    for id in ids {
         let question = format!("The copy of {id} has what no other file does. Delete it for good?");
         if context.towpath.has_only_copy(id)? && !output::confirm(&question) {
             return Err(Failure::new("nothing was deleted"));

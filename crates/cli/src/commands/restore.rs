@@ -142,7 +142,9 @@ fn caution(plan: &Restore, with_problems: bool) {
         if let Some(reason) = &session.state_reason {
             output::warning(format!("session {} may still be running: {reason}", session.short_id));
         }
-        problem.iter().filter(|_| with_problems).for_each(output::warning);
+        if with_problems && let Some(problem) = problem {
+            output::warning(problem);
+        }
         if let Some(folder) = &session.moved_to {
             output::hint(hints::follow_move(&session.short_id, folder));
         }

@@ -135,6 +135,7 @@ fn ask(context: &Context, flow: &mut ResumeFlow, question: ResumeQuestion) -> Re
                 flow.replay_permissions();
             }
         }
+        _ => {}
     }
     Ok(())
 }

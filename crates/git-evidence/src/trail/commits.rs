@@ -291,7 +291,8 @@ impl Trail<'_> {
             .iter()
             .find_map(|workspace| workspace.checkout()?.reflog.amendment_of(id));
         let by_receipts = || {
-            let is_it = |made: &Made| matches!(made, Made::Commit { id: own, .. } if own == id);
+            let is_it =
+                |made: &Made| matches!(made, Made::Commit { id: made_id, .. } if made_id == id);
             let start = self.head_moves.iter().position(|(head_move, _)| is_it(&head_move.made))?;
             let workspace =
                 self.head_moves[start].1.filter(|&index| !self.workspaces[index].is_there())?;

@@ -53,17 +53,16 @@ impl Synced {
         worktree: Option<PathBuf>,
         outcome: SyncOutcome,
     ) -> Self {
-        let (committed, held_back, conflicts, replayed, saved_as) = Default::default();
         Self {
             branch,
             base,
             worktree,
             outcome,
-            committed,
-            held_back,
-            conflicts,
-            replayed,
-            saved_as,
+            committed: Vec::new(),
+            held_back: Vec::new(),
+            conflicts: Vec::new(),
+            replayed: Vec::new(),
+            saved_as: None,
         }
     }
 }

@@ -108,7 +108,8 @@ impl Repository {
 }
 
 fn shared_files<'s>(subjects: &'s [Subject<'_>], shown: usize) -> Shared<'s> {
-    let (mut changed_by, mut shared) = (HashMap::<&RepoPath, Vec<usize>>::new(), Shared::new());
+    let mut changed_by = HashMap::<&RepoPath, Vec<usize>>::new();
+    let mut shared = Shared::new();
     for (index, subject) in
         subjects.iter().enumerate().filter(|(_, subject)| subject.standing == Standing::Unlanded)
     {

@@ -43,16 +43,15 @@ impl<'a> GitHub<'a> {
         readers: &'a Readers,
         clock: &'a (dyn Fn() -> Timestamp + Sync),
     ) -> Self {
-        let (stopped, give_ups, points_left) = Default::default();
         Self {
             programs,
             readers,
             clock,
             is_cancelled: &|| false,
             ends_at: None,
-            stopped,
-            give_ups,
-            points_left,
+            stopped: Default::default(),
+            give_ups: Default::default(),
+            points_left: Default::default(),
         }
     }
 

@@ -85,7 +85,8 @@ impl GitHub<'_> {
             );
             match answer {
                 Ok((following, hole)) => {
-                    (page, found.problem) = (following, found.problem.or(hole))
+                    page = following;
+                    found.problem = found.problem.or(hole);
                 }
                 Err(problem) => return Found { problem: Some(problem), ..found },
             }
@@ -142,7 +143,7 @@ impl GitHub<'_> {
             // A hole in no one node is in them all.
             let hole = |index| {
                 holes.iter().find(
-                    |hole| !matches!(hole.path.get(1), Some(&Step::Index(own)) if own != index),
+                    |hole| !matches!(hole.path.get(1), Some(&Step::Index(place)) if place != index),
                 )
             };
             Ok(nodes

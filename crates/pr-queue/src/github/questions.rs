@@ -100,7 +100,7 @@ impl Forge for GitHub<'_> {
                 self.ask::<HashMap<String, Option<wire::Repository>>>(&query, &variables.into())?;
             let answer = |alias: String| {
                 let hole = holes.iter().find(
-                    |hole| matches!(hole.path.first(), Some(Step::Field(own)) if *own == alias),
+                    |hole| matches!(hole.path.first(), Some(Step::Field(field)) if *field == alias),
                 );
                 (data.remove(&alias).flatten(), hole.map(Fault::problem))
             };

@@ -112,7 +112,6 @@ impl<'a> Pass<'a> {
                 .map(move |entry| (entry.pull.id.clone(), (name.clone(), entry)))
         };
         let earlier = sources.into_iter().flat_map(entries).collect();
-        let (seen, unread, sources, organizations) = Default::default();
         let health = Health { viewer: Some(login.clone()), incomplete: Vec::new(), ..health };
         Self {
             cache,
@@ -120,10 +119,10 @@ impl<'a> Pass<'a> {
             now,
             viewer: Viewer::new(login),
             earlier,
-            seen,
-            unread,
-            sources,
-            organizations,
+            seen: Default::default(),
+            unread: Default::default(),
+            sources: Default::default(),
+            organizations: Default::default(),
             health,
         }
     }

@@ -113,13 +113,12 @@ impl Instructions {
     ) -> Result<Self, LoadError> {
         let report = Report::new(workspace.root.clone());
         let mut room = options.budget.get();
-        let (checked, loaded) = Default::default();
         let mut instructions = Self {
             workspace: workspace.clone(),
             options,
             report,
-            checked,
-            loaded,
+            checked: Default::default(),
+            loaded: Default::default(),
             nested_room: room,
         };
         let by_folder = workspace
@@ -173,11 +172,10 @@ impl Instructions {
         }
         let root = self.workspace.root.clone();
         let is_here = saved.is_of(&self.workspace);
-        saved
-            .paths
-            .iter()
-            .filter(|_| is_here)
-            .try_for_each(|path| self.touch(files, &root.join(path)).map(drop))
+        if !is_here {
+            return Ok(());
+        }
+        saved.paths.iter().try_for_each(|path| self.touch(files, &root.join(path)).map(drop))
     }
 
     /// What to give to [`restore`](Self::restore).

@@ -150,7 +150,8 @@ impl Loader<'_> {
 
     /// The first file of a folder that takes the place of `AGENTS.md`.
     fn claude_file_in(&self, folder: &Path) -> Option<PathBuf> {
-        let names = SHARED.iter().filter(|_| self.shares(folder)).chain([&LOCAL]);
+        let shared = if self.shares(folder) { &SHARED[..] } else { &[] };
+        let names = shared.iter().chain([&LOCAL]);
         let users = self.provider.root.join(SHARED[0]).canonicalize().ok();
         names.map(|name| folder.join(name)).find(|path| {
             self.read(path).is_some_and(|file| file.is_ok_and(|file| Some(file.real) != users))

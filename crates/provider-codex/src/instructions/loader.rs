@@ -20,7 +20,8 @@ pub(super) fn predict(home: &Path, client: &ClientContext) -> Result<Report, Loa
         cwd.ancestors().take_while(|above| above.starts_with(root)).collect();
     folders.reverse();
     let trust = config.trust(&client.workspace);
-    for folder in folders.iter().filter(|_| trust == Some(Trust::Trusted)) {
+    let trusted = if trust == Some(Trust::Trusted) { &folders[..] } else { &[] };
+    for folder in trusted {
         config.overlay(Config::read(&folder.join(".codex"))?);
     }
 

@@ -125,7 +125,10 @@ fn other_forms(word: &str) -> Vec<String> {
     let both_ways =
         |pair @ (singular, plural)| [swap(singular, plural, pair), swap(plural, singular, pair)];
     let is_english = word.bytes().all(|byte| byte.is_ascii_lowercase());
-    ENDINGS.into_iter().filter(|_| is_english).flat_map(both_ways).flatten().collect()
+    if !is_english {
+        return Vec::new();
+    }
+    ENDINGS.into_iter().flat_map(both_ways).flatten().collect()
 }
 
 #[cfg(test)]

@@ -59,8 +59,8 @@ pub(super) fn rank(
             {
                 found.push((owner.session, score));
                 let passage = passages.entry(id).or_default();
-                passage.terms = passage.terms + 1;
-                passage.score = passage.score + score;
+                passage.terms += 1;
+                passage.score += score;
             }
         }
         if found.is_empty() {

@@ -22,18 +22,16 @@ use towpath_session_model::Session;
 use towpath_testkit::{Home, Processes, START};
 
 fn options(home: &Home) -> CatalogOptions {
-    let mut options = CatalogOptions::default();
-    options.content = true;
-    options.cache = Some(home.path().join("cache"));
-    options.histories = Some(home.path().join("history"));
-    options
+    CatalogOptions {
+        cache: Some(home.path().join("cache")),
+        histories: Some(home.path().join("history")),
+        ..afresh()
+    }
 }
 
 /// No cache and no history: everything is read afresh.
 fn afresh() -> CatalogOptions {
-    let mut options = CatalogOptions::default();
-    options.content = true;
-    options
+    CatalogOptions { content: true, ..CatalogOptions::default() }
 }
 
 fn with_snapshot<T>(

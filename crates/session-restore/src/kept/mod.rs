@@ -39,7 +39,7 @@ pub struct KeptCopy {
     pub files: usize,
     /// Their size in the harness's folder.
     pub bytes: u64,
-    /// Their size on the shelf.
+    /// The size of their copies.
     pub stored_bytes: u64,
     /// How many earlier copies were just set aside, since their transcripts had been edited.
     pub set_aside: usize,
@@ -154,7 +154,8 @@ impl KeptStore {
         session: &Session,
         transcripts: &[&Transcript],
     ) -> bool {
-        let (id, mut originals) = (session.id.as_str(), HashMap::<_, Vec<&Transcript>>::new());
+        let id = session.id.as_str();
+        let mut originals = HashMap::<_, Vec<&Transcript>>::new();
         for original in
             transcripts.iter().filter(|transcript| transcript.kept != Some(Kept::OnlyCopy))
         {

@@ -24,7 +24,7 @@ impl KeptStore {
         let mut refreshed = KeepReport::default();
         for session in snapshot.due_for_keeping(auto) {
             let id = &session.short_id;
-            let transcripts = snapshot.transcripts(&session.key()).unwrap_or_default();
+            let transcripts = snapshot.transcripts(session.key()).unwrap_or_default();
             let kept = self.keep(snapshot.provider_of(&session), &session, &transcripts, now);
             refreshed.has_changed |= kept.is_ok();
             let message = match kept {

@@ -93,14 +93,14 @@ impl Part {
     /// Whether this leaves no place for an `earlier` one.
     pub(super) fn overrides(&self, earlier: &Self) -> bool {
         match (self.flag, earlier.flag) {
-            (Some(own), Some(other)) if own.names == other.names => {
-                !own.adds_up || self.values == earlier.values
+            (Some(later), Some(other)) if later.names == other.names => {
+                !later.adds_up || self.values == earlier.values
             }
-            (Some(own), Some(other)) => {
+            (Some(later), Some(other)) => {
                 let excludes = |one: &Flag, another: &Flag| {
                     one.excludes.iter().any(|name| another.names.contains(name))
                 };
-                excludes(own, other) || excludes(other, own)
+                excludes(later, other) || excludes(other, later)
             }
             _ => false,
         }

@@ -10,7 +10,7 @@ use towpath_testkit::append;
 use crate::World;
 
 impl World {
-    fn on_shelf<T>(
+    fn on_kept<T>(
         &self,
         id: &str,
         act: impl FnOnce(KeptStore, &dyn Provider, &Session, &[&Transcript]) -> T,
@@ -30,15 +30,13 @@ impl World {
     }
 
     fn keep(&self, id: &str) -> Result<KeptCopy, KeepError> {
-        self.on_shelf(id, |shelf, provider, session, files| {
-            shelf.keep(provider, session, files, self.now)
+        self.on_kept(id, |store, provider, session, files| {
+            store.keep(provider, session, files, self.now)
         })
     }
 
     fn put_back(&self, id: &str) -> Result<Vec<PathBuf>, KeepError> {
-        self.on_shelf(id, |shelf, provider, session, files| {
-            shelf.put_back(provider, session, files)
-        })
+        self.on_kept(id, |store, provider, session, files| store.put_back(provider, session, files))
     }
 
     fn session(&self, id: &str) -> Session {
@@ -105,8 +103,8 @@ fn no_file_is_ever_replaced() {
     assert_eq!(world.session("a").title.as_deref(), Some("Plant a pear"));
     assert!(matches!(world.put_back("a"), Err(KeepError::Diverged { path }) if path == transcript));
     assert!(matches!(world.keep("a"), Err(KeepError::Diverged { .. })));
-    assert!(world.on_shelf("a", |shelf, provider, session, files| {
-        shelf.has_only_copy(provider, session, files)
+    assert!(world.on_kept("a", |store, provider, session, files| {
+        store.has_only_copy(provider, session, files)
     }));
     assert!(!subagent.exists() && fs::read(&transcript).unwrap().len() < 20);
 
@@ -192,10 +190,10 @@ fn a_list_in_any_format_is_read_unless_it_leads_out_of_the_store() {
 #[test]
 fn forgetting_deletes_the_copy_and_nothing_else() {
     let world = World::with(&["a"]);
-    let forget = || world.on_shelf("a", |shelf, _, session, _| shelf.forget(session));
+    let forget = || world.on_kept("a", |store, _, session, _| store.forget(session));
     world.keep("a").unwrap();
-    assert!(!world.on_shelf("a", |shelf, provider, session, files| {
-        shelf.has_only_copy(provider, session, files)
+    assert!(!world.on_kept("a", |store, provider, session, files| {
+        store.has_only_copy(provider, session, files)
     }));
     forget().unwrap();
     assert!(matches!(forget(), Err(KeepError::NotKept)));
@@ -240,8 +238,8 @@ fn a_copy_follows_an_edit_and_the_earlier_one_is_set_aside() {
             String::from_utf8_lossy(&fs::read(&transcript).unwrap()).replace("pear", replacement);
         fs::write(&transcript, edited).unwrap();
         assert!(world.refresh(AutoKeep::Never)[0].contains("earlier copy is set aside"));
-        assert!(world.on_shelf("a", |shelf, provider, session, files| {
-            shelf.has_only_copy(provider, session, files)
+        assert!(world.on_kept("a", |store, provider, session, files| {
+            store.has_only_copy(provider, session, files)
         }));
         world.delete_transcripts();
         assert_eq!(world.session("a").title.unwrap(), format!("Plant a {replacement}"));
@@ -279,7 +277,7 @@ fn a_setting_keeps_what_is_expiring_or_all_that_ever_will() {
     };
     assert_eq!(kept(&world, AutoKeep::Expiring), [false, false]);
     assert_eq!(kept(&world, AutoKeep::All), [true, false]);
-    world.on_shelf("a", |shelf, _, session, _| shelf.forget(session)).unwrap();
+    world.on_kept("a", |store, _, session, _| store.forget(session)).unwrap();
     world.wait(25 * 24 * 60);
     assert_eq!(
         [kept(&world, AutoKeep::Never), kept(&world, AutoKeep::Expiring)],

@@ -1,4 +1,4 @@
-//! The desk and the shelf, on sample homes with made-up processes and panes.
+//! What was open and what is kept, on sample homes with made-up processes and panes.
 
 mod kept;
 mod launch;
@@ -43,19 +43,19 @@ impl Multiplexer for FakeTmux {
     }
 
     fn screen(&self, _: &Pane) -> Result<Option<towpath_session_model::Screen>, TmuxError> {
-        unreachable!("the desk reads no pane")
+        unreachable!("restoring reads no pane")
     }
 
     fn paste(&self, _: &Pane, _: &str) -> Result<(), TmuxError> {
-        unreachable!("the desk types nothing")
+        unreachable!("restoring types nothing")
     }
 
     fn press_backspace(&self, _: &Pane, _: usize) -> Result<(), TmuxError> {
-        unreachable!("the desk types nothing")
+        unreachable!("restoring types nothing")
     }
 
     fn press_enter(&self, _: &Pane) -> Result<(), TmuxError> {
-        unreachable!("the desk types nothing")
+        unreachable!("restoring types nothing")
     }
 
     fn servers(&self) -> Vec<Server> {
@@ -162,22 +162,21 @@ impl World {
 
     fn catalog(&self) -> Catalog {
         let home = self.home.path();
-        let shelf = KeptStore::new(&self.state());
+        let store = KeptStore::new(&self.state());
         let providers: [Box<dyn Provider>; 2] =
             [Box::new(ClaudeProvider::in_home(home)), Box::new(CodexProvider::in_home(home))];
-        let mut options = CatalogOptions::default();
-        options.content = true;
-        Catalog::new(providers.into(), options).with_copies(shelf)
+        let options = CatalogOptions { content: true, ..CatalogOptions::default() };
+        Catalog::new(providers.into(), options).with_copies(store)
     }
 
     /// One run of Towpath.
     fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &OpenSessions<'_>) -> T) -> T {
         let catalog = self.catalog();
-        let desk = OpenSessionStore::new(&self.state());
+        let store = OpenSessionStore::new(&self.state());
         let repositories = GitRepositories::new(&Default::default());
         let snapshot = catalog.snapshot(&self.processes, &repositories, self.now);
         let machine = Machine::new(&self.processes, Some(&self.tmux), self.now);
-        work(&snapshot, &desk.look(machine, &snapshot))
+        work(&snapshot, &store.look(machine, &snapshot))
     }
 
     /// Each lost session, with the reason and its tmux session.

@@ -152,7 +152,8 @@ impl Towpath {
                 found.pane = Some(pane);
             }
             Reopened::InPane(_, pane) => {
-                (found.action, found.pane) = (Investigation::Found, Some(pane))
+                found.action = Investigation::Found;
+                found.pane = Some(pane);
             }
             Reopened::Here(_) => unreachable!("a window was asked for"),
         }

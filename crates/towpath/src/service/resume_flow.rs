@@ -25,6 +25,7 @@ pub struct ResumeFlow {
 
 /// Something to ask before a resume. Each names the call that says yes.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum ResumeQuestion {
     /// Notes are waiting for the session: [`send_notes`](ResumeFlow::send_notes).
     SendNotes(Vec<Note>),

@@ -129,13 +129,12 @@ impl Towpath {
             .iter()
             .chain(repositories.map(|repository| &repository.path))
             .find(|folder| folder.is_dir());
-        let place = session
-            .branch
-            .clone()
-            .map(BranchName::from)
-            .zip(folder.cloned())
-            .filter(|_| workspaces.len() == 1);
-        place.ok_or_else(|| Error::SessionHasNoBranch { short_id: session.short_id.clone() })
+        match (&session.branch, folder) {
+            (Some(branch), Some(folder)) if workspaces.len() == 1 => {
+                Ok((branch.into(), folder.clone()))
+            }
+            _ => Err(Error::SessionHasNoBranch { short_id: session.short_id.clone() }),
+        }
     }
 }
 

@@ -68,7 +68,7 @@ fn text(run: &str, cell: &Cell, x: usize, y: usize) -> String {
     let mut ink = class(cell.fg, "ink");
     let mut paper = class(cell.bg, "paper");
     if cell.modifier.contains(Modifier::REVERSED) {
-        (ink, paper) = (paper, ink);
+        std::mem::swap(&mut ink, &mut paper);
     }
     let mut svg = String::new();
     if paper != "paper" {

@@ -62,13 +62,13 @@ impl Help {
     }
 
     pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, tab: Tab) {
-        let own: &[_] = match tab {
+        let of_tab: &[_] = match tab {
             Tab::Sessions => &[(tab.name(), SESSIONS)],
             Tab::Branches => &[(tab.name(), BRANCHES), ("Merge view", MERGE_VIEW)],
             Tab::Pulls => &[(tab.name(), PULLS)],
         };
         let mut sheet = Sheet::default();
-        for (heading, keys) in own.iter().chain(&[("Everywhere", EVERYWHERE)]) {
+        for (heading, keys) in of_tab.iter().chain(&[("Everywhere", EVERYWHERE)]) {
             sheet.heading(heading);
             for (key, action) in *keys {
                 sheet.spans([
