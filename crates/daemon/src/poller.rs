@@ -149,10 +149,12 @@ impl Poller<'_> {
         let started = Instant::now();
         let environment = &self.setup.environment;
         let mut report = PassReport { at: Some(environment.now()), ..PassReport::default() };
-        match Towpath::open(
-            environment,
-            Options::default().with_content(self.daemon.towpath.has_content()),
-        ) {
+        // Turning content off again would delete, at every pass, the text that other commands cache.
+        let mut options = Options::default();
+        if self.daemon.towpath.has_content() {
+            options = options.with_content(true);
+        }
+        match Towpath::open(environment, options) {
             Ok(fresh) => self.daemon.towpath = fresh,
             Err(error) => {
                 report.errors.push(format!("{error}; the last good configuration is in use"))

@@ -1,5 +1,7 @@
 //! How a harness treats instruction files.
 
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use crate::{LoadError, Report, ToolKind, Workspace};
@@ -12,6 +14,26 @@ pub trait InstructionRules: Send + Sync {
 
     /// What one record of a transcript shows of the instructions that the model has.
     fn traces(&self, record: &[u8]) -> Vec<Trace>;
+
+    /// The same for the last `most` bytes of the transcript that a hook is told of. By default that is a
+    /// file with a record on each line.
+    fn recent_traces(&self, transcript: &Path, most: u64) -> io::Result<Vec<Trace>> {
+        let metadata = transcript.metadata()?;
+        // Opening a pipe would hang the hook.
+        if !metadata.is_file() {
+            return Err(io::ErrorKind::InvalidInput.into());
+        }
+        let mut file = File::open(transcript)?;
+        file.seek(SeekFrom::Start(metadata.len().saturating_sub(most)))?;
+        let mut tail = BufReader::with_capacity(64 << 10, file.take(most));
+        let mut traces = Vec::new();
+        let mut line = Vec::new();
+        while tail.read_until(b'\n', &mut line)? > 0 {
+            traces.extend(self.traces(&line));
+            line.clear();
+        }
+        Ok(traces)
+    }
 
     /// Whether the user has chosen to keep a file from the model, so that no hook may supply it.
     fn withholds(&self, _workspace: &Workspace, _file: &Path) -> bool {

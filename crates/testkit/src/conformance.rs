@@ -17,19 +17,19 @@ pub const FOLDER: &str = "/src/api";
 
 const FIRST: &str = "019cad02-0000-7000-8000-000000000001";
 const SECOND: &str = "019cad02-0000-7000-8000-000000000002";
-const TURNS: [Turn; 3] = [
-    Turn { prompt: "Plant the pear", reply: "It is planted." },
-    Turn { prompt: "Say \"café\"\nin two lines", reply: "café\n日本語" },
-    Turn { prompt: "Water it", reply: "It is watered." },
+const TURNS: [SampleTurn; 3] = [
+    SampleTurn { prompt: "Plant the pear", reply: "It is planted." },
+    SampleTurn { prompt: "Say \"café\"\nin two lines", reply: "café\n日本語" },
+    SampleTurn { prompt: "Water it", reply: "It is watered." },
 ];
-const OTHER_TURNS: [Turn; 2] = [
-    Turn { prompt: "Prune the quince", reply: "It is pruned." },
-    Turn { prompt: "Pick it", reply: "It is picked." },
+const OTHER_TURNS: [SampleTurn; 2] = [
+    SampleTurn { prompt: "Prune the quince", reply: "It is pruned." },
+    SampleTurn { prompt: "Pick it", reply: "It is picked." },
 ];
 
 /// A prompt that a person typed, and the model's answer.
 #[derive(Clone, Copy, Debug)]
-pub struct Turn {
+pub struct SampleTurn {
     /// The prompt.
     pub prompt: &'static str,
     /// The answer.
@@ -43,7 +43,7 @@ pub struct Subject<'a> {
     pub open: &'a dyn Fn(&Home) -> Box<dyn Provider>,
     /// Leaves the store as a client would after these turns of the session with this id, in [`FOLDER`].
     /// A later call for the same id has the same turns, and more.
-    pub write: &'a dyn Fn(&Home, &str, &[Turn]),
+    pub write: &'a dyn Fn(&Home, &str, &[SampleTurn]),
 }
 
 impl Subject<'_> {
@@ -194,7 +194,7 @@ impl Reading {
     }
 }
 
-fn dialogue(turns: &[Turn]) -> Vec<String> {
+fn dialogue(turns: &[SampleTurn]) -> Vec<String> {
     turns
         .iter()
         .flat_map(|turn| [format!("user: {}", turn.prompt), format!("model: {}", turn.reply)])

@@ -32,7 +32,7 @@ pub(crate) use pulls::{
 use time::Since;
 use towpath::harnesses;
 
-/// Find, explain and resume Claude Code and Codex sessions, and land their work
+/// Find, explain and resume coding-agent sessions, and land their work
 #[derive(Parser)]
 #[command(name = "towpath", version)]
 pub(crate) struct Arguments {

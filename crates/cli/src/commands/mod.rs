@@ -45,7 +45,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
     let opens_dashboard = arguments.command.is_none() && dashboard::can_open(&environment);
     // A log would be written all over the dashboard.
     let can_log = !(opens_dashboard && io::stderr().is_terminal());
-    let is_logging = can_log && logging::start(&environment, arguments.verbose)?;
+    let is_logging = can_log && logging::start(&environment, arguments.verbose);
     let context = || Context::open(&environment, content);
     if opens_dashboard {
         return dashboard::run(&context()?, &environment);

@@ -130,6 +130,17 @@ fn a_home_has_one_daemon_which_takes_over_from_a_killed_one() {
 }
 
 #[test]
+fn a_daemon_without_content_leaves_the_cache_of_later_commands() {
+    let daemon = Running(Project::new().with_queue());
+    assert!(daemon.0.run(&["--no-content", "daemon", "start"]).starts_with("Started"));
+    daemon.until(|status| status["daemon"]["passes"] == 1);
+    daemon.0.run(&["sessions"]);
+    assert!(daemon.0.run(&["prs", "--refresh"]).contains("o/api#1"));
+    let logged = daemon.0.run(&["sessions", "-vv"]);
+    assert!(logged.contains("compared the stores") && !logged.contains("e721.jsonl"), "{logged}");
+}
+
+#[test]
 fn missing_credentials_are_reported_and_retried_until_they_return() {
     let project = Project::new();
     project.script("bin/gh", "exit 4");

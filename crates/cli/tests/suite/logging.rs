@@ -33,5 +33,12 @@ fn the_variable_chooses_what_is_logged() {
     assert_eq!(log(&world, "", &listing), "");
     assert!(log(&world, "towpath_session_index=debug", &listing).contains("compared the stores"));
     assert!(!log(&world, "towpath_platform=debug", &listing).contains("compared the stores"));
-    assert!(log(&world, "towpath=loud", &listing).starts_with("error: TOWPATH_LOG cannot be used"));
+}
+
+#[test]
+fn a_bad_filter_is_reported_and_stops_nothing() {
+    let world = World::demo();
+    let output = world.command(&["sessions"]).env("TOWPATH_LOG", "towpath=loud").output().unwrap();
+    assert!(output.status.success() && !output.stdout.is_empty());
+    assert!(output.stderr.starts_with(b"warning: TOWPATH_LOG cannot be used"));
 }

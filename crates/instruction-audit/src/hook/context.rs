@@ -1,8 +1,6 @@
 //! What a transcript shows that the model has.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use towpath_prompt_state::{InstructionRules, Trace};
 use towpath_session_model::SessionId;
@@ -32,33 +30,17 @@ impl Context {
     /// A transcript that cannot be read shows nothing.
     pub(super) fn read(call: &Call, rules: &dyn InstructionRules, reach: Reach) -> Self {
         let mut context = Self::default();
-        let mut line = Vec::new();
+        let Some(transcript) = &call.transcript else { return context };
         let most = if matches!(reach, Reach::Tail) { TAIL_BYTES } else { u64::MAX };
-        let Some(Ok(mut tail)) = call.transcript.as_ref().map(|path| tail(path, most)) else {
-            return context;
-        };
-        while tail.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
-            for trace in rules.traces(&line) {
-                match trace {
-                    Trace::Launched(files) => context.by_client.extend(files),
-                    Trace::Loaded(file) => context.by_client.push(file),
-                    Trace::FromHook(text) => context.by_hook.extend(supplied_in(&text)),
-                    Trace::Compacted => context.by_client.clear(),
-                    Trace::ForkedFrom(parent) => context.parent = parent.parse().ok(),
-                }
+        for trace in rules.recent_traces(transcript, most).unwrap_or_default() {
+            match trace {
+                Trace::Launched(files) => context.by_client.extend(files),
+                Trace::Loaded(file) => context.by_client.push(file),
+                Trace::FromHook(text) => context.by_hook.extend(supplied_in(&text)),
+                Trace::Compacted => context.by_client.clear(),
+                Trace::ForkedFrom(parent) => context.parent = parent.parse().ok(),
             }
-            line.clear();
         }
         context
     }
-}
-
-fn tail(path: &Path, most: u64) -> io::Result<impl BufRead + use<>> {
-    let size = Some(path.metadata()?)
-        .filter(|metadata| metadata.is_file())
-        .ok_or(io::ErrorKind::InvalidInput)?
-        .len();
-    let mut file = File::open(path)?;
-    file.seek(SeekFrom::Start(size.saturating_sub(most)))?;
-    Ok(BufReader::with_capacity(64 << 10, file.take(most)))
 }

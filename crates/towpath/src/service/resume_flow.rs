@@ -131,8 +131,11 @@ impl ResumeFlow {
         Ok(None)
     }
 
-    /// Makes the waiting notes its next message.
+    /// Makes the waiting notes its next message. A fork has none.
     pub fn send_notes(&mut self) -> Result<(), Error> {
+        if self.options.fork {
+            return Ok(());
+        }
         let notes = self.towpath.courier().waiting_for(&self.session)?;
         if !notes.is_empty() {
             let texts: Vec<&str> = notes.iter().map(|note| note.text.as_str()).collect();

@@ -60,6 +60,23 @@ fn the_resume_flow_asks_until_a_folder_is_found() {
 }
 
 #[test]
+fn a_fork_is_not_sent_the_notes_of_its_parent() {
+    let home = Home::new();
+    let towpath = open(&home);
+    for id in ["aaaa", "bbbb"] {
+        home.claude(id, home.path()).prompt("Go").reply("Done").write();
+    }
+    towpath.send("aaaa", "bbbb").unwrap();
+    for fork in [false, true] {
+        let mut options = ResumeOptions::default();
+        options.fork = fork;
+        let mut flow = towpath.begin_resume("bbbb", options).unwrap();
+        flow.send_notes().unwrap();
+        assert_eq!(flow.sends_notes(), !fork);
+    }
+}
+
+#[test]
 fn cached_text_is_deleted_when_content_is_turned_off_and_not_when_it_is_just_not_asked_for() {
     let home = Home::new();
     home.claude("e721", "/r").prompt("Private words").write();

@@ -7,13 +7,13 @@ use towpath::model::{Kept, Provider};
 use towpath::restore::KeepOutcome;
 use towpath::{Environment, Filter, Options, Towpath, harnesses};
 use towpath_testkit::Home;
-use towpath_testkit::conformance::{FOLDER, Subject, Turn};
+use towpath_testkit::conformance::{FOLDER, SampleTurn, Subject};
 
 use crate::stores::{Documents, Rows, TOKEN, Writer};
 
-const PEAR: Turn = Turn { prompt: "Plant the pear", reply: "Planted." };
-const PLUM: Turn = Turn { prompt: "Prune the plum", reply: "Pruned." };
-const FIG: Turn = Turn { prompt: "Feed the fig", reply: "Fed." };
+const PEAR: SampleTurn = SampleTurn { prompt: "Plant the pear", reply: "Planted." };
+const PLUM: SampleTurn = SampleTurn { prompt: "Prune the plum", reply: "Pruned." };
+const FIG: SampleTurn = SampleTurn { prompt: "Feed the fig", reply: "Fed." };
 
 fn environment(home: &Home) -> Environment {
     let variables = ["HOME", "TOWPATH_HOME", "TOWPATH_TEST_MANAGED", "TMUX_TMPDIR"];
@@ -31,7 +31,7 @@ fn found(towpath: &Towpath, query: &str) -> Vec<String> {
     hits.sessions.iter().map(|hit| hit.session.full_id()).collect()
 }
 
-fn write_sample(harness: &str, home: &Home, id: &str, turns: &[Turn]) {
+fn write_sample(harness: &str, home: &Home, id: &str, turns: &[SampleTurn]) {
     match harness {
         "claude" => turns
             .iter()
@@ -67,7 +67,7 @@ fn documents_and_rows_conform() {
     Subject { open: &|home| Box::new(Documents::of(home)), write: &Documents::write }.check();
 
     let writers = RefCell::new(Vec::new());
-    let write = |home: &Home, id: &str, turns: &[Turn]| {
+    let write = |home: &Home, id: &str, turns: &[SampleTurn]| {
         let writer = Writer::of(home);
         writer.write(id, turns);
         writers.borrow_mut().push(writer);
@@ -78,7 +78,7 @@ fn documents_and_rows_conform() {
 #[test]
 #[should_panic(expected = "another session's change")]
 fn the_suite_fails_a_store_in_which_one_change_touches_every_session() {
-    let write = |home: &Home, id: &str, turns: &[Turn]| {
+    let write = |home: &Home, id: &str, turns: &[SampleTurn]| {
         Documents::write(home, id, turns);
         for entry in home.folder("pad").read_dir().unwrap() {
             towpath_testkit::append(&entry.unwrap().path(), " ");

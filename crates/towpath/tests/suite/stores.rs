@@ -13,7 +13,7 @@ use towpath::model::{
     Session, Storage, Text, Timestamp, Transcript, TurnEnd, Version,
 };
 use towpath_testkit::Home;
-use towpath_testkit::conformance::{FOLDER, Turn};
+use towpath_testkit::conformance::{FOLDER, SampleTurn};
 
 pub(crate) const TOKEN: &str = "the sign-in token";
 
@@ -28,7 +28,7 @@ struct Record<'a> {
     turns: Vec<Record<'a>>,
 }
 
-fn record(number: usize, turn: &Turn) -> serde_json::Value {
+fn record(number: usize, turn: &SampleTurn) -> serde_json::Value {
     json!({ "at": format!("2026-03-02T09:00:{number:02}Z"), "cwd": FOLDER, "user": turn.prompt, "agent": turn.reply })
 }
 
@@ -55,7 +55,7 @@ impl Documents {
         Self(home.path().join("pad"))
     }
 
-    pub(crate) fn write(home: &Home, id: &str, turns: &[Turn]) {
+    pub(crate) fn write(home: &Home, id: &str, turns: &[SampleTurn]) {
         let turns: Vec<_> =
             turns.iter().enumerate().map(|(number, turn)| record(number, turn)).collect();
         home.file(format!("pad/{id}.json"), format!("{:#}", json!({ "turns": turns })));
@@ -109,7 +109,7 @@ impl Writer {
         Self(database)
     }
 
-    pub(crate) fn write(&self, id: &str, turns: &[Turn]) {
+    pub(crate) fn write(&self, id: &str, turns: &[SampleTurn]) {
         let count =
             "INSERT INTO session VALUES (?, 1) ON CONFLICT DO UPDATE SET writes = writes + 1";
         self.0.execute(count, [id]).unwrap();
