@@ -71,6 +71,11 @@ impl Courier<'_> {
         Ok(notes)
     }
 
+    /// Whether any note is waiting, for whichever session.
+    pub fn has_waiting(self) -> Result<bool, StoreError> {
+        Ok(self.store.read()?.notes.iter().any(|note| note.state == NoteState::Waiting))
+    }
+
     /// Those that are waiting for a session.
     pub fn waiting_for(self, session: &Session) -> Result<Vec<Note>, StoreError> {
         let mut notes = self.store.read()?.notes;

@@ -42,3 +42,11 @@ fn a_bad_filter_is_reported_and_stops_nothing() {
     assert!(output.status.success() && !output.stdout.is_empty());
     assert!(output.stderr.starts_with(b"warning: TOWPATH_LOG cannot be used"));
 }
+
+#[test]
+fn a_resume_that_asks_nothing_passes_over_the_stores_once() {
+    let world = World::empty();
+    world.home.claude("e721", world.home.path()).prompt("Go").write();
+    let logged = log(&world, "", &["-v", "resume", "e721", "--print"]);
+    assert_eq!(logged.matches("compared the stores").count(), 1, "{logged}");
+}

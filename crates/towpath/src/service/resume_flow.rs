@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use towpath_agent_messages::{Note, first_message};
 use towpath_merge_engine::Surroundings;
@@ -16,7 +17,9 @@ use crate::Error;
 /// none of them, and then [open](Self::open) it. A question that gets no answer is declined.
 pub struct ResumeFlow {
     towpath: Towpath,
-    session: Session,
+    query: SessionQuery,
+    /// Found only when it is needed, since that takes a pass over every store.
+    session: OnceLock<Session>,
     options: ResumeOptions,
     notes: Result<Vec<Note>, Warning>,
     sends_notes: bool,
@@ -54,32 +57,38 @@ enum Topic {
 }
 
 impl Towpath {
-    /// Begins to resume a session. Nothing is changed yet.
+    /// Begins to resume a session. Nothing is changed yet. A query that names none may fail only later.
     pub fn begin_resume(
         &self,
         session: impl Into<SessionQuery>,
         options: ResumeOptions,
     ) -> Result<ResumeFlow, Error> {
-        let session = self.find_session(session)?;
-        // A fork is another session, which the notes are not for.
-        let notes =
-            if options.fork { Ok(Vec::new()) } else { self.courier().waiting_for(&session) };
-        Ok(ResumeFlow {
+        let mut flow = ResumeFlow {
             towpath: self.clone(),
-            session,
+            query: self.resolve(session),
+            session: OnceLock::new(),
             options,
-            notes: notes.map_err(|error| error.into_warning("its notes cannot be read")),
+            notes: Ok(Vec::new()),
             sends_notes: false,
             topics: [Topic::Notes, Topic::Move, Topic::Worktree, Topic::Folder, Topic::Permissions]
                 .into(),
-        })
+        };
+        flow.notes = match flow.read_notes() {
+            Err(Error::State(error)) => Err(error.into_warning("its notes cannot be read")),
+            notes => Ok(notes?),
+        };
+        Ok(flow)
     }
 }
 
 impl ResumeFlow {
-    /// The session, as it was when the flow began.
-    pub fn session(&self) -> &Session {
-        &self.session
+    /// The session, as it was when the flow first needed it.
+    pub fn session(&self) -> Result<&Session, Error> {
+        if let Some(session) = self.session.get() {
+            return Ok(session);
+        }
+        let session = self.towpath.find_session(self.query.clone())?;
+        Ok(self.session.get_or_init(|| session))
     }
 
     /// The notes that are waiting for it. If they cannot be read, it can still be resumed without them.
@@ -94,23 +103,21 @@ impl ResumeFlow {
 
     /// What [`command`](Self::command) would answer. This puts back and remembers nothing.
     pub fn plan(&self) -> Result<ResumePlan, Error> {
-        Ok(self
-            .towpath
-            .with_reopener(|reopener| reopener.plan(self.session.key(), &self.options))?)
+        Ok(self.towpath.with_reopener(|reopener| reopener.plan(self.query(), &self.options))?)
     }
 
     /// The next question that the answers so far leave open.
     pub fn next_question(&mut self) -> Result<Option<ResumeQuestion>, Error> {
+        let session = self.session()?.clone();
         let plan = self.plan();
-        let gone = self.gone_folder(&plan);
+        let gone = self.gone_folder(&plan)?;
         while let Some(topic) = self.topics.pop_front() {
             let question = match (topic, gone.clone()) {
-                (Topic::Notes, _) if !self.sends_notes && self.session.clients.is_empty() => {
+                (Topic::Notes, _) if !self.sends_notes && session.clients.is_empty() => {
                     let notes = self.notes().unwrap_or_default();
                     (!notes.is_empty()).then(|| ResumeQuestion::SendNotes(notes.to_vec()))
                 }
-                (Topic::Move, Some(gone)) => self
-                    .session
+                (Topic::Move, Some(gone)) => session
                     .moved_to
                     .clone()
                     .map(|moved_to| ResumeQuestion::FollowMove { gone, moved_to }),
@@ -133,10 +140,7 @@ impl ResumeFlow {
 
     /// Makes the waiting notes its next message. A fork has none.
     pub fn send_notes(&mut self) -> Result<(), Error> {
-        if self.options.fork {
-            return Ok(());
-        }
-        let notes = self.towpath.courier().waiting_for(&self.session)?;
+        let notes = self.read_notes()?;
         if !notes.is_empty() {
             let texts: Vec<&str> = notes.iter().map(|note| note.text.as_str()).collect();
             self.options.prompt = Some(first_message(&[], Some(&texts.join("\n")))?);
@@ -153,7 +157,7 @@ impl ResumeFlow {
 
     /// Checks its branch out again where its worktree was, if that is what stands in the way.
     pub fn recreate_worktree(&mut self, surroundings: &dyn Surroundings) -> Result<(), Error> {
-        if self.gone_folder(&self.plan()).is_some()
+        if self.gone_folder(&self.plan())?.is_some()
             && let Some(lost) = self.lost_worktree()?
         {
             self.towpath.recreate(&lost, surroundings)?;
@@ -168,9 +172,8 @@ impl ResumeFlow {
 
     /// As [`Towpath::resume`]. The notes stay waiting, since the command may never be run.
     pub fn command(&self) -> Result<ResumePlan, Error> {
-        let plan = self
-            .towpath
-            .with_reopener(|reopener| reopener.resume(self.session.key(), &self.options));
+        let plan =
+            self.towpath.with_reopener(|reopener| reopener.resume(self.query(), &self.options));
         plan.map_err(|error| self.explain(error.into()))
     }
 
@@ -178,7 +181,7 @@ impl ResumeFlow {
     pub fn open(&self, choice: &TmuxChoice) -> Result<Reopened, Error> {
         let reopened = self
             .towpath
-            .reopen(self.session.key(), &self.options, choice)
+            .reopen(self.query(), &self.options, choice)
             .map_err(|error| self.explain(error))?;
         if self.sends_notes && !matches!(reopened, Reopened::InPane(..)) {
             self.towpath.courier().mark_sent(self.notes().unwrap_or_default())?;
@@ -186,20 +189,31 @@ impl ResumeFlow {
         Ok(reopened)
     }
 
-    /// A session that is open in a pane is switched to, wherever its folder is.
-    fn gone_folder(&self, plan: &Result<ResumePlan, Error>) -> Option<PathBuf> {
-        match plan {
-            Err(Error::Resume(ResumeError::FolderGone { folder, .. }))
-                if self.session.clients.is_empty() || self.options.fork =>
-            {
-                Some(folder.clone())
-            }
-            _ => None,
+    /// Once the session is found, every later step is about that one, whatever has started since.
+    fn query(&self) -> SessionQuery {
+        self.session.get().map_or_else(|| self.query.clone(), |session| session.key().into())
+    }
+
+    fn read_notes(&self) -> Result<Vec<Note>, Error> {
+        let courier = self.towpath.courier();
+        // A fork is another session, which the notes are not for.
+        if self.options.fork || !courier.has_waiting()? {
+            return Ok(Vec::new());
         }
+        Ok(courier.waiting_for(self.session()?)?)
+    }
+
+    /// A session that is open in a pane is switched to, wherever its folder is.
+    fn gone_folder(&self, plan: &Result<ResumePlan, Error>) -> Result<Option<PathBuf>, Error> {
+        let Err(Error::Resume(ResumeError::FolderGone { folder, .. })) = plan else {
+            return Ok(None);
+        };
+        let needs_folder = self.options.fork || self.session()?.clients.is_empty();
+        Ok(needs_folder.then(|| folder.clone()))
     }
 
     fn lost_worktree(&self) -> Result<Option<LostWorktree>, Error> {
-        self.towpath.lost_worktree(self.session.key())
+        self.towpath.lost_worktree(self.query())
     }
 
     fn explain(&self, error: Error) -> Error {

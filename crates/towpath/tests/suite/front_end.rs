@@ -60,6 +60,18 @@ fn the_resume_flow_asks_until_a_folder_is_found() {
 }
 
 #[test]
+fn the_resume_flow_opens_the_session_that_it_asked_about() {
+    let home = Home::new();
+    let towpath = open(&home);
+    home.claude("aaaa1", home.path()).prompt("Go").write();
+    let mut flow = towpath.begin_resume("aaaa", ResumeOptions::default()).unwrap();
+    assert!(flow.next_question().unwrap().is_none());
+
+    home.claude("aaaa", home.path()).prompt("Go").write();
+    assert_eq!(flow.command().unwrap().session.id.as_str(), "aaaa1");
+}
+
+#[test]
 fn a_fork_is_not_sent_the_notes_of_its_parent() {
     let home = Home::new();
     let towpath = open(&home);

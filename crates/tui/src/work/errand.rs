@@ -56,7 +56,8 @@ impl Worker {
         // The command puts the questions, and names the arguments that were not recorded.
         let lacks_arguments =
             flow.plan().is_ok_and(|plan| !plan.not_replayed.not_recorded.is_empty());
-        if flow.session().clients.is_empty() && (lacks_arguments || flow.next_question()?.is_some())
+        if flow.session()?.clients.is_empty()
+            && (lacks_arguments || flow.next_question()?.is_some())
         {
             return Ok(in_the_terminal);
         }
