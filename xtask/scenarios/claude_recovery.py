@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import json
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -27,8 +28,11 @@ def play(rig: Rig) -> None:
         return json.loads(subprocess.check_output(["towpath", *arguments, "--json"], env=caller))
 
     def crash(pid: int) -> None:
+        # A killed client is rightly taken for running until it has ended, and its pane has closed.
+        handle = os.pidfd_open(pid)
         os.kill(pid, signal.SIGKILL)
-        wait_for("the client to end", lambda: not Path(f"/proc/{pid}/cwd").exists())
+        wait_for("the client to end", lambda: select.select([handle], [], [], 0)[0])
+        wait_for("its pane to close", lambda: str(pid) not in rig.tmux("list-panes", "-aF", "#{pane_pid}").split())
 
     def restore() -> Any:
         (row,) = towpath("restore", "--yes")["sessions"]

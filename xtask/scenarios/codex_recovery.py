@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -33,8 +34,9 @@ def recovery(rig: Rig) -> None:
         record = rig.home / "app-server-daemon/daemon.pid"
         daemons = [json.loads(record.read_text())["pid"]] if record.exists() else []
         for pid in (pid for pid in [terminal, *daemons] if Path(f"/proc/{pid}/cwd").exists()):
+            handle = os.pidfd_open(pid)
             os.kill(pid, signal.SIGKILL)
-            wait_for("it to end", lambda pid=pid: not Path(f"/proc/{pid}/cwd").exists())
+            wait_for("it to end", lambda handle=handle: select.select([handle], [], [], 0)[0])
         wait_for("its window to close", lambda: "ui" not in rig.tmux("list-sessions", "-F", "#S").split())
 
     def start_another(prompt: str) -> None:
