@@ -54,7 +54,11 @@ fn command_parser(criterion: &mut Criterion) {
     {
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
-                towpath_command_evidence::of_script(black_box(script), Some(Path::new("/r/app")))
+                towpath_command_evidence::of_script(
+                    black_box(script),
+                    Some(Path::new("/r/app")),
+                    None,
+                )
             })
         });
     }

@@ -16,6 +16,8 @@ use towpath_session_model::{
 };
 
 // These are private to their crates.
+#[path = "../../crates/provider-claude/src/instructions/front_matter.rs"]
+mod front_matter;
 #[allow(dead_code)]
 #[path = "../../crates/session-index/src/search/query.rs"]
 mod query;
@@ -44,11 +46,16 @@ pub(crate) fn codex(bytes: &[u8]) {
 /// The shell parser, and the readers of git's and `gh`'s output.
 pub(crate) fn shell(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    drop(towpath_command_evidence::of_script(&text, Some(Path::new("/src"))));
-    drop(towpath_command_evidence::of_argv(&Vec::from_iter(text.split(' ')), None));
+    drop(towpath_command_evidence::of_script(
+        &text,
+        Some(Path::new("/src")),
+        Some(Path::new("/home")),
+    ));
+    drop(towpath_command_evidence::of_argv(&Vec::from_iter(text.split(' ')), None, None));
     output::commit_lines(&text).for_each(drop);
     output::switched_branches(&text).for_each(drop);
     output::pull_request_urls(&text).for_each(|url| assert!(url.contains("/pull/")));
+    drop(output::created_pull_requests(&text));
     Reflog::default().push(0, "a", "b", &text);
 }
 
@@ -66,7 +73,7 @@ pub(crate) fn text(bytes: &[u8]) {
     let cursor = |at: usize| bytes.get(at).map_or(0, |&byte| usize::from(byte % 8));
     let screen = Screen::parse(&text, (cursor(0), cursor(1)));
     drop((screen.composer('❯'), screen.above_composer()));
-    let (front_matter, body) = rules::split_front_matter(&text);
+    let (front_matter, body) = front_matter::split(&text);
     assert!(text.ends_with(body));
     drop(rules::Scope::of(front_matter));
 }
@@ -111,5 +118,7 @@ fn decode(provider: &(impl Provider + InstructionRules), bytes: &[u8]) {
         _ = decoder.decode(line, &mut recorder);
         drop(provider.traces(line));
     }
-    provider.decoder(&transcript).restore(&decoder.save()).expect("it reads its own state");
+    // A decoder that holds words saves nothing, and its file is read again.
+    let saved = decoder.save();
+    assert!(provider.decoder(&transcript).restore(&saved).is_ok() || saved.is_empty());
 }

@@ -17,6 +17,16 @@ if TYPE_CHECKING:
 NAMES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.md", ".claude/AGENTS.md", "notes.md"]
 TEXTS = ["$\n", "$\n", "$\n@notes.md\n", "$\nSee @AGENTS.md.\n", " \n"]
 IMPORTS = "$\n@b.md, (@c.md) x@d.md @e.md#top `@f.md`\n```\n@g.md\n```\n<!-- @h.md -->\n\n@i\\ j.md @k.png @../l.md **@m**"
+PUNCTUATED = "$\n- @a.md: x\n- @b.md?) x\n- @c.md' x\n- @d.md:12 x\n\n<!-- @e.md --> @f.md\n"
+YAML = {
+    "comments": '\n  # one\n  - "zz/**"\n\n  - "a/**/*.py"  # two',
+    "flow": '[\n  "zz",\n  "A/B/*.PY"\n]',
+    "unquoted": "**/*.rs",
+    "invalid": "\n  - **/*.rs",
+    "excepted": '\n  - "**/*.py"\n  - "!a/b/*.py"',
+}
+RULE_LINKS = "mkdir -p .claude/rules && cd .claude/rules && ln -s ../../../out ../../a/in ../../b ."
+BARE = "git clone -q --bare . p.git && cd p.git && git worktree add -q c && echo 'RULE<bare>' > CLAUDE.md"
 
 
 def scoped(paths: str) -> str:
@@ -37,6 +47,10 @@ TREES = [
     Tree("large", {"CLAUDE.md": "$\n" + "word\n" * 900_000, **marked("CLAUDE.local.md")}),
     Tree("listed", {".claude/rules/r.md": scoped('\n  - "zz"\n  - "a/**/*.py"'), "a/.claude/rules/r.md": scoped("b")}, read=["a/b/f.py"]),
     Tree("braces", {".claude/rules/r.md": scoped('"zz, *.{rs,py}"'), ".claude/rules/s.md": scoped('["/f.py"]')}, read=["a/f.py"]),
+    Tree("yaml", {f".claude/rules/{name}.md": scoped(paths) for name, paths in YAML.items()}, read=["a/b/f.py"]),
+    Tree("punctuation", {"CLAUDE.md": PUNCTUATED, **marked(*[f"{name}.md" for name in "abcdef"])}),
+    Tree("rule-links", marked("../out/r.md", "a/in/r.md", "b/r.md"), "a", setup=RULE_LINKS),
+    Tree("bare", marked("CLAUDE.md"), "p.git/c", setup=BARE),
     Tree("everywhere", {".claude/rules/r.md": scoped('"**"')}),
     Tree("worktree", marked("../CLAUDE.md", "CLAUDE.md", "CLAUDE.local.md", "t/w/CLAUDE.md"), "t/w", setup="git worktree add -q t/w"),
     Tree("worktree-agents", marked("CLAUDE.md", "AGENTS.md", "t/w/AGENTS.md"), "t/w", setup="git worktree add -q t/w"),

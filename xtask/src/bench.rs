@@ -10,7 +10,7 @@ use towpath_testkit::{Home, TestRepository};
 
 use crate::memory::peak_megabytes;
 use crate::workspace::{self, Binary};
-use crate::{branch_bench, e2e, hook_bench, keep_bench, land_bench};
+use crate::{attribution, branch_bench, e2e, hook_bench, keep_bench, land_bench};
 
 const PEER: &str = "fast-resume==2.14.0";
 const COPIES: u32 = 40;
@@ -31,6 +31,7 @@ pub(crate) fn run(only: &str) -> Result<()> {
         ("large-transcript", |binary| {
             workspace::run(&mut e2e::isolated(binary, "speed.py", "large_transcript"))
         }),
+        ("who", attribution::bench),
         ("keep", keep_bench::many_files),
         ("long-dialogue", keep_bench::long_dialogue),
         ("dashboard", dashboard),
@@ -73,7 +74,7 @@ fn measure_store(binary: &Binary, home: &Home, store: &str) -> Result<()> {
     workspace::run(&mut Command::new("sync"))?;
     let forget = || drop(fs::remove_dir_all(home.path().join("towpath")));
     let report = |work: &str, runs, arguments: &[&str], prepare: &dyn Fn()| {
-        measure(binary, home, &format!("{work}, {store}"), runs, arguments, prepare)
+        measure(&format!("{work}, {store}"), runs, binary.command(home, arguments), prepare)
     };
     report("First list", 7, LIST, &forget)?;
     report("Later list, histories still being saved", 3, LIST, &|| ())?;
@@ -113,21 +114,18 @@ fn size(path: &Path) -> u64 {
     path.metadata().map_or(0, |file| file.len())
 }
 
-fn measure(
-    binary: &Binary,
-    home: &Home,
+/// Prints one row of a table. `prepare` comes before each run, and is not timed.
+pub(crate) fn measure(
     name: &str,
     runs: usize,
-    arguments: &[&str],
+    mut command: Command,
     prepare: &dyn Fn(),
 ) -> Result<()> {
     let mut times = Vec::new();
     for _ in 0..runs {
         prepare();
         let started = Instant::now();
-        workspace::run(
-            binary.command(home, arguments).stdout(Stdio::null()).stderr(Stdio::null()),
-        )?;
+        workspace::run(command.stdout(Stdio::null()).stderr(Stdio::null()))?;
         times.push(started.elapsed());
     }
     times.sort();
@@ -136,7 +134,7 @@ fn measure(
     let [fastest, median, slowest] = [0, runs / 2, runs - 1].map(|index| millis(&times[index]));
     println!(
         "| {name} | {median} ms | {fastest}–{slowest} ms | {} MB |",
-        peak_megabytes(&binary.command(home, arguments), Stdio::null())?
+        peak_megabytes(&command, Stdio::null())?
     );
     Ok(())
 }

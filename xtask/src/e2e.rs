@@ -9,7 +9,7 @@ use towpath_testkit::Home;
 
 use crate::needs::Need::{self, Desktop, Gh, Linux, Npm, Root, Shared, Tmux, TwoGits};
 use crate::workspace::{self, Binary, python, run as run_command, shared};
-use crate::{dashboard, embedding, masking, shell_share, tmux};
+use crate::{attribution, dashboard, embedding, masking, shell_share, tmux};
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
 const CODEX: &str = "@openai/codex@0.177.3";
@@ -32,6 +32,10 @@ const TESTS: &[Test] = &[
     test("recordings-evidence", &[Shared], |binary| score(binary, "evidence")),
     test("faults-landing", &[Shared, Tmux, Root], |binary| faults(binary, "landing")),
     test("faults-keeping", &[Shared, Tmux, Root], |binary| faults(binary, "keeping")),
+    test("faults-evidence", &[Shared, Root], |binary| faults(binary, "evidence")),
+    test("faults-sessions", &[Shared, Root], |binary| faults(binary, "sessions")),
+    test("faults-instructions", &[Shared, Root], |binary| faults(binary, "instructions")),
+    test("real-attribution", &[Shared], attribution::check),
     test("real-masking", &[Shared], |_| masking::check()),
     test("public-titles", &[Shared], public_titles),
     test("public-shell-calls", &[Shared], |_| shell_share::check()),

@@ -1,6 +1,7 @@
 //! `cargo xtask`: the development tasks that need more than `cargo test`.
 #![expect(clippy::print_stdout, reason = "its reports are its output")]
 
+mod attribution;
 mod bench;
 mod branch_bench;
 mod dashboard;

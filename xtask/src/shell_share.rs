@@ -58,14 +58,16 @@ fn shell_calls(provider: &dyn Provider) -> Result<Vec<ShellCall>> {
         let mut observer = |_: Option<Timestamp>, event: Event<'_>| match event {
             Event::Call(call) => {
                 let cwd = call.cwd.decode();
+                // Only whether there is a location counts here, and any home gives one.
+                let home = Some(Path::new("/home"));
                 let (text, effects) = match call.action {
                     ToolAction::Shell(script) => (
                         script.decode().into_owned(),
-                        of_script(&script.decode(), Some(Path::new(&*cwd))),
+                        of_script(&script.decode(), Some(Path::new(&*cwd)), home),
                     ),
                     ToolAction::Exec(argv) => {
                         let argv: Vec<_> = argv.iter().map(|word| word.decode()).collect();
-                        (argv.join(" "), of_argv(&argv, Some(Path::new(&*cwd))))
+                        (argv.join(" "), of_argv(&argv, Some(Path::new(&*cwd)), home))
                     }
                     _ => return,
                 };

@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use towpath_git_evidence::{Commit, Evidence};
-use towpath_session_model::{Message, MessageKind, PullRequest, Relation, Session, TurnEnd};
+use towpath_session_model::{
+    Message, MessageKind, PullRequest, Relation, Session, ToolOutcome, TurnEnd,
+};
 
 use crate::data::quote;
 
@@ -151,6 +153,10 @@ fn line(message: &Message) -> String {
         MessageKind::Prompt => "User",
         MessageKind::Command => "User's command",
         MessageKind::Reply => "Agent",
+        MessageKind::Relayed => "Another agent or an automation",
+        MessageKind::Tool if message.outcome == Some(ToolOutcome::Refused) => {
+            "Agent's tool call, refused"
+        }
         MessageKind::Tool => "Agent's tool call",
         _ => "Turn",
     };

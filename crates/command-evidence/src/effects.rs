@@ -14,6 +14,10 @@ pub struct Effects {
     pub git_calls: Vec<GitCall>,
     /// The `gh pr` commands in it.
     pub pull_request_calls: Vec<PullRequestCall>,
+    /// The texts in it that may be the subject of a commit that it makes.
+    pub commit_subjects: Vec<String>,
+    /// Whether it runs an alias, a script or some other program that may commit by itself.
+    pub may_hide_commits: bool,
 }
 
 impl Effects {
@@ -58,9 +62,13 @@ pub enum GitAction {
         /// Whether it replaces the last commit.
         is_amend: bool,
     },
-    /// Something that makes any number of commits: `cherry-pick`, `revert`, or a `commit` in a
-    /// script whose flow is unknown.
+    /// Something that makes any number of new commits: `revert`, or a `commit` in a script whose flow
+    /// is unknown.
+    Commits,
+    /// `cherry-pick` or `rebase --continue`, which copy any number of commits.
     Replay,
+    /// A name that is none of git's usual commands.
+    Alias,
     /// `worktree add`.
     #[non_exhaustive]
     AddWorktree {
@@ -91,7 +99,19 @@ pub enum PullRequestCall {
     Create {
         /// Whether it came last, so that the command's success is its own.
         is_last: bool,
+        /// Whether the command's success proves this call's.
+        is_proven: bool,
+        /// Whether it is in a loop.
+        may_repeat: bool,
     },
+    /// A command that may print the bare URL of a pull request that is already there.
+    PrintUrl,
     /// A command that acts on the pull request at this URL.
     ActOn(String),
+}
+
+impl PullRequestCall {
+    /// A creation of which nothing is proven.
+    pub(crate) const CREATE: Self =
+        Self::Create { is_last: false, is_proven: false, may_repeat: false };
 }

@@ -9,11 +9,15 @@ use std::rc::Rc;
 
 use crate::programs::{self, Program};
 use crate::syntax::{Chain, Command, Condition, List, Pipeline, Simple};
-use crate::{Effects, FileRead, PullRequestCall, resolve};
+use crate::{Effects, FileRead, GitAction, PullRequestCall, resolve, wrappers};
 
 /// None if the script does something that this cannot follow.
-pub(crate) fn follow(script: &List<'_>, base: Option<&Path>) -> Option<Effects> {
-    let mut flow = Flow::default();
+pub(crate) fn follow(
+    script: &List<'_>,
+    base: Option<&Path>,
+    home: Option<&str>,
+) -> Option<Effects> {
+    let mut flow = Flow { home, ..Flow::default() };
     flow.list(script, Place::from(resolve(base, "")), Proof::Succeeded)?;
     let Flow { mut effects, idle_location, .. } = flow;
     if effects.locations.is_empty() && !effects.has_unknown_location {
@@ -79,7 +83,8 @@ enum Proof {
 }
 
 #[derive(Default)]
-struct Flow {
+struct Flow<'h> {
+    home: Option<&'h str>,
     effects: Effects,
     /// Where a `cd` or an `echo` left the shell, which counts only if nothing else ran.
     idle_location: Option<PathBuf>,
@@ -89,7 +94,7 @@ struct Flow {
     may_have_exited: bool,
 }
 
-impl Flow {
+impl Flow<'_> {
     fn list(&mut self, list: &List<'_>, mut place: Place, proof: Proof) -> Option<After> {
         let (last, earlier) = list.0.split_last()?;
         for chain in earlier {
@@ -170,7 +175,7 @@ impl Flow {
         if let Some(Command::Simple(last)) = consumers.last().filter(|_| proof == Proof::Succeeded)
         {
             self.mark_last_create(
-                programs::classify(last)
+                programs::classify(last, self.home)
                     .is_some_and(|program| matches!(program, Program::PullRequest(_))),
             );
         }
@@ -214,9 +219,10 @@ impl Flow {
         proof: Proof,
         is_guard: bool,
     ) -> Option<After> {
-        let program = programs::classify(command)?;
+        let program = programs::classify(command, self.home)?;
         self.mark_last_create(false);
         let has_succeeded = proof == Proof::Succeeded;
+        wrappers::add_substituted(&command.assignments, &mut self.effects);
         match program {
             Program::ChangeFolder(target) => {
                 let moved = match &place {
@@ -247,9 +253,13 @@ impl Flow {
                 // Git runs even if the folder given with `-C` is missing, and then fails.
                 let is_there = has_succeeded || call.folder.as_deref() == place.folder();
                 self.claim(call.folder.as_deref().filter(|_| is_there), proof);
+                self.effects.may_hide_commits |= call.action == GitAction::Alias;
                 self.effects.git_calls.push(call);
             }
-            Program::PullRequest(call) => {
+            Program::PullRequest(mut call) => {
+                if let PullRequestCall::Create { is_proven, .. } = &mut call {
+                    *is_proven = has_succeeded;
+                }
                 self.claim(place.folder(), proof);
                 self.effects.pull_request_calls.push(call);
                 self.mark_last_create(has_succeeded);
@@ -263,14 +273,17 @@ impl Flow {
                         .extend(paths.map(|path| FileRead { path, is_proven: has_succeeded }));
                 }
             }
-            Program::Other => self.claim(place.folder(), proof),
+            Program::Other => {
+                self.claim(place.folder(), proof);
+                wrappers::add_calls(&command.words, &mut self.effects);
+            }
         }
         Some(After::still(place))
     }
 
     fn mark_last_create(&mut self, is_still_last: bool) {
         let mut calls = self.effects.pull_request_calls.iter_mut();
-        if let Some(PullRequestCall::Create { is_last }) = calls.next_back() {
+        if let Some(PullRequestCall::Create { is_last, .. }) = calls.next_back() {
             *is_last = is_still_last;
         }
     }
@@ -293,7 +306,7 @@ impl Flow {
 fn always_exits(pipeline: &Pipeline<'_>) -> bool {
     match &pipeline[..] {
         [Command::Simple(command)] => {
-            matches!(programs::classify(command), Some(Program::Exit { .. }))
+            matches!(programs::classify(command, None), Some(Program::Exit { .. }))
         }
         [Command::Group(List(chains))] => {
             matches!(chains.last().map(Vec::as_slice), Some([(_, last)]) if always_exits(last))

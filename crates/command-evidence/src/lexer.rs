@@ -34,6 +34,13 @@ pub(crate) fn tokenize(script: &str) -> Option<Vec<Token<'_>>> {
     lexer.heredocs.is_empty().then_some(tokens)
 }
 
+/// The words of each command, however the commands are joined.
+pub(crate) fn commands<'s>(tokens: &[Token<'s>]) -> impl Iterator<Item = Vec<Word<'s>>> {
+    let word = |token: &Token<'s>| if let Token::Word(word) = token { Some(*word) } else { None };
+    let commands = tokens.split(|token| !matches!(token, Token::Word(_) | Token::Redirect { .. }));
+    commands.map(move |command| command.iter().filter_map(word).collect())
+}
+
 struct Lexer<'s> {
     script: &'s str,
     at: usize,

@@ -10,9 +10,9 @@
 //! ```
 //! use towpath_command_evidence::of_script;
 //!
-//! let effects = of_script("git -C ../fix log && make", Some("/r/app".as_ref()));
+//! let effects = of_script("git -C ../fix log && make", Some("/r/app".as_ref()), None);
 //! assert_eq!(effects.locations, ["/r/fix", "/r/app"].map(std::path::PathBuf::from));
-//! assert!(of_script("cd /r/fix; make", Some("/r/app".as_ref())).locations.is_empty());
+//! assert!(of_script("cd /r/fix; make", Some("/r/app".as_ref()), None).locations.is_empty());
 //! ```
 
 mod effects;
@@ -20,38 +20,65 @@ mod flow;
 mod lexer;
 pub mod output;
 mod programs;
+mod subjects;
 mod syntax;
 mod word;
+mod wrappers;
 
 use std::path::{Component, Path, PathBuf};
 
 pub use effects::{Effects, FileRead, GitAction, GitCall, PullRequestCall};
+use lexer::Token;
+use word::Word;
 
 /// The longest script that is read. A longer one has unknown effects.
 pub const MAX_SCRIPT_BYTES: usize = 128 << 10;
 /// How deeply subshells, groups and substitutions may nest in a script that is read.
 pub const MAX_NESTING: u32 = 16;
 
-/// The effects of a shell script that started in the absolute folder `base`, if that is known.
-pub fn of_script(script: &str, base: Option<&Path>) -> Effects {
-    let tokens = (script.len() <= MAX_SCRIPT_BYTES).then(|| lexer::tokenize(script)).flatten();
-    let Some(tokens) = tokens else { return Effects::unknown() };
-    let followed = syntax::parse(&tokens).and_then(|list| flow::follow(&list, base));
-    followed.unwrap_or_else(|| programs::calls_anywhere(&tokens))
+/// The effects of a shell script that started in the absolute folder `base`, for a user whose `~` is
+/// `home`, as far as those are known.
+pub fn of_script(script: &str, base: Option<&Path>, home: Option<&Path>) -> Effects {
+    let Some(tokens) = tokenize(script) else { return Effects::unknown() };
+    let home = home.and_then(Path::to_str).filter(|_| !script.contains("HOME="));
+    let followed = syntax::parse(&tokens).and_then(|list| flow::follow(&list, base, home));
+    let effects = followed.unwrap_or_else(|| wrappers::calls_anywhere(&tokens));
+    with_subjects(effects, || subjects::in_script(script, &tokens))
+}
+
+/// The effects of a shell script that ran where no path of this machine need hold.
+pub fn of_script_elsewhere(script: &str) -> Effects {
+    let Some(tokens) = tokenize(script) else { return Effects::unknown() };
+    with_subjects(wrappers::calls_anywhere(&tokens), || subjects::in_script(script, &tokens))
 }
 
 /// The effects of a program that was started with no shell. `bash -lc SCRIPT` is that script.
-pub fn of_argv(argv: &[impl AsRef<str>], base: Option<&Path>) -> Effects {
+pub fn of_argv(argv: &[impl AsRef<str>], base: Option<&Path>, home: Option<&Path>) -> Effects {
     let argv: Vec<&str> = argv.iter().map(AsRef::as_ref).collect();
-    match argv[..] {
-        [shell, "-c" | "-lc" | "-ic", script] if programs::is_shell(shell) => {
-            of_script(script, base)
-        }
-        _ => {
-            let words = argv.into_iter().map(word::Word::Exact).collect();
-            flow::follow(&syntax::List::of(words), base).unwrap_or_else(Effects::unknown)
-        }
+    if let [shell, "-c" | "-lc" | "-ic", script] = argv[..]
+        && programs::is_shell(shell)
+    {
+        return of_script(script, base, home);
     }
+    let words = Vec::from_iter(argv.into_iter().map(Word::Exact));
+    let tokens = Vec::from_iter(words.iter().copied().map(Token::Word));
+    let followed = flow::follow(&syntax::List::of(words), base, None);
+    let effects = followed.unwrap_or_else(|| wrappers::calls_anywhere(&tokens));
+    with_subjects(effects, || subjects::in_script("", &tokens))
+}
+
+fn tokenize(script: &str) -> Option<Vec<Token<'_>>> {
+    (script.len() <= MAX_SCRIPT_BYTES).then(|| lexer::tokenize(script)).flatten()
+}
+
+fn with_subjects(mut effects: Effects, find: impl FnOnce() -> Vec<String>) -> Effects {
+    let may_commit = |call: &GitCall| {
+        matches!(call.action, GitAction::Commit { .. } | GitAction::Commits | GitAction::Alias)
+    };
+    if effects.git_calls.iter().any(may_commit) {
+        effects.commit_subjects = find();
+    }
+    effects
 }
 
 /// `path` made absolute against `base`, with `.` and `..` resolved as text, the way `cd` does.

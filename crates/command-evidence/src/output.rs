@@ -3,7 +3,7 @@
 //! Any command can print these lines, so they count only for one whose
 //! [`Effects`](crate::Effects) hold the matching call.
 
-use memchr::memmem;
+use memchr::{memchr_iter, memmem};
 
 /// Git's `[branch id] subject` line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,13 +75,46 @@ pub fn pull_request_urls(text: &str) -> impl Iterator<Item = &str> {
         .filter_map(|start| pull_request_url(&text[start..]))
 }
 
-/// The pull request that `gh pr create` made: the one line of output that is nothing but a URL.
-pub fn created_pull_request(output: &str) -> Option<&str> {
-    // A refusal names the pull request that is in the way, and a pipe can hide its exit status.
-    if output.contains("already exists") {
-        return None;
+/// The pull requests that the output of `gh pr create`, or of a tool that does the same, announces.
+pub fn created_pull_requests(output: &str) -> Vec<&str> {
+    let mut urls = Vec::new();
+    let mut is_refusal = false;
+    for line in output.lines().map(str::trim) {
+        // A refusal names the pull request that is in the way, and a pipe can hide its exit status.
+        let names_obstacle = line.contains("pull request") && line.contains("already exists");
+        let url = announced_in(line).filter(|_| !is_refusal && !names_obstacle);
+        urls.extend(url.filter(|url| !urls.contains(url)));
+        is_refusal = names_obstacle && line.ends_with(':');
     }
-    let mut urls =
-        output.lines().map(str::trim).filter(|line| pull_request_url(line) == Some(line));
-    urls.next().filter(|_| urls.next().is_none())
+    if urls.is_empty() && !output.contains("already exists") {
+        urls.extend(url_field(output));
+    }
+    urls
+}
+
+/// The URL stands alone, or ends a line such as `ok created #12 URL`.
+fn announced_in(line: &str) -> Option<&str> {
+    let (lead, last) = line.rsplit_once(' ').unwrap_or(("", line));
+    let url = pull_request_url(last).filter(|url| *url == last.trim_end_matches('.'))?;
+    let lead = lead.to_ascii_lowercase();
+    let is_announcement =
+        lead.is_empty() || (lead.len() < 80 && lead.contains("created")) || lead.ends_with("pr:");
+    is_announcement.then_some(url)
+}
+
+/// The first value of a JSON field such as `html_url`, also where that JSON is inside a string.
+fn url_field(output: &str) -> Option<&str> {
+    memmem::find_iter(output.as_bytes(), "\"https://").find_map(|quote| {
+        let name = output[..quote].trim_end_matches(['\\', ' ']).strip_suffix(':')?;
+        let is_url = name.trim_end_matches(['"', '\\']).ends_with("url");
+        pull_request_url(&output[quote + 1..]).filter(|_| is_url)
+    })
+}
+
+/// False if these bytes, which may be escaped as JSON, certainly hold no [`CommitLine`].
+pub fn may_have_commit_line(output: &[u8]) -> bool {
+    memchr_iter(b']', output).any(|end| {
+        let id = end.checked_sub(7).map(|start| &output[start..end]);
+        id.is_some_and(|id| id.iter().all(u8::is_ascii_hexdigit))
+    })
 }

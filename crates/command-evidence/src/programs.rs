@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::lexer::Token;
 use crate::output::{is_commit_id, pull_request_url};
 use crate::syntax::Simple;
 use crate::word::Word;
-use crate::{Effects, GitAction, GitCall, PullRequestCall};
+use crate::{GitAction, GitCall, PullRequestCall};
 
 pub(crate) enum Program<'s> {
     ChangeFolder(Cow<'s, str>),
@@ -23,6 +22,7 @@ pub(crate) enum Program<'s> {
     },
     PullRequest(PullRequestCall),
     Reader(Vec<Cow<'s, str>>),
+    /// It may wrap git or `gh`.
     Other,
 }
 
@@ -30,17 +30,46 @@ pub(crate) enum Program<'s> {
 const REDIRECTING_VARIABLES: [&str; 5] =
     ["CDPATH", "GIT_COMMON_DIR", "GIT_DIR", "GIT_WORK_TREE", "PWD"];
 
+/// Any other name may be an alias for `commit`.
+const GIT_COMMANDS: &str = "add am apply archive bisect blame branch bundle cat-file check-ignore cherry clean \
+    clone config describe diff diff-tree fetch for-each-ref format-patch fsck gc grep init lfs log ls-files \
+    ls-remote ls-tree merge-base merge-tree mv notes push range-diff rebase reflog remote reset restore rev-list \
+    rev-parse rm shortlog show show-ref stash status submodule symbolic-ref tag update-ref worktree";
+
+/// Whether a program shows text, so that whatever is in its arguments or its output is a quotation.
+pub(crate) fn only_prints(program: &str) -> bool {
+    matches!(
+        program,
+        "echo"
+            | "printf"
+            | "cat"
+            | "head"
+            | "tail"
+            | "sed"
+            | "awk"
+            | "grep"
+            | "rg"
+            | "jq"
+            | "ls"
+            | "man"
+            | "tmux"
+            | "wc"
+            | "which"
+    )
+}
+
 pub(crate) fn is_shell(program: &str) -> bool {
     matches!(base_name(program), "bash" | "sh" | "zsh" | "dash" | "ksh" | "fish")
 }
 
-fn base_name(program: &str) -> &str {
+pub(crate) fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 
 /// None if the command could move the shell, or run other text, in a way that cannot be followed.
-pub(crate) fn classify<'s>(command: &Simple<'s>) -> Option<Program<'s>> {
-    if command.assignments.iter().any(|name| REDIRECTING_VARIABLES.contains(name)) {
+pub(crate) fn classify<'s>(command: &Simple<'s>, home: Option<&str>) -> Option<Program<'s>> {
+    let mut assigned = command.assignments.iter().filter_map(|word| word.assigned_name());
+    if assigned.any(|name| REDIRECTING_VARIABLES.contains(&name)) {
         return None;
     }
     let Some((name, arguments)) = unwrapped(&command.words).split_first() else {
@@ -59,7 +88,7 @@ pub(crate) fn classify<'s>(command: &Simple<'s>) -> Option<Program<'s>> {
         })
     };
     Some(match &*name {
-        "cd" => change_folder(arguments)?,
+        "cd" => change_folder(arguments, home)?,
         "exit" => match arguments {
             [] => Program::Exit { is_failure: false },
             [status] => status
@@ -93,9 +122,9 @@ pub(crate) fn classify<'s>(command: &Simple<'s>) -> Option<Program<'s>> {
         program => match base_name(program) {
             "env" | "sudo" | "doas" => return None,
             _ if is_shell(program) && has_option(&['c']) => return None,
-            "git" => git(arguments)?,
-            "gh" => pull_request(arguments).map_or(Program::Other, Program::PullRequest),
-            reader => files_read(reader, arguments).map_or(Program::Other, Program::Reader),
+            "git" => git(arguments, home)?,
+            "gh" => pull_request("gh", arguments).map_or(Program::Other, Program::PullRequest),
+            reader => files_read(reader, arguments, home).map_or(Program::Other, Program::Reader),
         },
     })
 }
@@ -103,7 +132,10 @@ pub(crate) fn classify<'s>(command: &Simple<'s>) -> Option<Program<'s>> {
 /// The command inside one such as `timeout 9 git …`, if it is a program that matters here.
 fn unwrapped<'w, 's>(words: &'w [Word<'s>]) -> &'w [Word<'s>] {
     let is_wrapper = |word: &Word<'_>| {
-        matches!(word.raw(), "timeout" | "gtimeout" | "nohup" | "nice" | "stdbuf" | "setsid")
+        matches!(
+            word.raw(),
+            "timeout" | "gtimeout" | "nohup" | "nice" | "stdbuf" | "setsid" | "rtk"
+        )
     };
     let is_wrapper_argument = |word: &Word<'_>| {
         word.raw().starts_with(|first: char| first == '-' || first.is_ascii_digit())
@@ -120,23 +152,25 @@ fn unwrapped<'w, 's>(words: &'w [Word<'s>]) -> &'w [Word<'s>] {
     }
 }
 
-fn change_folder<'s>(arguments: &[Word<'s>]) -> Option<Program<'s>> {
+fn change_folder<'s>(arguments: &[Word<'s>], home: Option<&str>) -> Option<Program<'s>> {
     let target = match arguments {
-        [target] => target.literal().filter(|target| !target.starts_with(['-', '+'])),
-        [dashes, target] if dashes.raw() == "--" => target.literal().filter(|target| target != "-"),
+        [target] => target.path(home).filter(|target| !target.starts_with(['-', '+'])),
+        [dashes, target] if dashes.raw() == "--" => {
+            target.path(home).filter(|target| target != "-")
+        }
         _ => None,
     };
     target.map(Program::ChangeFolder)
 }
 
-fn git<'s>(arguments: &[Word<'s>]) -> Option<Program<'s>> {
+fn git<'s>(arguments: &[Word<'s>], home: Option<&str>) -> Option<Program<'s>> {
     let mut arguments = arguments.iter();
     let mut moves = Vec::new();
     let subcommand = loop {
         let Some(argument) = arguments.next() else { break Cow::Borrowed("") };
         let argument = argument.literal()?;
         match argument.split('=').next().unwrap_or_default() {
-            "-C" => moves.push(arguments.next()?.literal()?),
+            "-C" => moves.push(arguments.next()?.path(home)?),
             "--git-dir" | "--work-tree" => return None,
             "-c" if arguments.next()?.raw().to_ascii_lowercase().contains("core.worktree") => {
                 return None;
@@ -146,7 +180,7 @@ fn git<'s>(arguments: &[Word<'s>]) -> Option<Program<'s>> {
         }
     };
     let arguments: Vec<Cow<'_, str>> =
-        arguments.map(|word| word.literal().unwrap_or(Cow::Borrowed("$"))).collect();
+        arguments.map(|word| word.path(home).unwrap_or(Cow::Borrowed("$"))).collect();
     let action = git_action(&subcommand, &arguments);
     let names_commits = matches!(
         &*subcommand,
@@ -173,7 +207,7 @@ fn git<'s>(arguments: &[Word<'s>]) -> Option<Program<'s>> {
     })
 }
 
-fn git_action(subcommand: &str, arguments: &[Cow<'_, str>]) -> GitAction {
+pub(crate) fn git_action(subcommand: &str, arguments: &[Cow<'_, str>]) -> GitAction {
     let has = |option: &str| arguments.iter().any(|argument| argument == option);
     let has_letter = |letter: char| {
         let clusters = arguments.iter().filter_map(|argument| argument.strip_prefix('-'));
@@ -188,7 +222,8 @@ fn git_action(subcommand: &str, arguments: &[Cow<'_, str>]) -> GitAction {
             is_quiet: has("--quiet") || has_letter('q'),
             is_amend: has("--amend"),
         },
-        "cherry-pick" | "revert" => GitAction::Replay,
+        "revert" => GitAction::Commits,
+        "cherry-pick" => GitAction::Replay,
         "rebase" if has("--continue") => GitAction::Replay,
         "merge" | "pull" => GitAction::Merge,
         "worktree" if arguments.first().is_some_and(|verb| verb == "add") => {
@@ -224,27 +259,58 @@ fn git_action(subcommand: &str, arguments: &[Cow<'_, str>]) -> GitAction {
                 branch.filter(|branch| !branch.starts_with(['-', '$', '@'])).map(str::to_owned);
             GitAction::Switch { branch, creates }
         }
-        _ => GitAction::Other,
+        _ if subcommand.is_empty() || GIT_COMMANDS.split(' ').any(|known| known == subcommand) => {
+            GitAction::Other
+        }
+        _ => GitAction::Alias,
     }
 }
 
-fn pull_request(arguments: &[Word<'_>]) -> Option<PullRequestCall> {
+/// What a run of `gh` or `hub` does with pull requests.
+pub(crate) fn pull_request(program: &str, arguments: &[Word<'_>]) -> Option<PullRequestCall> {
     let has_repository =
         arguments.first().is_some_and(|word| matches!(word.raw(), "-R" | "--repo"));
-    let mut words =
-        arguments.iter().skip(if has_repository { 2 } else { 0 }).map(|word| word.literal());
-    words.next()?.filter(|group| group == "pr")?;
-    match &*words.next()?? {
-        "create" | "new" if arguments.iter().any(|word| word.raw() == "--dry-run") => None,
-        "create" | "new" => Some(PullRequestCall::Create { is_last: false }),
+    let arguments = arguments.get(if has_repository { 2 } else { 0 }..)?;
+    let has = |options: &[&str]| {
+        arguments
+            .iter()
+            .any(|word| options.contains(&word.raw().split('=').next().unwrap_or_default()))
+    };
+    let has_filter = has(&["-q", "--jq", "--template"]);
+    let word =
+        |index: usize| arguments.get(index).and_then(|word| word.literal()).unwrap_or_default();
+    match (program, &*word(0), &*word(1)) {
+        ("hub", "pull-request", _) => Some(PullRequestCall::CREATE),
+        ("gh", "pr", "create" | "new") => (!has(&["--dry-run"])).then_some(PullRequestCall::CREATE),
+        ("gh", "api", _) if posts_pull_request(arguments, has) => Some(PullRequestCall::CREATE),
         // Looking at a pull request is not working on it.
-        "view" | "list" | "status" => None,
-        _ => pull_request_url(&words.next()??).map(|url| PullRequestCall::ActOn(url.to_owned())),
+        ("gh", "pr", "view" | "list" | "status") | ("gh", "api" | "search", _) => {
+            has_filter.then_some(PullRequestCall::PrintUrl)
+        }
+        ("gh", "pr", verb) => match pull_request_url(&word(2)) {
+            Some(url) => Some(PullRequestCall::ActOn(url.to_owned())),
+            None => (verb == "edit").then_some(PullRequestCall::PrintUrl),
+        },
+        _ => None,
     }
+}
+
+/// `gh api` posts once it is given a field, unless it is told to get.
+fn posts_pull_request(arguments: &[Word<'_>], has: impl Fn(&[&str]) -> bool) -> bool {
+    let is_endpoint =
+        |word: &Word<'_>| word.raw().trim_end_matches(['"', '\'']).ends_with("/pulls");
+    let is_get = |word: &Word<'_>| word.raw().ends_with("GET");
+    arguments.iter().any(is_endpoint)
+        && has(&["-f", "-F", "--field", "--raw-field", "--input"])
+        && !arguments.iter().any(is_get)
 }
 
 /// The files that a program which only prints files was given. None for any other program.
-fn files_read<'s>(program: &str, arguments: &[Word<'s>]) -> Option<Vec<Cow<'s, str>>> {
+fn files_read<'s>(
+    program: &str,
+    arguments: &[Word<'s>],
+    home: Option<&str>,
+) -> Option<Vec<Cow<'s, str>>> {
     let options_with_values: &[&str] = match program {
         "cat" => &[],
         "head" | "tail" => &["-n", "-c", "--lines", "--bytes"],
@@ -260,12 +326,12 @@ fn files_read<'s>(program: &str, arguments: &[Word<'s>]) -> Option<Vec<Cow<'s, s
             let is_plain = quiet.raw() == "-n"
                 && is_printing(script.literal()?)
                 && !files.iter().any(|file| file.raw().starts_with('-'));
-            return is_plain.then(|| files.iter().filter_map(|file| file.literal()).collect());
+            return is_plain.then(|| files.iter().filter_map(|file| file.path(home)).collect());
         }
         _ => return None,
     };
     let mut files = Vec::new();
-    let mut arguments = arguments.iter().map(|word| word.literal());
+    let mut arguments = arguments.iter().map(|word| word.path(home));
     while let Some(argument) = arguments.next() {
         match argument {
             Some(option) if options_with_values.contains(&&*option) => drop(arguments.next()),
@@ -274,58 +340,4 @@ fn files_read<'s>(program: &str, arguments: &[Word<'s>]) -> Option<Vec<Cow<'s, s
         }
     }
     Some(files)
-}
-
-/// For a script that cannot be followed: its commits and a closing `gh pr create`, whose output
-/// still proves what they made.
-pub(crate) fn calls_anywhere(tokens: &[Token<'_>]) -> Effects {
-    let commit = |command: &[Token<'_>]| {
-        let mut words = command.iter().filter_map(|token| {
-            if let Token::Word(word) = token { Some(word.raw()) } else { None }
-        });
-        words.find(|word| base_name(word) == "git")?;
-        let subcommand = loop {
-            match words.next()? {
-                "-C" | "-c" => drop(words.next()),
-                option if option.starts_with('-') => {}
-                subcommand => break subcommand,
-            }
-        };
-        // In a loop it may run any number of times.
-        matches!(subcommand, "commit" | "cherry-pick" | "revert").then(|| GitCall {
-            folder: None,
-            action: GitAction::Replay,
-            is_proven: false,
-            commit_ids: Vec::new(),
-        })
-    };
-    let commands = tokens.split(|token| !matches!(token, Token::Word(_) | Token::Redirect { .. }));
-    Effects {
-        git_calls: commands.filter_map(commit).collect(),
-        pull_request_calls: closing_create(tokens).into_iter().collect(),
-        ..Effects::unknown()
-    }
-}
-
-fn closing_create(tokens: &[Token<'_>]) -> Option<PullRequestCall> {
-    let chain = tokens
-        .rsplit(|token| matches!(token, Token::Newline | Token::Semicolon))
-        .find(|chain| !chain.is_empty())?;
-    let last = chain
-        .rsplit(|token| *token == Token::And)
-        .next()
-        .filter(|_| !chain.contains(&Token::Or))?;
-    let mut words = Vec::new();
-    for token in last {
-        match token {
-            Token::Word(word) => words.push(*word),
-            Token::Redirect { .. } => {}
-            _ => return None,
-        }
-    }
-    let program =
-        words.iter().position(|word| word.assigned_name().is_none() && word.raw() != "env")?;
-    let call = pull_request(&words[program + 1..]).filter(|_| words[program].raw() == "gh")?;
-    matches!(call, PullRequestCall::Create { .. })
-        .then_some(PullRequestCall::Create { is_last: true })
 }

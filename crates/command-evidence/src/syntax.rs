@@ -28,8 +28,8 @@ pub(crate) enum Command<'s> {
 
 #[derive(Default)]
 pub(crate) struct Simple<'s> {
-    /// The names of the variables that are set before it.
-    pub(crate) assignments: Vec<&'s str>,
+    /// The `NAME=value` words before it.
+    pub(crate) assignments: Vec<Word<'s>>,
     pub(crate) words: Vec<Word<'s>>,
     pub(crate) hides_errors: bool,
 }
@@ -135,7 +135,7 @@ impl<'s> Parser<'_, 's> {
             match *token {
                 Token::Redirect { hides_errors } => command.hides_errors |= hides_errors,
                 Token::Word(word) if command.words.is_empty() => match word.assigned_name() {
-                    Some(name) => command.assignments.push(name),
+                    Some(_) => command.assignments.push(word),
                     None if is_reserved(word.raw()) => return None,
                     None => command.words.push(word),
                 },

@@ -44,6 +44,23 @@ impl<'s> Word<'s> {
         Some(value.into())
     }
 
+    /// The word as a path, with a leading `~` or `$HOME` replaced by `home`.
+    pub(crate) fn path(self, home: Option<&str>) -> Option<Cow<'s, str>> {
+        let Self::Written(text) = self else { return self.literal() };
+        let spellings = ["~", "$HOME", "${HOME}", "\"$HOME\"", "\"${HOME}\""];
+        let unquoted =
+            spellings.iter().filter_map(|home| text.strip_prefix(home)).map(Cow::Borrowed);
+        let quoted = ["\"$HOME/", "\"${HOME}/"].iter().filter_map(|home| text.strip_prefix(home));
+        let mut rests = unquoted.chain(quoted.map(|rest| format!("/\"{rest}").into()));
+        let Some(rest) = rests.find(|rest| rest.is_empty() || rest.starts_with('/')) else {
+            return self.literal();
+        };
+        // The shell splits an unquoted variable at its spaces.
+        let home =
+            home.filter(|home| !text.starts_with('$') || !home.contains([' ', '*', '?', '[']))?;
+        Some(format!("{home}{}", Word::Written(&rest).literal()?).into())
+    }
+
     /// The variable that a `NAME=value` word sets.
     pub(crate) fn assigned_name(self) -> Option<&'s str> {
         let Self::Written(text) = self else { return None };

@@ -18,6 +18,10 @@ pub struct Evidence {
     pub branches: Vec<Branch>,
     /// The files that a file tool or patch changed. A shell command's edits leave no receipt.
     pub files_modified: Vec<PathBuf>,
+    /// How many lines those edits added. A line that was changed twice counts twice.
+    pub lines_added: Option<u64>,
+    /// How many they removed. Both are null if the transcript is gone and its edits were not saved.
+    pub lines_removed: Option<u64>,
     /// The files that were read by a file tool, or printed by a command such as `cat`.
     pub files_read: Vec<PathBuf>,
     /// The commits that it created, oldest first, then those that it only referenced.
@@ -79,6 +83,8 @@ pub struct Commit {
     pub sha: String,
     /// Whether the session made it.
     pub relation: Relation,
+    /// Whether it made it only by rebasing or picking another commit.
+    pub replayed: bool,
     /// How it is known to have made it.
     pub proof: Option<CommitProof>,
     /// Whether someone else may have made it instead, by committing while its command ran.
@@ -139,6 +145,6 @@ pub enum CutList {
     WorkRefs,
     /// 1,024 commits made, or 128 referenced.
     Commits,
-    /// 4,096 files read, and as many modified, a transcript.
+    /// 4,096 files read a transcript.
     Files,
 }

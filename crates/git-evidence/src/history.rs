@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::{PullRequest, Relation, Timestamp};
 
+use crate::work::CommitRun;
 use crate::{CommitProof, CutList, work};
 
 /// The checkouts, branches, commits and pull requests of one session. It holds no prompt, command
@@ -18,6 +19,8 @@ pub struct History {
     pub(crate) checkouts: Vec<SavedCheckout>,
     pub(crate) branches: Vec<SavedBranch>,
     pub(crate) commits: Vec<SavedCommit>,
+    #[serde(default)]
+    pub(crate) commit_runs: Vec<CommitRun>,
     pub(crate) pull_requests: Vec<PullRequest>,
     pub(crate) truncated: BTreeSet<CutList>,
 }
@@ -71,6 +74,9 @@ pub(crate) struct SavedCommit {
     pub(crate) proof: CommitProof,
     /// Whether the command failed, or the reflog had more commits in its time than it could have made.
     pub(crate) ambiguous: bool,
+    /// Whether it is a rebased or picked copy of another.
+    #[serde(default)]
+    pub(crate) is_copy: bool,
 }
 
 impl SavedCommit {

@@ -5,6 +5,9 @@
 //! `HEAD` was *at the time*, and adds what an earlier [`History`] saved. [`GitRepositories`] reads
 //! real repositories; it never writes to one and never uses the network.
 //!
+//! A recorder can also keep a digest of each line that an [`Edit`] wrote, and [`authorship`] matches
+//! those with the lines of a [`Changeset`], whoever committed it.
+//!
 //! All of this is association. It proves neither that work was shipped nor that a checkout is safe
 //! to delete.
 //!
@@ -31,10 +34,15 @@
 //! # Ok::<(), InvalidSessionId>(())
 //! ```
 
+pub mod authorship;
+mod changeset;
+mod digest;
+mod edits;
 mod evidence;
 mod git;
 mod history;
 mod operation;
+mod pull_requests;
 mod recorder;
 mod reflog;
 mod repositories;
@@ -42,6 +50,8 @@ mod trail;
 mod work;
 mod work_refs;
 
+pub use changeset::{BlamedFile, BlamedLine, ChangedFile, ChangedLine, Changeset, LineSource};
+pub use edits::{Edit, EditOrigin, LineCounts};
 pub use evidence::{
     Branch, Commit, CommitProof, CommitStatus, CutList, Evidence, Location, WorkedRepository,
 };
@@ -49,7 +59,9 @@ pub use git::GitRepositories;
 pub use history::History;
 pub use recorder::{Recorder, RecorderState};
 pub use reflog::Reflog;
-pub use repositories::{Checkout, CommitFacts, GitError, Located, Repositories, project_beside};
-pub use trail::{Rival, Trail};
+pub use repositories::{
+    Checkout, CommitFacts, CommitRange, GitError, Located, Repositories, project_beside,
+};
+pub use trail::{Authored, MadeCommit, Rival, Trail};
 pub use work::Work;
 pub use work_refs::{InvalidPattern, WorkRefPatterns};

@@ -3,11 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use towpath_command_evidence::{self as shell, Effects, GitAction, PullRequestCall, output};
-use towpath_session_model::{Position, PullRequest, Relation, Text, Timestamp, ToolOutcome};
+use towpath_command_evidence::{self as shell, Effects, GitAction, output};
+use towpath_session_model::{Position, Text, Timestamp, ToolOutcome};
 
-use crate::Work;
-use crate::work::{self, HeadMove, MAX_PATH_BYTES, Made, Unprinted};
+use crate::digest::Digest;
+use crate::pull_requests::Opening;
+use crate::work::{self, CommitRun, HeadMove, MAX_PATH_BYTES, Made, Unprinted};
+use crate::{CutList, Work};
+
+/// A program that prints more commit lines than this is showing a log, or running tests.
+const MAX_HIDDEN_COMMITS: usize = 4;
 
 /// What a call will have done if it succeeds, and what its output has said so far.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,14 +26,21 @@ pub(crate) struct Operation {
     /// The folders in which git is proven to have worked.
     pub(crate) git_folders: Vec<PathBuf>,
     head_calls: Vec<HeadCall>,
-    /// Whether it ends in `gh pr create`, if it has one at all.
-    pub(crate) ends_in_create: Option<bool>,
+    may_hide_commits: bool,
+    /// The subjects that its text gives.
+    subjects: Vec<Digest>,
+    pub(crate) opening: Opening,
 
-    /// Each commit line's id and branch.
-    printed_commits: Vec<(String, Option<String>)>,
+    printed_commits: Vec<PrintedCommit>,
     switched_to: Option<String>,
     found_nothing_to_commit: bool,
-    pub(crate) printed_pull_request: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct PrintedCommit {
+    id: String,
+    branch: Option<String>,
+    subject: Option<Digest>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +56,8 @@ enum HeadCallKind {
         is_quiet: bool,
         is_amend: bool,
     },
+    /// Any number of new ones.
+    Commits,
     Replay,
     Merge,
     /// With its new branch.
@@ -57,17 +71,27 @@ enum HeadCallKind {
 
 impl HeadCall {
     fn prints_commits(&self) -> bool {
-        matches!(self.kind, HeadCallKind::Commit { is_quiet: false, .. } | HeadCallKind::Replay)
+        matches!(self.kind, HeadCallKind::Commit { is_quiet: false, .. }) || self.makes_many()
+    }
+
+    fn makes_many(&self) -> bool {
+        matches!(self.kind, HeadCallKind::Commits | HeadCallKind::Replay)
     }
 }
 
 impl Operation {
-    pub(crate) fn on_files(files: &[Text<'_>], base: Option<&Path>, is_write: bool) -> Self {
-        let resolve = |file: &Text<'_>| {
-            let file = file.non_empty()?.head(MAX_PATH_BYTES);
-            shell::resolve(base, &*file).filter(|_| !file.starts_with('~'))
-        };
-        let paths: Vec<PathBuf> = files.iter().filter_map(resolve).collect();
+    pub(crate) fn opening_pull_request() -> Self {
+        Self { opening: Opening::one(), ..Self::default() }
+    }
+
+    pub(crate) fn on_files(
+        files: &[Text<'_>],
+        base: Option<&Path>,
+        home: Option<&Path>,
+        is_write: bool,
+    ) -> Self {
+        let paths: Vec<PathBuf> =
+            files.iter().filter_map(|file| resolve_file(*file, base, home)).collect();
         let mut operation =
             Self { has_unknown_location: paths.len() < files.len().max(1), ..Self::default() };
         operation.folders =
@@ -87,6 +111,13 @@ impl Operation {
             has_unknown_location: effects.has_unknown_location,
             is_command: true,
             reads: effects.reads.into_iter().map(|read| (read.path, read.is_proven)).collect(),
+            may_hide_commits: effects.may_hide_commits,
+            subjects: effects
+                .commit_subjects
+                .iter()
+                .map(|subject| Digest::of_line(subject))
+                .collect(),
+            opening: Opening::of_command(effects.pull_request_calls, work),
             ..Self::default()
         };
         for mut call in effects.git_calls {
@@ -96,6 +127,7 @@ impl Operation {
                 GitAction::Commit { is_quiet, is_amend, .. } => {
                     HeadCallKind::Commit { is_quiet, is_amend }
                 }
+                GitAction::Commits => HeadCallKind::Commits,
                 GitAction::Replay => HeadCallKind::Replay,
                 GitAction::AddWorktree { path, new_branch, .. } if call.is_proven => {
                     call.folder = shell::resolve(call.folder.as_deref(), path);
@@ -113,24 +145,15 @@ impl Operation {
                 is_proven: call.is_proven,
             });
         }
-        for call in effects.pull_request_calls {
-            match call {
-                PullRequestCall::Create { is_last, .. } => operation.ends_in_create = Some(is_last),
-                PullRequestCall::ActOn(url) => work::link(
-                    &mut work.pull_requests,
-                    &PullRequest::new(url, Relation::Referenced),
-                    &mut work.cut,
-                ),
-            }
-        }
         operation
     }
 
     /// Most output is never decoded, because nothing in it could change the evidence.
-    pub(crate) fn needs_output(&self) -> bool {
+    pub(crate) fn needs_output(&self, output: Text<'_>) -> bool {
         !self.head_calls.is_empty()
-            || self.ends_in_create.is_some()
+            || self.opening.is_attempted()
             || self.reads.iter().any(|(_, is_proven)| !is_proven)
+            || (self.may_hide_commits && output::may_have_commit_line(output.as_written()))
     }
 
     pub(crate) fn read_output(&mut self, text: &str, commit_hint: &str) {
@@ -140,22 +163,28 @@ impl Operation {
         {
             self.reads.retain(|(_, is_proven)| *is_proven);
         }
-        if self.ends_in_create.is_some() {
-            self.printed_pull_request = output::created_pull_request(text)
-                .map(str::to_owned)
-                .or(self.printed_pull_request.take());
+        if self.opening.is_attempted() {
+            self.opening.read_output(text);
         }
-        if self.head_calls.is_empty() {
+        if self.head_calls.is_empty() && !self.may_hide_commits {
             return;
         }
         let known = self.printed_commits.len();
         for line in output::commit_lines(text).take(work::MAX_COMMITS) {
-            if !self.printed_commits.iter().any(|(id, _)| id == line.id) {
-                self.printed_commits.push((line.id.to_owned(), line.branch.map(str::to_owned)));
+            if !self.printed_commits.iter().any(|known| known.id == line.id) {
+                self.printed_commits.push(PrintedCommit {
+                    id: line.id.to_owned(),
+                    branch: line.branch.map(str::to_owned),
+                    subject: Some(Digest::of_line(line.subject)),
+                });
             }
         }
         if self.printed_commits.len() == known && output::is_commit_id(commit_hint) {
-            self.printed_commits.push((commit_hint.to_owned(), None));
+            self.printed_commits.push(PrintedCommit {
+                id: commit_hint.to_owned(),
+                branch: None,
+                subject: None,
+            });
         }
         self.switched_to =
             output::switched_branches(text).last().map(str::to_owned).or(self.switched_to.take());
@@ -167,6 +196,42 @@ impl Operation {
 
     pub(crate) fn prints_commits(&self) -> bool {
         self.head_calls.iter().any(HeadCall::prints_commits)
+    }
+
+    /// In a command that both commits and replays, only the subject tells which did what.
+    fn is_copy(&self, commit: &PrintedCommit) -> bool {
+        let replays = self.head_calls.iter().any(|call| call.kind == HeadCallKind::Replay);
+        replays && commit.subject.is_none_or(|subject| !self.subjects.contains(&subject))
+    }
+
+    pub(crate) fn record_commit_run(
+        &self,
+        work: &mut Work,
+        started: Option<Timestamp>,
+        ended: Option<Timestamp>,
+    ) {
+        let Some((started, ended)) = started.zip(ended) else { return };
+        let is_log = !self.prints_commits() && self.printed_commits.len() > MAX_HIDDEN_COMMITS;
+        let own = self.printed_commits.iter().filter(|commit| !is_log && !self.is_copy(commit));
+        let (printed, mut subjects): (Vec<_>, Vec<_>) =
+            own.filter_map(|commit| Some((commit.id.clone(), commit.subject?))).unzip();
+        subjects.extend(&self.subjects);
+        if subjects.is_empty() {
+            return;
+        }
+        let mut commits = self.head_calls.iter().filter_map(|call| match call.kind {
+            HeadCallKind::Commit { is_amend, .. } => Some(is_amend),
+            _ => None,
+        });
+        let is_amend = commits.next().unwrap_or(false);
+        let subjects = subjects.into_iter().collect();
+        work.commit_runs.push(CommitRun { started, ended, subjects, printed, is_amend });
+        work::keep_newest(
+            &mut work.commit_runs,
+            work::MAX_COMMITS,
+            CutList::Commits,
+            &mut work.cut,
+        );
     }
 
     /// A command that failed may still have committed, so this does not wait for success.
@@ -188,15 +253,15 @@ impl Operation {
         };
         let printers: Vec<&HeadCall> =
             self.head_calls.iter().filter(|call| call.prints_commits()).collect();
-        let printed = &self.printed_commits;
+        let printed = if self.head_calls.is_empty() { &[] } else { &self.printed_commits[..] };
         // More lines than commits means that something printed an old log, and no line is proof.
-        let is_believable = printed.len() <= printers.len()
-            || printers.iter().any(|call| call.kind == HeadCallKind::Replay);
+        let is_believable =
+            printed.len() <= printers.len() || printers.iter().any(|call| call.makes_many());
         if !is_believable {
-            printed.iter().for_each(|(id, _)| work.mention(id, true));
+            printed.iter().for_each(|commit| work.mention(&commit.id, true));
         }
-        let printed = if is_believable { &printed[..] } else { &[] };
-        for (index, (id, branch)) in printed.iter().enumerate() {
+        let printed = if is_believable { printed } else { &[] };
+        for (index, commit) in printed.iter().enumerate() {
             let mut call = printers[index.min(printers.len() - 1)].clone();
             if printed.len() != printers.len()
                 && printers.iter().any(|other| other.folder != call.folder)
@@ -207,8 +272,8 @@ impl Operation {
                 && matches!(call.kind, HeadCallKind::Commit { is_amend: true, .. });
             work.move_head(head_move(
                 &call,
-                branch.as_ref(),
-                Made::Commit { id: id.clone(), is_amend },
+                commit.branch.as_ref(),
+                Made::Commit { id: commit.id.clone(), is_amend, is_copy: self.is_copy(commit) },
             ));
         }
 
@@ -229,6 +294,9 @@ impl Operation {
                     (None, Made::Unprinted(Unprinted::Commit))
                 }
                 HeadCallKind::Replay if may_be_hidden => (None, Made::Unprinted(Unprinted::Replay)),
+                HeadCallKind::Commits if may_be_hidden => {
+                    (None, Made::Unprinted(Unprinted::Revert))
+                }
                 HeadCallKind::Worktree(branch) if has_succeeded => {
                     (branch.as_ref(), Made::Worktree)
                 }
@@ -251,5 +319,18 @@ impl Operation {
             };
             work.move_head(head_move(call, branch, made));
         }
+    }
+}
+
+/// The absolute path of a file that a tool was given.
+pub(crate) fn resolve_file(
+    file: Text<'_>,
+    base: Option<&Path>,
+    home: Option<&Path>,
+) -> Option<PathBuf> {
+    let file = file.non_empty()?.head(MAX_PATH_BYTES);
+    match file.strip_prefix("~/") {
+        Some(below) => shell::resolve(home, below),
+        None => shell::resolve(base, &*file).filter(|_| !file.starts_with('~')),
     }
 }

@@ -7,29 +7,47 @@ use serde::{Deserialize, Serialize};
 use towpath_command_evidence as shell;
 use towpath_command_evidence::output::{self, CommitLine};
 use towpath_session_model::{
-    Event, Ledger, Observer, Position, PullRequest, Receipt, Relation, Text, Timestamp, ToolAction,
+    Event, FileEdit, Ledger, Observer, Position, Receipt, Relation, Text, Timestamp, ToolAction,
     ToolCall, ToolOutcome,
 };
 
-use crate::operation::Operation;
+use crate::edits::EditLog;
+use crate::operation::{Operation, resolve_file};
 use crate::work::{self, MAX_ITEMS, MAX_PATH_BYTES, RecordedBranch, Visit};
-use crate::{CutList, Work, WorkRefPatterns};
+use crate::{CutList, Edit, Work, WorkRefPatterns, pull_requests};
 
-const MAX_FILES: usize = 4096;
+const MAX_FILES_READ: usize = 4096;
 /// How much of a message is searched for references, and of an output for receipts.
 const MESSAGE_BYTES: usize = 64 << 10;
 const OUTPUT_BYTES: usize = 1 << 20;
 
-/// The large part of a recording: the files, and the calls that are still waiting for a result.
+/// The large part of a recording: the files, the edits, and the calls that are waiting for a result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RecorderState {
     ledger: Ledger<Operation>,
     project: Option<PathBuf>,
     files_read: BTreeSet<String>,
     files_modified: BTreeSet<String>,
+    /// None unless they are followed, which makes a recording a quarter slower.
+    edits: Option<EditLog>,
 }
 
 impl RecorderState {
+    /// The start of a recording that keeps a digest of each edited line. The default does not.
+    pub fn following_edits() -> Self {
+        Self { edits: Some(EditLog::default()), ..Self::default() }
+    }
+
+    /// Whether it is such a recording.
+    pub fn follows_edits(&self) -> bool {
+        self.edits.is_some()
+    }
+
+    /// The edits that succeeded, in order, if they were followed.
+    pub fn into_edits(self) -> Option<Vec<Edit>> {
+        Some(self.edits?.done)
+    }
+
     /// The absolute paths of the files that were read.
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         self.files_read.iter().map(Path::new)
@@ -47,6 +65,8 @@ pub struct Recorder<'p> {
     progress: RecorderState,
     patterns: &'p WorkRefPatterns,
     content: bool,
+    home: Option<&'p Path>,
+    is_scratch: &'p dyn Fn(&Path) -> bool,
 }
 
 impl<'p> Recorder<'p> {
@@ -58,7 +78,20 @@ impl<'p> Recorder<'p> {
         patterns: &'p WorkRefPatterns,
         content: bool,
     ) -> Self {
-        Self { work, progress, patterns, content }
+        Self { work, progress, patterns, content, home: None, is_scratch: &|_| false }
+    }
+
+    /// The same, for a user whose `~` is this folder.
+    #[must_use]
+    pub fn with_home(self, home: Option<&'p Path>) -> Self {
+        Self { home, ..self }
+    }
+
+    /// The same, for a harness that gives its agents these folders for plans and scratch files. Work
+    /// there is in no workspace, unless git ran there.
+    #[must_use]
+    pub fn with_scratch(self, is_scratch: &'p dyn Fn(&Path) -> bool) -> Self {
+        Self { is_scratch, ..self }
     }
 
     /// The recording so far.
@@ -67,34 +100,65 @@ impl<'p> Recorder<'p> {
     }
 
     fn start(&mut self, at: Option<Timestamp>, call: &ToolCall<'_>) {
-        let Self { work, progress: RecorderState { ledger, project, .. }, .. } = self;
+        let Self {
+            work, progress: RecorderState { ledger, project, .. }, home, is_scratch, ..
+        } = self;
         let cwd = call.cwd.head(MAX_PATH_BYTES);
         let base = Some(Path::new(&*cwd)).filter(|cwd| cwd.is_absolute()).or(project.as_deref());
-        // A harness's own list of what a patch changed is better than a reading of the call.
-        if let (ToolAction::Write(files), Some(pending)) = (call.action, ledger.pending(call.id)) {
-            *pending = Operation::on_files(files, base, true);
-        }
-        let position = ledger.start(at, call, || match call.action {
-            // One character over the limit is enough for the script to be refused.
-            ToolAction::Shell(script) => Operation::of_command(
-                shell::of_script(&script.head(shell::MAX_SCRIPT_BYTES + 4), base),
-                work,
-            ),
-            ToolAction::Exec(argv) => {
-                let argv: Vec<_> =
-                    argv.iter().map(|word| word.head(shell::MAX_SCRIPT_BYTES + 4)).collect();
-                Operation::of_command(shell::of_argv(&argv, base), work)
+        let describe = |work: &mut Work| {
+            let mut operation = operation_of(call.action, base, *home, work);
+            let folders = operation.folders.len();
+            let is_aside = |folder: &Path| {
+                !operation.git_folders.iter().any(|known| known == folder)
+                    && is_aside(folder, *is_scratch, project.as_deref(), work)
+            };
+            operation.folders.retain(|folder| !is_aside(folder));
+            if operation.folders.len() < folders {
+                operation.writes.retain(|file| !file.parent().is_some_and(is_aside));
+                operation.reads.retain(|(file, _)| !file.parent().is_some_and(is_aside));
             }
-            ToolAction::Read(file) => Operation::on_files(&[file], base, false),
-            ToolAction::Write(files) => Operation::on_files(files, base, true),
-            _ => Operation::of_command(shell::Effects::unknown(), work),
+            operation
+        };
+        // A harness's own list of what a patch changed is better than a reading of the call.
+        if let (ToolAction::Write(_), Some(pending)) = (call.action, ledger.pending(call.id)) {
+            *pending = describe(work);
+        }
+        let mut is_in_workspace = false;
+        let position = ledger.start(at, call, || {
+            let operation = describe(work);
+            is_in_workspace = operation.has_unknown_location || !operation.folders.is_empty();
+            operation
         });
-        work.latest = work.latest.max(position);
+        if is_in_workspace {
+            work.latest = work.latest.max(position);
+        }
+    }
+
+    fn start_edit(&mut self, at: Option<Timestamp>, edit: &FileEdit<'_>) {
+        self.work.edit_steps = self.work.edit_steps.saturating_add(1);
+        let RecorderState { edits: Some(edits), project, .. } = &mut self.progress else { return };
+        let cwd = edit.cwd.head(MAX_PATH_BYTES);
+        let base = Some(Path::new(&*cwd)).filter(|cwd| cwd.is_absolute()).or(project.as_deref());
+        let file = resolve_file(edit.path, base, self.home);
+        let is_aside =
+            |folder: &Path| is_aside(folder, self.is_scratch, project.as_deref(), &self.work);
+        edits.start(
+            at,
+            edit,
+            file.as_deref().map(|file| (file, file.parent().is_some_and(is_aside))),
+        );
     }
 
     fn receive(&mut self, at: Option<Timestamp>, receipt: &Receipt<'_>) {
+        if let Some(edits) = &mut self.progress.edits {
+            edits.finish(receipt.call, receipt.outcome);
+        }
         let Some(operation) = self.progress.ledger.pending(receipt.call) else { return };
-        if operation.needs_output() {
+        if receipt.outcome == ToolOutcome::Refused {
+            self.progress.ledger.finish(receipt.call);
+            return;
+        }
+        if operation.needs_output(receipt.output) {
             let output = receipt.output.head(OUTPUT_BYTES);
             operation.read_output(&output, &receipt.commit_hint.head(64));
             if operation.prints_commits() {
@@ -108,6 +172,8 @@ impl<'p> Recorder<'p> {
         }
         let Some((position, operation)) = self.progress.ledger.finish(receipt.call) else { return };
         operation.record_head_moves(&mut self.work, position, at, receipt.outcome);
+        operation.record_commit_run(&mut self.work, position.at(), at);
+        operation.opening.record(&mut self.work, receipt.outcome);
         if receipt.outcome == ToolOutcome::Succeeded {
             self.record_success(operation, position, at);
         }
@@ -129,23 +195,21 @@ impl<'p> Recorder<'p> {
                 has_git,
             });
         }
+        work.edit_steps = work.edit_steps.saturating_add(u32::from(!operation.writes.is_empty()));
         if operation.has_unknown_location {
             work.latest_doubt = work.latest_doubt.max(Some(position));
         }
-        if let Some((url, is_last)) = operation.printed_pull_request.zip(operation.ends_in_create) {
-            let relation = if is_last { Relation::Created } else { Relation::Referenced };
-            work::link(&mut work.pull_requests, &PullRequest::new(url, relation), &mut work.cut);
-        }
-        let mut add = |files: &mut BTreeSet<String>, file: PathBuf| {
+        let RecorderState { files_read, files_modified, .. } = &mut self.progress;
+        for (file, _) in operation.reads {
             let file = file.to_string_lossy().into_owned();
-            if files.len() < MAX_FILES || files.contains(&file) {
-                files.insert(file)
+            if files_read.len() < MAX_FILES_READ || files_read.contains(&file) {
+                files_read.insert(file);
             } else {
-                work.cut.insert(CutList::Files)
-            };
-        };
-        operation.reads.into_iter().for_each(|(file, _)| add(&mut self.progress.files_read, file));
-        operation.writes.into_iter().for_each(|file| add(&mut self.progress.files_modified, file));
+                work.cut.insert(CutList::Files);
+            }
+        }
+        files_modified
+            .extend(operation.writes.iter().map(|file| file.to_string_lossy().into_owned()));
     }
 
     fn record_branch(&mut self, since: Option<Timestamp>, name: Text<'_>) {
@@ -171,11 +235,7 @@ impl<'p> Recorder<'p> {
     fn read_prompt(&mut self, text: &str) {
         let work = &mut self.work;
         for url in output::pull_request_urls(text) {
-            work::link(
-                &mut work.pull_requests,
-                &PullRequest::new(url, Relation::Referenced),
-                &mut work.cut,
-            );
+            pull_requests::link(work, url, Relation::Referenced);
         }
         let words = text.split(|character: char| {
             !character.is_ascii_alphanumeric() && character != '-' && character != '_'
@@ -190,10 +250,48 @@ impl<'p> Recorder<'p> {
     }
 }
 
+fn operation_of(
+    action: ToolAction<'_>,
+    base: Option<&Path>,
+    home: Option<&Path>,
+    work: &mut Work,
+) -> Operation {
+    // One character over the limit is enough for a script to be refused.
+    let limit = shell::MAX_SCRIPT_BYTES + 4;
+    let effects = match action {
+        ToolAction::Read(file) => return Operation::on_files(&[file], base, home, false),
+        ToolAction::Write(files) => return Operation::on_files(files, base, home, true),
+        ToolAction::OpenPullRequest => return Operation::opening_pull_request(),
+        ToolAction::Shell(script) => shell::of_script(&script.head(limit), base, home),
+        ToolAction::ShellElsewhere(script) => shell::of_script_elsewhere(&script.head(limit)),
+        ToolAction::Exec(argv) => {
+            shell::of_argv(&Vec::from_iter(argv.iter().map(|word| word.head(limit))), base, home)
+        }
+        ToolAction::Unknown | ToolAction::Other => shell::Effects::unknown(),
+    };
+    Operation::of_command(effects, work)
+}
+
+/// Whether a folder is the harness's scratch space, and holds neither the session nor a checkout.
+fn is_aside(
+    folder: &Path,
+    is_scratch: &dyn Fn(&Path) -> bool,
+    project: Option<&Path>,
+    work: &Work,
+) -> bool {
+    is_scratch(folder)
+        && !project.is_some_and(is_scratch)
+        && !work.has_checkout_around(folder, is_scratch)
+}
+
 impl Observer for Recorder<'_> {
     fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
         let folder = |text: Text<'_>| shell::resolve(None, &*text.head(MAX_PATH_BYTES));
+        if let Some(edits) = &mut self.progress.edits {
+            edits.follow(at, event);
+        }
         match event {
+            Event::Edit(edit) => self.start_edit(at, &edit),
             Event::Call(call) if !matches!(call.action, ToolAction::Other) => self.start(at, &call),
             Event::Receipt(receipt) => self.receive(at, &receipt),
             Event::Folder(cwd) if self.progress.project.is_none() => {

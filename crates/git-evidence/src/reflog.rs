@@ -57,7 +57,8 @@ impl Reflog {
                 detail.strip_prefix("renamed ").and_then(|names| switch(names, "refs/heads/"))
             }
             "commit" => commit(Unprinted::Commit),
-            "cherry-pick" | "revert" if detail != "fast-forward" => commit(Unprinted::Replay),
+            "cherry-pick" if detail != "fast-forward" => commit(Unprinted::Replay),
+            "revert" => commit(Unprinted::Revert),
             "merge" | "pull" if detail.starts_with("Merge made by") => commit(Unprinted::Merge),
             "rebase" | "pull" if action.ends_with("(start)") => Some(Move::RebaseStart),
             "rebase" | "pull" => detail

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use towpath_session_model::{Head, Timestamp};
 
-use crate::Reflog;
+use crate::{BlamedFile, Changeset, Reflog};
 
 /// The questions that are asked of git. None of them changes a repository or uses the network.
 pub trait Repositories: Send + Sync {
@@ -23,8 +23,49 @@ pub trait Repositories: Send + Sync {
     /// The full id of the commit that a revision such as `HEAD~2` names in a checkout, if any.
     fn resolve(&self, checkout: &Path, revision: &str) -> Result<Option<String>, GitError>;
 
-    /// The commit that last changed a line of a file, counting from 1. None if it is not committed.
-    fn blame(&self, file: &Path, line: u32) -> Result<Option<String>, GitError>;
+    /// Whether a repository has each of these commits. This is quicker than [`commits`](Self::commits).
+    fn has_commits(&self, repository: &Path, ids: &[&str]) -> Vec<bool>;
+
+    /// What each commit changes, newest first. A merge is compared with its first parent.
+    fn changesets(
+        &self,
+        repository: &Path,
+        range: CommitRange<'_>,
+    ) -> Result<Vec<Changeset>, GitError>;
+
+    /// The commit that last changed one line of a text file, counting from 1, or each line. The file's
+    /// path starts from the top of the checkout.
+    fn blame(
+        &self,
+        checkout: &Path,
+        file: &Path,
+        line: Option<u32>,
+    ) -> Result<BlamedFile, GitError>;
+
+    /// Whether such a file is as `HEAD` has it.
+    fn is_committed(&self, checkout: &Path, file: &Path) -> Result<bool, GitError>;
+
+    /// Whether two repositories are clones of one project. None if either is gone or cannot be read.
+    fn share_history(&self, left: &Path, right: &Path) -> Option<bool>;
+}
+
+/// Some commits of a repository.
+#[derive(Clone, Copy, Debug)]
+pub enum CommitRange<'a> {
+    /// The one with this id.
+    One(&'a str),
+    /// A branch's own commits, without its merges.
+    Branch {
+        /// The revision at its head.
+        tip: &'a str,
+        /// The branch that it is to be merged into, here or on any remote.
+        base: &'a str,
+    },
+}
+
+impl CommitRange<'_> {
+    /// Of a longer branch, the newest are taken.
+    pub const MAX_COMMITS: usize = 250;
 }
 
 /// Git could not answer, for this reason.
@@ -81,14 +122,21 @@ pub struct CommitFacts {
     pub subject: String,
     /// When it was first written. Amending and rebasing keep this.
     pub authored_at: Timestamp,
+    /// When it was last rewritten, or else written.
+    pub committed_at: Timestamp,
     /// Whether any ref or any worktree's `HEAD` leads to it.
     pub is_reachable: bool,
 }
 
 impl CommitFacts {
     /// A commit that is not known to be reachable.
-    pub fn new(id: String, subject: String, authored_at: Timestamp) -> Self {
-        Self { id, subject, authored_at, is_reachable: false }
+    pub fn new(
+        id: String,
+        subject: String,
+        authored_at: Timestamp,
+        committed_at: Timestamp,
+    ) -> Self {
+        Self { id, subject, authored_at, committed_at, is_reachable: false }
     }
 }
 

@@ -2,12 +2,13 @@
 //! and never a command or its output.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use towpath_session_model::{Position, PullRequest, Relation, Timestamp};
 
 use crate::CutList;
+use crate::digest::Digests;
 
 /// The bound on each list of folders, branches, pull requests and references.
 pub(crate) const MAX_ITEMS: usize = 128;
@@ -24,6 +25,9 @@ pub(crate) const MAX_PATH_BYTES: usize = 4096;
 pub struct Work {
     pub(crate) visits: Vec<Visit>,
     pub(crate) head_moves: Vec<HeadMove>,
+    pub(crate) commit_runs: Vec<CommitRun>,
+    /// How many times an edit was asked for, recorded or confirmed. The edits themselves are kept apart.
+    pub(crate) edit_steps: u32,
     pub(crate) recorded_branches: Vec<RecordedBranch>,
     /// The last operation to start, however it ended.
     pub(crate) latest: Option<Position>,
@@ -72,6 +76,7 @@ pub(crate) enum Made {
     Commit {
         id: String,
         is_amend: bool,
+        is_copy: bool,
     },
     /// Perhaps commits whose ids were not printed, which only the reflog can name.
     Unprinted(Unprinted),
@@ -81,7 +86,22 @@ pub(crate) enum Made {
 pub(crate) enum Unprinted {
     Commit,
     Replay,
+    Revert,
     Merge,
+}
+
+/// A command that may have written a commit. A rebase keeps a commit's subject and author time, so these
+/// find it where its id no longer does. This is a stored format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct CommitRun {
+    pub(crate) started: Timestamp,
+    pub(crate) ended: Timestamp,
+    /// Those that git printed, and those in the command's text.
+    pub(crate) subjects: Digests,
+    /// The ids that were printed. Their subjects come first, in the same order.
+    pub(crate) printed: Vec<String>,
+    /// Whether it only amended, which keeps an earlier author time.
+    pub(crate) is_amend: bool,
 }
 
 /// A change in the branch that the harness records.
@@ -101,6 +121,20 @@ pub(crate) struct Mention {
 }
 
 impl Work {
+    /// Changes whenever its [edits](crate::RecorderState::into_edits) do. None if there are none.
+    pub fn edits_mark(&self) -> Option<u32> {
+        Some(self.edit_steps).filter(|&mark| mark != 0)
+    }
+
+    /// Whether git is known to have worked in a fitting folder at or above this one, or to have made a worktree of it.
+    pub(crate) fn has_checkout_around(&self, folder: &Path, fits: impl Fn(&Path) -> bool) -> bool {
+        let visited = self.visits.iter().filter(|visit| visit.has_git).map(|visit| &visit.folder);
+        let added = self.head_moves.iter().filter(|head_move| head_move.made == Made::Worktree);
+        visited
+            .chain(added.flat_map(|head_move| &head_move.folder))
+            .any(|top| folder.starts_with(top) && fits(top))
+    }
+
     /// Whether a command that may have committed was running at some time in this span.
     pub fn may_have_committed(&self, from: Timestamp, to: Timestamp) -> bool {
         let mut moves = self.head_moves.iter().filter(|head_move| {

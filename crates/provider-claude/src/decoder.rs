@@ -2,16 +2,18 @@
 
 use towpath_session_model::json::{self, Malformed};
 use towpath_session_model::{
-    Decoder, Event, Named, Observer, Role, SessionId, Text, Timestamp, TitleSource, Transcript,
-    TranscriptEntry, TurnEnd,
+    Decoder, Event, Named, Observer, Receipt, Role, SessionId, Text, Timestamp, TitleSource,
+    ToolOutcome, Transcript, TranscriptEntry, TurnEnd,
 };
 
+use crate::answers::{self, Answers};
 use crate::input::{self, Claim, Input};
-use crate::record::{Content, Record};
+use crate::queue::Queue;
+use crate::record::{Block, Content, Record};
 use crate::{tools, version};
 
 /// Record types that are known to say nothing Towpath needs.
-const BOOKKEEPING: [&str; 18] = [
+const BOOKKEEPING: [&str; 19] = [
     "agent-color",
     "agent-name",
     "agent-setting",
@@ -20,14 +22,15 @@ const BOOKKEEPING: [&str; 18] = [
     "api-request-shape",
     "atis-latch",
     "attribution-snapshot",
+    "bridge-session",
     "call-started",
     "declined-call",
     "file-history-delta",
+    "frame-link",
     "last-prompt",
     "mode",
     "permission-mode",
     "pr-link",
-    "queue-operation",
     "tag",
     "worktree-state",
 ];
@@ -38,8 +41,13 @@ pub(crate) struct ClaudeDecoder {
     session: SessionId,
     role: Role,
     has_parent: bool,
+    /// That of the last record, which the next one nearly always repeats.
+    version: String,
     /// Whether the client that wrote the last message is one that records detaching.
     records_detaching: bool,
+    /// Whether it is one whose queue has to be followed.
+    needs_queue: bool,
+    queue: Queue,
 }
 
 impl ClaudeDecoder {
@@ -49,7 +57,10 @@ impl ClaudeDecoder {
             session: transcript.id.clone(),
             role: transcript.role,
             has_parent,
+            version: String::new(),
             records_detaching: false,
+            needs_queue: false,
+            queue: Queue::default(),
         }
     }
 }
@@ -58,9 +69,12 @@ impl Decoder for ClaudeDecoder {
     fn decode(&mut self, record: &[u8], observer: &mut dyn Observer) -> Result<(), Malformed> {
         let record: Record<'_> = json::parse(record)?;
         let at = record.timestamp.to_timestamp();
-        if !record.version.is_empty() {
-            self.records_detaching =
-                version::is_at_least(&record.version.decode(), version::RECORDS_DETACHING);
+        if !record.version.is_empty() && record.version.as_written() != self.version.as_bytes() {
+            self.version = record.version.decode().into_owned();
+            let number = &self.version;
+            self.records_detaching = version::is_at_least(number, version::RECORDS_DETACHING);
+            self.needs_queue = !self.records_detaching
+                && !version::is_at_least(number, version::RECORDS_QUEUED_COMMANDS);
         }
         let mut line = Line { file: self, record: &record, at, observer };
         match record.kind.as_written() {
@@ -68,7 +82,9 @@ impl Decoder for ClaudeDecoder {
             b"assistant" => line.assistant(),
             b"system" => line.system(),
             b"attachment" => line.attachment(),
-            b"progress" => line.enter(true),
+            b"progress" => line.progress(),
+            b"queue-operation" => line.queue_operation(),
+            b"continued-in" => line.emit(Event::ContinuedIn(record.continued_in_session_id)),
             b"custom-title" => line.title(Named::This, TitleSource::User, record.custom_title),
             b"ai-title" => line.title(Named::This, TitleSource::Harness, record.ai_title),
             b"summary" => {
@@ -77,7 +93,7 @@ impl Decoder for ClaudeDecoder {
             b"relocated" => line.emit(Event::Relocated(record.relocated_cwd)),
             b"cost-state" => line.emit(Event::Detached),
             b"api-request" | b"file-history-snapshot" | b"tools-used" => {
-                if self.records_detaching {
+                if line.file.records_detaching {
                     line.emit(Event::Attached);
                 }
             }
@@ -88,17 +104,23 @@ impl Decoder for ClaudeDecoder {
     }
 
     fn save(&self) -> Vec<u8> {
-        vec![self.records_detaching.into()]
+        // Queued words must stay out of the cache, so a file that has some is read again from its start.
+        if !self.queue.is_empty() {
+            return Vec::new();
+        }
+        vec![self.records_detaching.into(), self.needs_queue.into()]
     }
 
     fn restore(&mut self, saved: &[u8]) -> Result<(), Malformed> {
-        self.records_detaching = saved == [1];
+        let &[records_detaching, needs_queue] = saved else { return Err(Malformed::default()) };
+        self.records_detaching = records_detaching == 1;
+        self.needs_queue = needs_queue == 1;
         Ok(())
     }
 }
 
 struct Line<'l, 'a> {
-    file: &'l ClaudeDecoder,
+    file: &'l mut ClaudeDecoder,
     record: &'l Record<'a>,
     at: Option<Timestamp>,
     observer: &'l mut dyn Observer,
@@ -175,13 +197,11 @@ impl<'a> Line<'_, 'a> {
         if !record.is_meta {
             self.emit(Event::Activity);
         }
-        for block in results() {
-            self.emit(Event::Receipt(tools::receipt(record, block)));
-        }
+        results().for_each(|block| self.result(block));
         if let Some(agent) = record.tool_use_result.agent_id.non_empty() {
             self.emit(Event::Delegated(agent));
         }
-        if record.is_sidechain && matches!(input, Input::Prompt(_)) {
+        if record.is_sidechain && matches!(input, Input::Prompt(_) | Input::Relayed(_)) {
             self.delegated_prompt(content);
         } else if self.is_own_thread() {
             // The record of a prompt that was typed while a reply streamed is written after it.
@@ -190,6 +210,73 @@ impl<'a> Line<'_, 'a> {
             }
             self.input(input);
         }
+    }
+
+    fn result(&mut self, block: &Block<'a>) {
+        let record = self.record;
+        if let Some(edit) = tools::recorded_edit(record, block) {
+            self.emit(Event::Edit(edit));
+        }
+        let receipt = tools::receipt(record, block);
+        self.emit(Event::Receipt(receipt));
+        if record.is_sidechain {
+            return;
+        }
+        if receipt.outcome == ToolOutcome::Refused
+            && let Some(reason) = answers::reason(&tools::shown(block).decode())
+        {
+            self.emit(Event::Prompt(reason.into()));
+        }
+        let Answers { picked, typed } = Answers::of(&record.tool_use_result);
+        if !picked.is_empty() {
+            self.emit(Event::Command(picked.join("\n").as_str().into()));
+        }
+        if !typed.is_empty() {
+            self.emit(Event::Prompt(typed.join("\n").as_str().into()));
+        }
+    }
+
+    /// Some versions copy a subagent's records here. Its edits count even if its own file is gone.
+    fn progress(&mut self) {
+        self.enter(true);
+        let data = &self.record.data;
+        if data.kind.as_written() != b"agent_progress" || !self.observer.wants_tools() {
+            return;
+        }
+        let mut copy: Record<'_> = data.message.read();
+        copy.cwd = self.record.cwd;
+        for block in &copy.message.content.items {
+            tools::asked_edits(&copy, block, |edit| self.emit(Event::Edit(edit)));
+            if block.kind.as_written() == b"tool_result" {
+                if let Some(edit) = tools::recorded_edit(&copy, block) {
+                    self.emit(Event::Edit(edit));
+                }
+                let outcome = tools::receipt(&copy, block).outcome;
+                self.emit(Event::Receipt(Receipt::new(
+                    block.tool_use_id,
+                    outcome,
+                    Text::default(),
+                )));
+            }
+        }
+    }
+
+    fn queue_operation(&mut self) {
+        let record = self.record;
+        if !self.file.needs_queue {
+            return;
+        }
+        let Some(message) = self.file.queue.apply(record.operation, record.content, self.at) else {
+            return;
+        };
+        // A slash command leaves the queue in the same way, and gets its own record when it runs.
+        let first_word = message.text.split_whitespace().next().unwrap_or_default();
+        if first_word.rfind('/') == Some(0) {
+            return;
+        }
+        self.at = message.at;
+        let content = Content { text: message.text.as_str().into(), items: Vec::new() };
+        self.input(input::classify(&content, Claim::None));
     }
 
     fn delegated_prompt(&mut self, content: &Content<'_>) {
@@ -213,6 +300,7 @@ impl<'a> Line<'_, 'a> {
                 self.title(Named::This, TitleSource::Harness, heading.as_str().into());
                 self.emit(Event::TurnStarted);
             }
+            Input::Relayed(message) => self.emit(Event::Relayed(message.as_str().into())),
             Input::Interruption => self.emit(Event::TurnEnded(TurnEnd::Interrupted)),
             Input::TaskNotification(message) => {
                 tools::notified(&message).for_each(|receipt| self.emit(Event::Receipt(receipt)));
@@ -226,6 +314,8 @@ impl<'a> Line<'_, 'a> {
         let message = &record.message;
         self.enter(true);
         self.emit(Event::Activity);
+        self.emit(Event::Model(message.model));
+        self.file.queue.note_reply();
         for block in
             message.content.items.iter().filter(|block| block.kind.as_written() == b"tool_use")
         {
@@ -265,7 +355,7 @@ impl<'a> Line<'_, 'a> {
             }
             b"local_command" => {
                 if let Some(command) = input::slash_command(self.record.content) {
-                    self.emit(Event::Command(command.as_str().into()));
+                    self.input(input::built_in(command));
                 }
             }
             _ => {}
@@ -286,6 +376,8 @@ impl<'a> Line<'_, 'a> {
             b"" => Claim::None,
             _ => Claim::Client,
         };
-        self.input(input::classify(&attachment.prompt, claim));
+        if self.file.queue.is_news(attachment.prompt.text) {
+            self.input(input::classify(&attachment.prompt, claim));
+        }
     }
 }

@@ -12,19 +12,34 @@ const COMMAND_BYTES: usize = 16 << 10;
 const PLAN_OPENING: &str = "Implement the following plan:";
 
 /// Openings of what the client writes by itself, for versions that do not record an origin.
-const INJECTED_OPENINGS: [&str; 11] = [
+const INJECTED_OPENINGS: [&str; 10] = [
     "<local-command-",
     "<bash-stdout>",
     "<bash-stderr>",
     "<bash-notification>",
     "<agent-notification>",
-    "<teammate-message",
     "<user-prompt-submit-hook>",
     "<user-memory-input>",
     "Caveat: The messages below were generated",
     "This session is being continued from a previous conversation",
     "Stop hook feedback:",
 ];
+
+/// Openings of what another agent or an automation sends.
+const RELAYED_OPENINGS: [&str; 9] = [
+    "<teammate-message",
+    "<cross-session-message",
+    "<agent-message",
+    "<channel source=",
+    "<scheduled-task",
+    "<tick>",
+    "Another Claude session sent a message",
+    "A peer session sent a message",
+    "Activity was observed in the bound conversation",
+];
+
+/// What `/goal` takes that sets no goal.
+const GOAL_VERBS: [&str; 6] = ["clear", "stop", "off", "reset", "none", "cancel"];
 
 const EDITOR_CONTEXT_TAGS: &[&str] = &["ide_opened_file", "ide_selection", "ide_diagnostics"];
 const REMINDER_TAG: &str = "system-reminder";
@@ -58,6 +73,8 @@ pub(crate) enum Input<'a> {
     Command(String),
     /// The heading of an accepted plan, which the client opens a fresh session with.
     Plan(String),
+    /// What a teammate or an automation said, without the tag around it.
+    Relayed(String),
     Interruption,
     TaskNotification(String),
     Injected,
@@ -88,6 +105,8 @@ pub(crate) fn classify<'a>(content: &Content<'a>, claim: Claim) -> Input<'a> {
     let opens = |with: &str| opening.trim_start().starts_with(with);
     if opens("<task-notification>") {
         Input::TaskNotification(text.decode().into_owned())
+    } else if RELAYED_OPENINGS.into_iter().any(opens) {
+        Input::Relayed(relayed(&text.decode()))
     } else if claim == Claim::Client || INJECTED_OPENINGS.into_iter().any(opens) {
         Input::Injected
     } else if opens("[Request interrupted by user") {
@@ -96,7 +115,7 @@ pub(crate) fn classify<'a>(content: &Content<'a>, claim: Claim) -> Input<'a> {
         // A command that expands to a prompt leads with its message; a built-in, with its name.
         Input::Prompt(slash_command(text).map_or(said, Said::Edited))
     } else if opens("<command-name>") {
-        slash_command(text).map_or(Input::Injected, Input::Command)
+        slash_command(text).map_or(Input::Injected, built_in)
     } else if opens("<bash-input>") {
         let command = text.head(COMMAND_BYTES);
         Input::Command(format!("! {}", element(&command, "bash-input").unwrap_or_default()))
@@ -152,6 +171,22 @@ pub(crate) fn slash_command(text: Text<'_>) -> Option<String> {
     let name = element(&text, "command-name")?.trim_start_matches('/');
     let arguments = element(&text, "command-args").unwrap_or_default();
     Some(format!("/{name} {arguments}").trim_end().to_owned())
+}
+
+/// `/goal TEXT` sets the model to work, and the other built-in commands speak only to the client.
+pub(crate) fn built_in<'a>(command: String) -> Input<'a> {
+    match command.strip_prefix("/goal ") {
+        Some(goal) if !GOAL_VERBS.contains(&goal) => Input::Prompt(Said::Edited(command)),
+        _ => Input::Command(command),
+    }
+}
+
+fn relayed(message: &str) -> String {
+    let in_tag = || {
+        let (tag, rest) = message.split_once('<')?.1.split_once('>')?;
+        Some(rest.rsplit_once(&format!("</{}>", tag.split(' ').next()?))?.0)
+    };
+    in_tag().unwrap_or(message).trim().to_owned()
 }
 
 fn plan_heading(plan: &str) -> String {

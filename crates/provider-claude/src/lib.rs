@@ -11,6 +11,7 @@
 //! assert!(provider.discover().transcripts.is_empty());
 //! ```
 
+mod answers;
 mod decoder;
 mod flags;
 mod hooks;
@@ -18,8 +19,10 @@ mod input;
 mod instructions;
 mod layout;
 mod live;
+mod queue;
 mod record;
 mod retention;
+mod title_file;
 mod tools;
 mod version;
 
@@ -28,7 +31,7 @@ use std::time::Duration;
 
 use towpath_session_model::{
     Caller, Composer, Decoder, Discovery, Flag, Harness, LiveSessions, ProcessTable, Provider,
-    ResumeRequest, ResumeSpec, Screen, Session, SessionState, StartRequest, Transcript,
+    ResumeRequest, ResumeSpec, Role, Screen, Session, SessionState, StartRequest, Transcript,
 };
 
 /// The name that users type.
@@ -144,7 +147,10 @@ impl Provider for ClaudeProvider {
     }
 
     fn decoder(&self, transcript: &Transcript) -> Box<dyn Decoder> {
-        Box::new(decoder::ClaudeDecoder::new(transcript))
+        match transcript.role {
+            Role::Index => Box::new(title_file::TitleDecoder(transcript.id.clone())),
+            _ => Box::new(decoder::ClaudeDecoder::new(transcript)),
+        }
     }
 
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {
@@ -204,6 +210,18 @@ impl Provider for ClaudeProvider {
 
     fn companion_folder(&self, transcript: &Path) -> Option<PathBuf> {
         Some(transcript.with_extension(""))
+    }
+
+    fn is_stored_for(&self, transcript: &Path, folder: &Path) -> Option<bool> {
+        Some(layout::is_stored_for(transcript, folder))
+    }
+
+    fn is_scratch(&self, folder: &Path) -> bool {
+        layout::is_scratch(&self.root, folder)
+    }
+
+    fn model_maker(&self, model: &str) -> Option<&'static str> {
+        model.starts_with("claude-").then_some("anthropic")
     }
 
     fn project_files(&self) -> &'static [&'static str] {

@@ -35,6 +35,7 @@ struct LiveRecord<'a> {
     tmux: Text<'a>,
     kind: Text<'a>,
     entrypoint: Text<'a>,
+    job_id: Text<'a>,
     parked_job_id: Text<'a>,
     pid: Json<'a>,
 }
@@ -184,6 +185,20 @@ impl LiveRecord<'_> {
             && matches!(self.entrypoint.as_written(), b"" | b"cli")
     }
 
+    fn shown_in(&self) -> Option<String> {
+        match (self.kind.as_written(), self.entrypoint.as_written()) {
+            (b"bg", _) => {
+                let job = self.job_id.non_empty().unwrap_or(self.session_id).decode();
+                Some(format!("the background, where `claude attach {job}` joins it"))
+            }
+            (_, b"claude-vscode") => Some("an editor".to_owned()),
+            (_, b"claude-desktop" | b"claude-desktop-3p" | b"local-agent") => {
+                Some("the desktop app".to_owned())
+            }
+            _ => None,
+        }
+    }
+
     fn abandoned(&self, path: &Path) -> Option<Abandoned> {
         let written = Timestamp::from(path.metadata().ok()?.modified().ok()?);
         let mut abandoned = Abandoned::new(written);
@@ -204,6 +219,7 @@ impl LiveRecord<'_> {
         client.waiting_for = owned(self.waiting_for).filter(|_| activity == Activity::Waiting);
         client.cwd = owned(self.cwd).map(Into::into);
         client.tmux = owned(self.tmux);
+        client.shown_in = self.shown_in();
         client.terminals.retain(|_| self.is_in_terminal());
         client
     }

@@ -37,12 +37,25 @@ pub(crate) struct Record<'a> {
     pub(crate) is_api_error_message: bool,
     pub(crate) tool_use_result: ToolUseResult<'a>,
     pub(crate) tool_denial_kind: Text<'a>,
+    pub(crate) tool_call_ended: Text<'a>,
+    pub(crate) data: Progress<'a>,
+    pub(crate) operation: Text<'a>,
 
     pub(crate) custom_title: Text<'a>,
     pub(crate) ai_title: Text<'a>,
     pub(crate) summary: Text<'a>,
     pub(crate) leaf_uuid: Text<'a>,
     pub(crate) relocated_cwd: Text<'a>,
+    pub(crate) continued_in_session_id: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Progress<'a> {
+    #[serde(borrow, rename = "type")]
+    pub(crate) kind: Text<'a>,
+    /// A copy of a subagent's record.
+    pub(crate) message: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -100,6 +113,14 @@ pub(crate) struct ToolInput<'a> {
     pub(crate) pattern: Text<'a>,
     pub(crate) query: Text<'a>,
     pub(crate) url: Text<'a>,
+    pub(crate) repo_path: Text<'a>,
+    pub(crate) message: Text<'a>,
+
+    pub(crate) old_string: Text<'a>,
+    pub(crate) new_string: Text<'a>,
+    pub(crate) content: Text<'a>,
+    pub(crate) new_source: Text<'a>,
+    pub(crate) edits: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -113,6 +134,13 @@ pub(crate) struct ToolUseResult<'a> {
     pub(crate) background_task_id: Text<'a>,
     pub(crate) status: Text<'a>,
     pub(crate) agent_id: Text<'a>,
+
+    pub(crate) file_path: Text<'a>,
+    pub(crate) structured_patch: Json<'a>,
+
+    pub(crate) questions: Json<'a>,
+    pub(crate) answers: Json<'a>,
+    pub(crate) annotations: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,11 +1,25 @@
 //! Tool calls and their outcomes.
 
+use serde::Deserialize;
 use towpath_session_model::{
-    Event, Observer, Receipt, Text, Timestamp, ToolAction, ToolCall, ToolOutcome,
+    Change, Event, FileEdit, McpArguments, Observer, Receipt, Text, Timestamp, ToolAction,
+    ToolCall, ToolOutcome,
 };
 
 use crate::input::element;
 use crate::record::{Block, Record};
+
+/// How the result of a call that was not let run opens, in versions that have no field for it.
+const REFUSAL_OPENINGS: [&str; 8] = [
+    "The user doesn't want to proceed",
+    "The user doesn't want to take this action",
+    "Permission to use ",
+    "Permission for this ",
+    "Permission prompt was aborted",
+    "Claude requested permissions to ",
+    "This command requires approval",
+    "PreToolUse:",
+];
 
 /// How a backgrounded command's result opens, for subagent files that have no `toolUseResult`.
 const BACKGROUND_OPENINGS: [&str; 3] = [
@@ -13,6 +27,20 @@ const BACKGROUND_OPENINGS: [&str; 3] = [
     "Command did not complete within",
     "Command was manually backgrounded",
 ];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Replacement<'a> {
+    #[serde(borrow)]
+    old_string: Text<'a>,
+    new_string: Text<'a>,
+}
+
+/// Editors that speak ACP serve the client's own tools as an MCP server.
+fn tool_name<'a>(block: &Block<'a>) -> &'a [u8] {
+    let name = block.name.as_written();
+    name.strip_prefix(b"mcp__acp__").unwrap_or(name)
+}
 
 pub(crate) fn call(
     record: &Record<'_>,
@@ -22,22 +50,70 @@ pub(crate) fn call(
 ) {
     let input = &block.input;
     let file = [input.file_path.non_empty().unwrap_or(input.notebook_path)];
-    let action = match block.name.as_written() {
-        b"Bash" => ToolAction::Shell(input.command),
-        b"Read" | b"NotebookRead" => ToolAction::Read(file[0]),
-        b"Edit" | b"MultiEdit" | b"Write" | b"NotebookEdit" => ToolAction::Write(&file),
-        _ => ToolAction::Other,
+    let mut report = |action: ToolAction<'_>| {
+        let mut call = ToolCall::new(block.id, block.name, action, record.cwd);
+        let subjects = [input.description, input.pattern, input.query, input.url];
+        call.subject = subjects.into_iter().find_map(Text::non_empty).unwrap_or_default();
+        call.is_nested = record.is_sidechain;
+        observer.observe(at, Event::Call(call));
     };
-    let mut call = ToolCall::new(block.id, block.name, action, record.cwd);
-    let subjects = [input.description, input.pattern, input.query, input.url];
-    call.subject = subjects.into_iter().find_map(Text::non_empty).unwrap_or_default();
-    call.is_nested = record.is_sidechain;
-    observer.observe(at, Event::Call(call));
+    match tool_name(block) {
+        b"Bash" => report(ToolAction::Shell(input.command)),
+        b"Read" | b"NotebookRead" => report(ToolAction::Read(file[0])),
+        b"Edit" | b"MultiEdit" | b"Write" | b"NotebookEdit" => report(ToolAction::Write(&file)),
+        name if name.starts_with(b"mcp__") => {
+            let arguments = McpArguments {
+                command: input.command,
+                repo_path: input.repo_path,
+                message: input.message,
+            };
+            arguments.with_action(&block.name.decode(), report);
+        }
+        _ => report(ToolAction::Other),
+    }
+    asked_edits(record, block, |edit| observer.observe(at, Event::Edit(edit)));
+}
+
+/// The changes that a call asks for.
+pub(crate) fn asked_edits(
+    record: &Record<'_>,
+    block: &Block<'_>,
+    mut take: impl FnMut(FileEdit<'_>),
+) {
+    let input = &block.input;
+    let file = input.file_path.non_empty().unwrap_or(input.notebook_path);
+    let mut replace = |old: Text<'_>, new: Text<'_>| {
+        take(FileEdit::new(block.id, file, record.cwd, Change::Replace { old, new }));
+    };
+    match tool_name(block) {
+        b"Edit" => replace(input.old_string, input.new_string),
+        b"MultiEdit" => {
+            let edits: Vec<Replacement<'_>> = input.edits.read();
+            edits.iter().for_each(|edit| replace(edit.old_string, edit.new_string));
+        }
+        b"Write" => replace(Text::default(), input.content),
+        b"NotebookEdit" => replace(Text::default(), input.new_source),
+        _ => {}
+    }
+}
+
+/// The client's own diff, which has whole lines where the call may have had parts of them.
+pub(crate) fn recorded_edit<'a>(record: &Record<'a>, block: &Block<'a>) -> Option<FileEdit<'a>> {
+    let details = &record.tool_use_result;
+    let change = Change::Hunks(details.structured_patch);
+    let edit = FileEdit::new(block.tool_use_id, details.file_path, record.cwd, change);
+    // For a new file it is `[]`.
+    details.structured_patch.as_bytes().contains(&b'{').then(|| edit.recorded())
+}
+
+/// What the model was shown of a result.
+pub(crate) fn shown<'a>(block: &Block<'a>) -> Text<'a> {
+    block.content.items.first().map_or(block.content.text, |part| part.text)
 }
 
 pub(crate) fn receipt<'a>(record: &Record<'a>, block: &Block<'a>) -> Receipt<'a> {
     let details = &record.tool_use_result;
-    let shown = block.content.items.first().map_or(block.content.text, |part| part.text);
+    let shown = shown(block);
     let is_in_background = || {
         !details.background_task_id.is_empty()
             || details.status.as_written() == b"async_launched"
@@ -48,8 +124,17 @@ pub(crate) fn receipt<'a>(record: &Record<'a>, block: &Block<'a>) -> Receipt<'a>
     // The client excuses exit code 1 if the last command is a `grep`, even when a `cd` before it failed.
     let is_excused_wrongly =
         || !details.return_code_interpretation.is_empty() && shown.head(1024).contains("cd:");
-    let outcome = if details.interrupted || !record.tool_denial_kind.is_empty() {
+    let is_stopped = details.interrupted
+        || !record.tool_call_ended.is_empty()
+        || record.tool_denial_kind.as_written() == b"interrupted";
+    let says_refused = || {
+        let opening = shown.head(64);
+        block.is_error && REFUSAL_OPENINGS.iter().any(|start| opening.starts_with(start))
+    };
+    let outcome = if is_stopped {
         ToolOutcome::Stopped
+    } else if !record.tool_denial_kind.is_empty() || says_refused() {
+        ToolOutcome::Refused
     } else if block.is_error || is_excused_wrongly() {
         ToolOutcome::Failed
     } else if is_in_background() {

@@ -32,6 +32,8 @@ pub(crate) struct Step {
 pub(crate) enum StepKind {
     /// With a hash of its script and folder, by which the client's own record of it is recognised.
     Command(u64),
+    /// With a hash of its files, by which the client's own record of it is recognised. It throws too.
+    Patch(u64),
     /// A tool that throws when it fails, so that any result means success.
     Throwing,
     /// `write_stdin`.
@@ -73,7 +75,9 @@ impl Cell {
                 _ if !is_its_own || result.is_null() => {
                     return answer(&step, Status::Ended(ToolOutcome::Unknown), Text::default());
                 }
-                _ if step.kind == StepKind::Throwing => Status::Ended(ToolOutcome::Succeeded),
+                _ if matches!(step.kind, StepKind::Throwing | StepKind::Patch(_)) => {
+                    Status::Ended(ToolOutcome::Succeeded)
+                }
                 (Some(code), _) => Status::exited(code),
                 (None, Some(process)) => Status::Running(process),
                 (None, None) => Status::Ended(ToolOutcome::Unknown),

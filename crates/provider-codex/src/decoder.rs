@@ -1,20 +1,29 @@
 //! From rollout lines to events.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use towpath_session_model::json::{self, Malformed};
 use towpath_session_model::{
     Decoder, Event, Named, Observer, Role, Text, Timestamp, TitleSource, TurnEnd,
 };
 
+use crate::answers::Asking;
 use crate::inheritance::Inheritance;
-use crate::input;
 use crate::record::{Envelope, Part, Payload, ThreadSource};
 use crate::report::Report;
-use crate::tools::{self, Tools};
+use crate::tools::Tools;
+use crate::{input, mcp};
 
 /// Record types that are known to say nothing Towpath needs, beyond that the session was active.
 const IGNORED: [&str; 4] =
     ["compacted", "inter_agent_communication_metadata", "token_usage_record", "world_state"];
+
+const IMPORTED_TURN: &[u8] = b"external-import";
+/// The reply that ends an import.
+const IMPORT_MARK: &[u8] = b"<EXTERNAL SESSION IMPORTED>";
+/// A turn whose start is written down this much later is a copy of one from elsewhere.
+const MAX_RECORD_LAG: Duration = Duration::from_secs(600);
 
 /// What earlier lines of a rollout mean for the next one.
 #[derive(Default, Serialize, Deserialize)]
@@ -24,6 +33,9 @@ pub(crate) struct RolloutDecoder {
     inheritance: Inheritance,
     cwd: String,
     turn: Turn,
+    /// When the current turn really began, if it was imported. Its records have the import's time.
+    imported_at: Option<Timestamp>,
+    asking: Asking,
     tools: Tools,
 }
 
@@ -55,6 +67,10 @@ impl Decoder for RolloutDecoder {
         if is_copy && payload.thread_id.as_written() != thread.as_bytes() {
             return Ok(());
         }
+        if matches!(payload.kind.as_written(), b"task_started" | b"turn_started") {
+            self.imported_at = imported_start(payload, at);
+        }
+        let at = self.imported_at.or(at);
         // Opening, configuring and naming a thread write `thread_*` events.
         if !payload.kind.as_written().starts_with(b"thread_") {
             observer.observe(at, Event::Activity);
@@ -62,7 +78,10 @@ impl Decoder for RolloutDecoder {
         match envelope.kind.as_written() {
             b"response_item" => self.response_item(payload, at, observer),
             b"event_msg" => self.event(payload, at, observer),
-            b"turn_context" => self.move_to(payload.cwd, at, observer),
+            b"turn_context" => {
+                observer.observe(at, Event::Model(payload.model));
+                self.move_to(payload.cwd, at, observer);
+            }
             kind if IGNORED.iter().any(|known| known.as_bytes() == kind) => {}
             _ => observer.observe(at, Event::Unrecognized(envelope.kind)),
         }
@@ -153,6 +172,11 @@ impl RolloutDecoder {
         if self.cwd.is_empty() && item.role.as_written() == b"user" {
             item.content.iter().for_each(|part| self.read_context(part.text, observer));
         }
+        if item.name.as_written() == b"request_user_input" {
+            self.asking = Asking::of(item);
+        } else if let Some(typed) = self.asking.typed_in(item) {
+            observer.observe(at, Event::Prompt(typed.as_str().into()));
+        }
         let report = &mut Report { at, cwd: &self.cwd, observer };
         match item.kind.as_written() {
             _ if !report.observer.wants_tools() => {}
@@ -226,8 +250,12 @@ impl RolloutDecoder {
                     );
                 }
             }
+            _ if !observer.wants_tools() => {}
             b"FileChange" | b"patch_apply_end" => {
-                tools::patch_ended(item, &mut Report { at, cwd: &self.cwd, observer });
+                self.tools.patch_ended(item, &mut Report { at, cwd: &self.cwd, observer });
+            }
+            b"McpToolCall" | b"mcp_tool_call_end" => {
+                mcp::call_ended(item, &mut Report { at, cwd: &self.cwd, observer });
             }
             _ => {}
         }
@@ -238,18 +266,29 @@ impl RolloutDecoder {
         let text = edited.as_deref().map(Text::from).or(parts.first().copied()).unwrap_or_default();
         if self.turn == Turn::Queued {
             self.turn = Turn::Marked;
-            observer.observe(at, Event::Command(text));
+            observer.observe(at, Event::Relayed(text));
+        } else if let Some(message) = input::relayed(text) {
+            observer.observe(at, Event::Relayed(message.as_str().into()));
         } else {
             observer.observe(at, Event::Prompt(text));
         }
     }
 
     fn reply(&self, parts: &[Text<'_>], at: Option<Timestamp>, observer: &mut dyn Observer) {
-        parts.iter().for_each(|&text| observer.observe(at, Event::Reply(text)));
+        for &text in parts.iter().filter(|text| text.as_written() != IMPORT_MARK) {
+            observer.observe(at, Event::Reply(text));
+        }
         if self.turn == Turn::Unmarked {
             observer.observe(at, Event::TurnEnded(TurnEnd::Finished));
         }
     }
+}
+
+fn imported_start(turn: &Payload<'_>, written: Option<Timestamp>) -> Option<Timestamp> {
+    let started = Timestamp::from_unix_millis(turn.started_at.integer()?.checked_mul(1000)?);
+    let is_imported = turn.turn_id.as_written().starts_with(IMPORTED_TURN)
+        || written?.since(started) > MAX_RECORD_LAG;
+    is_imported.then_some(started)
 }
 
 fn texts<'a>(parts: &[Part<'a>]) -> Vec<Text<'a>> {

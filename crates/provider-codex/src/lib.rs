@@ -12,6 +12,7 @@
 //! assert!(provider.discover().transcripts.is_empty());
 //! ```
 
+mod answers;
 mod cell;
 mod decoder;
 mod flags;
@@ -20,6 +21,7 @@ mod input;
 mod instructions;
 mod layout;
 mod live;
+mod mcp;
 mod names;
 mod patch;
 mod record;
@@ -53,6 +55,9 @@ const NO_TOOLS: [&str; 7] = [
     "features.hooks=false",
     "web_search=disabled",
 ];
+
+/// The folders of the store in which an agent writes what it is to remember.
+const AGENT_FOLDERS: [&str; 2] = ["automations", "memories"];
 
 /// The sessions under one Codex home folder.
 #[derive(Clone, Debug)]
@@ -158,6 +163,15 @@ impl Provider for CodexProvider {
     fn live_sessions<'p>(&self, processes: &'p dyn ProcessTable) -> Box<dyn LiveSessions + 'p> {
         live::Writers::find(&self.root, processes)
             .map_or_else(|reason| Box::new(reason) as _, |found| Box::new(found) as _)
+    }
+
+    fn is_scratch(&self, folder: &Path) -> bool {
+        let below = folder.strip_prefix(&self.root);
+        below.is_ok_and(|below| AGENT_FOLDERS.iter().any(|name| below.starts_with(name)))
+    }
+
+    fn model_maker(&self, model: &str) -> Option<&'static str> {
+        (model.starts_with("gpt-") || model.starts_with("codex-")).then_some("openai")
     }
 
     fn project_files(&self) -> &'static [&'static str] {

@@ -45,14 +45,17 @@ pub(crate) struct Payload<'a> {
     // Tool calls.
     pub(crate) name: Text<'a>,
     pub(crate) call_id: Text<'a>,
-    pub(crate) arguments: Text<'a>,
+    pub(crate) namespace: Text<'a>,
+    pub(crate) arguments: Json<'a>,
     pub(crate) input: Text<'a>,
     pub(crate) action: Json<'a>,
     pub(crate) output: TextOr<'a, Part<'a>>,
 
     // Events.
     pub(crate) item: Option<Box<Payload<'a>>>,
+    pub(crate) started_at: Json<'a>,
     pub(crate) started_at_ms: Json<'a>,
+    pub(crate) model: Text<'a>,
     pub(crate) turn_attribution: TurnAttribution<'a>,
     pub(crate) thread_settings: ThreadSettings<'a>,
     pub(crate) thread_id: Text<'a>,
@@ -66,7 +69,12 @@ pub(crate) struct Payload<'a> {
     pub(crate) exit_code: Json<'a>,
     pub(crate) aggregated_output: Text<'a>,
     pub(crate) success: bool,
-    pub(crate) changes: Members<'a, Change<'a>>,
+    pub(crate) changes: Members<'a, FileChange<'a>>,
+
+    // What a finished call to an MCP tool reports.
+    pub(crate) invocation: Json<'a>,
+    pub(crate) tool: Text<'a>,
+    pub(crate) result: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -99,8 +107,11 @@ pub(crate) struct ThreadSettings<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct Change<'a> {
-    #[serde(borrow)]
+pub(crate) struct FileChange<'a> {
+    #[serde(borrow, rename = "type")]
+    pub(crate) kind: Text<'a>,
+    pub(crate) content: Text<'a>,
+    pub(crate) unified_diff: Text<'a>,
     pub(crate) move_path: Text<'a>,
 }
 

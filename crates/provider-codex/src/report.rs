@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use towpath_session_model::{
-    Event, Observer, Receipt, Text, Timestamp, ToolAction, ToolCall, ToolOutcome,
+    Change, Event, FileEdit, Observer, Receipt, Text, Timestamp, ToolAction, ToolCall, ToolOutcome,
 };
 
-use crate::patch;
+use crate::patch::{self, Section};
 use crate::status::HEADER_BYTES;
 
 /// Where and when a record's events are reported.
@@ -26,29 +26,40 @@ impl Report<'_> {
         self.observer.observe(self.at, Event::Call(call));
     }
 
-    pub(crate) fn write(&mut self, call: ToolCall<'_>, targets: &[String]) {
-        let targets: Vec<Text<'_>> = targets.iter().map(|target| target.as_str().into()).collect();
+    /// Reports a call that applies a patch.
+    pub(crate) fn patch(&mut self, call: ToolCall<'_>, sections: &[Section<'_>]) {
+        let targets = Vec::from_iter(sections.iter().flat_map(Section::paths).map(Text::from));
         let mut call = call;
         call.action = ToolAction::Write(&targets);
         self.call(call);
+        let cwd = Path::new(self.cwd).join(&*call.cwd.decode());
+        let cwd = cwd.to_string_lossy();
+        for section in sections {
+            let path = section.paths().last().unwrap_or_default();
+            let change = Change::Diff(section.diff.into());
+            self.edit(FileEdit::new(call.id, path.into(), Text::from(&*cwd), change));
+        }
+    }
+
+    pub(crate) fn edit(&mut self, edit: FileEdit<'_>) {
+        self.observer.observe(self.at, Event::Edit(edit));
     }
 
     /// Reports a call that runs a command, or the patch that the command really is.
     pub(crate) fn command(&mut self, call: ToolCall<'_>) {
-        let heredoc = |script: Text<'_>| {
-            let may_be_patch = script.head(HEADER_BYTES).contains("patch");
-            may_be_patch.then(|| patch::heredoc_targets(&script.decode())).flatten()
-        };
-        let targets = match call.action {
+        match call.action {
             ToolAction::Exec([program, patch]) if patch::is_tool(program.as_written()) => {
-                Some(patch::targets(&patch.decode()))
+                self.patch(call, &patch::sections(&patch.decode()));
             }
-            ToolAction::Exec(&[_, _, script]) | ToolAction::Shell(script) => heredoc(script),
-            _ => None,
-        };
-        match targets {
-            Some(targets) => self.write(call, &targets),
-            None => self.call(call),
+            ToolAction::Exec(&[_, _, script]) | ToolAction::Shell(script)
+                if script.head(HEADER_BYTES).contains("patch") =>
+            {
+                match patch::heredoc_sections(&script.decode()) {
+                    Some(sections) => self.patch(call, &sections),
+                    None => self.call(call),
+                }
+            }
+            _ => self.call(call),
         }
     }
 

@@ -33,7 +33,9 @@ impl Status {
                 return Self::exited(code);
             } else if let Some(process) = number(line, "Process running with session ID") {
                 return Self::Running(process);
-            } else if line.starts_with("aborted") || line.contains("rejected by user") {
+            } else if line.contains("rejected by user") {
+                return Self::Ended(ToolOutcome::Refused);
+            } else if line.starts_with("aborted") {
                 return Self::Ended(ToolOutcome::Stopped);
             } else if line.starts_with("Success. Updated the following files") {
                 return Self::Ended(ToolOutcome::Succeeded);

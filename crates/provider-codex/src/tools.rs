@@ -4,16 +4,19 @@
 //! an item that the client writes when the process exits. Each is reported under the first call's id.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::json::{Json, TextOr};
-use towpath_session_model::{Text, Timestamp, ToolAction, ToolCall, ToolOutcome};
+use towpath_session_model::{
+    Change, FileEdit, McpArguments, Text, Timestamp, ToolAction, ToolCall, ToolOutcome,
+};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::cell::{Cell, Step, StepKind};
-use crate::patch;
+use crate::patch::{self, Section};
 use crate::record::Payload;
 use crate::report::Report;
 use crate::script::{self, Literal, ScriptCall};
@@ -57,7 +60,7 @@ impl Tools {
     pub(crate) fn call(&mut self, payload: &Payload<'_>, report: &mut Report<'_>) {
         let id = payload.call_id;
         let name = payload.name.non_empty().unwrap_or("shell".into());
-        let written = payload.arguments.decode();
+        let written = payload.arguments.text().decode();
         let arguments: Arguments<'_> =
             if written.is_empty() { payload.action } else { Json::from(&*written) }.read();
         let call = |action| ToolCall::new(id, name, action, arguments.workdir);
@@ -72,7 +75,7 @@ impl Tools {
             b"view_image" => return report.call(call(ToolAction::Read(arguments.path))),
             tool if patch::is_tool(tool) => {
                 let text = payload.input.non_empty().unwrap_or(arguments.input);
-                return report.write(call(ToolAction::Other), &patch::targets(&text.decode()));
+                return report.patch(call(ToolAction::Other), &patch::sections(&text.decode()));
             }
             b"exec" => {
                 return self.start_cell(call(ToolAction::Other), &payload.input.decode(), report);
@@ -89,6 +92,14 @@ impl Tools {
                 {
                     cell.awaited_by = id.decode().into_owned();
                 }
+            }
+            tool if tool.starts_with(b"mcp__")
+                || payload.namespace.as_written().starts_with(b"mcp__") =>
+            {
+                let arguments: McpArguments<'_> = Json::from(&*written).read();
+                return arguments.with_action(&name.decode(), |action| {
+                    report.call(ToolCall::new(id, name, action, Text::default()));
+                });
             }
             _ => {}
         }
@@ -128,7 +139,14 @@ impl Tools {
                 call.action = ToolAction::Shell(script.into());
                 report.command(call);
             }
-            "apply_patch" => report.write(call, &patch::targets(argument.text())),
+            "apply_patch" => {
+                let sections = patch::sections(argument.text());
+                kind = StepKind::Patch(patch_hash(
+                    sections.iter().flat_map(Section::paths),
+                    report.cwd,
+                ));
+                report.patch(call, &sections);
+            }
             "view_image" => {
                 call.action = ToolAction::Read(argument.get("path").text().into());
                 report.call(call);
@@ -195,7 +213,7 @@ impl Tools {
             .strip_prefix("file://")
             .map_or(Cow::Borrowed(&*cwd), |path| percent_decode_str(path).decode_utf8_lossy());
         let outcome = match (item.status.as_written(), item.exit_code.integer()) {
-            (b"declined", _) => ToolOutcome::Stopped,
+            (b"declined", _) => ToolOutcome::Refused,
             (b"completed" | b"", Some(0)) => ToolOutcome::Succeeded,
             (b"failed", _) | (_, Some(_)) => ToolOutcome::Failed,
             _ => ToolOutcome::Unknown,
@@ -203,8 +221,7 @@ impl Tools {
         // The item does not name its cell, and only the script knows the order and the groups.
         let script = item.command.last().copied().unwrap_or_default().decode();
         let kind = StepKind::Command(command_hash(&script, Path::new(&*cwd)));
-        let mut steps = self.cells.iter_mut().rev().flat_map(|cell| &mut cell.calls);
-        if let Some(step) = steps.find_map(|step| step.take_if(|step| step.kind == kind)) {
+        if let Some(step) = self.take_step(kind) {
             return report.receipt(step.id.as_str().into(), outcome, item.aggregated_output);
         }
         let number = item.process_id.decode().parse().ok();
@@ -219,6 +236,43 @@ impl Tools {
         report.command(call);
         report.at = ended;
         report.receipt(call.id, outcome, item.aggregated_output);
+    }
+
+    /// A `FileChange` item or a `patch_apply_end` event.
+    pub(crate) fn patch_ended(&mut self, item: &Payload<'_>, report: &mut Report<'_>) {
+        let paths = item.changes.0.iter().flat_map(|(path, change)| [*path, change.move_path]);
+        let paths: Vec<Text<'_>> = paths.filter(|path| !path.is_empty()).collect();
+        let outcome = match item.status.as_written() {
+            b"declined" => ToolOutcome::Refused,
+            b"completed" => ToolOutcome::Succeeded,
+            _ if item.success => ToolOutcome::Succeeded,
+            _ => ToolOutcome::Failed,
+        };
+        let hash = patch_hash(paths.iter().map(|path| path.decode()), report.cwd);
+        let step = self.take_step(StepKind::Patch(hash));
+        let mut call = native_call(item, "apply_patch", ToolAction::Write(&paths), Text::default());
+        if let Some(step) = &step {
+            call.id = step.id.as_str().into();
+        }
+        report.call(call);
+        for (path, file) in &item.changes.0 {
+            let change = match file.kind.as_written() {
+                b"add" => Change::Replace { old: Text::default(), new: file.content },
+                b"delete" => Change::Replace { old: file.content, new: Text::default() },
+                _ => Change::Diff(file.unified_diff),
+            };
+            // Where the record has only the paths, the call's own text stands.
+            if !file.content.is_empty() || !file.unified_diff.is_empty() {
+                let path = file.move_path.non_empty().unwrap_or(*path);
+                report.edit(FileEdit::new(call.id, path, report.cwd.into(), change).recorded());
+            }
+        }
+        report.receipt(call.id, outcome, Text::default());
+    }
+
+    fn take_step(&mut self, kind: StepKind) -> Option<Step> {
+        let mut steps = self.cells.iter_mut().rev().flat_map(|cell| &mut cell.calls);
+        steps.find_map(|step| step.take_if(|step| step.kind == kind))
     }
 }
 
@@ -255,23 +309,8 @@ impl Processes {
     }
 }
 
-/// A `FileChange` item or a `patch_apply_end` event.
-pub(crate) fn patch_ended(item: &Payload<'_>, report: &mut Report<'_>) {
-    let paths = item.changes.0.iter().flat_map(|(path, change)| [*path, change.move_path]);
-    let paths: Vec<Text<'_>> = paths.filter(|path| !path.is_empty()).collect();
-    let outcome = match item.status.as_written() {
-        b"declined" => ToolOutcome::Stopped,
-        b"completed" => ToolOutcome::Succeeded,
-        _ if item.success => ToolOutcome::Succeeded,
-        _ => ToolOutcome::Failed,
-    };
-    let call = native_call(item, "apply_patch", ToolAction::Write(&paths), Text::default());
-    report.call(call);
-    report.receipt(call.id, outcome, Text::default());
-}
-
 /// The call behind an item. If the model made it directly, this repeats the id of a known call.
-fn native_call<'a>(
+pub(crate) fn native_call<'a>(
     item: &Payload<'a>,
     tool: &'a str,
     action: ToolAction<'a>,
@@ -286,6 +325,12 @@ fn native_call<'a>(
 fn command_hash(script: &str, folder: &Path) -> u64 {
     let parts = folder.components().map(|part| part.as_os_str().as_encoded_bytes());
     parts.fold(xxh3_64(script.as_bytes()), |hash, part| xxh3_64_with_seed(part, hash))
+}
+
+/// The same for the same files in any order.
+fn patch_hash(paths: impl Iterator<Item: AsRef<str>>, cwd: &str) -> u64 {
+    let hashes = paths.map(|path| command_hash("", &Path::new(cwd).join(path.as_ref())));
+    BTreeSet::from_iter(hashes).into_iter().fold(0, u64::wrapping_add)
 }
 
 fn remember<T>(open: &mut Vec<T>, item: T) {

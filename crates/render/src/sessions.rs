@@ -121,7 +121,8 @@ pub fn commit(commit: &Commit) -> String {
         [] => (commit.proof == Some(CommitProof::Reflog)).then(|| "found in the reflog".to_owned()),
         others => Some(format!("or by {}", others.join(" or "))),
     };
-    let notes: Vec<String> = [status, authorship].into_iter().flatten().collect();
+    let replayed = commit.replayed.then(|| "rebased or picked".to_owned());
+    let notes: Vec<String> = [replayed, status, authorship].into_iter().flatten().collect();
     let parts = [
         Some(format!("{:.8}", commit.sha)),
         commit.subject.clone(),

@@ -10,6 +10,8 @@ pub const QUIET: Style = Style::new().dimmed();
 pub const ID: Style = AnsiColor::Cyan.on_default();
 pub const BRANCH: Style = AnsiColor::Magenta.on_default();
 pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const ADDED: Style = GOOD;
+pub const REMOVED: Style = AnsiColor::Red.on_default();
 pub const ATTENTION: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 

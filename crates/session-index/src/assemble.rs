@@ -1,7 +1,9 @@
 //! From a group of files to the [`Session`] that they hold. Git is not asked here.
 
+use std::path::Path;
+
 use rayon::prelude::*;
-use towpath_session_model::{Session, SessionId, SessionState, TitleSource};
+use towpath_session_model::{Liveness, Session, SessionId, SessionState, TitleSource};
 
 use crate::digest::{Digest, Facts, IdHash, NameTarget, Words};
 use crate::roster::Group;
@@ -12,6 +14,11 @@ impl Snapshot<'_> {
     /// Loads the digests of these sessions together, which is much faster than each on first need.
     pub(crate) fn preload(&self, sessions: &[usize]) {
         self.scanner.preload(sessions.iter().flat_map(|&session| self.working_files(session)));
+    }
+
+    /// Every session, so that each is at its own index.
+    pub(crate) fn assemble_every(&self) -> Vec<(usize, Session)> {
+        self.assemble_all(&Vec::from_iter(0..self.groups.len()))
     }
 
     /// These sessions, each with its index.
@@ -42,7 +49,8 @@ impl Snapshot<'_> {
         session.resume_cwd = last(|facts| &facts.relocated_cwd)
             .map(Into::into)
             .or_else(|| session.launch_cwd.clone());
-        self.moves.follow(&mut session);
+        let outside = facts().rev().find_map(|facts| facts.outside_cwd.as_deref());
+        self.settle_home(group, &mut session, outside.map(Path::new));
         session.harness_version = last(|facts| &facts.version);
         session.first_prompt = first(|facts| &facts.words.first_prompt);
         session.last_prompt = last(|facts| &facts.words.last_prompt);
@@ -64,10 +72,25 @@ impl Snapshot<'_> {
         session.expiring = expiry.is_near;
 
         let live_sessions = &self.live_sessions[group.provider];
-        session.set_liveness(live_sessions.liveness(&session));
+        session.set_liveness(self.liveness(group, &session));
         session.abandoned =
             live_sessions.abandoned(&session).or_else(|| self.never_detached(group, &session));
         session
+    }
+
+    fn liveness(&self, group: &Group, session: &Session) -> Liveness {
+        let live_sessions = &self.live_sessions[group.provider];
+        let own = live_sessions.liveness(session);
+        let Some(id) = &group.continued_in else { return own };
+        let mut successor = session.clone();
+        successor.id = id.clone();
+        match (own, live_sessions.liveness(&successor)) {
+            (Liveness::Running(own), Liveness::Running(others)) => {
+                Liveness::Running([own, others].concat())
+            }
+            (own @ Liveness::Running(_), _) | (own, Liveness::Stopped) => own,
+            (_, other) => other,
+        }
     }
 
     fn digests<'s>(&'s self, group: &'s Group) -> impl DoubleEndedIterator<Item = &'s Digest> {
@@ -99,12 +122,15 @@ impl Snapshot<'_> {
             let ends = entries.flat_map(|entries| entries.turn_ends.iter().chain(&entries.last));
             ends.rev().find_map(|end| named(NameTarget::EndingAt(*end)))
         };
+        let id = IdHash::of(group.id.as_str().into());
+        let user_title =
+            last(|words| &words.user_title).or_else(|| named(NameTarget::SessionByUser(id)));
         let harness_title = || {
-            named(NameTarget::Session(IdHash::of(group.id.as_str().into())))
+            named(NameTarget::Session(id))
                 .or_else(|| last(|words| &words.harness_title))
                 .or_else(summary)
         };
-        // The last two are for sessions in which no words were typed.
+        // The rest are for sessions in which no words were typed.
         let parent_title = || {
             let id = self.parent(group)?;
             let parent = self
@@ -117,12 +143,17 @@ impl Snapshot<'_> {
             let first_line = || Some(words.first_prompt.as_ref()?.lines().next()?.to_owned());
             words.command_title.clone().or_else(first_line)
         };
-        (last(|words| &words.user_title).zip(Some(TitleSource::User)))
+        (user_title.zip(Some(TitleSource::User)))
             .or_else(|| harness_title().zip(Some(TitleSource::Harness)))
             .or_else(|| {
                 words().find_map(|words| words.prompt_title.clone()).zip(Some(TitleSource::Prompt))
             })
             .or_else(|| parent_title().zip(Some(TitleSource::Parent)))
             .or_else(|| words().find_map(typed).zip(Some(TitleSource::Prompt)))
+            .or_else(|| {
+                words()
+                    .find_map(|words| words.relayed_title.clone())
+                    .zip(Some(TitleSource::Harness))
+            })
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_git_evidence::Located;
+use towpath_git_evidence::{CommitRange, Located};
 use towpath_session_model::{
     Activity, Harness, Relation, Session, SessionId, SessionKey, SessionState, Timestamp,
 };
@@ -108,17 +108,61 @@ impl Snapshot<'_> {
         Ok(RepositorySessions { sessions, presences })
     }
 
-    /// The session that wrote a branch of the repository in this folder, if one is known to have.
-    pub fn author_of(
+    /// The session that works on a branch of the repository in this folder, if one is known to.
+    pub fn session_on(
         &self,
         repository: &Path,
         branch: &str,
         worktree: Option<&PathBuf>,
     ) -> Option<SessionKey> {
-        let sessions = self.sessions_of(worktree.map_or(repository, PathBuf::as_path)).ok()?;
+        choose_author(self.candidates(repository, branch, worktree))
+    }
+
+    /// The same, unless none has written there. It is then the one whose lines a person put on the branch.
+    pub fn author_of(
+        &self,
+        repository: &Path,
+        branch: &str,
+        base: &str,
+        worktree: Option<&PathBuf>,
+    ) -> Option<SessionKey> {
+        let candidates = self.candidates(repository, branch, worktree);
+        let by_content = || {
+            let Located::In(checkout) = self.repositories.locate(repository) else { return None };
+            let range = CommitRange::Branch { tip: &format!("refs/heads/{branch}"), base };
+            let (writer, _) = self.writers(&[(checkout.repository.clone(), range)]).pop()??;
+            (writer.state != SessionState::Expired).then(|| writer.key())
+        };
+        if candidates.iter().any(|candidate| candidate.has_written) {
+            return choose_author(candidates);
+        }
+        by_content().or_else(|| choose_author(candidates))
+    }
+
+    fn candidates(
+        &self,
+        repository: &Path,
+        branch: &str,
+        worktree: Option<&PathBuf>,
+    ) -> Vec<Candidate> {
+        let Ok(sessions) = self.sessions_of(worktree.map_or(repository, PathBuf::as_path)) else {
+            return Vec::new();
+        };
         let candidate =
             |session: &BranchSession| Candidate::of(&self.describe(session.key()).ok()?, worktree);
-        choose_author(sessions.on_branch(branch, worktree).iter().filter_map(candidate).collect())
+        sessions.on_branch(branch, worktree).iter().filter_map(candidate).collect()
+    }
+
+    /// The one of these sessions that a worktree is of.
+    pub(crate) fn author_among(&self, sessions: &[usize], worktree: &Path) -> Option<usize> {
+        let key = |&index: &usize| SessionKey {
+            harness: self.provider(index).harness(),
+            id: self.groups[index].id.clone(),
+        };
+        let candidate =
+            |index| Candidate::of(&self.describe(key(index)).ok()?, Some(&worktree.to_owned()));
+        let author = choose_author(sessions.iter().filter_map(candidate).collect())?;
+        sessions.iter().copied().find(|index| key(index) == author)
     }
 }
 

@@ -31,7 +31,10 @@ pub(crate) struct Card {
     pub(crate) created_at: Option<Timestamp>,
     pub(crate) last_activity_at: Option<Timestamp>,
     pub(crate) thread_of: Option<(Option<SessionId>, Role)>,
+    pub(crate) continued_in: Option<SessionId>,
     pub(crate) delegated: Vec<IdHash>,
+    /// The name that the user gave it, else the harness's.
+    pub(crate) title: Option<IdHash>,
     pub(crate) names: BTreeMap<NameTarget, String>,
     pub(crate) entries: Outline,
     pub(crate) lineage: Lineage,
@@ -50,6 +53,7 @@ impl Card {
         let facts = &digest.facts;
         let version = digest.checkpoint.version();
         let entries = &facts.entries;
+        let title = facts.words.user_title.as_ref().or(facts.words.harness_title.as_ref());
         Self {
             signature: signature(version, digest.recipe),
             file_id: version.file_id(),
@@ -67,6 +71,8 @@ impl Card {
             last_activity_at: facts.last_activity_at,
             thread_of: facts.thread_of.clone(),
             delegated: facts.delegated.iter().copied().collect(),
+            continued_in: facts.continued_in.clone(),
+            title: title.map(|title| IdHash::of_title(title)),
             names: facts.words.names.clone(),
             entries: Outline {
                 count: entries.count,

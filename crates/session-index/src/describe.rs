@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_git_evidence::{Evidence, Rival, Trail};
+use towpath_git_evidence::{Evidence, LineCounts, Rival, Trail};
 use towpath_session_model::{Session, SessionQuery, Warning, WarningKind};
 
 use crate::digest::Turn;
@@ -35,6 +35,22 @@ pub struct Exchange {
 }
 
 impl Snapshot<'_> {
+    /// The same as [`describe`](Self::describe), with its lines counted. That may take a pass over its files.
+    pub fn describe_with_lines(
+        &self,
+        query: impl Into<SessionQuery>,
+    ) -> Result<Description, LookupError> {
+        let query = query.into();
+        let index = self.find(&query)?;
+        self.preload(&[index]);
+        self.catch_up_edits([index].into_iter());
+        let counts = self.edits(index).map(|edits| LineCounts::of(&edits));
+        let mut description = self.describe(query)?;
+        description.evidence.lines_added = counts.map(|counts| counts.added);
+        description.evidence.lines_removed = counts.map(|counts| counts.removed);
+        Ok(description)
+    }
+
     /// Describes the session that a query names.
     pub fn describe(&self, query: impl Into<SessionQuery>) -> Result<Description, LookupError> {
         let query = query.into();

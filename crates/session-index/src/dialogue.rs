@@ -1,19 +1,23 @@
 //! What was said in a transcript, in order and in full.
 
-use std::io;
+use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
-use towpath_session_model::reader::{Buffer, Checkpoint, Source};
+use towpath_git_evidence::EditOrigin;
+use towpath_session_model::reader::Buffer;
 use towpath_session_model::{
-    Decoder, Event, Message, MessageKind, Observer, SessionQuery, Text, Timestamp, ToolAction,
-    ToolCall, TurnEnd, Warning,
+    Event, Message, MessageKind, Observer, SessionQuery, Text, Timestamp, ToolAction, ToolCall,
+    TurnEnd, Warning,
 };
 
-use crate::excerpt::{self, Draft};
-use crate::scan::{File, Scanner};
+use crate::digest::IdHash;
+use crate::excerpt::{self, Draft, EXCHANGE_CHARS};
+use crate::reading::Reading;
+use crate::scan::File;
 use crate::{LookupError, Snapshot};
 
 const TOOL_CHARS: usize = 200;
+/// How many messages may wait behind a call that has no result, as after a kill.
+const MAX_HELD: usize = 64;
 
 /// Why there is no dialogue to show.
 #[derive(Debug, thiserror::Error)]
@@ -43,35 +47,118 @@ impl Snapshot<'_> {
         query: impl Into<SessionQuery>,
         listen: &mut dyn FnMut(Message),
     ) -> Result<(), DialogueError> {
+        let index = self.readable(query)?;
+        let mut dialogue = Dialogue { listen, held: VecDeque::new(), last_notice: None };
+        for &file in &self.groups[index].mains {
+            self.read_events(&self.files[file], &mut dialogue)?;
+        }
+        dialogue.release(0);
+        Ok(())
+    }
+
+    /// The index of a session whose text can be read.
+    pub(crate) fn readable(&self, query: impl Into<SessionQuery>) -> Result<usize, DialogueError> {
         let index = self.find(&query.into())?;
         if !self.scanner.catalog.options.content {
             return Err(DialogueError::ContentOff);
         }
-        let mains = &self.groups[index].mains;
-        if mains.is_empty() {
+        if self.groups[index].is_expired() {
             return Err(DialogueError::Expired { short_id: self.short_id(index) });
         }
-        let mut last_notice = None;
-        let mut buffer = Buffer::default();
-        let mut listen = |at, event: Event<'_>| {
-            let Some(message) = message(at, event) else { return };
-            let notice = (message.kind == MessageKind::Notice).then(|| message.text.clone());
-            if notice.is_none() || notice != last_notice {
-                listen(message);
-            }
-            last_notice = notice;
-        };
-        for file in mains.iter().map(|&file| &self.files[file]) {
-            Reading::open(&self.scanner, file, None)
-                .and_then(|reading| reading.read(&mut buffer, &mut listen))
-                .map_err(|error| {
-                    DialogueError::Unreadable(Warning::unreadable(
-                        file.transcript.locator(),
-                        &error,
-                    ))
-                })?;
+        Ok(index)
+    }
+
+    pub(crate) fn read_events(
+        &self,
+        file: &File,
+        observer: &mut dyn Observer,
+    ) -> Result<(), DialogueError> {
+        let reading = Reading::open(&self.scanner, file, None);
+        match reading.and_then(|reading| reading.read(&mut Buffer::default(), observer)) {
+            Ok(_) => Ok(()),
+            Err(error) => Err(DialogueError::Unreadable(Warning::unreadable(
+                file.transcript.locator(),
+                &error,
+            ))),
         }
-        Ok(())
+    }
+
+    /// The prompt, or the message of a teammate or an automation, that an edit of this session followed.
+    pub(crate) fn prompt_before(&self, session: usize, edit: &EditOrigin) -> Option<Message> {
+        if !self.scanner.catalog.options.content {
+            return None;
+        }
+        let mut found: Option<Message> = None;
+        let mut is_exact = false;
+        for &file in &self.groups[session].mains {
+            let mut turn = 0;
+            let mut look = |at: Option<Timestamp>, event: Event<'_>| {
+                if !matches!(event, Event::Prompt(_) | Event::Relayed(_)) {
+                    return;
+                }
+                turn += 1;
+                if !is_exact
+                    && at <= edit.asked_at
+                    && found.as_ref().is_none_or(|found| found.at <= at)
+                {
+                    is_exact = (turn, at) == (edit.turn, edit.asked_at);
+                    found = message(at, event);
+                }
+            };
+            self.read_events(&self.files[file], &mut look).ok()?;
+        }
+        let mut prompt = found?;
+        prompt.text = excerpt::cut(&prompt.text, EXCHANGE_CHARS);
+        Some(prompt)
+    }
+}
+
+/// Holds a call back, and what follows it, until its outcome is known.
+struct Dialogue<'l> {
+    listen: &'l mut dyn FnMut(Message),
+    /// A call comes with its id.
+    held: VecDeque<(Message, Option<IdHash>)>,
+    last_notice: Option<String>,
+}
+
+impl Dialogue<'_> {
+    /// Hands on all that is ready, and whatever else leaves more than `kept` held.
+    fn release(&mut self, kept: usize) {
+        while let Some((message, call)) = self.held.front() {
+            if call.is_some() && message.outcome.is_none() && self.held.len() <= kept {
+                break;
+            }
+            self.held.pop_front().into_iter().for_each(|(message, _)| (self.listen)(message));
+        }
+    }
+
+    fn held_call(&mut self, id: Text<'_>) -> Option<&mut Message> {
+        let id = Some(IdHash::of(id));
+        self.held.iter_mut().find(|(_, call)| *call == id).map(|(message, _)| message)
+    }
+}
+
+impl Observer for Dialogue<'_> {
+    fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
+        let call = match event {
+            Event::Receipt(receipt) => {
+                if let Some(message) = self.held_call(receipt.call) {
+                    message.outcome = Some(receipt.outcome);
+                }
+                return self.release(MAX_HELD);
+            }
+            // A harness may record a call again when it ends.
+            Event::Call(call) if self.held_call(call.id).is_some() => return,
+            Event::Call(call) => Some(IdHash::of(call.id)),
+            _ => None,
+        };
+        let Some(message) = message(at, event) else { return };
+        let notice = (message.kind == MessageKind::Notice).then(|| message.text.clone());
+        if notice.is_none() || notice != self.last_notice {
+            self.held.push_back((message, call));
+        }
+        self.last_notice = notice;
+        self.release(MAX_HELD);
     }
 }
 
@@ -79,6 +166,7 @@ fn message(at: Option<Timestamp>, event: Event<'_>) -> Option<Message> {
     let (kind, text) = match event {
         Event::Prompt(text) => (MessageKind::Prompt, excerpt::whole(text)),
         Event::Command(text) => (MessageKind::Command, excerpt::whole(text)),
+        Event::Relayed(text) => (MessageKind::Relayed, excerpt::whole(text)),
         Event::Reply(text) => (MessageKind::Reply, excerpt::whole(text)),
         Event::Call(call) => (MessageKind::Tool, describe(call)),
         Event::TurnEnded(TurnEnd::Interrupted) => (MessageKind::Notice, "interrupted".to_owned()),
@@ -92,7 +180,9 @@ fn message(at: Option<Timestamp>, event: Event<'_>) -> Option<Message> {
 
 fn describe(call: ToolCall<'_>) -> String {
     let given = match &call.action {
-        ToolAction::Shell(text) | ToolAction::Read(text) => std::slice::from_ref(text),
+        ToolAction::Shell(text) | ToolAction::ShellElsewhere(text) | ToolAction::Read(text) => {
+            std::slice::from_ref(text)
+        }
         ToolAction::Exec(texts) | ToolAction::Write(texts) => texts,
         _ => std::slice::from_ref(&call.subject),
     };
@@ -100,86 +190,4 @@ fn describe(call: ToolCall<'_>) -> String {
     let parts: Vec<String> = [&call.tool].into_iter().chain(given).map(excerpt).collect();
     let words: Vec<&str> = parts.iter().flat_map(|part| part.split_whitespace()).collect();
     excerpt::cut(&words.join(" "), TOOL_CHARS)
-}
-
-/// Where a [`Reading`] stopped.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Bookmark {
-    /// The file's recipe and how many entries it inherited. If either changes, reading starts over.
-    basis: (u64, u32),
-    checkpoint: Checkpoint,
-    decoder: Vec<u8>,
-    entries: u32,
-}
-
-/// One pass over the events of a file that are its own.
-pub(crate) struct Reading {
-    source: Source,
-    decoder: Box<dyn Decoder>,
-    basis: (u64, u32),
-    entries: u32,
-}
-
-impl Reading {
-    pub(crate) fn open(
-        scanner: &Scanner<'_>,
-        file: &File,
-        bookmark: Option<&Bookmark>,
-    ) -> io::Result<Self> {
-        let inherited = file.card.as_ref().map_or(0, |card| card.lineage.inherited);
-        let basis = (scanner.recipe(file), inherited);
-        let new_decoder = || scanner.provider(file).decoder(&file.transcript);
-        let mut decoder = new_decoder();
-        let bookmark = bookmark.filter(|bookmark| {
-            bookmark.basis == basis && decoder.restore(&bookmark.decoder).is_ok()
-        });
-        let source =
-            scanner.provider(file).open(&file.transcript, bookmark.map(|mark| &mark.checkpoint))?;
-        Ok(match bookmark.filter(|_| source.continues()) {
-            Some(bookmark) => Self { source, decoder, basis, entries: bookmark.entries },
-            None => Self { source, decoder: new_decoder(), basis, entries: 0 },
-        })
-    }
-
-    /// Whether it goes on from the bookmark, rather than from the start.
-    pub(crate) fn continues(&self) -> bool {
-        self.source.continues()
-    }
-
-    pub(crate) fn read(
-        self,
-        buffer: &mut Buffer,
-        observer: &mut dyn Observer,
-    ) -> io::Result<Bookmark> {
-        let Self { source, mut decoder, basis: basis @ (_, inherited), mut entries } = self;
-        let checkpoint = source.read(buffer, |record| {
-            let entries = &mut entries;
-            decoder.decode(record, &mut Own { observer, inherited, entries, is_inherited: false })
-        })?;
-        Ok(Bookmark { basis, checkpoint, decoder: decoder.save(), entries })
-    }
-}
-
-/// Passes a record's events on, unless it is one of the file's first `inherited` entries.
-struct Own<'o> {
-    observer: &'o mut dyn Observer,
-    inherited: u32,
-    entries: &'o mut u32,
-    is_inherited: bool,
-}
-
-impl Observer for Own<'_> {
-    fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
-        if let Event::Entry(_) = event {
-            *self.entries += 1;
-            self.is_inherited = *self.entries <= self.inherited;
-        }
-        if !self.is_inherited {
-            self.observer.observe(at, event);
-        }
-    }
-
-    fn wants_tools(&self) -> bool {
-        self.observer.wants_tools()
-    }
 }

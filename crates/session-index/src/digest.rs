@@ -16,6 +16,11 @@ impl IdHash {
     pub(crate) fn of(id: Text<'_>) -> Self {
         Self(xxh3_64(id.as_written()).to_le_bytes())
     }
+
+    /// The same for a title in any letter case.
+    pub(crate) fn of_title(title: &str) -> Self {
+        Self::of(title.to_lowercase().as_str().into())
+    }
 }
 
 /// The part that is loaded to list a session.
@@ -46,6 +51,7 @@ pub(crate) struct Facts {
     pub(crate) has_purpose: bool,
     pub(crate) thread_of: Option<(Option<SessionId>, Role)>,
     pub(crate) forked_from: Option<SessionId>,
+    pub(crate) continued_in: Option<SessionId>,
     pub(crate) delegated: BTreeSet<IdHash>,
 
     pub(crate) version: Option<String>,
@@ -55,6 +61,8 @@ pub(crate) struct Facts {
     pub(crate) is_attached: Option<bool>,
     pub(crate) launch_cwd: Option<String>,
     pub(crate) relocated_cwd: Option<String>,
+    /// The last folder that the agent was in, of those outside the launch folder.
+    pub(crate) outside_cwd: Option<String>,
 
     pub(crate) created_at: Option<Timestamp>,
     pub(crate) last_activity_at: Option<Timestamp>,
@@ -64,6 +72,8 @@ pub(crate) struct Facts {
     pub(crate) ends_with_reply: bool,
 
     pub(crate) work: Work,
+    /// Whether the detail has the digests of its edits.
+    pub(crate) has_edits_followed: bool,
     pub(crate) words: Words,
     pub(crate) unrecognized: BTreeMap<String, u64>,
 }
@@ -79,6 +89,8 @@ pub(crate) struct Words {
     pub(crate) prompt_title: Option<String>,
     /// From the first command that has arguments, for a session with no prompt.
     pub(crate) command_title: Option<String>,
+    /// From the first message of a teammate or an automation, for the same.
+    pub(crate) relayed_title: Option<String>,
     /// Titles that this file gives to sessions in other files.
     pub(crate) names: BTreeMap<NameTarget, String>,
 }
@@ -86,6 +98,8 @@ pub(crate) struct Words {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum NameTarget {
     Session(IdHash),
+    /// The same, by a name that the user chose.
+    SessionByUser(IdHash),
     EndingAt(IdHash),
 }
 

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_git_evidence::{GitError, Located, Repositories, Trail, WorkRefPatterns};
+use towpath_git_evidence::{
+    GitError, Located, Repositories, Trail, WorkRefPatterns, project_beside,
+};
 use towpath_session_model::{Harness, Provider, Session, Timestamp};
 
 use crate::roster::Group;
@@ -128,10 +130,34 @@ impl RepositoryFilter {
                     .any(|pull_request| pull_request.url.to_ascii_lowercase().contains(&part))
             }
             Self::Named(name) => trail.workspaces().any(|(root, repository)| {
-                repository.map_or(root.ends_with(name), |repository| is_named(repository, name))
+                repository.map_or_else(
+                    || was_in_repository_named(root, name, repositories),
+                    |repository| is_named(repository, name),
+                )
             }),
         }
     }
+}
+
+/// A worktree that is gone and was never saved is known only by where it lay.
+fn was_in_repository_named(root: &Path, name: &str, repositories: &dyn Repositories) -> bool {
+    if let Located::Missing { around: Some(checkout), .. } = repositories.locate(root)
+        && is_named(&checkout.repository, name)
+    {
+        return true;
+    }
+    let holder = root.parent().and_then(|parent| {
+        let is_hidden = |folder: &&Path| {
+            folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        let is_among_worktrees = parent.ends_with("worktrees") || parent.ends_with(".worktrees");
+        parent.ancestors().skip(1).find(|folder| !is_hidden(folder)).filter(|_| is_among_worktrees)
+    });
+    let project = project_beside(root);
+    [Some(root), holder, project.as_deref()]
+        .into_iter()
+        .flatten()
+        .any(|folder| is_named(folder, name))
 }
 
 /// A bare repository is `NAME.git`, or `NAME/.bare` with its worktrees beside it.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
+use std::path::Path;
 
 use towpath_git_evidence::Recorder;
 use towpath_session_model::{
@@ -46,10 +47,14 @@ impl<'o> Fold<'o> {
         mut detail: Detail,
         inherited: u32,
         options: &'o CatalogOptions,
+        home: Option<&'o Path>,
+        is_scratch: &'o dyn Fn(&Path) -> bool,
     ) -> Self {
         let work = take(&mut facts.work);
         let progress = take(&mut detail.progress);
-        let recorder = Recorder::new(work, progress, &options.work_refs, options.content);
+        let recorder = Recorder::new(work, progress, &options.work_refs, options.content)
+            .with_home(home)
+            .with_scratch(is_scratch);
         let drafts = options.content.then(Drafts::default);
         Self { facts, detail, recorder, drafts, inherited, is_in_inherited_record: false }
     }
@@ -60,10 +65,12 @@ impl<'o> Fold<'o> {
 
     pub(crate) fn finish(mut self) -> (Facts, Detail) {
         (self.facts.work, self.detail.progress) = self.recorder.finish();
+        self.facts.has_edits_followed = self.detail.progress.follows_edits();
         let drafts = self.drafts.unwrap_or_default();
         let words = &mut self.facts.words;
         if words.prompt_title.is_some() {
             words.command_title = None;
+            words.relayed_title = None;
         }
         if let Some(prompt) = drafts.prompt {
             let prompt = prompt.excerpt(EXCHANGE_CHARS);
@@ -120,6 +127,7 @@ impl<'o> Fold<'o> {
     fn prompt(&mut self, at: Option<Timestamp>, text: Text<'_>) {
         let facts = &mut self.facts;
         facts.turn = Turn::Open(Vec::new());
+        facts.continued_in = None;
         // Two clients on one file, or a prompt typed ahead, can put the newest one earlier.
         let is_newest = at.is_none() || at >= facts.last_human_at;
         facts.last_human_at = facts.last_human_at.max(at);
@@ -143,10 +151,31 @@ impl<'o> Fold<'o> {
         }
     }
 
+    fn relayed(&mut self, text: Text<'_>) {
+        self.open_calls();
+        let title = &mut self.facts.words.relayed_title;
+        if self.drafts.is_some() && title.is_none() {
+            *title = Draft::new(text).title();
+        }
+    }
+
+    fn folder(&mut self, cwd: Text<'_>) {
+        let Some(launch) = &self.facts.launch_cwd else {
+            return assign(&mut self.facts.launch_cwd, cwd);
+        };
+        let below = cwd.as_written().strip_prefix(launch.as_bytes());
+        if !cwd.is_empty() && !matches!(below, Some([] | [b'/', ..])) {
+            assign(&mut self.facts.outside_cwd, cwd);
+        }
+    }
+
     fn title(&mut self, named: Named<'_>, source: TitleSource, text: Text<'_>) {
         let Some(drafts) = &mut self.drafts else { return };
         let title = Draft::new(text);
         match named {
+            Named::Session(id) if source == TitleSource::User => {
+                drafts.names.extend([(NameTarget::SessionByUser(IdHash::of(id)), title)])
+            }
             Named::Session(id) => {
                 drafts.names.extend([(NameTarget::Session(IdHash::of(id)), title)])
             }
@@ -175,12 +204,19 @@ impl<'o> Fold<'o> {
         if matches!(event, Event::Activity | Event::Prompt(_) | Event::Reply(_)) {
             facts.last_activity_at = facts.last_activity_at.max(at);
         }
-        if matches!(event, Event::Prompt(_) | Event::Reply(_) | Event::Call(_) | Event::TurnStarted)
-        {
+        if matches!(
+            event,
+            Event::Prompt(_)
+                | Event::Relayed(_)
+                | Event::Reply(_)
+                | Event::Call(_)
+                | Event::TurnStarted
+        ) {
             facts.ends_with_reply = matches!(event, Event::Reply(_));
         }
         match event {
             Event::Opened => facts.has_purpose = true,
+            Event::ContinuedIn(id) => facts.continued_in = session_id(id),
             Event::ForkedFrom(id) => facts.forked_from = session_id(id),
             Event::ThreadOf(id, role) if facts.thread_of.is_none() => {
                 facts.thread_of = Some((session_id(id), role))
@@ -191,18 +227,23 @@ impl<'o> Fold<'o> {
             Event::InDesktopApp => facts.was_in_desktop_app = true,
             Event::Attached => facts.is_attached = Some(true),
             Event::Detached => facts.is_attached = Some(false),
-            Event::Folder(cwd) if facts.launch_cwd.is_none() => assign(&mut facts.launch_cwd, cwd),
+            Event::Folder(cwd) => self.folder(cwd),
             Event::Relocated(cwd) if !cwd.is_empty() => assign(&mut facts.relocated_cwd, cwd),
             Event::Title(named, source, text) => self.title(named, source, text),
             Event::Prompt(text) => self.prompt(at, text),
             Event::Command(text) => self.command(text),
+            Event::Relayed(text) => self.relayed(text),
             Event::Reply(text) => {
                 self.open_calls();
                 if let Some(drafts) = &mut self.drafts {
                     drafts.reply = Some(Draft::new(text));
                 }
             }
-            Event::TurnStarted => facts.turn = Turn::Open(Vec::new()),
+            Event::TurnStarted => {
+                facts.turn = Turn::Open(Vec::new());
+                // An imported turn is older than its file.
+                facts.created_at = facts.created_at.into_iter().chain(at).min();
+            }
             // Harnesses also close a turn that has already failed or been interrupted.
             Event::TurnEnded(TurnEnd::Finished) if matches!(facts.turn, Turn::Ended(_)) => {}
             Event::TurnEnded(end) => facts.turn = Turn::Ended(end),
@@ -235,13 +276,14 @@ impl Observer for Fold<'_> {
     fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
         match event {
             Event::Entry(entry) => self.enter(entry),
-            Event::Prompt(_) | Event::Command(_) => self.start_input(),
+            Event::Prompt(_) | Event::Command(_) | Event::Relayed(_) => self.start_input(),
             _ => {}
         }
         self.facts.has_conversation |= matches!(
             event,
             Event::Opened
                 | Event::Prompt(_)
+                | Event::Relayed(_)
                 | Event::Reply(_)
                 | Event::Call(_)
                 | Event::TurnStarted

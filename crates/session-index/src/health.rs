@@ -71,7 +71,10 @@ impl Snapshot<'_> {
     /// Reads every saved history, so that [`warnings`](Self::warnings) names those that are damaged.
     pub fn check_histories(&self) {
         for histories in &self.histories {
-            histories.ids.keys().for_each(|id| drop(histories.read(id)));
+            histories
+                .ids
+                .keys()
+                .for_each(|id| drop((histories.read(id), histories.read_edits(id))));
         }
     }
 }

@@ -11,6 +11,8 @@ use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::{Provider, Session, SessionId, Timestamp, Warning};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::saved_edits::SavedEdits;
+
 /// Saving waits for the disk and not the processor, and the disk can flush several files at once.
 const WRITERS: usize = 8;
 
@@ -23,10 +25,13 @@ pub(crate) struct Record {
     created_at: Option<Timestamp>,
     forked_from: Option<SessionId>,
     pub(crate) work: History,
+    /// Stands for the edits that were last saved with it, if any were.
+    #[serde(default)]
+    edits_mark: Option<u32>,
 }
 
 impl Versioned for Record {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl Record {
@@ -52,9 +57,16 @@ pub(crate) struct Update {
     new: Record,
 }
 
+impl Update {
+    fn has_new_edits(&self) -> bool {
+        self.new.edits_mark != self.old.as_ref().and_then(|old| old.edits_mark)
+    }
+}
+
 /// The histories of one provider's sessions.
 pub(crate) struct Histories {
     folder: Option<Folder<Record>>,
+    edits: Option<Folder<SavedEdits>>,
     store: String,
     /// Each saved session, and which writing of its file is there.
     pub(crate) ids: HashMap<SessionId, u64>,
@@ -63,10 +75,12 @@ pub(crate) struct Histories {
 
 impl Histories {
     pub(crate) fn open(folder: Option<&Path>, provider: &dyn Provider) -> Self {
-        let folder = folder.map(|folder| Folder::new(folder.join(provider.harness().as_str())));
+        let path = folder.map(|folder| folder.join(provider.harness().as_str()));
+        let edits = path.as_ref().map(|path| Folder::new(path.join("edits")));
+        let folder = path.map(Folder::new);
         let store = provider.root().to_string_lossy().into_owned();
         let mut histories =
-            Self { folder, store, ids: HashMap::default(), warnings: Mutex::default() };
+            Self { folder, edits, store, ids: HashMap::default(), warnings: Mutex::default() };
         let names = histories.folder.as_ref().and_then(|folder| histories.or_warn(folder.list()));
         histories.ids = names
             .into_iter()
@@ -92,18 +106,28 @@ impl Histories {
         self.or_warn(self.folder.as_ref().filter(|_| self.ids.contains_key(id))?.read(id.as_str()))?
     }
 
+    pub(crate) fn read_edits(&self, id: &SessionId) -> Option<SavedEdits> {
+        self.or_warn(self.edits.as_ref().filter(|_| self.ids.contains_key(id))?.read(id.as_str()))?
+    }
+
     /// Whether the session is simply in another store, such as a second account's, and not gone.
     pub(crate) fn is_elsewhere(&self, record: &Record) -> bool {
         record.store != self.store && Path::new(&record.store).is_dir()
     }
 
-    pub(crate) fn record(&self, session: &Session, work: History) -> Record {
+    pub(crate) fn record(
+        &self,
+        session: &Session,
+        work: History,
+        edits_mark: Option<u32>,
+    ) -> Record {
         Record {
             store: self.store.clone(),
             launch_cwd: session.launch_cwd.clone(),
             created_at: session.created_at,
             forked_from: session.forked_from.clone(),
             work,
+            edits_mark,
         }
     }
 
@@ -120,12 +144,13 @@ impl Histories {
         session: &Session,
         old: Option<&Record>,
         work: History,
+        edits_mark: Option<u32>,
     ) -> Option<Update> {
         // A file that cannot be read must not be replaced.
         if self.folder.is_none() || (old.is_none() && self.ids.contains_key(&session.id)) {
             return None;
         }
-        let new = self.record(session, work);
+        let new = self.record(session, work, edits_mark.or(old.and_then(|old| old.edits_mark)));
         (old != Some(&new)).then(|| Update { id: session.id.clone(), old: old.cloned(), new })
     }
 
@@ -144,13 +169,37 @@ impl Histories {
         })
     }
 
-    /// Saves what it can. What another run is saving, or has just saved, is left to the next run.
-    pub(crate) fn save(&self, updates: &[&Update]) {
-        let Some(folder) = self.folder.as_ref().filter(|_| !updates.is_empty()) else { return };
+    /// Saves what it can. What another run is saving, or has just saved, is left to the next run. Each
+    /// update comes with the index of its session, by which `edits_of` gives its edits.
+    pub(crate) fn save(
+        &self,
+        updates: &[(usize, &Update)],
+        edits_of: &(dyn Fn(usize) -> SavedEdits + Sync),
+    ) {
+        let Some((folder, edits)) = self.folder.as_ref().zip(self.edits.as_ref()) else { return };
+        if updates.is_empty() {
+            return;
+        }
         let Some(Some(lock)) = self.or_warn(folder.try_lock()) else { return };
-        let write = |updates: &[&Update]| {
-            updates.iter().try_for_each(|Update { id, old, new }| {
-                self.or_warn(lock.update(id.as_str(), |now| (now == *old).then(|| new.clone())))
+        let has_edits = updates.iter().any(|(_, update)| update.has_new_edits());
+        let edits_lock = has_edits.then(|| self.or_warn(edits.lock())).flatten();
+        let save_edits = |session: usize, id: &SessionId| {
+            self.or_warn(edits_lock.as_ref()?.update(id.as_str(), |saved| {
+                let mut saved = saved.unwrap_or_default();
+                saved.transcripts.extend(edits_of(session).transcripts);
+                saved.transcripts.retain(|_, edits| !edits.is_empty());
+                Some(saved)
+            }))
+        };
+        let write = |updates: &[(usize, &Update)]| {
+            updates.iter().try_for_each(|&(session, update)| {
+                let Update { id, old, new } = update;
+                let mut new = new.clone();
+                // The history must not say that edits are saved unless they are.
+                if update.has_new_edits() && save_edits(session, id).is_none() {
+                    new.edits_mark = old.as_ref().and_then(|old| old.edits_mark);
+                }
+                self.or_warn(lock.update(id.as_str(), |now| (now == *old).then_some(new)))
             })
         };
         thread::scope(|scope| {

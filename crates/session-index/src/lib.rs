@@ -35,6 +35,7 @@ mod database;
 mod describe;
 mod dialogue;
 mod digest;
+mod edits;
 mod endings;
 mod excerpt;
 mod expiry;
@@ -42,16 +43,20 @@ mod filter;
 mod fold;
 mod health;
 mod histories;
+mod homes;
 mod lineage;
 mod listing;
 mod lookup;
 mod makers;
 mod moves;
+mod names;
 mod placing;
 mod presence;
 mod pulse;
+mod reading;
 mod resume;
 mod roster;
+mod saved_edits;
 mod scan;
 mod search;
 mod snapshot;
@@ -70,6 +75,7 @@ pub use branches::{BranchSession, RepositorySessions};
 pub use describe::Description;
 pub use describe::Exchange;
 pub use dialogue::DialogueError;
+pub use edits::FileDiff;
 pub use endings::Ending;
 pub use expiry::AutoKeep;
 pub use filter::{Filter, FilterError, RepositoryFilter};
@@ -84,7 +90,10 @@ pub use scan::{ReadProgress, ReadStage};
 pub use search::{Field, Hit, Hits, SearchError, Snippet, SnippetPart};
 pub use snapshot::Snapshot;
 pub use watch::{SubscriptionHandle, Update, Watch};
-pub use who::{Attribution, Involved, Involvement, WhoError};
+pub use who::{
+    AgentTrace, Attribution, BlamedSession, FileBlame, Involved, Involvement, LineRun, LineShare,
+    Provenance, WhoError,
+};
 
 /// What a [`Catalog`] keeps, and where.
 #[derive(Clone, Debug, Default)]
@@ -95,6 +104,8 @@ pub struct CatalogOptions {
     pub histories: Option<PathBuf>,
     /// The folder for what is remembered of moved folders.
     pub moves: Option<PathBuf>,
+    /// The user's home folder, which is what `~` means in a command.
+    pub home: Option<PathBuf>,
     /// The shapes of work references.
     pub work_refs: WorkRefPatterns,
     /// Whether to keep prompts, replies and titles. Without it they reach neither results nor cache.

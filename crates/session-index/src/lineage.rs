@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::card::{Card, Outline};
 use crate::digest::{IdHash, Lineage};
-use crate::scan::{File, Scan, Scanner};
+use crate::scan::{Edits, File, Scan, Scanner};
 
 /// Works out every file's lineage, and folds again those whose inherited part has changed.
 pub(crate) fn settle(scanner: &Scanner<'_>, scan: &mut Scan) {
@@ -29,7 +29,7 @@ pub(crate) fn settle(scanner: &Scanner<'_>, scan: &mut Scan) {
             (
                 member.index,
                 scanner
-                    .read(member.file, Some(key), Some(&lineage), buffer)
+                    .read(member.file, Some(key), Some(&lineage), Edits::AsBefore, buffer)
                     .map(|(digest, _)| Box::new(digest)),
             )
         })
@@ -219,6 +219,15 @@ impl<'f> History<'f> {
         )
     }
 
+    /// Of two files of one session, the one that went on later leaves what they share to the other.
+    fn goes_on_from(&self, other: &Self) -> bool {
+        let order = |history: &Self| {
+            let last = history.sightings.iter().filter_map(|sighting| sighting.at).max();
+            (last, history.sightings.len(), history.member.index)
+        };
+        self.member.id() == other.member.id() && order(self) > order(other)
+    }
+
     fn is_copy_of(&self, other: &Self) -> bool {
         self.member.id() != other.member.id()
             && self.shared_with(other) > 0
@@ -270,13 +279,17 @@ fn compare(scanner: &Scanner<'_>, family: &[Member<'_>], fingerprint: u64) -> Ve
             _ if shared > 0 => (lineage.parent, lineage.inherited) = (named.cloned(), shared),
             _ => {}
         }
+        for twin in others().filter(|other| history.goes_on_from(other)) {
+            lineage.inherited = lineage.inherited.max(history.shared_with(twin));
+        }
+        let has_twin = others().any(|other| other.member.id() == history.member.id());
         let is_last_shared =
             history.sightings.last().is_some_and(|last| others().any(|other| other.has(last)));
         let is_mark_open =
             entries.copy_mark.as_ref().is_some_and(|mark| mark.before_next_input.is_none());
         Lineage {
             family: fingerprint,
-            holds_at: (is_last_shared || is_mark_open).then_some(entries.count),
+            holds_at: (is_last_shared || is_mark_open || has_twin).then_some(entries.count),
             ..lineage
         }
     };

@@ -95,7 +95,7 @@ impl Moves {
         })
     }
 
-    fn is_there(&self, folder: &Path) -> bool {
+    pub(crate) fn is_there(&self, folder: &Path) -> bool {
         if let Some(&is_there) =
             self.is_there.read().unwrap_or_else(PoisonError::into_inner).get(folder)
         {

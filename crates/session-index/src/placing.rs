@@ -57,7 +57,9 @@ impl Snapshot<'_> {
         // With no transcript to read, there is nothing to add to what was saved.
         let history = trail.history().filter(|_| !parts.is_empty());
         let update = history
-            .and_then(|history| histories.update(session, saved.as_ref(), history))
+            .and_then(|history| {
+                histories.update(session, saved.as_ref(), history, self.edits_mark(index))
+            })
             .map(Box::new);
         summarize(trail.into_summary(), session);
         Some(Placed { found, update })
@@ -74,7 +76,7 @@ impl Snapshot<'_> {
         let mut session = self.assemble(index);
         let histories = &self.histories[self.groups[index].provider];
         let placed = self.place(index, &mut session, |session, trail| {
-            Some(histories.record(session, trail.history()?))
+            Some(histories.record(session, trail.history()?, None))
         });
         histories.amend(&session.id, placed.and_then(|placed| placed.found), |history| {
             old.iter().for_each(|url| history.unlink(url));
@@ -87,7 +89,9 @@ impl Snapshot<'_> {
         for (provider, histories) in self.histories.iter().enumerate() {
             let of_provider =
                 updates.iter().filter(|(session, _)| self.groups[*session].provider == provider);
-            histories.save(&of_provider.map(|(_, update)| &**update).collect::<Vec<_>>());
+            let of_provider =
+                Vec::from_iter(of_provider.map(|(session, update)| (*session, &**update)));
+            histories.save(&of_provider, &|session| self.current_edits(session));
         }
     }
 
@@ -119,8 +123,9 @@ impl Snapshot<'_> {
             let update = |(index, mut session): (usize, Session)| {
                 Some((index, self.place(index, &mut session, |_, _| ())?.update?))
             };
-            let updates: Vec<_> =
-                self.assemble_all(batch).into_par_iter().filter_map(update).collect();
+            let sessions = self.assemble_all(batch);
+            self.catch_up_edits(batch.iter().copied());
+            let updates: Vec<_> = sessions.into_par_iter().filter_map(update).collect();
             self.save(&updates);
             // Another run may have had the lock, so the next one sees whether they were saved.
             unsettled.extend(updates.iter().map(|(index, _)| *index));
@@ -185,7 +190,9 @@ impl Snapshot<'_> {
         if let Some(known) = known.filter(|_| histories.ids.contains_key(&session.id)) {
             let parts: Vec<&Work> = self.work(index).collect();
             let trail = Trail::new(session, &parts, None, self.repositories);
-            let record = trail.history().map(|history| histories.record(session, history));
+            let record = trail
+                .history()
+                .map(|history| histories.record(session, history, self.edits_mark(index)));
             let hash = record.as_ref().and_then(|record| histories.hash(&session.id, record));
             if let Some(hash) =
                 hash.filter(|hash| known.contains(hash) || histories.read(&session.id) == record)

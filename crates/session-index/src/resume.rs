@@ -76,7 +76,12 @@ fn describe(clients: &[Client]) -> String {
     let describe = |client: &Client| {
         let pane = client.tmux.as_ref().map(|pane| format!(", tmux pane {pane}"));
         let cwd = client.cwd.as_ref().map(|cwd| format!(", in {}", cwd.display()));
-        format!("pid {}{}{}", client.pid, pane.unwrap_or_default(), cwd.unwrap_or_default())
+        let shown_in = client.shown_in.as_ref().map(|place| format!(", in {place}"));
+        format!(
+            "pid {}{}",
+            client.pid,
+            String::from_iter([pane, cwd, shown_in].into_iter().flatten())
+        )
     };
     clients.iter().map(describe).collect::<Vec<_>>().join("; and ")
 }

@@ -29,6 +29,8 @@ pub(crate) struct Group {
     pub(crate) created_at: Option<Timestamp>,
     pub(crate) last_activity_at: Option<Timestamp>,
     pub(crate) is_archived: bool,
+    /// The id under which a client in the background has it, until that has a transcript of its own.
+    pub(crate) continued_in: Option<SessionId>,
 }
 
 /// Every session, newest activity first, and then those of which only a saved history is left.
@@ -67,7 +69,13 @@ fn add_store(groups: &mut Vec<Group>, files: &[File], provider: usize, histories
             continue;
         };
         match role {
-            Role::Main => groups[group].mains.push(index),
+            Role::Main => {
+                groups[group].mains.push(index);
+                let successor = file.card.as_ref().and_then(|card| card.continued_in.as_ref());
+                if let Some(id) = successor.filter(|id| !by_id.contains_key(id)) {
+                    groups[group].continued_in = Some(id.clone());
+                }
+            }
             Role::Subagent => groups[group].subagents.push(index),
             Role::Helper => groups[group].helpers.push(index),
             _ => {}
@@ -109,11 +117,17 @@ impl Group {
             created_at,
             last_activity_at,
             is_archived: false,
+            continued_in: None,
         }
     }
 
     pub(crate) fn is_expired(&self) -> bool {
         self.mains.is_empty()
+    }
+
+    /// The ids that a client may have it under.
+    pub(crate) fn live_ids(&self) -> impl Iterator<Item = &SessionId> {
+        [&self.id].into_iter().chain(&self.continued_in)
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = usize> {
@@ -132,6 +146,7 @@ impl Group {
     fn complete(&mut self, files: &[File]) {
         self.mains
             .sort_by_key(|&index| files[index].card.as_ref().and_then(|card| card.created_at));
+        self.drop_copied_subagents(files);
         self.sort_out_warm_ups(files);
         self.created_at = cards(&self.mains, files).find_map(|card| card.created_at);
         let workers = cards(&self.mains, files).chain(cards(&self.subagents, files));
@@ -139,6 +154,20 @@ impl Group {
             workers.filter_map(|card| card.last_activity_at).max().or(self.created_at);
         self.is_archived = !self.is_expired()
             && self.mains.iter().all(|&index| files[index].transcript.is_archived);
+    }
+
+    /// A session that was copied to another folder has its subagents in both. The longer of each counts.
+    fn drop_copied_subagents(&mut self, files: &[File]) {
+        if self.mains.len() < 2 {
+            return;
+        }
+        self.subagents.sort_by_key(|&index| Reverse(files[index].version.size()));
+        let mut seen = BTreeSet::new();
+        self.subagents.retain(|&index| {
+            let start = files[index].card.as_ref().and_then(|card| card.entries.starts.first());
+            start.is_none_or(|start| seen.insert((&files[index].transcript.id, start)))
+        });
+        self.subagents.sort_unstable();
     }
 
     /// Moves threads that nobody asked for and that did nothing to the helpers, and counts the rest.

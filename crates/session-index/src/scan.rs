@@ -3,24 +3,38 @@
 use std::cmp::Reverse;
 use std::io;
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use towpath_git_evidence::{Edit, RecorderState};
 use towpath_session_model::reader::Buffer;
 use towpath_session_model::{Provider, Transcript, Version, Warning};
 use tracing::{debug, trace};
 
-use crate::Catalog;
 use crate::cache::{Cache, Key};
 use crate::card::{self, Card};
-use crate::digest::{Detail, Digest, Lineage};
+use crate::digest::{Detail, Digest, Facts, Lineage};
 use crate::fold::Fold;
+use crate::{Catalog, CatalogOptions};
 
 /// How many digests one thread takes from the cache at a time.
 const BATCH: usize = 128;
+
+/// A run that has more than this to read from the start leaves the edits until something needs them.
+const MAX_BYTES_WITH_EDITS: u64 = 16 << 20;
+
+/// Whether a read keeps the digests of a transcript's edits. One that has them never loses them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Edits {
+    AsBefore,
+    /// Also if it has to start from the beginning anyway.
+    IfCheap,
+    Needed,
+}
 
 /// How far the reading of new and changed transcripts has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +54,8 @@ pub enum ReadStage {
     Transcripts,
     /// The search index.
     SearchIndex,
+    /// The lines that they wrote.
+    Edits,
 }
 
 /// A transcript, and what was read from it.
@@ -50,6 +66,8 @@ pub(crate) struct File {
     pub(crate) version: Version,
     /// None if it cannot be read.
     pub(crate) card: Option<Box<Card>>,
+    /// Set once its edits have been read in this run, which its loaded digest may not say.
+    pub(crate) has_edits_read: AtomicBool,
     /// Loaded on first need, by [`Scanner::digest`].
     digest: OnceLock<Option<Box<Digest>>>,
 }
@@ -99,6 +117,7 @@ impl<'c> Scanner<'c> {
                 provider.harness(),
                 provider.revision(),
                 &patterns,
+                home_of(provider, &catalog.options),
             ))
         };
         Self {
@@ -151,13 +170,18 @@ impl<'c> Scanner<'c> {
 
         // Largest first, so that no thread starts a huge file when the others are nearly done.
         stale.sort_by_key(|&(index, _)| Reverse(scan.files[index].version.size()));
+        let new_files = stale.iter().filter(|(_, earlier)| earlier.is_none());
+        let new_bytes: u64 = new_files.map(|&(index, _)| scan.files[index].version.size()).sum();
+        let edits =
+            if new_bytes <= MAX_BYTES_WITH_EDITS { Edits::IfCheap } else { Edits::AsBefore };
         let done = AtomicUsize::new(0);
         let total = stale.len();
         let is_stopped = AtomicBool::new(false);
         let read = |buffer: &mut Buffer, (index, key): (usize, Option<Key>)| {
             let file = &scan.files[index];
             let earlier = key.or_else(|| gone.get(&file.version.file_id()?).copied());
-            let digest = self.read(file, earlier, None, buffer).map(|(digest, _)| Box::new(digest));
+            let digest =
+                self.read(file, earlier, None, edits, buffer).map(|(digest, _)| Box::new(digest));
             let reading = ReadProgress {
                 stage: ReadStage::Transcripts,
                 done: done.fetch_add(1, Ordering::Relaxed) + 1,
@@ -213,6 +237,7 @@ impl<'c> Scanner<'c> {
                         transcript,
                         version,
                         card: None,
+                        has_edits_read: AtomicBool::new(false),
                         digest: OnceLock::new(),
                     }),
                     Err(error) => scan.unreadable(&transcript, &error),
@@ -235,13 +260,17 @@ impl<'c> Scanner<'c> {
         file: &File,
         earlier: Option<Key>,
         lineage: Option<&Lineage>,
+        edits: Edits,
         buffer: &mut Buffer,
     ) -> io::Result<(Digest, Detail)> {
         let provider = self.provider(file);
         let recipe = self.recipe(file);
         let mut decoder = provider.decoder(&file.transcript);
-        let earlier = earlier.and_then(|key| self.cache.get(key)).filter(|(digest, detail)| {
+        let earlier = earlier.and_then(|key| self.cache.get(key));
+        let had_edits = earlier.as_ref().is_some_and(|(digest, _)| digest.facts.has_edits_followed);
+        let earlier = earlier.filter(|(digest, detail)| {
             digest.recipe == recipe
+                && (had_edits || edits != Edits::Needed)
                 && lineage.is_none_or(|lineage| lineage.inherited == digest.lineage.inherited)
                 && decoder.restore(&detail.decoder).is_ok()
         });
@@ -253,12 +282,19 @@ impl<'c> Scanner<'c> {
             Some((digest, detail)) if source.continues() => (digest.facts, detail, digest.lineage),
             _ => {
                 decoder = provider.decoder(&file.transcript);
-                Default::default()
+                let mut detail = Detail::default();
+                if had_edits || edits != Edits::AsBefore {
+                    detail.progress = RecorderState::following_edits();
+                }
+                (Facts::default(), detail, Lineage::default())
             }
         };
         let lineage = lineage.cloned().unwrap_or(cached_lineage);
 
-        let mut fold = Fold::new(facts, detail, lineage.inherited, &self.catalog.options);
+        let options = &self.catalog.options;
+        let is_scratch = |folder: &Path| provider.is_scratch(folder);
+        let home = home_of(provider, options);
+        let mut fold = Fold::new(facts, detail, lineage.inherited, options, home, &is_scratch);
         let checkpoint = source.read(buffer, |record| {
             fold.start_record();
             decoder.decode(record, &mut fold)
@@ -294,20 +330,42 @@ impl<'c> Scanner<'c> {
         if file.digest.get().is_none() {
             self.preload([file].into_iter());
         }
-        file.digest.get_or_init(|| Some(Box::new(self.read_again(file)?.0))).as_deref()
+        file.digest
+            .get_or_init(|| Some(Box::new(self.read_again(file, Edits::AsBefore)?.0)))
+            .as_deref()
     }
 
     pub(crate) fn detail(&self, file: &File) -> Option<Detail> {
         let cached = self.cache.get(file.key()).filter(|(digest, _)| goes_with(digest, file));
-        cached.or_else(|| self.read_again(file)).map(|(_, detail)| detail)
+        cached.or_else(|| self.read_again(file, Edits::AsBefore)).map(|(_, detail)| detail)
+    }
+
+    /// Reads the file again if its edits were left out.
+    pub(crate) fn edits(&self, file: &File) -> Option<Vec<Edit>> {
+        let cached = self.cache.get(file.key()).filter(|(digest, _)| goes_with(digest, file));
+        let edits = cached.and_then(|(_, detail)| detail.progress.into_edits());
+        let edits =
+            edits.or_else(|| self.read_again(file, Edits::Needed)?.1.progress.into_edits())?;
+        file.has_edits_read.store(true, Ordering::Relaxed);
+        Some(edits)
     }
 
     /// For when the cache has lost a row, or another run has replaced it.
-    fn read_again(&self, file: &File) -> Option<(Digest, Detail)> {
+    fn read_again(&self, file: &File, edits: Edits) -> Option<(Digest, Detail)> {
         let key = file.key();
         let lineage = &file.card.as_ref()?.lineage;
-        self.read(file, Some(key), Some(lineage), &mut Buffer::default()).ok()
+        self.read(file, Some(key), Some(lineage), edits, &mut Buffer::default()).ok()
     }
+}
+
+/// What `~` meant to a store's sessions. A store outside the user's home may be someone's own `~/.NAME`.
+fn home_of<'a>(provider: &'a dyn Provider, options: &'a CatalogOptions) -> Option<&'a Path> {
+    let root = provider.root();
+    let home = options.home.as_deref();
+    if home.is_some_and(|home| root.starts_with(home)) {
+        return home;
+    }
+    if root.ends_with(format!(".{}", provider.harness())) { root.parent() } else { home }
 }
 
 fn goes_with(digest: &Digest, file: &File) -> bool {

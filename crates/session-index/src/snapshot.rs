@@ -1,3 +1,4 @@
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
@@ -28,6 +29,8 @@ pub struct Snapshot<'a> {
     pub(crate) groups: Vec<Group>,
     short_ids: OnceLock<Vec<Option<u8>>>,
     pub(crate) moves: Moves,
+    /// For each folder of a store, the project that it is named after.
+    pub(crate) projects: OnceLock<HashMap<PathBuf, PathBuf>>,
     warnings: Vec<Warning>,
 
     // Each of these has one item for each provider.
@@ -89,6 +92,7 @@ impl<'a> Snapshot<'a> {
             groups,
             short_ids,
             moves,
+            projects: OnceLock::new(),
             warnings,
             histories,
             live_sessions,
@@ -125,7 +129,7 @@ impl<'a> Snapshot<'a> {
     /// Every session, newest activity first and then the expired ones. None has its branch,
     /// context or pull requests, since git is not asked.
     pub fn sessions(&self) -> Vec<Session> {
-        without_indexes(self.assemble_all(&Vec::from_iter(0..self.groups.len())))
+        without_indexes(self.assemble_every())
     }
 
     /// Those of the [`sessions`](Self::sessions) that are running.
@@ -137,7 +141,7 @@ impl<'a> Snapshot<'a> {
     pub fn unseen(&self) -> Vec<Session> {
         let is_in_doubt = |&index: &usize| {
             let group = &self.groups[index];
-            self.live_sessions[group.provider].may_be_unknown(&group.id)
+            group.live_ids().any(|id| self.live_sessions[group.provider].may_be_unknown(id))
         };
         let doubted = Vec::from_iter((0..self.groups.len()).filter(is_in_doubt));
         let mut sessions = without_indexes(self.assemble_all(&doubted));
@@ -175,7 +179,7 @@ impl<'a> Snapshot<'a> {
     pub(crate) fn find_running(&self) -> Vec<(usize, Session)> {
         let may_run = |&index: &usize| {
             let group = &self.groups[index];
-            self.live_sessions[group.provider].may_be_running(&group.id)
+            group.live_ids().any(|id| self.live_sessions[group.provider].may_be_running(id))
         };
         let mut sessions =
             self.assemble_all(&Vec::from_iter((0..self.groups.len()).filter(may_run)));
@@ -188,7 +192,7 @@ impl<'a> Snapshot<'a> {
         let harnesses: Vec<_> = self.scanner.catalog.providers().map(Provider::harness).collect();
         let mut sessions = self.groups.iter().map(|group| (&harnesses[group.provider], &group.id));
         let found = match query {
-            SessionQuery::Typed(typed) => lookup::find(sessions, typed),
+            SessionQuery::Typed(typed) => self.with_named(lookup::find(sessions, typed), typed),
             SessionQuery::Key(key) => Vec::from_iter(
                 sessions.position(|(harness, id)| *id == key.id && *harness == key.harness),
             ),

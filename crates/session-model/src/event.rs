@@ -1,14 +1,15 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Role, Text, Timestamp, TitleSource, TurnEnd};
+use crate::{FileEdit, Role, Text, Timestamp, TitleSource, TurnEnd};
 
 /// Receives what a [`Decoder`](crate::Decoder) finds, in file order.
 pub trait Observer {
     /// Takes one event. `at` is the time that the record gives it, if any.
     fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>);
 
-    /// If not, a decoder may save itself the work of reporting calls and receipts. The answer must be
-    /// the same for all of a transcript.
+    /// If not, a decoder may save itself the work of reporting calls, edits and receipts. The answer
+    /// must be the same for all of a transcript.
     fn wants_tools(&self) -> bool {
         true
     }
@@ -34,6 +35,8 @@ pub enum Event<'a> {
     Entry(TranscriptEntry<'a>),
     /// The session was forked from the one with this id.
     ForkedFrom(Text<'a>),
+    /// A client in the background has taken the conversation over, under this id.
+    ContinuedIn(Text<'a>),
     /// The file is not a session of its own, but a thread of the one with this id.
     ThreadOf(Text<'a>, Role),
     /// Whether a script or an SDK is driving the harness, rather than someone in its interface.
@@ -46,6 +49,8 @@ pub enum Event<'a> {
     Detached,
     /// The version of the harness that is writing.
     Version(Text<'a>),
+    /// The model that makes the calls that follow.
+    Model(Text<'a>),
     /// The folder that the agent is in. The first one is the launch folder.
     Folder(Text<'a>),
     /// The harness moved the session to this folder, and expects to resume it there.
@@ -56,8 +61,10 @@ pub enum Event<'a> {
     Title(Named<'a>, TitleSource, Text<'a>),
     /// A person typed this prompt.
     Prompt(Text<'a>),
-    /// A person typed this for the harness or the shell rather than for the model.
+    /// A person typed or picked this for the harness or the shell rather than for the model.
     Command(Text<'a>),
+    /// Another agent or an automation sent this to the model.
+    Relayed(Text<'a>),
     /// The model said this.
     Reply(Text<'a>),
     /// Something happened in the conversation, as opposed to opening or renaming it.
@@ -68,6 +75,8 @@ pub enum Event<'a> {
     TurnEnded(TurnEnd),
     /// The model called a tool.
     Call(ToolCall<'a>),
+    /// A call changes the lines of a file. This comes before the call's receipt.
+    Edit(FileEdit<'a>),
     /// A tool call has an outcome.
     Receipt(Receipt<'a>),
     /// The session started the subagent with this id.
@@ -146,12 +155,16 @@ impl<'a> ToolCall<'a> {
 pub enum ToolAction<'a> {
     /// Runs this shell script.
     Shell(Text<'a>),
+    /// Runs this shell script in a folder, or on a machine, that the record does not name.
+    ShellElsewhere(Text<'a>),
     /// Runs this program with these arguments, with no shell in between.
     Exec(&'a [Text<'a>]),
     /// Reads this file.
     Read(Text<'a>),
     /// Creates, changes, moves or deletes these files.
     Write(&'a [Text<'a>]),
+    /// Opens a pull request, whose URL is in the result.
+    OpenPullRequest,
     /// Something in a workspace that cannot be read off the record.
     Unknown,
     /// Nothing in a workspace, such as a web search or a question.
@@ -180,13 +193,16 @@ impl<'a> Receipt<'a> {
 }
 
 /// How a tool call went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum ToolOutcome {
     /// It ran to its end and reported success.
     Succeeded,
     /// It reported failure, perhaps after doing part of its work.
     Failed,
-    /// It was denied or interrupted.
+    /// A person, a rule or a hook did not let it run.
+    Refused,
+    /// It was interrupted.
     Stopped,
     /// It goes on in the background.
     Pending,

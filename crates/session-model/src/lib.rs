@@ -23,6 +23,7 @@
 //! ```
 
 mod context;
+mod edit;
 mod event;
 mod flag;
 mod id;
@@ -32,6 +33,7 @@ pub mod words;
 pub mod json;
 mod live_sessions;
 mod liveness;
+mod mcp;
 mod message;
 mod order;
 mod process;
@@ -49,6 +51,7 @@ mod transcript;
 mod warning;
 
 pub use context::{BranchSource, ContextKind, Head, PullRequest, Relation, WorkContext};
+pub use edit::{Change, DiffLine, FileEdit};
 pub use event::{
     Event, Named, Observer, Receipt, ToolAction, ToolCall, ToolOutcome, TranscriptEntry,
 };
@@ -58,6 +61,7 @@ pub use id::{Harness, InvalidSessionId, SessionId};
 pub use key::{InvalidSessionKey, SessionKey, SessionQuery};
 pub use live_sessions::LiveSessions;
 pub use liveness::{Abandoned, Activity, Client, Liveness};
+pub use mcp::McpArguments;
 pub use message::{Message, MessageKind};
 pub use order::{Ledger, Position};
 pub use process::{Caller, FileHolder, ProcessTable, RunningProgram, Unknowable};

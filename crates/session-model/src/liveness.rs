@@ -30,6 +30,8 @@ pub struct Client {
     pub cwd: Option<PathBuf>,
     /// The tmux pane that it says it is in, as `session:@window.%pane`.
     pub tmux: Option<String>,
+    /// Where a person finds it, if that is known and is no terminal, such as `an editor`.
+    pub shown_in: Option<String>,
     /// Whether it is a shared daemon, which another terminal can safely join.
     pub can_rejoin: bool,
     /// The pids of the terminal programs that may be showing the session. This is the client
@@ -47,6 +49,7 @@ impl Client {
             waiting_for: None,
             cwd: None,
             tmux: None,
+            shown_in: None,
             can_rejoin: false,
             terminals,
         }

@@ -104,6 +104,22 @@ pub trait Provider: Send + Sync {
         None
     }
 
+    /// Whether this transcript lies where the harness looks for the sessions of that folder. None if
+    /// it does not file them by folder.
+    fn is_stored_for(&self, _transcript: &Path, _folder: &Path) -> Option<bool> {
+        None
+    }
+
+    /// Whether the harness gives its agents this folder for plans, memories or scratch files.
+    fn is_scratch(&self, _folder: &Path) -> bool {
+        false
+    }
+
+    /// Who makes a [model](crate::Event::Model), as models.dev names them, if that is known.
+    fn model_maker(&self, _model: &str) -> Option<&'static str> {
+        None
+    }
+
     /// A command that answers one prompt from standard input on standard output, in `cwd`. It
     /// must change no file and save no session.
     fn one_shot(&self, _cwd: &Path) -> Option<ResumeSpec> {

@@ -32,6 +32,10 @@ pub enum WarningKind {
     State,
     /// The configuration holds something that is ignored.
     Config,
+    /// A list of what a session did reached its bound, so the answer may lack that session.
+    Truncated,
+    /// Git could not answer a part of the question.
+    Git,
 }
 
 impl Warning {

@@ -7,7 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_platform::tmux::Pane;
 use towpath_session_index::Snapshot;
-use towpath_session_model::{Activity, Session, SessionKey, SessionState, Timestamp, TurnEnd};
+use towpath_session_model::{
+    Activity, Client, Session, SessionKey, SessionState, Timestamp, TurnEnd,
+};
 
 use crate::OpenSessions;
 
@@ -78,14 +80,20 @@ pub fn next_agent(agents: &[WaitingAgent], caller_pane: Option<&str>) -> Option<
 }
 
 fn need_of(session: &Session, long_turn: Duration) -> Option<(WaitingFor, Timestamp)> {
-    if session.clients.iter().all(|client| client.terminals.is_empty()) {
-        return None;
-    }
+    // A script that drives a client has no next prompt to be asked for, but a question stops it too.
+    let is_attended = |client: &Client| {
+        !client.terminals.is_empty()
+            || client.shown_in.is_some()
+            || (client.can_rejoin && !session.headless)
+    };
+    let takes_prompts = session.clients.iter().any(is_attended);
     let since = session.last_activity_at?;
     let was_long = session.last_human_at.is_some_and(|asked| since.since(asked) >= long_turn);
     match (session.activity?, session.last_turn) {
         (Activity::Waiting, _) => Some((WaitingFor::Answer, since)),
-        (Activity::Idle, Some(TurnEnd::Finished | TurnEnd::Failed)) if was_long => {
+        (Activity::Idle, Some(TurnEnd::Finished | TurnEnd::Failed))
+            if was_long && takes_prompts =>
+        {
             Some((WaitingFor::Prompt, since))
         }
         _ => None,

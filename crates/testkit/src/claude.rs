@@ -134,11 +134,18 @@ impl ClaudeSession {
 
     /// A file is edited.
     pub fn edit(self, file: impl AsRef<Path>) -> Self {
-        self.tool(
-            "Edit",
-            json!({ "file_path": file.as_ref(), "old_string": "a", "new_string": "b" }),
-            "Updated.",
-        )
+        self.replace(file, "a", "b")
+    }
+
+    /// A text in a file is replaced by another.
+    pub fn replace(self, file: impl AsRef<Path>, old: &str, new: &str) -> Self {
+        let input = json!({ "file_path": file.as_ref(), "old_string": old, "new_string": new });
+        self.tool("Edit", input, "Updated.")
+    }
+
+    /// A file is written whole.
+    pub fn create(self, file: impl AsRef<Path>, text: &str) -> Self {
+        self.tool("Write", json!({ "file_path": file.as_ref(), "content": text }), "Created.")
     }
 
     /// The client names the session.

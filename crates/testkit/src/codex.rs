@@ -120,14 +120,14 @@ impl CodexSession {
 
     /// A patch to one file succeeds.
     pub fn edit(self, file: impl AsRef<Path>) -> Self {
+        self.patch(&format!("*** Update File: {}\n@@\n-a\n+b", file.as_ref().display()))
+    }
+
+    /// A patch with these sections succeeds.
+    pub fn patch(self, sections: &str) -> Self {
         let id = self.next_call_id();
-        let file = file.as_ref().display();
-        self.custom_call(
-            &id,
-            "apply_patch",
-            &format!("*** Begin Patch\n*** Update File: {file}\n@@\n-a\n+b\n*** End Patch"),
-        )
-        .output(&id, "Exit code: 0\nOutput:\nSuccess. Updated the following files:\n")
+        self.custom_call(&id, "apply_patch", &format!("*** Begin Patch\n{sections}\n*** End Patch"))
+            .output(&id, "Exit code: 0\nOutput:\nSuccess. Updated the following files:\n")
     }
 
     /// The session is resumed in another folder.

@@ -6,7 +6,7 @@ use towpath_render::style::{self, paint};
 use super::Arguments;
 
 const GROUPS: [(&str, &[&str]); 6] = [
-    ("Find a session", &["sessions", "search", "show", "who", "summarize"]),
+    ("Find a session", &["sessions", "search", "show", "who", "blame", "summarize"]),
     ("Get back in", &["resume", "next", "restore", "keep"]),
     ("Start and brief agents", &["start", "instructions", "hook", "send", "tray", "notes"]),
     (

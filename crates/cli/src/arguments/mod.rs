@@ -58,6 +58,8 @@ pub(crate) enum Command {
     Show(ShowArguments),
     /// Find the sessions behind a commit, a line, a file, a branch or a pull request
     Who(WhoArguments),
+    /// Show a file with the session behind each line
+    Blame(BlameArguments),
     /// Reopen a session in its own folder
     #[command(override_usage = "towpath resume [OPTIONS] <ID> [-- <ARGUMENTS>...]")]
     Resume(ResumeArguments),
@@ -209,7 +211,7 @@ fn harness_parser() -> impl TypedValueParser<Value = Harness> {
 
 #[derive(Args)]
 pub(crate) struct ShowArguments {
-    /// A unique start of the session's id, harness:start, or the name that `start` gave it
+    /// A unique start of the session's id, harness:start, its title, or the name that `start` gave it
     pub(crate) id: String,
     /// Ask GitHub for its branches' pull requests, and for the state of each
     #[arg(long)]
@@ -220,6 +222,9 @@ pub(crate) struct ShowArguments {
     /// Print its dialogue
     #[arg(long)]
     pub(crate) transcript: bool,
+    /// Print the edits that it made with file tools and patches
+    #[arg(long, conflicts_with = "transcript")]
+    pub(crate) diff: bool,
     #[command(flatten)]
     pub(crate) format: Format,
 }
@@ -229,13 +234,27 @@ pub(crate) struct WhoArguments {
     /// A commit, PATH, PATH:LINE, a branch, a pull request's URL or number, or a work reference
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     pub(crate) thing: String,
+    /// Print an Agent Trace record of a commit, PATH or PATH:LINE
+    #[arg(long, conflicts_with = "json")]
+    pub(crate) agent_trace: bool,
+    #[command(flatten)]
+    pub(crate) format: Format,
+}
+
+#[derive(Args)]
+pub(crate) struct BlameArguments {
+    /// A text file in a git checkout
+    pub(crate) path: PathBuf,
+    /// Print an Agent Trace record
+    #[arg(long, conflicts_with = "json")]
+    pub(crate) agent_trace: bool,
     #[command(flatten)]
     pub(crate) format: Format,
 }
 
 #[derive(Args, Default)]
 pub(crate) struct ResumeArguments {
-    /// A unique start of the session's id, harness:start, or the name that `start` gave it
+    /// A unique start of the session's id, harness:start, its title, or the name that `start` gave it
     #[arg(required_unless_present = "tmux")]
     pub(crate) id: Option<String>,
     /// Print the command instead of running it
@@ -311,7 +330,7 @@ pub(crate) struct KeepArguments {
 
 #[derive(Args)]
 pub(crate) struct SummarizeArguments {
-    /// A unique start of the session's id, harness:start, or the name that `start` gave it
+    /// A unique start of the session's id, harness:start, its title, or the name that `start` gave it
     pub(crate) id: String,
     /// Print what would be sent, and call no model
     #[arg(long)]

@@ -4,7 +4,7 @@ use towpath::InvestigateOptions;
 use towpath::documents::Investigation;
 use towpath::messages::NoteState;
 use towpath::model::SessionState;
-use towpath::restore::WaitingFor;
+use towpath::restore::{WaitingAgent, WaitingFor};
 use towpath_render::when;
 
 use super::launch;
@@ -103,9 +103,26 @@ pub(super) fn next(context: &Context, arguments: &NextArguments) -> Result<(), F
         ));
     }
     let Some(pane) = &agent.pane else {
-        return Err(Failure::new(format!("{news}, in no known tmux pane"))
+        return Err(Failure::new(format!("{news}, in {}", place(agent)))
             .hint(format!("`towpath show {id}` says where it runs")));
     };
+    // No pane leads to these, so going round the panes would never mention them.
+    for other in waiting
+        .agents
+        .iter()
+        .filter(|other| other.pane.is_none() && other.waiting_for != WaitingFor::Note)
+    {
+        output::hint(format!(
+            "session {} is waiting too, in {}",
+            other.session.short_id,
+            place(other)
+        ));
+    }
     launch::announce(&format!("{news},"), pane)?;
     launch::bring_up(context, pane)
+}
+
+fn place(agent: &WaitingAgent) -> &str {
+    let known = agent.session.clients.iter().find_map(|client| client.shown_in.as_deref());
+    known.unwrap_or("no known tmux pane")
 }

@@ -77,13 +77,18 @@ fn tour(mut context: Context) -> Result<(), Failure> {
             more: false,
             id: demo::FEATURED_SESSION.to_owned(),
             transcript: false,
+            diff: false,
             format: Format::default(),
         },
     )?;
     announce(&format!("\n$ towpath who {}", demo::FEATURED_LINE))?;
     who::run(
         &context,
-        &WhoArguments { thing: demo::FEATURED_LINE.to_owned(), format: Format::default() },
+        &WhoArguments {
+            thing: demo::FEATURED_LINE.to_owned(),
+            agent_trace: false,
+            format: Format::default(),
+        },
     )?;
 
     announce("\n$ towpath prs")?;

@@ -43,6 +43,8 @@ pub(super) fn describe(sheet: &mut Sheet, context: &Context, evidence: &Evidence
     sheet.list("Referenced", newest(commits(Relation::Referenced), ITEMS_SHOWN));
     sheet.prose("Work refs", &evidence.work_refs.join(", "));
     sheet.list("Modified", files(context, &evidence.files_modified, ITEMS_SHOWN));
+    let lines = evidence.lines_added.zip(evidence.lines_removed).filter(|&counts| counts != (0, 0));
+    sheet.list("Lines", lines.map(|(added, removed)| format!("+{added} -{removed}")));
     sheet.list("Read", files(context, &evidence.files_read, FILES_READ_SHOWN));
 
     if evidence.from_history {
@@ -85,6 +87,6 @@ fn list_name(list: CutList) -> &'static str {
         CutList::PullRequests => "pull requests",
         CutList::WorkRefs => "work references",
         CutList::Commits => "commits",
-        CutList::Files => "files",
+        CutList::Files => "files read",
     }
 }

@@ -1,11 +1,13 @@
 //! One module for each command.
 
 mod attend;
+mod blame;
 pub(crate) mod completions;
 mod daemon;
 mod dashboard;
 mod demo;
 mod doctor;
+mod edits;
 mod evidence;
 mod filters;
 mod hook;
@@ -59,6 +61,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Search(arguments) => search::run(&context()?, &arguments),
         Command::Show(arguments) => show::run(&context()?, &arguments),
         Command::Who(arguments) => who::run(&context()?, &arguments),
+        Command::Blame(arguments) => blame::run(&context()?, &arguments),
         Command::Resume(arguments) => resume::run(&context()?, arguments),
         Command::Restore(arguments) => restore::run(&context()?, &arguments),
         Command::Keep(arguments) => keep::run(&context()?, &arguments),

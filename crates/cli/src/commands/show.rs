@@ -7,7 +7,7 @@ use towpath_render::text::count;
 use towpath_render::{links, style, when};
 
 use super::launch::shell_words;
-use super::{evidence, summarize, transcript};
+use super::{edits, evidence, summarize, transcript};
 use crate::arguments::ShowArguments;
 use crate::context::Context;
 use crate::failure::Failure;
@@ -23,6 +23,8 @@ pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Fa
     let mut show = context.towpath.show(id)?;
     show.lookup_problems = problems;
     match (arguments.transcript, arguments.format.json) {
+        (_, true) if arguments.diff => return edits::print_json(context, show),
+        (_, false) if arguments.diff => edits::print(context, &show.session)?,
         (true, true) => return transcript::print_json(context, show),
         (false, true) => return output::json(&show),
         (true, false) => transcript::print(context, &show.session)?,
@@ -151,6 +153,7 @@ fn client(client: &Client) -> String {
     let notes = [
         Some(format!("pid {}", client.pid)),
         client.tmux.as_ref().map(|pane| format!("tmux pane {pane}")),
+        client.shown_in.as_ref().map(|place| format!("in {place}")),
         client.waiting_for.as_ref().map(|what| format!("waiting for: {what}")),
         client.can_rejoin.then(|| "a shared daemon, which `towpath resume` rejoins".to_owned()),
     ];

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use towpath::documents::Show;
-use towpath::model::{Message, MessageKind, Session};
+use towpath::model::{Message, MessageKind, Session, ToolOutcome};
 use towpath_render::style::{self, paint};
 use towpath_render::text::{count, fit, printable, wrap};
 use towpath_render::when;
@@ -76,12 +76,23 @@ impl Page {
             self.begin_paragraph(&message);
         }
         match message.kind {
+            // It is what the person answers next, so it is never among those left out.
+            MessageKind::Tool if message.outcome == Some(ToolOutcome::Refused) => {
+                self.end_tool_calls();
+                self.aside(style::ATTENTION, &format!("· (refused) {}", message.text));
+            }
             MessageKind::Tool => {
+                let mark = match message.outcome {
+                    Some(ToolOutcome::Stopped) => "(interrupted) ",
+                    Some(ToolOutcome::Failed) => "(failed) ",
+                    _ => "",
+                };
+                let call = format!("· {mark}{}", message.text);
                 self.tool_calls += 1;
                 if self.tool_calls <= TOOLS_SHOWN {
-                    self.aside(style::QUIET, &format!("· {}", message.text));
+                    self.aside(style::QUIET, &call);
                 }
-                self.last_call = message.text;
+                self.last_call = call;
             }
             MessageKind::Notice => self.aside(style::ATTENTION, &format!("({})", message.text)),
             _ => {
@@ -96,11 +107,17 @@ impl Page {
     }
 
     fn begin_paragraph(&mut self, message: &Message) {
-        let is_agents = !matches!(message.kind, MessageKind::Prompt | MessageKind::Command);
+        let is_agents = !matches!(
+            message.kind,
+            MessageKind::Prompt | MessageKind::Command | MessageKind::Relayed
+        );
         self.text.push('\n');
         if !(is_agents && self.is_agents_turn) {
-            let (style, speaker) =
-                if is_agents { (style::GOOD, "Agent") } else { (style::ID, "You") };
+            let (style, speaker) = match message.kind {
+                MessageKind::Prompt | MessageKind::Command => (style::ID, "You"),
+                MessageKind::Relayed => (style::BRANCH, "Another agent or an automation"),
+                _ => (style::GOOD, "Agent"),
+            };
             let time =
                 message.at.map(|at| format!("  {}", when::to_the_minute(at))).unwrap_or_default();
             self.text.extend([&paint(style.bold(), speaker), &paint(style::QUIET, time), "\n"]);
@@ -111,7 +128,7 @@ impl Page {
     fn end_tool_calls(&mut self) {
         match std::mem::take(&mut self.tool_calls).saturating_sub(TOOLS_SHOWN) {
             0 => {}
-            1 => self.aside(style::QUIET, &format!("· {}", self.last_call)),
+            1 => self.aside(style::QUIET, &self.last_call.clone()),
             more => self.aside(style::QUIET, &format!("· {}", count(more, "more tool call"))),
         }
     }

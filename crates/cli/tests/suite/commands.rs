@@ -102,6 +102,7 @@ fn show_tells_the_whole_story() {
     Committed    93466573 Retry webhooks with backoff
     Work refs    PAY-142
     Modified     ~/src/api-retries/src/client.rs
+    Lines        +1 -1
     Read         ~/src/api/src/client.rs
                  ~/src/api/src/jobs.rs
 

@@ -273,6 +273,27 @@ fn an_agent_waits_at_a_prompt_or_after_a_long_turn() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn so_does_one_in_an_editor_or_in_the_background_but_no_script_waits_for_a_prompt() {
+    let project = Project::new();
+    project.world.home.file("towpath/config.toml", "[notify]\nlong_turn_seconds = 1");
+    let next = |status: &str, field: &str, value: &str| {
+        project.set_status(status);
+        let file = project.world.home.path().join(".claude/sessions/1.json");
+        let mut record: serde_json::Value =
+            serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        record[field] = value.into();
+        fs::write(file, record.to_string()).unwrap();
+        project.run(&["next"])
+    };
+    assert!(next("waiting", "entrypoint", "claude-vscode").contains("), in an editor\n"));
+    assert!(next("idle", "entrypoint", "claude-desktop").contains("), in the desktop app\n"));
+    assert!(next("waiting", "kind", "bg").contains("`claude attach e721`"));
+    assert!(next("waiting", "entrypoint", "sdk-ts").contains("waited for an answer"));
+    assert_eq!(next("idle", "entrypoint", "sdk-cli"), "No agent is waiting on you.\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn a_running_session_is_warned_of_a_collision_and_has_its_pull_requests_found() {
     let project = Project::new().with_queue();
     project.set_status("idle");

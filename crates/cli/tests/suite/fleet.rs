@@ -437,6 +437,23 @@ fn a_name_stands_for_its_session_and_for_its_branch() {
 }
 
 #[test]
+fn a_name_finds_its_session_from_another_repository_and_lands_nothing_there() {
+    let project = Project::new();
+    let worktree =
+        project.json(&["start", "retry", "--print"])["worktree"].as_str().unwrap().to_owned();
+    project.world.home.claude("3b9d", &worktree).prompt("Retry").write();
+    let web = project.world.home.repository("web");
+    let in_web = |arguments: &[&str]| {
+        project
+            .world
+            .describe(&project.command(arguments).current_dir(web.path()).output().unwrap())
+    };
+    assert!(in_web(&["resume", "retry", "--print"]).contains("--resume 3b9d"));
+    assert!(in_web(&["remove", "retry"]).starts_with("error: "));
+    assert!(std::path::Path::new(&worktree).exists());
+}
+
+#[test]
 fn arguments_that_would_undo_the_hooks_start_nothing() {
     let project = Project::new();
     assert_snapshot!(project.transcript(&[

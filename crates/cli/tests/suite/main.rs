@@ -1,5 +1,6 @@
 //! The real binary, in a cleared environment with a scratch home and a fixed clock.
 
+mod blame;
 mod commands;
 mod contract;
 mod daemon;

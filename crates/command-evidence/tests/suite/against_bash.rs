@@ -57,7 +57,7 @@ fn no_location_is_claimed_where_nothing_ran() {
     let claims = Cell::new(0);
     let moved = Cell::new(0);
     let check = |script: String| {
-        let claimed = of_script(&script, Some(&base)).locations;
+        let claimed = of_script(&script, Some(&base), None).locations;
         if claimed.is_empty() {
             return Ok(());
         }

@@ -3,7 +3,7 @@ use std::path::Path;
 use towpath_command_evidence::{Effects, GitAction, PullRequestCall, of_script, output};
 
 fn effects(script: &str) -> Effects {
-    of_script(script, Some(Path::new("/r")))
+    of_script(script, Some(Path::new("/r")), Some(Path::new("/home/dev")))
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn a_commit_is_a_command_and_not_a_quotation() {
         GitAction::Commit { is_quiet: true, is_amend: true, .. }
     ));
     assert_eq!(action("git commit --dry-run"), GitAction::Other);
-    assert_eq!(action("for f in *; do git -C x commit $f; done"), GitAction::Replay);
+    assert_eq!(action("for f in *; do git -C x commit $f; done"), GitAction::Commits);
 }
 
 #[test]
@@ -55,40 +55,106 @@ fn commit_ids_come_from_revisions_only() {
 }
 
 #[test]
-fn creating_a_pull_request_counts_only_as_the_last_command() {
-    let is_last = |script| {
-        matches!(
-            effects(script).pull_request_calls[..],
-            [PullRequestCall::Create { is_last: true, .. }]
-        )
-    };
-    assert!(is_last(
-        "git push && gh pr create --body \"$(cat <<'EOF'\nhttps://github.com/a/b/pull/3\nEOF\n)\""
-    ));
-    assert!(
-        is_last("source .env && cd ~/x && env A=1 gh -R a/b pr create\n")
-            && !is_last("cd ~/x && gh pr view || gh pr create")
-    );
-    assert!(is_last("cat body | gh pr create -F -"));
-    assert!(
-        !is_last("gh pr create && echo done")
-            && !is_last("gh pr create | tail -1")
-            && !is_last("gh pr create || true")
-    );
-    assert!(effects("gh pr view https://github.com/a/b/pull/7").pull_request_calls.is_empty());
+fn a_commit_is_seen_through_wrappers() {
+    for script in [
+        "direnv exec . git commit -m Fix",
+        "mise exec -- /usr/bin/git -C x commit -am Fix",
+        "rtk git commit --message=Fix",
+        "bash -lc 'cd x && git commit -m \"Fix\" -m Why'",
+        "nix-shell --run \"git commit -m Fix && echo $X\"",
+        "ssh box 'git commit -mFix'",
+        "source .env && git commit -m $'Fix\\n\\nWhy'",
+        "git commit -m \"$(cat <<'EOF'\nFix\n\nWhy\nEOF\n)\"",
+        "git commit -qF - <<-EOF\n\tFix\n\tEOF",
+    ] {
+        let effects = effects(script);
+        let actions = Vec::from_iter(effects.git_calls.iter().map(|call| &call.action));
+        assert!(matches!(actions[..], [GitAction::Commit { .. }]), "{script}: {actions:?}");
+        assert_eq!(effects.commit_subjects, ["Fix"], "{script}");
+    }
+    for script in ["rg git commit", "man git commit", "if true; then echo git commit; fi"] {
+        assert_eq!(effects(script).git_calls, [], "{script}");
+    }
 }
 
 #[test]
-fn a_created_pull_request_is_exactly_one_line_that_is_a_url() {
+fn an_alias_or_a_script_may_hide_a_commit() {
+    let hides = |script| effects(script).may_hide_commits;
+    assert!(["git ci -m x", "gcam x", "./scripts/save", "make release"].into_iter().all(hides));
+    assert!(!["git log", "cat log", "tmux capture-pane -p", "gh pr view"].into_iter().any(hides));
+}
+
+#[test]
+fn the_home_folder_is_followed_however_it_is_spelt() {
+    for script in [
+        "cd ~/lib && make",
+        "cd $HOME/lib && make",
+        "cd \"$HOME/lib\" && make",
+        "cd \"${HOME}\"/lib && make",
+        "cd ~ && cd lib && make",
+        "git -C ~/'lib' status",
+    ] {
+        assert_eq!(effects(script).locations, [Path::new("/home/dev/lib")], "{script}");
+    }
+    assert_eq!(effects("cat ~/a").reads[0].path, Path::new("/home/dev/a"));
+    assert_eq!(effects("cd '~/lib' && make").locations, [Path::new("/r/~/lib")]);
+    for script in ["cd ~bob/lib && make", "cd $HOMEDIR && make", "export HOME=/x; cd ~/lib && make"]
+    {
+        assert!(effects(script).locations.is_empty(), "{script}");
+    }
+}
+
+#[test]
+fn creating_a_pull_request_is_seen_wherever_it_stands() {
+    let proof = |script| match effects(script).pull_request_calls[..] {
+        [PullRequestCall::Create { is_proven, is_last, .. }] => Some((is_proven, is_last)),
+        _ => None,
+    };
+    assert_eq!(proof("git push && gh -R a/b pr create"), Some((true, true)));
+    assert_eq!(proof("gh api repos/a/b/pulls -f head=x"), Some((true, true)));
+    assert_eq!(proof("gh pr create && echo done"), Some((true, false)));
+    for script in [
+        "gh pr create 2>&1 | tail -1",
+        "gh pr create || true",
+        "source .env && env A=1 gh pr create",
+        "op run -- gh pr create",
+        "zsh -ic 'gh pr create'",
+        "URL=$(gh pr create --fill) && echo $URL",
+        "hub pull-request",
+    ] {
+        assert_eq!(proof(script), Some((false, false)), "{script}");
+    }
+    for script in [
+        "gh pr view https://github.com/a/b/pull/7",
+        "gh pr create --dry-run",
+        "gh api repos/a/b/pulls -X GET -f state=open",
+        "echo gh pr create",
+    ] {
+        assert_eq!(effects(script).pull_request_calls, [], "{script}");
+    }
+}
+
+#[test]
+fn a_created_pull_request_is_announced_and_not_in_the_way() {
     let url = "https://github.com/a/b/pull/7";
-    assert_eq!(output::created_pull_request(&format!("Creating…\r\n{url}\r\n")), Some(url));
+    for output in [
+        format!("Creating…\r\n{url}\r\n"),
+        format!("ok created #7 {url}"),
+        format!("fatal: a branch named 'x' already exists\n{url}\n{url}"),
+        format!(
+            r#"{{"body":"after {url}0","url":"https://api.github.com/repos/a/b/pulls/7","html_url": "{url}"}}"#
+        ),
+        format!(r#"{{"text":"{{\"url\":\"{url}\"}}"}}"#),
+    ] {
+        assert_eq!(output::created_pull_requests(&output), [url], "{output}");
+    }
     for output in [
         format!("see {url}"),
-        format!("{url}\n{url}1"),
+        format!("{url}#issuecomment-1"),
         format!("a pull request already exists:\n{url}"),
         "https://github.com/a/b/pull/new/x".into(),
     ] {
-        assert_eq!(output::created_pull_request(&output), None, "{output}");
+        assert_eq!(output::created_pull_requests(&output), [""; 0], "{output}");
     }
 }
 

@@ -9,7 +9,7 @@ fn base() -> Option<&'static Path> {
 #[track_caller]
 fn proves(scripts: &[&str], expected: &[&str]) {
     for script in scripts {
-        let effects = of_script(script, base());
+        let effects = of_script(script, base(), None);
         assert_eq!(
             effects.locations,
             expected.iter().map(PathBuf::from).collect::<Vec<_>>(),
@@ -105,7 +105,7 @@ fn success_that_does_not_prove_the_cd_proves_nothing() {
 
 #[test]
 fn what_came_before_an_unproven_cd_still_counts() {
-    let effects = of_script("ls; cd /r/fix; make", base());
+    let effects = of_script("ls; cd /r/fix; make", base(), None);
     assert_eq!(
         (effects.locations, effects.has_unknown_location),
         (vec![PathBuf::from("/r/app")], true)
@@ -202,18 +202,18 @@ fn size_and_nesting_have_limits() {
 #[test]
 fn argv_is_a_script_only_when_a_shell_is_given_one() {
     assert_eq!(
-        of_argv(&["bash", "-lc", "cd /r/fix && make"], base()).locations,
+        of_argv(&["bash", "-lc", "cd /r/fix && make"], base(), None).locations,
         [Path::new("/r/fix")]
     );
     assert_eq!(
-        of_argv(&["git", "-C", "$x y", "log"], base()).locations,
+        of_argv(&["git", "-C", "$x y", "log"], base(), None).locations,
         [Path::new("/r/app/$x y")]
     );
-    assert!(of_argv(&["env", "ls"], base()).locations.is_empty());
+    assert!(of_argv(&["env", "ls"], base(), None).locations.is_empty());
 }
 
 #[test]
 fn without_a_base_only_absolute_folders_are_known() {
-    assert_eq!(of_script("cd /r/fix && make", None).locations, [Path::new("/r/fix")]);
-    assert!(of_script("cd fix && make", None).locations.is_empty());
+    assert_eq!(of_script("cd /r/fix && make", None, None).locations, [Path::new("/r/fix")]);
+    assert!(of_script("cd fix && make", None, None).locations.is_empty());
 }

@@ -11,8 +11,9 @@ use std::{fs, io};
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use gix::revision::walk::Sorting;
-use towpath_session_model::{Head, Timestamp};
+use towpath_session_model::Head;
 
+use crate::changeset::from_seconds;
 use crate::{Checkout, CommitFacts, GitError};
 
 /// A commit is looked for until this many in a row are older than it. More than one are needed
@@ -96,12 +97,11 @@ pub(super) fn commits(
         }
         forget_reachable(&repository, &mut sought)?;
         let describe = |commit: gix::Commit<'_>| -> Fallible<_> {
-            let authored_at =
-                Timestamp::from_unix_millis(commit.author()?.seconds().saturating_mul(1000));
             let mut facts = CommitFacts::new(
                 commit.id.to_string(),
                 commit.message()?.summary().to_string(),
-                authored_at,
+                from_seconds(commit.author()?.seconds()),
+                from_seconds(commit.time()?.seconds),
             );
             facts.is_reachable = !sought.contains_key(&commit.id);
             Ok(facts)
@@ -109,6 +109,39 @@ pub(super) fn commits(
         commits.into_iter().map(|commit| commit.map(describe).transpose()).collect()
     };
     read().map_err(failed(repository))
+}
+
+/// Which of these whole ids a repository has.
+pub(super) fn has_commits(repository: &Path, ids: &[&str]) -> Vec<bool> {
+    let repository = gix::open_opts(repository, gix::open::Options::isolated()).ok();
+    ids.iter()
+        .map(|id| repository.as_ref().is_some_and(|repository| find(repository, id).is_some()))
+        .collect()
+}
+
+/// Whether either has a commit that one of the other's refs names, or both are clones of one URL.
+pub(super) fn share_history(left: &Path, right: &Path) -> Fallible<bool> {
+    let open = |path: &Path| gix::open_opts(path, gix::open::Options::isolated()).map_err(Box::new);
+    let left = open(left)?;
+    let right = open(right)?;
+    let origin = |repository: &gix::Repository| {
+        repository.config_snapshot().string("remote.origin.url").map(|url| url.to_string())
+    };
+    if origin(&left).is_some_and(|url| Some(url) == origin(&right)) {
+        return Ok(true);
+    }
+    for (one, other) in [(&left, &right), (&right, &left)] {
+        if one.common_dir().join("reftable").exists() {
+            return Err("its refs are in a reftable".into());
+        }
+        let is_shared = |reference: gix::Reference<'_>| {
+            reference.try_id().is_some_and(|id| other.has_object(id))
+        };
+        if one.references()?.all()?.flatten().any(is_shared) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn find<'r>(repository: &'r gix::Repository, id: &str) -> Option<gix::Commit<'r>> {

@@ -1,16 +1,19 @@
 //! Real repositories: read with gix, and with the git program where gix cannot.
 
 mod library;
+mod porcelain;
 mod program;
 
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use foldhash::HashMap;
 
-use crate::{Checkout, CommitFacts, GitError, Located, Repositories};
+use crate::{
+    BlamedFile, Changeset, Checkout, CommitFacts, CommitRange, GitError, Located, Repositories,
+};
 use program::Git;
 use towpath_platform::Programs;
 use towpath_platform::git::GitProgram;
@@ -27,6 +30,7 @@ pub struct GitRepositories {
     git: Git,
     real_paths: RwLock<HashMap<OsString, PathBuf>>,
     folders: RwLock<HashMap<OsString, Arc<OnceLock<Located>>>>,
+    related: Mutex<HashMap<(PathBuf, PathBuf), Option<bool>>>,
 }
 
 impl GitRepositories {
@@ -36,6 +40,7 @@ impl GitRepositories {
             git: Git(GitProgram::isolated(programs)),
             real_paths: RwLock::default(),
             folders: RwLock::default(),
+            related: Mutex::default(),
         }
     }
 
@@ -159,7 +164,37 @@ impl Repositories for GitRepositories {
         self.git.resolve(checkout, revision)
     }
 
-    fn blame(&self, file: &Path, line: u32) -> Result<Option<String>, GitError> {
-        self.git.blame(file, line)
+    fn has_commits(&self, repository: &Path, ids: &[&str]) -> Vec<bool> {
+        library::has_commits(repository, ids)
+    }
+
+    fn changesets(
+        &self,
+        repository: &Path,
+        range: CommitRange<'_>,
+    ) -> Result<Vec<Changeset>, GitError> {
+        self.git.changesets(repository, range)
+    }
+
+    fn blame(
+        &self,
+        checkout: &Path,
+        file: &Path,
+        line: Option<u32>,
+    ) -> Result<BlamedFile, GitError> {
+        self.git.blame(checkout, file, line)
+    }
+
+    fn is_committed(&self, checkout: &Path, file: &Path) -> Result<bool, GitError> {
+        self.git.is_committed(checkout, file)
+    }
+
+    fn share_history(&self, left: &Path, right: &Path) -> Option<bool> {
+        if left == right {
+            return Some(true);
+        }
+        let mut known = self.related.lock().unwrap_or_else(PoisonError::into_inner);
+        let pair = (left.to_owned(), right.to_owned());
+        *known.entry(pair).or_insert_with(|| library::share_history(left, right).ok())
     }
 }

@@ -1,17 +1,52 @@
 //! Reading with the git program.
 
+use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use towpath_platform::git::{Git as _, GitCommand, GitProgram};
-use towpath_session_model::{Head, Timestamp};
+use towpath_session_model::Head;
 
-use crate::{Checkout, CommitFacts, GitError};
+use super::porcelain;
+use crate::{
+    BlamedFile, BlamedLine, Changeset, Checkout, CommitFacts, CommitRange, GitError, LineSource,
+};
+
+/// Far larger than any file that someone reads line by line.
+const MAX_BLAMED_BYTES: u64 = 16 << 20;
+/// As much as git looks at to tell that a file is binary.
+const BINARY_PROBE_BYTES: usize = 8000;
+
+/// Each is given, since the repository's configuration could change any of them.
+const PATCH_OPTIONS: [&str; 12] = [
+    "--patch",
+    "--root",
+    "--unified=0",
+    "--inter-hunk-context=0",
+    "--find-renames",
+    "--diff-merges=first-parent",
+    "--ignore-submodules",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-prefix",
+    "--no-relative",
+    "--no-textconv",
+];
 
 pub(super) struct Git(pub(super) GitProgram);
 
 impl Git {
     /// What git printed, or none if it exited 1, which is how its `--quiet` commands say "no".
     fn ask(&self, folder: &Path, arguments: &[&str]) -> Result<Option<String>, GitError> {
+        let printed = self.run(folder, arguments)?;
+        Ok(printed.map(|printed| String::from_utf8_lossy(&printed).trim_end().to_owned()))
+    }
+
+    fn run(
+        &self,
+        folder: &Path,
+        arguments: &[impl AsRef<OsStr>],
+    ) -> Result<Option<Vec<u8>>, GitError> {
         let mut command = GitCommand::new(folder, arguments);
         // No program that the repository configures, and no fetch of what a partial clone lacks.
         let options =
@@ -21,19 +56,33 @@ impl Git {
         command.variables.extend(variables.map(|(name, value)| (name, value.into())));
         let output = self.0.run(command).map_err(|error| GitError(error.to_string()))?;
         match output.status.code() {
-            Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())),
+            Some(0) => Ok(Some(output.stdout)),
             Some(1) if output.stderr.is_empty() => Ok(None),
             _ => {
                 let said = String::from_utf8_lossy(&output.stderr);
-                Err(GitError(format!(
-                    "git says: {}",
-                    said.trim_start_matches("fatal: ")
-                        .split_whitespace()
-                        .collect::<Vec<_>>()
-                        .join(" ")
-                )))
+                let words = Vec::from_iter(said.trim_start_matches("fatal: ").split_whitespace());
+                Err(GitError(format!("git says: {}", words.join(" "))))
             }
         }
+    }
+
+    /// Runs a command that reads a file of the checkout. Git would pass that through the repository's
+    /// clean filter, and a filter can do anything.
+    fn run_on_file(
+        &self,
+        checkout: &Path,
+        command: &[&str],
+        file: &Path,
+    ) -> Result<Option<Vec<u8>>, GitError> {
+        let filters =
+            self.ask(checkout, &["config", "--name-only", "--get-regexp", r"^filter\."])?;
+        let mut arguments: Vec<OsString> = Vec::new();
+        for key in filters.unwrap_or_default().lines() {
+            arguments.extend(["-c".into(), format!("{key}=").into()]);
+        }
+        arguments.extend(command.iter().map(OsString::from));
+        arguments.extend(["--".into(), file.into()]);
+        self.run(checkout, &arguments)
     }
 
     /// A checkout of which only `head` and `reflog` are set.
@@ -92,42 +141,104 @@ impl Git {
         ids: &[&str],
     ) -> Result<Vec<Option<CommitFacts>>, GitError> {
         let describe = |id: String| {
-            let line = self
-                .ask(repository, &["log", "-1", "--format=%at %s", &id, "--"])?
-                .unwrap_or_default();
-            let (second, subject) = line.split_once(' ').unwrap_or((&line, ""));
-            let authored_at = Timestamp::from_unix_millis(
-                second.parse::<i64>().unwrap_or_default().saturating_mul(1000),
-            );
+            let heading = self.ask(repository, &["log", "-1", porcelain::LOG_FORMAT, &id, "--"])?;
+            let mut facts = heading
+                .and_then(|heading| porcelain::commit(heading.strip_prefix('\0')?))
+                .ok_or_else(|| GitError(format!("commit {id} cannot be read")))?;
             let beyond_refs =
                 self.ask(repository, &["rev-list", "-1", &id, "--not", "--all", "--"])?;
-            let mut facts = CommitFacts::new(id, subject.to_owned(), authored_at);
             facts.is_reachable = beyond_refs.is_some_and(|commits| commits.is_empty());
             Ok(facts)
         };
         ids.iter().map(|id| self.resolve(repository, id)?.map(describe).transpose()).collect()
     }
 
-    pub(super) fn blame(&self, file: &Path, line: u32) -> Result<Option<String>, GitError> {
-        let folder = file.parent().unwrap_or(file);
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        if self.ask(folder, &["ls-files", "--", &name])?.is_none_or(|tracked| tracked.is_empty()) {
-            return Ok(None);
+    pub(super) fn changesets(
+        &self,
+        repository: &Path,
+        range: CommitRange<'_>,
+    ) -> Result<Vec<Changeset>, GitError> {
+        let limit = format!("--max-count={}", CommitRange::MAX_COMMITS);
+        let mut arguments = vec!["log", porcelain::LOG_FORMAT];
+        arguments.extend(PATCH_OPTIONS);
+        let mut bases = Vec::new();
+        match range {
+            CommitRange::One(id) => arguments.extend(["--max-count=1", "--end-of-options", id]),
+            CommitRange::Branch { tip, base } => {
+                let remote = format!("refs/remotes/*/{base}");
+                let local = format!("refs/heads/{base}");
+                let named = format!("refs/remotes/{base}");
+                let list = ["for-each-ref", "--format=^%(objectname)", &local, &remote, &named];
+                bases.extend(
+                    self.ask(repository, &list)?.unwrap_or_default().lines().map(str::to_owned),
+                );
+                // With no base here, only the tip is sure to be the branch's own.
+                let limit = if bases.is_empty() { "--max-count=1" } else { &limit };
+                arguments.extend([limit, "--no-merges", "--end-of-options", tip]);
+            }
         }
-        let range = format!("{line},{line}");
-        // Blame would run the repository's clean filter on the file, and a filter can do anything.
-        let filters = self
-            .ask(folder, &["config", "--name-only", "--get-regexp", r"^filter\."])?
-            .unwrap_or_default();
-        let switched_off: Vec<String> =
-            filters.lines().flat_map(|key| ["-c".to_owned(), format!("{key}=")]).collect();
-        let blame = ["blame", "--porcelain", "--no-textconv", "-L", &range, "--", &name];
-        let arguments: Vec<&str> = switched_off.iter().map(String::as_str).chain(blame).collect();
-        let blamed = self.ask(folder, &arguments)?.unwrap_or_default();
-        Ok(blamed
-            .split(' ')
-            .next()
-            .filter(|id| id.bytes().any(|digit| digit != b'0'))
-            .map(str::to_owned))
+        arguments.extend(bases.iter().map(String::as_str).chain(["--"]));
+        Ok(porcelain::changesets(&self.run(repository, &arguments)?.unwrap_or_default()))
     }
+
+    pub(super) fn blame(
+        &self,
+        checkout: &Path,
+        file: &Path,
+        line: Option<u32>,
+    ) -> Result<BlamedFile, GitError> {
+        let contents = read_text(&checkout.join(file))?;
+        let count = contents.lines().count();
+        if line.is_some_and(|line| !(1..=count).contains(&(line as usize))) {
+            return Err(GitError(format!(
+                "it has only {count} line{}",
+                if count == 1 { "" } else { "s" }
+            )));
+        }
+        let range = line.map(|line| format!("-L{line},{line}"));
+        let command = Vec::from_iter(
+            ["blame", "--porcelain", "--no-textconv"].into_iter().chain(range.as_deref()),
+        );
+        let error = match self.run_on_file(checkout, &command, file) {
+            Ok(printed) => return Ok(porcelain::blamed_file(&printed.unwrap_or_default())),
+            Err(error) => error,
+        };
+        let in_head = format!("HEAD:{}", file.display());
+        if self.ask(checkout, &["rev-parse", "--quiet", "--verify", &in_head])?.is_some() {
+            return Err(error);
+        }
+        let lines = (1..)
+            .zip(contents.lines())
+            .filter(|(number, _)| line.is_none_or(|line| line == *number));
+        let uncommitted = |(original_number, text): (u32, &str)| BlamedLine {
+            source: 0,
+            original_number,
+            text: text.to_owned(),
+        };
+        Ok(BlamedFile {
+            sources: vec![LineSource { commit: None, path: file.to_owned() }],
+            lines: lines.map(uncommitted).collect(),
+        })
+    }
+
+    pub(super) fn is_committed(&self, checkout: &Path, file: &Path) -> Result<bool, GitError> {
+        let command = ["diff", "--quiet", "--no-ext-diff", "--no-textconv", "HEAD"];
+        Ok(self.run_on_file(checkout, &command, file)?.is_some())
+    }
+}
+
+fn read_text(file: &Path) -> Result<String, GitError> {
+    let failed = |error: std::io::Error| GitError(error.to_string());
+    let metadata = file.metadata().map_err(failed)?;
+    if !metadata.is_file() {
+        return Err(GitError("it is not a file".to_owned()));
+    }
+    if metadata.len() > MAX_BLAMED_BYTES {
+        return Err(GitError(format!("it is over {} MiB", MAX_BLAMED_BYTES >> 20)));
+    }
+    let bytes = fs::read(file).map_err(failed)?;
+    if bytes.iter().take(BINARY_PROBE_BYTES).any(|&byte| byte == 0) {
+        return Err(GitError("it is binary".to_owned()));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -5,12 +5,22 @@ use std::path::Path;
 use towpath_session_model::{Head, Relation, Timestamp, mask_secrets};
 
 use super::Trail;
+use crate::changeset::from_seconds;
 use crate::history::{SavedCommit, is_same_commit};
 use crate::reflog::LoggedCommit;
 use crate::work::{self, HeadMove, MAX_COMMITS, Made, Unprinted};
-use crate::{Commit, CommitFacts, CommitProof, CommitStatus, CutList, Located};
+use crate::{Checkout, Commit, CommitProof, CommitStatus, CutList, Located};
 
-const MAX_AMENDMENTS: usize = 32;
+/// How a session made a commit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MadeCommit {
+    /// How that is known.
+    pub proof: CommitProof,
+    /// Whether someone else may have made it while the session's command ran.
+    pub is_ambiguous: bool,
+    /// Whether it only rebased or picked another commit.
+    pub is_copy: bool,
+}
 
 /// Another session that may have committed at the same time.
 #[derive(Clone, Debug)]
@@ -42,7 +52,7 @@ impl Trail<'_> {
             let repository = self.workspaces.repository(index).map(Path::to_owned);
             let found = match &head_move.made {
                 Made::Nothing | Made::Branch | Made::Worktree => Vec::new(),
-                Made::Commit { id, .. } => {
+                Made::Commit { id, is_copy, .. } => {
                     let id = id.clone();
                     let branch = head_move.branch.clone();
                     vec![SavedCommit {
@@ -52,6 +62,7 @@ impl Trail<'_> {
                         at: head_move.ended,
                         proof: CommitProof::Receipt,
                         ambiguous: false,
+                        is_copy: *is_copy,
                     }]
                 }
                 Made::Unprinted(kind) => index
@@ -67,6 +78,12 @@ impl Trail<'_> {
                     Some(_) => {}
                     None => commits.push(commit),
                 }
+            }
+        }
+        for (index, commit) in self.hidden_commits() {
+            self.workspaces.mark_used(index, true);
+            if !commits.iter().any(|known| known.is(&commit.id)) {
+                commits.push(commit);
             }
         }
         for saved in self.saved.iter().flat_map(|saved| &saved.commits) {
@@ -118,30 +135,47 @@ impl Trail<'_> {
                 })
         };
         let ambiguous = head_move.is_doubtful
-            || (kind != Unprinted::Replay && logged.len() > moves_here().filter(overlaps).count());
-        let describe = |commit: &LoggedCommit| SavedCommit {
-            id: commit.id.clone(),
-            repository: Some(checkout.repository.clone()),
-            branch: checkout
-                .reflog
-                .head_at(commit.second, &checkout.head)
-                .as_ref()
-                .and_then(Head::branch)
-                .map(str::to_owned),
-            at: Some(Timestamp::from_unix_millis(commit.second.saturating_mul(1000))),
-            proof: CommitProof::Reflog,
-            ambiguous,
-        };
-        logged.into_iter().map(describe).collect()
+            || (!matches!(kind, Unprinted::Replay | Unprinted::Revert)
+                && logged.len() > moves_here().filter(overlaps).count());
+        logged.into_iter().map(|commit| as_saved(commit, checkout, ambiguous)).collect()
     }
 
-    /// If the session made the commit with this whole or abbreviated id: how that is known, and
-    /// whether someone else may have made it while the session's command ran.
-    pub fn made_commit(&self, id: &str) -> Option<(CommitProof, bool)> {
-        self.commits
-            .iter()
-            .find(|commit| commit.is(id))
-            .map(|commit| (commit.proof, commit.ambiguous))
+    /// The commits that an alias or a script printed, and that the reflog has from while it ran.
+    fn hidden_commits(&self) -> Vec<(usize, SavedCommit)> {
+        let mut found = Vec::new();
+        let is_known = |id: &String| {
+            self.head_moves.iter().any(|(head_move, _)| matches!(&head_move.made, Made::Commit { id: known, .. } if known == id))
+        };
+        for run in self.parts.iter().flat_map(|work| &work.commit_runs) {
+            for id in run.printed.iter().filter(|id| !is_known(id)) {
+                let seconds = work::second(run.started)..=work::second(run.ended);
+                let logged = self.workspaces.iter().enumerate().find_map(|(index, workspace)| {
+                    let checkout = workspace.checkout()?;
+                    let mut commits =
+                        checkout.reflog.commits_during(seconds.clone(), Unprinted::Commit);
+                    Some((
+                        index,
+                        as_saved(
+                            commits.find(|commit| commit.id.starts_with(id))?,
+                            checkout,
+                            false,
+                        ),
+                    ))
+                });
+                found.extend(logged);
+            }
+        }
+        found
+    }
+
+    /// Whether the session made the commit with this whole or abbreviated id.
+    pub fn made_commit(&self, id: &str) -> Option<MadeCommit> {
+        let commit = self.commits.iter().find(|commit| commit.is(id))?;
+        Some(MadeCommit {
+            proof: commit.proof,
+            is_ambiguous: commit.ambiguous,
+            is_copy: commit.is_copy,
+        })
     }
 
     /// Whether a prompt or a git command named the commit with this whole or abbreviated id.
@@ -155,47 +189,11 @@ impl Trail<'_> {
         self.commits.iter().any(|commit| commit.branch.as_deref() == Some(branch))
     }
 
-    /// The id of a commit of this session's that `commit` is a rebased, picked or amended copy of.
-    pub fn original_of(&self, commit: &CommitFacts, repository: &Path) -> Option<String> {
-        let amendments = |saved: &SavedCommit| {
-            std::iter::successors(self.amendment_of(&saved.id), |id| self.amendment_of(id))
-                .take(MAX_AMENDMENTS)
-        };
-        if let Some(saved) =
-            self.commits.iter().find(|saved| amendments(saved).any(|id| id == commit.id))
-        {
-            return Some(saved.id.clone());
-        }
-        // A copy keeps the author time, which falls within the command that made the original.
-        let authored = work::second(commit.authored_at);
-        if !self
-            .head_moves
-            .iter()
-            .any(|(head_move, _)| head_move.seconds().is_some_and(|span| span.contains(&authored)))
-        {
-            return None;
-        }
-        let candidates = self
-            .commits
-            .iter()
-            .filter(|saved| saved.repository.as_deref().is_none_or(|known| known == repository));
-        let found = self
-            .repositories
-            .commits(repository, &candidates.map(|saved| saved.id.as_str()).collect::<Vec<_>>())
-            .ok()?;
-        found
-            .into_iter()
-            .flatten()
-            .find(|facts| {
-                (facts.authored_at, &facts.subject) == (commit.authored_at, &commit.subject)
-            })
-            .map(|facts| facts.id)
-    }
-
     pub(super) fn confirmed_commits(&self, rivals: &[Rival]) -> Vec<Commit> {
         let unconfirmed = |sha: &str, relation| Commit {
             sha: sha.to_owned(),
             relation,
+            replayed: false,
             proof: None,
             ambiguous: false,
             other_candidates: Vec::new(),
@@ -215,6 +213,7 @@ impl Trail<'_> {
                 continue;
             }
             commits.push(Commit {
+                replayed: made.is_copy,
                 proof: Some(made.proof),
                 ambiguous: made.ambiguous || !claims.is_empty(),
                 other_candidates: claims.iter().map(|(rival, _)| rival.name.clone()).collect(),
@@ -285,7 +284,7 @@ impl Trail<'_> {
     }
 
     /// By the reflog; or, where that is gone, by the session's own `--amend` straight after it.
-    fn amendment_of(&self, id: &str) -> Option<String> {
+    pub(super) fn amendment_of(&self, id: &str) -> Option<String> {
         let logged = self
             .workspaces
             .iter()
@@ -302,10 +301,23 @@ impl Trail<'_> {
                 .0
                 .made
             {
-                Made::Commit { id, is_amend: true } => Some(id.as_str()),
+                Made::Commit { id, is_amend: true, .. } => Some(id.as_str()),
                 _ => None,
             }
         };
         logged.or_else(by_receipts).map(str::to_owned)
+    }
+}
+
+fn as_saved(commit: &LoggedCommit, checkout: &Checkout, ambiguous: bool) -> SavedCommit {
+    let head = checkout.reflog.head_at(commit.second, &checkout.head);
+    SavedCommit {
+        id: commit.id.clone(),
+        repository: Some(checkout.repository.clone()),
+        branch: head.as_ref().and_then(Head::branch).map(str::to_owned),
+        at: Some(from_seconds(commit.second)),
+        proof: CommitProof::Reflog,
+        ambiguous,
+        is_copy: commit.kind == Unprinted::Replay,
     }
 }

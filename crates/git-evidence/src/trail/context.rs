@@ -8,6 +8,7 @@ use super::Trail;
 use super::workspaces::SessionState;
 use crate::history::LastWork;
 use crate::work::{RecordedBranch, second};
+use crate::{Checkout, Located};
 
 type Answer = Option<(Head, BranchSource)>;
 
@@ -23,10 +24,10 @@ impl<'a> Trail<'a> {
             Some((checkout.reflog.head_at(second(at), &checkout.head)?, checkout))
         });
         let Some((logged, checkout)) = logged else { return self.unlogged_head_at(index, at) };
-        // `git gc` drops a deleted branch's entries and leaves no gap to see. A branch that git once
-        // confirmed, and of which the log now knows nothing, shows that this has happened.
+        // `git gc` drops a deleted branch's entries and leaves no gap to see. A branch that the
+        // session was on, and of which the log now knows nothing, shows that this has happened.
         let is_forgotten = |(head, source): &(Head, BranchSource)| {
-            (*source != BranchSource::Recorded || self.is_saved_branch(head))
+            (*source != BranchSource::Recorded || self.may_be_pruned(head, checkout))
                 && *head != logged
                 && head.branch().is_some_and(|name| !checkout.reflog.mentions(name))
         };
@@ -36,8 +37,17 @@ impl<'a> Trail<'a> {
         forgotten.or(Some((logged, BranchSource::Reflog)))
     }
 
-    fn is_saved_branch(&self, head: &Head) -> bool {
-        self.saved_last_work().is_some_and(|last| last.branch.as_deref() == head.branch())
+    /// Whether the log could have lost a branch that only the harness speaks of. The default branch's
+    /// entries stay reachable, and a harness can record the main checkout's branch for a worktree.
+    fn may_be_pruned(&self, head: &Head, checkout: &Checkout) -> bool {
+        if self.saved_last_work().is_some_and(|last| last.branch.as_deref() == head.branch()) {
+            return true;
+        }
+        let is_of_main_checkout = match self.repositories.locate(&checkout.repository) {
+            Located::In(main) => main.root != checkout.root && main.head == *head,
+            _ => false,
+        };
+        !is_of_main_checkout && !matches!(head.branch(), Some("main" | "master"))
     }
 
     /// Saved history speaks only where it differs, so that saving it changes no answer.

@@ -1,5 +1,6 @@
 //! One session's work, placed in checkouts and on branches.
 
+mod authoring;
 mod branches;
 mod commits;
 mod context;
@@ -11,10 +12,12 @@ use std::path::Path;
 
 use towpath_session_model::{PullRequest, Relation, Session, WorkContext};
 
+use crate::authorship::Site;
 use crate::history::{LastWork, SavedCommit};
 use crate::work::{self, HeadMove, Made, Visit};
 use crate::{Branch, CutList, History, Repositories, Work, WorkRefPatterns};
-pub use commits::Rival;
+pub use authoring::Authored;
+pub use commits::{MadeCommit, Rival};
 use workspaces::Workspaces;
 
 /// Where one session worked: its transcripts' [`Work`] and its saved [`History`], checked against git.
@@ -152,6 +155,16 @@ impl<'a> Trail<'a> {
         self.workspaces
             .iter()
             .map(|workspace| (workspace.root.as_path(), workspace.repository.as_deref()))
+    }
+
+    /// The same, for a [`Search`](crate::authorship::Search).
+    pub fn sites(&self) -> Vec<Site<'_>> {
+        self.workspaces().map(|(root, repository)| Site { root, repository }).collect()
+    }
+
+    /// Whether a list reached its bound, and so lacks some items.
+    pub fn is_cut(&self, list: CutList) -> bool {
+        self.cut.contains(&list)
     }
 
     /// Its work references, with those in its `title` and its branches' names.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Rival, Trail};
 use crate::history::{SavedBranch, SavedCheckout};
-use crate::work::{self, MAX_ITEMS};
+use crate::work::{self, MAX_COMMITS, MAX_ITEMS};
 use crate::{
     Branch, CutList, Evidence, History, Location, RecorderState, WorkRefPatterns, WorkedRepository,
 };
@@ -29,7 +29,13 @@ impl Trail<'_> {
         let mut checkouts: Vec<_> = self.checkouts().collect();
         checkouts.sort_by(|left, right| left.root.cmp(&right.root));
         work::keep_newest(&mut checkouts, MAX_ITEMS, CutList::Locations, &mut truncated);
-        if checkouts.is_empty() && self.commits.is_empty() && self.pull_requests.is_empty() {
+        let mut commit_runs = Vec::from_iter(self.commit_runs().cloned());
+        commit_runs.sort_by_key(|run| (run.started, run.ended));
+        work::keep_newest(&mut commit_runs, MAX_COMMITS, CutList::Commits, &mut truncated);
+        let has_edits = self.parts.iter().any(|work| work.edits_mark().is_some());
+        let has_made =
+            !self.commits.is_empty() || !commit_runs.is_empty() || !self.pull_requests.is_empty();
+        if checkouts.is_empty() && !has_edits && !has_made {
             return None;
         }
         let save = |branch: &Branch| SavedBranch {
@@ -42,13 +48,14 @@ impl Trail<'_> {
             checkouts,
             branches: self.branches.iter().map(save).collect(),
             commits: self.commits.clone(),
+            commit_runs,
             pull_requests: self.pull_requests.clone(),
             truncated,
         })
     }
 
     /// The full evidence, with the files in `progress` and with commits confirmed against git.
-    /// `rivals` are other sessions that may have committed at the same time.
+    /// `rivals` are other sessions that may have committed at the same time. Lines are not counted.
     pub fn evidence(
         &self,
         progress: &[RecorderState],
@@ -88,6 +95,8 @@ impl Trail<'_> {
             repositories,
             branches: self.branches.clone(),
             files_modified: files(|progress| progress.files_modified().collect()),
+            lines_added: None,
+            lines_removed: None,
             files_read: files(|progress| progress.files_read().collect()),
             commits: self.confirmed_commits(rivals),
             pull_requests: self.pull_requests.clone(),

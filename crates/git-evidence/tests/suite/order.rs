@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use towpath_git_evidence::{
-    Checkout, CommitFacts, GitError, Located, Recorder, RecorderState, Repositories, Trail, Work,
-    WorkRefPatterns,
+    BlamedFile, Changeset, Checkout, CommitFacts, CommitRange, GitError, Located, Recorder,
+    RecorderState, Repositories, Trail, Work, WorkRefPatterns,
 };
 use towpath_session_model::{
     ContextKind, Event, Head, Observer, Receipt, Timestamp, ToolAction, ToolCall, ToolOutcome,
@@ -26,8 +26,24 @@ impl Repositories for Everywhere {
         Ok(None)
     }
 
-    fn blame(&self, _: &Path, _: u32) -> Result<Option<String>, GitError> {
-        Ok(None)
+    fn has_commits(&self, _: &Path, ids: &[&str]) -> Vec<bool> {
+        vec![false; ids.len()]
+    }
+
+    fn changesets(&self, _: &Path, _: CommitRange<'_>) -> Result<Vec<Changeset>, GitError> {
+        Ok(Vec::new())
+    }
+
+    fn blame(&self, _: &Path, _: &Path, _: Option<u32>) -> Result<BlamedFile, GitError> {
+        Ok(BlamedFile::default())
+    }
+
+    fn is_committed(&self, _: &Path, _: &Path) -> Result<bool, GitError> {
+        Ok(false)
+    }
+
+    fn share_history(&self, _: &Path, _: &Path) -> Option<bool> {
+        None
     }
 }
 

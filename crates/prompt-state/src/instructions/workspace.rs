@@ -62,16 +62,23 @@ impl Workspace {
 
     /// The repository's main checkout, if this is a linked worktree of one that has one.
     pub fn main_checkout(&self, files: &dyn FileSystem) -> Option<PathBuf> {
+        let common = self.common_folder(files)?;
+        common.parent().filter(|_| common.ends_with(".git")).map(Into::into)
+    }
+
+    /// The same, or else the bare repository that it is a worktree of.
+    pub fn repository(&self, files: &dyn FileSystem) -> Option<PathBuf> {
+        self.main_checkout(files).or_else(|| self.common_folder(files))
+    }
+
+    fn common_folder(&self, files: &dyn FileSystem) -> Option<PathBuf> {
         let line = |file: PathBuf| {
             let is_file = matches!(files.entry(&file), Ok(Entry::File(_)));
             String::from_utf8(is_file.then(|| files.read(&file, POINTER_BYTES).ok())??).ok()
         };
         let git_folder =
             self.root.join(line(self.root.join(".git"))?.strip_prefix("gitdir: ")?.trim_end());
-        let common = files
-            .real_path(&git_folder.join(line(git_folder.join("commondir"))?.trim_end()))
-            .ok()?;
-        common.parent().filter(|_| common.ends_with(".git")).map(Into::into)
+        files.real_path(&git_folder.join(line(git_folder.join("commondir"))?.trim_end())).ok()
     }
 }
 

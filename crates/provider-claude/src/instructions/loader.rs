@@ -9,9 +9,9 @@ use towpath_prompt_state::{
     ClientContext, Disk, InstructionFile, Origin, Report, Skip, ToolKind, Workspace,
 };
 
-use super::imports;
 use super::rules::{self, Scope};
 use super::settings::{self, Mode, Settings};
+use super::{front_matter, imports};
 use crate::{ClaudeProvider, version};
 
 const SHARED: [&str; 2] = ["CLAUDE.md", ".claude/CLAUDE.md"];
@@ -24,7 +24,7 @@ const MAX_BYTES: u64 = 4 << 20;
 struct Loader<'a> {
     provider: &'a ClaudeProvider,
     workspace: &'a Workspace,
-    /// The main checkout, if the workspace is a worktree inside it.
+    /// The main checkout or the bare repository, if the workspace is a worktree inside it.
     surrounding_checkout: Option<PathBuf>,
     settings: Settings,
     approves_outside_imports: OnceCell<bool>,
@@ -62,7 +62,7 @@ pub(super) fn predict(provider: &ClaudeProvider, client: &ClientContext) -> Repo
         provider,
         workspace,
         surrounding_checkout: workspace
-            .main_checkout(&Disk)
+            .repository(&Disk)
             .filter(|main| workspace.root.starts_with(main)),
         settings,
         approves_outside_imports: OnceCell::new(),
@@ -171,9 +171,16 @@ impl Loader<'_> {
     /// Loads the rules that are limited to a touched path, or with none, those that always apply.
     fn load_rules(&mut self, folder: &Path, touched: Option<&Path>, route: Route) {
         for path in rules::below(folder) {
+            if !route.is_users && self.is_linked_outside(&path) {
+                if touched.is_none() {
+                    let reason = "it links outside the launch folder, and such imports have not been approved";
+                    self.report.skip(path, refused(reason));
+                }
+                continue;
+            }
             let text =
                 self.read(&path).and_then(Result::ok).map(|file| file.text).unwrap_or_default();
-            match (Scope::of(rules::split_front_matter(&text).0), touched) {
+            match (Scope::of(front_matter::split(&text).0), touched) {
                 (None, None) => self.load(&path, route),
                 (Some(scope), Some(touched)) if scope.has(touched) => self.load(&path, route),
                 (Some(_), None) => {
@@ -197,7 +204,7 @@ impl Loader<'_> {
             }
             None => self.loaded.insert(real.clone(), path.to_owned()),
         };
-        let body = rules::split_front_matter(&text).1;
+        let body = front_matter::split(&text).1;
         let file =
             InstructionFile::new(path.to_owned(), route.origin, (size, size), body.to_owned());
         self.report.files.push(file);
@@ -228,6 +235,11 @@ impl Loader<'_> {
             }
         };
         self.report.skip(path.to_owned(), refused(obstacle));
+    }
+
+    fn is_linked_outside(&self, rule: &Path) -> bool {
+        let is_outside = |real: PathBuf| real != rule && !real.starts_with(&self.workspace.cwd);
+        rule.canonicalize().is_ok_and(is_outside) && !self.may_import_from_outside()
     }
 
     fn may_import_from_outside(&self) -> bool {

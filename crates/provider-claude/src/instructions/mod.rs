@@ -1,5 +1,6 @@
 //! Which instruction files the client loads, and how its hooks and transcripts tell of them.
 
+mod front_matter;
 mod imports;
 mod loader;
 mod rules;

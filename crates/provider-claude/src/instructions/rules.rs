@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use super::front_matter;
+
 /// The Markdown files at any depth, by name. The client takes them in the order of the disk.
 pub(super) fn below(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
@@ -27,47 +29,44 @@ pub(super) fn below(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// A file's front matter, and the rest of it.
-pub(super) fn split_front_matter(text: &str) -> (&str, &str) {
-    let is_fence = |line: &&str| line.trim_end() == "---";
-    let mut lines = text.split_inclusive('\n');
-    let Some(opening) = lines.next().filter(is_fence) else { return ("", text) };
-    let mut end = opening.len();
-    for line in lines {
-        if is_fence(&line) {
-            return (&text[opening.len()..end], &text[end + line.len()..]);
-        }
-        end += line.len();
-    }
-    ("", text)
-}
+/// The `paths` of a rule, which match as the lines of a `.gitignore` do, in any letter case.
+pub(super) struct Scope(Vec<Pattern>);
 
-/// The `paths` of a rule, which match as the lines of a `.gitignore` do.
-pub(super) struct Scope(Vec<GlobMatcher>);
+struct Pattern {
+    glob: GlobMatcher,
+    is_exception: bool,
+}
 
 impl Scope {
     /// None for a rule that always applies.
     pub(super) fn of(front_matter: &str) -> Option<Self> {
-        let mut lines = front_matter.lines().skip_while(|line| !line.starts_with("paths:"));
-        let inline = lines.next()?.trim_start_matches("paths:").trim();
-        let inline =
-            inline.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(inline);
-        let listed = lines.map_while(|line| line.trim_start().strip_prefix("- "));
-        let patterns: Vec<&str> = [inline]
-            .into_iter()
-            .chain(listed)
-            .flat_map(split_outside_braces)
-            .map(|pattern| pattern.trim_matches([' ', '"', '\'']))
+        let paths = front_matter::paths(front_matter);
+        let patterns: Vec<&str> = paths
+            .iter()
+            .flat_map(|paths| split_outside_braces(paths))
+            .map(str::trim)
             .map(|pattern| pattern.strip_suffix("/**").unwrap_or(pattern).trim_end_matches('/'))
             .filter(|pattern| !pattern.is_empty())
             .collect();
         let is_limited = patterns.iter().any(|pattern| *pattern != "**");
-        is_limited.then(|| Self(patterns.into_iter().filter_map(matcher).collect()))
+        is_limited.then(|| Self(patterns.into_iter().filter_map(Pattern::new).collect()))
     }
 
-    /// Takes a path from the folder that the rule belongs to.
+    /// Takes a path from the folder that the rule belongs to. No exception holds below a folder that matches.
     pub(super) fn has(&self, path: &Path) -> bool {
-        path.ancestors().any(|above| self.0.iter().any(|glob| glob.is_match(above)))
+        path.ancestors().any(|above| {
+            let last = self.0.iter().rfind(|pattern| pattern.glob.is_match(above));
+            last.is_some_and(|pattern| !pattern.is_exception)
+        })
+    }
+}
+
+impl Pattern {
+    fn new(line: &str) -> Option<Self> {
+        let pattern = line.strip_prefix('!').unwrap_or(line);
+        let anywhere = if pattern.contains('/') { "" } else { "**/" };
+        let glob = glob(&format!("{anywhere}{}", pattern.trim_start_matches('/')), true)?;
+        Some(Self { glob, is_exception: line.starts_with('!') })
     }
 }
 
@@ -79,15 +78,12 @@ fn split_outside_braces(patterns: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn matcher(pattern: &str) -> Option<GlobMatcher> {
-    let anywhere = if pattern.contains('/') { "" } else { "**/" };
-    glob(&format!("{anywhere}{}", pattern.trim_start_matches('/')))
-}
-
-pub(super) fn glob(pattern: &str) -> Option<GlobMatcher> {
+pub(super) fn glob(pattern: &str, ignores_case: bool) -> Option<GlobMatcher> {
     // The matcher is built by recursion, and panics on a pattern that is too large for it.
-    let is_modest = pattern.len() <= 1024 && pattern.matches('{').count() <= 32;
+    if pattern.len() > 1024 || pattern.matches('{').count() > 32 {
+        return None;
+    }
     let glob =
-        is_modest.then(|| GlobBuilder::new(pattern).literal_separator(true).build().ok())??;
-    Some(glob.compile_matcher())
+        GlobBuilder::new(pattern).literal_separator(true).case_insensitive(ignores_case).build();
+    Some(glob.ok()?.compile_matcher())
 }

@@ -76,7 +76,9 @@ impl Settings {
             let text = read(&path);
             let file: SettingsFile<'_> = json::parse(text.as_bytes()).unwrap_or_default();
             let excludes = file.claude_md_excludes.iter();
-            settings.excludes.extend(excludes.filter_map(|pattern| rules::glob(&pattern.decode())));
+            settings
+                .excludes
+                .extend(excludes.filter_map(|pattern| rules::glob(&pattern.decode(), false)));
             let plugins = file.plugin_configs.0.iter();
             for (_, plugin) in plugins.filter(|(name, _)| PLUGINS.contains(&name.as_written())) {
                 settings.mode = match plugin.options.instruction_files.as_written() {

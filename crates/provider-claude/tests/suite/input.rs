@@ -118,7 +118,7 @@ fn results_have_outcomes() {
     assert_eq!(result("Exit code 1", true, json!({ "toolUseResult": "Error" })), [r#""t" Failed"#]);
     assert_eq!(
         result("no", true, json!({ "toolDenialKind": "user-rejected" })),
-        [r#""t" Stopped"#]
+        [r#""t" Refused"#]
     );
     assert_eq!(
         result("", false, json!({ "toolUseResult": { "interrupted": true } })),

@@ -94,7 +94,9 @@ impl InstructionRules for CodexProvider {
             return Vec::new();
         }
         let input: PatchInput<'_> = json::parse(input).unwrap_or_default();
-        let targets = patch::targets(&input.command.decode());
-        targets.into_iter().map(|target| (ToolKind::Edit, target.into())).collect()
+        let command = input.command.decode();
+        let sections = patch::sections(&command);
+        let targets = sections.iter().flat_map(patch::Section::paths);
+        targets.map(|target| (ToolKind::Edit, target.into())).collect()
     }
 }

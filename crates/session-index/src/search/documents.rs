@@ -12,8 +12,8 @@ use towpath_session_model::{Event, Observer, Session, Text, Timestamp};
 use super::Field;
 use super::passage::{Item, Passage, Prepared};
 use crate::card::hash;
-use crate::dialogue::{Bookmark, Reading};
 use crate::digest::{IdHash, NameTarget};
+use crate::reading::{Bookmark, Reading};
 use crate::scan::File;
 use crate::snapshot::MAX_FORK_DEPTH;
 use crate::{Snapshot, excerpt};
@@ -113,7 +113,7 @@ impl<Emit: FnMut(Prepared)> Observer for Dialogue<Emit> {
     fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
         let (field, text) = match event {
             Event::Prompt(text) | Event::Command(text) => (Field::Prompt, text),
-            Event::Reply(text) => (Field::Reply, text),
+            Event::Reply(text) | Event::Relayed(text) => (Field::Reply, text),
             _ => return,
         };
         self.passage.push(Item { field, at, text: excerpt::whole(text) }, &mut self.emit);

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::passage::{Passage, Prepared};
 use crate::cache::Key;
 use crate::database::{self, Layout, seal, unseal};
-use crate::dialogue::Bookmark;
+use crate::reading::Bookmark;
 
 /// Raise the format when the tables, the stored types, the cutting of words or the masking change.
 pub(super) const LAYOUT: Layout = Layout {

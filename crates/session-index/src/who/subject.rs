@@ -1,11 +1,15 @@
 //! Everything that the thing asked about could mean.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use towpath_command_evidence::output::{is_commit_id, pull_request_url};
 use towpath_command_evidence::resolve;
-use towpath_git_evidence::{CommitFacts, GitError, Located, Repositories};
-use towpath_session_model::PullRequest;
+use towpath_git_evidence::{
+    ChangedFile, Changeset, Checkout, CommitFacts, CommitRange, CutList, GitError, Located,
+    Repositories,
+};
+use towpath_session_model::{PullRequest, Warning, WarningKind};
 
 use super::WhoError;
 
@@ -14,19 +18,29 @@ pub(super) struct Subject<'t> {
     /// The repository that the question was asked in.
     pub(super) repository: Option<PathBuf>,
     pub(super) commit: Option<CommitSubject>,
+    pub(super) content: Option<Content>,
     pub(super) file: Option<FileSubject>,
+    pub(super) line: Option<u32>,
     /// How the URL of the pull request ends, in lower case.
     pull_request: Option<String>,
     /// A branch or a work reference.
     pub(super) word: Option<&'t str>,
+    pub(super) warning: Option<Warning>,
 }
 
 pub(super) struct CommitSubject {
     pub(super) id: String,
     /// With its repository, if git has it.
     pub(super) found: Option<(CommitFacts, PathBuf)>,
-    /// The line that led to it.
-    pub(super) line: Option<u32>,
+}
+
+/// The lines whose writers are wanted.
+pub(super) struct Content {
+    pub(super) repository: PathBuf,
+    /// The commit's, or the uncommitted ones of the file.
+    pub(super) changeset: Changeset,
+    /// The line that was asked about: the index of its file there, and its number.
+    pub(super) line: Option<(usize, u32)>,
 }
 
 pub(super) struct FileSubject {
@@ -63,11 +77,9 @@ impl<'t> Subject<'t> {
             .and_then(|(path, line)| Some((resolve(Some(cwd), path)?, line.parse().ok()?)));
         if let Some((file, line)) = with_line.filter(|_| !cwd.join(thing).exists()) {
             subject.file = Some(FileSubject::new(&file, repositories));
-            subject.commit = blame(&file, line, repositories).map_err(|source| WhoError {
-                file,
-                line,
-                source,
-            })?;
+            subject.line = Some(line);
+            let read = subject.read_line(&file, line, repositories);
+            read.map_err(|source| WhoError { file, line: Some(line), source })?;
             return Ok(subject);
         }
 
@@ -91,9 +103,110 @@ impl<'t> Subject<'t> {
             }
             _ => None,
         };
-        subject.commit =
-            id.map(|id| CommitSubject::new(id, subject.repository.as_deref(), None, repositories));
+        if let Some(id) = id {
+            subject.read_commit(id, subject.repository.clone(), repositories);
+        }
         Ok(subject)
+    }
+
+    fn read_commit(
+        &mut self,
+        id: String,
+        repository: Option<PathBuf>,
+        repositories: &dyn Repositories,
+    ) {
+        let repository =
+            repository.filter(|repository| repositories.has_commits(repository, &[&id]) == [true]);
+        let mut found = None;
+        if let Some(repository) = repository {
+            match repositories.changesets(&repository, CommitRange::One(&id)) {
+                Ok(mut changesets) => {
+                    let changeset = changesets.pop().unwrap_or_default();
+                    found = changeset.commit.clone().map(|facts| (facts, repository.clone()));
+                    self.content = Some(Content { repository, changeset, line: None });
+                }
+                Err(error) => {
+                    let message = format!(
+                        "the lines of commit {id:.8} cannot be read, so their writers are left out: {error}"
+                    );
+                    self.warning = Some(Warning::new(WarningKind::Git, &repository, message));
+                    let facts = repositories
+                        .commits(&repository, &[&id])
+                        .ok()
+                        .and_then(|mut found| found.pop()?);
+                    found = facts.map(|facts| (facts, repository));
+                }
+            }
+        }
+        let id = found.as_ref().map_or(id, |(facts, _)| facts.id.clone());
+        self.commit = Some(CommitSubject { id, found });
+    }
+
+    fn read_line(
+        &mut self,
+        file: &Path,
+        number: u32,
+        repositories: &dyn Repositories,
+    ) -> Result<(), GitError> {
+        let (checkout, path) = locate_file(file, repositories)?;
+        let repository = checkout.repository.clone();
+        let mut blamed = repositories.blame(&checkout.root, &path, Some(number))?;
+        let mut line = 0;
+        match blamed.sources.first().and_then(|source| source.commit.as_ref()) {
+            Some(commit) => {
+                self.read_commit(commit.id.clone(), Some(repository.clone()), repositories)
+            }
+            None => {
+                // The other uncommitted lines tell whose a brace is, and whether a match is chance.
+                blamed = repositories.blame(&checkout.root, &path, None)?;
+                line = number as usize - 1;
+            }
+        }
+        let Some(line) = blamed.lines.get(line) else { return Ok(()) };
+        let path = &blamed.sources[line.source].path;
+        let has_line = |file: &ChangedFile| {
+            file.path == *path
+                && file.added.iter().any(|added| added.number == line.original_number)
+        };
+        let place = self
+            .content
+            .as_ref()
+            .and_then(|content| content.changeset.files.iter().position(has_line));
+        if place.is_none() && self.content.is_none() {
+            let changeset = blamed.changesets().swap_remove(line.source);
+            self.content =
+                Some(Content { repository, changeset, line: Some((0, line.original_number)) });
+        } else if let Some(content) = &mut self.content {
+            // Git's diff and its blame can align a file in different ways.
+            let files = &mut content.changeset.files;
+            let place = place.unwrap_or_else(|| {
+                files.append(&mut blamed.changesets().swap_remove(line.source).files);
+                files.len() - 1
+            });
+            content.line = Some((place, line.original_number));
+        }
+        Ok(())
+    }
+
+    /// What the reasons call the commit.
+    pub(super) fn commit_name(&self) -> String {
+        let id = self.commit.as_ref().map_or("", |commit| &commit.id);
+        match self.line {
+            Some(line) => format!("{id:.8}, which last changed line {line}"),
+            None => format!("{id:.8}"),
+        }
+    }
+
+    /// The bounded lists that it is looked for in.
+    pub(super) fn lists(&self) -> impl Iterator<Item = CutList> {
+        let lists = [
+            (CutList::Commits, self.commit.is_some()),
+            (CutList::Files, self.file.is_some() && self.commit.is_none()),
+            (CutList::PullRequests, self.pull_request.is_some()),
+            (CutList::Branches, self.word.is_some() && self.commit.is_none()),
+            (CutList::WorkRefs, self.word.is_some() && self.commit.is_none()),
+        ];
+        lists.into_iter().filter_map(|(list, is_searched)| is_searched.then_some(list))
     }
 
     pub(super) fn names(&self, pull_request: &PullRequest) -> bool {
@@ -103,33 +216,21 @@ impl<'t> Subject<'t> {
     }
 }
 
-fn blame(
+/// The checkout that a file is in, and its path from the top of that, with links resolved.
+pub(super) fn locate_file(
     file: &Path,
-    line: u32,
     repositories: &dyn Repositories,
-) -> Result<Option<CommitSubject>, GitError> {
+) -> Result<(Arc<Checkout>, PathBuf), GitError> {
     let file = file.canonicalize().map_err(|error| GitError(error.to_string()))?;
-    let checkout = match repositories.locate(file.parent().unwrap_or(&file)) {
-        Located::In(checkout) => checkout,
-        Located::Unreadable(_, error) => return Err(error),
-        _ => return Err(GitError("it is not in a git checkout".to_owned())),
-    };
-    Ok(repositories
-        .blame(&file, line)?
-        .map(|id| CommitSubject::new(id, Some(&checkout.repository), Some(line), repositories)))
-}
-
-impl CommitSubject {
-    fn new(
-        id: String,
-        repository: Option<&Path>,
-        line: Option<u32>,
-        repositories: &dyn Repositories,
-    ) -> Self {
-        let found = repository.and_then(|repository| {
-            Some((repositories.commits(repository, &[&id]).ok()?.pop()??, repository.to_owned()))
-        });
-        Self { id: found.as_ref().map_or(id, |(facts, _)| facts.id.clone()), found, line }
+    let outside = || GitError("it is not in a git checkout".to_owned());
+    let folder = if file.is_dir() { &file } else { file.parent().unwrap_or(&file) };
+    match repositories.locate(folder) {
+        Located::In(checkout) => {
+            let path = file.strip_prefix(&checkout.root).map_err(|_| outside())?.to_owned();
+            Ok((checkout, path))
+        }
+        Located::Unreadable(_, error) => Err(error),
+        _ => Err(outside()),
     }
 }
 

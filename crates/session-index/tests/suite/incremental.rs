@@ -17,7 +17,12 @@ fn claude_step(session: ClaudeSession, (index, step): (usize, &u8)) -> ClaudeSes
         ),
         3 => session.result(&earlier, &format!("[b{index} abc123{}] x", index % 10), json!({})),
         4 => session.error(&earlier, "Exit code 1"),
-        5 => session.edit(format!("/r/file{index}")),
+        5 if index % 2 == 0 => session.edit(format!("/r/file{index}")),
+        5 => session.call(
+            &format!("t{index}"),
+            "Write",
+            json!({ "file_path": "late", "content": "a\nb" }),
+        ),
         6 => session.ai_title(&format!("Title {index}")),
         _ => session
             .with("gitBranch", format!("recorded{index}"))
@@ -53,7 +58,7 @@ fn codex_step(session: CodexSession, (index, step): (usize, &u8)) -> CodexSessio
 fn everything(home: &Home, mut options: CatalogOptions) -> String {
     options.histories = None;
     with_snapshot(home, options, |snapshot| {
-        format!("{:#?}", ["aaaa", "bbbb", "cccc"].map(|id| snapshot.describe(id).ok()))
+        format!("{:#?}", ["aaaa", "bbbb", "cccc"].map(|id| snapshot.describe_with_lines(id).ok()))
     })
 }
 

@@ -1,23 +1,33 @@
 //! The catalog with both real providers, on sample homes.
 
+mod authors;
 mod cache;
 mod commits;
+mod copies;
 mod damage;
 mod expiry;
 mod forks;
 mod history;
 mod incremental;
+mod lines;
+mod names;
 mod places;
 mod removed;
 mod search;
 mod sessions;
+mod speakers;
 mod who;
+mod wrappers;
+
+use std::path::Path;
 
 use towpath_git_evidence::GitRepositories;
 use towpath_platform::Programs;
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
-use towpath_session_index::{Catalog, CatalogOptions, Description, Filter, Listing, Snapshot};
+use towpath_session_index::{
+    Catalog, CatalogOptions, Description, Filter, Involved, Listing, Snapshot,
+};
 use towpath_session_model::Session;
 use towpath_testkit::{Home, Processes, START};
 
@@ -65,7 +75,17 @@ fn ids(listing: &Listing) -> Vec<&str> {
 }
 
 fn describe(home: &Home, id: &str) -> Description {
-    with_snapshot(home, options(home), |snapshot| snapshot.describe(id).unwrap())
+    with_snapshot(home, options(home), |snapshot| snapshot.describe_with_lines(id).unwrap())
+}
+
+/// Each session that `who` gives in a folder, with its involvement.
+fn who_in(home: &Home, folder: &Path, thing: &str) -> String {
+    let found = with_snapshot(home, options(home), |snapshot| snapshot.who(thing, folder));
+    let row = |row: &Involved| format!("{} {:?}", row.session.id, row.involvement);
+    found.map_or_else(
+        |error| error.source.0,
+        |found| Vec::from_iter(found.sessions.iter().map(row)).join(", "),
+    )
 }
 
 fn session(home: &Home, id: &str) -> Session {

@@ -107,7 +107,7 @@ fn with_no_work_it_is_the_launch_workspace_as_it_was() {
     let home = Home::new();
     let api = home.repository("api");
     api.at(LATER).git(&["switch", "-c", "today"]);
-    home.claude("aaaa", api.path()).with("gitBranch", "stale").prompt("Chat").write();
+    home.claude("aaaa", api.path()).with("gitBranch", "master").prompt("Chat").write();
     assert_eq!(
         words(&home, "aaaa"),
         "launch workspace api on main (from the reflog); now on today"
@@ -200,4 +200,61 @@ fn filters_follow_the_work_and_not_only_the_launch_folder() {
     );
     assert_eq!(passing(&|filter| filter.work_ref = Some("rmi-12".to_owned())), "visitor");
     assert_eq!(passing(&|filter| filter.work_ref = Some("PAY-7".to_owned())), "in-worktree");
+}
+
+#[test]
+fn a_recorded_branch_wins_over_a_reflog_that_has_been_pruned_of_it() {
+    let home = Home::new();
+    let api = home.repository("api");
+    let commit = api.git(&["commit-tree", "-p", "main", "-m", "Try", "main^{tree}"]);
+    api.at("2026-03-01T00:00:00Z").git(&["switch", "-c", "gone", &commit]);
+    api.at(LATER).git(&["switch", "main"]);
+    api.git(&["branch", "-D", "gone"]);
+    api.git(&["reflog", "expire", "--expire=never", "--expire-unreachable=all", "--all"]);
+    home.claude("aaaa", api.path()).with("gitBranch", "gone").prompt("Go").bash("make", "").write();
+    assert_eq!(words(&home, "aaaa"), "api on gone (as the harness recorded); now on main");
+}
+
+#[test]
+fn plans_and_scratch_files_are_in_no_workspace_unless_git_ran_there() {
+    let home = Home::new();
+    let api = home.repository("api");
+    // People keep their settings in git.
+    home.repository(".claude");
+    let pad = home.path().join("tmp/claude-501/-src-api/aaaa/scratchpad");
+    let session = home
+        .claude("aaaa", api.path())
+        .prompt("Plan")
+        .edit(api.path().join("a"))
+        .create(home.path().join(".claude/plans/plan.md"), "Step one\n")
+        .bash(&format!("cd {} && python3 try.py", pad.display()), "");
+    session.write();
+    let evidence = crate::describe(&home, "aaaa").evidence;
+    assert_eq!(words(&home, "aaaa"), "api on main (from the reflog)");
+    assert_eq!(
+        (evidence.locations.len(), evidence.files_modified.len(), evidence.lines_added),
+        (1, 1, Some(1))
+    );
+
+    let tree = api.worktree(&pad.join("tree"), "aside");
+    session
+        .bash(&format!("git worktree add {} -b aside", tree.path().display()), "")
+        .edit(tree.path().join("b"))
+        .write();
+    assert_eq!(crate::session(&home, "aaaa").branch.as_deref(), Some("aside"));
+}
+
+#[test]
+fn a_repository_s_name_finds_the_worktrees_that_were_inside_it() {
+    let home = Home::new();
+    let api = home.repository("api");
+    home.claude("aaaa", api.path().join("tries/one")).prompt("Go").bash("make", "").write();
+    home.claude("bbbb", "/gone/api/.claude/worktrees/two").prompt("Go").bash("make", "").write();
+    home.claude("cccc", "/gone/api/web").prompt("Go").bash("make", "").write();
+    let mut filter = towpath_session_index::Filter::default();
+    filter.repository = Some(towpath_session_index::RepositoryFilter::Named("api".to_owned()));
+    let listing = crate::with_snapshot(&home, crate::options(&home), |snapshot| {
+        snapshot.list(&filter).unwrap()
+    });
+    assert_eq!(crate::ids(&listing), ["aaaa", "bbbb"]);
 }

@@ -1,22 +1,12 @@
 use towpath_testkit::{Home, TestRepository};
 
 use crate::commits::{NOON, at_noon};
-use crate::{options, with_snapshot};
+use crate::who_in;
 
 const LATER: &str = "2026-04-01T00:00:00Z";
 
 fn who(home: &Home, thing: &str) -> String {
-    match with_snapshot(home, options(home), |snapshot| {
-        snapshot.who(thing, &home.path().join("api"))
-    }) {
-        Ok(found) => found
-            .sessions
-            .iter()
-            .map(|found| format!("{} {:?}", found.session.id, found.involvement))
-            .collect::<Vec<_>>()
-            .join(", "),
-        Err(error) => error.source.0,
-    }
+    who_in(home, &home.path().join("api"), thing)
 }
 
 /// `maker` commits `src/a` on `fix` in a worktree and opens a pull request; `reader` looks later.

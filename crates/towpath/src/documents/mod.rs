@@ -23,7 +23,9 @@ use towpath_git_evidence::Evidence;
 use towpath_platform::tmux::SessionName;
 #[cfg(feature = "github")]
 use towpath_pr_queue::{Link, Problem};
-use towpath_session_index::{Exchange, Hit, Involved, StoreHealth};
+use towpath_session_index::{
+    BlamedSession, Exchange, FileBlame, FileDiff, Hit, Involved, StoreHealth,
+};
 use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
 use towpath_session_restore::LaunchArguments;
 
@@ -50,6 +52,7 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("search", schema::<Search>),
         ("show", schema::<Show>),
         ("who", schema::<Who>),
+        ("blame", schema::<Blame>),
         ("resume", schema::<Resume>),
         ("restore", schema::<Restore>),
         ("keep", schema::<Keep>),
@@ -180,6 +183,8 @@ pub struct Show {
     pub summary: Option<Summary>,
     /// Its whole dialogue, if that was asked for.
     pub transcript: Option<Vec<Message>>,
+    /// Its edits and then its subagents', if those were asked for.
+    pub edits: Option<Vec<FileDiff>>,
     /// Whether titles, prompts and replies are included.
     pub content: bool,
     /// Its files that could not be read in full.
@@ -194,9 +199,26 @@ pub struct Who {
     pub schema_version: u32,
     /// The full id of the commit that was asked about, or that last changed the line, if git has it.
     pub commit: Option<String>,
-    /// The sessions, the maker first.
+    /// The sessions: a line's writer first, and then the closest tie.
     pub sessions: Vec<Involved>,
     /// The files that could not be read in full.
+    pub warnings: Vec<Warning>,
+}
+
+/// The output of `towpath blame`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Blame {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The commit in which the lines have these numbers. It is null if the file has uncommitted changes.
+    pub revision: Option<String>,
+    /// The file.
+    #[serde(flatten)]
+    pub file: FileBlame,
+    /// Every session that a run names, the one with the most lines first.
+    pub sessions: Vec<BlamedSession>,
+    /// The problems that did not stop it.
     pub warnings: Vec<Warning>,
 }
 

@@ -38,7 +38,11 @@ pub(super) fn diagnose(error: &Error) -> Diagnosis {
         Filter(_) | Search(SearchError::Filter(_)) => {
             code("repository_unreadable").hint("`git status` in that folder may say more")
         }
-        Who(_) => code("line_untraced").hint("leave out the line to see who worked on the file"),
+        Who(error) if error.line.is_some() => {
+            code("line_untraced").hint("leave out the line to see who worked on the file")
+        }
+        Who(_) => code("file_untraced")
+            .hint("`towpath who PATH` lists the sessions that worked on a file or in a folder"),
         Search(SearchError::ContentOff) | Dialogue(DialogueError::ContentOff) => {
             code("content_off").hint("leave out --no-content, and `content = false` in config.toml")
         }

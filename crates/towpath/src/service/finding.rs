@@ -2,19 +2,19 @@
 
 use std::ops::ControlFlow;
 
-use towpath_session_index::{ReadProgress, Snapshot};
+use towpath_session_index::{FileDiff, ReadProgress, Snapshot};
 use towpath_session_model::{Message, Provider, SessionQuery};
 use towpath_session_restore::OpenSessions;
 
 use super::Towpath;
-use crate::documents::{Doctor, Program, SCHEMA_VERSION, Search, Sessions, Show, Store, Who};
+use crate::documents::{Doctor, Program, SCHEMA_VERSION, Search, Sessions, Show, Store};
 use crate::harnesses::{self, KnownHarness};
 use crate::{Error, Filter};
 
 /// Besides the harnesses' own.
 const PROGRAMS: [(&str, &str); 3] = [
     ("gh", "the pull request queue, and `show --refresh`"),
-    ("git", "the commands that work on branches, and `who PATH:LINE`"),
+    ("git", "the commands that work on branches, `blame`, and `who` by content"),
     ("tmux", "`resume --tmux`, and having `restore` open the sessions itself"),
 ];
 
@@ -102,13 +102,23 @@ impl Towpath {
         self.look(|snapshot, _| Ok(snapshot.read_dialogue(query, listen)?))
     }
 
+    /// Hands `listen` each edit that a session and its subagents made with a file tool or a patch.
+    pub fn read_edits(
+        &self,
+        session: impl Into<SessionQuery>,
+        listen: &mut dyn FnMut(FileDiff),
+    ) -> Result<(), Error> {
+        let query = self.resolve(session);
+        self.look(|snapshot, _| Ok(snapshot.read_edits(query, listen)?))
+    }
+
     fn describe(
         &self,
         snapshot: &Snapshot<'_>,
         open: &OpenSessions<'_>,
         query: SessionQuery,
     ) -> Result<Show, Error> {
-        let mut description = snapshot.describe(query)?;
+        let mut description = snapshot.describe_with_lines(query)?;
         #[cfg(feature = "github")]
         let pull_requests =
             self.describe_links(&mut description.evidence.pull_requests, &mut description.warnings);
@@ -133,22 +143,9 @@ impl Towpath {
             lookup_problems: Vec::new(),
             summary,
             transcript: None,
+            edits: None,
             content: self.content,
             warnings: [open.warnings(), description.warnings].concat(),
-        })
-    }
-
-    /// Finds the sessions behind a commit, `PATH`, `PATH:LINE`, a branch, a pull request's URL or
-    /// number, or a work reference. Paths and revisions start from the environment's folder.
-    pub fn who(&self, thing: &str) -> Result<Who, Error> {
-        self.look(|snapshot, open| {
-            let found = snapshot.who(thing, self.environment.cwd())?;
-            Ok(Who {
-                schema_version: SCHEMA_VERSION,
-                commit: found.commit,
-                sessions: found.sessions,
-                warnings: [open.warnings(), found.warnings].concat(),
-            })
         })
     }
 

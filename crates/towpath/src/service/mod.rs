@@ -2,6 +2,7 @@
 
 #[cfg(feature = "merge")]
 mod agents;
+mod attributing;
 #[cfg(feature = "github")]
 mod daemon;
 mod finding;
@@ -117,7 +118,7 @@ impl Options {
 /// Everything that the `towpath` command does, as calls.
 ///
 /// A call names a session by its [key](Session::key), or by what a person typed: a unique start of its id,
-/// `harness:start`, or the name that [`start`](Self::start) gave it.
+/// `harness:start`, its title, or the name that [`start`](Self::start) gave it.
 ///
 /// Each call looks at the stores afresh, and notes which sessions are open. What it reads from git may be up to 15 seconds old.
 /// Calls block, and any number may run at once. A clone is cheap, and shares what the original has read.
@@ -176,6 +177,7 @@ impl Towpath {
             cache: Some(folders.cache.clone()),
             histories: Some(folders.state.join("history")),
             moves: Some(folders.state.join("desk")),
+            home: environment.path("HOME"),
             work_refs: std::mem::take(&mut config.evidence.work_refs),
             content,
         };

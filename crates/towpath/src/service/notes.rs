@@ -111,7 +111,12 @@ impl NoteContext for Towpath {
 
     fn author_of(&self, about: &About) -> Option<SessionKey> {
         self.look(|snapshot, _| {
-            snapshot.author_of(&about.repository, &about.branch, about.worktree.as_ref())
+            snapshot.author_of(
+                &about.repository,
+                &about.branch,
+                &about.base,
+                about.worktree.as_ref(),
+            )
         })
     }
 

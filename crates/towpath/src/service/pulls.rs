@@ -9,12 +9,12 @@ use towpath_pr_queue::{
     BranchWork, GitHub, Health, Link, Links, Problem, ProblemKind, PullQueue, Queue, QueueEntry,
     Readers, Relationship, Remotes, WorkPeriod,
 };
-use towpath_session_index::{Description, Involved, PullRequestHead};
+use towpath_session_index::{Description, Involved, Involvement, PullRequestHead};
 use towpath_session_model::{PullRequest, Relation, Session, SessionQuery, Warning};
 
 use super::Towpath;
 use crate::Error;
-use crate::documents::{Prs, QueuedPull, SCHEMA_VERSION};
+use crate::documents::{Prs, QueuedPull, SCHEMA_VERSION, Who};
 
 impl Towpath {
     /// The stored queue, with the session that made each. With `all`, also those that are snoozed or are not
@@ -133,7 +133,7 @@ impl Towpath {
             return Vec::new();
         }
         let made = Vec::from_iter(entries.iter().map(|QueueEntry { pull, turn, .. }| {
-            let mut made = PullRequestHead::new(&pull.url, &pull.head_commit);
+            let mut made = PullRequestHead::new(&pull.url, &pull.head_commit, &pull.base);
             // A session that has someone else's branch checked out is reviewing it.
             made.branch = (turn.relationship == Relationship::Author).then_some(&pull.head);
             made
@@ -156,7 +156,25 @@ impl Towpath {
                 head.is_some() && *head == pull.head_repo
             }
         };
-        self.look(|snapshot, _| snapshot.makers(&made, &is_its_branch))
+        let here = self.repository_of(self.environment.cwd());
+        self.look(|snapshot, _| snapshot.makers(&made, here.as_deref(), &is_its_branch))
+    }
+
+    /// No transcript names a pull request that a person opened, but the stored queue has its head commit.
+    pub(super) fn with_maker_in_queue(&self, thing: &str, mut who: Who) -> Who {
+        let names_pull_request = thing.contains("/pull/")
+            || thing.rsplit('#').next().is_some_and(|number| number.parse::<u32>().is_ok());
+        let is_known =
+            who.sessions.first().is_some_and(|first| first.involvement == Involvement::Created);
+        if !names_pull_request || is_known || who.commit.is_some() {
+            return who;
+        }
+        let entry = self.stored_queue().ok().and_then(|queue| queue.find(thing).ok().cloned());
+        if let Some(Some(maker)) = self.makers(entry.as_slice()).pop() {
+            who.sessions.retain(|known| known.session.key() != maker.session.key());
+            who.sessions.insert(0, maker);
+        }
+        who
     }
 
     pub(super) fn queue(&self) -> PullQueue {

@@ -77,8 +77,8 @@ impl Towpath {
                 let there = self.repository(&cwd.join(name))?;
                 (there.current_branch()?, there)
             }
-            (Some(name), ..) => {
-                let (branch, folder) = self.branch_of_session(name)?;
+            (Some(name), _, here) => {
+                let (branch, folder) = self.branch_of_session(name, here.is_ok())?;
                 session = Some(name.to_owned());
                 (branch, self.repository(&folder)?)
             }
@@ -104,7 +104,7 @@ impl Towpath {
         let branch = repository.branch_named(branch.as_str()).ok().flatten().unwrap_or(branch);
         let status = repository.status(&Request::new(branch), &Unattended).ok()?;
         self.look(|snapshot, _| {
-            snapshot.author_of(
+            snapshot.session_on(
                 repository.git_folder(),
                 status.branch.as_str(),
                 status.worktree.as_ref(),
@@ -113,7 +113,11 @@ impl Towpath {
     }
 
     /// The branch that a session last worked on, and a folder in its repository.
-    fn branch_of_session(&self, id: &str) -> Result<(BranchName, PathBuf), Error> {
+    fn branch_of_session(
+        &self,
+        id: &str,
+        is_in_repository: bool,
+    ) -> Result<(BranchName, PathBuf), Error> {
         let found =
             self.look(|snapshot, _| snapshot.describe(id)).map_err(|error| match error {
                 LookupError::NotFound { query } => Error::NoTarget { name: query },
@@ -129,6 +133,16 @@ impl Towpath {
             .iter()
             .chain(repositories.map(|repository| &repository.path))
             .find(|folder| folder.is_dir());
+        // In one repository, a mistyped branch must not land or delete a namesake in another.
+        let start = id.rsplit(':').next().unwrap_or(id).to_ascii_lowercase();
+        let is_by_name = !session.id.as_str().to_ascii_lowercase().starts_with(&start);
+        let is_elsewhere = || {
+            folder.and_then(|folder| self.repository_of(folder))
+                != self.repository_of(self.environment.cwd())
+        };
+        if is_by_name && is_in_repository && is_elsewhere() {
+            return Err(Error::NoTarget { name: id.to_owned() });
+        }
         match (&session.branch, folder) {
             (Some(branch), Some(folder)) if workspaces.len() == 1 => {
                 Ok((branch.into(), folder.clone()))
