@@ -144,6 +144,7 @@ impl<'s> Lexer<'s> {
     fn word(&mut self) -> Option<Word<'s>> {
         let start = self.at;
         loop {
+            self.skip_while(|byte| matches!(byte, b'a'..=b'z' | b'-'..=b':' | b'A'..=b'Z' | b'_'));
             match self.rest() {
                 [b'<' | b'>', b'(', ..] => self.substitution()?,
                 []
@@ -160,6 +161,10 @@ impl<'s> Lexer<'s> {
             }
         }
         self.script.get(start..self.at).filter(|word| !word.is_empty()).map(Word::Written)
+    }
+
+    fn skip_while(&mut self, is_plain: impl Fn(u8) -> bool) {
+        self.at += self.rest().iter().take_while(|&&byte| is_plain(byte)).count();
     }
 
     /// Passes one byte, or the whole of an escape or expansion that begins with it.
@@ -205,6 +210,7 @@ impl<'s> Lexer<'s> {
         self.at += 1;
         self.nested(|lexer| {
             loop {
+                lexer.skip_while(|byte| !matches!(byte, b'"' | b'\'' | b'\\' | b'`' | b'$' | b'}'));
                 match *lexer.rest().first()? {
                     byte if byte == closer => break,
                     b'"' => lexer.skip_expanding_until(b'"')?,

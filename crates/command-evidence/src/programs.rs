@@ -31,10 +31,14 @@ const REDIRECTING_VARIABLES: [&str; 5] =
     ["CDPATH", "GIT_COMMON_DIR", "GIT_DIR", "GIT_WORK_TREE", "PWD"];
 
 /// Any other name may be an alias for `commit`.
-const GIT_COMMANDS: &str = "add am apply archive bisect blame branch bundle cat-file check-ignore cherry clean \
-    clone config describe diff diff-tree fetch for-each-ref format-patch fsck gc grep init lfs log ls-files \
-    ls-remote ls-tree merge-base merge-tree mv notes push range-diff rebase reflog remote reset restore rev-list \
-    rev-parse rm shortlog show show-ref stash status submodule symbolic-ref tag update-ref worktree";
+#[rustfmt::skip]
+const GIT_COMMANDS: &[&str] = &[
+    "add", "am", "apply", "archive", "bisect", "blame", "branch", "bundle", "cat-file", "check-ignore", "cherry",
+    "clean", "clone", "config", "describe", "diff", "diff-tree", "fetch", "for-each-ref", "format-patch", "fsck", "gc",
+    "grep", "init", "lfs", "log", "ls-files", "ls-remote", "ls-tree", "merge-base", "merge-tree", "mv", "notes", "push",
+    "range-diff", "rebase", "reflog", "remote", "reset", "restore", "rev-list", "rev-parse", "rm", "shortlog", "show",
+    "show-ref", "stash", "status", "submodule", "symbolic-ref", "tag", "update-ref", "worktree",
+];
 
 /// Whether a program shows text, so that whatever is in its arguments or its output is a quotation.
 pub(crate) fn only_prints(program: &str) -> bool {
@@ -63,7 +67,7 @@ pub(crate) fn is_shell(program: &str) -> bool {
 }
 
 pub(crate) fn base_name(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
+    program.bytes().rposition(|byte| byte == b'/').map_or(program, |slash| &program[slash + 1..])
 }
 
 /// None if the command could move the shell, or run other text, in a way that cannot be followed.
@@ -259,9 +263,7 @@ pub(crate) fn git_action(subcommand: &str, arguments: &[Cow<'_, str>]) -> GitAct
                 branch.filter(|branch| !branch.starts_with(['-', '$', '@'])).map(str::to_owned);
             GitAction::Switch { branch, creates }
         }
-        _ if subcommand.is_empty() || GIT_COMMANDS.split(' ').any(|known| known == subcommand) => {
-            GitAction::Other
-        }
+        _ if subcommand.is_empty() || GIT_COMMANDS.contains(&subcommand) => GitAction::Other,
         _ => GitAction::Alias,
     }
 }

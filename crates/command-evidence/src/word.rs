@@ -46,7 +46,10 @@ impl<'s> Word<'s> {
 
     /// The word as a path, with a leading `~` or `$HOME` replaced by `home`.
     pub(crate) fn path(self, home: Option<&str>) -> Option<Cow<'s, str>> {
-        let Self::Written(text) = self else { return self.literal() };
+        let text = match self {
+            Self::Written(text) if text.starts_with(['~', '$', '"']) => text,
+            _ => return self.literal(),
+        };
         let spellings = ["~", "$HOME", "${HOME}", "\"$HOME\"", "\"${HOME}\""];
         let unquoted =
             spellings.iter().filter_map(|home| text.strip_prefix(home)).map(Cow::Borrowed);

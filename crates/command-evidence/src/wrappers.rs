@@ -92,7 +92,7 @@ fn add_call(program: Word<'_>, arguments: &[Word<'_>], may_repeat: bool, effects
 
 /// As in `URL=$(gh pr create --fill)`.
 pub(crate) fn add_substituted(words: &[Word<'_>], effects: &mut Effects) {
-    for word in words {
+    for word in words.iter().filter(|word| word.raw().as_bytes().contains(&b'(')) {
         let Some((before, inner)) = word.raw().split_once("$(gh pr ") else { continue };
         // Any further in, it may be part of some prose.
         if before.contains([' ', '\'', '\n']) {

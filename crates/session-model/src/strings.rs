@@ -4,10 +4,22 @@ use wide::u8x32;
 
 pub(crate) const BLOCK: usize = 32;
 
-/// The place of the first quote that is not escaped. It takes a block at a time, since stopping at every
-/// `\n` and `\"` of a tool's output is what makes parsers slow.
+/// The place of the first quote that is not escaped.
 #[inline(always)]
 pub(super) fn closing_quote(bytes: &[u8]) -> Option<usize> {
+    // Most strings are names, which end within a block and have no escape.
+    if let Some(block) = bytes.first_chunk() {
+        let at = places_in(block, b'"').trailing_zeros() as usize;
+        if at < BLOCK && (at == 0 || block[at - 1] != b'\\') {
+            return Some(at);
+        }
+    }
+    far_closing_quote(bytes)
+}
+
+/// It takes a block at a time, since stopping at every `\n` and `\"` of a tool's output is what makes parsers slow.
+#[inline(never)]
+fn far_closing_quote(bytes: &[u8]) -> Option<usize> {
     let ends_string =
         |&at: &usize| bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0;
     let (blocks, rest) = bytes.as_chunks::<BLOCK>();

@@ -127,7 +127,7 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_rest_of_string(&mut self) -> Result<(), Malformed> {
         self.at += closing_quote(&self.bytes[self.at..]).ok_or(UNFINISHED)? + 1;
         Ok(())
