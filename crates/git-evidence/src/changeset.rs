@@ -64,6 +64,8 @@ pub struct LineSource {
     pub commit: Option<CommitFacts>,
     /// The file's path from the top of the repository at that time.
     pub path: PathBuf,
+    /// Whether a shallow clone ends at that commit, so that the lines may be older.
+    pub is_cut_off: bool,
 }
 
 /// One line of a [`BlamedFile`].
@@ -78,6 +80,9 @@ pub struct BlamedLine {
 }
 
 impl BlamedFile {
+    /// Far larger than any file that someone reads line by line.
+    pub const MAX_BYTES: u64 = 16 << 20;
+
     /// For each source, the lines that are left of it.
     pub fn changesets(&self) -> Vec<Changeset> {
         let empty = |source: &LineSource| Changeset {

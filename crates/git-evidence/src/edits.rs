@@ -69,6 +69,11 @@ impl LineCounts {
 }
 
 impl Edit {
+    /// Whether both are of one call and one file.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (self.call, &self.file) == (other.call, &other.file)
+    }
+
     /// Whether it changed the file at this absolute path, or one below it.
     pub fn is_within(&self, path: &Path) -> bool {
         self.file.starts_with(&Digests::of_path(path))

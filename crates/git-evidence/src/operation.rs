@@ -209,8 +209,18 @@ impl Operation {
         work: &mut Work,
         started: Option<Timestamp>,
         ended: Option<Timestamp>,
+        outcome: ToolOutcome,
     ) {
         let Some((started, ended)) = started.zip(ended) else { return };
+        // It failed before it committed, unless git was told to keep quiet.
+        let is_quiet =
+            |call: &HeadCall| matches!(call.kind, HeadCallKind::Commit { is_quiet: true, .. });
+        if outcome == ToolOutcome::Failed
+            && self.printed_commits.is_empty()
+            && !self.head_calls.iter().any(is_quiet)
+        {
+            return;
+        }
         let is_log = !self.prints_commits() && self.printed_commits.len() > MAX_HIDDEN_COMMITS;
         let own = self.printed_commits.iter().filter(|commit| !is_log && !self.is_copy(commit));
         let (printed, mut subjects): (Vec<_>, Vec<_>) =

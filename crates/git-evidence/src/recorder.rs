@@ -135,7 +135,9 @@ impl<'p> Recorder<'p> {
     }
 
     fn start_edit(&mut self, at: Option<Timestamp>, edit: &FileEdit<'_>) {
-        self.work.edit_steps = self.work.edit_steps.saturating_add(1);
+        // With the time in it, as many edits in a file that was replaced give another mark.
+        let step = at.map_or(1, |at| at.unix_millis() as u32 | 1);
+        self.work.edit_steps = self.work.edit_steps.wrapping_add(step).max(1);
         let RecorderState { edits: Some(edits), project, .. } = &mut self.progress else { return };
         let cwd = edit.cwd.head(MAX_PATH_BYTES);
         let base = Some(Path::new(&*cwd)).filter(|cwd| cwd.is_absolute()).or(project.as_deref());
@@ -172,7 +174,7 @@ impl<'p> Recorder<'p> {
         }
         let Some((position, operation)) = self.progress.ledger.finish(receipt.call) else { return };
         operation.record_head_moves(&mut self.work, position, at, receipt.outcome);
-        operation.record_commit_run(&mut self.work, position.at(), at);
+        operation.record_commit_run(&mut self.work, position.at(), at, receipt.outcome);
         operation.opening.record(&mut self.work, receipt.outcome);
         if receipt.outcome == ToolOutcome::Succeeded {
             self.record_success(operation, position, at);
@@ -195,7 +197,7 @@ impl<'p> Recorder<'p> {
                 has_git,
             });
         }
-        work.edit_steps = work.edit_steps.saturating_add(u32::from(!operation.writes.is_empty()));
+        work.edit_steps = work.edit_steps.wrapping_add(u32::from(!operation.writes.is_empty()));
         if operation.has_unknown_location {
             work.latest_doubt = work.latest_doubt.max(Some(position));
         }

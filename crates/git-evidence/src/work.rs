@@ -26,7 +26,7 @@ pub struct Work {
     pub(crate) visits: Vec<Visit>,
     pub(crate) head_moves: Vec<HeadMove>,
     pub(crate) commit_runs: Vec<CommitRun>,
-    /// How many times an edit was asked for, recorded or confirmed. The edits themselves are kept apart.
+    /// Changes each time that an edit is asked for, recorded or confirmed. The edits themselves are kept apart.
     pub(crate) edit_steps: u32,
     pub(crate) recorded_branches: Vec<RecordedBranch>,
     /// The last operation to start, however it ended.

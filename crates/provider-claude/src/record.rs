@@ -137,6 +137,8 @@ pub(crate) struct ToolUseResult<'a> {
 
     pub(crate) file_path: Text<'a>,
     pub(crate) structured_patch: Json<'a>,
+    #[serde(rename = "type")]
+    pub(crate) kind: Text<'a>,
 
     pub(crate) questions: Json<'a>,
     pub(crate) answers: Json<'a>,

@@ -102,8 +102,10 @@ pub(crate) fn recorded_edit<'a>(record: &Record<'a>, block: &Block<'a>) -> Optio
     let details = &record.tool_use_result;
     let change = Change::Hunks(details.structured_patch);
     let edit = FileEdit::new(block.tool_use_id, details.file_path, record.cwd, change);
-    // For a new file it is `[]`.
-    details.structured_patch.as_bytes().contains(&b'{').then(|| edit.recorded())
+    // It is `[]` for a new file, and for one that is written again as it was.
+    let patch = details.structured_patch.as_bytes();
+    let is_unchanged = details.kind.as_written() == b"update" && !patch.is_empty();
+    (is_unchanged || patch.contains(&b'{')).then(|| edit.recorded())
 }
 
 /// What the model was shown of a result.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use towpath_command_evidence::resolve;
 use towpath_session_model::{
     DiffLine, Event, FileEdit, Observer, SessionId, SessionQuery, Timestamp, ToolOutcome,
-    mask_secrets,
+    mask_secret_lines,
 };
 
 use crate::digest::IdHash;
@@ -149,22 +149,6 @@ fn masked_diff(edit: &FileEdit<'_>) -> String {
         signs.push(sign);
         text.extend([line, "\n"]);
     });
-    let masked = mask_secrets(&text);
-    let original = Vec::from_iter(text.lines());
-    let mut diff = String::new();
-    let mut next = 0;
-    let mut is_after_mask = false;
-    for line in masked.lines() {
-        // A mask may have taken the place of several lines.
-        if is_after_mask
-            && let Some(skipped) =
-                original[next.min(original.len())..].iter().position(|known| *known == line)
-        {
-            next += skipped;
-        }
-        is_after_mask = original.get(next) != Some(&line);
-        diff.extend([signs.get(next).copied().unwrap_or(" "), line, "\n"]);
-        next += 1;
-    }
-    diff
+    let masked = mask_secret_lines(&text);
+    signs.into_iter().zip(masked.lines()).flat_map(|(sign, line)| [sign, line, "\n"]).collect()
 }

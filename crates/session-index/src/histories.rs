@@ -40,6 +40,11 @@ impl Record {
         self.forked_from.is_some() || session.forked_from.is_none()
     }
 
+    /// Whether it has work from an earlier transcript of this id, which was deleted and begun again.
+    pub(crate) fn began_before(&self, created_at: Option<Timestamp>) -> bool {
+        self.created_at.zip(created_at).is_some_and(|(saved, now)| saved < now)
+    }
+
     /// Fills in a session that is known by its id alone.
     pub(crate) fn revive(&self, session: &mut Session) {
         session.launch_cwd.clone_from(&self.launch_cwd);
@@ -55,6 +60,7 @@ pub(crate) struct Update {
     id: SessionId,
     old: Option<Record>,
     new: Record,
+    was_begun_again: bool,
 }
 
 impl Update {
@@ -150,8 +156,17 @@ impl Histories {
         if self.folder.is_none() || (old.is_none() && self.ids.contains_key(&session.id)) {
             return None;
         }
-        let new = self.record(session, work, edits_mark.or(old.and_then(|old| old.edits_mark)));
-        (old != Some(&new)).then(|| Update { id: session.id.clone(), old: old.cloned(), new })
+        let mut new = self.record(session, work, edits_mark.or(old.and_then(|old| old.edits_mark)));
+        let earlier =
+            old.filter(|old| old.is_all_its_own(session) && old.began_before(session.created_at));
+        new.created_at = earlier.map_or(new.created_at, |earlier| earlier.created_at);
+        let was_begun_again = earlier.is_some();
+        (old != Some(&new)).then(|| Update {
+            id: session.id.clone(),
+            old: old.cloned(),
+            new,
+            was_begun_again,
+        })
     }
 
     /// Changes what is saved of a session, or else `unsaved`. Unlike [`save`](Self::save), it waits its turn.
@@ -183,20 +198,20 @@ impl Histories {
         let Some(Some(lock)) = self.or_warn(folder.try_lock()) else { return };
         let has_edits = updates.iter().any(|(_, update)| update.has_new_edits());
         let edits_lock = has_edits.then(|| self.or_warn(edits.lock())).flatten();
-        let save_edits = |session: usize, id: &SessionId| {
-            self.or_warn(edits_lock.as_ref()?.update(id.as_str(), |saved| {
-                let mut saved = saved.unwrap_or_default();
-                saved.transcripts.extend(edits_of(session).transcripts);
-                saved.transcripts.retain(|_, edits| !edits.is_empty());
-                Some(saved)
+        let save_edits = |session: usize, update: &Update| {
+            self.or_warn(edits_lock.as_ref()?.update(update.id.as_str(), |saved| {
+                let mut edits = edits_of(session);
+                edits.add_saved(saved.unwrap_or_default(), update.was_begun_again);
+                edits.transcripts.retain(|_, edits| !edits.is_empty());
+                Some(edits)
             }))
         };
         let write = |updates: &[(usize, &Update)]| {
             updates.iter().try_for_each(|&(session, update)| {
-                let Update { id, old, new } = update;
+                let Update { id, old, new, .. } = update;
                 let mut new = new.clone();
                 // The history must not say that edits are saved unless they are.
-                if update.has_new_edits() && save_edits(session, id).is_none() {
+                if update.has_new_edits() && save_edits(session, update).is_none() {
                     new.edits_mark = old.as_ref().and_then(|old| old.edits_mark);
                 }
                 self.or_warn(lock.update(id.as_str(), |now| (now == *old).then_some(new)))

@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -25,6 +26,22 @@ pub(crate) struct SavedEdits {
 
 impl Versioned for SavedEdits {
     const VERSION: u32 = 1;
+}
+
+impl SavedEdits {
+    /// Adds those of the transcripts that are gone, and of one that was deleted and begun again.
+    pub(crate) fn add_saved(&mut self, saved: Self, was_begun_again: bool) {
+        for (id, mut saved) in saved.transcripts {
+            match self.transcripts.entry(id) {
+                Entry::Vacant(gone) => _ = gone.insert(saved),
+                Entry::Occupied(mut current) if was_begun_again => {
+                    saved.retain(|edit| !current.get().iter().any(|other| other.is_same(edit)));
+                    current.get_mut().splice(..0, saved);
+                }
+                Entry::Occupied(_) => {}
+            }
+        }
+    }
 }
 
 impl Snapshot<'_> {
@@ -87,16 +104,20 @@ impl Snapshot<'_> {
     /// The edits of each of a session's transcripts, with those that are only saved. None if unknown.
     pub(crate) fn edits(&self, session: usize) -> Option<Vec<Vec<Edit>>> {
         let group = &self.groups[session];
-        let mut edits = self.current_edits(session).transcripts;
-        if group.is_expired() || group.subagent_count as usize > group.subagents.len() {
-            let saved = self.histories[group.provider].read_edits(&group.id);
+        let histories = &self.histories[group.provider];
+        let was_begun_again = histories.read(&group.id).is_some_and(|record| {
+            record.began_before(group.created_at) && record.is_all_its_own(&self.assemble(session))
+        });
+        let mut edits = self.current_edits(session);
+        let lacks_subagents = group.subagent_count as usize > group.subagents.len();
+        if group.is_expired() || lacks_subagents || was_begun_again {
+            let saved = histories.read_edits(&group.id);
             if saved.is_none() && group.is_expired() {
                 return None;
             }
-            for (id, saved) in saved.unwrap_or_default().transcripts {
-                edits.entry(id).or_insert(saved);
-            }
+            edits.add_saved(saved.unwrap_or_default(), was_begun_again);
         }
+        let mut edits = edits.transcripts;
         // A subagent's own file has more of an edit than its parent's copy does.
         let own = edits.remove(&group.id);
         Some(edits.into_values().chain(own).collect())

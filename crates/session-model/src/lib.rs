@@ -68,7 +68,7 @@ pub use process::{Caller, FileHolder, ProcessTable, RunningProgram, Unknowable};
 pub use provider::{Decoder, Provider};
 pub use resume::{ResumeRequest, ResumeSpec, StartRequest};
 pub use screen::{Composer, Screen};
-pub use secrets::{has_secret, mask_secrets};
+pub use secrets::{has_secret, mask_secret_lines, mask_secrets};
 pub use session::{Kept, Session, SessionState, TitleSource, TurnEnd};
 pub use storage::{Export, Storage, Version};
 pub use text::{Text, is_unsafe_character};

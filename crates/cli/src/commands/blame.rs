@@ -26,8 +26,9 @@ const LEGEND: [Column; 6] = [
 
 pub(super) fn run(context: &Context, arguments: &BlameArguments) -> Result<(), Failure> {
     if arguments.agent_trace {
-        let file = context.cwd.join(&arguments.path);
-        return output::json(&context.towpath.agent_trace(&file.to_string_lossy())?);
+        let trace = context.towpath.agent_trace_of_file(&arguments.path)?;
+        output::warnings(&trace.warnings);
+        return output::json(&trace);
     }
     let blame = context.towpath.blame(&arguments.path)?;
     if arguments.format.json {

@@ -13,7 +13,9 @@ const PROMPT_LINES: usize = 8;
 
 pub(super) fn run(context: &Context, arguments: &WhoArguments) -> Result<(), Failure> {
     if arguments.agent_trace {
-        return output::json(&context.towpath.agent_trace(&arguments.thing)?);
+        let trace = context.towpath.agent_trace(&arguments.thing)?;
+        output::warnings(&trace.warnings);
+        return output::json(&trace);
     }
     let who = context.towpath.who(&arguments.thing)?;
     if arguments.format.json {

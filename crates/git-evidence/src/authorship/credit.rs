@@ -19,6 +19,8 @@ const SLACK: Duration = Duration::from_secs(2);
 
 /// One line that was written nowhere else, less what adding up fractions loses.
 const MIN_WEIGHT: f64 = 0.999;
+/// A lone line, such as a changelog's heading, can match by chance. Two seldom do.
+const FIRM_WEIGHT: f64 = 2.0 * MIN_WEIGHT;
 /// The part of a commit that names its writer.
 const MIN_SHARE: f64 = 0.1;
 /// The part that names writers together, or one writer of the files that it worked on.
@@ -26,7 +28,7 @@ const MAJORITY: f64 = 0.5;
 /// With this weight, a lock file or generated code beside a writer's files does not drown it.
 const CLEAR_WEIGHT: f64 = 10.0;
 
-/// What a search found in the edits of several writers, each known by a `W`.
+/// What a search found in the edits of several writers, each known by a `W`. The most recently active is the least.
 #[derive(Debug)]
 pub struct Sightings<W> {
     by_line: HashMap<Line, Vec<(W, Sighting)>>,
@@ -77,6 +79,13 @@ pub struct Share<W> {
     pub is_old: bool,
 }
 
+impl<W> Share<W> {
+    /// Whether so much is unlikely to match by chance, whatever else the changeset has.
+    pub fn is_firm(&self) -> bool {
+        self.is_named || (self.weight >= FIRM_WEIGHT && !self.is_old)
+    }
+}
+
 /// How an edit's time stands to a commit's, from the likeliest source to the least likely.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Timing {
@@ -123,6 +132,8 @@ struct Source<'s, W> {
     writer: W,
     timing: Timing,
     origin: &'s Arc<EditOrigin>,
+    /// How many copies of the line it wrote that have not been given to it yet.
+    copies: usize,
 }
 
 impl<W: Copy + Ord> Sightings<W> {
@@ -170,26 +181,46 @@ impl<W: Copy + Ord> Sightings<W> {
         }
 
         let trace = |line: &ChangedLine| {
-            let (sources, files) = &known[&line.digest];
+            let (_, files) = &known[&line.digest];
             let twins = unmatched.get_mut(&line.digest).filter(|twins| **twins > 0);
             Traced {
                 file: index,
                 number: line.number,
                 weight: if line.has_weight { 1.0 / *files as f64 } else { 0.0 },
                 is_moved: twins.map(|twins| *twins -= 1).is_some(),
-                source: sources.first().copied().filter(|_| line.has_weight),
+                source: None,
             }
         };
         let mut traced = Vec::from_iter(lines.iter().map(trace));
 
-        // Everyone writes braces, so such a line goes with the nearest lines of weight.
+        // An edit accounts for only as many copies of a line as it wrote: first those beside its writer's other lines.
+        let mut copies = HashMap::<Digest, usize>::default();
+        lines.iter().for_each(|line| *copies.entry(line.digest).or_default() += 1);
         let weighty = Vec::from_iter((0..lines.len()).filter(|&at| lines[at].has_weight));
+        let (unique, repeated): (Vec<usize>, Vec<usize>) =
+            weighty.iter().partition(|&&at| copies[&lines[at].digest] == 1);
+        let mut take = |at: usize, writer: Option<W>| {
+            let (sources, _) = known.get_mut(&lines[at].digest)?;
+            let source = sources.iter_mut().find(|source| {
+                source.copies > 0 && writer.is_none_or(|writer| writer == source.writer)
+            })?;
+            source.copies -= 1;
+            Some(*source)
+        };
+        for &at in &unique {
+            traced[at].source = take(at, None);
+        }
+        for &at in &repeated {
+            traced[at].source = neighbours(lines, &unique, at)
+                .find_map(|other| take(at, Some(traced[other].source?.writer)));
+        }
+        for &at in &repeated {
+            traced[at].source = traced[at].source.or_else(|| take(at, None));
+        }
+
+        // Everyone writes braces, so such a line goes with the nearest lines of weight.
         for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.has_weight) {
-            let next = weighty.partition_point(|&other| other < at);
-            let mut neighbours =
-                weighty[next.saturating_sub(1)..weighty.len().min(next + 1)].to_vec();
-            neighbours.sort_by_key(|&other| lines[other].number.abs_diff(line.number));
-            traced[at].source = neighbours.into_iter().find_map(|other| {
+            traced[at].source = neighbours(lines, &weighty, at).find_map(|other| {
                 let neighbour = traced[other].source?;
                 let (sources, _) = &known[&line.digest];
                 sources.iter().any(|source| source.writer == neighbour.writer).then_some(neighbour)
@@ -214,31 +245,53 @@ impl<W: Copy + Ord> Sightings<W> {
                 files.insert(sighting.file);
             }
             if sighting.is_wanted_file && sighting.file == file {
-                sources.push(Source { writer: *writer, timing, origin: &sighting.origin });
+                sources.push(Source {
+                    writer: *writer,
+                    timing,
+                    origin: &sighting.origin,
+                    copies: sighting.copies,
+                });
             }
         }
-        sources.sort_by_key(|source| (source.timing, source.writer, Reverse(source.origin.turn)));
+        // Edits of the same instant are one edit and a fork's copy of it. The last writer was active first.
+        sources.sort_by_key(|source| {
+            (source.timing, Reverse(source.writer), Reverse(source.origin.turn))
+        });
         (sources, files.len())
     }
 }
 
-/// The lines whose writers have enough weight here to rule out chance.
+/// Of the lines at the indexes `among`, the one before and the one after the line at `at`, the nearer first.
+fn neighbours(lines: &[ChangedLine], among: &[usize], at: usize) -> impl Iterator<Item = usize> {
+    let next = among.partition_point(|&other| other < at);
+    let mut both = among[next.saturating_sub(1)..among.len().min(next + 1)].to_vec();
+    both.sort_by_key(|&other| lines[other].number.abs_diff(lines[at].number));
+    both.into_iter()
+}
+
+/// The lines that do not match by chance, as a few do in a hunk that someone wrote after an older one's model.
 fn sure_lines<W: Copy + Ord>(
     lines: &[Traced<'_, W>],
 ) -> HashMap<(usize, u32), (W, Arc<EditOrigin>)> {
-    let recent = || {
-        lines
-            .iter()
-            .filter_map(|line| Some((line, line.source.filter(|source| !source.timing.is_old())?)))
-    };
-    let mut weights = BTreeMap::<W, f64>::new();
-    recent().for_each(|(line, source)| *weights.entry(source.writer).or_default() += line.weight);
-    recent()
-        .filter(|(_, source)| weights[&source.writer] >= MIN_WEIGHT)
-        .map(|(line, source)| {
-            ((line.file, line.number), (source.writer, Arc::clone(source.origin)))
-        })
-        .collect()
+    let firm = shares(&Vec::from_iter(lines)).into_iter().filter(Share::is_firm);
+    let firm = Vec::from_iter(firm.map(|share| share.writer));
+    let mut sure = HashMap::default();
+    for hunk in
+        lines.chunk_by(|left, right| (left.file, left.number + 1) == (right.file, right.number))
+    {
+        let matched = Vec::from_iter(hunk.iter().filter_map(|line| {
+            let source = line.source.filter(|source| !source.timing.is_old())?;
+            firm.contains(&source.writer).then_some((line, source))
+        }));
+        let weight: f64 = matched.iter().map(|(line, _)| line.weight).sum();
+        let total: f64 = hunk.iter().map(|line| line.weight).sum();
+        if weight >= CLEAR_WEIGHT.min(MAJORITY * total) {
+            sure.extend(matched.into_iter().map(|(line, source)| {
+                ((line.file, line.number), (source.writer, Arc::clone(source.origin)))
+            }));
+        }
+    }
+    sure
 }
 
 fn shares<W: Copy + Ord>(lines: &[&Traced<'_, W>]) -> Vec<Share<W>> {
@@ -265,7 +318,8 @@ fn shares<W: Copy + Ord>(lines: &[&Traced<'_, W>]) -> Vec<Share<W>> {
         files.dedup();
         let in_its_files: f64 = files.iter().map(|file| file_weights[file]).sum();
         let leads_its_files = weight >= CLEAR_WEIGHT && weight >= MAJORITY * in_its_files;
-        is_explained |= !is_old && (weight >= MIN_SHARE * total || leads_its_files);
+        let has_share = weight >= FIRM_WEIGHT && weight >= MIN_SHARE * total;
+        is_explained |= !is_old && (has_share || leads_its_files);
         shares.push(Share { writer, lines: lines.len(), weight, is_named: false, is_old });
     }
     let together: f64 = shares.iter().filter(|share| !share.is_old).map(|share| share.weight).sum();

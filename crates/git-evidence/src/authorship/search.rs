@@ -21,6 +21,8 @@ pub struct Site<'a> {
 #[derive(Clone, Debug)]
 pub struct Sighting {
     pub(super) line: Line,
+    /// How many times the edit has it.
+    pub(super) copies: usize,
     /// Stands for the file's path in its repository.
     pub(super) file: u64,
     /// Whether that is one of the wanted files, and not a namesake somewhere else.
@@ -33,6 +35,9 @@ pub(super) enum Line {
     Added(Digest),
     Removed(Digest),
 }
+
+/// How many copies of a line were taken out of a file in one turn. Putting one back is not writing it.
+type Moves<'e> = HashMap<(&'e Digests, u32, Digest), usize>;
 
 /// The lines and files of some changesets, which are all of one repository.
 #[derive(Debug, Default)]
@@ -75,11 +80,9 @@ impl Search {
         let sites =
             Vec::from_iter(sites.iter().map(|site| (Digests::of_path(site.root), site.repository)));
         let mut sightings = Vec::new();
-        let mut found = HashMap::default();
+        let mut moves = Moves::default();
         for edit in edits {
-            let lines =
-                edit.added.iter().map(Line::Added).chain(edit.removed.iter().map(Line::Removed));
-            found.extend(lines.filter_map(|line| Some((line, *self.lines.get(&line)?))));
+            let found = self.lines_in(edit, &mut moves);
             if found.is_empty() {
                 continue;
             }
@@ -89,17 +92,42 @@ impl Search {
             let repository = site.and_then(|(_, repository)| *repository);
             let wanted = self
                 .path_of(&edit.file, repository.map(|_| top))
-                .filter(|_| repository.is_none_or(&is_same_project));
+                .filter(|_| site.is_some() && repository.is_none_or(&is_same_project));
             let file = wanted.map_or_else(|| edit.file.hash_from(top), |path| path.hash_from(0));
             let origin = Arc::new(edit.origin.clone());
             // In any other file a line counts only towards how common it is.
-            for (line, _) in found.drain().filter(|&(_, has_weight)| has_weight || wanted.is_some())
-            {
-                let origin = Arc::clone(&origin);
-                sightings.push(Sighting { line, file, is_wanted_file: wanted.is_some(), origin });
+            for (line, copies) in found {
+                if self.lines[&line] || wanted.is_some() {
+                    let origin = Arc::clone(&origin);
+                    let is_wanted_file = wanted.is_some();
+                    sightings.push(Sighting { line, copies, file, is_wanted_file, origin });
+                }
             }
         }
         sightings
+    }
+
+    /// The wanted lines of an edit, each with its number of copies, without those that it only moves.
+    fn lines_in<'e>(&self, edit: &'e Edit, moves: &mut Moves<'e>) -> HashMap<Line, usize> {
+        let mut found = HashMap::default();
+        let place = |digest| (&edit.file, edit.origin.turn, digest);
+        for digest in edit.removed.iter() {
+            if self.lines.get(&Line::Added(digest)) == Some(&true) {
+                *moves.entry(place(digest)).or_default() += 1;
+            }
+            if self.lines.contains_key(&Line::Removed(digest)) {
+                *found.entry(Line::Removed(digest)).or_default() += 1;
+            }
+        }
+        for digest in
+            edit.added.iter().filter(|&digest| self.lines.contains_key(&Line::Added(digest)))
+        {
+            match moves.get_mut(&place(digest)).filter(|removed| **removed > 0) {
+                Some(removed) => *removed -= 1,
+                None => *found.entry(Line::Added(digest)).or_default() += 1,
+            }
+        }
+        found
     }
 
     /// The wanted path that an absolute one ends with. `top` is the length of its checkout's root, where

@@ -77,7 +77,7 @@ fn path(quoted: &[u8]) -> PathBuf {
     OsStr::from_bytes(&name).into()
 }
 
-/// Git describes a commit only the first time that it comes up.
+/// Git describes a commit only the first time that it comes up. A true root looks cut off too.
 pub(super) fn blamed_file(porcelain: &[u8]) -> BlamedFile {
     let mut file = BlamedFile::default();
     let mut commits = HashMap::<&[u8], (CommitFacts, PathBuf)>::new();
@@ -90,17 +90,19 @@ pub(super) fn blamed_file(porcelain: &[u8]) -> BlamedFile {
             let id = id.to_str_lossy().into_owned();
             (CommitFacts::new(id, String::new(), from_seconds(0), from_seconds(0)), PathBuf::new())
         });
+        let mut is_boundary = false;
         let text = loop {
             let Some(line) = lines.next() else { return file };
             if let Some(text) = line.strip_prefix(b"\t") {
                 break text.strip_suffix(b"\r").unwrap_or(text);
             }
-            let (field, value) = line.split_once_str(" ").unwrap_or_default();
+            let (field, value) = line.split_once_str(" ").unwrap_or((line, b""));
             let time = || from_seconds(value.to_str_lossy().parse().unwrap_or_default());
             match field {
                 b"author-time" => facts.authored_at = time(),
                 b"committer-time" => facts.committed_at = time(),
                 b"summary" => facts.subject = value.to_str_lossy().into_owned(),
+                b"boundary" => is_boundary = true,
                 b"filename" => *name = path(value),
                 _ => {}
             }
@@ -110,6 +112,7 @@ pub(super) fn blamed_file(porcelain: &[u8]) -> BlamedFile {
             file.sources.push(LineSource {
                 commit: is_committed.then(|| facts.clone()),
                 path: name.clone(),
+                is_cut_off: is_boundary,
             });
             file.sources.len() - 1
         });

@@ -12,10 +12,10 @@ use crate::{
     BlamedFile, BlamedLine, Changeset, Checkout, CommitFacts, CommitRange, GitError, LineSource,
 };
 
-/// Far larger than any file that someone reads line by line.
-const MAX_BLAMED_BYTES: u64 = 16 << 20;
 /// As much as git looks at to tell that a file is binary.
 const BINARY_PROBE_BYTES: usize = 8000;
+
+const EMPTY_VARIABLE: &str = "TOWPATH_EMPTY";
 
 /// Each is given, since the repository's configuration could change any of them.
 const PATCH_OPTIONS: [&str; 12] = [
@@ -51,7 +51,12 @@ impl Git {
         // No program that the repository configures, and no fetch of what a partial clone lacks.
         let options =
             ["--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "log.showSignature=false"];
-        let variables = [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("LC_ALL", "C")];
+        let variables = [
+            ("GIT_NO_LAZY_FETCH", "1"),
+            ("GIT_ALLOW_PROTOCOL", ""),
+            ("LC_ALL", "C"),
+            (EMPTY_VARIABLE, ""),
+        ];
         command.options.extend(options.map(Into::into));
         command.variables.extend(variables.map(|(name, value)| (name, value.into())));
         let output = self.0.run(command).map_err(|error| GitError(error.to_string()))?;
@@ -78,7 +83,8 @@ impl Git {
             self.ask(checkout, &["config", "--name-only", "--get-regexp", r"^filter\."])?;
         let mut arguments: Vec<OsString> = Vec::new();
         for key in filters.unwrap_or_default().lines() {
-            arguments.extend(["-c".into(), format!("{key}=").into()]);
+            // Unlike `-c`, this takes a key with `=` in it.
+            arguments.push(format!("--config-env={key}={EMPTY_VARIABLE}").into());
         }
         arguments.extend(command.iter().map(OsString::from));
         arguments.extend(["--".into(), file.into()]);
@@ -178,7 +184,25 @@ impl Git {
             }
         }
         arguments.extend(bases.iter().map(String::as_str).chain(["--"]));
-        Ok(porcelain::changesets(&self.run(repository, &arguments)?.unwrap_or_default()))
+        let mut changesets =
+            porcelain::changesets(&self.run(repository, &arguments)?.unwrap_or_default());
+        // A commit whose parent is missing seems to add every file.
+        if let Some(Changeset { commit: Some(oldest), files }) = changesets.last()
+            && files.iter().all(|file| file.removed.is_empty())
+            && self.is_cut_off(repository, &oldest.id)?
+        {
+            changesets.pop();
+            if changesets.is_empty() {
+                return Err(GitError("this shallow clone lacks its parent".to_owned()));
+            }
+        }
+        Ok(changesets)
+    }
+
+    fn is_cut_off(&self, repository: &Path, id: &str) -> Result<bool, GitError> {
+        let list =
+            self.ask(repository, &["rev-parse", "--git-path", "shallow"])?.unwrap_or_default();
+        Ok(fs::read_to_string(repository.join(list)).is_ok_and(|ids| ids.contains(id)))
     }
 
     pub(super) fn blame(
@@ -189,7 +213,10 @@ impl Git {
     ) -> Result<BlamedFile, GitError> {
         let contents = read_text(&checkout.join(file))?;
         let count = contents.lines().count();
-        if line.is_some_and(|line| !(1..=count).contains(&(line as usize))) {
+        if line == Some(0) {
+            return Err(GitError("lines count from 1".to_owned()));
+        }
+        if line.is_some_and(|line| line as usize > count) {
             return Err(GitError(format!(
                 "it has only {count} line{}",
                 if count == 1 { "" } else { "s" }
@@ -197,10 +224,20 @@ impl Git {
         }
         let range = line.map(|line| format!("-L{line},{line}"));
         let command = Vec::from_iter(
-            ["blame", "--porcelain", "--no-textconv"].into_iter().chain(range.as_deref()),
+            ["blame", "--porcelain", "--no-textconv", "--no-root"]
+                .into_iter()
+                .chain(range.as_deref()),
         );
         let error = match self.run_on_file(checkout, &command, file) {
-            Ok(printed) => return Ok(porcelain::blamed_file(&printed.unwrap_or_default())),
+            Ok(printed) => {
+                let mut blamed = porcelain::blamed_file(&printed.unwrap_or_default());
+                for source in &mut blamed.sources {
+                    if let Some(commit) = source.commit.as_ref().filter(|_| source.is_cut_off) {
+                        source.is_cut_off = self.is_cut_off(checkout, &commit.id)?;
+                    }
+                }
+                return Ok(blamed);
+            }
             Err(error) => error,
         };
         let in_head = format!("HEAD:{}", file.display());
@@ -216,7 +253,7 @@ impl Git {
             text: text.to_owned(),
         };
         Ok(BlamedFile {
-            sources: vec![LineSource { commit: None, path: file.to_owned() }],
+            sources: vec![LineSource { commit: None, path: file.to_owned(), is_cut_off: false }],
             lines: lines.map(uncommitted).collect(),
         })
     }
@@ -233,8 +270,8 @@ fn read_text(file: &Path) -> Result<String, GitError> {
     if !metadata.is_file() {
         return Err(GitError("it is not a file".to_owned()));
     }
-    if metadata.len() > MAX_BLAMED_BYTES {
-        return Err(GitError(format!("it is over {} MiB", MAX_BLAMED_BYTES >> 20)));
+    if metadata.len() > BlamedFile::MAX_BYTES {
+        return Err(GitError(format!("it is over {} MiB", BlamedFile::MAX_BYTES >> 20)));
     }
     let bytes = fs::read(file).map_err(failed)?;
     if bytes.iter().take(BINARY_PROBE_BYTES).any(|&byte| byte == 0) {

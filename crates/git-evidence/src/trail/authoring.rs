@@ -35,7 +35,16 @@ impl Trail<'_> {
 
     /// Whether it is the author of a commit of this repository. Rebasing or picking makes no author.
     pub fn authored(&self, commit: &CommitFacts, repository: &Path) -> Option<Authored> {
-        self.by_subject(commit).or_else(|| self.original_of(commit, repository).map(Authored::As))
+        let by_subject = self.by_subject(commit).filter(|_| !self.was_only_outside(repository));
+        by_subject.or_else(|| self.original_of(commit, repository).map(Authored::As))
+    }
+
+    /// Two projects can get a `wip` commit in the same minute.
+    fn was_only_outside(&self, repository: &Path) -> bool {
+        let is_unrelated =
+            |other: &Path| self.repositories.share_history(repository, other) == Some(false);
+        !self.workspaces.is_empty()
+            && self.workspaces().all(|(_, other)| other.is_some_and(is_unrelated))
     }
 
     /// This needs neither the reflog nor the original commit.

@@ -159,7 +159,10 @@ impl<'a> Trail<'a> {
 
     /// The same, for a [`Search`](crate::authorship::Search).
     pub fn sites(&self) -> Vec<Site<'_>> {
-        self.workspaces().map(|(root, repository)| Site { root, repository }).collect()
+        // Saved history has only the checkouts that git confirmed, so there may have been others.
+        let anywhere = self.parts.is_empty().then_some((Path::new("/"), None));
+        let places = self.workspaces().chain(anywhere);
+        places.map(|(root, repository)| Site { root, repository }).collect()
     }
 
     /// Whether a list reached its bound, and so lacks some items.

@@ -26,7 +26,9 @@ pub(super) fn split(text: &str) -> (&str, &str) {
 
 /// The strings under `paths`. The client gives YAML that is not valid a second try, and then ignores it.
 pub(super) fn paths(front_matter: &str) -> Vec<String> {
-    parse_paths(front_matter).or_else(|| parse_paths(&repaired(front_matter))).unwrap_or_default()
+    // The standard wants a list's closing bracket indented, and the client does not.
+    let yaml = front_matter.replace("\n]", "\n ]");
+    parse_paths(&yaml).or_else(|| parse_paths(&repaired(&yaml))).unwrap_or_default()
 }
 
 /// Quotes top-level values such as `**/*.rs` and `Use when: x`, and indents with spaces.
@@ -111,6 +113,7 @@ mod tests {
         for (yaml, expected) in [
             ("paths:\n  # the client\n\n  - \"a/**\"  # and more\n  - b", &["a/**", "b"][..]),
             ("paths: [\n  'a',\n  [b]\n]", &["a", "b"]),
+            ("paths: [\n  \"a\",\n  \"b\"\n]\n", &["a", "b"]),
             ("\"paths\" : >-\n  a,\n  b", &["a, b"]),
             ("shared: &all\n- a\npaths: *all", &["a"]),
             ("paths: a\npaths: b", &["b"]),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use towpath_session_model::{Timestamp, lossy_path};
+use towpath_session_model::{Timestamp, Warning, lossy_path};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{FileBlame, Involvement, Provenance};
@@ -20,6 +20,9 @@ pub struct AgentTrace {
     vcs: Option<Revision>,
     tool: Tool,
     files: Vec<TracedFile>,
+    /// The problems met, for which the format has no place.
+    #[serde(skip)]
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -75,6 +78,7 @@ impl AgentTrace {
             vcs: revision.map(|revision| Revision { r#type: "git", revision }),
             tool: Tool { name: "towpath", version: env!("CARGO_PKG_VERSION") },
             files,
+            warnings: provenance.warnings.clone(),
         }
     }
 }

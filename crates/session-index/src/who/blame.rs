@@ -11,7 +11,7 @@ use towpath_git_evidence::{Changeset, GitError};
 use towpath_session_model::{Session, SessionKey, Warning, lossy_path};
 
 use super::claims::{self, Claim};
-use super::subject::{Subject, locate_file};
+use super::subject::{Subject, locate_file, shallow_warning};
 use super::{Involvement, WhoError};
 use crate::Snapshot;
 
@@ -123,14 +123,20 @@ impl Snapshot<'_> {
         let revision =
             revision.filter(|_| blamed.sources.iter().all(|source| source.commit.is_some()));
         let changesets = blamed.changesets();
-        let authors = self.authors(&checkout.repository, &changesets);
+        let mut authors = self.authors(&checkout.repository, &changesets);
+        for (maker, source) in authors.makers.iter_mut().zip(&blamed.sources) {
+            *maker = maker.filter(|_| !source.is_cut_off);
+        }
+        let warning = shallow_warning(&blamed, &checkout.repository);
         let lines =
             (1..).zip(blamed.lines).filter(|(number, _)| only.is_none_or(|only| only == *number));
         let runs = joined(lines.map(|(number, line)| LineRun {
             lines: vec![line.text],
             ..authors.run(line.source, 0, line.original_number, number)
         }));
-        Ok(self.provenance_of(vec![FileBlame { path, runs }], revision, authors))
+        let mut provenance = self.provenance_of(vec![FileBlame { path, runs }], revision, authors);
+        provenance.warnings.extend(warning);
+        Ok(provenance)
     }
 
     fn authors<'c>(&'c self, repository: &Path, changesets: &'c [Changeset]) -> Authors<'c> {

@@ -156,17 +156,25 @@ impl Snapshot<'_> {
 
         let mut warnings = self.warnings();
         warnings.extend(subject.warning.clone());
+        let is_of_file = subject.commit.is_none() && subject.line.is_none();
+        let is_committed =
+            subject.content.as_ref().is_some_and(|content| content.changeset.commit.is_some());
         let mut ranked = Vec::new();
         for ((index, session), mut found) in sessions.into_iter().zip(findings) {
-            // Uncommitted lines elsewhere in the file say nothing of this one.
-            let credit = credit.as_ref().filter(|_| subject.commit.is_some());
-            let share = credit.and_then(|credit| {
+            let share = credit.as_ref().and_then(|credit| {
                 Some((credit, credit.shares.iter().find(|share| share.writer == index)?))
             });
+            if let Some((_, share)) = share.filter(|(_, share)| is_of_file && share.is_firm()) {
+                let reason =
+                    format!("wrote {} of its lines, in a folder that has gone", share.lines);
+                found.file_tie.get_or_insert(Tie::new(Involvement::Modified, reason));
+            }
+            // Uncommitted lines elsewhere in the file say nothing of this one.
+            let share = share.filter(|_| subject.commit.is_some());
             let origin =
                 line_writer.filter(|(writer, _)| *writer == index).map(|(_, origin)| origin);
             if let Some(number) = subject.line.filter(|_| origin.is_some()) {
-                let state = if subject.commit.is_some() { "" } else { ", which is not committed" };
+                let state = if is_committed { "" } else { ", which is not committed" };
                 found
                     .ties
                     .insert(0, Tie::new(Involvement::Wrote, format!("wrote line {number}{state}")));
@@ -187,11 +195,13 @@ impl Snapshot<'_> {
                 continue;
             };
             found.ties.sort_by_key(|tie| tie.involvement.max(Involvement::Wrote));
-            let weight = share.map_or(0, |(_, share)| (share.weight * 100.0) as u64);
+            let lines = share.map_or(0, |(_, share)| share.lines);
             let rank = (
                 origin.is_none(),
+                // Every project has a `main` and a pull request 7.
+                subject.content.is_none() && subject.word.is_some() && !found.is_here,
                 involvement,
-                Reverse(weight),
+                Reverse(lines),
                 !found.is_here,
                 Reverse(session.last_activity_at),
             );

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use towpath_command_evidence::output::{is_commit_id, pull_request_url};
 use towpath_command_evidence::resolve;
 use towpath_git_evidence::{
-    ChangedFile, Changeset, Checkout, CommitFacts, CommitRange, CutList, GitError, Located,
-    Repositories,
+    BlamedFile, ChangedFile, ChangedLine, Changeset, Checkout, CommitFacts, CommitRange, CutList,
+    GitError, Located, Repositories,
 };
 use towpath_session_model::{PullRequest, Warning, WarningKind};
 
@@ -37,7 +37,7 @@ pub(super) struct CommitSubject {
 /// The lines whose writers are wanted.
 pub(super) struct Content {
     pub(super) repository: PathBuf,
-    /// The commit's, or the uncommitted ones of the file.
+    /// The commit's, or those of the file.
     pub(super) changeset: Changeset,
     /// The line that was asked about: the index of its file there, and its number.
     pub(super) line: Option<(usize, u32)>,
@@ -74,6 +74,7 @@ impl<'t> Subject<'t> {
         }
         let with_line = thing
             .rsplit_once(':')
+            .filter(|(path, _)| !path.contains(':') || cwd.join(path).exists())
             .and_then(|(path, line)| Some((resolve(Some(cwd), path)?, line.parse().ok()?)));
         if let Some((file, line)) = with_line.filter(|_| !cwd.join(thing).exists()) {
             subject.file = Some(FileSubject::new(&file, repositories));
@@ -81,6 +82,16 @@ impl<'t> Subject<'t> {
             let read = subject.read_line(&file, line, repositories);
             read.map_err(|source| WhoError { file, line: Some(line), source })?;
             return Ok(subject);
+        }
+        let refuse = |reason: &str| WhoError {
+            file: thing.into(),
+            line: None,
+            source: GitError(reason.to_owned()),
+        };
+        if !cwd.join(thing).exists()
+            && thing.split_once(':').is_some_and(|(path, _)| cwd.join(path).is_file())
+        {
+            return Err(refuse("give one line, as in PATH:40"));
         }
 
         let (repository, number) = thing.rsplit_once('#').unwrap_or(("", thing));
@@ -105,6 +116,10 @@ impl<'t> Subject<'t> {
         };
         if let Some(id) = id {
             subject.read_commit(id, subject.repository.clone(), repositories);
+        } else if thing.split(['~', '^']).next() == Some("HEAD") {
+            return Err(refuse("there is no such commit here"));
+        } else {
+            subject.content = subject.file.as_ref().and_then(FileSubject::content);
         }
         Ok(subject)
     }
@@ -152,12 +167,14 @@ impl<'t> Subject<'t> {
         let repository = checkout.repository.clone();
         let mut blamed = repositories.blame(&checkout.root, &path, Some(number))?;
         let mut line = 0;
-        match blamed.sources.first().and_then(|source| source.commit.as_ref()) {
+        self.warning = shallow_warning(&blamed, &repository);
+        let source = blamed.sources.first().filter(|source| !source.is_cut_off);
+        match source.and_then(|source| source.commit.as_ref()) {
             Some(commit) => {
                 self.read_commit(commit.id.clone(), Some(repository.clone()), repositories)
             }
             None => {
-                // The other uncommitted lines tell whose a brace is, and whether a match is chance.
+                // The lines around it tell whose a brace is, and whether a match is chance.
                 blamed = repositories.blame(&checkout.root, &path, None)?;
                 line = number as usize - 1;
             }
@@ -216,6 +233,15 @@ impl<'t> Subject<'t> {
     }
 }
 
+pub(super) fn shallow_warning(blamed: &BlamedFile, repository: &Path) -> Option<Warning> {
+    let last = blamed.sources.iter().find(|source| source.is_cut_off)?.commit.as_ref()?;
+    let message = format!(
+        "this shallow clone ends at {:.8}, so lines of that commit may be older; `git fetch --unshallow` gets the rest",
+        last.id
+    );
+    Some(Warning::new(WarningKind::Git, repository, message))
+}
+
 /// The checkout that a file is in, and its path from the top of that, with links resolved.
 pub(super) fn locate_file(
     file: &Path,
@@ -235,6 +261,19 @@ pub(super) fn locate_file(
 }
 
 impl FileSubject {
+    /// Its lines as they are now, which tie it to the sessions whose folders have gone.
+    fn content(&self) -> Option<Content> {
+        let (repository, path) = self.in_repository.clone()?;
+        let file = &self.paths[0];
+        file.metadata()
+            .ok()
+            .filter(|file| file.is_file() && file.len() <= BlamedFile::MAX_BYTES)?;
+        let text = std::fs::read_to_string(file).ok()?;
+        let added = (1..).zip(text.lines()).map(|(number, text)| ChangedLine::new(number, text));
+        let files = vec![ChangedFile { path, added: added.collect(), removed: Vec::new() }];
+        Some(Content { repository, changeset: Changeset { commit: None, files }, line: None })
+    }
+
     fn new(file: &Path, repositories: &dyn Repositories) -> Self {
         let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
         let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 use towpath_session_index::{Attribution, LineShare};
-use towpath_testkit::{ClaudeSession, Home, TestRepository};
+use towpath_testkit::{ClaudeSession, ForkStyle, Home, TestRepository};
 
 use crate::commits::NOON;
 use crate::{describe, list, options, who_in, with_snapshot};
@@ -353,4 +353,159 @@ fn a_branch_that_a_person_made_has_the_writer_of_its_lines_for_its_author() {
     api.save(&[("b.rs", &lines("b", 2))]);
     api.save(&[("notes", "by hand\n")]);
     assert_eq!(author().unwrap().id.as_str(), "bbbb");
+}
+
+#[test]
+fn moving_indenting_or_saving_again_takes_no_line_from_its_writer() {
+    let home = Home::new();
+    let api = home.repository("api").at(NOON);
+    let file = api.path().join("a.rs");
+    let text = lines("a", 4);
+    writer(&home, "aaaa", &api, "a.rs", &text).write();
+    let later = |id| home.claude(id, api.path()).at("2026-03-02T11:00:00Z").prompt("Tidy");
+    later("indents").replace(&file, &text, &text.replace("let", "  let")).write();
+    later("moves")
+        .replace(&file, &text, "")
+        .replace(&file, "// end", &format!("// end\n{text}"))
+        .write();
+    later("saves")
+        .call("w", "Write", json!({ "file_path": file, "content": text }))
+        .result(
+            "w",
+            "Updated",
+            json!({ "type": "update", "filePath": file, "structuredPatch": [] }),
+        )
+        .write();
+    api.save(&[("a.rs", &text)]);
+    assert_eq!(who_in(&home, api.path(), "HEAD"), "aaaa Wrote");
+}
+
+#[test]
+fn one_edited_line_does_not_claim_every_copy_of_itself() {
+    let home = Home::new();
+    let api = home.repository("api").at(NOON);
+    let own = lines("a", 3) + LIMIT;
+    writer(&home, "aaaa", &api, "a.rs", &own).write();
+    api.save(&[("a.rs", &[LIMIT, LIMIT, &lines("hand", 1), &own].concat())]);
+    let share = ask(&home, api.path(), "HEAD").sessions[0].lines;
+    assert_eq!(share, Some(LineShare { written: 4, total: 7 }));
+    assert_eq!(who_in(&home, api.path(), "a.rs:7"), "aaaa Wrote");
+    assert!(!ask(&home, api.path(), "a.rs:1").sessions[0].reason.contains("wrote line"));
+}
+
+#[test]
+fn a_lone_line_or_a_few_in_a_person_s_hunk_are_chance() {
+    let home = Home::new();
+    let api = home.repository("api").at(NOON);
+    writer(&home, "aaaa", &api, "a.rs", &lines("a", 3))
+        .create(api.path().join("b.rs"), LIMIT)
+        .write();
+    api.save(&[("a.rs", &(lines("a", 3) + &lines("hand", 40)))]);
+    assert_eq!(who_in(&home, api.path(), "a.rs:2"), "aaaa Modified");
+    api.save(&[("b.rs", LIMIT), ("c.rs", &lines("hand", 4))]);
+    assert_eq!(who_in(&home, api.path(), "HEAD"), "aaaa Modified");
+    assert_eq!(who_in(&home, api.path(), "b.rs:1"), "aaaa Modified");
+}
+
+#[test]
+fn a_namesake_in_a_folder_outside_git_is_another_file() {
+    let home = Home::new();
+    let notes = home.path().join("notes");
+    fs::create_dir(&notes).unwrap();
+    home.claude("aaaa", &notes).prompt("Go").create(notes.join("a.rs"), RETRY).write();
+    let api = home.repository("api").at(NOON);
+    api.save(&[("a.rs", RETRY)]);
+    assert_eq!(who_in(&home, api.path(), "HEAD"), "");
+}
+
+#[test]
+fn a_file_leads_to_its_writer_once_the_folder_has_moved() {
+    let home = Home::new();
+    let moved = home.path().join("moved");
+    fs::rename(story(&home).path(), &moved).unwrap();
+    fs::remove_dir_all(home.path().join("towpath")).ok();
+    assert_eq!(who_in(&home, &moved, "src/a.rs"), "aaaa Modified");
+}
+
+#[test]
+fn a_fork_does_not_take_its_parent_s_lines_when_the_parent_expires() {
+    let home = Home::new();
+    let api = home.repository("api").at(NOON);
+    let parent = writer(&home, "aaaa", &api, "a.rs", RETRY);
+    let transcript = parent.write();
+    parent.fork("bbbb", ForkStyle::Unmarked).prompt("More").reply("Done").write();
+    api.save(&[("a.rs", RETRY)]);
+    list(&home);
+    fs::remove_file(transcript).unwrap();
+    assert_eq!(who_in(&home, api.path(), "HEAD"), "aaaa Wrote");
+}
+
+#[test]
+fn edits_outlive_a_transcript_that_is_begun_again() {
+    let home = Home::new();
+    let api = story(&home);
+    list(&home);
+    let again = home.claude("aaaa", api.path()).at("2026-03-02T13:00:00Z").prompt("More");
+    let transcript = again.create(api.path().join("b.rs"), LIMIT).write();
+    api.at("2026-03-02T14:00:00Z").save(&[("b.rs", LIMIT)]);
+    let writers =
+        || ["HEAD~1", "HEAD"].map(|commit| who_in(&home, &home.path().join("api"), commit));
+    list(&home);
+    assert_eq!(writers(), ["aaaa Wrote"; 2]);
+    fs::remove_file(transcript).unwrap();
+    assert_eq!(writers(), ["aaaa Wrote"; 2]);
+}
+
+#[test]
+fn the_last_commit_of_a_shallow_clone_claims_no_older_line() {
+    let home = Home::new();
+    let api = home.repository("api").at(NOON);
+    api.save(&[("old.rs", &lines("hand", 4))]);
+    api.save(&[("a.rs", RETRY)]);
+    let receipt = format!("[main {:.7}] Save", api.head());
+    writer(&home, "aaaa", &api, "a.rs", RETRY).bash("git commit -am Save", &receipt).write();
+    let clone = home.path().join("clone");
+    api.git(&[
+        "clone",
+        "--depth=1",
+        &format!("file://{}", api.path().display()),
+        clone.to_str().unwrap(),
+    ]);
+
+    let found = ask(&home, &clone, "old.rs:1");
+    assert!(found.sessions.is_empty());
+    assert!(found.warnings[0].message.contains("shallow"));
+    assert_eq!(ask(&home, &clone, "HEAD").sessions[0].lines, None);
+    let blame =
+        with_snapshot(&home, options(&home), |snapshot| snapshot.blame("old.rs".as_ref(), &clone));
+    assert!(blame.unwrap().sessions.is_empty());
+}
+
+#[test]
+fn the_same_subject_in_another_project_or_a_failed_command_makes_no_commit() {
+    let home = Home::new();
+    let other = home.repository("other");
+    other.save(&[("unrelated", "history\n")]);
+    let api = home.repository("api").at(NOON);
+    api.write("a.rs", RETRY).git(&["add", "a.rs"]);
+    api.git(&["commit", "-m", "wip"]);
+    let commit = |id, folder: &Path, command| {
+        let session = home.claude(id, folder).at("2026-03-02T11:58:00Z").prompt("Go");
+        session.call("c", "Bash", json!({ "command": command })).at("2026-03-02T12:02:00Z")
+    };
+    commit("fails", api.path(), "make && git commit -am wip").error("c", "Exit code 2").write();
+    commit("other", other.path(), "make && git commit -qam wip").result("c", "", json!({})).write();
+    assert!(!who_in(&home, api.path(), "HEAD").contains("other"));
+    assert!(!who_in(&home, api.path(), "HEAD").contains("fails Created"));
+}
+
+#[test]
+fn a_range_or_a_revision_that_is_not_there_is_an_error() {
+    let home = Home::new();
+    let api = story(&home);
+    for thing in ["src/a.rs:1-2", "src/a.rs:1:5", "src/a.rs:0", "HEAD~9"] {
+        let found =
+            with_snapshot(&home, options(&home), |snapshot| snapshot.who(thing, api.path()));
+        assert!(found.is_err(), "{thing}");
+    }
 }

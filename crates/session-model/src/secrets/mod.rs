@@ -16,9 +16,30 @@ const MASK: &str = "[masked]";
 ///
 /// This lowers the risk of showing or storing one. It cannot find a secret that has no known shape.
 pub fn mask_secrets(text: &str) -> Cow<'_, str> {
+    mask(text, find(text))
+}
+
+/// The same for some lines out of a file, which stay as many. They may begin or end inside a private key.
+pub fn mask_secret_lines(text: &str) -> Cow<'_, str> {
+    let by_line = |secret: Range<usize>| {
+        text[secret.clone()].split('\n').scan(secret.start, |start, line| {
+            let place = *start..*start + line.len();
+            *start = place.end + 1;
+            Some(place)
+        })
+    };
+    let secrets = find(text).into_iter().chain(tokens::find_key_lines(text));
+    mask(text, secrets.flat_map(by_line).filter(|place| !place.is_empty()).collect())
+}
+
+fn find(text: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::from_iter(tokens::find(text));
     secrets.extend(contexts::find(text));
     secrets.extend(assignments::find(text).map(|found| found.value));
+    secrets
+}
+
+fn mask(text: &str, mut secrets: Vec<Range<usize>>) -> Cow<'_, str> {
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }

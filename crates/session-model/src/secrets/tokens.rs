@@ -35,6 +35,18 @@ const SHAPES: &[&str] = &[
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| super::any_of(SHAPES));
 
+/// The lines of a key's body, where its first line is not there to tell.
+pub(super) fn find_key_lines(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static LINES: LazyLock<Regex> = LazyLock::new(|| {
+        super::any_of(&[
+            r#"(?m:^[ \t"'`]*[A-Za-z0-9+/=]{64,76}(?:\\n)?[ "'`+,\\\r]*$)"#,
+            r#"[A-Za-z0-9+/=]+(?:\\n)?[\s"'`+,\\]*-----END [A-Z ]*PRIVATE KEY"#,
+        ])
+    });
+    let is_digest = |line: &str| !line.bytes().any(|byte| matches!(byte, b'G'..=b'Z'));
+    LINES.find_iter(text).filter(move |line| !is_digest(line.as_str())).map(|line| line.range())
+}
+
 pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     TOKEN.find_iter(text).map(|token| token.range())
 }

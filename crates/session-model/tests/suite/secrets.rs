@@ -1,4 +1,4 @@
-use towpath_session_model::{has_secret, mask_secrets};
+use towpath_session_model::{has_secret, mask_secret_lines, mask_secrets};
 
 #[test]
 fn tokens_are_masked_wherever_they_stand() {
@@ -207,5 +207,25 @@ fn any_text_can_be_masked() {
         }));
         let masked = mask_secrets(&text);
         assert!(masked == text || masked.contains("[masked]"), "{text}");
+    }
+}
+
+#[test]
+fn lines_out_of_a_key_are_masked_one_by_one() {
+    let body = "MIIEvQIBADANBgkq".repeat(4);
+    let digest = "0123456789abcdef".repeat(4);
+    for (text, expected) in [
+        (
+            format!("{body}\nq0+w==\n-----END PRIVATE KEY-----\nnext"),
+            "[masked]\n[masked]\n[masked]-----\nnext",
+        ),
+        (format!("  \"{body}\\n\" +\n{body}\n"), "[masked]\n[masked]\n"),
+        (
+            format!("-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----\nnext"),
+            "[masked]\n[masked]\n[masked]\nnext",
+        ),
+        (digest.clone(), &digest),
+    ] {
+        assert_eq!(mask_secret_lines(&text), expected);
     }
 }

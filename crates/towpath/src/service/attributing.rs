@@ -44,4 +44,10 @@ impl Towpath {
         let found = self.look(|snapshot, _| snapshot.provenance(thing, self.environment.cwd()))?;
         Ok(AgentTrace::new(&found, self.now()))
     }
+
+    /// The same for a file, whatever its name.
+    pub fn agent_trace_of_file(&self, file: &Path) -> Result<AgentTrace, Error> {
+        let found = self.look(|snapshot, _| snapshot.blame(file, self.environment.cwd()))?;
+        Ok(AgentTrace::new(&found, self.now()))
+    }
 }
