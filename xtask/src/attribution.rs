@@ -39,13 +39,19 @@ pub(crate) fn check(binary: &Binary) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn bench(binary: &Binary) -> Result<()> {
+/// A scratch home with the real sessions and their repositories.
+pub(crate) fn unpack() -> Result<Home> {
     let home = Home::new();
     let mut unpack = python("-c".into());
     workspace::run(
         unpack.arg(UNPACK).arg(shared("checks")).arg(shared("attribution")).arg(home.path()),
     )?;
     workspace::run(&mut Command::new("sync"))?;
+    Ok(home)
+}
+
+pub(crate) fn bench(binary: &Binary) -> Result<()> {
+    let home = unpack()?;
     let clone = home.path().join("clones/git-sync");
     let (file, lines) = file_of_about(&clone, 1000)?;
     let line = format!("{file}:{}", lines / 2);

@@ -1,7 +1,7 @@
 //! Whole runs of the binary, on 40 copies of the public transcripts.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use towpath_testkit::{Home, TestRepository};
 
 use crate::memory::peak_megabytes;
 use crate::workspace::{self, Binary};
-use crate::{attribution, branch_bench, e2e, hook_bench, keep_bench, land_bench};
+use crate::{attribution, branch_bench, e2e, hook_bench, keep_bench, land_bench, relevance};
 
 const PEER: &str = "fast-resume==2.14.0";
 const COPIES: u32 = 40;
@@ -31,6 +31,7 @@ pub(crate) fn run(only: &str) -> Result<()> {
         ("large-transcript", |binary| {
             workspace::run(&mut e2e::isolated(binary, "speed.py", "large_transcript"))
         }),
+        ("relevance", |binary| relevance::run(binary, &install_peer()?)),
         ("who", attribution::bench),
         ("keep", keep_bench::many_files),
         ("long-dialogue", keep_bench::long_dialogue),
@@ -54,12 +55,16 @@ fn sessions(binary: &Binary) -> Result<()> {
 }
 
 fn peer(binary: &Binary) -> Result<()> {
+    workspace::run(e2e::isolated(binary, "speed.py", "peer").arg(install_peer()?))
+}
+
+fn install_peer() -> Result<PathBuf> {
     let folder = workspace::target().join("bench").join(PEER);
     if !folder.exists() {
         let install = ["-m", "pip", "install", "--quiet", PEER, "--target"];
         workspace::run(Command::new("python3").args(install).arg(&folder))?;
     }
-    workspace::run(e2e::isolated(binary, "speed.py", "peer").arg(folder.join("bin/fr")))
+    Ok(folder.join("bin/fr"))
 }
 
 fn dashboard(binary: &Binary) -> Result<()> {

@@ -14,6 +14,7 @@ mod land_bench;
 mod masking;
 mod memory;
 mod needs;
+mod relevance;
 mod schema;
 mod shell_share;
 mod tmux;
