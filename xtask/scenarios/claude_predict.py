@@ -47,7 +47,7 @@ TREES = [
     Tree("large", {"CLAUDE.md": "$\n" + "word\n" * 900_000, **marked("CLAUDE.local.md")}),
     Tree("listed", {".claude/rules/r.md": scoped('\n  - "zz"\n  - "a/**/*.py"'), "a/.claude/rules/r.md": scoped("b")}, read=["a/b/f.py"]),
     Tree("braces", {".claude/rules/r.md": scoped('"zz, *.{rs,py}"'), ".claude/rules/s.md": scoped('["/f.py"]')}, read=["a/f.py"]),
-    Tree("yaml", {f".claude/rules/{name}.md": scoped(paths) for name, paths in YAML.items()}, read=["a/b/f.py"]),
+    *(Tree(f"yaml-{name}", {".claude/rules/r.md": scoped(paths)}, read=["a/b/f.py"]) for name, paths in YAML.items()),
     Tree("punctuation", {"CLAUDE.md": PUNCTUATED, **marked(*[f"{name}.md" for name in "abcdef"])}),
     Tree("rule-links", marked("../out/r.md", "a/in/r.md", "b/r.md"), "a", setup=RULE_LINKS),
     Tree("bare", marked("CLAUDE.md"), "p.git/c", setup=BARE),

@@ -26,7 +26,7 @@ pub enum DialogueError {
     #[error(transparent)]
     Lookup(#[from] LookupError),
     /// The catalog was told to keep prompts and replies out.
-    #[error("content is off, so prompts and replies are not read")]
+    #[error("content is off, so prompts, replies and edits are not read")]
     ContentOff,
     /// Only the session's saved history is left.
     #[error("the transcript of session {short_id} is gone")]

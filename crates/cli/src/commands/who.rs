@@ -25,6 +25,10 @@ pub(super) fn run(context: &Context, arguments: &WhoArguments) -> Result<(), Fai
         let commit =
             who.commit.as_ref().map(|commit| format!(" (commit {commit:.8})")).unwrap_or_default();
         output::text(&format!("No session is tied to {}{commit}.\n", printable(&arguments.thing)))?;
+    } else if who.commit.is_some()
+        && who.sessions.iter().all(|session| session.involvement > Involvement::PossiblyCreated)
+    {
+        output::text("No session is known to have written it. These have a looser tie:\n")?;
     }
     output::text(
         &who.sessions.iter().map(|involved| entry(context, involved)).collect::<String>(),

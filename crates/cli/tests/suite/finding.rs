@@ -44,7 +44,7 @@ fn nothing_found_and_content_off_are_said() {
     error: content is off, so there is no text to search
     hint: leave out --no-content, and `content = false` in config.toml
     [exit 1]
-    error: content is off, so prompts and replies are not read
+    error: content is off, so prompts, replies and edits are not read
     hint: leave out --no-content, and `content = false` in config.toml
     [exit 1]
     ");
