@@ -84,9 +84,9 @@ fn two_sessions_that_could_both_be_the_author_are_both_in_doubt() {
 fn blame_runs_no_filter_and_says_why_it_fails() {
     let home = Home::new();
     let api = home.repository("api");
-    home.file("api/.git/info/attributes", "* filter=spy\n");
-    api.git(&["config", "filter.spy.clean", "touch ran; cat"]);
-    api.git(&["config", "filter.spy.required", "true"]);
+    home.file("api/.git/info/attributes", "* filter=s=py\n");
+    api.git(&["config", "filter.s=py.clean", "touch ran; cat"]);
+    api.git(&["config", "filter.s=py.required", "true"]);
     assert_eq!(who(&home, "README.md:1"), "");
     assert!(!api.path().join("ran").exists());
     assert!(who(&home, "README.md:9").contains("has only 1 line"));
