@@ -9,6 +9,7 @@ use towpath_git_evidence::{Recorder, Reflog, WorkRefPatterns};
 use towpath_prompt_state::InstructionRules;
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
+use towpath_session_index::{Field, Pattern, Snippet, SnippetPart};
 use towpath_session_model::json::{self, Json, Members};
 use towpath_session_model::reader::{Buffer, Checkpoint, Source};
 use towpath_session_model::{
@@ -19,14 +20,8 @@ use towpath_session_model::{
 #[path = "../../crates/provider-claude/src/instructions/front_matter.rs"]
 mod front_matter;
 #[allow(dead_code)]
-#[path = "../../crates/session-index/src/search/query.rs"]
-mod query;
-#[allow(dead_code)]
 #[path = "../../crates/provider-claude/src/instructions/rules.rs"]
 mod rules;
-#[allow(dead_code)]
-#[path = "../../crates/session-index/src/search/words.rs"]
-mod words;
 
 /// The line reader, the JSON scanner and Claude Code's decoder.
 pub(crate) fn claude(bytes: &[u8]) {
@@ -62,10 +57,12 @@ pub(crate) fn shell(bytes: &[u8]) {
 /// Search words and queries, masking, times, terminal screens and the front matter of rules.
 pub(crate) fn text(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    words::each(&text, |place, word| {
-        assert!(text.get(place).is_some() && !word.contains([' ', '"']))
-    });
-    drop(query::Query::parse(&text));
+    let (query, said) = text.split_once('\n').unwrap_or((&text, &text));
+    let parts = vec![SnippetPart { text: said.to_owned(), is_match: false }];
+    let snippet = Snippet { field: Field::Reply, at: None, subagent: None, parts };
+    let places = Pattern::of_search(query, &[], &snippet).find(said);
+    assert!(places.iter().all(|place| said.get(place.clone()).is_some()));
+    assert!(places.windows(2).all(|pair| pair[0].end <= pair[1].start));
     drop(mask_secrets(&text));
     if let Ok(time) = text.parse::<Timestamp>() {
         assert_eq!(time.to_string().parse().ok(), Some(time));

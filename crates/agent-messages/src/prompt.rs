@@ -158,7 +158,11 @@ fn line(message: &Message) -> String {
             "Agent's tool call, refused"
         }
         MessageKind::Tool => "Agent's tool call",
-        _ => "Turn",
+        MessageKind::Plan => "Agent's plan",
+        MessageKind::Summary => "Summary so far",
+        MessageKind::Subagent => "Subagent's task",
+        MessageKind::Report => "Subagent's report",
+        MessageKind::Notice => "Turn",
     };
     quote(&format!("{speaker}: {}", message.text), MESSAGE_BYTES)
 }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::Evidence;
 use towpath_platform::store::{Folder, StoreError, Versioned};
-use towpath_session_model::{Session, SessionState, Timestamp, mask_secrets};
+use towpath_session_model::{Harness, Session, SessionId, SessionState, Timestamp, mask_secrets};
 
 use crate::claims;
 
@@ -72,8 +72,16 @@ impl Summaries {
         Self { path: state.join("summaries") }
     }
 
-    fn folder(&self, session: &Session) -> Folder<Record> {
-        Folder::new(self.path.join(session.harness.as_str()))
+    fn folder(&self, harness: &Harness) -> Folder<Record> {
+        Folder::new(self.path.join(harness.as_str()))
+    }
+
+    /// The text of each summary of a harness's sessions. One that cannot be read is left out.
+    pub fn texts(&self, harness: &Harness) -> Vec<(SessionId, String)> {
+        let folder = self.folder(harness);
+        let read =
+            |(name, _): (String, _)| Some((name.parse().ok()?, folder.read(&name).ok()??.text));
+        folder.list().into_iter().flatten().filter_map(read).collect()
     }
 
     /// A session's summary, checked against the session and its evidence as they are now.
@@ -82,13 +90,13 @@ impl Summaries {
         session: &Session,
         evidence: &Evidence,
     ) -> Result<Option<Summary>, StoreError> {
-        let record = self.folder(session).read(session.id.as_str())?;
+        let record = self.folder(&session.harness).read(session.id.as_str())?;
         Ok(record.map(|record| record.check(session, evidence)))
     }
 
     /// Fails if a summary could not be saved, so that no model need be asked in vain.
     pub fn check_writable(&self, session: &Session) -> Result<(), StoreError> {
-        self.folder(session).lock()?.update(session.id.as_str(), |_| None)
+        self.folder(&session.harness).lock()?.update(session.id.as_str(), |_| None)
     }
 
     /// Replaces the summary with `answer`. Give it the `session` that the prompt was made from.
@@ -105,7 +113,9 @@ impl Summaries {
             written_at: now,
             covers_until: session.last_activity_at,
         };
-        self.folder(session).lock()?.update(session.id.as_str(), |_| Some(record.clone()))?;
+        self.folder(&session.harness)
+            .lock()?
+            .update(session.id.as_str(), |_| Some(record.clone()))?;
         Ok(record.check(session, evidence))
     }
 }

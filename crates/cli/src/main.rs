@@ -7,6 +7,7 @@ mod failure;
 mod interrupt;
 mod logging;
 mod output;
+mod pager;
 mod progress_bar;
 
 use std::process::ExitCode;

@@ -1,6 +1,7 @@
 //! The answer goes to standard output, and everything else to standard error.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::ops::ControlFlow;
 use std::thread;
 use std::time::Duration;
 
@@ -22,12 +23,16 @@ const WARNINGS_SHOWN: usize = 5;
 
 /// Prints text in which everything from outside has already been made printable.
 pub(crate) fn text(text: &str) -> Result<(), Failure> {
-    let mut stdout = stdout().lock();
+    finish(write_text(&mut stdout().lock(), text))
+}
+
+/// The same, to something that stands in for standard output.
+pub(crate) fn write_text(to: &mut dyn Write, text: &str) -> io::Result<()> {
     // Stripped here rather than on the way out, where each line would be a write of its own.
     if has_colour() || !text.contains('\x1b') {
-        finish(stdout.write_all(text.as_bytes()))
+        to.write_all(text.as_bytes())
     } else {
-        finish(stdout.write_all(without_colour(text).as_bytes()))
+        to.write_all(without_colour(text).as_bytes())
     }
 }
 
@@ -113,7 +118,8 @@ impl JsonRows {
         Self { stdout, before: Some(before), after, written: Ok(()) }
     }
 
-    pub(crate) fn push(&mut self, row: &impl Serialize) {
+    /// Breaks once nobody is reading.
+    pub(crate) fn push(&mut self, row: &impl Serialize) -> ControlFlow<()> {
         if self.written.is_ok() {
             let lead = self.before.take().unwrap_or(",".to_owned());
             self.written = self
@@ -121,6 +127,7 @@ impl JsonRows {
                 .write_all(lead.as_bytes())
                 .and_then(|()| Ok(serde_json::to_writer(&mut self.stdout, row)?));
         }
+        if self.written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 
     pub(crate) fn finish(mut self) -> Result<(), Failure> {
@@ -144,7 +151,7 @@ pub(crate) fn when_unread(act: impl FnOnce() + Send + 'static) {
     });
 }
 
-fn finish(written: io::Result<()>) -> Result<(), Failure> {
+pub(crate) fn finish(written: io::Result<()>) -> Result<(), Failure> {
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::new(format!("cannot write the output: {error}")))

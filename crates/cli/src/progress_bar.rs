@@ -64,6 +64,7 @@ impl State {
             Some(ReadStage::Transcripts) => "{spinner} Reading transcripts {wide_bar} {pos}/{len}",
             Some(ReadStage::SearchIndex) => "{spinner} Indexing for search {wide_bar} {pos}/{len}",
             Some(ReadStage::Edits) => "{spinner} Reading edits {wide_bar} {pos}/{len}",
+            Some(ReadStage::ToolOutput) => "{spinner} Searching tool output {wide_bar} {pos}/{len}",
             None => "{spinner} Working",
         };
         bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));

@@ -199,9 +199,9 @@ impl Poller<'_> {
             };
             let signals =
                 signals.of_queue(&queue.entries).into_iter().chain(signals.of_agents(&agents, now));
-            let is_quiet = settings.quiet_hours.is_some_and(|hours| {
-                notify::local_minute(now).is_none_or(|minute| hours.contains(minute))
-            });
+            let is_quiet = settings
+                .quiet_hours
+                .is_some_and(|hours| hours.contains(environment.zone().minute_of_day(now)));
             let signals = signals.filter(|_| settings.notifies).collect();
             _ = self.banners.send(Wanted {
                 signals,

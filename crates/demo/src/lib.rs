@@ -30,7 +30,7 @@ const GIT_CONFIG: &str =
 /// The environment in which a sample is seen. Nothing of the user's own home is passed on, so the demo can
 /// neither show nor change it.
 pub fn environment(home: &Home, users: &Environment) -> Environment {
-    let passed_on = ["PATH", "COLUMNS", "NO_COLOR", "TOWPATH_TEST_NOW"]
+    let passed_on = ["PATH", "COLUMNS", "NO_COLOR", "TZ", "TOWPATH_TEST_NOW"]
         .map(|name| Some((name, users.variable(name)?.to_owned())));
     let sample = [
         ("HOME", home.path().into()),

@@ -19,6 +19,7 @@
 
 mod browser;
 mod capture;
+pub mod clipboard;
 mod environment;
 pub mod git;
 #[cfg(feature = "notify")]
@@ -29,9 +30,11 @@ pub mod service;
 pub mod store;
 mod stream;
 pub mod tmux;
+mod zone;
 
 pub use browser::{BrowserError, open_in_browser};
 pub use environment::{Environment, FOLDER_VARIABLES, Folders};
 pub use processes::processes;
 pub use programs::{Programs, RunError, input_for, run, run_until};
 pub use stream::{Replies, StreamEnd, stream};
+pub use zone::{Day, InvalidDay, Zone};

@@ -197,6 +197,9 @@ impl<'a> Line<'_, 'a> {
         if !record.is_meta {
             self.emit(Event::Activity);
         }
+        if record.is_compact_summary && self.is_own_thread() {
+            self.emit(Event::Summary(first_text(content)));
+        }
         results().for_each(|block| self.result(block));
         if let Some(agent) = record.tool_use_result.agent_id.non_empty() {
             self.emit(Event::Delegated(agent));
@@ -219,6 +222,9 @@ impl<'a> Line<'_, 'a> {
         }
         let receipt = tools::receipt(record, block);
         self.emit(Event::Receipt(receipt));
+        if !record.tool_use_result.total_tool_use_count.is_null() {
+            self.emit(Event::Reported(tools::shown(block)));
+        }
         if record.is_sidechain {
             return;
         }
@@ -240,7 +246,7 @@ impl<'a> Line<'_, 'a> {
     fn progress(&mut self) {
         self.enter(true);
         let data = &self.record.data;
-        if data.kind.as_written() != b"agent_progress" || !self.observer.wants_tools() {
+        if data.kind.as_written() != b"agent_progress" {
             return;
         }
         let mut copy: Record<'_> = data.message.read();
@@ -281,12 +287,13 @@ impl<'a> Line<'_, 'a> {
 
     fn delegated_prompt(&mut self, content: &Content<'_>) {
         let record = self.record;
-        let text = content.items.first().map_or(content.text, |block| block.text);
+        let text = first_text(content);
         if text.as_written() == WARM_UP_PROMPT {
             return;
         }
         if self.file.role != Role::Main {
             self.emit(Event::Opened);
+            self.emit(Event::Assigned(text));
         } else if record.parent_uuid.is_empty() {
             self.emit(Event::Delegated(record.agent_id.non_empty().unwrap_or(record.uuid)));
         }
@@ -296,14 +303,18 @@ impl<'a> Line<'_, 'a> {
         match input {
             Input::Prompt(said) => self.emit(Event::Prompt(said.text())),
             Input::Command(command) => self.emit(Event::Command(command.as_str().into())),
-            Input::Plan(heading) => {
-                self.title(Named::This, TitleSource::Harness, heading.as_str().into());
+            Input::Plan(plan) => {
+                self.title(Named::This, TitleSource::Harness, input::plan_heading(&plan).into());
                 self.emit(Event::TurnStarted);
+                self.emit(Event::Plan(plan.as_str().into()));
             }
             Input::Relayed(message) => self.emit(Event::Relayed(message.as_str().into())),
             Input::Interruption => self.emit(Event::TurnEnded(TurnEnd::Interrupted)),
             Input::TaskNotification(message) => {
                 tools::notified(&message).for_each(|receipt| self.emit(Event::Receipt(receipt)));
+                for result in tools::notified_results(&message) {
+                    self.emit(Event::Reported(result.into()));
+                }
             }
             Input::Injected => {}
         }
@@ -353,6 +364,7 @@ impl<'a> Line<'_, 'a> {
             b"turn_duration" if self.is_own_thread() => {
                 self.emit(Event::TurnEnded(TurnEnd::Finished))
             }
+            b"away_summary" => self.emit(Event::Summary(self.record.content)),
             b"local_command" => {
                 if let Some(command) = input::slash_command(self.record.content) {
                     self.input(input::built_in(command));
@@ -380,4 +392,8 @@ impl<'a> Line<'_, 'a> {
             self.input(input::classify(&attachment.prompt, claim));
         }
     }
+}
+
+fn first_text<'a>(content: &Content<'a>) -> Text<'a> {
+    content.items.first().map_or(content.text, |block| block.text)
 }

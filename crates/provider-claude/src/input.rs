@@ -6,7 +6,7 @@ use crate::record::Content;
 
 /// Enough of a message to hold any opening that is looked for.
 const OPENING_BYTES: usize = 64;
-/// Enough to hold a command with its arguments, or a plan's heading.
+/// Enough to hold a command with its arguments.
 const COMMAND_BYTES: usize = 16 << 10;
 
 const PLAN_OPENING: &str = "Implement the following plan:";
@@ -71,7 +71,7 @@ pub(crate) enum Input<'a> {
     Prompt(Said<'a>),
     /// A built-in slash command or a `!` command.
     Command(String),
-    /// The heading of an accepted plan, which the client opens a fresh session with.
+    /// An accepted plan, which the client opens a fresh session with.
     Plan(String),
     /// What a teammate or an automation said, without the tag around it.
     Relayed(String),
@@ -120,7 +120,7 @@ pub(crate) fn classify<'a>(content: &Content<'a>, claim: Claim) -> Input<'a> {
         let command = text.head(COMMAND_BYTES);
         Input::Command(format!("! {}", element(&command, "bash-input").unwrap_or_default()))
     } else if opens(PLAN_OPENING) {
-        Input::Plan(plan_heading(&text.head(COMMAND_BYTES)))
+        Input::Plan(text.decode().trim_start().trim_start_matches(PLAN_OPENING).to_owned())
     } else {
         Input::Prompt(said)
     }
@@ -189,10 +189,9 @@ fn relayed(message: &str) -> String {
     in_tag().unwrap_or(message).trim().to_owned()
 }
 
-fn plan_heading(plan: &str) -> String {
-    let mut lines = plan.trim_start().trim_start_matches(PLAN_OPENING).lines();
-    let heading = lines.find(|line| !line.trim().is_empty()).unwrap_or_default();
-    heading.trim_start_matches('#').trim().to_owned()
+pub(crate) fn plan_heading(plan: &str) -> &str {
+    let heading = plan.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    heading.trim_start_matches('#').trim()
 }
 
 /// What the first `<tag>` holds, up to its end tag or the end of the text.

@@ -115,6 +115,9 @@ pub(crate) struct ToolInput<'a> {
     pub(crate) url: Text<'a>,
     pub(crate) repo_path: Text<'a>,
     pub(crate) message: Text<'a>,
+    pub(crate) plan: Text<'a>,
+    pub(crate) todos: Json<'a>,
+    pub(crate) subject: Text<'a>,
 
     pub(crate) old_string: Text<'a>,
     pub(crate) new_string: Text<'a>,
@@ -134,6 +137,8 @@ pub(crate) struct ToolUseResult<'a> {
     pub(crate) background_task_id: Text<'a>,
     pub(crate) status: Text<'a>,
     pub(crate) agent_id: Text<'a>,
+    /// Only a subagent's answer has it.
+    pub(crate) total_tool_use_count: Json<'a>,
 
     pub(crate) file_path: Text<'a>,
     pub(crate) structured_patch: Json<'a>,

@@ -36,6 +36,13 @@ struct Replacement<'a> {
     new_string: Text<'a>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Todo<'a> {
+    #[serde(borrow)]
+    content: Text<'a>,
+}
+
 /// Editors that speak ACP serve the client's own tools as an MCP server.
 fn tool_name<'a>(block: &Block<'a>) -> &'a [u8] {
     let name = block.name.as_written();
@@ -52,7 +59,7 @@ pub(crate) fn call(
     let file = [input.file_path.non_empty().unwrap_or(input.notebook_path)];
     let mut report = |action: ToolAction<'_>| {
         let mut call = ToolCall::new(block.id, block.name, action, record.cwd);
-        let subjects = [input.description, input.pattern, input.query, input.url];
+        let subjects = [input.subject, input.description, input.pattern, input.query, input.url];
         call.subject = subjects.into_iter().find_map(Text::non_empty).unwrap_or_default();
         call.is_nested = record.is_sidechain;
         observer.observe(at, Event::Call(call));
@@ -72,6 +79,15 @@ pub(crate) fn call(
         _ => report(ToolAction::Other),
     }
     asked_edits(record, block, |edit| observer.observe(at, Event::Edit(edit)));
+    match tool_name(block) {
+        b"ExitPlanMode" => observer.observe(at, Event::Plan(input.plan)),
+        b"TodoWrite" => {
+            let todos: Vec<Todo<'_>> = input.todos.read();
+            let list = todos.iter().map(|todo| format!("- {}\n", todo.content.decode()));
+            observer.observe(at, Event::Plan(String::from_iter(list).as_str().into()));
+        }
+        _ => {}
+    }
 }
 
 /// The changes that a call asks for.
@@ -162,4 +178,9 @@ pub(crate) fn notified(message: &str) -> impl Iterator<Item = Receipt<'_>> {
         };
         Some(Receipt::new(element(notice, "tool-use-id")?.into(), outcome, Text::default()))
     })
+}
+
+/// What the subagents in such a message answered.
+pub(crate) fn notified_results(message: &str) -> impl Iterator<Item = &str> {
+    message.split("<task-notification>").filter_map(|notice| element(notice, "result"))
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use towpath_session_model::json::Json;
+use towpath_session_model::json::{self, Json};
 use towpath_session_model::{Text, ToolOutcome};
 
 use crate::script::Print;
@@ -53,18 +53,26 @@ struct Printed<'a> {
 }
 
 impl Cell {
-    /// Reads the next block, and calls `answer` for each step that it speaks of.
+    /// Reads the next block, and calls `answer` for each step that it speaks of. False if it is not
+    /// known to be the output of any.
     pub(crate) fn read_block(
         &mut self,
         block: Text<'_>,
         mut answer: impl FnMut(&Step, Status, Text<'_>),
-    ) {
+    ) -> bool {
         let print = self.prints.pop_front().unwrap_or(Print::Nothing);
         let json = match print {
             Print::Result { .. } | Print::Results(_) => block.decode(),
             Print::Output { .. } | Print::Nothing => Cow::Borrowed(""),
         };
         let json = Json::from(&*json);
+        // A result that is cut short is no longer JSON.
+        let is_explained = match print {
+            Print::Result { .. } => json::parse::<Printed<'_>>(json.as_bytes()).is_ok(),
+            Print::Results(_) => !json.read::<Vec<Json<'_>>>().is_empty(),
+            Print::Output { .. } => true,
+            Print::Nothing => false,
+        };
         let mut judge = |call: usize, result: Json<'_>, is_settled: bool, index: Option<usize>| {
             let Some(step) = self.calls.get_mut(call).and_then(Option::take) else { return };
             let outer: Printed<'_> = result.read();
@@ -102,5 +110,6 @@ impl Cell {
             }
             Print::Nothing => {}
         }
+        is_explained
     }
 }

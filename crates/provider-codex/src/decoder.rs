@@ -13,11 +13,11 @@ use crate::inheritance::Inheritance;
 use crate::record::{Envelope, Part, Payload, ThreadSource};
 use crate::report::Report;
 use crate::tools::Tools;
-use crate::{input, mcp};
+use crate::{asides, input, mcp};
 
 /// Record types that are known to say nothing Towpath needs, beyond that the session was active.
-const IGNORED: [&str; 4] =
-    ["compacted", "inter_agent_communication_metadata", "token_usage_record", "world_state"];
+const IGNORED: [&str; 3] =
+    ["inter_agent_communication_metadata", "token_usage_record", "world_state"];
 
 const IMPORTED_TURN: &[u8] = b"external-import";
 /// The reply that ends an import.
@@ -78,6 +78,7 @@ impl Decoder for RolloutDecoder {
         match envelope.kind.as_written() {
             b"response_item" => self.response_item(payload, at, observer),
             b"event_msg" => self.event(payload, at, observer),
+            b"compacted" => observer.observe(at, Event::Summary(payload.message)),
             b"turn_context" => {
                 observer.observe(at, Event::Model(payload.model));
                 self.move_to(payload.cwd, at, observer);
@@ -162,7 +163,7 @@ impl RolloutDecoder {
         }
     }
 
-    /// What the model saw. Its messages repeat the events, so only tools are taken from here.
+    /// What the model saw. Its messages repeat the events, so they are not taken from here.
     fn response_item(
         &mut self,
         item: &Payload<'_>,
@@ -179,13 +180,13 @@ impl RolloutDecoder {
         }
         let report = &mut Report { at, cwd: &self.cwd, observer };
         match item.kind.as_written() {
-            _ if !report.observer.wants_tools() => {}
             b"function_call" | b"custom_tool_call" | b"local_shell_call" => {
                 self.tools.call(item, report)
             }
             b"function_call_output" | b"custom_tool_call_output" => self.tools.output(item, report),
             _ => {}
         }
+        asides::of_response(item, |event| observer.observe(at, event));
     }
 
     fn event(&mut self, event: &Payload<'_>, at: Option<Timestamp>, observer: &mut dyn Observer) {
@@ -237,12 +238,17 @@ impl RolloutDecoder {
                 }
             }
             b"AgentMessage" | b"agent_message" => self.reply(&parts(), at, observer),
+            b"Plan" => observer.observe(at, Event::Plan(item.text)),
+            b"ExitedReviewMode" | b"exited_review_mode" => {
+                let review = asides::review(item.review_output);
+                observer.observe(at, Event::Reported(review.as_str().into()));
+            }
             b"CommandExecution" | b"exec_command_end" => {
                 if item.source.text().as_written() == b"user_shell" {
                     let command =
                         format!("! {}", item.command.last().copied().unwrap_or_default().decode());
                     observer.observe(at, Event::Command(command.as_str().into()));
-                } else if observer.wants_tools() {
+                } else {
                     self.tools.command_ended(
                         item,
                         started,
@@ -250,7 +256,6 @@ impl RolloutDecoder {
                     );
                 }
             }
-            _ if !observer.wants_tools() => {}
             b"FileChange" | b"patch_apply_end" => {
                 self.tools.patch_ended(item, &mut Report { at, cwd: &self.cwd, observer });
             }

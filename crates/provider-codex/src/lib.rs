@@ -13,6 +13,7 @@
 //! ```
 
 mod answers;
+mod asides;
 mod cell;
 mod decoder;
 mod flags;

@@ -39,6 +39,7 @@ pub(crate) struct Payload<'a> {
     pub(crate) role: Text<'a>,
     pub(crate) content: Vec<Part<'a>>,
     pub(crate) message: Text<'a>,
+    pub(crate) text: Text<'a>,
     #[serde(rename = "kind")]
     pub(crate) message_kind: Text<'a>,
 
@@ -61,6 +62,7 @@ pub(crate) struct Payload<'a> {
     pub(crate) thread_id: Text<'a>,
     pub(crate) thread_name: Text<'a>,
     pub(crate) error: Json<'a>,
+    pub(crate) review_output: Json<'a>,
 
     // What a finished command or patch reports, as an item or as an event.
     pub(crate) command: Vec<Text<'a>>,

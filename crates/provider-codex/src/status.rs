@@ -77,6 +77,9 @@ pub(crate) fn read_result(text: Text<'_>, answer: impl FnOnce(Status, Text<'_>))
     let result: JsonResult<'_> = Json::from(&*json).read();
     match result.metadata.exit_code.integer() {
         Some(code) => answer(Status::exited(code), result.output),
-        None => answer(Status::from_header(&text.head(HEADER_BYTES)), text),
+        None => {
+            let output = text.after_line("Output:", HEADER_BYTES).unwrap_or(text);
+            answer(Status::from_header(&text.head(HEADER_BYTES)), output);
+        }
     }
 }

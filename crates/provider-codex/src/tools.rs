@@ -106,9 +106,11 @@ impl Tools {
         report.call(call(ToolAction::Other));
     }
 
-    fn start_cell(&mut self, mut exec: ToolCall<'_>, source: &str, report: &mut Report<'_>) {
+    fn start_cell(&mut self, exec: ToolCall<'_>, source: &str, report: &mut Report<'_>) {
         let Some(script) = script::parse(source) else {
+            let mut exec = exec;
             exec.action = ToolAction::Unknown;
+            exec.subject = source.into();
             return report.call(exec);
         };
         report.call(exec);
@@ -169,19 +171,26 @@ impl Tools {
     pub(crate) fn output(&mut self, payload: &Payload<'_>, report: &mut Report<'_>) {
         let id = payload.call_id.decode();
         let first = payload.output.items.first().map_or(payload.output.text, |part| part.text);
+        // Each block is one `text()`. Joining them would lose which call said what.
+        let mut blocks = payload.output.items.iter().skip(1).map(|part| part.text).peekable();
         let Some(mut cell) = take(&mut self.cells, |cell| cell.awaited_by == id) else {
+            blocks.for_each(|block| report.receipt(payload.call_id, ToolOutcome::Pending, block));
             return status::read_result(first, |status, output| {
                 self.processes.answer(&id, status, output, report)
             });
         };
-        report.receipt(payload.call_id, ToolOutcome::Succeeded, Text::default());
-        // Each block is one `text()`. Joining them would lose which call said what.
-        let blocks = payload.output.items.iter().skip(1).map(|part| part.text);
-        for block in blocks.take_while(|block| !block.as_written().starts_with(b"Script error")) {
-            cell.read_block(block, |step, status, output| {
+        while let Some(block) =
+            blocks.next_if(|block| !block.as_written().starts_with(b"Script error"))
+        {
+            let is_explained = cell.read_block(block, |step, status, output| {
                 self.processes.answer(&step.id, status, output, report)
             });
+            if !is_explained {
+                report.receipt(payload.call_id, ToolOutcome::Pending, block);
+            }
         }
+        blocks.for_each(|block| report.receipt(payload.call_id, ToolOutcome::Pending, block));
+        report.receipt(payload.call_id, ToolOutcome::Succeeded, Text::default());
         let header = first.head(HEADER_BYTES);
         let header = header.lines().next().unwrap_or_default();
         if let Some(number) = header.strip_prefix("Script running with cell ID ") {

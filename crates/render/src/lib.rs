@@ -4,13 +4,19 @@
 #![expect(missing_docs, reason = "nobody else calls it")]
 
 pub mod branches;
+mod code;
+pub mod dialogue;
+pub mod export;
+pub mod flow;
 pub mod links;
+mod markdown;
 pub mod notes;
 pub mod order;
 pub mod outcomes;
 pub mod preview;
 pub mod progress;
 pub mod prs;
+pub mod search;
 pub mod sessions;
 pub mod sheet;
 pub mod style;
@@ -22,18 +28,24 @@ use std::path::{Path, PathBuf};
 
 use towpath::Environment;
 use towpath::model::Timestamp;
+use towpath::platform::Zone;
 
 /// Where and when the reader is, which paths and ages are told from.
 #[derive(Clone, Debug)]
 pub struct Viewpoint {
     pub now: Timestamp,
+    pub zone: Zone,
     home: Option<PathBuf>,
 }
 
 impl Viewpoint {
     pub fn of(environment: &Environment) -> Self {
         let home = environment.variable("HOME").map(PathBuf::from);
-        Self { now: environment.now(), home: home.filter(|home| home.parent().is_some()) }
+        Self {
+            now: environment.now(),
+            zone: environment.zone(),
+            home: home.filter(|home| home.parent().is_some()),
+        }
     }
 
     /// A path as it is shown: safe for a terminal, with `~` for the home folder.

@@ -49,7 +49,7 @@ fn particulars(viewpoint: &Viewpoint, link: &Link) -> String {
         _ => "only referenced",
     };
     let checked =
-        link.checked_at.map(|time| format!("checked {}", when::age_and_time(time, viewpoint.now)));
+        link.checked_at.map(|time| format!("checked {}", when::age_and_time(time, viewpoint)));
     let status = match link.problem {
         None => checked.is_none().then_some("not checked yet: --refresh asks GitHub"),
         Some(ProblemKind::OtherHost) => Some("not checked: only github.com is supported"),

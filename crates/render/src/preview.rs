@@ -68,7 +68,7 @@ pub fn sheet(viewpoint: &Viewpoint, branch: &BranchStatus) -> Sheet {
             sheet.styled(
                 "Verify",
                 verify_style,
-                format!("{verdict}, {}{failed}", when::age_and_time(last.at, viewpoint.now)),
+                format!("{verdict}, {}{failed}", when::age_and_time(last.at, viewpoint)),
             );
         }
         None => sheet.styled("Verify", style::QUIET, "not run"),

@@ -43,14 +43,14 @@ pub fn row(viewpoint: &Viewpoint, QueuedPull { entry, session, .. }: &QueuedPull
     ]
 }
 
-pub fn snooze(entry: &QueueEntry) -> String {
+pub fn snooze(viewpoint: &Viewpoint, entry: &QueueEntry) -> String {
     let name = &entry.pull.name;
     match entry.snooze.map(|snooze| snooze.until) {
         None => format!("{name} is not snoozed."),
         Some(None) => format!("Snoozed {name} until something new happens."),
         Some(Some(until)) => format!(
             "Snoozed {name} until {}, or until something new happens.",
-            when::to_the_minute(until)
+            viewpoint.zone.to_the_minute(until)
         ),
     }
 }

@@ -2,10 +2,11 @@
 
 use anstyle::Style;
 use towpath::evidence::{Commit, CommitProof, CommitStatus};
-use towpath::index::Field;
+use towpath::index::LabelChange;
 use towpath::model::{Activity, Kept, Relation, Session, SessionState, TurnEnd};
 
 use crate::table::{self, Cell, Column};
+use crate::text::count;
 use crate::{Viewpoint, style, when};
 
 pub const COLUMNS: [Column; 9] = [
@@ -34,8 +35,13 @@ pub fn row(viewpoint: &Viewpoint, session: &Session, width: Option<usize>) -> [C
         age(session.last_human_at),
         age(session.last_activity_at),
         Cell::new(state_style, state),
-        Cell::new(style::PLAIN, session.title.as_deref().unwrap_or_default()),
+        Cell::new(style::PLAIN, title(session)),
     ]
+}
+
+fn title(session: &Session) -> String {
+    let star = if session.starred { "★ " } else { "" };
+    format!("{star}{}", session.title.as_deref().unwrap_or_default())
 }
 
 fn folder(viewpoint: &Viewpoint, session: &Session) -> Cell {
@@ -64,6 +70,7 @@ pub fn state(session: &Session, is_roomy: bool) -> (Style, String) {
         SessionState::Resumable | SessionState::Unknown if session.expiring => {
             (style::ATTENTION, "expiring".to_owned())
         }
+        SessionState::Resumable if session.hidden => (style::QUIET, "hidden".to_owned()),
         SessionState::Resumable if is_kept => (style::QUIET, "kept".to_owned()),
         SessionState::Resumable if session.archived => (style::QUIET, "archived".to_owned()),
         state => liveness(state, session.activity, is_roomy),
@@ -131,13 +138,27 @@ pub fn commit(commit: &Commit) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-/// Where a search found its match.
-pub fn field(field: Field) -> &'static str {
-    match field {
-        Field::Title => "title",
-        Field::Prompt => "you",
-        Field::Reply => "agent",
-        Field::Branch => "branch",
-        _ => "path",
-    }
+/// `2 archived sessions and 1 hidden session`, unless there are none.
+pub fn put_away(archived: usize, hidden: usize) -> Option<String> {
+    let kinds = [(archived, "archived session"), (hidden, "hidden session")];
+    let counts = Vec::from_iter(
+        kinds
+            .into_iter()
+            .filter(|&(number, _)| number > 0)
+            .map(|(number, noun)| count(number, noun)),
+    );
+    (!counts.is_empty()).then(|| counts.join(" and "))
+}
+
+/// What has just been done to a session.
+pub fn labelled(session: &Session, change: &LabelChange) -> String {
+    let verb = match change {
+        LabelChange::Name(_) => "Renamed",
+        LabelChange::Starred(true) => "Starred",
+        LabelChange::Starred(false) => "Unstarred",
+        LabelChange::Hidden(true) => "Hid",
+        LabelChange::Hidden(false) => "Brought back",
+    };
+    let title = session.title.as_ref().map(|title| format!(": {title}")).unwrap_or_default();
+    format!("{verb} {}{title}", session.short_id)
 }

@@ -13,8 +13,19 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const ADDED: Style = GOOD;
 pub const REMOVED: Style = AnsiColor::Red.on_default();
 pub const ATTENTION: Style = AnsiColor::Yellow.on_default().bold();
+pub const MATCH: Style = AnsiColor::Yellow.on_default().invert();
+pub const CODE: Style = AnsiColor::Cyan.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
+}
+
+pub fn of_diff_line(line: &str) -> Style {
+    match line.as_bytes().first() {
+        Some(b'+') => ADDED,
+        Some(b'-') => REMOVED,
+        Some(b'@') => ID,
+        _ => PLAIN,
+    }
 }

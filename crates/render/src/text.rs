@@ -92,8 +92,12 @@ pub fn fit_path(path: &str, width: usize) -> Cow<'_, str> {
 /// Breaks one line into lines of at most `width` columns, at spaces where it can.
 pub fn wrap(mut line: &str, width: usize) -> Vec<&str> {
     let mut lines = Vec::new();
-    while line.width() > width {
-        let start = start_within(line, width.max(2));
+    // Only the start is measured, or a very long line would be gone over once for each piece.
+    let most_bytes = width.saturating_add(2).saturating_mul(32);
+    while let head = &line[..line.floor_char_boundary(most_bytes)]
+        && head.width() > width
+    {
+        let start = start_within(head, width.max(2));
         let end = if line[start.len()..].starts_with(' ') {
             start.len()
         } else {

@@ -2,6 +2,8 @@
 
 use towpath::model::Timestamp;
 
+use crate::Viewpoint;
+
 pub const MINUTE: u64 = 60;
 pub const HOUR: u64 = 60 * MINUTE;
 pub const DAY: u64 = 24 * HOUR;
@@ -21,14 +23,9 @@ pub fn age(then: Timestamp, now: Timestamp) -> String {
     }
 }
 
-/// `3h ago (2026-01-31 09:30 UTC)`.
-pub fn age_and_time(then: Timestamp, now: Timestamp) -> String {
-    format!("{} ({})", ago(then, now), to_the_minute(then))
-}
-
-/// `2026-01-31 09:30 UTC`.
-pub fn to_the_minute(time: Timestamp) -> String {
-    format!("{} UTC", time.to_string()[.."2026-01-31T09:30".len()].replace('T', " "))
+/// `3h ago (2026-01-31 09:30 CET)`.
+pub fn age_and_time(then: Timestamp, viewpoint: &Viewpoint) -> String {
+    format!("{} ({})", ago(then, viewpoint.now), viewpoint.zone.to_the_minute(then))
 }
 
 /// `just now`, `3h ago`.

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use towpath_session_model::{Liveness, Session, SessionId, SessionState, TitleSource};
+use towpath_session_model::{Liveness, Session, SessionId, SessionState};
 
-use crate::digest::{Digest, Facts, IdHash, NameTarget, Words};
+use crate::digest::{Digest, Facts};
 use crate::roster::Group;
 use crate::snapshot::MAX_FORK_DEPTH;
 use crate::{Snapshot, expiry};
@@ -34,6 +34,9 @@ impl Snapshot<'_> {
         let group = &self.groups[index];
         let mut session = Session::new(self.provider(index).harness(), group.id.clone());
         session.short_id = self.short_id(index);
+        session.starred = group.label.starred;
+        session.hidden = group.label.hidden;
+        (session.title, session.title_source) = self.title(group, MAX_FORK_DEPTH).unzip();
         if group.is_expired() {
             session.state = SessionState::Expired;
             return session;
@@ -54,7 +57,6 @@ impl Snapshot<'_> {
         session.harness_version = last(|facts| &facts.version);
         session.first_prompt = first(|facts| &facts.words.first_prompt);
         session.last_prompt = last(|facts| &facts.words.last_prompt);
-        (session.title, session.title_source) = self.title(group, MAX_FORK_DEPTH).unzip();
         session.created_at = group.created_at;
         session.last_activity_at = group.last_activity_at;
         session.last_human_at = facts().filter_map(|facts| facts.last_human_at).max();
@@ -93,67 +95,18 @@ impl Snapshot<'_> {
         }
     }
 
-    fn digests<'s>(&'s self, group: &'s Group) -> impl DoubleEndedIterator<Item = &'s Digest> {
+    pub(crate) fn digests<'s>(
+        &'s self,
+        group: &'s Group,
+    ) -> impl DoubleEndedIterator<Item = &'s Digest> {
         group.mains.iter().filter_map(|&file| self.scanner.digest(&self.files[file]))
     }
 
-    fn parent<'s>(&'s self, group: &'s Group) -> Option<&'s SessionId> {
+    pub(crate) fn parent<'s>(&'s self, group: &'s Group) -> Option<&'s SessionId> {
         (self.digests(group))
             .filter_map(|digest| {
                 digest.facts.forked_from.as_ref().or(digest.lineage.parent.as_ref())
             })
             .find(|parent| **parent != group.id)
-    }
-
-    /// The name that another file gives to a session, or to the turn that ends at an entry.
-    pub(crate) fn name(&self, provider: usize, target: &NameTarget) -> Option<&String> {
-        let file = &self.files[*self.namers[provider].get(target)?];
-        file.card.as_ref()?.names.get(target)
-    }
-
-    pub(crate) fn title(&self, group: &Group, depth: usize) -> Option<(String, TitleSource)> {
-        let words = || self.digests(group).map(|digest| &digest.facts.words);
-        let last = |field: fn(&Words) -> &Option<String>| {
-            words().rev().find_map(|words| field(words).clone())
-        };
-        let named = |target: NameTarget| self.name(group.provider, &target).cloned();
-        let summary = || {
-            let entries = self.digests(group).map(|digest| &digest.facts.entries);
-            let ends = entries.flat_map(|entries| entries.turn_ends.iter().chain(&entries.last));
-            ends.rev().find_map(|end| named(NameTarget::EndingAt(*end)))
-        };
-        let id = IdHash::of(group.id.as_str().into());
-        let user_title =
-            last(|words| &words.user_title).or_else(|| named(NameTarget::SessionByUser(id)));
-        let harness_title = || {
-            named(NameTarget::Session(id))
-                .or_else(|| last(|words| &words.harness_title))
-                .or_else(summary)
-        };
-        // The rest are for sessions in which no words were typed.
-        let parent_title = || {
-            let id = self.parent(group)?;
-            let parent = self
-                .groups
-                .iter()
-                .find(|other| other.provider == group.provider && other.id == *id)?;
-            Some(self.title(parent, depth.checked_sub(1)?)?.0)
-        };
-        let typed = |words: &Words| {
-            let first_line = || Some(words.first_prompt.as_ref()?.lines().next()?.to_owned());
-            words.command_title.clone().or_else(first_line)
-        };
-        (user_title.zip(Some(TitleSource::User)))
-            .or_else(|| harness_title().zip(Some(TitleSource::Harness)))
-            .or_else(|| {
-                words().find_map(|words| words.prompt_title.clone()).zip(Some(TitleSource::Prompt))
-            })
-            .or_else(|| parent_title().zip(Some(TitleSource::Parent)))
-            .or_else(|| words().find_map(typed).zip(Some(TitleSource::Prompt)))
-            .or_else(|| {
-                words()
-                    .find_map(|words| words.relayed_title.clone())
-                    .zip(Some(TitleSource::Harness))
-            })
     }
 }

@@ -11,6 +11,7 @@ use towpath_session_model::Version;
 use towpath_session_model::{Role, SessionId, Timestamp, TurnEnd};
 
 use crate::digest::{CopyMark, Digest, IdHash, Lineage, NameTarget};
+use crate::titles::says_something;
 
 /// Taken from a [`Digest`], and cached with it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,7 +22,7 @@ pub(crate) struct Card {
     pub(crate) is_damaged: bool,
     pub(crate) has_conversation: bool,
     pub(crate) has_purpose: bool,
-    /// Whether it is a fork in which no words were typed, which goes by its parent's title.
+    /// Whether it is a fork in which nothing telling was typed, which goes by its parent's title.
     pub(crate) borrows_title: bool,
     pub(crate) is_headless: bool,
     pub(crate) was_in_desktop_app: bool,
@@ -60,7 +61,7 @@ impl Card {
             is_damaged: !digest.checkpoint.damage().is_empty(),
             has_conversation: facts.has_conversation,
             has_purpose: facts.has_purpose,
-            borrows_title: facts.words.prompt_title.is_none()
+            borrows_title: !facts.words.prompt_title.as_deref().is_some_and(says_something)
                 && (facts.forked_from.is_some() || digest.lineage.parent.is_some()),
             is_headless: facts.is_headless,
             was_in_desktop_app: facts.was_in_desktop_app,

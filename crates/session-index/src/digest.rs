@@ -40,6 +40,21 @@ pub(crate) struct Detail {
     pub(crate) last_prompt: Option<String>,
     pub(crate) last_reply: Option<String>,
     pub(crate) progress: RecorderState,
+    /// How many turns of its own it has.
+    pub(crate) turns: u32,
+    pub(crate) waypoints: Vec<Waypoint>,
+}
+
+/// A place inside a long file, with all that it takes to read on from there.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Waypoint {
+    pub(crate) offset: u64,
+    pub(crate) decoder: Vec<u8>,
+    /// How many entries and turns come before it.
+    pub(crate) entries: u32,
+    pub(crate) turns: u32,
+    /// The last activity before it.
+    pub(crate) after: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -85,11 +100,11 @@ pub(crate) struct Words {
     pub(crate) last_prompt: Option<String>,
     pub(crate) user_title: Option<String>,
     pub(crate) harness_title: Option<String>,
-    /// From the first prompt that has words in it.
+    /// From the first prompt that says something, or else the first that has words.
     pub(crate) prompt_title: Option<String>,
     /// From the first command that has arguments, for a session with no prompt.
     pub(crate) command_title: Option<String>,
-    /// From the first message of a teammate or an automation, for the same.
+    /// From the first message of a teammate or an automation, for the same, or from a subagent's task.
     pub(crate) relayed_title: Option<String>,
     /// Titles that this file gives to sessions in other files.
     pub(crate) names: BTreeMap<NameTarget, String>,

@@ -7,12 +7,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_command_evidence::resolve;
 use towpath_session_model::{
-    DiffLine, Event, FileEdit, Observer, SessionId, SessionQuery, Timestamp, ToolOutcome,
-    mask_secret_lines,
+    Event, FileEdit, Observer, SessionId, SessionQuery, Timestamp, ToolOutcome,
 };
 
 use crate::digest::IdHash;
-use crate::{DialogueError, Snapshot};
+use crate::{DialogueError, Snapshot, excerpt};
 
 /// How many edits may wait for their receipts. It bounds what a transcript with none can pile up.
 const MAX_PENDING: usize = 1024;
@@ -107,7 +106,8 @@ impl EditReader<'_> {
         if self.pending.len() == MAX_PENDING {
             self.pending.remove(0);
         }
-        let diff = FileDiff { path, at, subagent: self.subagent.clone(), diff: masked_diff(edit) };
+        let diff =
+            FileDiff { path, at, subagent: self.subagent.clone(), diff: excerpt::diff(edit) };
         self.pending.push(Pending { call, is_recorded: edit.is_recorded, diff });
     }
 }
@@ -133,22 +133,4 @@ impl Observer for EditReader<'_> {
             _ => {}
         }
     }
-}
-
-/// Masking must see the lines without their signs, as the file has them, and a key spans many lines.
-fn masked_diff(edit: &FileEdit<'_>) -> String {
-    let mut signs = Vec::new();
-    let mut text = String::new();
-    edit.change.for_each_line(|line| {
-        let (sign, line) = match line {
-            DiffLine::Header(line) => ("", line),
-            DiffLine::Context(line) => (" ", line),
-            DiffLine::Added(line) => ("+", line),
-            DiffLine::Removed(line) => ("-", line),
-        };
-        signs.push(sign);
-        text.extend([line, "\n"]);
-    });
-    let masked = mask_secret_lines(&text);
-    signs.into_iter().zip(masked.lines()).flat_map(|(sign, line)| [sign, line, "\n"]).collect()
 }

@@ -1,12 +1,14 @@
-//! The only way from a transcript's text into the cache: masked first, then cut.
+//! The only way from a transcript's text into the cache or a result: masked first, then cut.
 
-use towpath_session_model::{Text, mask_secrets};
+use std::borrow::Cow;
+
+use towpath_session_model::{DiffLine, FileEdit, Text, mask_secret_lines, mask_secrets};
 
 pub(crate) const TITLE_CHARS: usize = 120;
 pub(crate) const PROMPT_CHARS: usize = 400;
 pub(crate) const EXCHANGE_CHARS: usize = 2000;
 
-const MESSAGE_BYTES: usize = 1 << 20;
+pub(crate) const MESSAGE_BYTES: usize = 1 << 20;
 
 /// Room for a secret that lies across the place where a text is cut.
 const MARGIN_BYTES: usize = 1024;
@@ -15,12 +17,48 @@ const DRAFT_BYTES: usize = 4 * EXCHANGE_CHARS + MARGIN_BYTES;
 
 /// All of a message, up to a size that only a pasted file reaches.
 pub(crate) fn whole(text: Text<'_>) -> String {
+    start(text, |head| mask_secrets(head.trim()))
+}
+
+/// The same for what a tool printed. Colours go first, since one inside a secret would hide it.
+pub(crate) fn output(text: Text<'_>) -> String {
+    start(text, |head| {
+        let plain = String::from_iter(anstream::adapter::strip_str(head.trim_end()));
+        mask_secret_lines(&plain).into_owned().into()
+    })
+}
+
+/// A script, or a program with its arguments.
+pub(crate) fn command(words: &[Text<'_>]) -> String {
+    let words = Vec::from_iter(words.iter().map(|word| word.head(MESSAGE_BYTES + MARGIN_BYTES)));
+    whole(words.join(" ").as_str().into())
+}
+
+fn start(text: Text<'_>, mask: impl Fn(&str) -> Cow<'_, str>) -> String {
     let head = text.head(MESSAGE_BYTES + MARGIN_BYTES);
-    let masked = mask_secrets(head.trim());
+    let masked = mask(&head);
     if head.len() <= MESSAGE_BYTES {
         return masked.into_owned();
     }
     format!("{}…", &masked[..masked.floor_char_boundary(masked.len().saturating_sub(MARGIN_BYTES))])
+}
+
+/// Masking must see the lines without their signs, as the file has them, and a key spans many lines.
+pub(crate) fn diff(edit: &FileEdit<'_>) -> String {
+    let mut signs = Vec::new();
+    let mut text = String::new();
+    edit.change.for_each_line(|line| {
+        let (sign, line) = match line {
+            DiffLine::Header(line) => ("", line),
+            DiffLine::Context(line) => (" ", line),
+            DiffLine::Added(line) => ("+", line),
+            DiffLine::Removed(line) => ("-", line),
+        };
+        signs.push(sign);
+        text.extend([line, "\n"]);
+    });
+    let masked = mask_secret_lines(&text);
+    signs.into_iter().zip(masked.lines()).flat_map(|(sign, line)| [sign, line, "\n"]).collect()
 }
 
 /// The start of a text, not yet masked. Most are replaced by a later one before that is needed.

@@ -9,16 +9,20 @@ use towpath_session_model::{Harness, Provider, Session, Timestamp};
 
 use crate::roster::Group;
 
-/// Which sessions to list. The default is all that are neither archived nor expired.
+/// Which sessions to list. The default is all that are not archived, hidden or expired.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Filter {
-    /// Include archived and expired sessions.
+    /// Include archived, hidden and expired sessions.
     pub all: bool,
     /// Only this harness's.
     pub harness: Option<Harness>,
     /// Only those active at or after this time.
     pub since: Option<Timestamp>,
+    /// Only those that had started by this time.
+    pub until: Option<Timestamp>,
+    /// Only those with a star.
+    pub starred: bool,
     /// Only those that are running.
     pub running: bool,
     /// Only those that launched or worked in this repository, in any of its worktrees.
@@ -64,10 +68,25 @@ impl Filter {
         Ok(filter)
     }
 
-    /// The conditions that need neither git nor saved history, leaving out `running` and archiving.
+    /// The conditions that need neither git nor saved history, leaving out `running` and what is put away.
     pub(crate) fn admits(&self, group: &Group, provider: &dyn Provider) -> bool {
         self.harness.as_ref().is_none_or(|harness| *harness == provider.harness())
-            && if group.is_expired() { self.all } else { group.last_activity_at >= self.since }
+            && (group.label.starred || !self.starred)
+            && if group.is_expired() {
+                self.all
+            } else {
+                self.admits_times(group.created_at, group.last_activity_at)
+            }
+    }
+
+    fn admits_times(&self, start: Option<Timestamp>, end: Option<Timestamp>) -> bool {
+        end >= self.since
+            && self.until.is_none_or(|until| start.or(end).is_some_and(|start| start <= until))
+    }
+
+    /// Whether a session is left out only because `all` is not set.
+    pub(crate) fn puts_away(&self, group: &Group) -> bool {
+        !self.all && (group.is_archived || group.label.hidden)
     }
 
     pub(crate) fn needs_trail(&self) -> bool {
@@ -87,7 +106,7 @@ impl Filter {
                 .iter()
                 .any(|reference| reference.eq_ignore_ascii_case(wanted))
         };
-        session.last_activity_at >= self.since
+        self.admits_times(session.created_at, session.last_activity_at)
             && self
                 .repository
                 .as_ref()

@@ -6,15 +6,19 @@ use std::path::Path;
 
 use towpath_git_evidence::Recorder;
 use towpath_session_model::{
-    Event, Named, Observer, SessionId, Text, Timestamp, TitleSource, TranscriptEntry, TurnEnd,
+    Decoder, Event, Named, Observer, SessionId, Text, Timestamp, TitleSource, TranscriptEntry,
+    TurnEnd,
 };
 
 use crate::CatalogOptions;
-use crate::digest::{CopyMark, Detail, Facts, IdHash, NameTarget, Turn};
+use crate::digest::{CopyMark, Detail, Facts, IdHash, NameTarget, Turn, Waypoint};
 use crate::excerpt::{Draft, EXCHANGE_CHARS, PROMPT_CHARS, cut};
+use crate::titles::says_something;
 
 /// An old summary names a turn near the end of a session, so only the last few are kept.
 const TURN_ENDS_KEPT: usize = 16;
+/// This much takes a few milliseconds to show.
+const BYTES_BETWEEN_WAYPOINTS: u64 = 2 << 20;
 const MAX_OPEN_CALLS: usize = 128;
 const MAX_UNRECOGNIZED_TYPES: usize = 32;
 /// Longer than any real path, branch or version; it bounds what a bad record can put in the cache.
@@ -59,8 +63,19 @@ impl<'o> Fold<'o> {
         Self { facts, detail, recorder, drafts, inherited, is_in_inherited_record: false }
     }
 
-    pub(crate) fn start_record(&mut self) {
+    /// Comes before `decoder` is given a record on the line at `offset`.
+    pub(crate) fn start_record(&mut self, offset: u64, decoder: &dyn Decoder) {
         self.is_in_inherited_record = false;
+        let last = self.detail.waypoints.last().map_or(0, |waypoint| waypoint.offset);
+        if offset >= last + BYTES_BETWEEN_WAYPOINTS {
+            self.detail.waypoints.push(Waypoint {
+                offset,
+                decoder: decoder.save(),
+                entries: self.facts.entries.count,
+                turns: self.detail.turns,
+                after: self.facts.last_activity_at,
+            });
+        }
     }
 
     pub(crate) fn finish(mut self) -> (Facts, Detail) {
@@ -134,8 +149,10 @@ impl<'o> Fold<'o> {
         let Some(drafts) = &mut self.drafts else { return };
         let prompt = Draft::new(text);
         facts.words.first_prompt.get_or_insert_with(|| prompt.excerpt(PROMPT_CHARS));
-        if facts.words.prompt_title.is_none() && prompt.has_words() {
-            facts.words.prompt_title = prompt.title();
+        let title = &mut facts.words.prompt_title;
+        if !title.as_deref().is_some_and(says_something) && prompt.has_words() {
+            let candidate = prompt.title().filter(|new| title.is_none() || says_something(new));
+            *title = candidate.or(title.take());
         }
         if is_newest {
             drafts.prompt = Some(prompt);
@@ -152,7 +169,6 @@ impl<'o> Fold<'o> {
     }
 
     fn relayed(&mut self, text: Text<'_>) {
-        self.open_calls();
         let title = &mut self.facts.words.relayed_title;
         if self.drafts.is_some() && title.is_none() {
             *title = Draft::new(text).title();
@@ -197,6 +213,7 @@ impl<'o> Fold<'o> {
     }
 
     fn own_event(&mut self, at: Option<Timestamp>, event: Event<'_>) {
+        self.detail.turns += u32::from(event.begins_turn());
         let facts = &mut self.facts;
         if matches!(event, Event::Opened | Event::Entry(_) | Event::Activity | Event::Prompt(_)) {
             facts.created_at = facts.created_at.or(at);
@@ -232,7 +249,11 @@ impl<'o> Fold<'o> {
             Event::Title(named, source, text) => self.title(named, source, text),
             Event::Prompt(text) => self.prompt(at, text),
             Event::Command(text) => self.command(text),
-            Event::Relayed(text) => self.relayed(text),
+            Event::Relayed(text) => {
+                self.open_calls();
+                self.relayed(text);
+            }
+            Event::Assigned(text) => self.relayed(text),
             Event::Reply(text) => {
                 self.open_calls();
                 if let Some(drafts) = &mut self.drafts {

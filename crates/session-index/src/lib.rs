@@ -44,6 +44,7 @@ mod fold;
 mod health;
 mod histories;
 mod homes;
+mod labels;
 mod lineage;
 mod listing;
 mod lookup;
@@ -60,6 +61,7 @@ mod saved_edits;
 mod scan;
 mod search;
 mod snapshot;
+mod titles;
 mod watch;
 mod who;
 
@@ -68,18 +70,19 @@ use std::path::PathBuf;
 
 use towpath_git_evidence::{Repositories, WorkRefPatterns};
 use towpath_session_model::{
-    Discovery, Harness, ProcessTable, Provider, Timestamp, Warning, WarningKind,
+    Discovery, Harness, ProcessTable, Provider, SessionId, Timestamp, Warning, WarningKind,
 };
 
 pub use branches::{BranchSession, RepositorySessions};
 pub use describe::Description;
 pub use describe::Exchange;
-pub use dialogue::DialogueError;
+pub use dialogue::{DialogueError, DialogueOptions, DialoguePage, PageSeek, Turns};
 pub use edits::FileDiff;
 pub use endings::Ending;
 pub use expiry::AutoKeep;
 pub use filter::{Filter, FilterError, RepositoryFilter};
 pub use health::StoreHealth;
+pub use labels::LabelChange;
 pub use listing::Listing;
 pub use lookup::LookupError;
 pub use makers::PullRequestHead;
@@ -87,7 +90,9 @@ pub use presence::{Presence, TerminalClient};
 pub use pulse::{Pulse, Watchlist};
 pub use resume::{ResumeError, ResumeOptions};
 pub use scan::{ReadProgress, ReadStage};
-pub use search::{Field, Hit, Hits, SearchError, Snippet, SnippetPart};
+pub use search::{
+    Correction, Field, Hit, Hits, Pattern, SearchError, SearchOptions, Snippet, SnippetPart,
+};
 pub use snapshot::Snapshot;
 pub use watch::{SubscriptionHandle, Update, Watch};
 pub use who::{
@@ -104,6 +109,8 @@ pub struct CatalogOptions {
     pub histories: Option<PathBuf>,
     /// The folder for what is remembered of moved folders.
     pub moves: Option<PathBuf>,
+    /// The folder for the names and stars that the user gives to sessions, and for which are hidden.
+    pub labels: Option<PathBuf>,
     /// The user's home folder, which is what `~` means in a command.
     pub home: Option<PathBuf>,
     /// The shapes of work references.
@@ -116,6 +123,7 @@ pub struct CatalogOptions {
 pub struct Catalog {
     providers: Vec<Box<dyn Provider>>,
     copies: Option<Box<dyn Copies>>,
+    summaries: Option<Box<dyn StoredSummaries>>,
     listener: Option<ProgressListener>,
     options: CatalogOptions,
 }
@@ -129,16 +137,28 @@ pub trait Copies: Send + Sync {
     fn add_to(&self, found: &mut Discovery, provider: &dyn Provider);
 }
 
+/// What has been written about sessions outside their transcripts.
+pub trait StoredSummaries: Send + Sync {
+    /// The masked text of each one that can be read, for this harness's sessions.
+    fn texts(&self, harness: &Harness) -> Vec<(SessionId, String)>;
+}
+
 impl Catalog {
     /// A catalog of what these providers find. Nothing is read until a snapshot is taken.
     pub fn new(providers: Vec<Box<dyn Provider>>, options: CatalogOptions) -> Self {
-        Self { providers, copies: None, listener: None, options }
+        Self { providers, copies: None, summaries: None, listener: None, options }
     }
 
     /// The same, with the sessions of which only a copy is left.
     #[must_use]
     pub fn with_copies(self, copies: impl Copies + 'static) -> Self {
         Self { copies: Some(Box::new(copies)), ..self }
+    }
+
+    /// The same, searching these summaries too.
+    #[must_use]
+    pub fn with_summaries(self, summaries: impl StoredSummaries + 'static) -> Self {
+        Self { summaries: Some(Box::new(summaries)), ..self }
     }
 
     /// The same, telling a listener of each transcript that any call has to read.

@@ -14,6 +14,8 @@ pub struct Listing {
     pub total: usize,
     /// How many archived ones were left out because `all` was not set.
     pub archived_not_shown: usize,
+    /// The same for hidden ones that are not archived.
+    pub hidden_not_shown: usize,
     /// The problems met, in the order of their paths.
     pub warnings: Vec<Warning>,
 }
@@ -24,6 +26,7 @@ pub(crate) struct Selection {
     /// How many would be shown if there were no limit.
     pub(crate) passed: usize,
     pub(crate) archived_not_shown: usize,
+    pub(crate) hidden_not_shown: usize,
 }
 
 impl Snapshot<'_> {
@@ -31,12 +34,13 @@ impl Snapshot<'_> {
     pub fn list(&self, filter: &Filter) -> Result<Listing, FilterError> {
         let filter = filter.resolved(self.repositories)?;
         let total = self.groups.iter().filter(|group| !group.is_expired()).count();
-        let Selection { shown, archived_not_shown, .. } =
+        let Selection { shown, archived_not_shown, hidden_not_shown, .. } =
             self.select(0..self.groups.len(), &filter);
         Ok(Listing {
             sessions: without_indexes(shown),
             total,
             archived_not_shown,
+            hidden_not_shown,
             warnings: self.warnings(),
         })
     }
@@ -56,15 +60,15 @@ impl Snapshot<'_> {
                     .as_ref()
                     .is_none_or(|running| running.iter().any(|(found, _)| *found == index))
         };
-        let is_hidden = |index: usize| self.groups[index].is_archived && !filter.all;
+        let is_put_away = |index: usize| filter.puts_away(&self.groups[index]);
         let mut wanted = Vec::new();
         let mut passed = 0;
-        let mut archived_not_shown = 0;
+        let mut put_away = Vec::new();
         // Where git has no say in which sessions pass, only those that are shown are placed.
         for index in candidates.filter(is_admitted) {
             let is_decided = !filter.needs_trail() && !self.groups[index].is_expired();
-            if is_decided && is_hidden(index) {
-                archived_not_shown += 1;
+            if is_decided && is_put_away(index) {
+                put_away.push(index);
             } else if is_decided && wanted.len() >= limit {
                 passed += 1;
             } else {
@@ -78,12 +82,20 @@ impl Snapshot<'_> {
         });
         let mut passes = passes.into_iter();
         shown.retain(|_| passes.next().flatten().is_some());
-        archived_not_shown += shown.extract_if(.., |(index, _)| is_hidden(*index)).count();
+        put_away
+            .extend(shown.extract_if(.., |(index, _)| is_put_away(*index)).map(|(index, _)| index));
+        let archived_not_shown =
+            put_away.iter().filter(|&&index| self.groups[index].is_archived).count();
         passed += shown.len();
         if shown.iter().any(|(_, session)| session.state == SessionState::Expired) {
             shown.sort_by_cached_key(|(_, session)| Reverse(session.last_activity_at));
         }
         shown.truncate(limit);
-        Selection { shown, passed, archived_not_shown }
+        Selection {
+            shown,
+            passed,
+            archived_not_shown,
+            hidden_not_shown: put_away.len() - archived_not_shown,
+        }
     }
 }

@@ -35,7 +35,8 @@ impl Snapshot<'_> {
             let targets = [NameTarget::SessionByUser(id), NameTarget::Session(id)];
             let mut names = targets.iter().filter_map(|target| self.name(group.provider, target));
             // Digests are loaded only for the few that may have it.
-            let may_have_it = cards.any(|card| card.title == Some(hash))
+            let may_have_it = group.label.name.is_some()
+                || cards.any(|card| card.title == Some(hash))
                 || names.any(|name| name.len() == typed.len() && IdHash::of_title(name) == hash);
             if may_have_it
                 && let Some((title, source)) = self.title(group, 0)

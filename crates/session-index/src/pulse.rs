@@ -60,6 +60,7 @@ impl Snapshot<'_> {
                 _ => {}
             }
         }
+        paths.extend(self.scanner.catalog.options.labels.as_deref());
         let logs = self.scanner.catalog.providers().flat_map(|provider| provider.watched_files());
         Watchlist {
             paths: paths.into_iter().map(Into::into).chain(logs).collect(),

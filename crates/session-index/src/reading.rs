@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use towpath_session_model::reader::{Buffer, Checkpoint, Source};
 use towpath_session_model::{Decoder, Event, Observer, Timestamp};
 
+use crate::digest::{Detail, Waypoint};
 use crate::scan::{File, Scanner};
 
 /// Where a [`Reading`] stopped.
@@ -52,6 +53,24 @@ impl Reading {
         self.source.continues()
     }
 
+    /// Reads one of the file's [`Parts`].
+    pub(crate) fn read_part(
+        self,
+        start: &Waypoint,
+        end: u64,
+        observer: &mut dyn Observer,
+    ) -> io::Result<()> {
+        let Self { source, mut decoder, basis: (_, inherited), .. } = self;
+        if start.offset > 0 {
+            decoder.restore(&start.decoder).map_err(io::Error::other)?;
+        }
+        let mut entries = start.entries;
+        source.read_part(start.offset..end, &mut Buffer::default(), |record| {
+            let entries = &mut entries;
+            decoder.decode(record, &mut Own { observer, inherited, entries, is_inherited: false })
+        })
+    }
+
     pub(crate) fn read(
         self,
         buffer: &mut Buffer,
@@ -63,6 +82,26 @@ impl Reading {
             decoder.decode(record, &mut Own { observer, inherited, entries, is_inherited: false })
         })?;
         Ok(Bookmark { basis, checkpoint, decoder: decoder.save(), entries })
+    }
+}
+
+/// The stretches of a file that can each be read without the others.
+pub(crate) struct Parts {
+    /// Where each starts, and the offset at which it ends.
+    pub(crate) bounds: Vec<(Waypoint, u64)>,
+    /// How many turns there are in all.
+    pub(crate) turns: u32,
+}
+
+impl Parts {
+    pub(crate) fn of(scanner: &Scanner<'_>, file: &File) -> io::Result<Self> {
+        let Reading { source, mut decoder, .. } = Reading::open(scanner, file, None)?;
+        let Detail { mut waypoints, turns, .. } = scanner.detail(file).unwrap_or_default();
+        waypoints
+            .retain(|waypoint| source.is_seekable() && decoder.restore(&waypoint.decoder).is_ok());
+        let ends = Vec::from_iter(waypoints.iter().map(|next| next.offset).chain([u64::MAX]));
+        let starts = [Waypoint::default()].into_iter().chain(waypoints);
+        Ok(Self { bounds: starts.zip(ends).collect(), turns })
     }
 }
 
@@ -83,9 +122,5 @@ impl Observer for Own<'_> {
         if !self.is_inherited {
             self.observer.observe(at, event);
         }
-    }
-
-    fn wants_tools(&self) -> bool {
-        self.observer.wants_tools()
     }
 }

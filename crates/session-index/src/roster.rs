@@ -9,6 +9,7 @@ use towpath_session_model::{Role, SessionId, Timestamp};
 use crate::card::Card;
 use crate::digest::IdHash;
 use crate::histories::Histories;
+use crate::labels::Label;
 use crate::scan::File;
 
 /// Far deeper than harnesses let subagents nest; it ends the walk if parents form a cycle.
@@ -29,6 +30,7 @@ pub(crate) struct Group {
     pub(crate) created_at: Option<Timestamp>,
     pub(crate) last_activity_at: Option<Timestamp>,
     pub(crate) is_archived: bool,
+    pub(crate) label: Label,
     /// The id under which a client in the background has it, until that has a transcript of its own.
     pub(crate) continued_in: Option<SessionId>,
 }
@@ -104,19 +106,17 @@ fn cards<'f>(indexes: &'f [usize], files: &'f [File]) -> impl Iterator<Item = &'
 
 impl Group {
     fn new(provider: usize, id: &SessionId) -> Self {
-        let created_at = None;
-        let last_activity_at = None;
-        let id = id.clone();
         Self {
             provider,
-            id,
+            id: id.clone(),
             mains: Vec::new(),
             subagents: Vec::new(),
             helpers: Vec::new(),
             subagent_count: 0,
-            created_at,
-            last_activity_at,
+            created_at: None,
+            last_activity_at: None,
             is_archived: false,
+            label: Label::default(),
             continued_in: None,
         }
     }

@@ -56,6 +56,8 @@ pub enum ReadStage {
     SearchIndex,
     /// The lines that they wrote.
     Edits,
+    /// A search of what their tools printed and wrote.
+    ToolOutput,
 }
 
 /// A transcript, and what was read from it.
@@ -295,8 +297,8 @@ impl<'c> Scanner<'c> {
         let is_scratch = |folder: &Path| provider.is_scratch(folder);
         let home = home_of(provider, options);
         let mut fold = Fold::new(facts, detail, lineage.inherited, options, home, &is_scratch);
-        let checkpoint = source.read(buffer, |record| {
-            fold.start_record();
+        let checkpoint = source.read_with_offsets(buffer, |offset, record| {
+            fold.start_record(offset, &*decoder);
             decoder.decode(record, &mut fold)
         })?;
         let (facts, mut detail) = fold.finish();

@@ -67,7 +67,7 @@ impl<'a> Snapshot<'a> {
         };
         let live_sessions =
             || catalog.providers().map(|provider| provider.live_sessions(processes)).collect();
-        let (groups, live_sessions) = rayon::join(roster, live_sessions);
+        let (mut groups, live_sessions) = rayon::join(roster, live_sessions);
         let Scan { files, mut warnings, mut retentions, .. } = scan;
         for (index, provider) in catalog.providers().enumerate() {
             retentions[index].shorten(
@@ -75,6 +75,10 @@ impl<'a> Snapshot<'a> {
                 groups.iter().filter(|group| group.provider == index),
                 &files,
             );
+        }
+        if let Err(error) = catalog.add_labels(&mut groups) {
+            warnings
+                .push(error.into_warning("your names, stars and hidden sessions cannot be used"));
         }
         let moves = Moves::open(catalog.options.moves.as_deref());
         warnings.extend(moves.warning.clone());

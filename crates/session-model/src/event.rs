@@ -7,12 +7,6 @@ use crate::{FileEdit, Role, Text, Timestamp, TitleSource, TurnEnd};
 pub trait Observer {
     /// Takes one event. `at` is the time that the record gives it, if any.
     fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>);
-
-    /// If not, a decoder may save itself the work of reporting calls, edits and receipts. The answer
-    /// must be the same for all of a transcript.
-    fn wants_tools(&self) -> bool {
-        true
-    }
 }
 
 impl<F: FnMut(Option<Timestamp>, Event<'_>)> Observer for F {
@@ -67,6 +61,14 @@ pub enum Event<'a> {
     Relayed(Text<'a>),
     /// The model said this.
     Reply(Text<'a>),
+    /// The model proposed this plan or list of steps, or the session began with it.
+    Plan(Text<'a>),
+    /// The harness summed up the conversation so far, as it does to compact it.
+    Summary(Text<'a>),
+    /// The subagent in this file was given this to do.
+    Assigned(Text<'a>),
+    /// A subagent answered with this.
+    Reported(Text<'a>),
     /// Something happened in the conversation, as opposed to opening or renaming it.
     Activity,
     /// The model has something to answer.
@@ -83,6 +85,13 @@ pub enum Event<'a> {
     Delegated(Text<'a>),
     /// A record of this type, which the provider does not know, was ignored.
     Unrecognized(Text<'a>),
+}
+
+impl Event<'_> {
+    /// Whether someone gives the model something new to do.
+    pub fn begins_turn(&self) -> bool {
+        matches!(self, Self::Prompt(_) | Self::Relayed(_) | Self::Assigned(_))
+    }
 }
 
 /// Which session an [`Event::Title`] names.
@@ -169,6 +178,21 @@ pub enum ToolAction<'a> {
     Unknown,
     /// Nothing in a workspace, such as a web search or a question.
     Other,
+}
+
+impl ToolAction<'_> {
+    /// The script or the arguments, if it runs something.
+    pub fn command(&self) -> &[Text<'_>] {
+        match self {
+            Self::Shell(script) | Self::ShellElsewhere(script) => std::slice::from_ref(script),
+            // The shell that a script is handed to says nothing.
+            Self::Exec([_, flag, script]) if matches!(flag.as_written(), b"-c" | b"-lc") => {
+                std::slice::from_ref(script)
+            }
+            Self::Exec(arguments) => arguments,
+            _ => &[],
+        }
+    }
 }
 
 /// The answer to a tool call. One that is [`ToolOutcome::Pending`] may be followed by another.

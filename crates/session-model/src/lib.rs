@@ -62,7 +62,7 @@ pub use key::{InvalidSessionKey, SessionKey, SessionQuery};
 pub use live_sessions::LiveSessions;
 pub use liveness::{Abandoned, Activity, Client, Liveness};
 pub use mcp::McpArguments;
-pub use message::{Message, MessageKind};
+pub use message::{FileChange, Message, MessageKind, ToolDetails};
 pub use order::{Ledger, Position};
 pub use process::{Caller, FileHolder, ProcessTable, RunningProgram, Unknowable};
 pub use provider::{Decoder, Provider};

@@ -21,7 +21,7 @@ pub struct Session {
     pub id: SessionId,
     /// The shortest start of the id, four characters or more, that no other session has now.
     pub short_id: String,
-    /// The user's name for it, else the harness's, else its first prompt on one line.
+    /// The user's name for it, else the harness's, else its first prompt that says something, on one line.
     pub title: Option<String>,
     /// Where the title came from.
     pub title_source: Option<TitleSource>,
@@ -68,8 +68,12 @@ pub struct Session {
     pub subagents: u32,
     /// How many threads the harness ran on the side: warm-ups, reviews and side questions.
     pub helper_threads: u32,
-    /// Whether the user put it away.
+    /// Whether the user put it away in its harness.
     pub archived: bool,
+    /// Whether the user gave it a star with `towpath star`.
+    pub starred: bool,
+    /// Whether the user put it away with `towpath hide`.
+    pub hidden: bool,
     /// Whether a script or an SDK drove it, as with `claude -p` and `codex exec`.
     pub headless: bool,
     /// When the harness may delete its transcript, unless it is written to again.
@@ -116,6 +120,8 @@ impl Session {
             subagents: 0,
             helper_threads: 0,
             archived: false,
+            starred: false,
+            hidden: false,
             headless: false,
             expires_at: None,
             expiring: false,
@@ -174,7 +180,7 @@ pub enum TitleSource {
     User,
     /// The harness named it, or does not record who did.
     Harness,
-    /// It is the first thing that a person typed.
+    /// It is the first thing that a person typed, leaving aside greetings and bare commands.
     Prompt,
     /// It is the title of the session that this one was forked from.
     Parent,

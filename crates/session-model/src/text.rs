@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use memchr::memchr;
+use memchr::{memchr, memmem};
 
 use crate::Timestamp;
 use crate::strings;
@@ -70,6 +70,14 @@ impl<'a> Text<'a> {
             Cow::Owned(text) => text.truncate(end),
         }
         text
+    }
+
+    /// What follows the first line that is exactly `line`, if that is within `limit` bytes and not the first.
+    pub fn after_line(self, line: &str, limit: usize) -> Option<Self> {
+        let newline: &[u8] = if self.is_json { b"\\n" } else { b"\n" };
+        let marker = [newline, line.as_bytes(), newline].concat();
+        let start = memmem::find(&self.bytes[..self.bytes.len().min(limit)], &marker)?;
+        Some(Self { bytes: &self.bytes[start + marker.len()..], ..self })
     }
 
     /// The text read as an RFC 3339 time.

@@ -9,6 +9,7 @@ use towpath::Error;
 use towpath::documents::DaemonStatus;
 use towpath_render::Viewpoint;
 use towpath_render::sheet::News;
+use towpath_render::text::count;
 
 use crate::errand::Outcome;
 use crate::key::Key;
@@ -29,6 +30,8 @@ pub(crate) struct App {
     help: Option<Help>,
     daemon: Option<Result<DaemonStatus, Error>>,
     exit: Option<Exit>,
+    /// What the terminal is yet to be asked to copy.
+    pub(crate) to_copy: Option<String>,
     /// The user has asked twice to stop a change.
     is_impatient: bool,
     is_too_small: bool,
@@ -46,6 +49,7 @@ impl App {
             help: None,
             daemon: None,
             exit: None,
+            to_copy: None,
             is_impatient: false,
             is_too_small: false,
         }
@@ -72,6 +76,10 @@ impl App {
             Message::Reading(reading) => self.sessions.reading = Some(reading),
             Message::Sessions(listing) => self.sessions.set_listing(listing),
             Message::Found(found) => self.sessions.set_found(found),
+            Message::Scoped(listing) => self.sessions.set_scoped(listing),
+            Message::Scanning(progress) => self.sessions.scanning = Some(progress),
+            Message::Excerpt(excerpt) => self.sessions.excerpt.arrive(excerpt),
+            Message::Page(stub, page) => self.sessions.set_page(&stub, page, &mut self.shell),
             Message::Shown(shown) => self.sessions.shown.arrive(*shown),
             Message::Repositories(found) => self.branches.set_repositories(found),
             Message::Branches(repository, survey) => self.branches.set_survey(&repository, survey),
@@ -86,6 +94,12 @@ impl App {
                 self.shell.end(&errand);
                 match outcome {
                     Ok(Outcome::Told(news)) => self.shell.notice = Some(news),
+                    Ok(Outcome::CopyByTerminal(text)) => {
+                        let lines = count(text.lines().count(), "line");
+                        self.shell.notice =
+                            Some(News::Step(format!("Asked the terminal to copy {lines}.")));
+                        self.to_copy = Some(text);
+                    }
                     Ok(Outcome::Leave(exit)) => self.leave(exit),
                     Err(error) => self.shell.notice = Some(News::Warning(error.to_string())),
                 }
@@ -103,7 +117,7 @@ impl App {
     pub(crate) fn take_jobs(&mut self) -> Vec<Job> {
         match self.tab {
             Tab::Sessions => self.sessions.ask(&mut self.shell),
-            Tab::Branches => self.branches.ask(&mut self.shell, self.sessions.listing()),
+            Tab::Branches => self.branches.ask(&mut self.shell, self.sessions.listing.as_ref()),
             Tab::Pulls => {}
         }
         std::mem::take(&mut self.shell.jobs)
@@ -133,7 +147,7 @@ impl App {
             }
             Key::Control('c') => self.leave(Exit::Quit),
             _ if self.help.is_some() => _ = self.help.take_if(|help| !help.press(key)),
-            Key::Char('?') if !(self.is_typing() && self.sessions.has_query()) => {
+            Key::Char('?') if !(self.is_typing() && self.sessions.takes_question_mark()) => {
                 self.help = Some(Help::default())
             }
             Key::Tab => self.tab = self.tab.next(),
@@ -187,7 +201,7 @@ impl App {
         let badges = [self.sessions.badge(), self.branches.task.badge(), self.pulls.badge()];
         frame.render_widget(chrome::tabs(self.tab, badges, self.options.is_sample, top.width), top);
         match (&mut self.help, self.tab) {
-            (Some(help), tab) => help.draw(frame, body, tab),
+            (Some(help), tab) => help.draw(frame, body, tab, self.sessions.is_reading()),
             (_, Tab::Sessions) => self.sessions.draw(frame, body, viewpoint),
             (_, Tab::Branches) => self.branches.draw(frame, body, viewpoint),
             (_, Tab::Pulls) => self.pulls.draw(frame, body, viewpoint),

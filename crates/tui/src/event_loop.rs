@@ -98,6 +98,9 @@ fn turn(
         if is_outdated {
             app.shell.viewpoint.now = environment.now();
             shown = shown.and(screen.draw(|frame| app.draw(frame)));
+            if let Some(text) = app.to_copy.take() {
+                shown = shown.and(screen.copy(&text));
+            }
             drawn_at = Some(Instant::now());
             app.take_jobs().into_iter().for_each(|job| threads.run(job));
             threads.follow(app.repository_in_view().map(Into::into));

@@ -26,6 +26,11 @@ impl<Q: PartialEq, A> Latest<Q, A> {
         self.answered = self.asked.take().map(|question| (question, answer));
     }
 
+    /// The one that was asked will get no answer.
+    pub(crate) fn give_up(&mut self) {
+        self.asked = None;
+    }
+
     pub(crate) fn answer_if(&self, is_relevant: impl FnOnce(&Q) -> bool) -> Option<&A> {
         self.answered
             .as_ref()

@@ -26,6 +26,7 @@ mod shell;
 mod tab;
 #[cfg(test)]
 mod tests;
+mod ticket;
 mod views;
 mod widgets;
 mod work;
@@ -50,6 +51,8 @@ pub enum Exit {
     Quit,
     /// This session is to be resumed, which needs the terminal.
     Resume(SessionKey),
+    /// This session is to be forked, which needs the terminal.
+    Fork(SessionKey),
     /// What was open before a crash is to be offered, which needs the terminal.
     Restore,
     /// This pane is to be attached to, which needs the terminal.

@@ -6,10 +6,12 @@ use towpath::documents::Sessions;
 use towpath::model::{Activity, Session, SessionKey, Warning};
 
 pub(crate) struct Listing {
-    /// Those that wait for the user, and then the rest, newest first.
+    /// Those that wait for the user, then those with a star, and then the rest, newest first.
     pub(crate) sessions: Vec<Session>,
     pub(crate) warnings: Vec<Warning>,
     pub(crate) restorable: usize,
+    /// How many more are archived or hidden.
+    pub(crate) put_away: usize,
     /// What each row shows, in lower case.
     texts: Vec<String>,
     by_key: HashMap<SessionKey, usize>,
@@ -20,10 +22,19 @@ pub(crate) fn is_waiting(session: &Session) -> bool {
 }
 
 impl Listing {
-    pub(crate) fn new(Sessions { mut sessions, warnings, restorable, .. }: Sessions) -> Self {
-        sessions.sort_by_key(|session| !is_waiting(session));
+    pub(crate) fn new(document: Sessions) -> Self {
+        let put_away = document.archived_not_shown + document.hidden_not_shown;
+        let Sessions { mut sessions, warnings, restorable, .. } = document;
+        sessions.sort_by_key(|session| (!is_waiting(session), !session.starred));
         let by_key = sessions.iter().map(Session::key).zip(0..).collect();
-        Self { texts: sessions.iter().map(text).collect(), by_key, sessions, warnings, restorable }
+        Self {
+            texts: sessions.iter().map(text).collect(),
+            by_key,
+            sessions,
+            warnings,
+            restorable,
+            put_away,
+        }
     }
 
     pub(crate) fn position(&self, key: &SessionKey) -> Option<usize> {

@@ -3,21 +3,28 @@
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 
-use towpath::Error;
 use towpath::documents::{Branches, DaemonStatus, Land, Preview, Prs, Search, Show};
-use towpath::index::ReadProgress;
+use towpath::index::{DialoguePage, ReadProgress};
+use towpath::{Error, model};
 use towpath_render::sheet::{News, Sheet};
 
 use crate::errand::{Errand, Outcome};
 use crate::key::Key;
 use crate::listing::Listing;
+use crate::ticket::Stub;
 
 pub(crate) enum Message {
     Key(Key),
     Paste(String),
     Reading(ReadProgress),
     Sessions(Result<Listing, Error>),
+    /// The sessions in a scope other than the default.
+    Scoped(Result<Listing, Error>),
+    /// From the search that is running.
+    Scanning(ReadProgress),
     Found(Result<Search, Error>),
+    Excerpt(Result<Vec<model::Message>, Error>),
+    Page(Stub, Result<Option<DialoguePage>, Error>),
     Shown(Box<Result<Show, Error>>),
     Repositories(Vec<PathBuf>),
     Branches(PathBuf, Result<Branches, Error>),

@@ -1,9 +1,10 @@
 //! Taking the terminal, and giving it back whatever happens.
 
-use std::io::{self, BufWriter, Stdout};
+use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use ratatui::crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
@@ -52,6 +53,13 @@ impl Screen {
             })?;
         }
         Ok(())
+    }
+
+    /// Asks the terminal to put text on the clipboard. It does not say whether it did.
+    pub(crate) fn copy(&mut self, text: &str) -> io::Result<()> {
+        let output = self.terminal.backend_mut();
+        write!(output, "\x1b]52;c;{}\x07", BASE64_STANDARD.encode(text))?;
+        output.flush()
     }
 
     /// Makes the next frame a whole one.

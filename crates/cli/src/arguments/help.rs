@@ -5,8 +5,9 @@ use towpath_render::style::{self, paint};
 
 use super::Arguments;
 
-const GROUPS: [(&str, &[&str]); 6] = [
+const GROUPS: [(&str, &[&str]); 7] = [
     ("Find a session", &["sessions", "search", "show", "who", "blame", "summarize"]),
+    ("Tidy the list", &["rename", "star", "hide"]),
     ("Get back in", &["resume", "next", "restore", "keep"]),
     ("Start and brief agents", &["start", "instructions", "hook", "send", "tray", "notes"]),
     (

@@ -1,5 +1,6 @@
 //! The command line's grammar. The doc comments are its `--help`.
 
+mod finding;
 mod fleet;
 mod help;
 mod instructions;
@@ -15,6 +16,10 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use towpath::documents::schemas;
 use towpath::model::Harness;
 
+pub(crate) use finding::{
+    Filters, MarkArguments, RenameArguments, SearchArguments, SessionsArguments, ShowArguments,
+    TranscriptArguments,
+};
 pub(crate) use fleet::{
     LandArguments, LandCommand, LandRunArguments, NotesArguments, RemoveArguments, SendArguments,
     SessionEvent, SessionEventArguments, StartArguments, TrayArguments, TrayCommand,
@@ -29,7 +34,6 @@ pub(crate) use pulls::{
     DaemonCommand, DaemonRunArguments, InvestigateArguments, ManagerName, NextArguments,
     PrsArguments, PrsCommand,
 };
-use time::Since;
 use towpath::harnesses;
 
 /// Find, explain and resume coding-agent sessions, and land their work
@@ -52,10 +56,16 @@ pub(crate) enum Command {
     /// List sessions, newest activity first
     #[command(visible_alias = "ls")]
     Sessions(SessionsArguments),
-    /// Find sessions by what was said, or by title, branch or path
+    /// Find sessions by what was said, run or printed in them
     Search(SearchArguments),
     /// Show what one session did, and where it stopped
     Show(ShowArguments),
+    /// Give a session another title, in Towpath only
+    Rename(RenameArguments),
+    /// Star sessions, for --starred and the top of the dashboard
+    Star(MarkArguments),
+    /// Leave sessions out of lists and searches, unless --all is given
+    Hide(MarkArguments),
     /// Find the sessions behind a commit, a line, a file, a branch or a pull request
     Who(WhoArguments),
     /// Show a file with the session behind each line
@@ -140,61 +150,6 @@ pub(crate) struct Format {
     pub(crate) json: bool,
 }
 
-#[derive(Args, Default)]
-pub(crate) struct SessionsArguments {
-    #[command(flatten)]
-    pub(crate) filters: Filters,
-    /// Keep running, and print a line of JSON now and after each change
-    #[arg(long, requires = "json")]
-    pub(crate) watch: bool,
-    #[command(flatten)]
-    pub(crate) format: Format,
-}
-
-#[derive(Args)]
-pub(crate) struct SearchArguments {
-    /// Words that must all occur. Each also matches its plural and words that it begins; '"two words"' is a phrase
-    #[arg(allow_hyphen_values = true)]
-    pub(crate) query: String,
-    #[arg(hide = true)]
-    pub(crate) more: Vec<String>,
-    #[command(flatten)]
-    pub(crate) filters: Filters,
-    #[command(flatten)]
-    pub(crate) format: Format,
-}
-
-#[derive(Args, Default)]
-pub(crate) struct Filters {
-    /// Include archived sessions, and expired ones of which history is saved
-    #[arg(long, short)]
-    pub(crate) all: bool,
-    /// Only this harness's sessions
-    #[arg(long, value_parser = harness_parser())]
-    pub(crate) harness: Option<Harness>,
-    /// Only sessions active since then: 90m, 2h, 3d, 1w, a UTC date such as 2026-01-31, or an RFC 3339 time
-    #[arg(long, value_name = "WHEN")]
-    pub(crate) since: Option<Since>,
-    /// Only sessions that are running
-    #[arg(long)]
-    pub(crate) running: bool,
-    /// Only sessions in this repository and its worktrees
-    #[arg(long, conflicts_with = "repo")]
-    pub(crate) here: bool,
-    /// Only sessions in that repository: a path, its folder's name, or owner/name of a pull request
-    #[arg(long)]
-    pub(crate) repo: Option<String>,
-    /// Only sessions that ever worked on this branch
-    #[arg(long)]
-    pub(crate) branch: Option<String>,
-    /// Only sessions with this work reference, such as RMI-12
-    #[arg(long = "ref", value_name = "REF")]
-    pub(crate) work_ref: Option<String>,
-    /// At most this many
-    #[arg(long, short = 'n', value_name = "N")]
-    pub(crate) limit: Option<usize>,
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Shell {
     Bash,
@@ -207,26 +162,6 @@ fn harness_parser() -> impl TypedValueParser<Value = Harness> {
         let name = harnesses::names().find(|name| *name == typed);
         Harness::new(name.expect("the parser allows only these"))
     })
-}
-
-#[derive(Args)]
-pub(crate) struct ShowArguments {
-    /// A unique start of the session's id, harness:start, its title, or the name that `start` gave it
-    pub(crate) id: String,
-    /// Ask GitHub for its branches' pull requests, and for the state of each
-    #[arg(long)]
-    pub(crate) refresh: bool,
-    /// List all of its pull requests, not only the first four
-    #[arg(long)]
-    pub(crate) more: bool,
-    /// Print its dialogue
-    #[arg(long)]
-    pub(crate) transcript: bool,
-    /// Print the edits that it made with file tools and patches
-    #[arg(long, conflicts_with = "transcript")]
-    pub(crate) diff: bool,
-    #[command(flatten)]
-    pub(crate) format: Format,
 }
 
 #[derive(Args)]

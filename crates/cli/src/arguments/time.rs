@@ -1,34 +1,49 @@
 //! Times as people type them.
 
 use std::num::NonZeroU32;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::time::Duration;
 
 use towpath::model::Timestamp;
+use towpath::platform::Day;
+use towpath_render::Viewpoint;
 use towpath_render::when::{DAY, HOUR, MINUTE, MONTH, WEEK, YEAR};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Since {
+pub(crate) enum When {
     Ago(Duration),
     At(Timestamp),
+    On(Day),
+    Today,
+    Yesterday,
 }
 
-impl Since {
-    pub(crate) fn resolve(self, now: Timestamp) -> Timestamp {
+impl When {
+    /// Its first millisecond and its last.
+    pub(crate) fn span(self, Viewpoint { now, zone, .. }: &Viewpoint) -> RangeInclusive<Timestamp> {
         match self {
-            Self::Ago(duration) => now.minus(duration),
-            Self::At(time) => time,
+            Self::Ago(duration) => now.minus(duration)..=now.minus(duration),
+            Self::At(time) => time..=time,
+            Self::On(day) => zone.span_of(day),
+            Self::Today => zone.span_of(zone.day_at(*now)),
+            Self::Yesterday => zone.span_of(zone.day_at(*now).previous()),
         }
     }
 }
 
-impl FromStr for Since {
+impl FromStr for When {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let time = text.parse().or_else(|_| format!("{text}T00:00:00Z").parse());
-        (time.ok().map(Self::At).or_else(|| duration(text).map(Self::Ago)))
-            .ok_or("expected an age such as 90m, 2h, 3d or 1w, a date such as 2026-01-31, or an RFC 3339 time")
+        match text.to_lowercase().as_str() {
+            "today" => Ok(Self::Today),
+            "yesterday" => Ok(Self::Yesterday),
+            _ => (text.parse().ok().map(Self::At))
+                .or_else(|| text.parse().ok().map(Self::On))
+                .or_else(|| duration(text).map(Self::Ago))
+                .ok_or("expected today, yesterday, an age such as 90m, 2h, 3d or 1w, a date such as 2026-01-31, or an RFC 3339 time"),
+        }
     }
 }
 

@@ -90,7 +90,7 @@ pub(super) fn next(context: &Context, arguments: &NextArguments) -> Result<(), F
     let news = format!(
         "Session {} has {what} since {}",
         agent.session.short_id,
-        when::age_and_time(agent.since, context.viewpoint.now)
+        when::age_and_time(agent.since, &context.viewpoint)
     );
     let id = &agent.session.short_id;
     if agent.session.state == SessionState::Resumable {

@@ -178,7 +178,7 @@ fn sheet(context: &Context, supervisor: &Supervisor<'_>, status: &DaemonStatus) 
     let mut sheet = Sheet::new(context.width);
     let queue = &status.queue;
     let time = |time: Option<_>| {
-        time.map_or("never".to_owned(), |time| when::age_and_time(time, context.viewpoint.now))
+        time.map_or("never".to_owned(), |time| when::age_and_time(time, &context.viewpoint))
     };
     match &status.daemon {
         Some(daemon) => sheet.styled(
@@ -211,7 +211,9 @@ fn sheet(context: &Context, supervisor: &Supervisor<'_>, status: &DaemonStatus) 
     if let Some(daemon) = &status.daemon {
         sheet.field(
             "Next fetch",
-            daemon.next_fetch_at.map_or("going on now".to_owned(), when::to_the_minute),
+            daemon.next_fetch_at.map_or("going on now".to_owned(), |time| {
+                context.viewpoint.zone.to_the_minute(time)
+            }),
         );
         match (&daemon.notifier, &daemon.notifier_problem) {
             (Some(name), None) => sheet.field("Notifier", name),

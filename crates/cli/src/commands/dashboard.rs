@@ -22,6 +22,14 @@ pub(super) fn run(context: &Context, environment: &Environment) -> Result<(), Fa
             context,
             ResumeArguments { id: Some(session.to_string()), ..ResumeArguments::default() },
         ),
+        Exit::Fork(session) => resume::run(
+            context,
+            ResumeArguments {
+                id: Some(session.to_string()),
+                fork: true,
+                ..ResumeArguments::default()
+            },
+        ),
         Exit::Restore => restore::run(context, &RestoreArguments::default()),
         Exit::Attach(pane) => launch::go_to(context, &pane),
         // So that the shell sees what ended it.

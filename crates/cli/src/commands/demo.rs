@@ -51,7 +51,7 @@ pub(super) fn run(
         // Even after a signal, the sample is deleted on the way out.
         drop(dashboard::show(&context, environment, options)?)
     } else {
-        tour(context)?
+        tour(context, environment)?
     }
     if arguments.keep.is_some() {
         let home = shell_word(&home.path().to_string_lossy());
@@ -65,21 +65,15 @@ pub(super) fn run(
     Ok(())
 }
 
-fn tour(mut context: Context) -> Result<(), Failure> {
+fn tour(mut context: Context, environment: &Environment) -> Result<(), Failure> {
     let announce = |command: &str| output::text(&format!("{}\n", paint(style::GOOD, command)));
     announce("$ towpath sessions")?;
     sessions::run(&context, &SessionsArguments::default())?;
     announce(&format!("\n$ towpath show {}", demo::FEATURED_SESSION))?;
     show::run(
         &context,
-        &ShowArguments {
-            refresh: false,
-            more: false,
-            id: demo::FEATURED_SESSION.to_owned(),
-            transcript: false,
-            diff: false,
-            format: Format::default(),
-        },
+        environment,
+        &ShowArguments { id: demo::FEATURED_SESSION.to_owned(), ..ShowArguments::default() },
     )?;
     announce(&format!("\n$ towpath who {}", demo::FEATURED_LINE))?;
     who::run(

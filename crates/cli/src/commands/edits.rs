@@ -2,49 +2,47 @@
 
 use towpath::documents::Show;
 use towpath::index::FileDiff;
-use towpath::model::Session;
 use towpath_render::style::{self, paint};
 use towpath_render::text::printable_lines;
-use towpath_render::when;
 
+use super::checkouts::Checkouts;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::{self, JsonRows};
+use crate::pager::Pager;
 
 pub(super) fn print_json(context: &Context, mut show: Show) -> Result<(), Failure> {
     show.edits = Some(Vec::new());
     let mut rows = JsonRows::new(&show, "edits");
-    context.towpath.read_edits(show.session.key(), &mut |edit| rows.push(&edit))?;
+    context.towpath.read_edits(show.session.key(), &mut |edit| _ = rows.push(&edit))?;
     rows.finish()
 }
 
-pub(super) fn print(context: &Context, session: &Session) -> Result<(), Failure> {
-    let mut written = None;
-    context.towpath.read_edits(session.key(), &mut |edit| {
-        let gap = match written {
-            None => "",
-            Some(Ok(())) => "\n",
-            Some(Err(_)) => return,
-        };
-        written = Some(output::text(&format!("{gap}{}", diff(context, &edit))));
-    })?;
-    written.unwrap_or_else(|| output::text("It made no edit with a file tool or a patch.\n"))
+pub(super) fn print(context: &Context, show: &Show, mut pager: Pager<'_>) -> Result<(), Failure> {
+    let checkouts = Checkouts::of(show);
+    let mut has_edits = false;
+    let read = context.towpath.read_edits(show.session.key(), &mut |edit| {
+        let gap = if has_edits { "\n" } else { "" };
+        has_edits = true;
+        _ = pager.write(&format!("{gap}{}", diff(context, &checkouts, &edit)));
+    });
+    pager.finish()?;
+    read?;
+    if has_edits { Ok(()) } else { output::text("It made no edit with a file tool or a patch.\n") }
 }
 
-fn diff(context: &Context, edit: &FileDiff) -> String {
-    let time = edit.at.map(|at| format!("  {}", when::to_the_minute(at))).unwrap_or_default();
-    let author = edit.subagent.as_ref().map(|id| format!("  by subagent {id}")).unwrap_or_default();
-    let mut text = paint(style::HEADING, context.path(&edit.path))
-        + &paint(style::QUIET, time + &author)
-        + "\n";
+fn diff(context: &Context, checkouts: &Checkouts<'_>, edit: &FileDiff) -> String {
+    let (root, path) = checkouts.split(&edit.path);
+    let notes = [
+        root.filter(|&root| Some(root) != checkouts.own)
+            .map(|root| format!("  in {}", context.path(root))),
+        edit.at.map(|at| format!("  {}", context.viewpoint.zone.to_the_minute(at))),
+        edit.subagent.as_ref().map(|id| format!("  by subagent {id}")),
+    ];
+    let notes = String::from_iter(notes.into_iter().flatten());
+    let mut text = paint(style::HEADING, context.path(path)) + &paint(style::QUIET, notes) + "\n";
     for line in printable_lines(&edit.diff).lines() {
-        let line_style = match line.as_bytes().first() {
-            Some(b'+') => style::ADDED,
-            Some(b'-') => style::REMOVED,
-            Some(b'@') => style::ID,
-            _ => style::PLAIN,
-        };
-        text += &(paint(line_style, line) + "\n");
+        text += &(paint(style::of_diff_line(line), line) + "\n");
     }
     text
 }

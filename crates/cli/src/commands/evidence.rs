@@ -2,18 +2,22 @@
 
 use std::path::PathBuf;
 
-use towpath::evidence::{CutList, Evidence};
+use towpath::documents::Show;
+use towpath::evidence::CutList;
 use towpath::model::Relation;
 use towpath_render::sessions::commit;
 use towpath_render::sheet::Sheet;
 use towpath_render::style;
 
+use super::checkouts::Checkouts;
 use crate::context::Context;
 
 const ITEMS_SHOWN: usize = 12;
 const FILES_READ_SHOWN: usize = 5;
 
-pub(super) fn describe(sheet: &mut Sheet, context: &Context, evidence: &Evidence) {
+pub(super) fn describe(sheet: &mut Sheet, context: &Context, show: &Show) {
+    let evidence = &show.evidence;
+    let checkouts = Checkouts::of(show);
     let repositories = evidence.repositories.iter().map(|repository| {
         format!(
             "{} ({})",
@@ -42,10 +46,10 @@ pub(super) fn describe(sheet: &mut Sheet, context: &Context, evidence: &Evidence
     sheet.list("Committed", newest(commits(Relation::Created), ITEMS_SHOWN));
     sheet.list("Referenced", newest(commits(Relation::Referenced), ITEMS_SHOWN));
     sheet.prose("Work refs", &evidence.work_refs.join(", "));
-    sheet.list("Modified", files(context, &evidence.files_modified, ITEMS_SHOWN));
+    sheet.list("Modified", files(context, &checkouts, &evidence.files_modified, ITEMS_SHOWN));
     let lines = evidence.lines_added.zip(evidence.lines_removed).filter(|&counts| counts != (0, 0));
     sheet.list("Lines", lines.map(|(added, removed)| format!("+{added} -{removed}")));
-    sheet.list("Read", files(context, &evidence.files_read, FILES_READ_SHOWN));
+    sheet.list("Read", files(context, &checkouts, &evidence.files_read, FILES_READ_SHOWN));
 
     if evidence.from_history {
         sheet.styled(
@@ -73,11 +77,27 @@ fn newest(items: impl Iterator<Item = String>, shown: usize) -> Vec<String> {
     items
 }
 
-fn files(context: &Context, files: &[PathBuf], shown: usize) -> Vec<String> {
+/// Those in the session's own checkout come first, and those in any other under its name.
+fn files(
+    context: &Context,
+    checkouts: &Checkouts<'_>,
+    files: &[PathBuf],
+    shown: usize,
+) -> Vec<String> {
     let shown = if files.len() > shown + 1 { shown } else { files.len() };
-    let more =
-        (files.len() > shown).then(|| format!("({} more are in --json)", files.len() - shown));
-    files[..shown].iter().map(|file| context.path(file)).chain(more).collect()
+    let mut split = Vec::from_iter(files.iter().map(|file| checkouts.split(file)));
+    split.sort_by_key(|&(root, _)| (root != checkouts.own, root.is_none(), root));
+    let mut lines = Vec::new();
+    for group in split[..shown].chunk_by(|left, right| left.0 == right.0) {
+        let other = group[0].0.filter(|&root| Some(root) != checkouts.own);
+        lines.extend(other.map(|root| format!("in {}:", context.path(root))));
+        let indent = if other.is_some() { "  " } else { "" };
+        lines.extend(group.iter().map(|(_, path)| format!("{indent}{}", context.path(path))));
+    }
+    lines.extend(
+        (files.len() > shown).then(|| format!("({} more are in --json)", files.len() - shown)),
+    );
+    lines
 }
 
 fn list_name(list: CutList) -> &'static str {

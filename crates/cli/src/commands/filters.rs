@@ -2,15 +2,20 @@
 
 use towpath::Filter;
 use towpath::index::RepositoryFilter;
+use towpath_render::sessions::put_away;
 
 use crate::arguments::Filters;
 use crate::context::Context;
+use crate::failure::Failure;
+use crate::output;
 
-pub(super) fn resolve(context: &Context, arguments: &Filters) -> Filter {
+pub(super) fn resolve(context: &Context, arguments: &Filters) -> Result<Filter, Failure> {
     let mut filter = Filter::default();
     filter.all = arguments.all;
     filter.harness = arguments.harness.clone();
-    filter.since = arguments.since.map(|since| since.resolve(context.viewpoint.now));
+    filter.since = arguments.since.map(|since| *since.span(&context.viewpoint).start());
+    filter.until = arguments.until.map(|until| *until.span(&context.viewpoint).end());
+    filter.starred = arguments.starred;
     filter.running = arguments.running;
     filter.repository = match &arguments.repo {
         Some(repo)
@@ -24,5 +29,14 @@ pub(super) fn resolve(context: &Context, arguments: &Filters) -> Filter {
     filter.branch.clone_from(&arguments.branch);
     filter.work_ref.clone_from(&arguments.work_ref);
     filter.limit = arguments.limit;
-    filter
+    if filter.until.is_some() && filter.until < filter.since {
+        return Err(Failure::usage("--until is before --since"));
+    }
+    Ok(filter)
+}
+
+pub(super) fn hint_put_away(archived: usize, hidden: usize) {
+    if let Some(sessions) = put_away(archived, hidden) {
+        output::hint(format!("--all adds {sessions}"));
+    }
 }

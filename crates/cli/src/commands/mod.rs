@@ -2,6 +2,7 @@
 
 mod attend;
 mod blame;
+mod checkouts;
 pub(crate) mod completions;
 mod daemon;
 mod dashboard;
@@ -13,6 +14,7 @@ mod filters;
 mod hook;
 mod instructions;
 mod keep;
+mod labels;
 mod landing;
 mod launch;
 mod man;
@@ -59,7 +61,10 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
     match command {
         Command::Sessions(arguments) => sessions::run(&context()?, &arguments),
         Command::Search(arguments) => search::run(&context()?, &arguments),
-        Command::Show(arguments) => show::run(&context()?, &arguments),
+        Command::Show(arguments) => show::run(&context()?, &environment, &arguments),
+        Command::Rename(arguments) => labels::rename(&context()?, &arguments),
+        Command::Star(arguments) => labels::star(&context()?, &arguments),
+        Command::Hide(arguments) => labels::hide(&context()?, &arguments),
         Command::Who(arguments) => who::run(&context()?, &arguments),
         Command::Blame(arguments) => blame::run(&context()?, &arguments),
         Command::Resume(arguments) => resume::run(&context()?, arguments),

@@ -80,7 +80,7 @@ pub(super) fn render(context: &Context, note: &Note) -> String {
     let facts = format!(
         "For {}, {}; {state}",
         addressee(note),
-        when::age_and_time(note.created_at, context.viewpoint.now)
+        when::age_and_time(note.created_at, &context.viewpoint)
     );
     let text: String = note
         .text

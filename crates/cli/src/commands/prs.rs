@@ -23,7 +23,10 @@ pub(super) fn run(context: &Context, arguments: &PrsArguments) -> Result<(), Fai
     match (&arguments.command, &prs.pull_requests[..]) {
         _ if arguments.json => output::json(&prs)?,
         (Some(_), [changed]) => {
-            return output::text(&format!("{}\n", printable(&snooze(&changed.entry))));
+            return output::text(&format!(
+                "{}\n",
+                printable(&snooze(&context.viewpoint, &changed.entry))
+            ));
         }
         _ => list(context, &prs)?,
     }
@@ -49,7 +52,7 @@ fn list(context: &Context, prs: &Prs) -> Result<(), Failure> {
             (true, true) => "It is not known whether anything is waiting on you.\n".to_owned(),
         };
         let notes = [
-            Some(format!("Fetched {}", when::age_and_time(fetched_at, context.viewpoint.now))),
+            Some(format!("Fetched {}", when::age_and_time(fetched_at, &context.viewpoint))),
             prs.stale.then(|| "stale, since the last pass failed or was partial".to_owned()),
             (prs.snoozed > 0).then(|| format!("{} snoozed", prs.snoozed)),
             (prs.not_waiting > 0).then(|| format!("{} more with --all", prs.not_waiting)),

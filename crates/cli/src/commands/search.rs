@@ -1,9 +1,11 @@
-use towpath::index::{Hit, Snippet};
-use towpath_render::sessions::{self, field};
-use towpath_render::style;
+use std::ops::ControlFlow;
+
+use towpath::documents::Search;
+use towpath::index::{Hit, SearchOptions};
 use towpath_render::style::paint;
 use towpath_render::table::{self, Cell, Column};
-use towpath_render::text::{count, fit, fit_end, printable};
+use towpath_render::text::{count, fit, fit_end, printable, wrap};
+use towpath_render::{search, sessions, style};
 use unicode_width::UnicodeWidthStr;
 
 use super::filters;
@@ -14,6 +16,7 @@ use crate::output;
 
 /// With more, the best matches would scroll out of sight.
 const SHOWN: usize = 20;
+const LACKS_WIDTH: usize = 28;
 
 const COLUMNS: [Column; 7] = [
     Column::new("HARNESS").dropped(1),
@@ -27,35 +30,55 @@ const COLUMNS: [Column; 7] = [
 
 pub(super) fn run(context: &Context, arguments: &SearchArguments) -> Result<(), Failure> {
     let query = query(arguments);
-    let mut filter = filters::resolve(context, &arguments.filters);
-    if arguments.format.json {
-        return output::json(&context.towpath.search(&query, &filter)?);
-    }
+    let mut filter = filters::resolve(context, &arguments.filters)?;
     let is_limited = filter.limit.is_some();
-    filter.limit.get_or_insert(SHOWN);
-    let found = context.towpath.search(&query, &filter)?;
-    if found.matched == 0 && found.filtered_out > 0 {
-        output::text(&format!(
-            "The filters leave out {} with a match.\n",
-            count(found.filtered_out, "session")
-        ))?;
-    } else if found.matched == 0
-        && query.chars().all(|character| character.is_ascii() && !character.is_alphanumeric())
-    {
-        output::text("The query has no word, and punctuation alone is not searched for.\n")?;
-    } else if found.matched == 0 {
-        output::text(&format!("No session matches {}.\n", printable(&query)))?;
+    if !arguments.format.json {
+        filter.limit.get_or_insert(SHOWN);
+    }
+    let mut options = SearchOptions::default();
+    options.within.clone_from(&arguments.within);
+    options.without.clone_from(&arguments.without);
+    let found =
+        context.towpath.search_with(&query, &filter, &options, &|_| ControlFlow::Continue(()))?;
+    if arguments.format.json {
+        return output::json(&found);
+    }
+    if found.matched == 0 {
+        output::text(&miss(context, &query, &found))?;
     } else if !found.sessions.is_empty() {
-        output::text(&render(context, &found.sessions))?;
+        let notice = search::changes(&found)
+            .map(|changes| format!("No exact match. These are the nearest, with {changes}."));
+        let notice = notice.map(|notice| paint(style::ATTENTION, printable(&notice)) + "\n");
+        output::text(&(notice.unwrap_or_default() + &render(context, &found.sessions)))?;
     }
     if !is_limited && found.matched > SHOWN {
         output::hint(format!("these are the best {SHOWN}; --limit {} shows all", found.matched));
     }
-    if found.archived_not_shown > 0 {
-        output::hint(format!("--all adds {}", count(found.archived_not_shown, "archived session")));
+    if found.approximate && found.filtered_out > 0 {
+        output::hint(format!(
+            "the filters leave out {} with a match",
+            count(found.filtered_out, "session")
+        ));
     }
+    filters::hint_put_away(found.archived_not_shown, found.hidden_not_shown);
     output::warnings(&found.warnings);
     Ok(())
+}
+
+fn miss(context: &Context, query: &str, found: &Search) -> String {
+    if found.filtered_out > 0 {
+        return format!(
+            "The filters leave out {} with a match.\n",
+            count(found.filtered_out, "session")
+        );
+    }
+    if found.searched.is_empty() {
+        return "The query has no word to look for, and punctuation alone is not searched.\n"
+            .to_owned();
+    }
+    let searched = format!("Searched the {}.", search::searched(found));
+    let searched = wrap(&searched, context.width.unwrap_or(usize::MAX)).join("\n");
+    format!("No session matches {}.\n{searched}\n", printable(query))
 }
 
 /// The shell takes the quotes off `towpath search "retry loop" webhook`, so they are put back.
@@ -79,16 +102,18 @@ fn render(context: &Context, hits: &[Hit]) -> String {
         context.width,
         output::has_colour(),
     );
-    let snippets =
-        hits.iter().map(|hit| hit.snippet.as_ref().map(|snippet| line(snippet, context.width)));
+    let snippets = hits.iter().map(|hit| line(hit, context.width));
     let lines = table.split_inclusive('\n').zip([None].into_iter().chain(snippets));
     lines.map(|(row, snippet)| row.to_owned() + &snippet.unwrap_or_default()).collect()
 }
 
-fn line(snippet: &Snippet, width: Option<usize>) -> String {
-    let label = format!("  {}: ", field(snippet.field));
+fn line(hit: &Hit, width: Option<usize>) -> Option<String> {
+    let snippet = hit.snippet.as_ref()?;
+    let lacks =
+        search::lacks(hit).map(|lacks| format!("({}) ", fit(&printable(&lacks), LACKS_WIDTH)));
+    let label = format!("  {}{}: ", lacks.unwrap_or_default(), search::source(snippet));
     let mut line = paint(style::QUIET, &label);
-    let mut room = width.unwrap_or(usize::MAX).saturating_sub(label.len());
+    let mut room = width.unwrap_or(usize::MAX).saturating_sub(label.width());
     for (index, part) in snippet.parts.iter().enumerate() {
         let text = match printable(&part.text) {
             text if part.is_match && !output::has_colour() => format!("[{text}]"),
@@ -105,5 +130,5 @@ fn line(snippet: &Snippet, width: Option<usize>) -> String {
             break;
         }
     }
-    line + "\n"
+    Some(line + "\n")
 }

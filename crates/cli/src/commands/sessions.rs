@@ -13,7 +13,7 @@ use crate::failure::Failure;
 use crate::output;
 
 pub(super) fn run(context: &Context, arguments: &SessionsArguments) -> Result<(), Failure> {
-    let filter = filters::resolve(context, &arguments.filters);
+    let filter = filters::resolve(context, &arguments.filters)?;
     if arguments.watch {
         return watch(context, filter);
     }
@@ -33,12 +33,7 @@ pub(super) fn run(context: &Context, arguments: &SessionsArguments) -> Result<()
             .collect();
         output::table(&COLUMNS, &rows, context.width)?;
     }
-    if listing.archived_not_shown > 0 {
-        output::hint(format!(
-            "--all adds {}",
-            count(listing.archived_not_shown, "archived session")
-        ));
-    }
+    filters::hint_put_away(listing.archived_not_shown, listing.hidden_not_shown);
     if listing.restorable > 0 {
         output::hint(format!(
             "`towpath restore` offers {} that may have been lost",

@@ -1,3 +1,4 @@
+use towpath::Environment;
 use towpath::documents::Show;
 use towpath::model::{Client, Kept, Session};
 use towpath::restore::{LaunchArguments, LaunchSource};
@@ -12,9 +13,24 @@ use crate::arguments::ShowArguments;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
+use crate::pager::Pager;
 
-pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Failure> {
+pub(super) fn run(
+    context: &Context,
+    environment: &Environment,
+    arguments: &ShowArguments,
+) -> Result<(), Failure> {
     let id = &arguments.id;
+    let pager = || Pager::new(environment, !arguments.no_pager);
+    // What the session did is not needed here, and may take a pass over all of it.
+    if arguments.wants_transcript() && !arguments.format.json {
+        return transcript::print(
+            context,
+            &context.towpath.find_session(id)?,
+            &arguments.part,
+            pager(),
+        );
+    }
     let problems = if arguments.refresh {
         context.towpath.refresh_pull_requests(id, &|| false)?
     } else {
@@ -22,12 +38,13 @@ pub(super) fn run(context: &Context, arguments: &ShowArguments) -> Result<(), Fa
     };
     let mut show = context.towpath.show(id)?;
     show.lookup_problems = problems;
-    match (arguments.transcript, arguments.format.json) {
-        (_, true) if arguments.diff => return edits::print_json(context, show),
-        (_, false) if arguments.diff => edits::print(context, &show.session)?,
-        (true, true) => return transcript::print_json(context, show),
+    match (arguments.diff, arguments.format.json) {
+        _ if arguments.wants_transcript() => {
+            return transcript::print_json(context, show, &arguments.part);
+        }
+        (true, true) => return edits::print_json(context, show),
+        (true, false) => edits::print(context, &show, pager())?,
         (false, true) => return output::json(&show),
-        (true, false) => transcript::print(context, &show.session)?,
         (false, false) => output::text(&overview(context, &show, arguments.more))?,
     }
     output::problems(&show.lookup_problems);
@@ -43,7 +60,7 @@ fn overview(context: &Context, show: &Show, all_links: bool) -> String {
     identity(&mut sheet, context, show);
     times(&mut sheet, context, &show.session);
     sheet.gap();
-    evidence::describe(&mut sheet, context, &show.evidence);
+    evidence::describe(&mut sheet, context, show);
     sheet.gap();
     links::describe(&mut sheet, &context.viewpoint, &show.pull_requests, all_links);
     sheet.gap();
@@ -79,6 +96,9 @@ fn identity(sheet: &mut Sheet, context: &Context, show: &Show) {
     let launch = session.launch_cwd.as_ref().filter(|_| session.launch_cwd != session.resume_cwd);
     sheet.list("Launched in", launch.map(|folder| context.path(folder)));
     sheet.field("Last worked", session.context.describe(|path| context.path(path)));
+    let labels = [(session.starred, "starred"), (session.hidden, "hidden")];
+    let labels = Vec::from_iter(labels.into_iter().filter_map(|(has, label)| has.then_some(label)));
+    sheet.list("Labels", (!labels.is_empty()).then(|| labels.join(", ")));
     sheet.list("Forked from", session.forked_from.as_ref().map(ToString::to_string));
     let threads = [(session.subagents, "subagent"), (session.helper_threads, "helper thread")];
     let threads: Vec<_> = threads
@@ -142,7 +162,7 @@ fn keeping(sheet: &mut Sheet, context: &Context, session: &Session) {
         let when = if end <= context.viewpoint.now {
             "any time now".to_owned()
         } else {
-            when::to_the_minute(end)
+            context.viewpoint.zone.to_the_minute(end)
         };
         let advice = format!("{when}; `towpath keep {}` keeps a copy", session.short_id);
         sheet.styled("Expires", style::ATTENTION, advice);
@@ -168,9 +188,7 @@ fn times(sheet: &mut Sheet, context: &Context, session: &Session) {
     ] {
         sheet.field(
             label,
-            time.map_or("unknown".to_owned(), |time| {
-                when::age_and_time(time, context.viewpoint.now)
-            }),
+            time.map_or("unknown".to_owned(), |time| when::age_and_time(time, &context.viewpoint)),
         );
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn run(context: &Context, arguments: &SummarizeArguments) -> Result<(
 }
 
 pub(super) fn describe(sheet: &mut Sheet, context: &Context, session: &Session, summary: &Summary) {
-    let written = when::age_and_time(summary.written_at, context.viewpoint.now);
+    let written = when::age_and_time(summary.written_at, &context.viewpoint);
     sheet.styled(
         "Summary",
         style::QUIET,

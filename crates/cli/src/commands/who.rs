@@ -79,7 +79,10 @@ fn quoted(context: &Context, prompt: &Message) -> String {
     } else {
         "this message from an agent or an automation"
     };
-    let time = prompt.at.map(|at| format!(", at {}", when::to_the_minute(at))).unwrap_or_default();
+    let time = prompt
+        .at
+        .map(|at| format!(", at {}", context.viewpoint.zone.to_the_minute(at)))
+        .unwrap_or_default();
     let lead = paint(style::QUIET, format!("after {what}{time}:"));
     format!("  {lead}\n{}", String::from_iter(lines.iter().map(|line| format!("  > {line}\n"))))
 }

@@ -128,13 +128,13 @@ fn show_counts_and_prints_a_session_s_edits_and_marks_what_was_refused() {
     let project = project();
     assert_snapshot!(project.transcript(&["show Retries --diff", "show 77aa --diff", "show 3b9d --transcript"]), @r"
     $ show Retries --diff
-    ~/api/retry.rs  2026-03-02 09:00 UTC
+    retry.rs  2026-03-02 09:00 UTC
     @@
     +fn retry() {
     +	backoff(attempt);
     +}
 
-    ~/api/.env  2026-03-02 09:00 UTC
+    .env  2026-03-02 09:00 UTC
     @@
      DEBUG=1
     -TOKEN=none
@@ -145,16 +145,16 @@ fn show_counts_and_prints_a_session_s_edits_and_marks_what_was_refused() {
     Retries
     claude 3b9d in ~/api
 
-    You  2026-03-02 09:00 UTC
+    You  turn 1, 2026-03-02 09:00 UTC
       Retry with backoff.
       Keep it �[31msmall.
 
-    Agent  2026-03-02 09:00 UTC
-      · Write $HOME/api/retry.rs
-      · Edit $HOME/api/.env
+    Agent  turn 1, 2026-03-02 09:00 UTC
+      · Write retry.rs
+      · Edit .env
       · (refused) Bash rm -r src
 
-    You  2026-03-02 09:00 UTC
+    You  turn 2, 2026-03-02 09:00 UTC
       Leave it
     ");
     let shown = project.json(&["show", "3b9d", "--diff"]);

@@ -101,10 +101,11 @@ fn show_tells_the_whole_story() {
                  fix/retries (from the reflog)
     Committed    93466573 Retry webhooks with backoff
     Work refs    PAY-142
-    Modified     ~/src/api-retries/src/client.rs
+    Modified     in ~/src/api-retries:
+                   src/client.rs
     Lines        +1 -1
-    Read         ~/src/api/src/client.rs
-                 ~/src/api/src/jobs.rs
+    Read         src/client.rs
+                 src/jobs.rs
 
     PRs          https://github.com/example/api/pull/318
                    opened by this session; not checked yet: --refresh asks GitHub

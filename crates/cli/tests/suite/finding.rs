@@ -1,4 +1,4 @@
-//! `search` and `show --transcript`.
+//! `search`, the filters by day, and labels.
 
 use insta::assert_snapshot;
 
@@ -40,6 +40,8 @@ fn nothing_found_and_content_off_are_said() {
     ];
     assert_snapshot!(answers.map(|arguments| world.run(arguments)).join("\n"), @r"
     No session matches c++ (soon.
+    Searched the titles, prompts, replies, plans, summaries, subagents, commands, branches, paths, ids,
+    edits and tool output of 6 sessions.
 
     error: content is off, so there is no text to search
     hint: leave out --no-content, and `content = false` in config.toml
@@ -65,48 +67,121 @@ fn the_text_shows_the_best_twenty_and_json_has_all() {
 }
 
 #[test]
-fn the_transcript_reads_as_a_dialogue() {
-    let world = World::empty();
-    let mut session = world
-        .home
-        .claude("aaaa", "/r")
-        .prompt("Fix it\u{1b}[2J, token=0123456789abcdef\n\n\tplease");
-    for number in 0..9 {
-        session = session.bash(&format!("make\n  step{number}"), "private output");
-    }
-    let session = session.reply(&"It is fixed now. ".repeat(8)).prompt("More").edit("/r/a.rs");
-    session.user("[Request interrupted by user]", serde_json::json!({})).write();
-    assert_snapshot!(world.run(&["show", "aaaa", "--transcript"]), @r"
-    Fix it�[2J, token=[masked] please
-    claude aaaa in /r
-
-    You  2026-03-02 09:00 UTC
-      Fix it�[2J, token=[masked]
-
-          please
-
-    Agent  2026-03-02 09:00 UTC
-      · Bash make step0
-      · Bash make step1
-      · Bash make step2
-      · Bash make step3
-      · Bash make step4
-      · Bash make step5
-      · 3 more tool calls
-
-      It is fixed now. It is fixed now. It is fixed now. It is fixed now. It is fixed now. It is fixed
-      now. It is fixed now. It is fixed now.
-
-    You  2026-03-02 09:00 UTC
-      More
-
-    Agent  2026-03-02 09:00 UTC
-      · Edit /r/a.rs
-
-      (interrupted)
+fn an_approximate_answer_says_so_and_what_was_changed() {
+    let world = World::demo();
+    assert_snapshot!(world.run(&["search", "recevier", "walrus", "--not", "hyper", "--in", "prompt,reply"]), @r"
+    No exact match. These are the nearest, with receiver for recevier and only some of the words.
+    HARNESS ID   FOLDER    BRANCH         ACTIVE STATE     TITLE
+    claude  e721 ~/src/api fix/retries +1 11m    resumable Retry failed webhooks
+      (lacks walrus) you: …ooks are dropped when the [receiver] answers 503. Find out why.
     ");
+    let found = world.json(&["search", "recevier"]);
     assert_eq!(
-        world.json(&["show", "aaaa", "--transcript"])["transcript"].as_array().unwrap().len(),
-        14
+        (&found["approximate"], &found["corrections"][0]["searched"]),
+        (&true.into(), &"receiver".into())
     );
+}
+
+#[test]
+fn days_and_shown_times_are_local_and_json_is_utc() {
+    let world = World::empty();
+    // The clock stands at 12:00 UTC on 5 March, which is 1:00 on the 6th in this zone.
+    let in_zone = |arguments: &[&str]| {
+        let mut command = world.command(arguments);
+        command.env("TZ", "NZST-13");
+        command
+    };
+    for (id, time) in
+        [("aaaa", "04T10:50"), ("bbbb", "04T11:10"), ("cccc", "05T10:50"), ("dddd", "05T11:10")]
+    {
+        world.home.claude(id, "/r").at(format!("2026-03-{time}:00Z")).prompt("Go").write();
+    }
+    world
+        .home
+        .claude("long", "/r")
+        .at("2026-03-01T00:00:00Z")
+        .prompt("Go")
+        .at("2026-03-05T11:30:00Z")
+        .reply("Done")
+        .write();
+    let listed = |filters: &[&str]| {
+        let listing = world.json_of(&[&["sessions"], filters].concat(), in_zone);
+        Vec::from_iter(
+            listing["sessions"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|row| row["id"].as_str().unwrap().to_owned()),
+        )
+        .join(" ")
+    };
+    assert_eq!(listed(&["--since", "today"]), "long dddd");
+    assert_eq!(listed(&["--since", "yesterday", "--until", "yesterday"]), "long cccc bbbb");
+    assert_eq!(listed(&["--until", "2026-03-04"]), "long aaaa");
+    assert!(
+        world
+            .describe(&in_zone(&["show", "dddd"]).output().unwrap())
+            .contains("(2026-03-06 00:10 NZST)")
+    );
+    assert!(
+        world.json_of(&["show", "dddd"], in_zone)["session"]["created_at"]
+            .as_str()
+            .unwrap()
+            .starts_with("2026-03-05T11:10")
+    );
+    assert!(
+        world
+            .run(&["ls", "--since", "today", "--until", "yesterday"])
+            .ends_with("is before --since\n[exit 2]")
+    );
+}
+
+#[test]
+fn sessions_are_renamed_starred_and_hidden_without_touching_their_files() {
+    let world = World::empty();
+    let files =
+        ["aaaa", "bbbb"].map(|id| world.home.claude(id, "/r").prompt("Fix the leak").write());
+    let contents = || files.each_ref().map(|file| std::fs::read(file).unwrap());
+    let before = contents();
+    let steps = [
+        &["rename", "aaaa", "Pool", "leak"][..],
+        &["star", "pool leak"],
+        &["hide", "bbbb", "zzzz"],
+        &["hide", "bbbb"],
+        &["ls"],
+        &["ls", "--all"],
+        &["hide", "--undo", "bbbb"],
+        &["rename", "aaaa", "--undo"],
+    ];
+    assert_snapshot!(steps.map(|arguments| world.run(arguments)).concat(), @r#"
+    Renamed aaaa: Pool leak
+    Starred aaaa: Pool leak
+    error: no session matches "zzzz"
+    hint: `towpath sessions --all` lists every id
+    [exit 1]Hid bbbb: Fix the leak
+    HARNESS ID   FOLDER    BRANCH HUMAN ACTIVE STATE     TITLE
+    claude  aaaa /r (gone) main   3d    3d     resumable ★ Pool leak
+    hint: --all adds 1 hidden session
+    hint: `towpath restore` offers 2 sessions that may have been lost
+    HARNESS ID   FOLDER    BRANCH HUMAN ACTIVE STATE     TITLE
+    claude  aaaa /r (gone) main   3d    3d     resumable ★ Pool leak
+    claude  bbbb /r (gone) main   3d    3d     hidden    Fix the leak
+    hint: `towpath restore` offers 2 sessions that may have been lost
+    Brought back bbbb: Fix the leak
+    Renamed aaaa: Fix the leak
+    "#);
+    assert_eq!((world.listed(&["--starred"]), contents()), (vec!["aaaa".to_owned()], before));
+    assert_eq!(world.json(&["star", "--undo", "aaaa"])["sessions"][0]["starred"], false);
+}
+
+#[test]
+fn a_stored_summary_is_searched() {
+    let world = World::empty();
+    world.home.claude("aaaa", "/r").prompt("Go").write();
+    let summary = include_str!("summary-v1.json");
+    let file = world.home.file("towpath/state/summaries/claude/aaaa.json", summary);
+    let matched = |word| world.json(&["search", word, "--in", "summary"])["matched"].clone();
+    assert_eq!([matched("goal"), matched("walnut")], [1, 0]);
+    std::fs::write(file, summary.replace("Goal", "Walnut")).unwrap();
+    assert_eq!([matched("goal"), matched("walnut")], [0, 1]);
 }

@@ -17,6 +17,7 @@ mod kills;
 mod landing;
 mod logging;
 mod pulls;
+mod reading;
 mod recovery;
 mod resume;
 mod safety;
@@ -59,7 +60,7 @@ impl World {
             .env("HOME", self.home.path())
             .env("TOWPATH_HOME", self.home.path().join("towpath"))
             .env("PATH", bin);
-        command.env("TOWPATH_TEST_NOW", NOW).env("COLUMNS", "100");
+        command.env("TOWPATH_TEST_NOW", NOW).env("COLUMNS", "100").env("TZ", "UTC");
         command
             .env("TOWPATH_TEST_MANAGED", self.home.path().join("managed"))
             .env("TMUX_TMPDIR", self.home.path());

@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 
-use towpath_session_model::{Timestamp, is_unsafe_character};
+use towpath_session_model::is_unsafe_character;
 
 use crate::Programs;
 
@@ -90,11 +90,4 @@ pub fn detect<'v>(
     })?;
     let has_display = text("DISPLAY").or(text("WAYLAND_DISPLAY")).is_some();
     Ok(Box::new(freedesktop::Service::connect(&bus, has_display, programs, memory)?))
-}
-
-/// The minutes since midnight on this machine's clock, if its time zone is known.
-pub fn local_minute(time: Timestamp) -> Option<u16> {
-    let time = time::OffsetDateTime::from_unix_timestamp(time.unix_millis() / 1000).ok()?;
-    let local = time.checked_to_offset(time::UtcOffset::local_offset_at(time).ok()?)?;
-    Some(u16::from(local.hour()) * 60 + u16::from(local.minute()))
 }

@@ -1,4 +1,4 @@
-//! What there is to index: the dialogue in each file, and the names that go with each session.
+//! What there is to index: what was said and run in each file, and the names and the summary of each session.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use towpath_git_evidence::Trail;
 use towpath_session_model::reader::Buffer;
-use towpath_session_model::{Event, Observer, Session, Text, Timestamp};
+use towpath_session_model::{Event, Observer, Provider, Session, Text, Timestamp};
 
-use super::Field;
+use super::field::Field;
 use super::passage::{Item, Passage, Prepared};
 use crate::card::hash;
 use crate::digest::{IdHash, NameTarget};
@@ -18,6 +18,9 @@ use crate::scan::File;
 use crate::snapshot::MAX_FORK_DEPTH;
 use crate::{Snapshot, excerpt};
 
+/// The rest of a longer command is mostly a file that it writes, and is scanned like an edit.
+pub(super) const COMMAND_CHARS: usize = 2000;
+
 pub(super) struct Document {
     /// The same for as long as the file or session is there.
     pub(super) key: u64,
@@ -25,8 +28,14 @@ pub(super) struct Document {
     pub(super) signature: u64,
     /// An index into the snapshot's sessions.
     pub(super) session: usize,
-    /// An index into its files, or none for the session's names.
-    pub(super) file: Option<usize>,
+    pub(super) source: Source,
+}
+
+pub(super) enum Source {
+    /// An index into the snapshot's files.
+    File(usize),
+    Names,
+    Summary(String),
 }
 
 /// What an earlier reading left to go on from.
@@ -50,36 +59,58 @@ pub(super) fn all(snapshot: &Snapshot<'_>) -> Vec<Document> {
     };
     let summaries: Vec<u64> = snapshot.namers.iter().enumerate().map(summaries).collect();
 
+    let catalog = snapshot.scanner.catalog;
+    let stored = |provider: &dyn Provider| {
+        HashMap::from_iter(
+            catalog.summaries.iter().flat_map(|stored| stored.texts(&provider.harness())),
+        )
+    };
+    let mut stored = Vec::from_iter(catalog.providers().map(stored));
+
     let mut documents = Vec::with_capacity(2 * snapshot.groups.len());
     for (session, group) in
         snapshot.groups.iter().enumerate().filter(|(_, group)| !group.is_expired())
     {
         let name = snapshot
             .name(group.provider, &NameTarget::Session(IdHash::of(group.id.as_str().into())));
-        let mut names = hash((name, summaries[group.provider]));
+        let mut names = hash((name, &group.label.name, summaries[group.provider]));
         let mut borrows_title = false;
         for (position, file) in group.working_files().enumerate() {
             let File { card: Some(card), transcript, .. } = &snapshot.files[file] else { continue };
             let signature = hash((card.signature, card.lineage.inherited));
             names = hash((names, signature));
-            if position < group.mains.len() {
-                borrows_title |= card.borrows_title;
-                let key = hash(transcript.locator().as_os_str());
-                documents.push(Document { key, signature, session, file: Some(file) });
-            }
+            borrows_title |= card.borrows_title && position < group.mains.len();
+            let key = hash(transcript.locator().as_os_str());
+            documents.push(Document { key, signature, session, source: Source::File(file) });
         }
         let borrowed_title = borrows_title.then(|| Some(snapshot.title(group, MAX_FORK_DEPTH)?.0));
         documents.push(Document {
             key: hash(&group.id),
             signature: hash((names, borrowed_title)),
             session,
-            file: None,
+            source: Source::Names,
         });
+        if let Some(text) = stored[group.provider].remove(&group.id) {
+            let key = hash((&group.id, Field::Summary.name()));
+            documents.push(Document {
+                key,
+                signature: hash(&text),
+                session,
+                source: Source::Summary(text),
+            });
+        }
     }
     documents
 }
 
 impl Document {
+    pub(super) fn file(&self) -> Option<usize> {
+        match self.source {
+            Source::File(file) => Some(file),
+            Source::Names | Source::Summary(_) => None,
+        }
+    }
+
     /// Hands `emit` the passages, from the last earlier one on if the file has only grown.
     pub(super) fn write(
         &self,
@@ -88,25 +119,48 @@ impl Document {
         buffer: &mut Buffer,
         emit: impl FnMut(Prepared),
     ) -> io::Result<Written> {
-        let Some(file) = self.file else {
-            write_names(snapshot, self.session, emit);
-            return Ok(Written { continues: false, bookmark: None });
+        let anew = Ok(Written { continues: false, bookmark: None });
+        let file = match &self.source {
+            Source::File(file) => *file,
+            Source::Names => {
+                write_names(snapshot, self.session, emit);
+                return anew;
+            }
+            Source::Summary(text) => {
+                let mut passage = Passage::default();
+                passage.items.push(Item { field: Field::Summary, at: None, text: text.clone() });
+                passage.close(emit);
+                return anew;
+            }
         };
         let bookmark = earlier.as_ref().map(|earlier| &earlier.bookmark);
         let reading = Reading::open(&snapshot.scanner, &snapshot.files[file], bookmark)?;
         let continues = reading.continues();
         let passage = earlier.filter(|_| continues).map(|earlier| earlier.last).unwrap_or_default();
-        let mut dialogue = Dialogue { passage, emit };
+        let is_subagent = snapshot.groups[self.session].subagents.contains(&file);
+        let mut dialogue = Dialogue { passage, is_subagent, emit };
         let bookmark = reading.read(buffer, &mut dialogue)?;
         dialogue.passage.close(dialogue.emit);
         Ok(Written { continues, bookmark: Some(bookmark) })
     }
 }
 
-/// Gathers what was said into passages.
+/// Gathers what was said and run into passages.
 struct Dialogue<Emit> {
     passage: Passage,
+    is_subagent: bool,
     emit: Emit,
+}
+
+impl<Emit: FnMut(Prepared)> Dialogue<Emit> {
+    fn add(&mut self, field: Field, at: Option<Timestamp>, text: String) {
+        // Commands and lists of steps come again and again, and that says nothing.
+        let is_repeat = matches!(field, Field::Command | Field::Plan)
+            && self.passage.items.iter().any(|item| item.field == field && item.text == text);
+        if !text.is_empty() && !is_repeat {
+            self.passage.push(Item { field, at, text }, &mut self.emit);
+        }
+    }
 }
 
 impl<Emit: FnMut(Prepared)> Observer for Dialogue<Emit> {
@@ -114,17 +168,23 @@ impl<Emit: FnMut(Prepared)> Observer for Dialogue<Emit> {
         let (field, text) = match event {
             Event::Prompt(text) | Event::Command(text) => (Field::Prompt, text),
             Event::Reply(text) | Event::Relayed(text) => (Field::Reply, text),
+            Event::Plan(text) => (Field::Plan, text),
+            Event::Summary(text) => (Field::Summary, text),
+            Event::Assigned(text) | Event::Reported(text) => (Field::Subagent, text),
+            Event::Call(call) => {
+                let text = match call.action.command() {
+                    [] => excerpt::whole(call.subject),
+                    command => excerpt::command(command),
+                };
+                return self.add(Field::Command, at, excerpt::cut(&text, COMMAND_CHARS));
+            }
             _ => return,
         };
-        self.passage.push(Item { field, at, text: excerpt::whole(text) }, &mut self.emit);
-    }
-
-    fn wants_tools(&self) -> bool {
-        false
+        self.add(if self.is_subagent { Field::Subagent } else { field }, at, excerpt::whole(text));
     }
 }
 
-/// The first passage has the title and the branches, and the others the paths.
+/// The first passage has the title and the branches, and the others the ids and the paths.
 fn write_names(snapshot: &Snapshot<'_>, index: usize, mut emit: impl FnMut(Prepared)) {
     let mut session = snapshot.assemble(index);
     let look = |_: &Session, trail: &Trail<'_>| {
@@ -153,6 +213,10 @@ fn write_names(snapshot: &Snapshot<'_>, index: usize, mut emit: impl FnMut(Prepa
     passage.items.push(item(Field::Title, session.title.as_deref().unwrap_or_default()));
     passage.items.extend(branches.iter().map(|branch| item(Field::Branch, branch)));
     passage.close(&mut emit);
+    passage.push(item(Field::Id, &session.full_id()), &mut emit);
+    for &file in &snapshot.groups[index].subagents {
+        passage.push(item(Field::Id, snapshot.files[file].transcript.id.as_str()), &mut emit);
+    }
     paths
         .into_iter()
         .for_each(|path| passage.push(item(Field::Path, &path.to_string_lossy()), &mut emit));

@@ -16,7 +16,7 @@ use crate::reading::Bookmark;
 
 /// Raise the format when the tables, the stored types, the cutting of words or the masking change.
 pub(super) const LAYOUT: Layout = Layout {
-    format: 3,
+    format: 4,
     // Another run may be building the whole index, which this one would otherwise do too.
     lock_wait: Duration::from_secs(120),
     tables: "
@@ -24,11 +24,18 @@ pub(super) const LAYOUT: Layout = Layout {
         CREATE TABLE IF NOT EXISTS bookmarks (document INTEGER PRIMARY KEY, bookmark BLOB);
         CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY, passage BLOB);
         CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
-            title, prompt, reply, branch, path, content = '', tokenize = \"ascii tokenchars '+#'\");",
+            title, prompt, reply, plan, summary, subagent, command, branch, path, id,
+            content = '', tokenize = \"ascii tokenchars '+#'\");
+        CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(words, row);",
 };
 
 /// The weights are those of the columns above, which are in the order of `Field`.
-const SCORES: &str = "SELECT rowid, -bm25(words, 6, 3, 1, 4, 0.5) FROM words WHERE words MATCH ?";
+const SCORES: &str = "SELECT rowid, -bm25(words, 6, 3, 1, 1, 1.5, 0.8, 0.8, 4, 0.5, 6)
+    FROM words WHERE words MATCH ?";
+/// With no command, it adds a row.
+const WRITE: &str = "INSERT INTO words
+    (words, rowid, title, prompt, reply, plan, summary, subagent, command, branch, path, id)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 pub(super) type PassageId = i64;
 
@@ -93,15 +100,12 @@ impl Index<'_> {
     pub(super) fn add(self, passage: &Prepared) -> rusqlite::Result<PassageId> {
         self.execute("INSERT INTO passages VALUES (NULL, ?)", [&passage.stored])?;
         let id = self.0.last_insert_rowid();
-        let sql = "INSERT INTO words (rowid, title, prompt, reply, branch, path) VALUES (?, ?, ?, ?, ?, ?)";
-        self.execute_with_words(sql, id, &passage.columns).map(|()| id)
+        self.write_words(None, id, &passage.columns).map(|()| id)
     }
 
     /// Naming the words again keeps the counts that ranking uses exact.
     pub(super) fn remove(self, id: PassageId) -> rusqlite::Result<()> {
-        let sql = "INSERT INTO words (words, rowid, title, prompt, reply, branch, path)
-                   VALUES ('delete', ?, ?, ?, ?, ?, ?)";
-        self.execute_with_words(sql, id, &Passage::from_stored(&self.stored(id)?)?.columns())?;
+        self.write_words(Some("delete"), id, &Passage::from_stored(&self.stored(id)?)?.columns())?;
         self.execute("DELETE FROM passages WHERE id = ?", [id])
     }
 
@@ -111,14 +115,14 @@ impl Index<'_> {
         database::call_for_scrub(self.0)
     }
 
-    fn execute_with_words(
+    fn write_words(
         self,
-        sql: &str,
+        command: Option<&str>,
         id: PassageId,
         columns: &[String],
     ) -> rusqlite::Result<()> {
         let columns = columns.iter().map(|column| column as &dyn rusqlite::ToSql);
-        self.execute(sql, params_from_iter([&id as _].into_iter().chain(columns)))
+        self.execute(WRITE, params_from_iter([&command as _, &id as _].into_iter().chain(columns)))
     }
 
     /// The passages that match an FTS5 expression, in the order of their ids.
@@ -127,9 +131,39 @@ impl Index<'_> {
         statement.query_map([expression], |row| row.get(0))?.collect()
     }
 
-    /// The same, each with how well it matches. This costs ten times as much for each.
-    pub(super) fn scores(self, expression: &str) -> rusqlite::Result<Vec<(PassageId, f64)>> {
+    /// The same for one phrase, each with the part of BM25 that is not the phrase's rarity: from 0 to 2.2, and
+    /// 1 for one plain mention. `rows` is the [`row_count`](Self::row_count). This costs ten times as much for each.
+    pub(super) fn strengths(
+        self,
+        phrase: &str,
+        rows: usize,
+    ) -> rusqlite::Result<Vec<(PassageId, f64)>> {
         let mut statement = self.0.prepare_cached(SCORES)?;
-        statement.query_map([expression], |row| row.try_into())?.collect()
+        let mut scores: Vec<(PassageId, f64)> =
+            statement.query_map([phrase], |row| row.try_into())?.collect::<Result<_, _>>()?;
+        // As FTS5 works it out. Left in, it would put a rare plural above the word that was typed.
+        let odds = (rows.saturating_sub(scores.len()) as f64 + 0.5) / (scores.len() as f64 + 0.5);
+        let rarity = if odds > 1.0 { odds.ln() } else { 1e-6 };
+        scores.iter_mut().for_each(|(_, score)| *score /= rarity);
+        Ok(scores)
+    }
+
+    pub(super) fn row_count(self) -> rusqlite::Result<usize> {
+        let count: u32 =
+            self.0.query_row("SELECT count(*) FROM words_docsize", [], |row| row.get(0))?;
+        Ok(count as usize)
+    }
+
+    /// The words that begin with `start`, each with the number of passages that have it.
+    pub(super) fn words_from(self, start: &str) -> rusqlite::Result<Vec<(String, u32)>> {
+        let sql =
+            "SELECT term, doc FROM vocabulary WHERE term >= ?1 AND term <= ?1 || char(0x10FFFF)";
+        self.0.prepare_cached(sql)?.query_map([start], |row| row.try_into())?.collect()
+    }
+
+    /// How many passages have this very word.
+    pub(super) fn frequency(self, word: &str) -> rusqlite::Result<u32> {
+        let mut statement = self.0.prepare_cached("SELECT doc FROM vocabulary WHERE term = ?")?;
+        Ok(statement.query_row([word], |row| row.get(0)).optional()?.unwrap_or(0))
     }
 }

@@ -1,14 +1,25 @@
-//! Finding sessions by what was said in them.
+//! Finding sessions by what was said, run and printed in them.
 //!
 //! The index is a file of its own, which only a search opens. Each search first indexes what has
-//! changed since the last.
+//! changed since the last. `finder` has the steps that follow.
 
 mod documents;
+mod english;
+mod field;
+mod finder;
 mod index;
+mod matches;
+mod output;
 mod passage;
+mod pattern;
+mod places;
+mod postings;
 mod query;
 mod rank;
+mod sieve;
 mod snippet;
+mod spelling;
+mod term;
 mod update;
 mod words;
 
@@ -18,17 +29,24 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use towpath_session_model::{Session, Warning};
 
 use crate::database::{self, Database};
 use crate::{Filter, FilterError, ReadProgress, Snapshot};
+pub use field::Field;
+use finder::{Answer, Finder};
 use index::{Index, LAYOUT};
 use passage::Passage;
+pub use pattern::Pattern;
+use places::{PlaceText, Places};
 use query::Query;
-use rank::{Kind, Owner};
+pub use query::SearchOptions;
 pub use snippet::{Snippet, SnippetPart};
+pub use spelling::Correction;
 use update::Manifests;
+
+type OnProgress<'a> = &'a (dyn Fn(ReadProgress) -> ControlFlow<()> + Sync);
 
 pub(crate) const INDEX: &str = "search.db";
 
@@ -41,8 +59,18 @@ pub struct Hits {
     pub matched: usize,
     /// How many archived ones were left out because `all` was not set.
     pub archived_not_shown: usize,
+    /// The same for hidden ones.
+    pub hidden_not_shown: usize,
     /// How many more match, and are left out by the other filters.
     pub filtered_out: usize,
+    /// Whether no session that passes the filter has every word as it was typed, so that these are the nearest.
+    pub approximate: bool,
+    /// The typos that were corrected to find them.
+    pub corrections: Vec<Correction>,
+    /// The kinds of text that were searched.
+    pub searched: Vec<Field>,
+    /// How many sessions there are, before filtering.
+    pub total: usize,
     /// The problems met.
     pub warnings: Vec<Warning>,
 }
@@ -56,26 +84,8 @@ pub struct Hit {
     pub session: Session,
     /// Its best match.
     pub snippet: Option<Snippet>,
-}
-
-/// What is searched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Field {
-    /// The session's title.
-    Title,
-    /// Something that a person typed.
-    Prompt,
-    /// Something that the model said.
-    Reply,
-    /// A branch that it worked on.
-    Branch,
-    /// A folder that it worked in, or a file that it read or changed.
-    Path,
-}
-
-impl Field {
-    const COUNT: usize = Self::Path as usize + 1;
+    /// The words of the query that it lacks, if the search is approximate.
+    pub missing: Vec<String>,
 }
 
 /// Why nothing was searched.
@@ -90,22 +100,40 @@ pub enum SearchError {
     /// There was no room for an index in the cache, nor for a temporary one.
     #[error("cannot build a search index: {0}")]
     Index(String),
+    /// The caller broke it off.
+    #[error("the search was stopped")]
+    Stopped,
 }
 
 impl Snapshot<'_> {
-    /// Finds the sessions that have every word of `query`, in their titles, prompts, replies,
-    /// branch names or paths.
+    /// Finds the sessions that have every word of `query`, or if none has, the nearest.
     ///
-    /// Case and accents are ignored. A word also matches its singular or plural and any word that
-    /// it begins, unless it is in double quotes, which make a phrase. Any text is a valid query.
+    /// Case and accents are ignored. A word also matches its singular or plural, any word that it begins
+    /// and a part of an identifier, unless it is in double quotes, which make a phrase. Any text is a valid query.
     pub fn search(&self, query: &str, filter: &Filter) -> Result<Hits, SearchError> {
-        let options = &self.scanner.catalog.options;
-        if !options.content {
+        self.search_with(query, filter, &SearchOptions::default(), &|_| ControlFlow::Continue(()))
+    }
+
+    /// The same, narrowed. If tool output has to be read, `on_progress` hears of each file and can stop it.
+    pub fn search_with(
+        &self,
+        query: &str,
+        filter: &Filter,
+        options: &SearchOptions,
+        on_progress: &(dyn Fn(ReadProgress) -> ControlFlow<()> + Sync),
+    ) -> Result<Hits, SearchError> {
+        let catalog = self.scanner.catalog;
+        if !catalog.options.content {
             return Err(SearchError::ContentOff);
         }
-        let query = Query::parse(query);
+        let query = Query::parse(query, options);
         let filter = filter.resolved(self.repositories)?;
-        let search = |connection: &mut Connection| self.search_in(connection, &query, &filter);
+        let report = |reading| {
+            catalog.report(reading)?;
+            on_progress(reading)
+        };
+        let search =
+            |connection: &mut Connection| self.search_in(connection, &query, &filter, &report);
         let in_temporary_file = || {
             let mut connection = Connection::open("")?;
             connection.execute_batch(LAYOUT.tables)?;
@@ -113,7 +141,8 @@ impl Snapshot<'_> {
         };
         let mut database = self.index_file();
         let mut hits = (database.attempt(search).map_or_else(in_temporary_file, Ok))
-            .map_err(|error| SearchError::Index(error.to_string()))?;
+            .map_err(|error| SearchError::Index(error.to_string()))?
+            .ok_or(SearchError::Stopped)?;
 
         database.attempt(database::scrub);
         self.scanner.cache.scrub();
@@ -145,7 +174,8 @@ impl Snapshot<'_> {
         connection: &mut Connection,
         query: &Query,
         filter: &Filter,
-    ) -> rusqlite::Result<Hits> {
+        on_progress: OnProgress<'_>,
+    ) -> rusqlite::Result<Option<Hits>> {
         let mut documents = Vec::new();
         let mut warnings = Vec::new();
         let mut transaction = connection.transaction()?;
@@ -163,46 +193,90 @@ impl Snapshot<'_> {
         }
         let index = Index(&transaction);
 
-        let mut owners = HashMap::with_capacity_and_hasher(2 * documents.len(), Default::default());
-        for document in &documents {
-            let passages =
-                manifests.get(self, document).into_iter().flat_map(|indexed| &indexed.passages);
-            for (number, &id) in passages.enumerate() {
-                let kind = match (document.file, number) {
-                    (Some(_), _) => Kind::Dialogue,
-                    (None, 0) => Kind::TitleAndBranches,
-                    (None, _) => Kind::Paths,
-                };
-                owners
-                    .insert(id, Owner { session: document.session, kind, position: owners.len() });
-            }
-        }
-        let ranked = rank::rank(index, query, &owners, self.groups.len())?;
-        let selection = self.select(ranked.iter().map(|ranked| ranked.session), filter);
-
-        let passages: HashMap<_, _> =
-            ranked.iter().map(|ranked| (ranked.session, ranked.passage)).collect();
-        let stored = selection.shown.iter().map(|(session, _)| index.stored(passages[session]));
-        let stored: Vec<Vec<u8>> = stored.collect::<Result<_, _>>()?;
+        let places = Places::new(self, &documents, &manifests);
+        let mut finder = Finder::new(self, index, places, query.clone(), filter)?;
+        let answer = finder.answer(on_progress)?;
+        let mut hits =
+            answer.map(|answer| self.hits(index, &finder, answer, query, filter)).transpose()?;
         // Only now, or a run with an older snapshot could take out a new session before it is ranked.
         transaction.commit()?;
-        let hit = |((_, session), stored): ((usize, Session), Vec<u8>)| {
+        hits.iter_mut().for_each(|hits| hits.warnings.append(&mut warnings));
+        Ok(hits)
+    }
+
+    fn hits(
+        &self,
+        index: Index<'_>,
+        finder: &Finder<'_>,
+        answer: Answer,
+        typed: &Query,
+        filter: &Filter,
+    ) -> rusqlite::Result<Hits> {
+        let mut selection = self.select(answer.ranked.iter().map(|ranked| ranked.session), filter);
+        let matched = selection.passed;
+        let shown = std::mem::take(&mut selection.shown);
+        // An exact match that is left out is worth hearing of, and the near ones then are not.
+        let (counts, candidates) = match answer.exact.len() {
+            exact if exact > 0 && answer.is_approximate => {
+                (finder.count(answer.exact.into_iter()), exact)
+            }
+            _ => (selection, answer.ranked.len()),
+        };
+
+        let places: HashMap<_, _> = answer
+            .ranked
+            .iter()
+            .map(|ranked| (ranked.session, &finder.places.all[ranked.place]))
+            .collect();
+        let stored = shown.iter().map(|(session, _)| match places[session].text {
+            PlaceText::Indexed(id) => index.stored(id),
+            PlaceText::Scanned(_) => Ok(Vec::new()),
+        });
+        let stored: Vec<Vec<u8>> = stored.collect::<Result<_, _>>()?;
+        let having = finder.findings.terms.iter().map(|postings| finder.sessions_in(postings));
+        let having = if answer.is_approximate { having.collect() } else { Vec::new() };
+        let Query { terms, within, .. } = &finder.query;
+        let hit = |((index, session), stored): ((usize, Session), Vec<u8>)| {
+            let place = places[&index];
+            let mut snippet = match &place.text {
+                PlaceText::Indexed(_) => {
+                    snippet::best(&Passage::from_stored(&stored)?, terms, within)
+                }
+                PlaceText::Scanned(snippet) => Some(Snippet::clone(snippet)),
+            };
+            if let Some(snippet) = &mut snippet {
+                let subagent =
+                    place.file.filter(|file| self.groups[index].subagents.contains(file));
+                snippet.subagent = subagent.map(|file| self.files[file].transcript.id.clone());
+            }
+            let lacked =
+                typed.terms.iter().zip(&having).filter(|(_, having)| !having.contains(&index));
             Ok(Hit {
                 session,
-                snippet: snippet::best(&Passage::from_stored(&stored)?, &query.terms),
+                snippet,
+                missing: lacked.map(|(term, _)| term.typed.clone()).collect(),
             })
         };
+        let is_searched =
+            |field: &&Field| !terms.is_empty() && (field.is_indexed() || answer.has_scanned);
         Ok(Hits {
-            sessions: selection
-                .shown
+            sessions: shown
                 .into_par_iter()
                 .zip(stored)
                 .map(hit)
                 .collect::<rusqlite::Result<_>>()?,
-            matched: selection.passed,
-            archived_not_shown: selection.archived_not_shown,
-            filtered_out: ranked.len() - selection.passed - selection.archived_not_shown,
-            warnings,
+            matched,
+            archived_not_shown: counts.archived_not_shown,
+            hidden_not_shown: counts.hidden_not_shown,
+            filtered_out: candidates
+                - counts.passed
+                - counts.archived_not_shown
+                - counts.hidden_not_shown,
+            approximate: answer.is_approximate && matched > 0,
+            corrections: answer.corrections,
+            searched: within.iter().filter(is_searched).copied().collect(),
+            total: self.groups.iter().filter(|group| !group.is_expired()).count(),
+            warnings: answer.warnings,
         })
     }
 }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use towpath_session_model::Timestamp;
 use zstd::bulk::Compressor;
 
-use super::{Field, words};
+use super::field::Field;
+use super::words;
 use crate::database::{seal, unseal};
 
 /// A passage is closed once it has this much text. Only the last one is rewritten on an append.
@@ -34,7 +35,7 @@ pub(super) struct Passage {
 /// A passage in the two forms that the index takes.
 pub(super) struct Prepared {
     pub(super) stored: Vec<u8>,
-    pub(super) columns: [String; Field::COUNT],
+    pub(super) columns: [String; Field::INDEXED],
 }
 
 impl Passage {
@@ -64,14 +65,29 @@ impl Passage {
         passage.ok_or(rusqlite::Error::InvalidQuery)
     }
 
-    /// The words of each field, parted by spaces.
-    pub(super) fn columns(&self) -> [String; Field::COUNT] {
-        let mut columns: [String; Field::COUNT] = Default::default();
-        for item in &self.items {
-            let column = &mut columns[item.field as usize];
-            column.reserve(item.text.len() + 2);
-            words::each(&item.text, |_, word| column.extend([word, " "]));
-            column.extend([words::BREAK, " "]);
+    /// The words of each field, parted by spaces. After each text come the parts of its identifiers.
+    pub(super) fn columns(&self) -> [String; Field::INDEXED] {
+        let mut columns: [String; Field::INDEXED] = Default::default();
+        let mut parts = String::new();
+        for Item { field, text, .. } in &self.items {
+            let column = &mut columns[*field as usize];
+            if *field == Field::Id {
+                let bare = text.split_once(':').map(|(_, id)| id);
+                column.extend(
+                    [text.as_str()].into_iter().chain(bare).map(|id| words::id_word(id) + " "),
+                );
+                continue;
+            }
+            column.reserve(text.len() + 2);
+            words::each(text, |place, word| {
+                column.extend([word, " "]);
+                for part in words::parts(text, place) {
+                    parts.extend([words::PART_MARK, &text[part], " "]);
+                }
+            });
+            // The index ignores the case of ASCII letters.
+            column.extend([words::BREAK, " ", &parts]);
+            parts.clear();
         }
         columns
     }

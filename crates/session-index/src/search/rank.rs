@@ -1,129 +1,127 @@
-//! From passages that have a term to sessions that have them all.
+//! From the places that have each term to an order of sessions.
+//!
+//! A session's score is the sum of BM25 over all of its text, its title, and its best single place. Each
+//! weighs a term by how few sessions have it.
 
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::index::{Index, PassageId};
-use super::query::{Query, Term};
+use super::places::{Kind, Places};
+use super::postings::Postings;
 
-/// What a session's other passages can add to its best one for a term, at most, as a share of it.
-/// A subject that keeps coming up counts, and mere length does not win.
-const REPETITION: f64 = 0.5;
+/// BM25's `k1` and `b`: how soon repetition stops counting, and how much a long session is held back.
+const SATURATION: f64 = 1.5;
+const LENGTH_PENALTY: f64 = 0.75;
+const TITLE_WEIGHT: f64 = 0.5;
+const PLACE_WEIGHT: f64 = 0.5;
+/// What a place gains, as a share of all the terms' weight, if they are near each other.
+const NEAR_BONUS: f64 = 0.5;
+/// The same for each word of a query that is found as typed. The longer it is, the less likely is chance.
+const ROW_BONUS: f64 = 0.9;
 
-/// In more passages than this, how often a term occurs in each says little, and is slow to weigh.
-const COMMON: usize = 500;
-
-#[derive(Clone, Copy)]
-pub(super) struct Owner {
-    pub(super) session: usize,
-    pub(super) kind: Kind,
-    /// Its place among all passages. Unlike its id, this does not depend on when it was indexed.
-    pub(super) position: usize,
+/// Where a query's words were found.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// One for each term.
+    pub(super) terms: Vec<Postings>,
+    /// The places that have all the terms, or nearly all, close together.
+    pub(super) near: Vec<usize>,
+    /// Those that have all the words in a row, as they were typed.
+    pub(super) in_a_row: Vec<usize>,
 }
 
-/// What a passage holds, from the least worth showing to the most. The title is shown anyway.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
-    Paths,
-    TitleAndBranches,
-    Dialogue,
-}
-
+#[derive(Default)]
 pub(super) struct Ranked {
     pub(super) session: usize,
     /// The one to take a snippet from.
-    pub(super) passage: PassageId,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    terms: usize,
+    pub(super) place: usize,
+    /// How many of the terms it has, and how many that place has.
+    pub(super) terms: usize,
+    pub(super) terms_in_place: usize,
+    /// The weight of the terms that it has.
+    pub(super) coverage: f64,
     score: f64,
 }
 
-/// The sessions that have every term, best first. Equal ones stay in the order of their indexes.
-pub(super) fn rank(
-    index: Index<'_>,
-    query: &Query,
-    owners: &HashMap<PassageId, Owner>,
-    session_count: usize,
-) -> rusqlite::Result<Vec<Ranked>> {
-    let mut sessions = vec![Tally::default(); session_count];
-    let mut passages: HashMap<PassageId, Tally> = HashMap::default();
-    for (number, term) in query.terms.iter().chain(&query.phrase).enumerate() {
-        let mut found = Vec::new();
-        for (id, score) in scores(index, term, owners, number == query.terms.len())? {
-            if let Some(owner) =
-                owners.get(&id).filter(|owner| sessions[owner.session].terms == number)
-            {
-                found.push((owner.session, score));
-                let passage = passages.entry(id).or_default();
-                passage.terms += 1;
-                passage.score += score;
-            }
-        }
-        if found.is_empty() {
-            break;
-        }
-        // Added in one order, so that equal sessions come out exactly equal.
-        found.sort_unstable_by(|left, right| left.0.cmp(&right.0).then(right.1.total_cmp(&left.1)));
-        for of_session in found.chunk_by(|left, right| left.0 == right.0) {
-            let (session, best) = of_session[0];
-            let others = of_session[1..].iter().map(|(_, score)| score).sum::<f64>();
-            sessions[session].score += best * (1.0 + REPETITION * others / (others + best));
-            sessions[session].terms += 1;
-        }
-    }
-
-    let mut shown: HashMap<usize, (_, PassageId)> = HashMap::default();
-    for (id, Tally { terms, score }) in passages {
-        let owner = owners[&id];
-        let merit = (terms, owner.kind, score, Reverse(owner.position));
-        let best = shown.entry(owner.session).or_insert((merit, id));
-        if merit > best.0 {
-            *best = (merit, id);
-        }
-    }
-    let mut ranked: Vec<Ranked> = (shown.into_iter())
-        .filter(|&(session, _)| sessions[session].terms >= query.terms.len())
-        .map(|(session, (_, passage))| Ranked { session, passage })
-        .collect();
-    ranked.sort_unstable_by(|left, right| {
-        let score = |ranked: &Ranked| sessions[ranked.session].score;
-        score(right).total_cmp(&score(left)).then(left.session.cmp(&right.session))
-    });
-    Ok(ranked)
+#[derive(Default)]
+struct PlaceTally {
+    terms: usize,
+    score: f64,
+    bonus: f64,
 }
 
-/// Each passage that has the term, with how well it matches: by BM25, or where that is not worth its
-/// cost, by what the passage holds. Either way a whole word counts twice.
-fn scores(
-    index: Index<'_>,
-    term: &Term,
-    owners: &HashMap<PassageId, Owner>,
-    is_bonus: bool,
-) -> rusqlite::Result<Vec<(PassageId, f64)>> {
-    let expressions: Vec<String> = [term.whole_words()].into_iter().chain(term.prefix()).collect();
-    let mut matches = Vec::new();
-    for expression in &expressions {
-        matches.extend(index.matching(expression)?);
+/// The sessions that have any term, best first. Equal ones stay in the order of their indexes.
+pub(super) fn rank(findings: &Findings, places: &Places) -> Vec<Ranked> {
+    let count = places.lengths.iter().filter(|&&length| length > 0).count() as f64;
+    let usual_length = places.lengths.iter().sum::<usize>() as f64 / count;
+    let mut sessions = HashMap::<usize, Ranked>::default();
+    let mut tallies = HashMap::<usize, PlaceTally>::default();
+    let mut all_weight = 0.0;
+    for postings in findings.terms.iter().filter(|postings| !postings.is_empty()) {
+        let mut frequencies = HashMap::<usize, f64>::default();
+        for &(place, strength) in postings {
+            *frequencies.entry(places.all[place].session).or_default() += strength;
+        }
+        let having = frequencies.len() as f64;
+        let weight = ((count + 1.0) / (having + 0.5)).ln();
+        all_weight += weight;
+        for (session, frequency) in frequencies {
+            let length = 1.0 - LENGTH_PENALTY
+                + LENGTH_PENALTY * places.lengths[session] as f64 / usual_length;
+            let ranked =
+                sessions.entry(session).or_insert_with(|| Ranked { session, ..Ranked::default() });
+            ranked.terms += 1;
+            ranked.coverage += weight;
+            ranked.score +=
+                weight * (SATURATION + 1.0) * frequency / (frequency + SATURATION * length);
+        }
+        for &(place, strength) in postings {
+            let tally = tallies.entry(place).or_default();
+            tally.terms += 1;
+            tally.score += weight * strength;
+        }
     }
-    matches.sort_unstable();
-    let passages = || matches.chunk_by(PartialEq::eq);
-    let count = passages().count();
-    if count <= COMMON && !is_bonus {
-        return index.scores(&expressions.join(" OR "));
+    let row_bonus = ROW_BONUS * findings.terms.len() as f64;
+    for (found, bonus) in [(&findings.near, NEAR_BONUS), (&findings.in_a_row, row_bonus)] {
+        for &place in found {
+            tallies.entry(place).and_modify(|tally| tally.bonus = bonus * all_weight);
+        }
     }
-    // In a row, the words count about as much again as they do apart.
-    let rarity = (1.0 + owners.len() as f64 / count as f64).ln() * if is_bonus { 4.0 } else { 1.0 };
-    let weigh = |same: &[PassageId]| {
-        let weight = match owners.get(&same[0])?.kind {
-            Kind::Paths => 0.5,
-            Kind::Dialogue => 1.0,
-            Kind::TitleAndBranches => 2.0,
-        };
-        Some((same[0], rarity * weight * same.len() as f64))
-    };
-    Ok(passages().filter_map(weigh).collect())
+
+    let mut tallies = Vec::from_iter(tallies);
+    tallies.sort_unstable_by_key(|&(place, _)| (places.all[place].session, place));
+    let mut ranked = Vec::with_capacity(sessions.len());
+    for own in
+        tallies.chunk_by(|left, right| places.all[left.0].session == places.all[right.0].session)
+    {
+        let mut session = sessions
+            .remove(&places.all[own[0].0].session)
+            .expect("a place's session has its terms");
+        session.add_places(own, places);
+        ranked.push(session);
+    }
+    ranked.sort_by(|left, right| right.score.total_cmp(&left.score));
+    ranked
+}
+
+impl Ranked {
+    fn add_places(&mut self, tallies: &[(usize, PlaceTally)], places: &Places) {
+        let mut best_score: f64 = 0.0;
+        let mut best_merit = None;
+        for (place, tally) in tallies {
+            let kind = places.all[*place].kind;
+            if kind == Kind::TitleAndBranches {
+                self.score += TITLE_WEIGHT * tally.score;
+            }
+            best_score = best_score.max(PLACE_WEIGHT * tally.score + tally.bonus);
+            let merit = Some((tally.bonus, tally.terms, kind, tally.score, Reverse(place)));
+            if merit > best_merit {
+                best_merit = merit;
+                self.place = *place;
+                self.terms_in_place = tally.terms;
+            }
+        }
+        self.score += best_score;
+    }
 }

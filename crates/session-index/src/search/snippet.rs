@@ -1,20 +1,17 @@
 //! The few words around a match that show why a session was found.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_session_model::Timestamp;
+use towpath_session_model::{SessionId, Timestamp};
 
+use super::field::Field;
+use super::matches::{self, Closeness, Match};
 use super::passage::{Item, Passage};
-use super::query::Term;
-use super::{Field, words};
+use super::term::Term;
 
 const LEAD_BYTES: usize = 32;
-/// Matches this close together are likely to fit on one line of a terminal.
-const CLUSTER_BYTES: usize = 60;
 const SNIPPET_BYTES: usize = 240;
 
 /// Some text around a match, on one line.
@@ -22,8 +19,10 @@ const SNIPPET_BYTES: usize = 240;
 pub struct Snippet {
     /// What it is from.
     pub field: Field,
-    /// When that was said, if it is a prompt or a reply.
+    /// When that was recorded, if it is from a transcript.
     pub at: Option<Timestamp>,
+    /// The subagent whose transcript it is in, if it is not in the session's own.
+    pub subagent: Option<SessionId>,
     /// The text, in order. It has `…` at an end where it was cut.
     pub parts: Vec<SnippetPart>,
 }
@@ -37,74 +36,37 @@ pub struct SnippetPart {
     pub is_match: bool,
 }
 
-struct Match {
-    term: usize,
-    place: Range<usize>,
-    /// Whether it is the very word, and neither a longer one nor another form.
-    is_exact: bool,
+impl Snippet {
+    /// From where the match with the index `first` stands in an item.
+    pub(super) fn around(item: &Item, matches: &[Match], first: usize) -> Self {
+        Self {
+            field: item.field,
+            at: item.at,
+            subagent: None,
+            parts: parts(&item.text, matches, first),
+        }
+    }
 }
 
 /// From the place in the passage where the most terms stand together, most nearly as they were typed.
-pub(super) fn best(passage: &Passage, terms: &[Term]) -> Option<Snippet> {
-    let mut best: Option<(_, &Item, Vec<Match>, usize)> = None;
-    for item in &passage.items {
-        let matches = matches(&item.text, terms);
-        let clusters =
-            (0..matches.len()).map(|first| (cluster_size(&matches[first..]), Reverse(first)));
-        let Some((size, Reverse(first))) = clusters.max() else { continue };
-        if best.as_ref().is_none_or(|(largest, ..)| size > *largest) {
-            best = Some((size, item, matches, first));
+pub(super) fn best(passage: &Passage, terms: &[Term], within: &[Field]) -> Option<Snippet> {
+    let mut items =
+        Vec::from_iter(passage.items.iter().filter(|item| within.contains(&item.field)));
+    // Of equal matches, what was said shows more than what was run.
+    items.sort_by_key(|item| item.field > Field::Reply);
+    let perfect = Closeness { terms: terms.len(), exact: terms.len(), in_a_row: terms.len() };
+    let mut best: Option<(Closeness, &Item, Vec<Match>, usize)> = None;
+    for item in items {
+        let matches = matches::find(&item.text, terms);
+        let Some((closeness, first)) = matches::closest(&matches, terms) else { continue };
+        if best.as_ref().is_none_or(|(closest, ..)| closeness > *closest) {
+            best = Some((closeness, item, matches, first));
         }
-        if size == (terms.len(), terms.len(), terms.len()) {
+        if closeness == perfect {
             break;
         }
     }
-    let (_, item, matches, first) = best?;
-    Some(Snippet { field: item.field, at: item.at, parts: parts(&item.text, &matches, first) })
-}
-
-fn matches(text: &str, terms: &[Term]) -> Vec<Match> {
-    let mut folded = String::new();
-    let mut found = Vec::new();
-    words::each(text, |place, word| {
-        found.push((place, folded.len()..folded.len() + word.len()));
-        folded.push_str(word);
-    });
-    let mut matches = Vec::new();
-    for (first, (place, word)) in found.iter().enumerate() {
-        let from_here = || found[first..].iter().map(|(_, word)| &folded[word.clone()]);
-        for (index, term) in
-            terms.iter().enumerate().filter(|(_, term)| term.may_start_with(&folded[word.clone()]))
-        {
-            if let Some(length) = term.length_at(from_here()) {
-                let (end, last) = &found[first + length - 1];
-                matches.push(Match {
-                    term: index,
-                    place: place.start..end.end,
-                    is_exact: term.is_typed_as(&folded[last.clone()]),
-                });
-            }
-        }
-    }
-    matches
-}
-
-/// Of the different terms at the first match or just after it: how many there are, how many are
-/// exact, and how many follow from it in a row.
-fn cluster_size(matches: &[Match]) -> (usize, usize, usize) {
-    let reach = matches[0].place.end + CLUSTER_BYTES;
-    let near = || matches.iter().take_while(|other| other.place.start <= reach);
-    let different = |found: &mut dyn Iterator<Item = &Match>| {
-        found.map(|matched| matched.term).collect::<BTreeSet<_>>().len()
-    };
-    let follows = |pair: &&[Match]| {
-        pair[1].term == pair[0].term + 1 && pair[1].place.start <= pair[0].place.end + 2
-    };
-    (
-        different(&mut near()),
-        different(&mut near().filter(|matched| matched.is_exact)),
-        1 + matches.windows(2).take_while(follows).count(),
-    )
+    best.map(|(_, item, matches, first)| Snippet::around(item, &matches, first))
 }
 
 fn parts(text: &str, matches: &[Match], first: usize) -> Vec<SnippetPart> {

@@ -11,7 +11,7 @@ use towpath_session_model::Warning;
 use towpath_session_model::reader::Buffer;
 use tracing::debug;
 
-use super::documents::{Document, Earlier, Written};
+use super::documents::{Document, Earlier, Source, Written};
 use super::index::{Index, Indexed, Manifest, PassageId};
 use super::passage::{Passage, Prepared};
 use crate::cache::Key;
@@ -58,7 +58,7 @@ struct Revision<'d> {
 
 enum Step {
     Passage(Prepared),
-    Done(io::Result<Box<Written>>),
+    Done(io::Result<Written>),
 }
 
 /// Makes the index hold these documents and no others of their stores. Returns a warning for each
@@ -95,7 +95,8 @@ pub(super) fn run(
     let mut grown = HashSet::new();
     let mut renamed = HashSet::new();
 
-    let named = revisions.iter().filter(|revision| revision.document.file.is_none());
+    let named =
+        revisions.iter().filter(|revision| matches!(revision.document.source, Source::Names));
     snapshot.preload(&Vec::from_iter(named.map(|revision| revision.document.session)));
     debug!(documents = documents.len(), changed = jobs.len(), "updating the search index");
     let (sender, steps) = mpsc::sync_channel(QUEUE);
@@ -109,7 +110,7 @@ pub(super) fn run(
                 |buffer, (job, document, earlier)| {
                     let emit = |passage| drop(sender.send((job, Step::Passage(passage))));
                     let written = document.write(snapshot, earlier, buffer, emit);
-                    sender.send((job, Step::Done(written.map(Box::new)))).ok()?;
+                    sender.send((job, Step::Done(written))).ok()?;
                     let done = done.fetch_add(1, Ordering::Relaxed) + 1;
                     on_progress(ReadProgress { stage: ReadStage::SearchIndex, done, total })
                         .continue_value()
@@ -125,7 +126,7 @@ pub(super) fn run(
                     let replaced = Vec::from_iter(old.drain(kept..).filter(|id| !new.contains(id)));
                     if written.continues {
                         grown.insert(document.session);
-                    } else if !replaced.is_empty() && document.file.is_some() {
+                    } else if !replaced.is_empty() && !matches!(document.source, Source::Names) {
                         has_lost_text = true;
                     } else if !replaced.is_empty() {
                         renamed.insert(document.session);
@@ -140,7 +141,7 @@ pub(super) fn run(
                     has_lost_text |= !old.is_empty();
                     unwanted.extend(old.iter().chain(&*new));
                     after.of(snapshot, document).remove(&document.key);
-                    let file = document.file.map(|file| &snapshot.files[file]);
+                    let file = document.file().map(|file| &snapshot.files[file]);
                     warnings.extend(
                         file.map(|file| Warning::unreadable(file.transcript.locator(), &error)),
                     );
@@ -173,9 +174,9 @@ fn earlier(
 }
 
 impl Revision<'_> {
-    /// Most appends are tool calls, which change no passage. The one that this would replace stays.
+    /// Most appends are tool results, which change no passage. The one that this would replace stays.
     fn add(&mut self, index: Index<'_>, passage: &Prepared) -> rusqlite::Result<()> {
-        let counterpart = match self.document.file {
+        let counterpart = match self.document.file() {
             Some(_) => self.old.last().filter(|_| self.new.is_empty()),
             None => self.old.get(self.new.len()),
         };

@@ -8,6 +8,14 @@ use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 /// with no spaces.
 pub(super) const BREAK: &str = "#";
 
+/// Leads each part of an identifier in the index, to tell it from a whole word.
+pub(super) const PART_MARK: &str = "+";
+/// Leads an id in the index, so that `add` does not match every id that begins with those digits.
+const ID_MARK: &str = "#";
+
+/// Anything longer is data, and no identifier.
+const MAX_IDENTIFIER_BYTES: usize = 120;
+
 /// Longer runs, such as encoded data, are told apart by their start.
 const MAX_WORD_BYTES: usize = 64;
 
@@ -47,6 +55,44 @@ pub(super) fn each(text: &str, mut visit: impl FnMut(Range<usize>, &str)) {
             visit(start..end, &word);
         }
     }
+}
+
+/// The places of the parts of a word in mixed case, as in `parseHTTPHeader`. Any other word has none.
+pub(super) fn parts(text: &str, word: Range<usize>) -> Vec<Range<usize>> {
+    let bytes = &text.as_bytes()[word.clone()];
+    let has_capital_inside = bytes.iter().skip(1).any(u8::is_ascii_uppercase);
+    if !has_capital_inside
+        || bytes.len() > MAX_IDENTIFIER_BYTES
+        || !bytes.iter().all(u8::is_ascii_alphanumeric)
+    {
+        return Vec::new();
+    }
+    let starts_part = |&at: &usize| {
+        let ends_capitals = bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        bytes[at].is_ascii_uppercase() && (!bytes[at - 1].is_ascii_uppercase() || ends_capitals)
+    };
+    let mut parts = Vec::new();
+    let mut start = word.start;
+    for at in (1..bytes.len()).filter(starts_part) {
+        parts.push(start..word.start + at);
+        start = word.start + at;
+    }
+    if !parts.is_empty() {
+        parts.push(start..word.end);
+    }
+    parts
+}
+
+/// Whether it has a word that is more than ASCII letters and digits.
+pub(super) fn needs_folding(text: &str) -> bool {
+    let is_in_word = |character: char| character.is_alphanumeric() || is_mark(character);
+    !text.is_ascii() && text.chars().any(|character| !character.is_ascii() && is_in_word(character))
+}
+
+/// An id, or the start of one, as the one word that the index has for it.
+pub(super) fn id_word(id: &str) -> String {
+    let characters = id.chars().filter(char::is_ascii_alphanumeric);
+    ID_MARK.to_owned() + &String::from_iter(characters).to_ascii_lowercase()
 }
 
 /// The ending that makes `c++` and `f#` words of their own.
@@ -136,6 +182,21 @@ mod tests {
             ("(* \"", ""),
         ] {
             assert_eq!(words(text), expected);
+        }
+    }
+
+    #[test]
+    fn an_identifier_is_cut_where_its_case_changes() {
+        for (word, expected) in [
+            ("newRetryBudgetFromEnv", "new Retry Budget From Env"),
+            ("parseHTTPHeader", "parse HTTP Header"),
+            ("SSHShimV2", "SSH Shim V2"),
+            ("sha256Sum", "sha256 Sum"),
+            ("Retry", ""),
+            ("HTTP", ""),
+        ] {
+            let parts = parts(word, 0..word.len()).into_iter().map(|part| &word[part]);
+            assert_eq!(Vec::from_iter(parts).join(" "), expected);
         }
     }
 

@@ -5,17 +5,21 @@ mod cache;
 mod commits;
 mod copies;
 mod damage;
+mod dialogue;
 mod expiry;
 mod forks;
 mod history;
 mod incremental;
 mod lines;
 mod names;
+mod nearest;
 mod places;
 mod removed;
+mod scanning;
 mod search;
 mod sessions;
 mod speakers;
+mod titles;
 mod who;
 mod wrappers;
 
@@ -35,6 +39,7 @@ fn options(home: &Home) -> CatalogOptions {
     CatalogOptions {
         cache: Some(home.path().join("cache")),
         histories: Some(home.path().join("history")),
+        labels: Some(home.path().join("labels")),
         ..afresh()
     }
 }

@@ -1,36 +1,44 @@
 use std::fs;
 
 use proptest::prelude::*;
+use serde_json::json;
 use towpath_session_index::{CatalogOptions, Field, Filter, Hit, Hits, SearchError};
 use towpath_session_model::{Harness, WarningKind};
 use towpath_testkit::{ForkStyle, Home, append, seeded};
 
 use crate::{afresh, list, options, with_snapshot};
 
-fn search_with(home: &Home, options: CatalogOptions, query: &str, filter: &Filter) -> Hits {
+pub(crate) fn search_with(
+    home: &Home,
+    options: CatalogOptions,
+    query: &str,
+    filter: &Filter,
+) -> Hits {
     with_snapshot(home, options, |snapshot| snapshot.search(query, filter).unwrap())
 }
 
-fn search(home: &Home, query: &str) -> Hits {
+pub(crate) fn search(home: &Home, query: &str) -> Hits {
     search_with(home, options(home), query, &Filter::default())
 }
 
-fn ids(hits: &Hits) -> String {
+pub(crate) fn ids(hits: &Hits) -> String {
     hits.sessions.iter().map(|hit| hit.session.id.as_str()).collect::<Vec<_>>().join(" ")
 }
 
-fn found(home: &Home, query: &str) -> String {
-    ids(&search(home, query))
+/// The exact matches.
+pub(crate) fn found(home: &Home, query: &str) -> String {
+    let hits = search(home, query);
+    if hits.approximate { String::new() } else { ids(&hits) }
 }
 
-fn snippet(hit: &Hit) -> String {
+pub(crate) fn snippet(hit: &Hit) -> String {
     let parts = hit.snippet.iter().flat_map(|snippet| &snippet.parts);
     parts
         .map(|part| if part.is_match { format!("[{}]", part.text) } else { part.text.clone() })
         .collect()
 }
 
-fn home_where_said(replies: &[(&str, &str)]) -> Home {
+pub(crate) fn home_where_said(replies: &[(&str, &str)]) -> Home {
     let home = Home::new();
     for (id, reply) in replies {
         home.claude(id, "/r").prompt("Go").reply(reply).write();
@@ -72,13 +80,14 @@ fn words_are_found_however_they_are_written() {
         ("--force", "apart"),
         ("\"go all\"", ""),
         ("cache OR cafe", ""),
+        ("the cache of retries", "plural"),
     ] {
         assert_eq!(found(&home, query), expected, "{query}");
     }
 }
 
 #[test]
-fn titles_prompts_replies_branches_and_paths_of_both_harnesses_are_searched() {
+fn each_kind_of_text_is_searched_in_both_harnesses() {
     let home = Home::new();
     let session =
         home.claude("aaaa", "/src/orchard").with("gitBranch", "fix/walnut").prompt("A pear");
@@ -95,6 +104,10 @@ fn titles_prompts_replies_branches_and_paths_of_both_harnesses_are_searched() {
         ("orchard", "aaaa", Field::Path),
         ("/src/orchard/plum.rs", "aaaa", Field::Path),
         ("quince", "aaaa", Field::Path),
+        ("kumquat", "aaaa", Field::Command),
+        ("look", "aaaa", Field::Subagent),
+        ("claude:aaaa", "aaaa", Field::Id),
+        ("cccc", "cccc", Field::Id),
         ("papaya", "cccc", Field::Title),
         ("lime", "cccc", Field::Prompt),
         ("date", "cccc", Field::Reply),
@@ -107,7 +120,74 @@ fn titles_prompts_replies_branches_and_paths_of_both_harnesses_are_searched() {
         );
     }
     assert_eq!(found(&home, "mango fig plum walnut"), "aaaa");
-    assert_eq!(found(&home, "kumquat") + &found(&home, "pear lime"), "");
+    assert_eq!(found(&home, "pear lime"), "");
+}
+
+#[test]
+fn plans_summaries_and_what_subagents_answered_are_searched() {
+    let home = Home::new();
+    let notification = "<task-notification><status>completed</status><result>An elder</result></task-notification>";
+    let session = home
+        .claude("aaaa", "/r")
+        .user("Implement the following plan:\n# Fruit\nAn apple", json!({}));
+    let session = session.tool("ExitPlanMode", json!({ "plan": "A banana" }), "ok");
+    let session = session.tool("TodoWrite", json!({ "todos": [{ "content": "A cherry" }] }), "ok");
+    let session = session.call("t", "Agent", json!({})).result(
+        "t",
+        "A damson",
+        json!({ "totalToolUseCount": 2 }),
+    );
+    session
+        .user(notification, json!({}))
+        .user("A fig", json!({ "isCompactSummary": true }))
+        .write();
+    let said =
+        |text: &str| json!({ "role": "user", "content": [{ "type": "input_text", "text": text }] });
+    home.codex("cccc", "/r")
+        .prompt("Go")
+        .call("p", "update_plan", json!({ "plan": [{ "step": "A grape" }] }))
+        .response("message", said("<subagent_notification>\n{\"status\":{\"completed\":\"A kiwi\"}}\n</subagent_notification>"))
+        .response("agent_message", said("Message Type: FINAL_ANSWER\nPayload:\nA lemon"))
+        .event("exited_review_mode", json!({ "review_output": { "findings": [{ "title": "A mango" }] } }))
+        .record("compacted", json!({ "message": "An olive" }))
+        .write();
+    let field = |query| search(&home, query).sessions[0].snippet.as_ref().unwrap().field;
+    assert_eq!(["apple", "banana", "cherry", "grape"].map(field), [Field::Plan; 4]);
+    assert_eq!(["damson", "elder", "kiwi", "lemon", "mango"].map(field), [Field::Subagent; 5]);
+    assert_eq!(["fig", "olive"].map(field), [Field::Summary; 2]);
+}
+
+#[test]
+fn a_part_of_an_identifier_is_found_and_the_whole_word_comes_first() {
+    let home = home_where_said(&[
+        ("apart", "The budget for a retry"),
+        ("inside", "Call newRetryBudgetFromEnv first"),
+        ("snake", "Set retry_budget first"),
+        ("whole", "Make a RetryBudget first"),
+    ]);
+    let hits = search(&home, "RetryBudget");
+    assert_eq!(ids(&hits), "whole inside snake");
+    assert_eq!(snippet(&hits.sessions[1]), "Call new[RetryBudget]FromEnv first");
+    assert_eq!(found(&home, "env"), "inside");
+    assert_eq!(found(&home, "\"env\"") + &found(&home, "BudgetRetry"), "");
+}
+
+#[test]
+fn a_search_is_narrowed_to_kinds_of_text_and_by_words_to_leave_out() {
+    let home = home_where_said(&[("said", "A plum and a ripe pear")]);
+    home.claude("typed", "/r").prompt("Go").prompt("A plum").rename("Fruit").write();
+    home.claude("ran", "/r").prompt("Go").bash("pick plum", "done").write();
+    home.claude("printed", "/r").prompt("Go").bash("ls", "plum").write();
+    for (query, expected) in [
+        ("plum in:prompt", "typed"),
+        ("in:command in:output plum", "ran printed"),
+        ("plum not:pear not:fruit", "ran"),
+        ("plum not:\"ripe pear\" in:reply", ""),
+        ("plum not:\"pear ripe\" in:reply", "said"),
+        ("plum in:nothing", ""),
+    ] {
+        assert_eq!(found(&home, query), expected, "{query}");
+    }
 }
 
 #[test]
@@ -280,7 +360,7 @@ proptest! {
             append(&sessions[which].transcript.path, &sessions[which].transcript.text()[done..]);
             search(&home, "ab");
         }
-        for query in ["ab", "cd ef", "日本", "\"gh gh\""] {
+        for query in ["ab", "ef missing", "cd ef", "日本", "\"gh gh\""] {
             let shown = |hits: Hits| serde_json::to_string(&hits.sessions).unwrap();
             prop_assert_eq!(shown(search(&home, query)), shown(search_with(&home, afresh(), query, &Filter::default())));
         }

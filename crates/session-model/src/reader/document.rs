@@ -21,7 +21,7 @@ pub(super) fn read(
     if record.is_empty() {
         return Ok(());
     }
-    match accept(record) {
+    match accept(0, record) {
         Ok(()) => {}
         Err(Malformed(Fault::Unfinished)) => damage.ends_mid_record = true,
         Err(_) => damage.malformed.add(1),

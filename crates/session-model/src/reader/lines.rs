@@ -12,7 +12,8 @@ use crate::json::{Fault, Malformed};
 pub(super) const CHUNK_BYTES: usize = 128 << 10;
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
-pub(super) type Accept<'a> = dyn FnMut(&[u8]) -> Result<(), Malformed> + 'a;
+/// Takes the offset of a line, and a record on it.
+pub(super) type Accept<'a> = dyn FnMut(u64, &[u8]) -> Result<(), Malformed> + 'a;
 
 /// Everything that the reading of the next byte depends on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,7 +55,7 @@ pub(super) fn read(
         position.offset += used as u64;
         held = filled - used;
     };
-    let rest = position.take_records(&buffer[..held], accept);
+    let rest = position.take_records(position.offset, &buffer[..held], accept);
     position.damage.ends_mid_record = !rest.is_empty();
     position.offset += (held - rest.len()) as u64;
     buffer.truncate(2 * CHUNK_BYTES);
@@ -63,6 +64,10 @@ pub(super) fn read(
 }
 
 impl Position {
+    pub(super) fn at(offset: u64) -> Self {
+        Self { offset, ..Self::default() }
+    }
+
     fn line(&self) -> u64 {
         self.finished_lines + 1
     }
@@ -87,11 +92,12 @@ impl Position {
                 self.skip_long_line();
                 self.is_skipping = false;
             } else {
-                let torn = self.take_records(&bytes[start..end], accept);
+                let offset = self.offset + start as u64;
+                let torn = self.take_records(offset, &bytes[start..end], accept);
                 if !torn.is_empty() {
                     self.damage.malformed.add(self.line());
                     // It is damage already, whether or not this turns out to be a record.
-                    let _ = record_glued_as_value(torn).map(&mut *accept);
+                    let _ = record_glued_as_value(torn).map(|record| accept(offset, record));
                 }
             }
             start = end + 1;
@@ -107,7 +113,12 @@ impl Position {
     }
 
     /// Reads the whole records in one piece, and returns the tail in which there is none.
-    fn take_records<'a>(&mut self, mut piece: &'a [u8], accept: &mut Accept<'_>) -> &'a [u8] {
+    fn take_records<'a>(
+        &mut self,
+        offset: u64,
+        mut piece: &'a [u8],
+        accept: &mut Accept<'_>,
+    ) -> &'a [u8] {
         loop {
             piece = piece.trim_ascii_start();
             if let Some(unmarked) = piece.strip_prefix(BYTE_ORDER_MARK) {
@@ -117,11 +128,11 @@ impl Position {
             if piece.is_empty() {
                 return piece;
             }
-            match accept(piece) {
+            match accept(offset, piece) {
                 Ok(()) => return &[],
                 Err(Malformed(Fault::Trailing(end))) => {
                     match piece.split_at_checked(end) {
-                        Some((record, rest)) if accept(record).is_ok() => piece = rest,
+                        Some((record, rest)) if accept(offset, record).is_ok() => piece = rest,
                         _ => return piece,
                     };
                 }
@@ -162,7 +173,7 @@ mod tests {
     fn read_split(bytes: &[u8], split: usize, line_limit: usize) -> (Vec<String>, Position) {
         let mut records = Vec::new();
         let mut position = Position::default();
-        let mut accept = |record: &[u8]| {
+        let mut accept = |_, record: &[u8]| {
             json::parse::<IgnoredAny>(record)?;
             records.push(String::from_utf8_lossy(record).into_owned());
             Ok(())

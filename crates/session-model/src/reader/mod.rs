@@ -16,8 +16,8 @@ mod document;
 mod lines;
 
 use std::fmt;
-
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -93,10 +93,38 @@ impl Source {
     /// When `accept` returns an error it must have had no effect: it may be offered parts of the
     /// same bytes again.
     pub fn read(
-        mut self,
+        self,
         buffer: &mut Buffer,
         mut accept: impl FnMut(&[u8]) -> Result<(), Malformed>,
     ) -> io::Result<Checkpoint> {
+        self.read_with_offsets(buffer, |_, record| accept(record))
+    }
+
+    /// Whether a part of it can be read without what comes before.
+    pub fn is_seekable(&self) -> bool {
+        !self.is_compressed && !self.is_document
+    }
+
+    /// Offers `accept` the records between two [offsets](Self::read_with_offsets). One that is not
+    /// [seekable](Self::is_seekable) can only be read whole.
+    pub fn read_part(
+        mut self,
+        bytes: Range<u64>,
+        buffer: &mut Buffer,
+        accept: impl FnMut(&[u8]) -> Result<(), Malformed>,
+    ) -> io::Result<()> {
+        self.resumed = Some((Position::at(bytes.start), Xxh3Default::new()));
+        self.length = self.length.min(bytes.end);
+        self.read(buffer, accept).map(drop)
+    }
+
+    /// The same as [`read`](Self::read), and gives the offset of each record's line with it.
+    pub fn read_with_offsets(
+        mut self,
+        buffer: &mut Buffer,
+        mut accept: impl FnMut(u64, &[u8]) -> Result<(), Malformed>,
+    ) -> io::Result<Checkpoint> {
+        let can_continue = self.is_seekable();
         let (mut position, mut hash) = self.resumed.unwrap_or_default();
         self.input.seek(SeekFrom::Start(position.offset))?;
         let unread = self.input.take(self.length.saturating_sub(position.offset));
@@ -112,7 +140,6 @@ impl Source {
         } else if read_from(&mut zstd::Decoder::new(unread)?).is_err() {
             position.damage.has_broken_compression = true;
         }
-        let can_continue = !self.is_compressed && !self.is_document;
         let hash = can_continue.then(|| hash.digest());
         Ok(Checkpoint { version: self.version, length: self.length, hash, position })
     }

@@ -24,7 +24,7 @@ use towpath_platform::tmux::SessionName;
 #[cfg(feature = "github")]
 use towpath_pr_queue::{Link, Problem};
 use towpath_session_index::{
-    BlamedSession, Exchange, FileBlame, FileDiff, Hit, Involved, StoreHealth,
+    BlamedSession, Correction, Exchange, Field, FileBlame, FileDiff, Hit, Involved, StoreHealth,
 };
 use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
 use towpath_session_restore::LaunchArguments;
@@ -51,6 +51,9 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("watch", schema::<Update<Sessions>>),
         ("search", schema::<Search>),
         ("show", schema::<Show>),
+        ("rename", schema::<Labelled>),
+        ("star", schema::<Labelled>),
+        ("hide", schema::<Labelled>),
         ("who", schema::<Who>),
         ("blame", schema::<Blame>),
         ("resume", schema::<Resume>),
@@ -114,6 +117,8 @@ pub struct Sessions {
     pub total: usize,
     /// How many more would pass the filters if archived ones were included.
     pub archived_not_shown: usize,
+    /// The same for hidden ones.
+    pub hidden_not_shown: usize,
     /// How many are `expiring`, whatever the filters.
     pub expiring: usize,
     /// How many `restore` offers. It is 0 if all of those were most likely closed on purpose.
@@ -147,8 +152,18 @@ pub struct Search {
     pub sessions: Vec<Hit>,
     /// How many there would be with no limit.
     pub matched: usize,
+    /// Whether no session that passes the filters has every word as it was typed, so that these are the nearest.
+    pub approximate: bool,
+    /// The typos that were corrected to find them.
+    pub corrections: Vec<Correction>,
+    /// The kinds of text that were searched. Output and edits are left out when the rest has a close match.
+    pub searched: Vec<Field>,
+    /// How many sessions there are before filtering.
+    pub total: usize,
     /// How many more there would be if archived ones were included.
     pub archived_not_shown: usize,
+    /// The same for hidden ones.
+    pub hidden_not_shown: usize,
     /// How many more match, and are left out by the other filters.
     pub filtered_out: usize,
     /// The problems that did not stop it.
@@ -181,7 +196,7 @@ pub struct Show {
     pub launch: Option<LaunchArguments>,
     /// What a model wrote about it, if `towpath summarize` has been run.
     pub summary: Option<Summary>,
-    /// Its whole dialogue, if that was asked for.
+    /// Its dialogue, or the part of it that was asked for.
     pub transcript: Option<Vec<Message>>,
     /// Its edits and then its subagents', if those were asked for.
     pub edits: Option<Vec<FileDiff>>,
@@ -189,6 +204,16 @@ pub struct Show {
     pub content: bool,
     /// Its files that could not be read in full.
     pub warnings: Vec<Warning>,
+}
+
+/// The output of `towpath rename`, `star` and `hide`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Labelled {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The sessions, after the change. Git is not asked for their branches.
+    pub sessions: Vec<Session>,
 }
 
 /// The output of `towpath who`.

@@ -51,6 +51,13 @@ pub(super) fn diagnose(error: &Error) -> Diagnosis {
         }
         Dialogue(DialogueError::Expired { short_id }) => expired(short_id),
         Dialogue(DialogueError::Unreadable(_)) => code("transcript_unreadable").hint(UNREADABLE),
+        Dialogue(DialogueError::Subagent { short_id, .. }) => code("subagent_not_found").hint(
+            format!("`towpath show {short_id} --transcript` names each one where it started"),
+        ),
+        Dialogue(DialogueError::NoSuchTurn { .. }) => {
+            code("turn_not_found").hint("`--tail 1` shows the last turn")
+        }
+        Search(SearchError::Stopped) => code("search_stopped"),
         NoModel { .. } => {
             code("no_model").hint("install one, or set `command` under `[summary]` in config.toml")
         }

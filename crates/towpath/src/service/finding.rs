@@ -2,8 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use towpath_session_index::{FileDiff, ReadProgress, Snapshot};
-use towpath_session_model::{Message, Provider, SessionQuery};
+use towpath_agent_messages::Summaries;
+use towpath_session_index::{ReadProgress, SearchOptions, Snapshot, StoredSummaries};
+use towpath_session_model::{Harness, Provider, SessionId, SessionQuery};
 use towpath_session_restore::OpenSessions;
 
 use super::Towpath;
@@ -17,6 +18,14 @@ const PROGRAMS: [(&str, &str); 3] = [
     ("git", "the commands that work on branches, `blame`, and `who` by content"),
     ("tmux", "`resume --tmux`, and having `restore` open the sessions itself"),
 ];
+
+pub(super) struct SearchedSummaries(pub(super) Summaries);
+
+impl StoredSummaries for SearchedSummaries {
+    fn texts(&self, harness: &Harness) -> Vec<(SessionId, String)> {
+        self.0.texts(harness)
+    }
+}
 
 impl Towpath {
     /// Reads the transcripts that are new or have changed, which any other call would do without a word.
@@ -52,6 +61,7 @@ impl Towpath {
             sessions: listing.sessions,
             total: listing.total,
             archived_not_shown: listing.archived_not_shown,
+            hidden_not_shown: listing.hidden_not_shown,
             expiring: snapshot.count_expiring(),
             restorable: open.count_lost(snapshot),
             stores: self.catalog.providers().map(store).collect(),
@@ -60,16 +70,32 @@ impl Towpath {
         })
     }
 
-    /// Finds the sessions that have every word of `query` in their titles, prompts, replies, branch
-    /// names or paths. Any text is a valid query, and double quotes make a phrase.
+    /// Finds the sessions that have every word of `query`, or if none has, the nearest. Any text is a valid
+    /// query. Double quotes make a phrase, `in:KIND` narrows it and `not:WORD` leaves sessions out.
     pub fn search(&self, query: &str, filter: &Filter) -> Result<Search, Error> {
+        self.search_with(query, filter, &SearchOptions::default(), &|_| ControlFlow::Continue(()))
+    }
+
+    /// The same, narrowed. If tool output has to be read, `on_progress` hears of each file and can stop it.
+    pub fn search_with(
+        &self,
+        query: &str,
+        filter: &Filter,
+        options: &SearchOptions,
+        on_progress: &(dyn Fn(ReadProgress) -> ControlFlow<()> + Sync),
+    ) -> Result<Search, Error> {
         self.look(|snapshot, open| {
-            let hits = snapshot.search(query, filter)?;
+            let hits = snapshot.search_with(query, filter, options, on_progress)?;
             Ok(Search {
                 schema_version: SCHEMA_VERSION,
                 sessions: hits.sessions,
                 matched: hits.matched,
+                approximate: hits.approximate,
+                corrections: hits.corrections,
+                searched: hits.searched,
+                total: hits.total,
                 archived_not_shown: hits.archived_not_shown,
+                hidden_not_shown: hits.hidden_not_shown,
                 filtered_out: hits.filtered_out,
                 warnings: [open.warnings(), hits.warnings].concat(),
             })
@@ -82,37 +108,7 @@ impl Towpath {
         self.look(|snapshot, open| self.describe(snapshot, open, query))
     }
 
-    /// Like [`show`](Self::show), with the session's whole dialogue.
-    pub fn show_with_transcript(&self, session: impl Into<SessionQuery>) -> Result<Show, Error> {
-        let query = self.resolve(session);
-        self.look(|snapshot, open| {
-            let mut transcript = Vec::new();
-            snapshot.read_dialogue(&query, &mut |message| transcript.push(message))?;
-            Ok(Show { transcript: Some(transcript), ..self.describe(snapshot, open, query)? })
-        })
-    }
-
-    /// Hands `listen` that dialogue one message at a time, so that its length costs no memory.
-    pub fn read_dialogue(
-        &self,
-        session: impl Into<SessionQuery>,
-        listen: &mut dyn FnMut(Message),
-    ) -> Result<(), Error> {
-        let query = self.resolve(session);
-        self.look(|snapshot, _| Ok(snapshot.read_dialogue(query, listen)?))
-    }
-
-    /// Hands `listen` each edit that a session and its subagents made with a file tool or a patch.
-    pub fn read_edits(
-        &self,
-        session: impl Into<SessionQuery>,
-        listen: &mut dyn FnMut(FileDiff),
-    ) -> Result<(), Error> {
-        let query = self.resolve(session);
-        self.look(|snapshot, _| Ok(snapshot.read_edits(query, listen)?))
-    }
-
-    fn describe(
+    pub(super) fn describe(
         &self,
         snapshot: &Snapshot<'_>,
         open: &OpenSessions<'_>,

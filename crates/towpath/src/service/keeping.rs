@@ -59,7 +59,10 @@ impl Towpath {
 }
 
 /// Every one is looked up first, so that a mistyped id changes nothing.
-fn named(snapshot: &Snapshot<'_>, queries: &[SessionQuery]) -> Result<Vec<Session>, Error> {
+pub(super) fn named(
+    snapshot: &Snapshot<'_>,
+    queries: &[SessionQuery],
+) -> Result<Vec<Session>, Error> {
     let mut sessions =
         queries.iter().map(|query| snapshot.session(query)).collect::<Result<Vec<_>, _>>()?;
     let mut seen = HashSet::new();

@@ -10,6 +10,7 @@ mod instructions;
 #[cfg(all(feature = "github", feature = "merge"))]
 mod investigating;
 mod keeping;
+mod labelling;
 #[cfg(feature = "merge")]
 mod landing;
 #[cfg(all(feature = "github", feature = "merge"))]
@@ -20,6 +21,7 @@ mod notes;
 mod ordering;
 #[cfg(feature = "github")]
 mod pulls;
+mod reading;
 #[cfg(feature = "merge")]
 mod removing;
 mod reopening;
@@ -177,12 +179,14 @@ impl Towpath {
             cache: Some(folders.cache.clone()),
             histories: Some(folders.state.join("history")),
             moves: Some(folders.state.join("desk")),
+            labels: Some(folders.state.join("labels")),
             home: environment.path("HOME"),
             work_refs: std::mem::take(&mut config.evidence.work_refs),
             content,
         };
         let catalog = Catalog::new(providers, catalog_options)
             .with_copies(kept.clone())
+            .with_summaries(finding::SearchedSummaries(Summaries::new(&folders.state)))
             .with_listener(options.listener);
         config_warnings.extend(config.unknown_harnesses(&catalog, &config_file));
         if options.content == Some(false) || !config.privacy.content {

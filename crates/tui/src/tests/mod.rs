@@ -1,6 +1,8 @@
 //! The dashboard on the demo's sample, with every job run to its end between keys.
 
 mod picture;
+mod reader;
+mod sessions;
 mod views;
 
 use std::sync::Mutex;
@@ -34,6 +36,7 @@ impl Driver {
         let home = Home::new();
         let outer = [
             ("PATH", std::env::var("PATH").unwrap()),
+            ("TZ", "UTC".to_owned()),
             ("TOWPATH_TEST_NOW", "2026-03-05T12:00:00Z".to_owned()),
         ];
         let environment = towpath_demo::environment(&home, &Environment::new(outer, "/"));

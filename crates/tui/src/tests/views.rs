@@ -44,6 +44,10 @@ fn no_view_fails_at_any_size() {
     driver.go_to_branch(0).press(&[BackTab]);
     for key in [
         Char('e'),
+        Key::Right,
+        Char('/'),
+        Escape,
+        Escape,
         Tab,
         Char('c'),
         Down,
@@ -97,9 +101,9 @@ fn outside_text_never_reaches_the_terminal_as_anything_else() {
         drop(home.claude("aaaa", hostile).prompt(hostile).reply(hostile).write())
     });
     driver.app.handle(Message::Paste("needle\u{1b}\n".to_owned()));
-    let screen = driver.run_jobs().screen(LARGE);
+    let screen = driver.run_jobs().screen(LARGE) + &driver.press(&[Key::Right]).screen(LARGE);
     assert!(
-        screen.contains("Last reply") && !screen.replace('\n', "").contains(is_unsafe_character),
+        screen.contains("Agent  turn 1") && !screen.replace('\n', "").contains(is_unsafe_character),
         "{screen}"
     );
 }

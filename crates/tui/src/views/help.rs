@@ -12,16 +12,36 @@ use crate::widgets::Pane;
 const EVERYWHERE: Hints = &[
     ("Tab", "next view; Shift-Tab goes back"),
     ("↑ ↓", "move; also PgUp, PgDn, Home, End, Ctrl-P and Ctrl-N"),
-    ("← →", "turn the pages of the details"),
     ("Ctrl-C", "stop the change that is running, or else quit"),
 ];
 const SESSIONS: Hints = &[
-    ("any text", "filter the rows, and search what was said"),
+    ("any text", "search; in:output narrows it, and not:WORD leaves sessions out"),
+    ("→", "read it, from the match"),
     ("Enter", "resume it, or switch to its tmux pane"),
+    ("Ctrl-F", "fork it: go on in a new session"),
+    ("Ctrl-T", "only this project's sessions, or all projects' again"),
+    ("Ctrl-A", "archived, hidden and expired sessions too"),
+    ("Ctrl-S", "star it, or take the star away"),
+    ("Ctrl-E", "rename it"),
+    ("Ctrl-X", "hide it, or bring it back"),
+    ("Ctrl-K", "keep a copy that outlives the harness's own"),
     ("Ctrl-O", "open its pull request in the browser"),
     ("Ctrl-R", "restore what was open before a crash"),
     ("Ctrl-W", "delete a word"),
     ("Esc", "clear the text, or else quit"),
+];
+const READER: Hints = &[
+    ("n, N", "next and previous match"),
+    ("/", "find other text"),
+    ("], [", "next and previous prompt"),
+    ("e, E", "next and previous call that failed or was refused"),
+    ("s, S", "next and previous subagent"),
+    ("Enter, →", "unfold or fold it, or read the subagent"),
+    ("Space, b", "a page down and up"),
+    ("g, G", "the start and the end"),
+    ("y", "copy the message; for a call, its command, or all that is unfolded"),
+    ("r", "resume the session"),
+    ("Esc, ←", "go back"),
 ];
 const BRANCHES: Hints = &[
     ("Enter", "open the merge view; Esc comes back"),
@@ -31,6 +51,7 @@ const BRANCHES: Hints = &[
     ("u", "undo the last landing or deletion"),
     ("g", "go to its session"),
     ("[ ]", "other repositories"),
+    ("← →", "turn the pages of the details"),
 ];
 const MERGE_VIEW: Hints = &[
     ("c, d", "whether to commit leftovers, and to delete afterwards"),
@@ -44,6 +65,7 @@ const PULLS: Hints = &[
     ("r", "have the daemon refresh"),
     ("z", "snooze it until something new happens, or wake it"),
     ("g", "go to the session that made it"),
+    ("← →", "turn the pages of the details"),
 ];
 
 #[derive(Default)]
@@ -61,8 +83,9 @@ impl Help {
         })
     }
 
-    pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, tab: Tab) {
+    pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, tab: Tab, is_reading: bool) {
         let of_tab: &[_] = match tab {
+            Tab::Sessions if is_reading => &[("Reader", READER)],
             Tab::Sessions => &[(tab.name(), SESSIONS)],
             Tab::Branches => &[(tab.name(), BRANCHES), ("Merge view", MERGE_VIEW)],
             Tab::Pulls => &[(tab.name(), PULLS)],

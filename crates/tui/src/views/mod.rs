@@ -2,11 +2,10 @@
 
 mod branches;
 mod compare;
-mod glance;
 mod help;
-
 mod merge;
 mod pulls;
+mod reader;
 mod sessions;
 mod task;
 

@@ -190,7 +190,7 @@ fn describe(
         format!(
             "{}, since {}",
             reason.attention.label(),
-            when::age_and_time(reason.since, viewpoint.now)
+            when::age_and_time(reason.since, viewpoint)
         )
     });
     sheet.list("Reasons", reasons);

@@ -1,22 +1,34 @@
 //! The pieces that the views are drawn from.
 
+mod input;
 mod list;
 mod pane;
 
 use anstyle::{AnsiColor, Effects};
+pub(crate) use input::Input;
 pub(crate) use list::{Cursor, table_line};
-pub(crate) use pane::{Pane, wrapped};
+pub(crate) use pane::{Pane, rule, wrapped};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Modifier, Style};
-use ratatui::text::Span;
+use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
+use towpath_render::flow::Row;
 use towpath_render::sheet::Sheet;
 use towpath_render::text::printable;
 
 /// The one style with a background. It sets both colours, so it reads the same on any theme.
 pub(crate) const BADGE: anstyle::Style =
     AnsiColor::Black.on_default().bg_color(Some(anstyle::Color::Ansi(AnsiColor::BrightYellow)));
+
+const EFFECTS: [(Effects, Modifier); 6] = [
+    (Effects::BOLD, Modifier::BOLD),
+    (Effects::DIMMED, Modifier::DIM),
+    (Effects::ITALIC, Modifier::ITALIC),
+    (Effects::UNDERLINE, Modifier::UNDERLINED),
+    (Effects::INVERT, Modifier::REVERSED),
+    (Effects::STRIKETHROUGH, Modifier::CROSSED_OUT),
+];
 
 /// Only the terminal's own palette is used.
 pub(crate) fn look(style: anstyle::Style) -> Style {
@@ -31,13 +43,18 @@ pub(crate) fn look(style: anstyle::Style) -> Style {
         bg: style.get_bg_color().and_then(colour),
         ..Style::new()
     };
-    look.add_modifier.set(Modifier::BOLD, style.get_effects().contains(Effects::BOLD));
-    look.add_modifier.set(Modifier::DIM, style.get_effects().contains(Effects::DIMMED));
+    for (effect, modifier) in EFFECTS {
+        look.add_modifier.set(modifier, style.get_effects().contains(effect));
+    }
     look
 }
 
 pub(crate) fn span(style: anstyle::Style, text: impl AsRef<str>) -> Span<'static> {
     Span::styled(printable(text.as_ref()).into_owned(), look(style))
+}
+
+pub(crate) fn line_of(row: &Row) -> Line<'static> {
+    row.spans.iter().map(|part| span(part.style, &part.text)).collect()
 }
 
 /// For a view that has nothing to list.

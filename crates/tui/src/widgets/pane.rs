@@ -43,19 +43,21 @@ impl Pane {
             (false, true) => " more → ",
             (false, false) => "",
         };
-        let room = usize::from(area.width).saturating_sub(more.chars().count() + 4);
-        let title = span(style::HEADING, format!(" {} ", fit(title, room)));
-        let rule = span(style::QUIET, "─".repeat((room + 2).saturating_sub(title.width())));
-        let end = || span(style::QUIET, "─");
-        frame.render_widget(
-            Line::from(vec![end(), title, rule, span(style::PLAIN, more), end()]),
-            top,
-        );
+        frame.render_widget(rule(title, more, area.width), top);
         frame.render_widget(
             Paragraph::new(Vec::from_iter(lines.into_iter().skip(self.first_line))),
             body,
         );
     }
+}
+
+/// A line across, with a title at its start and a note at its end.
+pub(crate) fn rule(title: &str, note: &str, width: u16) -> Line<'static> {
+    let room = usize::from(width).saturating_sub(note.chars().count() + 4);
+    let title = span(style::HEADING, format!(" {} ", fit(title, room)));
+    let rule = span(style::QUIET, "─".repeat((room + 2).saturating_sub(title.width())));
+    let end = || span(style::QUIET, "─");
+    Line::from(vec![end(), title, rule, span(style::PLAIN, note), end()])
 }
 
 pub(crate) fn wrapped(sheet: &Sheet, width: u16) -> Vec<Line<'static>> {

@@ -2,12 +2,13 @@
 
 use towpath::index::ResumeOptions;
 use towpath::model::SessionKey;
+use towpath::platform::clipboard;
 use towpath::platform::tmux::Pane;
 use towpath::restore::{Reopened, TmuxChoice};
 use towpath::{Error, InvestigateOptions};
-use towpath_render::progress;
-use towpath_render::prs;
 use towpath_render::sheet::News;
+use towpath_render::text::count;
+use towpath_render::{progress, prs, sessions};
 
 use super::Worker;
 use crate::Exit;
@@ -30,13 +31,24 @@ impl Worker {
                     .snooze(name, None)?
                     .pull_requests
                     .iter()
-                    .map(|pull| prs::snooze(&pull.entry)),
+                    .map(|pull| prs::snooze(&self.viewpoint, &pull.entry)),
             )),
             Errand::Unsnooze(name) => {
                 towpath.unsnooze(name).and(done(format!("{name} is no longer snoozed.")))
             }
+            Errand::Label(session, change) => {
+                done(sessions::labelled(&towpath.label([session], change)?.sessions[0], change))
+            }
+            Errand::Keep(session) => self.keep(session),
+            Errand::Copy(text) => match clipboard::copy(&self.programs, text) {
+                Some(program) => {
+                    done(format!("Copied {} with {program}.", count(text.lines().count(), "line")))
+                }
+                None => Ok(Outcome::CopyByTerminal(text.clone())),
+            },
             _ if self.options.is_sample => done(in_earnest(errand)),
-            Errand::Reopen(session) => self.reopen(session),
+            Errand::Reopen(session) => self.reopen(session, false),
+            Errand::Fork(session) => self.reopen(session, true),
             Errand::Restore if towpath.plan_restore(None)?.sessions.is_empty() => {
                 done("Nothing to restore.")
             }
@@ -50,13 +62,24 @@ impl Worker {
         }
     }
 
-    fn reopen(&self, session: &SessionKey) -> Result<Outcome, Error> {
-        let in_the_terminal = Outcome::Leave(Exit::Resume(session.clone()));
-        let mut flow = self.towpath.begin_resume(session, ResumeOptions::default())?;
+    fn keep(&self, session: &SessionKey) -> Result<Outcome, Error> {
+        let kept = self.towpath.keep([session], false)?;
+        match kept.sessions.iter().find_map(|row| row.problem.as_ref()) {
+            Some(problem) => not_done(format!("It was not kept: {problem}")),
+            None => done("Kept a copy, which outlives the harness's own."),
+        }
+    }
+
+    fn reopen(&self, session: &SessionKey, fork: bool) -> Result<Outcome, Error> {
+        let exit = if fork { Exit::Fork } else { Exit::Resume };
+        let in_the_terminal = Outcome::Leave(exit(session.clone()));
+        let mut options = ResumeOptions::default();
+        options.fork = fork;
+        let mut flow = self.towpath.begin_resume(session, options)?;
         // The command puts the questions, and names the arguments that were not recorded.
         let lacks_arguments =
             flow.plan().is_ok_and(|plan| !plan.not_replayed.not_recorded.is_empty());
-        if flow.session()?.clients.is_empty()
+        if (fork || flow.session()?.clients.is_empty())
             && (lacks_arguments || flow.next_question()?.is_some())
         {
             return Ok(in_the_terminal);
@@ -98,6 +121,7 @@ impl Worker {
 fn in_earnest(errand: &Errand) -> String {
     let action = match errand {
         Errand::Reopen(_) => "reopens the session in its own folder, or switches to it",
+        Errand::Fork(_) => "goes on in a new session, and leaves this one as it is",
         Errand::Restore => "offers the sessions that were open before a crash",
         Errand::Investigate(_) => "opens the right agent, with a prompt for what it needs",
         Errand::Browse(_) => "opens the pull request in your browser",

@@ -3,28 +3,32 @@
 mod change;
 mod errand;
 mod feed;
+mod finding;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub(crate) use change::{Change, ChangeKind};
-
 pub(crate) use feed::Feed;
+pub(crate) use finding::{Bookmark, PageRequest, Scope, Stop};
 use towpath::model::SessionKey;
+use towpath::platform::Programs;
 use towpath::{Environment, Filter, Target, Towpath};
 use towpath_render::Viewpoint;
 
 use crate::DashboardOptions;
 use crate::errand::Errand;
+use crate::listing::Listing;
 use crate::message::Message;
-
-/// Nobody reads further down a list that is ranked.
-const HITS: usize = 100;
+use crate::ticket::Stub;
 
 pub(crate) type Outbox<'a> = &'a (dyn Fn(Message) + Sync);
 
 pub(crate) enum Job {
-    Search(String),
+    List(Scope),
+    Search(String, Scope, Stub),
+    Excerpt(SessionKey, Bookmark),
+    Page(PageRequest, Stub),
     Show(SessionKey),
     /// Those that these folders are in.
     FindRepositories(Vec<PathBuf>),
@@ -43,6 +47,9 @@ impl Job {
 pub(crate) struct Worker {
     towpath: Towpath,
     viewpoint: Viewpoint,
+    cwd: PathBuf,
+    /// Those that text is copied with.
+    programs: Programs,
     options: DashboardOptions,
     is_in_tmux: bool,
 }
@@ -57,6 +64,12 @@ impl Worker {
         Self {
             towpath: towpath.clone(),
             viewpoint: Viewpoint::of(environment),
+            cwd: environment.cwd().to_owned(),
+            programs: if options.is_sample {
+                Programs::with_variables(Vec::new())
+            } else {
+                environment.programs()
+            },
             options,
             is_in_tmux,
         }
@@ -65,7 +78,17 @@ impl Worker {
     pub(crate) fn run(&self, job: Job, send: Outbox<'_>) {
         let towpath = &self.towpath;
         send(match job {
-            Job::Search(query) => Message::Found(towpath.search(&query, &at_most(HITS))),
+            Job::List(scope) => {
+                Message::Scoped(towpath.sessions(&self.filter(scope)).map(Listing::new))
+            }
+            Job::Search(query, scope, stub) => {
+                Message::Found(self.search(&query, scope, &stub, send))
+            }
+            Job::Excerpt(session, bookmark) => Message::Excerpt(self.excerpt(&session, &bookmark)),
+            Job::Page(request, stub) => {
+                let page = self.page(&request, &stub);
+                Message::Page(stub, page)
+            }
             Job::Show(session) => Message::Shown(towpath.show(session).into()),
             Job::FindRepositories(folders) => {
                 let mut seen = BTreeSet::new();

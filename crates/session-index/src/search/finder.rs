@@ -1,0 +1,334 @@
+//! The steps of one search, from the cheapest and most exact to the most forgiving.
+//!
+//! 1. Look the terms up in the index. If some session has them together, that is the answer.
+//! 2. Scan tool output and edits as well. If some session now has them all, that is the answer.
+//! 3. Accept other forms of the words, correct typos, and rank by the terms that a session has.
+
+use foldhash::HashSet;
+use towpath_session_model::Warning;
+
+use super::OnProgress;
+use super::field::Field;
+use super::index::Index;
+use super::output::Scan;
+use super::places::{Kind, Place, PlaceText, Places};
+use super::postings::{Lookup, Postings};
+use super::query::Query;
+use super::rank::{self, Findings, Ranked};
+use super::spelling::{self, Correction, Guess};
+use super::term::Term;
+use crate::listing::Selection;
+use crate::{Filter, Snapshot};
+
+/// A session that has only some terms is listed if it has this much of what the best one has.
+const LEAST_COVERAGE: f64 = 0.5;
+/// A word in no more sessions than this may be a typo that was made before.
+const RARE_SESSIONS: usize = 2;
+/// In a sentence, a shorter word that no session has is more likely just another word.
+const SHORTEST_TYPO_IN_SENTENCE: usize = 6;
+/// A longer query is a pasted text, and has no typos.
+const MAX_TERMS_CORRECTED: usize = 16;
+
+pub(super) struct Finder<'a> {
+    snapshot: &'a Snapshot<'a>,
+    index: Index<'a>,
+    filter: &'a Filter,
+    /// None if only tool output or edits are searched.
+    lookup: Option<Lookup<'a>>,
+    excluded: HashSet<usize>,
+    pub(super) query: Query,
+    pub(super) places: Places,
+    pub(super) findings: Findings,
+}
+
+#[derive(Default)]
+pub(super) struct Answer {
+    /// Before the filter.
+    pub(super) ranked: Vec<Ranked>,
+    /// Those that have every term as it was typed. If any passes the filter, they are all that is ranked.
+    pub(super) exact: Vec<usize>,
+    pub(super) is_approximate: bool,
+    pub(super) corrections: Vec<Correction>,
+    pub(super) has_scanned: bool,
+    pub(super) warnings: Vec<Warning>,
+}
+
+impl<'a> Finder<'a> {
+    pub(super) fn new(
+        snapshot: &'a Snapshot<'a>,
+        index: Index<'a>,
+        places: Places,
+        query: Query,
+        filter: &'a Filter,
+    ) -> rusqlite::Result<Self> {
+        let lookup = Lookup::within(index, &query.within)?;
+        let excluded = HashSet::default();
+        Ok(Self {
+            snapshot,
+            index,
+            filter,
+            lookup,
+            excluded,
+            query,
+            places,
+            findings: Findings::default(),
+        })
+    }
+
+    /// None if `on_progress` breaks.
+    pub(super) fn answer(
+        &mut self,
+        on_progress: OnProgress<'_>,
+    ) -> rusqlite::Result<Option<Answer>> {
+        let mut answer = Answer::default();
+        if self.query.terms.is_empty() {
+            return Ok(Some(answer));
+        }
+        self.look_up()?;
+        if self.needs_scan() {
+            answer.has_scanned = true;
+            let Some(warnings) = self.scan(false, on_progress)? else { return Ok(None) };
+            answer.warnings = warnings;
+            if self.may_be_misremembered() && self.scan(true, on_progress)?.is_none() {
+                return Ok(None);
+            }
+        }
+        answer.ranked = self.rank();
+        answer.ranked.retain(|ranked| {
+            self.query.terms.len()
+                == if self.query.is_sentence { ranked.terms_in_place } else { ranked.terms }
+        });
+        answer.exact = answer.ranked.iter().map(|ranked| ranked.session).collect();
+        if self.passes_any(answer.exact.iter().copied()) {
+            return Ok(Some(answer));
+        }
+        answer.is_approximate = true;
+        answer.corrections = self.loosen()?;
+        answer.ranked = self.nearest();
+        Ok(Some(answer))
+    }
+
+    fn look_up(&mut self) -> rusqlite::Result<()> {
+        self.findings.terms =
+            self.query.terms.iter().map(|term| self.postings(term)).collect::<Result<_, _>>()?;
+        self.look_up_together()?;
+        for term in &self.query.excluded {
+            let places = self.anywhere()?.places_of(term, &self.places)?;
+            self.excluded.extend(places.into_iter().map(|place| self.places.all[place].session));
+        }
+        Ok(())
+    }
+
+    fn look_up_together(&mut self) -> rusqlite::Result<()> {
+        let Self { query, findings, places, .. } = self;
+        let is_possible = !findings.terms.iter().any(Vec::is_empty);
+        if let Some((lookup, phrase)) =
+            self.lookup.as_ref().zip(query.phrase.as_ref()).filter(|_| is_possible)
+        {
+            findings.in_a_row.extend(lookup.places_of(phrase, places)?);
+            findings.near.extend(lookup.places_near(&query.terms, places)?);
+        }
+        Ok(())
+    }
+
+    fn postings(&self, term: &Term) -> rusqlite::Result<Postings> {
+        self.lookup.as_ref().map_or(Ok(Vec::new()), |lookup| lookup.postings(term, &self.places))
+    }
+
+    /// A lookup in all of the index, whatever the query is narrowed to.
+    fn anywhere(&self) -> rusqlite::Result<Lookup<'a>> {
+        Ok(Lookup::within(self.index, &Field::ALL)?.expect("some fields are indexed"))
+    }
+
+    fn needs_scan(&self) -> bool {
+        let Findings { terms, near, in_a_row } = &self.findings;
+        if self.query.within.iter().all(|field| field.is_indexed()) {
+            return false;
+        }
+        let together = match &terms[..] {
+            _ if self.query.within != Field::ALL => return true,
+            [only] if self.query.phrase.is_none() || !self.query.looks_printed => {
+                only.iter().map(|&(place, _)| place).collect()
+            }
+            _ if self.query.looks_printed => in_a_row.clone(),
+            _ => [&near[..], in_a_row].concat(),
+        };
+        let sessions =
+            HashSet::from_iter(together.into_iter().map(|place| self.places.all[place].session));
+        !self.passes_any(sessions.difference(&self.excluded).copied())
+    }
+
+    /// Whether the query may be a program's message with a word wrong.
+    fn may_be_misremembered(&self) -> bool {
+        let has_all = |ranked: &Ranked| ranked.terms_in_place == self.query.terms.len();
+        (self.query.looks_printed || !self.query.is_sentence) && !self.rank().iter().any(has_all)
+    }
+
+    fn passes_any(&self, sessions: impl Iterator<Item = usize>) -> bool {
+        self.count(sessions).passed > 0
+    }
+
+    /// What the filter makes of some sessions, none of which is shown.
+    pub(super) fn count(&self, sessions: impl Iterator<Item = usize>) -> Selection {
+        self.snapshot.select(sessions, &Filter { limit: Some(0), ..self.filter.clone() })
+    }
+
+    /// Adds what tool output and edits have, and returns the problems met.
+    fn scan(
+        &mut self,
+        spares_one: bool,
+        on_progress: OnProgress<'_>,
+    ) -> rusqlite::Result<Option<Vec<Warning>>> {
+        let snapshot = self.snapshot;
+        let anywhere = self.anywhere()?;
+        let frequency = |(term, postings): (&Term, &Postings)| match postings.len() {
+            0 => anywhere.places_of(term, &self.places).map(|places| places.len()),
+            found => Ok(found),
+        };
+        let frequencies: Vec<_> = self
+            .query
+            .terms
+            .iter()
+            .zip(&self.findings.terms)
+            .map(frequency)
+            .collect::<Result<_, _>>()?;
+        let Some(scan) = Scan::new(&self.query, &frequencies, spares_one) else {
+            return Ok(Some(Vec::new()));
+        };
+
+        let mut sessions = Vec::from_iter(0..snapshot.groups.len());
+        sessions.retain(|&session| {
+            self.filter.admits(&snapshot.groups[session], snapshot.provider(session))
+                && !self.excluded.contains(&session)
+        });
+        if self.filter.needs_trail() || self.filter.running {
+            let passing = snapshot
+                .select(sessions.into_iter(), &Filter { limit: None, ..self.filter.clone() });
+            sessions = passing.shown.into_iter().map(|(session, _)| session).collect();
+        }
+        let Some((sightings, warnings)) = scan.run(snapshot, &sessions, on_progress) else {
+            return Ok(None);
+        };
+        for sighting in sightings {
+            let place = self.places.all.len();
+            for &term in &sighting.terms {
+                self.findings.terms[term].push((place, sighting.strength));
+            }
+            if sighting.terms.len() > 1 {
+                self.findings.near.push(place);
+                self.findings.in_a_row.extend(sighting.is_in_a_row.then_some(place));
+            }
+            self.places.all.push(Place {
+                session: sighting.session,
+                file: Some(sighting.file),
+                kind: Kind::ToolOutput,
+                text: PlaceText::Scanned(sighting.snippet.into()),
+            });
+        }
+        Ok(Some(warnings))
+    }
+
+    fn rank(&self) -> Vec<Ranked> {
+        let mut ranked = rank::rank(&self.findings, &self.places);
+        ranked.retain(|ranked| !self.excluded.contains(&ranked.session));
+        ranked
+    }
+
+    /// The sessions that have a good share of the terms, and all that were quoted.
+    fn nearest(&self) -> Vec<Ranked> {
+        let mut ranked = self.rank();
+        for (_, postings) in
+            self.query.terms.iter().zip(&self.findings.terms).filter(|(term, _)| term.is_quoted)
+        {
+            let having = self.sessions_in(postings);
+            ranked.retain(|ranked| having.contains(&ranked.session));
+        }
+        let is_admitted = |ranked: &&Ranked| {
+            self.filter.admits(
+                &self.snapshot.groups[ranked.session],
+                self.snapshot.provider(ranked.session),
+            )
+        };
+        let best =
+            ranked.iter().filter(is_admitted).map(|ranked| ranked.coverage).fold(0.0, f64::max);
+        ranked.retain(|ranked| ranked.coverage >= best * LEAST_COVERAGE);
+        ranked
+    }
+
+    pub(super) fn sessions_in(&self, postings: &Postings) -> HashSet<usize> {
+        postings.iter().map(|&(place, _)| self.places.all[place].session).collect()
+    }
+
+    /// Lets each term match the other forms of its word, or if it is hardly anywhere, a word that is like it.
+    fn loosen(&mut self) -> rusqlite::Result<Vec<Correction>> {
+        for position in 0..self.query.terms.len() {
+            if let Some(stemmed) = self.query.terms[position].stemmed() {
+                let postings = self.postings(&stemmed)?;
+                self.replace(position, stemmed, postings);
+            }
+        }
+        let mut corrections = Vec::new();
+        let mut order = Vec::from_iter(0..self.query.terms.len().min(MAX_TERMS_CORRECTED));
+        order.sort_by_key(|&position| self.findings.terms[position].len());
+        for position in order {
+            if let Some((guess, postings)) = self.best_guess(position)? {
+                self.replace(position, guess.term, postings);
+                corrections.push(guess.correction);
+            }
+        }
+        if self.query.phrase.is_some() {
+            let typed = Vec::from_iter(self.query.terms.iter().map(|term| term.typed.as_str()));
+            self.query.phrase = Term::loose(&typed.join(" "));
+            self.look_up_together()?;
+        }
+        Ok(corrections)
+    }
+
+    /// Keeps what a scan found of the old term.
+    fn replace(&mut self, position: usize, term: Term, mut postings: Postings) {
+        let is_scanned =
+            |&&(place, _): &&(usize, f64)| self.places.all[place].kind == Kind::ToolOutput;
+        postings.extend(self.findings.terms[position].iter().filter(is_scanned));
+        self.findings.terms[position] = postings;
+        self.query.terms[position] = term;
+    }
+
+    /// The guess that goes best with the other terms. A word that some session has is changed only if that
+    /// makes a session have them all.
+    fn best_guess(&self, position: usize) -> rusqlite::Result<Option<(Guess, Postings)>> {
+        let own = self.sessions_in(&self.findings.terms[position]);
+        let others = self
+            .findings
+            .terms
+            .iter()
+            .enumerate()
+            .filter(|(other, postings)| *other != position && !postings.is_empty());
+        let others = Vec::from_iter(others.map(|(_, postings)| postings));
+        let in_others = Vec::from_iter(others.iter().map(|postings| self.sessions_in(postings)));
+        let completes = |sessions: &HashSet<usize>| {
+            sessions.iter().any(|session| in_others.iter().all(|having| having.contains(session)))
+        };
+        let is_short = self.query.terms[position].typed.len() < SHORTEST_TYPO_IN_SENTENCE;
+        if own.len() > RARE_SESSIONS || completes(&own) || (self.query.is_sentence && is_short) {
+            return Ok(None);
+        }
+        let mut best = None;
+        for guess in spelling::guesses(self.index, &self.query.terms[position])? {
+            let postings = self.postings(&guess.term)?;
+            let is_complete = completes(&self.sessions_in(&postings));
+            let is_beside_others = |(place, _): &&(usize, f64)| {
+                others
+                    .iter()
+                    .all(|other| other.binary_search_by_key(place, |&(place, _)| place).is_ok())
+            };
+            let beside_others = postings.iter().filter(is_beside_others).count();
+            let merit =
+                (is_complete, std::cmp::Reverse(guess.slips), beside_others, postings.len());
+            let is_possible = is_complete || (own.is_empty() && !postings.is_empty());
+            if is_possible && best.as_ref().is_none_or(|(highest, _)| merit > *highest) {
+                best = Some((merit, (guess, postings)));
+            }
+        }
+        Ok(best.map(|(_, best)| best))
+    }
+}
