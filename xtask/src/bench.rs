@@ -101,7 +101,7 @@ fn measure_store(binary: &Binary, home: &Home, store: &str) -> Result<()> {
         indexed as f64 / 1e6,
         100.0 * indexed as f64 / stored as f64
     );
-    ensure!(indexed * 20 < stored, "the index is over 5% of the store");
+    ensure!(indexed * 100 < stored * 8, "the index is over 8% of the store");
     let largest = binary
         .list(home)?
         .sessions

@@ -24,13 +24,17 @@ struct Terminal<'d>(&'d Desk<'d>);
 
 impl<'d> Terminal<'d> {
     fn open(desk: &'d Desk<'d>, binary: &Binary, arguments: &[&str]) -> Result<Self> {
+        let terminal = Self::run(desk, binary, arguments)?;
+        terminal.press(&[], "daemon not running")?;
+        Ok(terminal)
+    }
+
+    fn run(desk: &'d Desk<'d>, binary: &Binary, arguments: &[&str]) -> Result<Self> {
         let launcher = desk.home.file("launcher", LAUNCHER);
         let session = ["new-session", "-d", "-s", "user", "-x", "80", "-y", "24", "sh"];
         let programs = [&launcher, &binary.0].map(|path| path.to_str().unwrap_or_default());
         desk.tmux(&[&session[..], &programs, arguments].concat())?;
-        let terminal = Self(desk);
-        terminal.press(&[], "daemon not running")?;
-        Ok(terminal)
+        Ok(Self(desk))
     }
 
     fn screen(&self) -> Result<String> {
@@ -75,6 +79,53 @@ pub(crate) fn resume(binary: &Binary) -> Result<()> {
     terminal.press(&[], "1 of 2")?.press(&["Enter"], "")?;
     let started = || fs::read_to_string(folder.join("started")).unwrap_or_default();
     until("the client starts", || Ok(started() == "--resume\naaaa\n"))
+}
+
+/// An error is found in a tool's output, read on the spot and copied, and the session is forked.
+pub(crate) fn read(binary: &Binary) -> Result<()> {
+    let desk = Desk::new(binary)?;
+    let folder = desk.home.folder("api");
+    let session = desk.home.claude("aaaa", &folder).prompt("Fix the build");
+    session.bash("make lease", "undefined: parseLease").reply("Done.").write();
+    let terminal = Terminal::open(&desk, binary, &[])?;
+    desk.tmux(&["set-option", "-s", "set-clipboard", "on"])?;
+    terminal.press(&["parseLease"], "1 of 1")?.press(&[], "│ undefined: parseLease")?;
+    terminal
+        .press(&["Right"], "›   │ undefined: parseLease")?
+        .press(&["y"], "Asked the terminal")?;
+    until("tmux has the text", || {
+        Ok(desk.tmux(&["show-buffer"])?.starts_with("make lease\nundefined"))
+    })?;
+    terminal.press(&["q"], "> parseLease")?.press(&["C-f"], "")?;
+    let started = || fs::read_to_string(folder.join("started")).unwrap_or_default();
+    until("the client starts", || Ok(started() == "--resume\naaaa\n--fork-session\n"))
+}
+
+/// A transcript goes through the pager, which may leave early, takes Ctrl-C as its own, or may be missing.
+pub(crate) fn pager(binary: &Binary) -> Result<()> {
+    let desk = Desk::new(binary)?;
+    desk.home
+        .claude("aaaa", "/r")
+        .prompt("Fix the build")
+        .reply(&"A line\n".repeat(100_000))
+        .write();
+    let towpath = binary.0.to_string_lossy();
+    let show = |pager: &str| {
+        let pager = format!("PAGER={pager}");
+        Terminal::run(
+            &desk,
+            &Binary("/usr/bin/env".into()),
+            &[&pager, &towpath, "show", "aaaa", "--transcript"],
+        )
+    };
+    show("head -n 1 | tr a-z A-Z")?.press(&[], "FIX THE BUILD")?.is_given_back(0)?;
+    let waiting = show("echo waiting; read key </dev/tty; echo left")?;
+    waiting
+        .press(&[], "waiting")?
+        .signal("INT")?
+        .press(&["Enter"], "left\nended with 0")?
+        .is_given_back(0)?;
+    show("no-such-pager")?.press(&[], "cannot run the pager")?.is_given_back(1)
 }
 
 /// A branch is previewed, refused at the question, and then landed.

@@ -9,7 +9,7 @@ use towpath_testkit::Home;
 
 use crate::needs::Need::{self, Desktop, Gh, Linux, Npm, Root, Shared, Tmux, TwoGits};
 use crate::workspace::{self, Binary, python, run as run_command, shared};
-use crate::{attribution, dashboard, embedding, masking, shell_share, tmux};
+use crate::{attribution, dashboard, embedding, masking, relevance, shell_share, tmux};
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
 const CODEX: &str = "@openai/codex@0.177.3";
@@ -36,6 +36,7 @@ const TESTS: &[Test] = &[
     test("faults-sessions", &[Shared, Root], |binary| faults(binary, "sessions")),
     test("faults-instructions", &[Shared, Root], |binary| faults(binary, "instructions")),
     test("real-attribution", &[Shared], attribution::check),
+    test("real-searches", &[Shared], relevance::check),
     test("real-masking", &[Shared], |_| masking::check()),
     test("public-titles", &[Shared], public_titles),
     test("public-shell-calls", &[Shared], |_| shell_share::check()),
@@ -47,6 +48,8 @@ const TESTS: &[Test] = &[
     test("tmux-resume", &[Tmux], tmux::resume),
     test("tmux-restore", &[Tmux], tmux::restore),
     test("dashboard-resume", &[Tmux], dashboard::resume),
+    test("dashboard-read", &[Tmux], dashboard::read),
+    test("pager", &[Tmux], dashboard::pager),
     test("dashboard-merge", &[Tmux], dashboard::merge),
     test("dashboard-exits", &[Tmux], dashboard::exits),
     test("dashboard-panic", &[Tmux], dashboard::panic),

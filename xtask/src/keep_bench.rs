@@ -47,11 +47,15 @@ pub(crate) fn long_dialogue(binary: &Binary) -> Result<()> {
         &["summarize", "e721", "--print-prompt"][..],
         &["show", "e721", "--transcript"],
         &["show", "e721", "--transcript", "--json"],
+        &["show", "e721", "--grep", "walnut"],
+        &["show", "e721", "--range", "1"],
+        &["show", "e721", "--range", "30000"],
+        &["show", "e721", "--tail", "3"],
     ] {
         let started = Instant::now();
         let peak = peak_megabytes(&binary.command(&home, arguments), Stdio::null())?;
         println!(
-            "`{}` on 1 GB of dialogue: {:.1} s and {peak} MB",
+            "`{}` on 1 GB of dialogue: {:.2} s and {peak} MB",
             arguments.join(" "),
             started.elapsed().as_secs_f64()
         );
