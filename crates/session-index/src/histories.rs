@@ -41,8 +41,9 @@ impl Record {
     }
 
     /// Whether it has work from an earlier transcript of this id, which was deleted and begun again.
-    pub(crate) fn began_before(&self, created_at: Option<Timestamp>) -> bool {
-        self.created_at.zip(created_at).is_some_and(|(saved, now)| saved < now)
+    pub(crate) fn precedes(&self, session: &Session) -> bool {
+        self.is_all_its_own(session)
+            && self.created_at.zip(session.created_at).is_some_and(|(saved, now)| saved < now)
     }
 
     /// Fills in a session that is known by its id alone.
@@ -157,8 +158,7 @@ impl Histories {
             return None;
         }
         let mut new = self.record(session, work, edits_mark.or(old.and_then(|old| old.edits_mark)));
-        let earlier =
-            old.filter(|old| old.is_all_its_own(session) && old.began_before(session.created_at));
+        let earlier = old.filter(|old| old.precedes(session));
         new.created_at = earlier.map_or(new.created_at, |earlier| earlier.created_at);
         let was_begun_again = earlier.is_some();
         (old != Some(&new)).then(|| Update {

@@ -105,9 +105,9 @@ impl Snapshot<'_> {
     pub(crate) fn edits(&self, session: usize) -> Option<Vec<Vec<Edit>>> {
         let group = &self.groups[session];
         let histories = &self.histories[group.provider];
-        let was_begun_again = histories.read(&group.id).is_some_and(|record| {
-            record.began_before(group.created_at) && record.is_all_its_own(&self.assemble(session))
-        });
+        let was_begun_again = histories
+            .read(&group.id)
+            .is_some_and(|record| record.precedes(&self.assemble(session)));
         let mut edits = self.current_edits(session);
         let lacks_subagents = group.subagent_count as usize > group.subagents.len();
         if group.is_expired() || lacks_subagents || was_begun_again {

@@ -77,8 +77,12 @@ fn path(quoted: &[u8]) -> PathBuf {
     OsStr::from_bytes(&name).into()
 }
 
-/// Git describes a commit only the first time that it comes up. A true root looks cut off too.
-pub(super) fn blamed_file(porcelain: &[u8]) -> BlamedFile {
+/// Git describes a commit only the first time that it comes up. It marks a true root and the last commit of a
+/// shallow clone alike, so `is_cut_off` is asked about those.
+pub(super) fn blamed_file<E>(
+    porcelain: &[u8],
+    is_cut_off: impl Fn(&str) -> Result<bool, E>,
+) -> Result<BlamedFile, E> {
     let mut file = BlamedFile::default();
     let mut commits = HashMap::<&[u8], (CommitFacts, PathBuf)>::new();
     let mut sources = HashMap::new();
@@ -92,7 +96,7 @@ pub(super) fn blamed_file(porcelain: &[u8]) -> BlamedFile {
         });
         let mut is_boundary = false;
         let text = loop {
-            let Some(line) = lines.next() else { return file };
+            let Some(line) = lines.next() else { return Ok(file) };
             if let Some(text) = line.strip_prefix(b"\t") {
                 break text.strip_suffix(b"\r").unwrap_or(text);
             }
@@ -107,12 +111,13 @@ pub(super) fn blamed_file(porcelain: &[u8]) -> BlamedFile {
                 _ => {}
             }
         };
+        let is_cut_off = is_boundary && is_cut_off(&facts.id)?;
         let source = *sources.entry((id, name.clone())).or_insert_with(|| {
             let is_committed = id.iter().any(|&digit| digit != b'0');
             file.sources.push(LineSource {
                 commit: is_committed.then(|| facts.clone()),
                 path: name.clone(),
-                is_cut_off: is_boundary,
+                is_cut_off,
             });
             file.sources.len() - 1
         });
@@ -123,5 +128,5 @@ pub(super) fn blamed_file(porcelain: &[u8]) -> BlamedFile {
             text: text.to_str_lossy().into_owned(),
         });
     }
-    file
+    Ok(file)
 }

@@ -230,13 +230,8 @@ impl Git {
         );
         let error = match self.run_on_file(checkout, &command, file) {
             Ok(printed) => {
-                let mut blamed = porcelain::blamed_file(&printed.unwrap_or_default());
-                for source in &mut blamed.sources {
-                    if let Some(commit) = source.commit.as_ref().filter(|_| source.is_cut_off) {
-                        source.is_cut_off = self.is_cut_off(checkout, &commit.id)?;
-                    }
-                }
-                return Ok(blamed);
+                let is_cut_off = |id: &str| self.is_cut_off(checkout, id);
+                return porcelain::blamed_file(&printed.unwrap_or_default(), is_cut_off);
             }
             Err(error) => error,
         };

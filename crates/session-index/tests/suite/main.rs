@@ -15,6 +15,7 @@ mod names;
 mod nearest;
 mod places;
 mod removed;
+mod saved_edits;
 mod scanning;
 mod search;
 mod sessions;
