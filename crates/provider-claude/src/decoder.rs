@@ -66,8 +66,8 @@ impl ClaudeDecoder {
 }
 
 impl Decoder for ClaudeDecoder {
-    fn decode(&mut self, record: &[u8], observer: &mut dyn Observer) -> Result<(), Malformed> {
-        let record: Record<'_> = json::parse(record)?;
+    fn decode(&mut self, written: &[u8], observer: &mut dyn Observer) -> Result<(), Malformed> {
+        let record: Record<'_> = json::parse(written)?;
         let at = record.timestamp.to_timestamp();
         if !record.version.is_empty() && record.version.as_written() != self.version.as_bytes() {
             self.version = record.version.decode().into_owned();
@@ -79,7 +79,7 @@ impl Decoder for ClaudeDecoder {
         let mut line = Line { file: self, record: &record, at, observer };
         match record.kind.as_written() {
             b"user" => line.user(),
-            b"assistant" => line.assistant(),
+            b"assistant" => line.assistant(written),
             b"system" => line.system(),
             b"attachment" => line.attachment(),
             b"progress" => line.progress(),
@@ -320,7 +320,7 @@ impl<'a> Line<'_, 'a> {
         }
     }
 
-    fn assistant(&mut self) {
+    fn assistant(&mut self, written: &[u8]) {
         let record = self.record;
         let message = &record.message;
         self.enter(true);
@@ -330,7 +330,7 @@ impl<'a> Line<'_, 'a> {
         for block in
             message.content.items.iter().filter(|block| block.kind.as_written() == b"tool_use")
         {
-            tools::call(record, block, self.at, self.observer);
+            tools::call(record, written, block, self.at, self.observer);
         }
         if !self.is_own_thread() {
             return;

@@ -174,3 +174,26 @@ pub(crate) struct Commit<'a> {
     #[serde(borrow)]
     pub(crate) sha: Text<'a>,
 }
+
+/// A record, for what its tool calls are given as it is written.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct CallsOnly<'a> {
+    #[serde(borrow)]
+    pub(crate) message: CallsMessage<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct CallsMessage<'a> {
+    #[serde(borrow)]
+    pub(crate) content: Vec<WrittenCall<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct WrittenCall<'a> {
+    #[serde(borrow)]
+    pub(crate) id: Text<'a>,
+    pub(crate) input: Json<'a>,
+}

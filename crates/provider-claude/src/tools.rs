@@ -1,13 +1,14 @@
 //! Tool calls and their outcomes.
 
 use serde::Deserialize;
+use towpath_session_model::json::{self, Json};
 use towpath_session_model::{
     Change, Event, FileEdit, McpArguments, Observer, Receipt, Text, Timestamp, ToolAction,
     ToolCall, ToolOutcome,
 };
 
 use crate::input::element;
-use crate::record::{Block, Record};
+use crate::record::{Block, CallsOnly, Record};
 
 /// How the result of a call that was not let run opens, in versions that have no field for it.
 const REFUSAL_OPENINGS: [&str; 8] = [
@@ -26,6 +27,19 @@ const BACKGROUND_OPENINGS: [&str; 3] = [
     "Command running in background with ID",
     "Command did not complete within",
     "Command was manually backgrounded",
+];
+
+/// The tools whose arguments say no more than their subject, or than another event does.
+const KNOWN_BY_SUBJECT: [&[u8]; 9] = [
+    b"Agent",
+    b"Task",
+    b"Grep",
+    b"Glob",
+    b"WebSearch",
+    b"ToolSearch",
+    b"TaskUpdate",
+    b"TodoWrite",
+    b"ExitPlanMode",
 ];
 
 #[derive(Default, Deserialize)]
@@ -49,8 +63,10 @@ fn tool_name<'a>(block: &Block<'a>) -> &'a [u8] {
     name.strip_prefix(b"mcp__acp__").unwrap_or(name)
 }
 
+/// `written` is the record's bytes.
 pub(crate) fn call(
     record: &Record<'_>,
+    written: &[u8],
     block: &Block<'_>,
     at: Option<Timestamp>,
     observer: &mut dyn Observer,
@@ -61,6 +77,11 @@ pub(crate) fn call(
         let mut call = ToolCall::new(block.id, block.name, action, record.cwd);
         let subjects = [input.subject, input.description, input.pattern, input.query, input.url];
         call.subject = subjects.into_iter().find_map(Text::non_empty).unwrap_or_default();
+        if matches!(action, ToolAction::Other | ToolAction::OpenPullRequest)
+            && !KNOWN_BY_SUBJECT.contains(&tool_name(block))
+        {
+            call.arguments = arguments(written, block.id);
+        }
         call.is_nested = record.is_sidechain;
         observer.observe(at, Event::Call(call));
     };
@@ -88,6 +109,13 @@ pub(crate) fn call(
         }
         _ => {}
     }
+}
+
+/// Few calls need them, so the record is parsed again for those.
+fn arguments<'a>(record: &'a [u8], call: Text<'_>) -> Json<'a> {
+    let calls = json::parse::<CallsOnly<'_>>(record).unwrap_or_default().message.content;
+    let own = calls.into_iter().find(|other| other.id.as_written() == call.as_written());
+    own.map(|call| call.input).unwrap_or_default()
 }
 
 /// The changes that a call asks for.

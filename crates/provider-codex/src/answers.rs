@@ -58,6 +58,11 @@ impl Asking {
         }
     }
 
+    /// Whether this is the result of the call, and has a secret in it.
+    pub(crate) fn has_secret_in(&self, result: &Payload<'_>) -> bool {
+        !self.secret.is_empty() && self.call.as_bytes() == result.call_id.as_written()
+    }
+
     /// The words that were typed, if this is the result of the call.
     pub(crate) fn typed_in(&self, result: &Payload<'_>) -> Option<String> {
         if self.call.is_empty() || self.call.as_bytes() != result.call_id.as_written() {

@@ -67,7 +67,7 @@ impl Cell {
         };
         let json = Json::from(&*json);
         // A result that is cut short is no longer JSON.
-        let is_explained = match print {
+        let mut is_explained = match print {
             Print::Result { .. } => json::parse::<Printed<'_>>(json.as_bytes()).is_ok(),
             Print::Results(_) => !json.read::<Vec<Json<'_>>>().is_empty(),
             Print::Output { .. } => true,
@@ -75,6 +75,8 @@ impl Cell {
         };
         let mut judge = |call: usize, result: Json<'_>, is_settled: bool, index: Option<usize>| {
             let Some(step) = self.calls.get_mut(call).and_then(Option::take) else { return };
+            // Only a command's result has its output in a known place.
+            is_explained &= step.kind != StepKind::Throwing;
             let outer: Printed<'_> = result.read();
             let is_its_own = index.is_none_or(|index| outer.i.integer() == index.try_into().ok())
                 && (!is_settled || outer.status.as_written() == b"fulfilled");

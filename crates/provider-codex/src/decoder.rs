@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::json::{self, Malformed};
 use towpath_session_model::{
-    Decoder, Event, Named, Observer, Role, Text, Timestamp, TitleSource, TurnEnd,
+    Decoder, Event, Named, Observer, Role, Text, Timestamp, TitleSource, ToolOutcome, TurnEnd,
 };
 
 use crate::answers::Asking;
@@ -182,6 +182,9 @@ impl RolloutDecoder {
         match item.kind.as_written() {
             b"function_call" | b"custom_tool_call" | b"local_shell_call" => {
                 self.tools.call(item, report)
+            }
+            b"function_call_output" if self.asking.has_secret_in(item) => {
+                report.receipt(item.call_id, ToolOutcome::Unknown, Text::default());
             }
             b"function_call_output" | b"custom_tool_call_output" => self.tools.output(item, report),
             _ => {}

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use memchr::memmem;
+use towpath_session_model::json::Json;
 use towpath_session_model::{
     Change, Event, FileEdit, Observer, Receipt, Text, Timestamp, ToolAction, ToolCall, ToolOutcome,
 };
@@ -65,5 +67,17 @@ impl Report<'_> {
 
     pub(crate) fn receipt(&mut self, call: Text<'_>, outcome: ToolOutcome, output: Text<'_>) {
         self.observer.observe(self.at, Event::Receipt(Receipt::new(call, outcome, output)));
+    }
+
+    /// Reports what a script printed that is not known to be from any one of its steps.
+    pub(crate) fn printed(&mut self, call: Text<'_>, block: Text<'_>) {
+        // A result that was cut short, or put in another object, still has its output in JSON's escapes.
+        let is_json = memmem::find(block.as_written(), br#"\"output\":\""#).is_some();
+        let quoted = if is_json { format!("\"{}\"", block.decode()) } else { String::new() };
+        self.receipt(
+            call,
+            ToolOutcome::Pending,
+            if is_json { Json::from(&*quoted).text() } else { block },
+        );
     }
 }

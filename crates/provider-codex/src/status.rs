@@ -9,6 +9,9 @@ use towpath_session_model::{Text, ToolOutcome};
 /// More than a result's header ever takes.
 pub(crate) const HEADER_BYTES: usize = 512;
 
+const HEADER_OPENINGS: [&str; 6] =
+    ["Chunk ID:", "Command:", "Exit code:", "Process ", "Script ", "Wall time"];
+
 #[derive(Clone, Copy)]
 pub(crate) enum Status {
     Ended(ToolOutcome),
@@ -78,7 +81,11 @@ pub(crate) fn read_result(text: Text<'_>, answer: impl FnOnce(Status, Text<'_>))
     match result.metadata.exit_code.integer() {
         Some(code) => answer(Status::exited(code), result.output),
         None => {
-            let output = text.after_line("Output:", HEADER_BYTES).unwrap_or(text);
+            let has_header = HEADER_OPENINGS
+                .iter()
+                .any(|opening| text.as_written().starts_with(opening.as_bytes()));
+            let output =
+                text.after_line("Output:", HEADER_BYTES).filter(|_| has_header).unwrap_or(text);
             answer(Status::from_header(&text.head(HEADER_BYTES)), output);
         }
     }

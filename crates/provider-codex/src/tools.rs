@@ -25,6 +25,8 @@ use crate::status::{self, HEADER_BYTES, Status};
 /// How many unfinished things of each kind are remembered. The oldest then stays pending for good.
 const MAX_OPEN: usize = 128;
 
+const KNOWN_STEPS: [&str; 4] = ["exec_command", "apply_patch", "view_image", "write_stdin"];
+
 /// The calls whose results are still to come.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Tools {
@@ -98,19 +100,33 @@ impl Tools {
             {
                 let arguments: McpArguments<'_> = Json::from(&*written).read();
                 return arguments.with_action(&name.decode(), |action| {
-                    report.call(ToolCall::new(id, name, action, Text::default()));
+                    let mut call = ToolCall::new(id, name, action, Text::default());
+                    call.arguments = Json::from(&*written);
+                    report.call(call);
                 });
             }
-            _ => {}
+            // What it is given is reported as a plan.
+            b"update_plan" => {}
+            _ => {
+                let mut call = call(ToolAction::Other);
+                call.arguments = Json::from(&*written);
+                return report.call(call);
+            }
         }
         report.call(call(ToolAction::Other));
     }
 
     fn start_cell(&mut self, exec: ToolCall<'_>, source: &str, report: &mut Report<'_>) {
-        let Some(script) = script::parse(source) else {
-            let mut exec = exec;
-            exec.action = ToolAction::Unknown;
+        let script = script::parse(source);
+        let mut exec = exec;
+        // The steps say all that a script does only if they are commands and patches.
+        if script.as_ref().is_none_or(|script| {
+            script.calls.iter().any(|call| !KNOWN_STEPS.contains(&&*call.tool))
+        }) {
             exec.subject = source.into();
+        }
+        let Some(script) = script else {
+            exec.action = ToolAction::Unknown;
             return report.call(exec);
         };
         report.call(exec);
@@ -174,7 +190,7 @@ impl Tools {
         // Each block is one `text()`. Joining them would lose which call said what.
         let mut blocks = payload.output.items.iter().skip(1).map(|part| part.text).peekable();
         let Some(mut cell) = take(&mut self.cells, |cell| cell.awaited_by == id) else {
-            blocks.for_each(|block| report.receipt(payload.call_id, ToolOutcome::Pending, block));
+            blocks.for_each(|block| report.printed(payload.call_id, block));
             return status::read_result(first, |status, output| {
                 self.processes.answer(&id, status, output, report)
             });
@@ -186,10 +202,10 @@ impl Tools {
                 self.processes.answer(&step.id, status, output, report)
             });
             if !is_explained {
-                report.receipt(payload.call_id, ToolOutcome::Pending, block);
+                report.printed(payload.call_id, block);
             }
         }
-        blocks.for_each(|block| report.receipt(payload.call_id, ToolOutcome::Pending, block));
+        blocks.for_each(|block| report.printed(payload.call_id, block));
         report.receipt(payload.call_id, ToolOutcome::Succeeded, Text::default());
         let header = first.head(HEADER_BYTES);
         let header = header.lines().next().unwrap_or_default();

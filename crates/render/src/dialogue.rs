@@ -95,14 +95,17 @@ impl Setting<'_> {
         rows
     }
 
-    /// The rows around its matches, under a row that says what it is.
+    /// The rows around its matches, under a row that says what it is. Markdown is left as it was written if
+    /// rendering would hide them.
     pub fn matching_rows(&self, message: &Message) -> Vec<Row> {
+        let around =
+            |lines: &[TextLine]| flow::around_matches(flow::rows(lines, self.width, self.pattern));
         let mut rows = self.headline(message, false);
-        rows.extend(flow::around_matches(flow::rows(
-            &self.body(message),
-            self.width,
-            self.pattern,
-        )));
+        let mut matches = around(&self.body(message));
+        if matches.is_empty() && !rows.iter().any(|row| row.has_match) {
+            matches = around(&Vec::from_iter(plain("", style::PLAIN, &message.text)));
+        }
+        rows.append(&mut matches);
         rows
     }
 

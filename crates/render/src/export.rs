@@ -1,6 +1,8 @@
 //! Outside text as part of a Markdown document, where it must not run, load or hide anything.
 
-use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
+use std::collections::BTreeSet;
+
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
 
 use crate::text::{printable, printable_lines};
 
@@ -52,20 +54,41 @@ pub fn contained(markdown: &str) -> String {
     code_block(markdown)
 }
 
+/// Where a tag or an image may start. A viewer may read tables or not, and the two differ on what is code.
+fn live_markup(text: &str) -> BTreeSet<usize> {
+    let starts_tag = |after: &str| {
+        after.starts_with(|next: char| next.is_ascii_alphabetic() || "/!?".contains(next))
+    };
+    let tags = text.match_indices('<').filter(|(at, _)| starts_tag(&text[at + 1..]));
+    let is_escaped =
+        |at: usize| text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
+    let starts = Vec::from_iter(
+        tags.chain(text.match_indices("![")).map(|(at, _)| at).filter(|&at| !is_escaped(at)),
+    );
+    let mut live = BTreeSet::new();
+    for options in [Options::empty(), Options::ENABLE_TABLES] {
+        let events = Parser::new_ext(text, options).into_offset_iter();
+        let code = events
+            .filter(|(event, _)| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))));
+        let code = Vec::from_iter(code.map(|(_, place)| place));
+        let is_code = |at: &usize| {
+            code.get(code.partition_point(|place| place.end <= *at))
+                .is_some_and(|place| place.contains(at))
+        };
+        live.extend(starts.iter().filter(|at| !is_code(at)));
+    }
+    live
+}
+
 /// What to put where, in order.
 fn insertions(text: &str) -> Vec<(usize, String)> {
-    let mut insertions = Vec::new();
+    let mut insertions =
+        Vec::from_iter(live_markup(text).into_iter().map(|at| (at, "\\".to_owned())));
     // A block that is left open runs on into this.
     let followed = format!("{text}\nnext");
     for (event, place) in Parser::new(&followed).into_offset_iter() {
         let written = &followed[place.clone()];
         match event {
-            Event::Html(_) | Event::InlineHtml(_) => {
-                let tags =
-                    written.match_indices('<').filter(|(at, _)| !written[..*at].ends_with('\\'));
-                insertions.extend(tags.map(|(at, _)| (place.start + at, "\\".to_owned())));
-            }
-            Event::Start(Tag::Image { .. }) => insertions.push((place.start, "\\".to_owned())),
             Event::Start(Tag::Heading { level, .. }) if level < HeadingLevel::H3 => {
                 let underline = written.trim_end().trim_end_matches(['=', '-']).len();
                 insertions.push(
@@ -100,6 +123,8 @@ mod tests {
             ("**Fine** `a<b>`\n\n```html\n<p>\n```", "**Fine** `a<b>`\n\n```html\n<p>\n```\n"),
             ("## You\nsaid\n===", "#### You\nsaid\n\\===\n"),
             ("See ![x](https://a.b/c) <img src=x>", "See \\![x](https://a.b/c) \\<img src=x>\n"),
+            ("![x][pix] \\\\<i> 1 < 2", "\\![x][pix] \\\\\\<i> 1 < 2\n"),
+            ("a|b\n-|-\n`x | <img> y`", "a|b\n-|-\n`x | \\<img> y`\n"),
             ("<!-- hidden\n# Title", "\\<!-- hidden\n### Title\n"),
             ("````sh\nmake\n```", "````sh\nmake\n```\n````\n"),
         ] {

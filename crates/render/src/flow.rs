@@ -22,6 +22,7 @@ pub struct TextLine {
 /// A line, or a piece of one, that fits.
 #[derive(Clone, Debug, Default)]
 pub struct Row {
+    /// The first is its lead.
     pub spans: Vec<Span>,
     pub has_match: bool,
 }
@@ -49,18 +50,25 @@ pub fn rows(lines: &[TextLine], width: usize, pattern: Option<&Pattern>) -> Vec<
     let mut line_start = 0;
     for (line, text) in lines.iter().zip(&texts) {
         let room = width.saturating_sub(line.hang.width()).max(8);
+        // The first span that is not wholly in an earlier row, and its place.
+        let mut next_span = (0, 0);
         for (number, piece) in wrap(text, room).into_iter().enumerate() {
             let start = piece.as_ptr().addr() - text.as_ptr().addr();
             let mut row = Row::default();
             row.spans
                 .push(Span::new(style::QUIET, if number == 0 { &line.lead } else { &line.hang }));
-            let mut at = 0;
-            for span in &line.spans {
-                let within = at.max(start)..(at + span.text.len()).min(start + piece.len());
+            let end = start + piece.len();
+            let (first, mut at) = next_span;
+            for (index, span) in line.spans.iter().enumerate().skip(first) {
+                next_span = (index, at);
+                let within = at.max(start)..(at + span.text.len()).min(end);
                 if let Some(shown) = text.get(within.clone()) {
                     row.add(span.style, shown, line_start + within.start, &matches);
                 }
                 at += span.text.len();
+                if at > end {
+                    break;
+                }
             }
             rows.push(row);
         }
@@ -101,7 +109,10 @@ pub fn around_matches(rows: Vec<Row>) -> Vec<Row> {
     let mut shown = Vec::new();
     for run in kept.chunk_by(|earlier, later| earlier + 1 == *later) {
         if !shown.is_empty() {
-            shown.push(Row { spans: vec![Span::new(style::QUIET, "  …")], has_match: false });
+            shown.push(Row {
+                spans: vec![Span::new(style::QUIET, "  "), Span::new(style::QUIET, "…")],
+                has_match: false,
+            });
         }
         shown.extend(run.iter().map(|&index| rows[index].clone()));
     }

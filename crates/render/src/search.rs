@@ -55,6 +55,6 @@ pub fn searched(found: &Search) -> String {
     format!(
         "{} of {}",
         series(kinds.iter().map(String::as_str), "and"),
-        count(found.total, "session")
+        count(found.sessions_searched.unwrap_or(0), "session")
     )
 }

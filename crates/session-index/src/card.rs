@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use towpath_session_model::Version;
@@ -31,6 +32,7 @@ pub(crate) struct Card {
     pub(crate) launch_cwd: Option<String>,
     pub(crate) created_at: Option<Timestamp>,
     pub(crate) last_activity_at: Option<Timestamp>,
+    pub(crate) pauses: Vec<Range<Timestamp>>,
     pub(crate) thread_of: Option<(Option<SessionId>, Role)>,
     pub(crate) continued_in: Option<SessionId>,
     pub(crate) delegated: Vec<IdHash>,
@@ -70,6 +72,7 @@ impl Card {
             launch_cwd: facts.launch_cwd.clone(),
             created_at: facts.created_at,
             last_activity_at: facts.last_activity_at,
+            pauses: facts.pauses.clone(),
             thread_of: facts.thread_of.clone(),
             delegated: facts.delegated.iter().copied().collect(),
             continued_in: facts.continued_in.clone(),

@@ -1,6 +1,7 @@
 //! What is kept of one transcript. Changing these types means raising the format in `cache`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::{RecorderState, Work};
@@ -82,6 +83,8 @@ pub(crate) struct Facts {
     pub(crate) created_at: Option<Timestamp>,
     pub(crate) last_activity_at: Option<Timestamp>,
     pub(crate) last_human_at: Option<Timestamp>,
+    /// The first few long gaps in its activity.
+    pub(crate) pauses: Vec<Range<Timestamp>>,
     pub(crate) turn: Turn,
     /// Whether the model had the last word. Not every client marks the end of a turn.
     pub(crate) ends_with_reply: bool,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use towpath_session_model::{DiffLine, FileEdit, Text, mask_secret_lines, mask_secrets};
+use towpath_session_model::{DiffLine, FileEdit, Text, ToolCall, mask_secret_lines, mask_secrets};
 
 pub(crate) const TITLE_CHARS: usize = 120;
 pub(crate) const PROMPT_CHARS: usize = 400;
@@ -28,8 +28,17 @@ pub(crate) fn output(text: Text<'_>) -> String {
     })
 }
 
-/// A script, or a program with its arguments.
-pub(crate) fn command(words: &[Text<'_>]) -> String {
+/// What a tool is given, other than files and their text: its command, its arguments or its subject.
+pub(crate) fn given(call: &ToolCall<'_>) -> String {
+    match call.action.command() {
+        [] if call.arguments.is_null() => whole(call.subject),
+        [] => whole(call.arguments.to_lines().as_str().into()),
+        words => command(words),
+    }
+}
+
+/// Joined before it is masked, since an argument may be known for a secret only by the one before it.
+fn command(words: &[Text<'_>]) -> String {
     let words = Vec::from_iter(words.iter().map(|word| word.head(MESSAGE_BYTES + MARGIN_BYTES)));
     whole(words.join(" ").as_str().into())
 }

@@ -19,7 +19,7 @@ pub struct Filter {
     pub harness: Option<Harness>,
     /// Only those active at or after this time.
     pub since: Option<Timestamp>,
-    /// Only those that had started by this time.
+    /// Only those active at or before this time. With `since`, one that paused for all that time is left out.
     pub until: Option<Timestamp>,
     /// Only those with a star.
     pub starred: bool,
@@ -71,6 +71,9 @@ impl Filter {
     /// The conditions that need neither git nor saved history, leaving out `running` and what is put away.
     pub(crate) fn admits(&self, group: &Group, provider: &dyn Provider) -> bool {
         self.harness.as_ref().is_none_or(|harness| *harness == provider.harness())
+            && !group.pauses.iter().any(|pause| {
+                self.since > Some(pause.start) && self.until.is_some_and(|until| until < pause.end)
+            })
             && (group.label.starred || !self.starred)
             && if group.is_expired() {
                 self.all

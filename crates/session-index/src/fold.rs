@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 use std::path::Path;
+use std::time::Duration;
 
 use towpath_git_evidence::Recorder;
 use towpath_session_model::{
@@ -19,6 +20,9 @@ use crate::titles::says_something;
 const TURN_ENDS_KEPT: usize = 16;
 /// This much takes a few milliseconds to show.
 const BYTES_BETWEEN_WAYPOINTS: u64 = 2 << 20;
+/// No day fits in a shorter one.
+const SHORTEST_PAUSE: Duration = Duration::from_secs(22 * 3600);
+const MAX_PAUSES: usize = 256;
 const MAX_OPEN_CALLS: usize = 128;
 const MAX_UNRECOGNIZED_TYPES: usize = 32;
 /// Longer than any real path, branch or version; it bounds what a bad record can put in the cache.
@@ -219,6 +223,12 @@ impl<'o> Fold<'o> {
             facts.created_at = facts.created_at.or(at);
         }
         if matches!(event, Event::Activity | Event::Prompt(_) | Event::Reply(_)) {
+            if let Some((last, now)) = facts.last_activity_at.zip(at)
+                && now.since(last) > SHORTEST_PAUSE
+                && facts.pauses.len() < MAX_PAUSES
+            {
+                facts.pauses.push(last..now);
+            }
             facts.last_activity_at = facts.last_activity_at.max(at);
         }
         if matches!(

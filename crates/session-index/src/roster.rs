@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use towpath_session_model::{Role, SessionId, Timestamp};
@@ -29,6 +30,8 @@ pub(crate) struct Group {
     pub(crate) subagent_count: u32,
     pub(crate) created_at: Option<Timestamp>,
     pub(crate) last_activity_at: Option<Timestamp>,
+    /// Long gaps in its conversation. They are not known if that runs over several files.
+    pub(crate) pauses: Vec<Range<Timestamp>>,
     pub(crate) is_archived: bool,
     pub(crate) label: Label,
     /// The id under which a client in the background has it, until that has a transcript of its own.
@@ -115,6 +118,7 @@ impl Group {
             subagent_count: 0,
             created_at: None,
             last_activity_at: None,
+            pauses: Vec::new(),
             is_archived: false,
             label: Label::default(),
             continued_in: None,
@@ -152,6 +156,9 @@ impl Group {
         let workers = cards(&self.mains, files).chain(cards(&self.subagents, files));
         self.last_activity_at =
             workers.filter_map(|card| card.last_activity_at).max().or(self.created_at);
+        if let [main] = self.mains[..] {
+            self.pauses = files[main].card.iter().flat_map(|card| card.pauses.clone()).collect();
+        }
         self.is_archived = !self.is_expired()
             && self.mains.iter().all(|&index| files[index].transcript.is_archived);
     }

@@ -60,7 +60,11 @@ pub(crate) fn says_something(title: &str) -> bool {
         title.strip_prefix(['/', '$']).is_some_and(|name| !name.contains([' ', '/']));
     let mut words =
         title.split(|character: char| !character.is_alphabetic()).filter(|word| !word.is_empty());
-    !is_bare_command && words.any(|word| !SMALL_TALK.contains(&word.to_lowercase().as_str()))
+    let greets_by_name =
+        matches!(Vec::from_iter(title.to_lowercase().split(' '))[..], ["hi" | "hey" | "hello", _]);
+    !is_bare_command
+        && !greets_by_name
+        && words.any(|word| !SMALL_TALK.contains(&word.to_lowercase().as_str()))
 }
 
 impl Snapshot<'_> {
@@ -129,9 +133,16 @@ mod tests {
 
     #[test]
     fn small_talk_and_bare_commands_say_nothing() {
-        for title in
-            ["hi", "Hello there!", "/review", "$ship:release", "ok, go ahead", "[Image #1]", "你好"]
-        {
+        for title in [
+            "hi",
+            "Hello there!",
+            "hey robot",
+            "/review",
+            "$ship:release",
+            "ok, go ahead",
+            "[Image #1]",
+            "你好",
+        ] {
             assert!(!says_something(title), "{title}");
         }
         for title in ["hi, fix the build", "/review the retry loop", "/etc/hosts", "go vet", "修复"]

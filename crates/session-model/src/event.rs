@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::json::Json;
 use crate::{FileEdit, Role, Text, Timestamp, TitleSource, TurnEnd};
 
 /// Receives what a [`Decoder`](crate::Decoder) finds, in file order.
@@ -136,6 +137,8 @@ pub struct ToolCall<'a> {
     pub action: ToolAction<'a>,
     /// A few words on what it is for or is given, where the action does not say.
     pub subject: Text<'a>,
+    /// All that it is given, where neither the action nor the subject has that.
+    pub arguments: Json<'a>,
     /// The folder it starts in; empty if the record does not say.
     pub cwd: Text<'a>,
     /// Whether it is a step of a script or of a subagent, so that the turn does not wait on it.
@@ -152,6 +155,7 @@ impl<'a> ToolCall<'a> {
             tool,
             action,
             subject: Text::default(),
+            arguments: Json::default(),
             cwd,
             is_nested: false,
             joins_previous: false,

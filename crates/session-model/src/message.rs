@@ -75,7 +75,7 @@ pub enum MessageKind {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ToolDetails {
-    /// The whole command, if it ran one.
+    /// The whole command, or for another tool, what it was given if the message has only a part of that.
     pub command: String,
     /// The changes that it made, or asked for if it did not succeed.
     pub changes: Vec<FileChange>,

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use ratatui::crossterm::event::{self, KeyEventKind};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use towpath::{Environment, SubscriptionHandle, Towpath};
 use towpath_render::Viewpoint;
@@ -97,12 +98,13 @@ fn turn(
         }
         if is_outdated {
             app.shell.viewpoint.now = environment.now();
+            let jobs = app.take_jobs();
             shown = shown.and(screen.draw(|frame| app.draw(frame)));
             if let Some(text) = app.to_copy.take() {
                 shown = shown.and(screen.copy(&text));
             }
             drawn_at = Some(Instant::now());
-            app.take_jobs().into_iter().for_each(|job| threads.run(job));
+            jobs.into_iter().for_each(|job| threads.run(job));
             threads.follow(app.repository_in_view().map(Into::into));
         }
         if let Err(error) = shown {
@@ -237,12 +239,22 @@ fn read_input(is_over: &AtomicBool, events: &Sender<Event>) -> io::Result<()> {
                 Key::of(key).map(Message::Key).map(Event::Message)
             }
             event::Event::Paste(text) => Some(Event::Message(Message::Paste(text))),
-            event::Event::Resize(..) => Some(Event::Resized),
+            event::Event::Resize(..) => {
+                wake_input();
+                Some(Event::Resized)
+            }
             _ => None,
         };
         event.into_iter().for_each(|event| _ = events.send(event));
     }
     Ok(())
+}
+
+/// Crossterm forgets that keys are waiting if it hears of a resize with them. Setting the terminal's modes,
+/// even to what they are, has the system tell it again.
+fn wake_input() {
+    let terminal = io::stdin();
+    _ = tcgetattr(&terminal).and_then(|modes| tcsetattr(&terminal, OptionalActions::Now, &modes));
 }
 
 /// Crossterm's own wait spins for good once the terminal has hung up.

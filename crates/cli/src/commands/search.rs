@@ -1,7 +1,7 @@
 use std::ops::ControlFlow;
 
 use towpath::documents::Search;
-use towpath::index::{Hit, SearchOptions};
+use towpath::index::{Field, Hit, SearchOptions};
 use towpath_render::style::paint;
 use towpath_render::table::{self, Cell, Column};
 use towpath_render::text::{count, fit, fit_end, printable, wrap};
@@ -44,7 +44,7 @@ pub(super) fn run(context: &Context, arguments: &SearchArguments) -> Result<(), 
         return output::json(&found);
     }
     if found.matched == 0 {
-        output::text(&miss(context, &query, &found))?;
+        output::text(&miss(context, &query, &arguments.without, &found))?;
     } else if !found.sessions.is_empty() {
         let notice = search::changes(&found)
             .map(|changes| format!("No exact match. These are the nearest, with {changes}."));
@@ -60,12 +60,16 @@ pub(super) fn run(context: &Context, arguments: &SearchArguments) -> Result<(), 
             count(found.filtered_out, "session")
         ));
     }
+    if found.matched > 0 && arguments.within.is_empty() && !found.searched.contains(&Field::Output)
+    {
+        output::hint("tool output and edits were not read; --in output,edit searches them");
+    }
     filters::hint_put_away(found.archived_not_shown, found.hidden_not_shown);
     output::warnings(&found.warnings);
     Ok(())
 }
 
-fn miss(context: &Context, query: &str, found: &Search) -> String {
+fn miss(context: &Context, query: &str, without: &[String], found: &Search) -> String {
     if found.filtered_out > 0 {
         return format!(
             "The filters leave out {} with a match.\n",
@@ -73,12 +77,13 @@ fn miss(context: &Context, query: &str, found: &Search) -> String {
         );
     }
     if found.searched.is_empty() {
-        return "The query has no word to look for, and punctuation alone is not searched.\n"
+        return "The query has no word to look for. Punctuation alone is not searched, and not: only leaves out.\n"
             .to_owned();
     }
     let searched = format!("Searched the {}.", search::searched(found));
     let searched = wrap(&searched, context.width.unwrap_or(usize::MAX)).join("\n");
-    format!("No session matches {}.\n{searched}\n", printable(query))
+    let without = String::from_iter(without.iter().map(|word| format!(" without {word}")));
+    format!("No session matches {}{}.\n{searched}\n", printable(query), printable(&without))
 }
 
 /// The shell takes the quotes off `towpath search "retry loop" webhook`, so they are put back.

@@ -13,6 +13,7 @@ fn each_session_is_one_row_with_its_best_match() {
       you: PAY-142: [webhooks] are dropped when the receiver answers 503. Find out why.
     claude  3b9d ~/src/api main           47m    resumable Webhook queue experiment
       title: [Webhook] queue experiment
+    hint: tool output and edits were not read; --in output,edit searches them
     ");
     let found = world.json(&["search", "日本", "--harness", "claude"]);
     assert_eq!(found["sessions"][0]["short_id"], "9f03");
@@ -60,7 +61,7 @@ fn the_text_shows_the_best_twenty_and_json_has_all() {
     }
     let text = world.run(&["search", "plum"]);
     assert!(
-        text.matches("[plum]").count() == 20 && text.ends_with("--limit 21 shows all\n"),
+        text.matches("[plum]").count() == 20 && text.contains("--limit 21 shows all\n"),
         "{text}"
     );
     assert_eq!(world.json(&["search", "plum"])["sessions"].as_array().unwrap().len(), 21);
@@ -116,7 +117,7 @@ fn days_and_shown_times_are_local_and_json_is_utc() {
         .join(" ")
     };
     assert_eq!(listed(&["--since", "today"]), "long dddd");
-    assert_eq!(listed(&["--since", "yesterday", "--until", "yesterday"]), "long cccc bbbb");
+    assert_eq!(listed(&["--since", "yesterday", "--until", "yesterday"]), "cccc bbbb");
     assert_eq!(listed(&["--until", "2026-03-04"]), "long aaaa");
     assert!(
         world

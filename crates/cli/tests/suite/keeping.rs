@@ -52,6 +52,7 @@ fn an_expiring_session_is_flagged_kept_and_put_back() {
     HARNESS ID   FOLDER BRANCH ACTIVE STATE TITLE
     claude  aaaa ~/api  main   3d     kept  Plant a pear
       you: Plant a [pear]
+    hint: tool output and edits were not read; --in output,edit searches them
 
     cd $HOME/api && claude --resume aaaa
     hint: put back 1 file from the kept copy

@@ -131,6 +131,7 @@ fn grep_shows_each_match_with_its_turn_in_output_edits_and_subagents() {
     Subagent ab12  turn 1, 2026-03-02 09:00 UTC
       Look for parseLease
     ");
+    assert!(world.run(&["show", "aaaa", "--grep", "`pool`"]).ends_with("The `pool`.\n"));
     assert_snapshot!(world.run(&["show", "aaaa", "--grep", "parse(Lease"]), @r"Nothing there has that text, in its dialogue, tool calls or subagents.");
 }
 

@@ -12,6 +12,8 @@ use crate::digest::IdHash;
 use crate::excerpt::{self, Draft, MESSAGE_BYTES};
 
 const TOOL_CHARS: usize = 200;
+/// What stands for a call that is too far back, such as one that ran in the background.
+const LATE_RESULT: &str = "Result of an earlier call";
 /// How many messages may come between a call and its outcome.
 const MAX_HELD: usize = 64;
 
@@ -21,6 +23,7 @@ pub(super) struct Messages<'l> {
     turns_begun: u32,
     wanted_turns: RangeInclusive<u32>,
     has_details: bool,
+    starts_midway: bool,
     /// Those still to come, oldest first.
     subagent_starts: VecDeque<Message>,
     held: VecDeque<Held>,
@@ -56,6 +59,7 @@ impl<'l> Messages<'l> {
     ) -> Self {
         Self {
             listen,
+            starts_midway: turns_begun > 0 || *wanted_turns.start() > 1,
             turns_begun,
             wanted_turns,
             has_details,
@@ -134,20 +138,20 @@ impl<'l> Messages<'l> {
         {
             last.is_wrapper = last.is_bare;
         }
-        let mut message = Message::new(MessageKind::Tool, at, describe(call));
+        let given = excerpt::given(&call);
+        let mut message = Message::new(MessageKind::Tool, at, describe(&call, &given));
+        let is_bare =
+            !call.is_nested && matches!(call.action, ToolAction::Other) && given.is_empty();
         if self.has_details {
             let mut details = ToolDetails::default();
-            details.command = match call.action {
-                ToolAction::Unknown => excerpt::whole(call.subject),
-                action => excerpt::command(action.command()),
-            };
+            if !call.action.command().is_empty() || !message.text.ends_with(&given) {
+                details.command = given;
+            }
             message.details = Some(details);
         }
         self.hold(message, Some(IdHash::of(call.id)));
         if let Some(held) = self.held.back_mut() {
-            held.is_bare = !call.is_nested
-                && matches!(call.action, ToolAction::Other)
-                && call.subject.is_empty();
+            held.is_bare = is_bare;
         }
     }
 
@@ -163,7 +167,24 @@ impl<'l> Messages<'l> {
         details.changes.push(FileChange { path, diff: excerpt::diff(edit) });
     }
 
-    fn receipt(&mut self, receipt: &Receipt<'_>) {
+    fn receipt(&mut self, at: Option<Timestamp>, receipt: &Receipt<'_>) {
+        // At the start of a later page, it may be that of a call on the page before, which has it.
+        let may_be_shown = self.starts_midway && self.held.len() < MAX_HELD;
+        if self.held_call(receipt.call).is_none()
+            && !receipt.output.is_empty()
+            && !may_be_shown
+            && self.is_taking()
+        {
+            self.call(
+                at,
+                ToolCall::new(
+                    receipt.call,
+                    LATE_RESULT.into(),
+                    ToolAction::Unknown,
+                    Text::default(),
+                ),
+            );
+        }
         let Some(held) = self.held_call(receipt.call).filter(|held| held.awaits_outcome()) else {
             return;
         };
@@ -208,7 +229,7 @@ impl Observer for Messages<'_> {
         self.turns_begun += u32::from(event.begins_turn());
         match event {
             Event::Edit(edit) => self.edit(&edit),
-            Event::Receipt(receipt) => self.receipt(&receipt),
+            Event::Receipt(receipt) => self.receipt(at, &receipt),
             _ if !self.is_taking() => {}
             Event::Call(call) => self.call(at, call),
             _ => of(at, event).into_iter().for_each(|message| self.say(message)),
@@ -236,15 +257,15 @@ pub(super) fn of(at: Option<Timestamp>, event: Event<'_>) -> Option<Message> {
     (!text.is_empty()).then(|| Message::new(kind, at, text))
 }
 
-fn describe(call: ToolCall<'_>) -> String {
-    let given = match &call.action {
+fn describe(call: &ToolCall<'_>, given: &str) -> String {
+    let files = match &call.action {
         ToolAction::Read(file) => std::slice::from_ref(file),
         ToolAction::Write(files) => files,
-        action if !action.command().is_empty() => action.command(),
-        _ => std::slice::from_ref(&call.subject),
+        _ => &[],
     };
-    let excerpt = |text: &Text<'_>| Draft::new(*text).excerpt(TOOL_CHARS);
-    let parts: Vec<String> = [&call.tool].into_iter().chain(given).map(excerpt).collect();
-    let words: Vec<&str> = parts.iter().flat_map(|part| part.split_whitespace()).collect();
-    excerpt::cut(&words.join(" "), TOOL_CHARS)
+    let names =
+        [&call.tool].into_iter().chain(files).map(|name| Draft::new(*name).excerpt(TOOL_CHARS));
+    let names = Vec::from_iter(names);
+    let words = names.iter().map(String::as_str).chain([given]).flat_map(str::split_whitespace);
+    excerpt::cut(&Vec::from_iter(words.take(TOOL_CHARS)).join(" "), TOOL_CHARS)
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use towpath_git_evidence::Trail;
 use towpath_session_model::reader::Buffer;
-use towpath_session_model::{Event, Observer, Provider, Session, Text, Timestamp};
+use towpath_session_model::{Event, Observer, Provider, Relation, Session, Text, Timestamp};
 
 use super::field::Field;
 use super::passage::{Item, Passage, Prepared};
@@ -172,11 +172,11 @@ impl<Emit: FnMut(Prepared)> Observer for Dialogue<Emit> {
             Event::Summary(text) => (Field::Summary, text),
             Event::Assigned(text) | Event::Reported(text) => (Field::Subagent, text),
             Event::Call(call) => {
-                let text = match call.action.command() {
-                    [] => excerpt::whole(call.subject),
-                    command => excerpt::command(command),
-                };
-                return self.add(Field::Command, at, excerpt::cut(&text, COMMAND_CHARS));
+                let mut text = excerpt::cut(&excerpt::given(&call), COMMAND_CHARS);
+                if !call.arguments.is_null() {
+                    text = format!("{} {text}", excerpt::whole(call.tool));
+                }
+                return self.add(Field::Command, at, text);
             }
             _ => return,
         };
@@ -214,6 +214,9 @@ fn write_names(snapshot: &Snapshot<'_>, index: usize, mut emit: impl FnMut(Prepa
     passage.items.extend(branches.iter().map(|branch| item(Field::Branch, branch)));
     passage.close(&mut emit);
     passage.push(item(Field::Id, &session.full_id()), &mut emit);
+    for link in session.pull_requests.iter().filter(|link| link.relation != Relation::Referenced) {
+        passage.push(item(Field::Id, &format!("#{}", link.number())), &mut emit);
+    }
     for &file in &snapshot.groups[index].subagents {
         passage.push(item(Field::Id, snapshot.files[file].transcript.id.as_str()), &mut emit);
     }

@@ -10,6 +10,10 @@ const STOP_WORDS: &str = "a about after an and are as at be been before but by d
     has have how i in into is it its just me my of on one or our so some than that the their them then \
     there they this to us was we were what when where whether which who why with you your";
 
+/// What an error message has, whatever it is about.
+const ERROR_WORDS: &str = "cannot denied error exception failed fatal illegal invalid no not panic refused \
+    unable undefined unexpected unknown unsupported";
+
 /// Pairs of endings, singular and plural.
 const ENDINGS: [(&str, &str); 8] = [
     ("", "s"),
@@ -24,6 +28,10 @@ const ENDINGS: [(&str, &str); 8] = [
 
 pub(super) fn is_stop_word(word: &str) -> bool {
     STOP_WORDS.split(' ').any(|stop_word| stop_word == word)
+}
+
+pub(super) fn is_error_word(word: &str) -> bool {
+    ERROR_WORDS.split(' ').any(|error_word| error_word == word)
 }
 
 /// What a word's other forms begin with: `stop` for `stopped`.

@@ -27,7 +27,7 @@ pub enum Field {
     Branch,
     /// A folder that it worked in, or a file that it read or changed.
     Path,
-    /// The id of the session or of one of its subagents.
+    /// The id of the session or of one of its subagents, or the number of a pull request that it opened.
     Id,
     /// A change that an agent made to a file.
     Edit,

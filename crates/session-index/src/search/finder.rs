@@ -142,11 +142,14 @@ impl<'a> Finder<'a> {
 
     fn needs_scan(&self) -> bool {
         let Findings { terms, near, in_a_row } = &self.findings;
-        if self.query.within.iter().all(|field| field.is_indexed()) {
+        let within = &self.query.within;
+        if *within != Field::ALL && !within.iter().all(|field| field.is_indexed()) {
+            return true;
+        }
+        if !within.contains(&Field::Command) {
             return false;
         }
         let together = match &terms[..] {
-            _ if self.query.within != Field::ALL => return true,
             [only] if self.query.phrase.is_none() || !self.query.looks_printed => {
                 only.iter().map(|&(place, _)| place).collect()
             }
@@ -166,6 +169,23 @@ impl<'a> Finder<'a> {
 
     fn passes_any(&self, sessions: impl Iterator<Item = usize>) -> bool {
         self.count(sessions).passed > 0
+    }
+
+    /// Those that pass the filter, or would if they were not put away.
+    pub(super) fn admitted(&self, sessions: impl Iterator<Item = usize>) -> Vec<usize> {
+        let Self { snapshot, filter, excluded, .. } = self;
+        let sessions = sessions.filter(|&session| {
+            let group = &snapshot.groups[session];
+            filter.admits(group, snapshot.provider(session))
+                && !group.is_expired()
+                && !excluded.contains(&session)
+        });
+        if !filter.needs_trail() && !filter.running {
+            return sessions.collect();
+        }
+        let passing =
+            snapshot.select(sessions, &Filter { all: true, limit: None, ..Filter::clone(filter) });
+        passing.shown.into_iter().map(|(session, _)| session).collect()
     }
 
     /// What the filter makes of some sessions, none of which is shown.
@@ -196,16 +216,7 @@ impl<'a> Finder<'a> {
             return Ok(Some(Vec::new()));
         };
 
-        let mut sessions = Vec::from_iter(0..snapshot.groups.len());
-        sessions.retain(|&session| {
-            self.filter.admits(&snapshot.groups[session], snapshot.provider(session))
-                && !self.excluded.contains(&session)
-        });
-        if self.filter.needs_trail() || self.filter.running {
-            let passing = snapshot
-                .select(sessions.into_iter(), &Filter { limit: None, ..self.filter.clone() });
-            sessions = passing.shown.into_iter().map(|(session, _)| session).collect();
-        }
+        let sessions = self.admitted(0..snapshot.groups.len());
         let Some((sightings, warnings)) = scan.run(snapshot, &sessions, on_progress) else {
             return Ok(None);
         };
@@ -243,14 +254,17 @@ impl<'a> Finder<'a> {
             let having = self.sessions_in(postings);
             ranked.retain(|ranked| having.contains(&ranked.session));
         }
-        let is_admitted = |ranked: &&Ranked| {
-            self.filter.admits(
-                &self.snapshot.groups[ranked.session],
-                self.snapshot.provider(ranked.session),
-            )
-        };
-        let best =
-            ranked.iter().filter(is_admitted).map(|ranked| ranked.coverage).fold(0.0, f64::max);
+        let shown = self.admitted(ranked.iter().map(|ranked| ranked.session));
+        let shown = HashSet::from_iter(
+            shown
+                .into_iter()
+                .filter(|&session| !self.filter.puts_away(&self.snapshot.groups[session])),
+        );
+        let coverages = ranked
+            .iter()
+            .filter(|ranked| shown.contains(&ranked.session))
+            .map(|ranked| ranked.coverage);
+        let best = coverages.fold(0.0, f64::max);
         ranked.retain(|ranked| ranked.coverage >= best * LEAST_COVERAGE);
         ranked
     }

@@ -68,8 +68,12 @@ pub(super) fn find(text: &str, terms: &[Term]) -> Vec<Match> {
         words::each(&text[stretch.clone()], |place, word| {
             let place = stretch.start + place.start..stretch.start + place.end;
             whole.push(place.clone(), word);
-            for part in words::parts(text, place) {
-                parts.push(part.clone(), &text[part].to_ascii_lowercase());
+            let own = words::parts(text, place.clone());
+            for part in &own {
+                parts.push(part.clone(), &text[part.clone()].to_ascii_lowercase());
+            }
+            if !own.is_empty() {
+                parts.push(place, words::BREAK);
             }
         });
         whole.push(stretch.end..stretch.end, words::BREAK);

@@ -69,8 +69,8 @@ pub struct Hits {
     pub corrections: Vec<Correction>,
     /// The kinds of text that were searched.
     pub searched: Vec<Field>,
-    /// How many sessions there are, before filtering.
-    pub total: usize,
+    /// If nothing was found, how many sessions that pass the filter were searched.
+    pub sessions_searched: Option<usize>,
     /// The problems met.
     pub warnings: Vec<Warning>,
 }
@@ -275,7 +275,7 @@ impl Snapshot<'_> {
             approximate: answer.is_approximate && matched > 0,
             corrections: answer.corrections,
             searched: within.iter().filter(is_searched).copied().collect(),
-            total: self.groups.iter().filter(|group| !group.is_expired()).count(),
+            sessions_searched: (matched == 0).then(|| finder.admitted(0..self.groups.len()).len()),
             warnings: answer.warnings,
         })
     }

@@ -64,7 +64,7 @@ impl<'q> Scan<'q> {
         if spares_one && query.terms.len() < FEWEST_TO_SPARE_ONE {
             return None;
         }
-        let is_short = |term: usize| query.terms[term].typed.len() < FEWEST_TELLING_BYTES;
+        let is_short = |term: usize| query.terms[term].word_bytes() < FEWEST_TELLING_BYTES;
         let mut order = Vec::from_iter(0..query.terms.len());
         order.sort_by_key(|&term| (is_short(term), frequencies[term]));
         let is_unknown = |&term: &usize| !spares_one && frequencies[term] == 0 && !is_short(term);
@@ -226,14 +226,18 @@ impl Observer for FileSearch<'_> {
             }
             // The index has only the start of a command.
             Event::Call(call) => {
-                let words = call.action.command();
-                let is_long =
-                    words.iter().map(|word| word.as_written().len()).sum::<usize>() > COMMAND_CHARS;
-                if is_long
-                    && words.iter().any(|word| self.is_promising(Field::Command, word.as_written()))
+                let words = call
+                    .action
+                    .command()
+                    .iter()
+                    .chain([&call.subject])
+                    .map(|word| word.as_written());
+                let mut written = words.chain([call.arguments.as_bytes()]);
+                if written.clone().map(<[u8]>::len).sum::<usize>() > COMMAND_CHARS
+                    && written.any(|written| self.is_promising(Field::Command, written))
                 {
                     self.search(
-                        &Item { field: Field::Command, at, text: excerpt::command(words) },
+                        &Item { field: Field::Command, at, text: excerpt::given(&call) },
                         EDIT_STRENGTH,
                     );
                 }

@@ -81,8 +81,12 @@ impl Passage {
             column.reserve(text.len() + 2);
             words::each(text, |place, word| {
                 column.extend([word, " "]);
-                for part in words::parts(text, place) {
-                    parts.extend([words::PART_MARK, &text[part], " "]);
+                let own = words::parts(text, place);
+                for part in &own {
+                    parts.extend([words::PART_MARK, &text[part.clone()], " "]);
+                }
+                if !own.is_empty() {
+                    parts.extend([words::BREAK, " "]);
                 }
             });
             // The index ignores the case of ASCII letters.

@@ -135,8 +135,11 @@ fn probes(term: &Term) -> Vec<Probe> {
         }));
     }
     let id = words::id_word(&term.typed);
-    if id.len() > SHORTEST_ID && term.typed.is_ascii() {
-        probes.push(Probe { weight: ID_WEIGHT, ..partial(format!("\"{id}\"*")) });
+    let as_id = |phrase| Probe { phrase, is_whole: true, weight: ID_WEIGHT };
+    if term.typed.strip_prefix('#').is_some_and(|number| number.parse::<u64>().is_ok()) {
+        probes.push(as_id(format!("\"{id}\"")));
+    } else if id.len() > SHORTEST_ID && term.typed.is_ascii() {
+        probes.push(as_id(format!("\"{id}\"*")));
     }
     probes
 }

@@ -1,5 +1,6 @@
 //! What was typed, as terms. No text is a syntax error.
 
+use super::english;
 use super::field::Field;
 use super::term::Term;
 
@@ -80,12 +81,13 @@ impl Query {
         let mut seen = foldhash::HashSet::default();
         terms.retain(|term| seen.insert(term.runs.clone()));
         let is_wanted = |field: &Field| within.is_empty() || within.contains(field);
+        let has_error_word = terms.iter().any(|term| english::is_error_word(&term.runs[0].last));
         Self {
             terms,
             phrase,
             excluded,
             within: Field::ALL.into_iter().filter(is_wanted).collect(),
-            looks_printed: sought.contains(PRINTED_PUNCTUATION),
+            looks_printed: has_error_word || sought.contains(PRINTED_PUNCTUATION),
             is_sentence,
         }
     }

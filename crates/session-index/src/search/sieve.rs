@@ -17,7 +17,7 @@ const GAP: &str = r"(?:\\+(?:[nrt]|u[0-9a-f]{4})|[^a-z0-9])";
 const ESCAPED: &str = r"(?:\\{1,2}u[0-9a-f]{4}){1,2}";
 /// A few rare terms rule out as much as all of them, and so does the start of a long one.
 const MAX_COMPANIONS: usize = 6;
-const MAX_TERM_BYTES: usize = 64;
+const MAX_TERM_CHARS: usize = 48;
 /// Escapes and colours make a text up to this many times as long in a record.
 const SWELLING: usize = 4;
 
@@ -103,18 +103,20 @@ fn any_of(patterns: impl IntoIterator<Item = String>) -> Option<Regex> {
 }
 
 fn pattern(term: &Term) -> String {
-    let typed = &term.typed[..term.typed.floor_char_boundary(MAX_TERM_BYTES)];
     let character = |character: char| match regex::escape(&character.to_string()) {
         plain if character.is_ascii() => plain,
         plain => format!("(?:(?u:{plain})|{ESCAPED})"),
     };
     let mut pieces = Vec::new();
-    words::each(typed, |place, word| {
-        let mut parts = words::parts(typed, place.clone());
+    let mut room = MAX_TERM_CHARS;
+    words::each(&term.typed, |place, word| {
+        let mut parts = words::parts(&term.typed, place.clone());
         parts.extend((parts.is_empty() && word != words::BREAK).then_some(place));
-        pieces.extend(
-            parts.into_iter().map(|part| String::from_iter(typed[part].chars().map(character))),
-        );
+        for part in parts {
+            let characters = Vec::from_iter(term.typed[part].chars().take(room).map(character));
+            room -= characters.len();
+            pieces.extend((!characters.is_empty()).then(|| characters.concat()));
+        }
     });
     let mut pattern = pieces.first().cloned().unwrap_or_default();
     for piece in pieces.iter().skip(1) {
@@ -140,6 +142,7 @@ mod tests {
             ("fork/exec", r"FORK\/exec"),
             ("RetryBudget", "new_retry_budget"),
             ("Vec<String>", r"Vec\u003cString\u003e"),
+            (&("-".repeat(70) + "FAIL"), "fail"),
             ("args", "2 arg(s)"),
             ("a.b", r"a\\n\\tb"),
             ("Ошибка", "ошибка"),

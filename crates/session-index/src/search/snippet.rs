@@ -57,7 +57,14 @@ pub(super) fn best(passage: &Passage, terms: &[Term], within: &[Field]) -> Optio
     let perfect = Closeness { terms: terms.len(), exact: terms.len(), in_a_row: terms.len() };
     let mut best: Option<(Closeness, &Item, Vec<Match>, usize)> = None;
     for item in items {
-        let matches = matches::find(&item.text, terms);
+        let mut matches = matches::find(&item.text, terms);
+        // A number matches no longer one, except at the start of an id.
+        if item.field == Field::Id && matches.is_empty() {
+            matches.extend(terms.iter().enumerate().find_map(|(term, Term { typed, .. })| {
+                let start = item.text.find(&format!(":{typed}"))? + 1;
+                Some(Match { term, place: start..start + typed.len(), is_exact: false })
+            }));
+        }
         let Some((closeness, first)) = matches::closest(&matches, terms) else { continue };
         if best.as_ref().is_none_or(|(closest, ..)| closeness > *closest) {
             best = Some((closeness, item, matches, first));

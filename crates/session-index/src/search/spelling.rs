@@ -56,8 +56,11 @@ pub(super) fn guesses(index: Index<'_>, term: &Term) -> rusqlite::Result<Vec<Gue
 /// The nearest first, and of those the most frequent.
 fn neighbours(index: Index<'_>, word: &str) -> rusqlite::Result<Vec<(usize, String)>> {
     let letters = word.chars().filter(|character| character.is_alphabetic()).count();
+    let length = word.chars().count();
     // Numbers and hashes that differ by a digit are other things.
-    if letters < FEWEST_LETTERS || word.chars().count() > letters + 1 {
+    let is_number = letters < length
+        && (2 * letters < length || word.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    if length < FEWEST_LETTERS || is_number {
         return Ok(Vec::new());
     }
     let allowed = if letters < FEWEST_LETTERS_FOR_TWO_SLIPS { 1 } else { 2 };
@@ -78,13 +81,15 @@ fn neighbours(index: Index<'_>, word: &str) -> rusqlite::Result<Vec<(usize, Stri
 
     let mut near = Vec::new();
     for (other, count) in known {
-        if other.chars().count().abs_diff(word.chars().count()) <= allowed {
+        if other.chars().count().abs_diff(length) <= allowed {
             let slips = strsim::osa_distance(word, &other);
             near.extend((1..=allowed).contains(&slips).then_some((slips, Reverse(count), other)));
         }
     }
     for (left, right) in word.char_indices().skip(2).map(|(at, _)| word.split_at(at)) {
-        let count = index.matching(&format!("\"{left} {right}\""))?.len() as u32;
+        let count = index
+            .matching(&format!("\"{left} {right}\" OR \"{PART_MARK}{left} {PART_MARK}{right}\""))?
+            .len() as u32;
         near.extend(
             (count > 0 && right.len() > 1).then(|| (1, Reverse(count), format!("{left} {right}"))),
         );

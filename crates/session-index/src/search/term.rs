@@ -60,6 +60,11 @@ impl Term {
             && english::is_stop_word(last)
     }
 
+    /// Its length without its punctuation.
+    pub(super) fn word_bytes(&self) -> usize {
+        self.runs[0].words().map(String::len).sum()
+    }
+
     pub(super) fn has_parts(&self) -> bool {
         self.runs.len() > 1
     }
@@ -81,8 +86,9 @@ impl Term {
 impl Run {
     fn loose(mut leading: Vec<String>) -> Option<Self> {
         let last = leading.pop()?;
-        let is_prefix =
-            last.chars().count() >= SHORTEST_PREFIX && !last.starts_with(words::stands_alone);
+        let is_prefix = last.chars().count() >= SHORTEST_PREFIX
+            && !last.starts_with(words::stands_alone)
+            && !last.bytes().all(|byte| byte.is_ascii_digit());
         let prefix = is_prefix.then(|| last.clone());
         Some(Self { leading, other_forms: english::other_forms(&last), last, prefix })
     }

@@ -177,3 +177,32 @@ fn a_script_is_shown_as_its_steps_and_a_slow_command_with_all_that_it_printed() 
         ]
     );
 }
+
+#[test]
+fn a_result_that_comes_long_after_its_call_is_still_shown() {
+    let home = Home::new();
+    let mut session =
+        home.claude("aaaa", "/r").prompt("Go").call("slow", "Bash", json!({ "command": "make" }));
+    for _ in 0..70 {
+        session = session.read("/r/a.rs");
+    }
+    session.error("slow", "broken").write();
+    let last = read(&home, "aaaa", Turns::All).pop().unwrap();
+    assert_eq!(
+        (last.outcome, last.details.unwrap().output.as_str()),
+        (Some(ToolOutcome::Failed), "broken")
+    );
+}
+
+#[test]
+fn a_secret_that_is_known_by_the_argument_before_it_is_masked() {
+    let home = Home::new();
+    let command =
+        json!({ "command": ["curl", "-u", "admin:Tr0ub4dor3xyz", "https://example.com"] });
+    home.codex("cccc", "/r").prompt("Go").call("t", "shell", command).write();
+    let call = read(&home, "cccc", Turns::All).pop().unwrap();
+    assert!(
+        call.text.contains("[masked]") && !call.texts().any(|text| text.contains("Tr0ub4dor")),
+        "{call:?}"
+    );
+}

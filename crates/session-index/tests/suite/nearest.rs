@@ -16,7 +16,7 @@ fn corrections(hits: &Hits) -> String {
 fn a_typo_is_corrected_and_the_correction_is_named() {
     let home = home_where_said(&[
         ("aaaa", "The pagination cursor, with --force-with-lease"),
-        ("bbbb", "A rate limit in newRetryBudgetFromEnv, sha 0fd2317"),
+        ("bbbb", "A rate limit in newRetryBudgetFromEnv, sha256 0fd2317"),
     ]);
     for (query, id, changed) in [
         ("paginaton cursor", "aaaa", "paginaton>pagination"),
@@ -25,6 +25,8 @@ fn a_typo_is_corrected_and_the_correction_is_named() {
         ("force-with-laese", "aaaa", "laese>lease"),
         ("ratelimit", "bbbb", "ratelimit>rate limit"),
         ("RetryBudgt", "bbbb", "budgt>budget"),
+        ("retrybudget", "bbbb", "retrybudget>retry budget"),
+        ("sha265", "bbbb", "sha265>sha256"),
         ("0fd2318", "", ""),
         ("\"paginaton\"", "", ""),
     ] {
@@ -89,4 +91,11 @@ fn an_exact_match_that_is_filtered_out_is_counted_beside_the_nearest() {
     filter.harness = Some(Harness::new("codex"));
     let hits = search_with(&home, options(&home), "plum pear", &filter);
     assert_eq!((ids(&hits).as_str(), hits.approximate, hits.filtered_out), ("cccc", true, 1));
+}
+
+#[test]
+fn a_better_match_that_is_put_away_does_not_hide_the_nearest() {
+    let home = home_where_said(&[("aaaa", "A plum")]);
+    home.codex("cccc", "/r").prompt("A plum, a pear and a fig").archived().write();
+    assert_eq!(ids(&search(&home, "plum pear fig walrus")), "aaaa");
 }

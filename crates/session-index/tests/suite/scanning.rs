@@ -18,15 +18,18 @@ fn what_a_tool_printed_or_wrote_is_found_in_both_harnesses_and_in_subagents() {
     let session = session.bash("make", "a.go:3: \u{1b}[31mundefined\u{1b}[0m: parseLease");
     session.subagent("helper", "Look").bash("ls", "Ошибка доступа").write();
     session.bash(&format!("cat <<EOF\n{}walnut\nEOF", "filler ".repeat(400)), "").write();
-    let blocks = ["Script completed\nOutput:\n", "hazel"]
+    let blocks = ["Script completed\nOutput:\n", r#"{"output":"cut\nhazel"#]
         .map(|text| json!({ "type": "input_text", "text": text }));
     let codex = home.codex("cccc", "/r").prompt("Go").shell("make", "fork/exec git: no such file");
+    let codex = codex.call("p", "probe", json!({})).output("p", "almond\nOutput:\nnone");
     codex.custom_call("s", "exec", "while (x) pecan()").output("s", blocks.to_vec()).write();
     for (query, id, field, shown) in [
         ("undefined: parseLease", "aaaa", Field::Output, "a.go:3: [undefined]: [parseLease]"),
         ("LeaseKeeper", "aaaa", Field::Edit, "+func new[LeaseKeeper]() {}"),
         ("ошибка", "aaaa", Field::Output, "[Ошибка] доступа"),
         ("walnut", "aaaa", Field::Command, "[walnut] EOF"),
+        ("walnut in:command", "aaaa", Field::Command, "[walnut] EOF"),
+        ("almond", "cccc", Field::Output, "[almond] Output: none"),
         ("fork/exec git", "cccc", Field::Output, "[fork/exec git]: no such file"),
         ("hazel", "cccc", Field::Output, "[hazel]"),
         ("pecan", "cccc", Field::Command, "while (x) [pecan]()"),
@@ -58,6 +61,13 @@ fn a_message_that_was_printed_beats_its_words_apart_and_survives_one_wrong_word(
         (hits.sessions[0].session.id.as_str(), &hits.sessions[0].missing[..]),
         ("printed", &["thing".to_owned()][..])
     );
+}
+
+#[test]
+fn what_reads_like_an_error_is_looked_for_in_output_though_its_words_are_near_in_a_dialogue() {
+    let home = home_where_said(&[("said", "Connection pools; nothing was refused")]);
+    home.claude("printed", "/r").prompt("Go").bash("curl", "dial tcp: connection refused").write();
+    assert_eq!(found(&home, "connection refused"), "printed said");
 }
 
 #[test]

@@ -158,9 +158,29 @@ fn plans_summaries_and_what_subagents_answered_are_searched() {
 }
 
 #[test]
+fn what_any_tool_was_given_is_searched_and_masked_by_its_name() {
+    let home = Home::new();
+    let given = json!({ "sql": "SELECT tapir", "auth": [{ "password": "Tr0ub4dor3xyz" }] });
+    home.claude("aaaa", "/r").prompt("Go").tool("mcp__zoo__query", given.clone(), "ok").write();
+    home.codex("cccc", "/r").prompt("Go").call("t", "mcp__zoo__query", given).write();
+    let hits = search(&home, "zoo tapir");
+    let shown = Vec::from_iter(hits.sessions.iter().map(snippet));
+    assert_eq!(shown, ["mcp__[zoo]__query password: [masked] sql: SELECT [tapir]"; 2]);
+}
+
+#[test]
+fn a_number_is_matched_whole_and_a_pull_request_s_finds_the_session_that_opened_it() {
+    let home = home_where_said(&[("longer", "960 files"), ("said", "Counted 96, 96 and 96")]);
+    let url = "https://github.com/example/api/pull/96";
+    home.claude("12345678", "/r").prompt("Go").bash("gh pr create", url).write();
+    assert_eq!([found(&home, "96"), found(&home, "#96")], ["said", "12345678 said"]);
+    assert_eq!(snippet(&search(&home, "1234").sessions[0]), "claude:[1234]5678");
+}
+
+#[test]
 fn a_part_of_an_identifier_is_found_and_the_whole_word_comes_first() {
     let home = home_where_said(&[
-        ("apart", "The budget for a retry"),
+        ("apart", "The budget for a retry, in shouldRetry and BudgetLimit"),
         ("inside", "Call newRetryBudgetFromEnv first"),
         ("snake", "Set retry_budget first"),
         ("whole", "Make a RetryBudget first"),

@@ -49,7 +49,7 @@ fn an_answer_is_a_prompt_only_where_it_was_typed() {
     let questions =
         json!([{ "options": [{ "label": "Red" }, { "label": "Red, dark" }, { "label": "Blue" }] }]);
     let details = json!({ "questions": questions, "answers": { "a": "Red, dark, Blue, or mauve", "b": "Redder" }, "annotations": { "a": { "notes": "Matt" } } });
-    let said = after_start(|session| session.result("1", "Answered", details));
+    let said = after_start(|session| session.result("1", "", details));
     assert_eq!(said, ["Command Red, dark\nBlue", "Prompt or mauve\nRedder\nMatt"]);
 
     let home = Home::new();
@@ -62,6 +62,7 @@ fn an_answer_is_a_prompt_only_where_it_was_typed() {
         .output("1", answers.to_string())
         .write();
     assert_eq!(session(&home, "bbbb").last_prompt.as_deref(), Some("matt"));
+    assert_eq!(crate::search::search(&home, "hunter in:output").matched, 0);
 }
 
 fn queue(operation: &str, content: impl Into<Value>) -> Value {

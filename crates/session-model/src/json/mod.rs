@@ -86,6 +86,27 @@ impl<'a> Json<'a> {
         str::from_utf8(self.0).ok()?.parse().ok()
     }
 
+    /// Each string within the value, on a line of its own after the name that it has: `name: text`.
+    pub fn to_lines(self) -> String {
+        let mut lines = String::new();
+        let mut pending = vec![(Text::default(), self)];
+        while let Some((name, value)) = pending.pop() {
+            match value.0.first() {
+                Some(b'{') => pending.extend(value.read::<Members<'_, Self>>().0.into_iter().rev()),
+                Some(b'[') => pending
+                    .extend(value.read::<Vec<Self>>().into_iter().rev().map(|item| (name, item))),
+                _ if value.text().is_empty() => {}
+                _ => lines.extend([
+                    &*name.decode(),
+                    if name.is_empty() { "" } else { ": " },
+                    &value.text().decode(),
+                    "\n",
+                ]),
+            }
+        }
+        lines
+    }
+
     /// Looks inside the value. What does not have the shape of `T` gives its default.
     pub fn read<T: Deserialize<'a> + Default>(self) -> T {
         T::deserialize(&mut Scanner::new(self.0)).unwrap_or_default()

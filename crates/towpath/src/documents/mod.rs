@@ -158,8 +158,8 @@ pub struct Search {
     pub corrections: Vec<Correction>,
     /// The kinds of text that were searched. Output and edits are left out when the rest has a close match.
     pub searched: Vec<Field>,
-    /// How many sessions there are before filtering.
-    pub total: usize,
+    /// If nothing was found, how many sessions that pass the filters were searched.
+    pub sessions_searched: Option<usize>,
     /// How many more there would be if archived ones were included.
     pub archived_not_shown: usize,
     /// The same for hidden ones.

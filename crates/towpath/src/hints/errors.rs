@@ -105,12 +105,18 @@ pub(super) fn diagnose(error: &Error) -> Diagnosis {
 }
 
 fn of_lookup(error: &LookupError) -> Diagnosis {
-    let LookupError::Ambiguous { candidates, .. } = error else {
+    let LookupError::Ambiguous { candidates, query } = error else {
         return code("session_not_found").hint("`towpath sessions --all` lists every id");
     };
     let choice = |session: &Session| {
         let title = session.title.as_ref().map(|title| format!(": {title}")).unwrap_or_default();
-        format!("use {} for {} {}{title}", session.short_id, session.harness, session.id)
+        // What was typed may be one session's short id and another's title.
+        let prefix = if session.short_id == *query {
+            format!("{}:", session.harness)
+        } else {
+            String::new()
+        };
+        format!("use {prefix}{} for {} {}{title}", session.short_id, session.harness, session.id)
     };
     let more = candidates.len().saturating_sub(CANDIDATES_SHOWN);
     code("session_ambiguous")

@@ -93,7 +93,7 @@ impl Towpath {
                 approximate: hits.approximate,
                 corrections: hits.corrections,
                 searched: hits.searched,
-                total: hits.total,
+                sessions_searched: hits.sessions_searched,
                 archived_not_shown: hits.archived_not_shown,
                 hidden_not_shown: hits.hidden_not_shown,
                 filtered_out: hits.filtered_out,

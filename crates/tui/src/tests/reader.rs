@@ -57,10 +57,18 @@ fn a_subagent_is_opened_from_its_match_or_from_where_it_started() {
 }
 
 #[test]
+fn a_key_that_is_ahead_of_the_search_still_opens_it_at_the_match() {
+    let mut driver = Driver::new(|home, _| drop(story(home).write()));
+    driver.app.handle(crate::message::Message::Paste("walnut".to_owned()));
+    assert_eq!(at_cursor(&mut driver, &[Right]), "The walnut pool leaks too");
+}
+
+#[test]
 fn what_is_copied_is_the_message_as_written_or_the_command() {
     let mut driver = Driver::new(|home, _| drop(story(home).write()));
     driver.press(&[Right]).type_in("/drained").press(&[Enter]).type_in("y");
     assert_eq!(driver.app.to_copy.take().unwrap(), REPLY);
+    driver.type_in("/walnut").press(&[Enter]).shows("That text is nowhere else here");
     driver.type_in("ey").shows("Asked the terminal to copy 2 lines.");
     assert_eq!(driver.app.to_copy.take().unwrap(), "make\n  test");
 }
@@ -73,6 +81,13 @@ fn it_follows_a_session_that_goes_on() {
     let after = before.clone().prompt("And now?").reply("All is well.");
     append(&before.transcript.path, &after.transcript.text()[before.transcript.text().len()..]);
     driver.refresh().shows("All is well.").shows("turn 3 of 3");
+    let long = after
+        .clone()
+        .bash("cat log", &"x".repeat(3 << 20))
+        .prompt("Next page")
+        .reply("Still here.");
+    append(&before.transcript.path, &long.transcript.text()[after.transcript.text().len()..]);
+    driver.refresh().shows("Still here.").shows("turn 4 of 4");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Running an errand.
 
-use towpath::index::ResumeOptions;
+use towpath::index::{LabelChange, ResumeOptions};
 use towpath::model::SessionKey;
 use towpath::platform::clipboard;
 use towpath::platform::tmux::Pane;
@@ -37,7 +37,13 @@ impl Worker {
                 towpath.unsnooze(name).and(done(format!("{name} is no longer snoozed.")))
             }
             Errand::Label(session, change) => {
-                done(sessions::labelled(&towpath.label([session], change)?.sessions[0], change))
+                let news =
+                    sessions::labelled(&towpath.label([session], change)?.sessions[0], change);
+                done(if *change == LabelChange::Hidden(true) {
+                    news + " (Ctrl-A shows it)"
+                } else {
+                    news
+                })
             }
             Errand::Keep(session) => self.keep(session),
             Errand::Copy(text) => match clipboard::copy(&self.programs, text) {

@@ -19,7 +19,7 @@ const HITS: usize = 100;
 const FILES_A_REPORT: usize = 64;
 /// More messages, and more of a reply, than a preview has room for.
 const EXCERPT_MESSAGES: usize = 30;
-const EXCERPT_BYTES: usize = 16 << 10;
+const EXCERPT_BYTES: usize = 8 << 10;
 
 /// Which sessions are listed and searched.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -129,6 +129,7 @@ impl Worker {
             let best = matches.iter().rposition(|message| message.at <= Some(at));
             matches.rotate_left(best.unwrap_or(0));
             matches.truncate(EXCERPT_MESSAGES);
+            matches.iter_mut().for_each(|message| shorten(message, Some(pattern)));
             return Ok(matches);
         }
         let is_said = |message: &model::Message| {
@@ -136,9 +137,20 @@ impl Worker {
         };
         let mut said = page(PageSeek::Backward(usize::MAX), &is_said)?;
         said.drain(..said.len().saturating_sub(EXCERPT_MESSAGES));
-        for message in &mut said {
-            message.text.truncate(message.text.floor_char_boundary(EXCERPT_BYTES));
-        }
+        said.iter_mut().for_each(|message| shorten(message, None));
         Ok(said)
+    }
+}
+
+/// Keeps of each long text what follows its first match, so that drawing it takes no time.
+fn shorten(message: &mut model::Message, pattern: Option<&Pattern>) {
+    let details = message.details.iter_mut().flat_map(|details| {
+        let diffs = details.changes.iter_mut().map(|change| &mut change.diff);
+        diffs.chain([&mut details.command, &mut details.output])
+    });
+    for text in details.chain([&mut message.text]).filter(|text| text.len() > EXCERPT_BYTES) {
+        let found = pattern.and_then(|pattern| pattern.find(text).first().map(|found| found.start));
+        let start = text.floor_char_boundary(found.unwrap_or(0).saturating_sub(EXCERPT_BYTES / 4));
+        *text = text[start..text.floor_char_boundary(start + EXCERPT_BYTES)].to_owned();
     }
 }

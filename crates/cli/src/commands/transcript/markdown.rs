@@ -4,7 +4,7 @@ use towpath::index::Pattern;
 use towpath::model::{Message, MessageKind, Session};
 use towpath_render::dialogue::{self, Setting};
 use towpath_render::export::{code_block, code_span, contained, escaped};
-use towpath_render::text::without_colour;
+use towpath_render::flow::Row;
 
 use super::{Page, Speakers};
 use crate::context::Context;
@@ -35,7 +35,10 @@ impl<'a> MarkdownPage<'a> {
         let mut item = format!("- {}{}\n", code_span(&line), mark.unwrap_or_default());
         if self.setting.pattern.is_some() {
             let rows = self.setting.matching_rows(message).into_iter().skip(1);
-            let lines = String::from_iter(rows.map(|row| without_colour(&row.painted()) + "\n"));
+            let text = |row: Row| {
+                String::from_iter(row.spans.into_iter().skip(1).map(|span| span.text)) + "\n"
+            };
+            let lines = String::from_iter(rows.map(text));
             item.extend((!lines.is_empty()).then(|| format!("\n{}\n", code_block(&lines))));
         }
         Some(item)
@@ -70,10 +73,10 @@ impl Page for MarkdownPage<'_> {
         }
         self.is_in_list = item.is_some();
         let quoted = |label: &str| {
-            let lines = format!("**{label}**\n\n{}", contained(&message.text));
-            String::from_iter(
+            let lines = format!("**{label}**\n\n{}", message.text);
+            contained(&String::from_iter(
                 lines.lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n"),
-            )
+            ))
         };
         text + &item.unwrap_or_else(|| match message.kind {
             MessageKind::Notice => format!("*({})*\n", message.text),

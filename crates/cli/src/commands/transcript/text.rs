@@ -27,6 +27,8 @@ pub(super) struct TextPage<'a> {
     /// The length of the run of tool calls that is going on.
     tool_calls: usize,
     last_call: String,
+    /// Among the calls that are left out.
+    failures: usize,
 }
 
 impl<'a> TextPage<'a> {
@@ -46,6 +48,7 @@ impl<'a> TextPage<'a> {
             is_among_asides: false,
             tool_calls: 0,
             last_call: String::new(),
+            failures: 0,
         }
     }
 
@@ -61,6 +64,8 @@ impl<'a> TextPage<'a> {
         self.tool_calls += 1;
         if self.tool_calls <= TOOLS_SHOWN {
             self.aside(style::QUIET, &line);
+        } else if message.outcome == Some(ToolOutcome::Failed) {
+            self.failures += 1;
         }
         self.last_call = line;
     }
@@ -90,10 +95,16 @@ impl<'a> TextPage<'a> {
     }
 
     fn end_tool_calls(&mut self) {
+        let failed = match take(&mut self.failures) {
+            0 => String::new(),
+            failures => format!(", of which {failures} failed"),
+        };
         match take(&mut self.tool_calls).saturating_sub(TOOLS_SHOWN) {
             0 => {}
             1 => self.aside(style::QUIET, &self.last_call.clone()),
-            more => self.aside(style::QUIET, &format!("· {}", count(more, "more tool call"))),
+            more => {
+                self.aside(style::QUIET, &format!("· {}{failed}", count(more, "more tool call")))
+            }
         }
     }
 

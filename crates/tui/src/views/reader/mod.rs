@@ -39,6 +39,8 @@ pub(super) struct Reader {
     /// The session has gone on since its last page was read.
     is_behind: bool,
     finding: Option<Input>,
+    /// For text that has just been typed, in how many directions it is yet to be looked for.
+    unsearched: u8,
     height: usize,
 }
 
@@ -80,6 +82,7 @@ impl Reader {
             problem: None,
             is_behind: false,
             finding: None,
+            unsearched: 0,
             height: 20,
         }
     }
@@ -91,6 +94,7 @@ impl Reader {
             return;
         };
         self.is_behind |= now.last_activity_at != self.scroll.session.last_activity_at;
+        self.problem.take_if(|_| self.is_behind);
         self.scroll.session.clone_from(now);
     }
 
@@ -154,7 +158,7 @@ impl Reader {
         let Some((goal, _)) = self.goal.take() else { return };
         match (page, goal) {
             (Ok(Some(page)), _) => self.take_page(page, goal),
-            (Ok(None), Goal::Next(stop, direction)) => say_none(stop, direction, shell),
+            (Ok(None), Goal::Next(stop, direction)) => self.found_none(stop, direction, shell),
             (Ok(None), Goal::More(Direction::Forward)) => self.loaded.end = self.pages,
             (Ok(None), Goal::More(Direction::Backward)) => self.loaded.start = 0,
             (Ok(None), Goal::At(..)) => self.goal = Some((Goal::Edge(Direction::Forward), None)),
@@ -164,6 +168,7 @@ impl Reader {
     }
 
     fn take_page(&mut self, page: DialoguePage, goal: Goal) {
+        self.problem = None;
         self.pages = page.pages;
         self.turns = page.turns;
         let was_at_end = self.scroll.neighbour(self.scroll.cursor, Direction::Forward).is_none();
@@ -178,6 +183,9 @@ impl Reader {
         let entries = self.scroll.insert(page);
         match goal {
             Goal::Edge(Direction::Forward) => self.scroll.go_to_end(),
+            Goal::Fresh if was_at_end && self.has_more(Direction::Forward) => {
+                self.goal = Some((Goal::Edge(Direction::Forward), None));
+            }
             Goal::Fresh if was_at_end => self.scroll.go_to_end(),
             Goal::Next(stop, direction) => _ = self.scroll.go_to_first(stop, direction, entries),
             Goal::At(time, stop) => self.go_to_time(time, stop),
@@ -253,15 +261,10 @@ impl Reader {
             Key::Enter => {
                 if let Some(pattern) = Pattern::text(&finding.text) {
                     self.scroll.set_pattern(Some(pattern));
+                    self.goal.take_if(|(goal, _)| matches!(goal, Goal::Next(..)));
                 }
-                // From the end there is nowhere to go but back.
-                let is_at_end =
-                    self.scroll.neighbour(self.scroll.cursor, Direction::Forward).is_none();
-                self.go_on(
-                    Stop::Match,
-                    if is_at_end { Direction::Backward } else { Direction::Forward },
-                    shell,
-                );
+                self.unsearched = 2;
+                self.go_on(Stop::Match, Direction::Forward, shell);
             }
             Key::Escape => {}
             _ => {
@@ -273,6 +276,7 @@ impl Reader {
 
     fn press(&mut self, key: Key, shell: &mut Shell) {
         use Direction::{Backward, Forward};
+        self.unsearched = 0;
         let scroll = &mut self.scroll;
         let page = self.height.saturating_sub(1).max(1);
         match key {
@@ -317,9 +321,22 @@ impl Reader {
             self.scroll.cursor_line = self.height / 4;
             self.goal = None;
         } else if !self.has_more(direction) {
-            say_none(stop, direction, shell);
+            self.found_none(stop, direction, shell);
         } else if self.goal.as_ref().is_none_or(|(goal, _)| *goal != Goal::Next(stop, direction)) {
             self.goal = Some((Goal::Next(stop, direction), None));
+        }
+    }
+
+    fn found_none(&mut self, stop: Stop, direction: Direction, shell: &mut Shell) {
+        match std::mem::take(&mut self.unsearched) {
+            2 => {
+                self.unsearched = 1;
+                self.go_on(stop, Direction::Backward, shell);
+            }
+            1 => shell.refuse(
+                "That text is nowhere else here. A subagent's dialogue is searched on its own.",
+            ),
+            _ => say_none(stop, direction, shell),
         }
     }
 

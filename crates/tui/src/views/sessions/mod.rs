@@ -4,11 +4,15 @@ mod drawing;
 mod preview;
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use towpath::Error;
 use towpath::documents::{Search, Show};
-use towpath::index::{DialoguePage, Hit, LabelChange, Pattern, ReadProgress, SearchError, Snippet};
+use towpath::index::{
+    DialoguePage, Field, Hit, LabelChange, Pattern, ReadProgress, SearchError, Snippet,
+};
 use towpath::model::{self, Activity, Relation, Session, SessionKey, Timestamp};
+use towpath_render::Viewpoint;
 
 use super::reader::Reader;
 use crate::errand::Errand;
@@ -20,6 +24,9 @@ use crate::tab::Hints;
 use crate::ticket::{Stub, Ticket};
 use crate::widgets::{Cursor, Input};
 use crate::work::{Bookmark, Job, Scope};
+
+/// An agent at work changes the listing every second, and a scan reads the whole store.
+const BETWEEN_SCANS: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(crate) struct SessionsView {
@@ -36,6 +43,7 @@ pub(crate) struct SessionsView {
     query: Input,
     found: Latest<(String, Scope, u64), Result<Search, Error>>,
     search_ticket: Ticket,
+    searched_at: Option<Timestamp>,
     pub(crate) scanning: Option<ReadProgress>,
 
     /// Positions in the listing of the scope.
@@ -46,6 +54,8 @@ pub(crate) struct SessionsView {
     pub(crate) shown: Latest<Subject, Result<Show, Error>>,
     pub(crate) excerpt: Latest<(Subject, Option<Snippet>), Result<Vec<model::Message>, Error>>,
     renaming: Option<(SessionKey, Input)>,
+    /// The reader was asked for before the search had answered, and opens once it has.
+    is_reader_due: bool,
     /// A session's, and above it, that of one of its subagents.
     readers: Vec<Reader>,
 }
@@ -153,6 +163,10 @@ impl SessionsView {
     }
 
     pub(crate) fn ask(&mut self, shell: &mut Shell) {
+        if self.is_reader_due && (self.query.text.trim().is_empty() || self.found().is_some()) {
+            self.is_reader_due = false;
+            self.open_reader(&shell.viewpoint);
+        }
         if let Some(reader) = self.readers.last_mut() {
             return reader.ask(shell);
         }
@@ -163,7 +177,16 @@ impl SessionsView {
             shell.start(Job::List(self.scope));
         }
         let query = self.query.text.trim();
-        if !query.is_empty() && self.found.want((query.to_owned(), self.scope, self.generation)) {
+        let now = shell.viewpoint.now;
+        let has_scanned =
+            matches!(self.found(), Some(Ok(found)) if found.searched.contains(&Field::Output));
+        let is_too_soon =
+            has_scanned && self.searched_at.is_some_and(|then| now.since(then) < BETWEEN_SCANS);
+        if !query.is_empty()
+            && !is_too_soon
+            && self.found.want((query.to_owned(), self.scope, self.generation))
+        {
+            self.searched_at = Some(now);
             shell.start(Job::Search(query.to_owned(), self.scope, self.search_ticket.stub()));
         }
         let Some(subject) = self.subject() else { return };
@@ -203,7 +226,9 @@ impl SessionsView {
             self.press_while_renaming(key, shell);
             return true;
         }
+        self.is_reader_due = key == Key::Right;
         match key {
+            Key::Right => return true,
             Key::Escape if !self.query.text.is_empty() => self.query.text.clear(),
             Key::Control('t') => self.scope.is_here = !self.scope.is_here,
             Key::Control('a') => self.scope.is_all = !self.scope.is_all,
@@ -244,15 +269,17 @@ impl SessionsView {
                     Some((session.key(), Input { text: session.title.unwrap_or_default() }));
                 return true;
             }
-            Key::Right => {
-                self.readers = Reader::open(session, self.bookmark(), &shell.viewpoint);
-                self.is_cursor_placed = true;
-                return true;
-            }
             _ => return false,
         };
         shell.start(Job::Errand(errand));
         true
+    }
+
+    fn open_reader(&mut self, viewpoint: &Viewpoint) {
+        if let Some(session) = self.selected() {
+            self.readers = Reader::open(session.clone(), self.bookmark(), viewpoint);
+            self.is_cursor_placed = true;
+        }
     }
 
     fn press_while_renaming(&mut self, key: Key, shell: &mut Shell) {
