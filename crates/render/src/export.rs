@@ -13,7 +13,7 @@ const MAX_ROUNDS: usize = 8;
 pub fn escaped(text: &str) -> String {
     let mut escaped = String::new();
     for character in printable(text).chars() {
-        escaped.extend("\\`*_[]<&#~|".contains(character).then_some('\\'));
+        escaped.extend("\\`*_[]<&#".contains(character).then_some('\\'));
         escaped.push(character);
     }
     escaped

@@ -37,7 +37,7 @@ pub fn changes(found: &Search) -> Option<String> {
     if !best.missing.is_empty() {
         changes.push("only some of the words".to_owned());
     } else if changes.is_empty() {
-        changes.push("other forms of the words".to_owned());
+        changes.push("the words far apart or in other forms".to_owned());
     }
     Some(series(changes.iter().map(String::as_str), "and"))
 }

@@ -92,6 +92,7 @@ impl Snapshot<'_> {
         let here = repository_of(folder);
         let filter = Filter {
             repository: Some(RepositoryFilter::Containing(folder.to_owned())),
+            hidden: true,
             ..Filter::default()
         };
         let mut sessions = self.list(&filter)?.sessions;

@@ -15,6 +15,8 @@ use crate::roster::Group;
 pub struct Filter {
     /// Include archived, hidden and expired sessions.
     pub all: bool,
+    /// Include hidden ones, even without `all`. Hiding only tidies a list, so a rule that needs sessions sets this.
+    pub hidden: bool,
     /// Only this harness's.
     pub harness: Option<Harness>,
     /// Only those active at or after this time.
@@ -89,7 +91,7 @@ impl Filter {
 
     /// Whether a session is left out only because `all` is not set.
     pub(crate) fn puts_away(&self, group: &Group) -> bool {
-        !self.all && (group.is_archived || group.label.hidden)
+        !self.all && (group.is_archived || (group.label.hidden && !self.hidden))
     }
 
     pub(crate) fn needs_trail(&self) -> bool {

@@ -184,3 +184,10 @@ fn an_undelivered_note_is_waiting_on_the_user() {
     project.run(&["sync", "fix", "--abort"]);
     assert_eq!(project.run(&["next"]), "No agent is waiting on you.\n");
 }
+
+#[test]
+fn a_hidden_session_still_counts_for_its_branch() {
+    let project = Project::new();
+    let shown = project.transcript(&["hide e721", "preview fix"]);
+    assert!(shown.contains("Sessions     e721 (claude, resumable)"), "{shown}");
+}

@@ -80,7 +80,8 @@ impl Passage {
             }
             column.reserve(text.len() + 2);
             words::each(text, |place, word| {
-                column.extend([word, " "]);
+                column.push_str(word);
+                column.push(' ');
                 let own = words::parts(text, place);
                 for part in &own {
                     parts.extend([words::PART_MARK, &text[part.clone()], " "]);

@@ -27,7 +27,20 @@ pub(super) fn each(text: &str, mut visit: impl FnMut(Range<usize>, &str)) {
     let mut end = 0;
     let mut follows_lone = false;
     let starts_word = |character: char| character.is_alphanumeric() || stands_alone(character);
-    while let Some((gap, first)) = text[end..].char_indices().find(|&(_, next)| starts_word(next)) {
+    loop {
+        if let Some(place) = plain_word(text.as_bytes(), end) {
+            word.clear();
+            word.push_str(&text[place.clone()]);
+            word.make_ascii_lowercase();
+            end = place.end;
+            follows_lone = false;
+            visit(place, &word);
+            continue;
+        }
+        let Some((gap, first)) = text[end..].char_indices().find(|&(_, next)| starts_word(next))
+        else {
+            return;
+        };
         let start = end + gap;
         let is_lone = stands_alone(first);
         if is_lone && follows_lone && !text[end..start].trim().is_empty() {
@@ -57,7 +70,20 @@ pub(super) fn each(text: &str, mut visit: impl FnMut(Range<usize>, &str)) {
     }
 }
 
+/// The next word, if it and what stands before it are ASCII and need no closer look. Nearly all are so.
+#[inline]
+fn plain_word(bytes: &[u8], from: usize) -> Option<Range<usize>> {
+    let gap =
+        bytes[from..].iter().position(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())?;
+    let start = from + gap;
+    let length = bytes[start..].iter().position(|byte| !byte.is_ascii_alphanumeric())?;
+    let is_plain =
+        length <= MAX_WORD_BYTES && !matches!(bytes[start + length], b'+' | b'#' | 0x80..);
+    is_plain.then_some(start..start + length)
+}
+
 /// The places of the parts of a word in mixed case, as in `parseHTTPHeader`. Any other word has none.
+#[inline]
 pub(super) fn parts(text: &str, word: Range<usize>) -> Vec<Range<usize>> {
     let bytes = &text.as_bytes()[word.clone()];
     let has_capital_inside = bytes.iter().skip(1).any(u8::is_ascii_uppercase);

@@ -75,7 +75,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Passes a member's name and colon, and returns the name without its quotes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn key(&mut self) -> Result<&'a [u8], Malformed> {
         self.expect(b'"')?;
         let start = self.at;

@@ -209,8 +209,10 @@ impl Towpath {
     /// The environment's repository, else the latest that a session was in, which has a remote for the pull
     /// request's repository or for its fork. The second is what to fetch from.
     fn clone_of(&self, pull: &Pull) -> Option<(PathBuf, String)> {
+        let mut filter = Filter::default();
+        filter.hidden = true;
         let sessions = self
-            .look(|snapshot, _| snapshot.list(&Filter::default()))
+            .look(|snapshot, _| snapshot.list(&filter))
             .map(|listing| listing.sessions)
             .unwrap_or_default();
         let folders = sessions
