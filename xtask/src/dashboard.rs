@@ -118,7 +118,7 @@ pub(crate) fn pager(binary: &Binary) -> Result<()> {
             &[&pager, &towpath, "show", "aaaa", "--transcript"],
         )
     };
-    show("head -n 1 | tr a-z A-Z")?.press(&[], "FIX THE BUILD")?.is_given_back(0)?;
+    show("head -n 1 | sed 's/^/paged: /'")?.press(&[], "paged: Fix the build")?.is_given_back(0)?;
     let waiting = show("echo waiting; read key </dev/tty; echo left")?;
     waiting
         .press(&[], "waiting")?

@@ -54,7 +54,7 @@ const SMALL_TALK: [&str; 44] = [
     "你好",
 ];
 
-/// False for a title that any session could have: small talk, or a command with no argument.
+/// False for a title that any session could have: small talk, a few letters, or a command with no argument.
 pub(crate) fn says_something(title: &str) -> bool {
     let is_bare_command =
         title.strip_prefix(['/', '$']).is_some_and(|name| !name.contains([' ', '/']));
@@ -62,7 +62,9 @@ pub(crate) fn says_something(title: &str) -> bool {
         title.split(|character: char| !character.is_alphabetic()).filter(|word| !word.is_empty());
     let greets_by_name =
         matches!(Vec::from_iter(title.to_lowercase().split(' '))[..], ["hi" | "hey" | "hello", _]);
-    !is_bare_command
+    let is_too_short = title.len() < 4;
+    !is_too_short
+        && !is_bare_command
         && !greets_by_name
         && words.any(|word| !SMALL_TALK.contains(&word.to_lowercase().as_str()))
 }
@@ -137,6 +139,7 @@ mod tests {
             "hi",
             "Hello there!",
             "hey robot",
+            "ls",
             "/review",
             "$ship:release",
             "ok, go ahead",
