@@ -170,10 +170,14 @@ fn move_into_checkouts(binary: &Binary, home: &Home) -> Result<()> {
     for (row, checkout) in binary.list(home)?.sessions.iter().zip(checkouts.iter().cycle()) {
         let Some(launch) = &row.launch_cwd else { continue };
         for transcript in &row.transcripts {
-            fs::write(
-                transcript,
-                fs::read_to_string(transcript)?.replace(launch, &checkout.path().to_string_lossy()),
-            )?;
+            let mut text =
+                fs::read_to_string(transcript)?.replace(launch, &checkout.path().to_string_lossy());
+            // A recorded branch that the reflog has never heard of would win over it.
+            for key in ["gitBranch", "branch"] {
+                text =
+                    text.replace(&format!(r#""{key}":""#), &format!(r#""{key}":"main","was":""#));
+            }
+            fs::write(transcript, text)?;
         }
     }
     let sessions = binary.list(home)?.sessions;
