@@ -28,16 +28,8 @@ pub(crate) struct Pager<'e> {
 
 impl<'e> Pager<'e> {
     pub(crate) fn new(environment: &'e Environment, is_wanted: bool) -> Self {
-        let chosen = ["TOWPATH_PAGER", "PAGER"].into_iter().find_map(|name| {
-            environment
-                .variables()
-                .find(|(set, _)| *set == name)
-                .map(|(_, value)| value.to_string_lossy().into_owned())
-        });
-        let command =
-            chosen.or_else(|| environment.programs().find("less").map(|_| "less".to_owned()));
         let is_usable = is_wanted && io::stdout().is_terminal();
-        let command = command.filter(|command| is_usable && !command.trim().is_empty());
+        let command = if is_usable { chosen(environment) } else { None };
         Self { environment, command, child: None, pending: String::new(), written: Ok(()) }
     }
 
@@ -86,4 +78,13 @@ impl<'e> Pager<'e> {
         }
         output::finish(self.written)
     }
+}
+
+/// An empty variable asks for no pager.
+fn chosen(environment: &Environment) -> Option<String> {
+    let named = ["TOWPATH_PAGER", "PAGER"]
+        .into_iter()
+        .find_map(|name| environment.variable_even_if_empty(name));
+    let command = named.or_else(|| environment.programs().find("less").map(|_| "less".as_ref()))?;
+    Some(command.to_string_lossy().into_owned()).filter(|command| !command.trim().is_empty())
 }

@@ -48,10 +48,12 @@ impl Environment {
 
     /// A variable's value, unless it is unset or empty.
     pub fn variable(&self, name: &str) -> Option<&OsStr> {
-        self.variables
-            .get(OsStr::new(name))
-            .map(AsRef::as_ref)
-            .filter(|value: &&OsStr| !value.is_empty())
+        self.variable_even_if_empty(name).filter(|value| !value.is_empty())
+    }
+
+    /// For the few variables that mean something when they are empty.
+    pub fn variable_even_if_empty(&self, name: &str) -> Option<&OsStr> {
+        self.variables.get(OsStr::new(name)).map(AsRef::as_ref)
     }
 
     /// The working folder.

@@ -43,7 +43,7 @@ impl Day {
 impl Environment {
     /// The zone that `TZ` names, or else the machine's. As in the C library, one that is not known is UTC.
     pub fn zone(&self) -> Zone {
-        let Some((_, name)) = self.variables().find(|(name, _)| *name == "TZ") else {
+        let Some(name) = self.variable_even_if_empty("TZ") else {
             return Zone(read(Path::new("/etc/localtime")).unwrap_or(TimeZone::UTC));
         };
         let name = name.to_string_lossy();
