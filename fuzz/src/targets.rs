@@ -1,19 +1,25 @@
 //! What must hold of Towpath's own parsers for any bytes. Each target panics where it does not.
 
+use std::fs;
 use std::io::Write;
 use std::path::Path;
 
 use serde_json::Value;
 use towpath_command_evidence::output;
-use towpath_git_evidence::{Recorder, Reflog, WorkRefPatterns};
+use towpath_git_evidence::{Recorder, RecorderState, Reflog, WorkRefPatterns};
 use towpath_prompt_state::InstructionRules;
 use towpath_provider_claude::ClaudeProvider;
 use towpath_provider_codex::CodexProvider;
+use towpath_provider_copilot::CopilotProvider;
+use towpath_provider_gemini::GeminiProvider;
+use towpath_provider_kiro::KiroProvider;
+use towpath_provider_opencode::OpenCodeProvider;
+use towpath_provider_pi::PiProvider;
 use towpath_session_index::{Field, Pattern, Snippet, SnippetPart};
 use towpath_session_model::json::{self, Json, Members};
 use towpath_session_model::reader::{Buffer, Checkpoint, Source};
 use towpath_session_model::{
-    Export, Provider, Role, Screen, Text, Timestamp, Transcript, mask_secrets,
+    Event, Export, Provider, Role, Screen, Sidecar, Text, Timestamp, Transcript, mask_secrets,
 };
 
 // These are private to their crates.
@@ -30,12 +36,63 @@ pub(crate) fn claude(bytes: &[u8]) {
         bytes.split_at(bytes.last().map_or(0, |&last| usize::from(last) * 31 % bytes.len()));
     assert_eq!(records(&[first, second]), whole, "appends read differently");
     bytes.split(|&byte| byte == b'\n').for_each(agrees_with_serde_json);
-    decode(&ClaudeProvider::at("/"), bytes);
+    decode_with_traces(&ClaudeProvider::at("/"), bytes);
 }
 
 /// Codex's decoder, with its patches, tool output and code-mode scripts.
 pub(crate) fn codex(bytes: &[u8]) {
-    decode(&CodexProvider::at("/"), bytes);
+    decode_with_traces(&CodexProvider::at("/"), bytes);
+}
+
+/// OpenCode's decoder, and the making of a document for its client to import.
+pub(crate) fn opencode(bytes: &[u8]) {
+    let provider = OpenCodeProvider::at("/".as_ref());
+    decode(&provider, &transcript("/opencode.db", Role::Main), bytes);
+    drop(provider.import_rows(bytes, "/".as_ref()));
+}
+
+/// Gemini CLI's decoder, with the first line as its registry, and all of it as its settings.
+pub(crate) fn gemini(bytes: &[u8]) {
+    let home = tempfile::tempdir().unwrap();
+    let provider = GeminiProvider::at(home.path());
+    let chats = provider.root().join("tmp/a/chats");
+    fs::create_dir_all(&chats).unwrap();
+    fs::write(chats.join("session-a.jsonl"), bytes).unwrap();
+    fs::write(provider.root().join("projects.json"), first_line(bytes)).unwrap();
+    fs::write(provider.root().join("settings.json"), bytes).unwrap();
+    decode(&provider, &provider.discover().transcripts[0], bytes);
+}
+
+/// Pi's decoder.
+pub(crate) fn pi(bytes: &[u8]) {
+    decode(&PiProvider::at("/".as_ref()), &transcript("/1_a.jsonl", Role::Main), bytes);
+}
+
+/// Copilot CLI's decoders, of its events and of a session's name.
+pub(crate) fn copilot(bytes: &[u8]) {
+    let provider = CopilotProvider::at("/".as_ref());
+    decode(&provider, &transcript("/a/events.jsonl", Role::Main), bytes);
+    let mut names = provider.decoder(&transcript("/a/workspace.yaml", Role::Index));
+    _ = names.decode(bytes, &mut |_, _: Event<'_>| {});
+}
+
+/// Kiro's three decoders, with the first line as the file beside the log.
+pub(crate) fn kiro(bytes: &[u8]) {
+    let mut sidecar = tempfile::NamedTempFile::new().unwrap();
+    sidecar.write_all(first_line(bytes)).unwrap();
+    for path in ["/sessions/cli/a.jsonl", "/sessions/w/sess_a/messages.jsonl", "/a.jsonl"] {
+        let mut log = transcript(path, Role::Main);
+        log.sidecar = Sidecar::at(sidecar.path().to_owned());
+        decode(&KiroProvider::at("/".as_ref()), &log, bytes);
+    }
+}
+
+fn first_line(bytes: &[u8]) -> &[u8] {
+    bytes.split(|&byte| byte == b'\n').next().unwrap_or_default()
+}
+
+fn transcript(path: &str, role: Role) -> Transcript {
+    Transcript::new(path.into(), "a".parse().unwrap(), role)
 }
 
 /// The shell parser, and the readers of git's and `gh`'s output.
@@ -106,16 +163,20 @@ fn agrees_with_serde_json(line: &[u8]) {
     }
 }
 
-fn decode(provider: &(impl Provider + InstructionRules), bytes: &[u8]) {
+fn decode_with_traces(provider: &(impl Provider + InstructionRules), bytes: &[u8]) {
+    decode(provider, &transcript("/rollout-a.jsonl", Role::Main), bytes);
+    bytes.split(|&byte| byte == b'\n').for_each(|line| drop(provider.traces(line)));
+}
+
+fn decode(provider: &dyn Provider, transcript: &Transcript, bytes: &[u8]) {
     let patterns = WorkRefPatterns::default();
-    let transcript = Transcript::new("/rollout-a.jsonl".into(), "a".parse().unwrap(), Role::Main);
-    let mut recorder = Recorder::new(Default::default(), Default::default(), &patterns, true);
-    let mut decoder = provider.decoder(&transcript);
+    let mut recorder =
+        Recorder::new(Default::default(), RecorderState::following_edits(), &patterns, true);
+    let mut decoder = provider.decoder(transcript);
     for line in bytes.split(|&byte| byte == b'\n') {
         _ = decoder.decode(line, &mut recorder);
-        drop(provider.traces(line));
     }
     // A decoder that holds words saves nothing, and its file is read again.
     let saved = decoder.save();
-    assert!(provider.decoder(&transcript).restore(&saved).is_ok() || saved.is_empty());
+    assert!(provider.decoder(transcript).restore(&saved).is_ok() || saved.is_empty());
 }

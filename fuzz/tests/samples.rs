@@ -24,6 +24,29 @@ fn a_codex_transcript_may_end_anywhere() {
 }
 
 #[test]
+fn a_session_of_any_other_harness_may_end_anywhere() {
+    for (target, sample) in [
+        (
+            targets::opencode as fn(&[u8]),
+            r#"{"session":{"id":"a"}}
+{"id":"m","data":{"role":"user","time":1},"parts":[{"id":"p","data":{"type":"text","text":"é"}}]}"#,
+        ),
+        (targets::gemini, r#"{"sessionId":"a","startTime":"1"} /* é */ "\é" // é"#),
+        (
+            targets::pi,
+            r#"{"type":"message","message":{"role":"user","content":"<skill name=\"é\"></skill>"}}"#,
+        ),
+        (targets::copilot, "name: &a ['é', *a]\n{\"type\":\"abort\"}"),
+        (
+            targets::kiro,
+            r#"{"version":"v1","kind":"Prompt","data":{"meta":{"timestamp":9223372036854775807}}}"#,
+        ),
+    ] {
+        at_every_cut(target, sample);
+    }
+}
+
+#[test]
 fn a_script_and_its_output_may_end_anywhere() {
     let sample = r#"(cd 'a b' && git commit -m "$(cat <<'END'
 é

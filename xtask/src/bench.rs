@@ -10,7 +10,9 @@ use towpath_testkit::{Home, TestRepository};
 
 use crate::memory::peak_megabytes;
 use crate::workspace::{self, Binary};
-use crate::{attribution, branch_bench, e2e, hook_bench, keep_bench, land_bench, relevance};
+use crate::{
+    attribution, branch_bench, database_bench, e2e, hook_bench, keep_bench, land_bench, relevance,
+};
 
 const PEER: &str = "fast-resume==2.14.0";
 const COPIES: u32 = 40;
@@ -31,6 +33,7 @@ pub(crate) fn run(only: &str) -> Result<()> {
         ("large-transcript", |binary| {
             workspace::run(&mut e2e::isolated(binary, "speed.py", "large_transcript"))
         }),
+        ("database", database_bench::run),
         ("relevance", |binary| relevance::run(binary, &install_peer()?)),
         ("who", attribution::bench),
         ("keep", keep_bench::many_files),

@@ -13,6 +13,12 @@ use crate::{attribution, dashboard, embedding, masking, relevance, shell_share, 
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
 const CODEX: &str = "@openai/codex@0.177.3";
+const OPENCODE: (&str, &str) = ("opencode", "opencode-ai@1.19.5");
+const GEMINI: (&str, &str) = ("gemini", "@google/gemini-cli@0.72.0");
+const PI: (&str, &str) = ("pi", "@earendil-works/pi-coding-agent@1.11.0");
+const COPILOT: (&str, &str) = ("copilot", "@github/copilot@1.0.102");
+/// Pi needs a newer one than Debian has.
+const NODE: &str = "node@22.20.0";
 
 struct Test {
     name: &'static str,
@@ -77,6 +83,17 @@ const TESTS: &[Test] = &[
     test("codex-sandbox", CLIENT, |binary| codex(binary, "codex_guards.py", "sandbox")),
     test("codex-resume", CLIENT, |binary| codex(binary, "codex.py", "resume")),
     test("codex-desk", CLIENT, |binary| codex(binary, "codex.py", "desk")),
+    test("opencode-resume", CLIENT, |binary| other(binary, OPENCODE, "resume")),
+    test("opencode-fork", CLIENT, |binary| other(binary, OPENCODE, "fork")),
+    test("opencode-work", CLIENT, |binary| other(binary, OPENCODE, "work")),
+    test("gemini-resume", CLIENT, |binary| other(binary, GEMINI, "resume")),
+    test("gemini-fork", CLIENT, |binary| other(binary, GEMINI, "fork")),
+    test("gemini-work", CLIENT, |binary| other(binary, GEMINI, "work")),
+    test("pi-resume", CLIENT, |binary| other(binary, PI, "resume")),
+    test("pi-fork", CLIENT, |binary| other(binary, PI, "fork")),
+    test("pi-work", CLIENT, |binary| other(binary, PI, "work")),
+    test("copilot-resume", CLIENT, |binary| other(binary, COPILOT, "resume")),
+    test("copilot-work", CLIENT, |binary| other(binary, COPILOT, "work")),
 ];
 
 pub(crate) fn run(only: &str) -> Result<()> {
@@ -116,7 +133,9 @@ pub(crate) fn run(only: &str) -> Result<()> {
 }
 
 fn score(binary: &Binary, mode: &str) -> Result<()> {
-    run_command(python(shared("checks/recordings.py")).arg(mode).arg(&binary.0))
+    run_command(
+        python(shared("checks/recordings.py")).arg(mode).arg(&binary.0).args(["--only", "*"]),
+    )
 }
 
 fn faults(binary: &Binary, group: &str) -> Result<()> {
@@ -138,8 +157,15 @@ fn every_kill() -> Result<()> {
 }
 
 fn public_titles(binary: &Binary) -> Result<()> {
-    let listing = binary.list(&workspace::corpus(1)?)?;
-    ensure!(listing.sessions.len() == 55, "{} sessions are listed", listing.sessions.len());
+    let home = workspace::corpus(1)?;
+    for harness in ["copilot", "gemini", "kiro", "pi"] {
+        let store = shared("public-transcripts").join(harness).join(".");
+        run_command(
+            Command::new("cp").args(["-R", "--no-preserve=mode"]).arg(store).arg(home.path()),
+        )?;
+    }
+    let listing = binary.list(&home)?;
+    ensure!(listing.sessions.len() == 75, "{} sessions are listed", listing.sessions.len());
     ensure!(listing.warnings.is_empty(), "there are warnings: {:?}", listing.warnings);
     for row in listing.sessions {
         let title = row.title.unwrap_or_default();
@@ -273,4 +299,16 @@ fn codex(binary: &Binary, file: &str, function: &str) -> Result<()> {
             .arg("--out")
             .arg(out.path()),
     )
+}
+
+fn other(binary: &Binary, (harness, package): (&str, &str), function: &str) -> Result<()> {
+    let program = Home::new();
+    fs::copy(&binary.0, program.folder("own/bin").join("towpath"))?;
+    let out = Home::new();
+    let mut rig = python(workspace::rig("others/run.py"));
+    rig.args([harness, function, "--file"]).arg(scenario("others.py"));
+    for folder in [install(package)?, install(NODE)?, program.path().join("own")] {
+        rig.arg("--install").arg(folder);
+    }
+    run_command(rig.arg("--out").arg(out.path()))
 }

@@ -5,6 +5,7 @@ mod attribution;
 mod bench;
 mod branch_bench;
 mod dashboard;
+mod database_bench;
 mod desk;
 mod e2e;
 mod embedding;

@@ -43,8 +43,7 @@ pub fn ask(
 ) -> Result<String, AskError> {
     let program = command.argv.first().cloned().unwrap_or_default();
     let mut process = programs.command(&program)?;
-    process.args(command.argv.iter().skip(1)).envs(&command.env);
-    process.current_dir(&command.cwd).env("PWD", &command.cwd);
+    command.prepare(&mut process).args(command.argv.iter().skip(1));
     let input = towpath_platform::input_for(&process, prompt.as_bytes())?;
     let output = towpath_platform::run_until(&mut process, input, deadline, is_cancelled)?;
     let [answer, aside] =

@@ -19,7 +19,7 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
 
 /// The variables that say where things are. No token is among them, since they are written to a file.
 fn folder_variables() -> impl Iterator<Item = &'static str> {
-    let stores = harnesses::root_variables();
+    let stores = harnesses::ALL.iter().flat_map(harnesses::KnownHarness::variables);
     ["HOME"]
         .into_iter()
         .chain(FOLDER_VARIABLES)

@@ -88,6 +88,38 @@ impl Environment {
         Self { variables: self.variables.clone(), cwd: self.cwd.join(folder) }
     }
 
+    /// The same, with a variable set.
+    #[must_use]
+    pub fn with(&self, name: &str, value: impl Into<OsString>) -> Self {
+        let mut changed = self.clone();
+        changed.variables.insert(name.into(), value.into());
+        changed
+    }
+
+    /// The same, without these variables.
+    #[must_use]
+    pub fn without<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Self {
+        let mut changed = self.clone();
+        for name in names {
+            changed.variables.remove(OsStr::new(name));
+        }
+        changed
+    }
+
+    /// Where programs keep their data by this system's custom.
+    pub fn data_folder(&self) -> Option<PathBuf> {
+        if cfg!(target_os = "macos") {
+            return Some(self.path("HOME")?.join("Library/Application Support"));
+        }
+        self.xdg_folder("XDG_DATA_HOME", ".local/share")
+    }
+
+    fn xdg_folder(&self, name: &str, default: &str) -> Option<PathBuf> {
+        // The XDG specification says to ignore a relative path.
+        let base = self.variable(name).map(PathBuf::from).filter(|base| base.is_absolute());
+        base.or_else(|| Some(self.path("HOME")?.join(default)))
+    }
+
     /// Where Towpath keeps its own files. None if that depends on `HOME`, and it is not set.
     pub fn folders(&self) -> Option<Folders> {
         if let Some(home) = self.path("TOWPATH_HOME") {
@@ -97,11 +129,7 @@ impl Environment {
                 config: home,
             });
         }
-        let xdg = |name, default| {
-            // The XDG specification says to ignore a relative path.
-            let base = self.variable(name).map(PathBuf::from).filter(|base| base.is_absolute());
-            Some(base.or_else(|| Some(self.path("HOME")?.join(default)))?.join("towpath"))
-        };
+        let xdg = |name, default| Some(self.xdg_folder(name, default)?.join("towpath"));
         Some(Folders {
             config: xdg("XDG_CONFIG_HOME", ".config")?,
             cache: xdg("XDG_CACHE_HOME", ".cache")?,

@@ -208,8 +208,8 @@ impl Provider for ClaudeProvider {
         Box::new(live::LiveRecords::read(&self.root.join("sessions"), processes))
     }
 
-    fn companion_folder(&self, transcript: &Path) -> Option<PathBuf> {
-        Some(transcript.with_extension(""))
+    fn companions(&self, transcript: &Path) -> Vec<PathBuf> {
+        vec![transcript.with_extension("")]
     }
 
     fn is_stored_for(&self, transcript: &Path, folder: &Path) -> Option<bool> {

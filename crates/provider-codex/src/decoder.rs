@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use towpath_provider_support::{Report, state};
 use towpath_session_model::json::{self, Malformed};
 use towpath_session_model::{
     Decoder, Event, Named, Observer, Role, Text, Timestamp, TitleSource, ToolOutcome, TurnEnd,
@@ -11,7 +12,6 @@ use towpath_session_model::{
 use crate::answers::Asking;
 use crate::inheritance::Inheritance;
 use crate::record::{Envelope, Part, Payload, ThreadSource};
-use crate::report::Report;
 use crate::tools::Tools;
 use crate::{asides, input, mcp};
 
@@ -90,11 +90,11 @@ impl Decoder for RolloutDecoder {
     }
 
     fn save(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).expect("the state is plain data")
+        state::save(self)
     }
 
     fn restore(&mut self, saved: &[u8]) -> Result<(), Malformed> {
-        *self = postcard::from_bytes(saved).map_err(|_| Malformed::default())?;
+        *self = state::restore(saved)?;
         Ok(())
     }
 }

@@ -24,7 +24,6 @@ mod layout;
 mod live;
 mod mcp;
 mod names;
-mod patch;
 mod record;
 mod report;
 mod script;

@@ -1,11 +1,11 @@
 //! The client's own record of a call to an MCP tool, which a script leaves too.
 
 use serde::Deserialize;
+use towpath_provider_support::Report;
 use towpath_session_model::json::Json;
 use towpath_session_model::{McpArguments, Text, ToolAction, ToolOutcome};
 
 use crate::record::Payload;
-use crate::report::Report;
 use crate::tools::native_call;
 
 #[derive(Default, Deserialize)]

@@ -9,6 +9,8 @@ use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
+use towpath_provider_support::Report;
+use towpath_provider_support::patch::{self, Section};
 use towpath_session_model::json::{Json, TextOr};
 use towpath_session_model::{
     Change, FileEdit, McpArguments, Text, Timestamp, ToolAction, ToolCall, ToolOutcome,
@@ -16,9 +18,8 @@ use towpath_session_model::{
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::cell::{Cell, Step, StepKind};
-use crate::patch::{self, Section};
 use crate::record::Payload;
-use crate::report::Report;
+use crate::report;
 use crate::script::{self, Literal, ScriptCall};
 use crate::status::{self, HEADER_BYTES, Status};
 
@@ -67,12 +68,14 @@ impl Tools {
             if written.is_empty() { payload.action } else { Json::from(&*written) }.read();
         let call = |action| ToolCall::new(id, name, action, arguments.workdir);
         match name.as_written() {
-            b"exec_command" => return report.command(call(ToolAction::Shell(arguments.cmd))),
+            b"exec_command" => {
+                return report::command(report, call(ToolAction::Shell(arguments.cmd)));
+            }
             b"shell_command" => {
-                return report.command(call(ToolAction::Shell(arguments.command.text)));
+                return report::command(report, call(ToolAction::Shell(arguments.command.text)));
             }
             b"shell" | b"container.exec" => {
-                return report.command(call(ToolAction::Exec(&arguments.command.items)));
+                return report::command(report, call(ToolAction::Exec(&arguments.command.items)));
             }
             b"view_image" => return report.call(call(ToolAction::Read(arguments.path))),
             tool if patch::is_tool(tool) => {
@@ -155,7 +158,7 @@ impl Tools {
                 kind =
                     StepKind::Command(command_hash(script, &Path::new(report.cwd).join(workdir)));
                 call.action = ToolAction::Shell(script.into());
-                report.command(call);
+                report::command(report, call);
             }
             "apply_patch" => {
                 let sections = patch::sections(argument.text());
@@ -190,7 +193,7 @@ impl Tools {
         // Each block is one `text()`. Joining them would lose which call said what.
         let mut blocks = payload.output.items.iter().skip(1).map(|part| part.text).peekable();
         let Some(mut cell) = take(&mut self.cells, |cell| cell.awaited_by == id) else {
-            blocks.for_each(|block| report.printed(payload.call_id, block));
+            blocks.for_each(|block| report::printed(report, payload.call_id, block));
             return status::read_result(first, |status, output| {
                 self.processes.answer(&id, status, output, report)
             });
@@ -202,10 +205,10 @@ impl Tools {
                 self.processes.answer(&step.id, status, output, report)
             });
             if !is_explained {
-                report.printed(payload.call_id, block);
+                report::printed(report, payload.call_id, block);
             }
         }
-        blocks.for_each(|block| report.printed(payload.call_id, block));
+        blocks.for_each(|block| report::printed(report, payload.call_id, block));
         report.receipt(payload.call_id, ToolOutcome::Succeeded, Text::default());
         let header = first.head(HEADER_BYTES);
         let header = header.lines().next().unwrap_or_default();
@@ -258,7 +261,7 @@ impl Tools {
         let call =
             native_call(item, "exec_command", ToolAction::Exec(&item.command), Text::from(&*cwd));
         let ended = std::mem::replace(&mut report.at, started);
-        report.command(call);
+        report::command(report, call);
         report.at = ended;
         report.receipt(call.id, outcome, item.aggregated_output);
     }

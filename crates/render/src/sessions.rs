@@ -27,7 +27,7 @@ pub fn row(viewpoint: &Viewpoint, session: &Session, width: Option<usize>) -> [C
     };
     let (state_style, state) = state(session, width.is_none_or(|width| width >= table::ROOMY));
     [
-        Cell::new(style::QUIET, session.harness.as_str()),
+        Cell::new(style::QUIET, harness(session)),
         Cell::new(style::ID, &session.short_id),
         folder(viewpoint, session),
         Cell::new(style::BRANCH, session.context.label()),
@@ -37,6 +37,15 @@ pub fn row(viewpoint: &Viewpoint, session: &Session, width: Option<usize>) -> [C
         Cell::new(state_style, state),
         Cell::new(style::PLAIN, title(session)),
     ]
+}
+
+/// Its harness, and which store if that has several: `claude`, `claude-work`, `codex (team)`.
+pub fn harness(session: &Session) -> String {
+    match &session.store_name {
+        Some(name) if name.starts_with(session.harness.as_str()) => name.clone(),
+        Some(name) => format!("{} ({name})", session.harness),
+        None => session.harness.to_string(),
+    }
 }
 
 fn title(session: &Session) -> String {

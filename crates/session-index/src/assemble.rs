@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use towpath_session_model::{Liveness, Session, SessionId, SessionState};
+use towpath_session_model::{Activity, Liveness, Session, SessionId, SessionState};
 
 use crate::digest::{Digest, Facts};
 use crate::roster::Group;
@@ -33,6 +33,7 @@ impl Snapshot<'_> {
     pub(crate) fn assemble(&self, index: usize) -> Session {
         let group = &self.groups[index];
         let mut session = Session::new(self.provider(index).harness(), group.id.clone());
+        self.set_store(&mut session, group.provider);
         session.short_id = self.short_id(index);
         session.starred = group.label.starred;
         session.hidden = group.label.hidden;
@@ -73,26 +74,33 @@ impl Snapshot<'_> {
         session.expires_at = expiry.at;
         session.expiring = expiry.is_near;
 
-        let live_sessions = &self.live_sessions[group.provider];
         session.set_liveness(self.liveness(group, &session));
-        session.abandoned =
-            live_sessions.abandoned(&session).or_else(|| self.never_detached(group, &session));
+        let sign = self.live_sessions_of(group).find_map(|live| live.abandoned(&session));
+        session.abandoned = sign.or_else(|| self.never_detached(group, &session));
         session
     }
 
+    pub(crate) fn set_store(&self, session: &mut Session, provider: usize) {
+        let catalog = self.scanner.catalog;
+        session.store = catalog.providers[provider].root().to_owned();
+        session.store_name = catalog.store_name(provider);
+    }
+
     fn liveness(&self, group: &Group, session: &Session) -> Liveness {
-        let live_sessions = &self.live_sessions[group.provider];
-        let own = live_sessions.liveness(session);
+        let ask = |session: &Session| {
+            let answers = self.live_sessions_of(group).map(|live| live.liveness(session));
+            answers.fold(Liveness::Stopped, Liveness::or)
+        };
+        let mut own = ask(session);
+        if let Liveness::Running(clients) = &mut own
+            && self.scanner.catalog.providers[group.provider].writes_turns_late()
+        {
+            clients.iter_mut().for_each(|client| client.activity = Activity::Unknown);
+        }
         let Some(id) = &group.continued_in else { return own };
         let mut successor = session.clone();
         successor.id = id.clone();
-        match (own, live_sessions.liveness(&successor)) {
-            (Liveness::Running(own), Liveness::Running(others)) => {
-                Liveness::Running([own, others].concat())
-            }
-            (own @ Liveness::Running(_), _) | (own, Liveness::Stopped) => own,
-            (_, other) => other,
-        }
+        own.or(ask(&successor))
     }
 
     pub(crate) fn digests<'s>(

@@ -20,7 +20,9 @@ pub(crate) struct Card {
     /// Stands for the file as it was read, and how: see [`signature`].
     pub(crate) signature: u64,
     pub(crate) file_id: Option<(u64, u64)>,
+    pub(crate) epoch: u64,
     pub(crate) is_damaged: bool,
+    pub(crate) has_unknown_shape: bool,
     pub(crate) has_conversation: bool,
     pub(crate) has_purpose: bool,
     /// Whether it is a fork in which nothing telling was typed, which goes by its parent's title.
@@ -61,6 +63,8 @@ impl Card {
             signature: signature(version, digest.recipe),
             file_id: version.file_id(),
             is_damaged: !digest.checkpoint.damage().is_empty(),
+            epoch: digest.epoch,
+            has_unknown_shape: facts.has_unknown_shape,
             has_conversation: facts.has_conversation,
             has_purpose: facts.has_purpose,
             borrows_title: !facts.words.prompt_title.as_deref().is_some_and(says_something)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use towpath_git_evidence::{RecorderState, Work};
 use towpath_session_model::reader::Checkpoint;
 use towpath_session_model::{Role, SessionId, Text, Timestamp, TurnEnd};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Stands for an id of which only equality matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub(crate) struct Digest {
     /// A hash of everything besides the file's bytes that the reading depends on.
     pub(crate) recipe: u64,
     pub(crate) checkpoint: Checkpoint,
+    /// Stays the same for as long as no text has left the transcript.
+    pub(crate) epoch: u64,
     pub(crate) lineage: Lineage,
     pub(crate) facts: Facts,
 }
@@ -94,6 +96,21 @@ pub(crate) struct Facts {
     pub(crate) has_edits_followed: bool,
     pub(crate) words: Words,
     pub(crate) unrecognized: BTreeMap<String, u64>,
+    pub(crate) has_unknown_shape: bool,
+    /// Only for a transcript that is written anew as it goes on.
+    pub(crate) told: Option<Told>,
+}
+
+/// Stands for all the text so far that a cache may hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Told(u64);
+
+impl Told {
+    pub(crate) fn add(&mut self, text: &[u8]) {
+        if !text.is_empty() {
+            self.0 = xxh3_64_with_seed(text, self.0);
+        }
+    }
 }
 
 /// The masked text, all of which stays empty while content is off.

@@ -46,7 +46,7 @@ impl Snapshot<'_> {
     pub fn abandoned(&self, since: Timestamp) -> Vec<Session> {
         let may_be = |&index: &usize| {
             let group = &self.groups[index];
-            self.live_sessions[group.provider].may_be_abandoned(&group.id)
+            self.live_sessions_of(group).any(|live| live.may_be_abandoned(&group.id))
                 || self.written_while(group, true).is_some_and(|written| written >= since)
         };
         let candidates = Vec::from_iter((0..self.groups.len()).filter(may_be));

@@ -64,8 +64,11 @@ pub(crate) struct Expiry {
 }
 
 pub(crate) fn assess(snapshot: &Snapshot<'_>, group: &Group) -> Expiry {
-    let mains = || group.mains.iter().map(|&index| &snapshot.files[index]);
-    let copies = || group.files().map(|index| snapshot.files[index].transcript.kept);
+    let mains = || {
+        let files = group.mains.iter().map(|&index| &snapshot.files[index]);
+        files.filter(|file| file.provider == group.provider)
+    };
+    let copies = || snapshot.copies(group);
     if mains().any(|file| file.transcript.kept == Some(Kept::OnlyCopy)) {
         return Expiry { kept: Some(Kept::OnlyCopy), at: None, is_near: false };
     }
@@ -92,6 +95,12 @@ impl Snapshot<'_> {
         self.expiring().count()
     }
 
+    /// How each file of a session's own store stands to its copy.
+    fn copies(&self, group: &Group) -> impl Iterator<Item = Option<Kept>> {
+        let files = group.files().map(|index| &self.files[index]);
+        files.filter(|file| file.provider == group.provider).map(|file| file.transcript.kept)
+    }
+
     pub(crate) fn expiring(&self) -> impl Iterator<Item = usize> {
         (0..self.groups.len()).filter(|&index| assess(self, &self.groups[index]).is_near)
     }
@@ -100,7 +109,7 @@ impl Snapshot<'_> {
     pub fn due_for_keeping(&self, auto: AutoKeep) -> Vec<Session> {
         let is_due = |&index: &usize| {
             let group = &self.groups[index];
-            let copies = || group.files().map(|file| self.files[file].transcript.kept);
+            let copies = || self.copies(group);
             if copies().any(|copy| copy.is_some()) {
                 return copies().any(|copy| copy.is_none_or(|copy| copy == Kept::Behind));
             }

@@ -12,7 +12,7 @@ use towpath_session_model::{
 };
 
 use crate::CatalogOptions;
-use crate::digest::{CopyMark, Detail, Facts, IdHash, NameTarget, Turn, Waypoint};
+use crate::digest::{CopyMark, Detail, Facts, IdHash, NameTarget, Told, Turn, Waypoint};
 use crate::excerpt::{Draft, EXCHANGE_CHARS, PROMPT_CHARS, cut};
 use crate::titles::says_something;
 
@@ -36,6 +36,8 @@ pub(crate) struct Fold<'o> {
     drafts: Option<Drafts>,
     inherited: u32,
     is_in_inherited_record: bool,
+    /// What an earlier read was told, until this one has been told the same.
+    pub(crate) untold: Option<Told>,
 }
 
 /// The newest text of each kind in this read, masked only once the read is over.
@@ -64,7 +66,15 @@ impl<'o> Fold<'o> {
             .with_home(home)
             .with_scratch(is_scratch);
         let drafts = options.content.then(Drafts::default);
-        Self { facts, detail, recorder, drafts, inherited, is_in_inherited_record: false }
+        Self {
+            facts,
+            detail,
+            recorder,
+            drafts,
+            inherited,
+            is_in_inherited_record: false,
+            untold: None,
+        }
     }
 
     /// Comes before `decoder` is given a record on the line at `offset`.
@@ -216,7 +226,31 @@ impl<'o> Fold<'o> {
         calls
     }
 
+    fn note_told(&mut self, event: Event<'_>) {
+        let Some(told) = &mut self.facts.told else { return };
+        self.untold.take_if(|earlier| earlier == told);
+        match event {
+            Event::Prompt(text)
+            | Event::Command(text)
+            | Event::Relayed(text)
+            | Event::Reply(text)
+            | Event::Plan(text)
+            | Event::Summary(text)
+            | Event::Assigned(text)
+            | Event::Reported(text)
+            | Event::Title(_, _, text) => told.add(text.as_written()),
+            Event::Call(call) => {
+                call.action.command().iter().for_each(|word| told.add(word.as_written()));
+                told.add(call.subject.as_written());
+                told.add(call.arguments.as_bytes());
+            }
+            _ => {}
+        }
+        self.untold.take_if(|earlier| earlier == told);
+    }
+
     fn own_event(&mut self, at: Option<Timestamp>, event: Event<'_>) {
+        self.note_told(event);
         self.detail.turns += u32::from(event.begins_turn());
         let facts = &mut self.facts;
         if matches!(event, Event::Opened | Event::Entry(_) | Event::Activity | Event::Prompt(_)) {
@@ -290,6 +324,7 @@ impl<'o> Fold<'o> {
                     calls.retain(|(id, _)| *id != answered);
                 }
             }
+            Event::UnknownShape => facts.has_unknown_shape = true,
             Event::Unrecognized(kind) => {
                 let kind = kind.head(64);
                 if facts.unrecognized.len() < MAX_UNRECOGNIZED_TYPES

@@ -8,9 +8,10 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::History;
 use towpath_platform::store::{Folder, StoreError, Versioned};
-use towpath_session_model::{Provider, Session, SessionId, Timestamp, Warning};
+use towpath_session_model::{Session, SessionId, Timestamp, Warning};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::Catalog;
 use crate::saved_edits::SavedEdits;
 
 /// Saving waits for the disk and not the processor, and the disk can flush several files at once.
@@ -75,19 +76,31 @@ pub(crate) struct Histories {
     folder: Option<Folder<Record>>,
     edits: Option<Folder<SavedEdits>>,
     store: String,
+    /// The index of the provider for each of the harness's stores.
+    stores: HashMap<PathBuf, usize>,
     /// Each saved session, and which writing of its file is there.
     pub(crate) ids: HashMap<SessionId, u64>,
     warnings: Mutex<Vec<Warning>>,
 }
 
 impl Histories {
-    pub(crate) fn open(folder: Option<&Path>, provider: &dyn Provider) -> Self {
+    pub(crate) fn open(catalog: &Catalog, index: usize) -> Self {
+        let provider = &catalog.providers[index];
+        let folder = catalog.options.histories.as_deref();
         let path = folder.map(|folder| folder.join(provider.harness().as_str()));
         let edits = path.as_ref().map(|path| Folder::new(path.join("edits")));
         let folder = path.map(Folder::new);
         let store = provider.root().to_string_lossy().into_owned();
-        let mut histories =
-            Self { folder, edits, store, ids: HashMap::default(), warnings: Mutex::default() };
+        let root = |&store: &usize| (catalog.providers[store].root().to_owned(), store);
+        let stores = catalog.stores_like(index).iter().map(root).collect();
+        let mut histories = Self {
+            folder,
+            edits,
+            store,
+            stores,
+            ids: HashMap::default(),
+            warnings: Mutex::default(),
+        };
         let names = histories.folder.as_ref().and_then(|folder| histories.or_warn(folder.list()));
         histories.ids = names
             .into_iter()
@@ -117,9 +130,14 @@ impl Histories {
         self.or_warn(self.edits.as_ref().filter(|_| self.ids.contains_key(id))?.read(id.as_str()))?
     }
 
-    /// Whether the session is simply in another store, such as a second account's, and not gone.
+    /// The index of the provider whose store the session was in, if that is read.
+    pub(crate) fn store_of(&self, record: &Record) -> Option<usize> {
+        self.stores.get(Path::new(&record.store)).copied()
+    }
+
+    /// Whether the session is simply in a store that is not read, such as a second account's, and not gone.
     pub(crate) fn is_elsewhere(&self, record: &Record) -> bool {
-        record.store != self.store && Path::new(&record.store).is_dir()
+        self.store_of(record).is_none() && Path::new(&record.store).is_dir()
     }
 
     pub(crate) fn record(

@@ -70,7 +70,7 @@ use std::path::PathBuf;
 
 use towpath_git_evidence::{Repositories, WorkRefPatterns};
 use towpath_session_model::{
-    Discovery, Harness, ProcessTable, Provider, SessionId, Timestamp, Warning, WarningKind,
+    Discovery, Harness, ProcessTable, Provider, Session, SessionId, Timestamp, Warning, WarningKind,
 };
 
 pub use branches::{BranchSession, RepositorySessions};
@@ -122,6 +122,8 @@ pub struct CatalogOptions {
 /// The sessions of some harnesses.
 pub struct Catalog {
     providers: Vec<Box<dyn Provider>>,
+    /// For each provider, the indexes of all that are of its harness.
+    siblings: Vec<Vec<usize>>,
     copies: Option<Box<dyn Copies>>,
     summaries: Option<Box<dyn StoredSummaries>>,
     listener: Option<ProgressListener>,
@@ -144,9 +146,14 @@ pub trait StoredSummaries: Send + Sync {
 }
 
 impl Catalog {
-    /// A catalog of what these providers find. Nothing is read until a snapshot is taken.
+    /// A catalog of what these providers find, of which several may be of one harness. Nothing is read until a snapshot is taken.
     pub fn new(providers: Vec<Box<dyn Provider>>, options: CatalogOptions) -> Self {
-        Self { providers, copies: None, summaries: None, listener: None, options }
+        let harnesses = Vec::from_iter(providers.iter().map(|provider| provider.harness()));
+        let indexes_of = |harness: &Harness| {
+            Vec::from_iter((0..harnesses.len()).filter(|&index| harnesses[index] == *harness))
+        };
+        let siblings = harnesses.iter().map(indexes_of).collect();
+        Self { providers, siblings, copies: None, summaries: None, listener: None, options }
     }
 
     /// The same, with the sessions of which only a copy is left.
@@ -179,9 +186,39 @@ impl Catalog {
         self.providers.iter().map(AsRef::as_ref)
     }
 
-    /// The one for a harness.
+    /// The indexes of the providers that are of the same harness as this one, with its own.
+    fn stores_like(&self, provider: usize) -> &[usize] {
+        &self.siblings[provider]
+    }
+
+    /// A short name for a provider's store, if its harness has several.
+    fn store_name(&self, provider: usize) -> Option<String> {
+        let stores = self.stores_like(provider);
+        if stores.len() == 1 {
+            return None;
+        }
+        // The last part of its path that is not in the same place in another's.
+        let parts = |store: usize| self.providers[store].root().iter().rev();
+        let is_own = |&(depth, part): &(usize, _)| {
+            stores.iter().all(|&other| other == provider || parts(other).nth(depth) != Some(part))
+        };
+        let Some((_, part)) = parts(provider).enumerate().find(is_own) else {
+            return Some(self.providers[provider].root().to_string_lossy().into_owned());
+        };
+        Some(part.to_string_lossy().trim_start_matches('.').to_owned())
+    }
+
+    /// The one for a harness's first store.
     pub fn provider(&self, harness: &Harness) -> Option<&dyn Provider> {
         self.providers().find(|provider| provider.harness() == *harness)
+    }
+
+    /// The one for the store that a session is in.
+    pub fn provider_of(&self, session: &Session) -> Option<&dyn Provider> {
+        let has_it = |provider: &&dyn Provider| {
+            provider.harness() == session.harness && provider.root() == session.store
+        };
+        self.providers().find(has_it).or_else(|| self.provider(&session.harness))
     }
 
     /// Every session as it is now. Nothing makes this fail: each problem becomes a warning.

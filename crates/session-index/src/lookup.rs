@@ -3,6 +3,7 @@
 use towpath_session_model::{Harness, Session, SessionId};
 
 const SHORTEST_ID: usize = 4;
+const LONGEST_TAG: usize = 5;
 
 /// An id does not name exactly one session.
 #[derive(Debug, thiserror::Error)]
@@ -61,7 +62,11 @@ pub(crate) fn unique_lengths<'s>(ids: impl Iterator<Item = &'s SessionId>) -> Ve
         let common = |other: &String| {
             id.bytes().zip(other.bytes()).take_while(|(left, right)| left == right).count()
         };
-        let length = neighbours().map(|other| common(other) + 1).fold(SHORTEST_ID, usize::max);
+        // A tag such as `ses_` is in all of a harness's ids.
+        let tag =
+            id.bytes().take(LONGEST_TAG).position(|byte| byte == b'_').map_or(0, |end| end + 1);
+        let length =
+            neighbours().map(|other| common(other) + 1).fold(tag + SHORTEST_ID, usize::max);
         lengths[*index] =
             length.min(id.len()).try_into().ok().filter(|_| neighbours().all(|other| other != id));
     }

@@ -47,7 +47,11 @@ impl Snapshot<'_> {
         let histories = &self.histories[self.groups[index].provider];
         let saved = histories.read(&session.id);
         if session.state == SessionState::Expired {
-            saved.as_ref().filter(|record| !histories.is_elsewhere(record))?.revive(session);
+            let record = saved.as_ref().filter(|record| !histories.is_elsewhere(record))?;
+            record.revive(session);
+            if let Some(provider) = histories.store_of(record) {
+                self.set_store(session, provider);
+            }
         }
         let parts: Vec<&Work> = self.work(index).collect();
         let usable = saved.as_ref().filter(|record| record.is_all_its_own(session));

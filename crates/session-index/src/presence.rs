@@ -30,6 +30,8 @@ pub struct TerminalClient {
     pub pid: u32,
     /// The top of the checkout that it is in.
     pub checkout: PathBuf,
+    /// Whether it may be in its first turn all the same.
+    pub may_be_working: bool,
 }
 
 impl Snapshot<'_> {
@@ -50,14 +52,23 @@ impl Snapshot<'_> {
     /// Whether a session may be changing files. An agent that runs Towpath itself is only waiting for
     /// it, and its turn would never end.
     pub fn is_mid_turn(&self, session: &Session, caller: Caller<'_>) -> bool {
-        may_be_working(session) && !self.provider_of(session).is_called_by(session, caller)
+        (may_be_working(session) || self.is_activity_unseen(session))
+            && !self.provider_of(session).is_called_by(session, caller)
+    }
+
+    /// Whether nothing shows if a session's agent is at work.
+    pub fn is_activity_unseen(&self, session: &Session) -> bool {
+        session.state == SessionState::Unknown
+            || (session.state == SessionState::Running
+                && self.provider_of(session).writes_turns_late())
     }
 
     /// Every harness's clients that are in a terminal and in a checkout.
     pub fn terminal_clients(&self, processes: &dyn ProcessTable) -> Vec<TerminalClient> {
         let mut clients = Vec::new();
-        for program in self.scanner.catalog.providers().filter_map(|provider| provider.program()) {
-            for process in processes.running(&program).unwrap_or_default() {
+        for provider in self.scanner.catalog.providers() {
+            let Some(program) = provider.program() else { continue };
+            for process in provider.clients(processes).unwrap_or_default() {
                 if process.has_terminal()
                     && let Some(checkout) = process.cwd.and_then(|cwd| self.checkout_of(&cwd))
                 {
@@ -65,6 +76,7 @@ impl Snapshot<'_> {
                         program: program.clone(),
                         pid: process.pid,
                         checkout,
+                        may_be_working: provider.writes_turns_late(),
                     });
                 }
             }
@@ -108,5 +120,4 @@ impl Snapshot<'_> {
 fn may_be_working(session: &Session) -> bool {
     matches!(session.activity, Some(Activity::Busy | Activity::Waiting))
         || session.last_turn == Some(TurnEnd::InProgress)
-        || session.state == SessionState::Unknown
 }

@@ -34,6 +34,7 @@ impl Watchlist {
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Pulse {
     versions: u64,
+    unplaced_clients: Vec<u32>,
     clients: BTreeMap<(usize, SessionId), Option<Liveness>>,
 }
 
@@ -76,23 +77,23 @@ impl Catalog {
         let Watchlist { paths, sessions, running } = watchlist;
         let version = |path: &PathBuf| path.metadata().ok().map(|file| Version::from(&file));
         let versions = card::hash(Vec::from_iter(paths.iter().map(version)));
-        let mut clients = BTreeMap::new();
+        let mut pulse = Pulse { versions, ..Pulse::default() };
         if sessions.is_empty() {
-            return Pulse { versions, clients };
+            return pulse;
         }
         for (index, provider) in self.providers().enumerate() {
             let live_sessions = provider.live_sessions(processes);
-            for (_, id) in sessions
-                .iter()
-                .filter(|(store, id)| *store == index && live_sessions.may_be_running(id))
-            {
+            pulse.unplaced_clients.extend(live_sessions.unplaced_clients());
+            for (_, id) in sessions.iter().filter(|(store, id)| {
+                self.stores_like(index).contains(store) && live_sessions.may_be_running(id)
+            }) {
                 let known = running.iter().find(|session| session.id == *id);
-                clients.insert(
+                pulse.clients.insert(
                     (index, id.clone()),
                     known.map(|session| live_sessions.liveness(session)),
                 );
             }
         }
-        Pulse { versions, clients }
+        pulse
     }
 }

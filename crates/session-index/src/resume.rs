@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use towpath_platform::store::StoreError;
 use towpath_session_model::{
-    Client, ResumeRequest, Session, SessionQuery, SessionState, Warning, WarningKind,
+    Abilities, Client, Harness, ResumeRequest, Session, SessionQuery, SessionState, Warning,
+    WarningKind,
 };
 
 use crate::{LookupError, Snapshot};
@@ -64,6 +65,22 @@ pub enum ResumeError {
     /// Its transcript cannot be read, so its folder is unknown and the harness would fail too.
     #[error("{0}")]
     Unreadable(Warning),
+    /// A fork was asked for.
+    #[error("{harness} cannot be started on a fork of a session")]
+    CannotFork {
+        /// The session's harness.
+        harness: Harness,
+    },
+    /// Another folder was asked for.
+    #[error("{harness} resumes session {short_id} only in its own folder")]
+    CannotMove {
+        /// The session.
+        short_id: String,
+        /// Its harness.
+        harness: Harness,
+        /// Whether a fork could go there.
+        can_fork: bool,
+    },
     /// The folder that was asked for is not one.
     #[error("{} is not a folder", folder.display())]
     NotAFolder {
@@ -105,6 +122,7 @@ impl Snapshot<'_> {
             return Err(ResumeError::Unreadable(warning));
         }
         let request = plan(&session, options)?;
+        check_abilities(self.provider(index).abilities(), &session, &request)?;
         self.place(index, &mut session, |_, _| ());
         Ok((session, request))
     }
@@ -142,4 +160,24 @@ fn plan(session: &Session, options: &ResumeOptions) -> Result<ResumeRequest, Res
     request.prompt = options.prompt.clone();
     request.arguments.clone_from(&options.arguments);
     Ok(request)
+}
+
+/// A client that is asked for what it cannot do would quietly do something else.
+fn check_abilities(
+    Abilities { can_fork, can_move, .. }: Abilities,
+    session: &Session,
+    request: &ResumeRequest,
+) -> Result<(), ResumeError> {
+    let harness = session.harness.clone();
+    if request.fork {
+        return if can_fork { Ok(()) } else { Err(ResumeError::CannotFork { harness }) };
+    }
+    let is_elsewhere = |own: &PathBuf| own.canonicalize().ok() != request.cwd.canonicalize().ok();
+    // With no fork to offer for a folder that is gone, the client is left to say what it can do.
+    let has_other_way = can_fork || !session.folder_gone;
+    if !can_move && has_other_way && session.resume_cwd.as_ref().is_some_and(is_elsewhere) {
+        let short_id = session.short_id.clone();
+        return Err(ResumeError::CannotMove { short_id, harness, can_fork });
+    }
+    Ok(())
 }

@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::Path;
 
 use foldhash::HashMap;
-use towpath_session_model::{Role, SessionId, Timestamp};
+use towpath_session_model::{Role, SessionId, SessionOutline, Timestamp};
 
+use crate::Catalog;
 use crate::card::Card;
 use crate::digest::IdHash;
 use crate::histories::Histories;
@@ -19,7 +21,7 @@ const MAX_THREAD_DEPTH: usize = 32;
 /// One session, and its files as indexes into the scan.
 #[derive(Debug)]
 pub(crate) struct Group {
-    /// An index into the catalog's providers.
+    /// An index into the catalog's providers. Of several stores that have it, this is where it last went on.
     pub(crate) provider: usize,
     pub(crate) id: SessionId,
     /// Oldest first. There are none if it is expired.
@@ -39,20 +41,24 @@ pub(crate) struct Group {
 }
 
 /// Every session, newest activity first, and then those of which only a saved history is left.
-pub(crate) fn groups(files: &[File], histories: &[Histories]) -> Vec<Group> {
+pub(crate) fn groups(catalog: &Catalog, files: &[File], histories: &[Histories]) -> Vec<Group> {
     let mut groups = Vec::with_capacity(files.len());
     for (provider, histories) in histories.iter().enumerate() {
-        add_store(&mut groups, files, provider, histories);
+        let stores = catalog.stores_like(provider);
+        if stores[0] == provider {
+            add_harness(&mut groups, files, stores, histories);
+        }
     }
     groups.iter_mut().for_each(|group| group.complete(files));
     groups.sort_unstable_by(|left, right| left.order().cmp(&right.order()));
     groups
 }
 
-fn add_store(groups: &mut Vec<Group>, files: &[File], provider: usize, histories: &Histories) {
-    let in_store = || files.iter().enumerate().filter(|(_, file)| file.provider == provider);
+fn add_harness(groups: &mut Vec<Group>, files: &[File], stores: &[usize], histories: &Histories) {
+    let provider = stores[0];
+    let in_store = || files.iter().enumerate().filter(|(_, file)| stores.contains(&file.provider));
     let mains = || in_store().filter(|(_, file)| placement(file).0 == Role::Main);
-    let mut by_id = HashMap::with_capacity_and_hasher(files.len(), Default::default());
+    let mut by_id = HashMap::with_capacity_and_hasher(mains().count(), Default::default());
     for (_, File { transcript, .. }) in mains().filter(|(_, file)| may_be_conversation(file)) {
         by_id.entry(&transcript.id).or_insert_with(|| {
             groups.push(Group::new(provider, &transcript.id));
@@ -100,7 +106,9 @@ fn placement(file: &File) -> (Role, Option<&SessionId>) {
 
 /// Damage may have taken the prompt, and an unreadable file may hold anything.
 fn may_be_conversation(file: &File) -> bool {
-    file.card.as_ref().is_none_or(|card| card.has_conversation || card.is_damaged)
+    file.card
+        .as_ref()
+        .is_none_or(|card| card.has_conversation || card.is_damaged || card.has_unknown_shape)
 }
 
 fn cards<'f>(indexes: &'f [usize], files: &'f [File]) -> impl Iterator<Item = &'f Card> {
@@ -129,6 +137,16 @@ impl Group {
         self.mains.is_empty()
     }
 
+    pub(crate) fn outline<'a>(&'a self, files: &'a [File]) -> SessionOutline<'a> {
+        let folder = cards(&self.mains, files).find_map(|card| card.launch_cwd.as_deref());
+        SessionOutline {
+            id: &self.id,
+            folder: folder.map(Path::new),
+            active_at: self.last_activity_at,
+            is_cut_off: cards(&self.mains, files).last().is_some_and(|card| card.is_cut_off),
+        }
+    }
+
     /// The ids that a client may have it under.
     pub(crate) fn live_ids(&self) -> impl Iterator<Item = &SessionId> {
         [&self.id].into_iter().chain(&self.continued_in)
@@ -150,6 +168,11 @@ impl Group {
     fn complete(&mut self, files: &[File]) {
         self.mains
             .sort_by_key(|&index| files[index].card.as_ref().and_then(|card| card.created_at));
+        let recency = |file: &&File| {
+            (file.card.as_ref().and_then(|card| card.last_activity_at), Reverse(file.provider))
+        };
+        let newest = self.mains.iter().map(|&index| &files[index]).max_by_key(recency);
+        self.provider = newest.map_or(self.provider, |file| file.provider);
         self.drop_copied_subagents(files);
         self.sort_out_warm_ups(files);
         self.created_at = cards(&self.mains, files).find_map(|card| card.created_at);

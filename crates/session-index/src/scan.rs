@@ -12,12 +12,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use towpath_git_evidence::{Edit, RecorderState};
 use towpath_session_model::reader::Buffer;
-use towpath_session_model::{Provider, Transcript, Version, Warning};
+use towpath_session_model::{Provider, Storage, Transcript, Version, Warning};
 use tracing::{debug, trace};
 
 use crate::cache::{Cache, Key};
 use crate::card::{self, Card};
-use crate::digest::{Detail, Digest, Facts, Lineage};
+use crate::digest::{Detail, Digest, Facts, Lineage, Told};
 use crate::fold::Fold;
 use crate::{Catalog, CatalogOptions};
 
@@ -246,12 +246,26 @@ impl<'c> Scanner<'c> {
                 }
             }
         }
+        self.drop_shared_files(&mut scan.files);
         scan
     }
 
+    /// Stores that share a database, or link to one folder of transcripts, leave those to the first.
+    fn drop_shared_files(&self, files: &mut Vec<File>) {
+        let mut first_store = HashMap::default();
+        files.retain(|file| {
+            if self.catalog.stores_like(file.provider).len() == 1 {
+                return true;
+            }
+            let identity = file.version.file_id().ok_or_else(|| file.key());
+            *first_store.entry(identity).or_insert(file.provider) == file.provider
+        });
+    }
+
     pub(crate) fn recipe(&self, file: &File) -> u64 {
-        let Transcript { id, role, parent, .. } = &file.transcript;
-        card::hash((self.recipes[file.provider], id, role, parent))
+        let Transcript { id, role, parent, sidecar, .. } = &file.transcript;
+        let sidecar = sidecar.as_ref().map(|sidecar| sidecar.version);
+        card::hash((self.recipes[file.provider], id, role, parent, sidecar))
     }
 
     /// Reads what is new in a file since the row cached under `earlier`, and caches the result.
@@ -270,6 +284,7 @@ impl<'c> Scanner<'c> {
         let mut decoder = provider.decoder(&file.transcript);
         let earlier = earlier.and_then(|key| self.cache.get(key));
         let had_edits = earlier.as_ref().is_some_and(|(digest, _)| digest.facts.has_edits_followed);
+        let earlier_text = earlier.as_ref().map(|(digest, _)| (digest.epoch, digest.facts.told));
         let earlier = earlier.filter(|(digest, detail)| {
             digest.recipe == recipe
                 && (had_edits || edits != Edits::Needed)
@@ -279,16 +294,21 @@ impl<'c> Scanner<'c> {
         let source = provider
             .open(&file.transcript, earlier.as_ref().map(|(digest, _)| &digest.checkpoint))?;
         trace!(transcript = ?file.transcript.locator(), continues = source.continues(), "reading");
-        let is_rewritten = earlier.is_some() && !source.continues();
+        let continues = source.continues();
+        let is_appended_to =
+            file.transcript.storage == Storage::Lines && file.transcript.sidecar.is_none();
+        let could_have_continued = earlier.is_some() || !is_appended_to;
         let (facts, detail, cached_lineage) = match earlier {
-            Some((digest, detail)) if source.continues() => (digest.facts, detail, digest.lineage),
+            Some((digest, detail)) if continues => (digest.facts, detail, digest.lineage),
             _ => {
                 decoder = provider.decoder(&file.transcript);
                 let mut detail = Detail::default();
                 if had_edits || edits != Edits::AsBefore {
                     detail.progress = RecorderState::following_edits();
                 }
-                (Facts::default(), detail, Lineage::default())
+                let facts =
+                    Facts { told: (!is_appended_to).then(Told::default), ..Facts::default() };
+                (facts, detail, Lineage::default())
             }
         };
         let lineage = lineage.cloned().unwrap_or(cached_lineage);
@@ -297,15 +317,21 @@ impl<'c> Scanner<'c> {
         let is_scratch = |folder: &Path| provider.is_scratch(folder);
         let home = home_of(provider, options);
         let mut fold = Fold::new(facts, detail, lineage.inherited, options, home, &is_scratch);
+        fold.untold = earlier_text.and_then(|(_, told)| told);
         let checkpoint = source.read_with_offsets(buffer, |offset, record| {
             fold.start_record(offset, &*decoder);
             decoder.decode(record, &mut fold)
         })?;
+        let has_only_grown = continues || (!is_appended_to && fold.untold.is_none());
+        let epoch = match earlier_text {
+            Some((epoch, _)) if has_only_grown => epoch,
+            _ => card::signature(&file.version, recipe),
+        };
         let (facts, mut detail) = fold.finish();
         detail.decoder = decoder.save();
-        let digest = Digest { recipe, checkpoint, lineage, facts };
+        let digest = Digest { recipe, checkpoint, epoch, lineage, facts };
         self.cache.put(file.key(), Key::of(provider.root()), &digest, &detail);
-        if is_rewritten {
+        if earlier_text.is_some() && could_have_continued && !has_only_grown {
             self.cache.note_rewritten(file.key());
         }
         Ok((digest, detail))

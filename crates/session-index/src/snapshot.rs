@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use towpath_git_evidence::{Repositories, Work};
 use towpath_session_model::{
-    LiveSessions, ProcessTable, Provider, Session, SessionQuery, SessionState, Timestamp,
-    Transcript, Warning,
+    LiveSessions, ProcessTable, Provider, Session, SessionId, SessionQuery, SessionState,
+    Timestamp, Transcript, Warning, WarningKind,
 };
 
 use crate::digest::NameTarget;
@@ -58,16 +58,16 @@ impl<'a> Snapshot<'a> {
         now: Timestamp,
     ) -> Self {
         let scanner = Scanner::new(catalog);
-        let open = |provider| Histories::open(catalog.options.histories.as_deref(), provider);
+        let open = |provider| Histories::open(catalog, provider);
         let (mut scan, histories): (_, Vec<_>) =
-            rayon::join(|| scanner.scan(), || catalog.providers().map(open).collect());
+            rayon::join(|| scanner.scan(), || (0..catalog.providers.len()).map(open).collect());
         let roster = || {
             lineage::settle(&scanner, &mut scan);
-            roster::groups(&scan.files, &histories)
+            roster::groups(catalog, &scan.files, &histories)
         };
         let live_sessions =
             || catalog.providers().map(|provider| provider.live_sessions(processes)).collect();
-        let (mut groups, live_sessions) = rayon::join(roster, live_sessions);
+        let (mut groups, mut live_sessions): (_, Vec<_>) = rayon::join(roster, live_sessions);
         let Scan { files, mut warnings, mut retentions, .. } = scan;
         for (index, provider) in catalog.providers().enumerate() {
             retentions[index].shorten(
@@ -75,6 +75,12 @@ impl<'a> Snapshot<'a> {
                 groups.iter().filter(|group| group.provider == index),
                 &files,
             );
+            let is_of_harness = |group: &&Group| {
+                catalog.stores_like(index).contains(&group.provider) && !group.is_expired()
+            };
+            let mut outlines =
+                groups.iter().filter(is_of_harness).map(|group| group.outline(&files));
+            live_sessions[index].place_clients(&mut outlines);
         }
         if let Err(error) = catalog.add_labels(&mut groups) {
             warnings
@@ -122,12 +128,27 @@ impl<'a> Snapshot<'a> {
                 }),
             );
         }
+        warnings.extend((0..self.histories.len()).filter_map(|store| self.unknown_shapes(store)));
         warnings.extend(
             self.histories.iter().flat_map(Histories::warnings).chain(self.scanner.cache.warning()),
         );
         warnings.sort();
         warnings.dedup();
         warnings
+    }
+
+    fn unknown_shapes(&self, store: usize) -> Option<Warning> {
+        let mut files = self.files.iter().filter(|file| {
+            file.provider == store && file.card.as_ref().is_some_and(|card| card.has_unknown_shape)
+        });
+        let first = files.next()?.transcript.locator();
+        let subject = match files.count() {
+            0 => "it has".to_owned(),
+            others => format!("it and {others} more have"),
+        };
+        let message =
+            format!("{subject} records in a shape that Towpath does not know, which were skipped");
+        Some(Warning::new(WarningKind::Damaged, first, message))
     }
 
     /// Every session, newest activity first and then the expired ones. None has its branch,
@@ -141,14 +162,18 @@ impl<'a> Snapshot<'a> {
         without_indexes(self.find_running())
     }
 
+    /// The same, and those that a client which does not say is likely to have.
+    pub fn likely_open(&self) -> Vec<Session> {
+        let mut sessions = without_indexes(self.find_live(LiveSessions::may_be_running));
+        sessions.retain(|session| {
+            session.state == SessionState::Running || session.terminals().next().is_some()
+        });
+        sessions
+    }
+
     /// Those that may be running, although that cannot be seen from here.
     pub fn unseen(&self) -> Vec<Session> {
-        let is_in_doubt = |&index: &usize| {
-            let group = &self.groups[index];
-            group.live_ids().any(|id| self.live_sessions[group.provider].may_be_unknown(id))
-        };
-        let doubted = Vec::from_iter((0..self.groups.len()).filter(is_in_doubt));
-        let mut sessions = without_indexes(self.assemble_all(&doubted));
+        let mut sessions = without_indexes(self.find_live(LiveSessions::may_be_unknown));
         sessions.retain(|session| session.state == SessionState::Unknown);
         sessions
     }
@@ -164,31 +189,48 @@ impl<'a> Snapshot<'a> {
         std::iter::successors(Some(session.clone()), parent).take(MAX_FORK_DEPTH)
     }
 
-    /// The transcripts of that session and of all its threads.
+    /// The transcripts of that session and of all its threads, in the store that it resumes under.
     pub fn transcripts(
         &self,
         query: impl Into<SessionQuery>,
     ) -> Result<Vec<&Transcript>, LookupError> {
-        Ok(self.groups[self.find(&query.into())?]
-            .files()
-            .map(|file| &self.files[file].transcript)
+        let group = &self.groups[self.find(&query.into())?];
+        let files = group.files().map(|file| &self.files[file]);
+        Ok(files
+            .filter(|file| file.provider == group.provider)
+            .map(|file| &file.transcript)
             .collect())
     }
 
-    /// The provider that found a session.
+    /// The provider of the store that a session is in.
     pub fn provider_of(&self, session: &Session) -> &'a dyn Provider {
-        self.scanner.catalog.provider(&session.harness).expect("one of them found it")
+        self.scanner.catalog.provider_of(session).expect("one of them found it")
     }
 
     pub(crate) fn find_running(&self) -> Vec<(usize, Session)> {
-        let may_run = |&index: &usize| {
-            let group = &self.groups[index];
-            group.live_ids().any(|id| self.live_sessions[group.provider].may_be_running(id))
-        };
-        let mut sessions =
-            self.assemble_all(&Vec::from_iter((0..self.groups.len()).filter(may_run)));
+        let mut sessions = self.find_live(LiveSessions::may_be_running);
         sessions.retain(|(_, session)| session.state == SessionState::Running);
         sessions
+    }
+
+    fn find_live(
+        &self,
+        may_be: fn(&(dyn LiveSessions + 'a), &SessionId) -> bool,
+    ) -> Vec<(usize, Session)> {
+        let is_candidate = |&index: &usize| {
+            let group = &self.groups[index];
+            self.live_sessions_of(group).any(|live| group.live_ids().any(|id| may_be(live, id)))
+        };
+        self.assemble_all(&Vec::from_iter((0..self.groups.len()).filter(is_candidate)))
+    }
+
+    /// Stores may share their transcripts and not their clients' marks, so each of the harness's is asked.
+    pub(crate) fn live_sessions_of(
+        &self,
+        group: &Group,
+    ) -> impl Iterator<Item = &(dyn LiveSessions + 'a)> {
+        let stores = self.scanner.catalog.stores_like(group.provider);
+        stores.iter().map(|&store| &*self.live_sessions[store])
     }
 
     /// The index of the one session that a query names.

@@ -86,6 +86,8 @@ pub enum Event<'a> {
     Delegated(Text<'a>),
     /// A record of this type, which the provider does not know, was ignored.
     Unrecognized(Text<'a>),
+    /// This record may hold a part of the conversation, in a shape that the provider does not know.
+    UnknownShape,
 }
 
 impl Event<'_> {

@@ -1,10 +1,34 @@
 //! Asking a provider which of its sessions are running.
 
+use std::path::Path;
+
 use crate::{Abandoned, Liveness, Session, SessionId, Timestamp, Unknowable};
+
+/// The little that is known of every session without loading it.
+#[derive(Clone, Copy, Debug)]
+pub struct SessionOutline<'a> {
+    /// Its id.
+    pub id: &'a SessionId,
+    /// The folder that it was launched in.
+    pub folder: Option<&'a Path>,
+    /// Its last activity.
+    pub active_at: Option<Timestamp>,
+    /// Whether its transcript stops in the middle of a turn.
+    pub is_cut_off: bool,
+}
 
 /// What a provider saw of its harness's clients at one moment.
 pub trait LiveSessions: Send + Sync {
-    /// False if the session is certainly not [running](Liveness::Running). This is asked of every
+    /// Is shown the harness's sessions, newest first, before it is asked about any. This is for clients
+    /// that do not say which they have.
+    fn place_clients(&mut self, _sessions: &mut dyn Iterator<Item = SessionOutline<'_>>) {}
+
+    /// The pids of such clients. Any session's state may change when these do.
+    fn unplaced_clients(&self) -> Vec<u32> {
+        Vec::new()
+    }
+
+    /// False if the session is certainly neither [running](Liveness::Running) nor likely to be. This is asked of every
     /// session, so that the others need not be loaded.
     fn may_be_running(&self, id: &SessionId) -> bool;
 

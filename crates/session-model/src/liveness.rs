@@ -14,6 +14,34 @@ pub enum Liveness {
     Stopped,
     /// It cannot be known, for this reason.
     Unknown(String),
+    /// It cannot be known, since these clients do not say which sessions they have.
+    Possible(PossibleClients),
+}
+
+/// The clients that may have a session open.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PossibleClients {
+    /// Their pids.
+    pub pids: Vec<u32>,
+    /// Those in a terminal, if the session is among the last that were written where they run. That is
+    /// enough to offer it after a crash, and not to type into it.
+    pub likely_terminals: Vec<u32>,
+}
+
+impl Liveness {
+    /// What two answers about one session come to.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Running(mut clients), Self::Running(mut more)) => {
+                more.retain(|new| clients.iter().all(|client| client.pid != new.pid));
+                clients.extend(more);
+                Self::Running(clients)
+            }
+            (first @ Self::Running(_), _) | (first, Self::Stopped) => first,
+            (_, second) => second,
+        }
+    }
 }
 
 /// A process that has a session open.

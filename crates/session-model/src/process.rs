@@ -17,6 +17,11 @@ pub trait ProcessTable: Send + Sync {
     /// the system's own words: field 22 of `/proc/<pid>/stat` on Linux, else `ps -o lstart`.
     fn start_mark(&self, pid: u32) -> Result<Option<String>, Unknowable>;
 
+    /// The earliest that the process can have started, if it is there.
+    fn started_at(&self, _pid: u32) -> Option<Timestamp> {
+        None
+    }
+
     /// The process that started this one, if both are there and can be seen.
     fn parent(&self, pid: u32) -> Option<u32>;
 
@@ -36,6 +41,13 @@ pub trait ProcessTable: Send + Sync {
 
     /// The processes of the program with this name.
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable>;
+
+    /// This user's processes that have exactly one of these names, or run a JavaScript file or an npm
+    /// package that has.
+    fn running_scripts(&self, names: &[&str]) -> Result<Vec<RunningProgram>, Unknowable> {
+        let found = names.iter().map(|name| self.running(name));
+        Ok(found.collect::<Result<Vec<_>, _>>()?.concat())
+    }
 
     /// Who holds a lock on each of these files. Files that are not locked are left out.
     fn lock_holders(&self, files: &[PathBuf]) -> Result<Vec<FileHolder>, Unknowable>;

@@ -6,11 +6,23 @@ use std::time::Duration;
 use crate::json::Malformed;
 use crate::reader::{Checkpoint, Source};
 use crate::{
-    Caller, Composer, Discovery, Export, Flag, Harness, LiveSessions, Observer, ProcessTable,
-    ResumeRequest, ResumeSpec, Screen, Session, StartRequest, Storage, Transcript, Unknowable,
+    Caller, Composer, Discovery, Export, Flag, Harness, Import, LiveSessions, Observer,
+    ProcessTable, ResumeRequest, ResumeSpec, RunningProgram, Screen, Session, StartRequest,
+    Storage, Transcript, Unknowable,
 };
 
-/// All that Towpath knows about one harness. A provider only ever reads the harness's files.
+/// What a harness's client can be asked for on its command line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Abilities {
+    /// To go on in a copy of a session.
+    pub can_fork: bool,
+    /// To resume a session in another folder than its own.
+    pub can_move: bool,
+    /// To run a command once a session has an id, and after each turn.
+    pub takes_hooks: bool,
+}
+
+/// All that Towpath knows about one store of a harness. A provider only ever reads the harness's files.
 pub trait Provider: Send + Sync {
     /// The harness.
     fn harness(&self) -> Harness;
@@ -26,6 +38,11 @@ pub trait Provider: Send + Sync {
     /// the last read ended.
     fn export_rows(&self, _transcript: &Transcript) -> io::Result<Vec<u8>> {
         Err(io::Error::new(io::ErrorKind::Unsupported, "its provider exports no rows"))
+    }
+
+    /// How the client takes back the [rows](Self::export_rows) of a session from this folder, if it can.
+    fn import_rows(&self, _rows: &[u8], _cwd: &Path) -> Option<Import> {
+        None
     }
 
     /// One transcript's bytes, and nothing of any other.
@@ -49,6 +66,11 @@ pub trait Provider: Send + Sync {
     /// A decoder for one transcript, ready for its first record.
     fn decoder(&self, transcript: &Transcript) -> Box<dyn Decoder>;
 
+    /// What [`resume`](Self::resume) and [`start`](Self::start) can be asked for. The default is everything.
+    fn abilities(&self) -> Abilities {
+        Abilities { can_fork: true, can_move: true, takes_hooks: true }
+    }
+
     /// How to reopen a session. This describes a command and runs nothing.
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec;
 
@@ -61,6 +83,11 @@ pub trait Provider: Send + Sync {
     /// The name of its client's program, if a session can be started.
     fn program(&self) -> Option<String> {
         self.start(&StartRequest::new("/"))?.argv.into_iter().next()
+    }
+
+    /// The processes of its client.
+    fn clients(&self, processes: &dyn ProcessTable) -> Result<Vec<RunningProgram>, Unknowable> {
+        self.program().map_or(Ok(Vec::new()), |program| processes.running(&program))
     }
 
     /// Whether the caller is a command that this session's agent is running.
@@ -84,6 +111,16 @@ pub trait Provider: Send + Sync {
         false
     }
 
+    /// Whether its client cuts turns off the end of a transcript when the user goes back.
+    fn cuts_transcripts(&self) -> bool {
+        false
+    }
+
+    /// Whether a turn is written only once it is over, so that a busy client looks like an idle one.
+    fn writes_turns_late(&self) -> bool {
+        false
+    }
+
     /// The shortest [retention](Discovery::retention) that one of these projects sets for the whole store.
     fn project_retention(&self, _folders: &[&Path]) -> Option<Duration> {
         None
@@ -99,9 +136,9 @@ pub trait Provider: Send + Sync {
         Box::new(Unknowable("the harness does not say".to_owned()))
     }
 
-    /// The folder of other files that belong with this transcript of a session. It need not exist.
-    fn companion_folder(&self, _transcript: &Path) -> Option<PathBuf> {
-        None
+    /// The other files and folders that belong with this transcript of a session. They need not exist.
+    fn companions(&self, _transcript: &Path) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// Whether this transcript lies where the harness looks for the sessions of that folder. None if
@@ -126,7 +163,7 @@ pub trait Provider: Send + Sync {
         None
     }
 
-    /// The names of the files and folders, at any depth, through which a project steers the harness.
+    /// The files and folders, at any depth, through which a project steers the harness: `NAME` or `FOLDER/NAME`.
     fn project_files(&self) -> &'static [&'static str] {
         &[]
     }

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::process::Command;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -77,6 +78,19 @@ pub struct ResumeSpec {
     pub cwd: PathBuf,
     /// Variables to set on top of the caller's environment.
     pub env: BTreeMap<String, String>,
+    /// Variables to take out of it, since they name another store than the session's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub unset: Vec<String>,
+}
+
+/// How a client is given back a session that was exported from its database.
+#[derive(Clone, Debug)]
+pub struct Import {
+    /// What to write to a file.
+    pub document: Vec<u8>,
+    /// What to run, with that file as one more argument.
+    pub command: ResumeSpec,
 }
 
 impl ResumeSpec {
@@ -85,6 +99,14 @@ impl ResumeSpec {
         let command = command.into_iter().map(str::to_owned);
         let prompt = request.prompt.iter().flat_map(|prompt| ["--".to_owned(), prompt.clone()]);
         let argv = command.chain(request.arguments.iter().cloned()).chain(prompt).collect();
-        Self { argv, cwd: request.cwd.clone(), env: BTreeMap::new() }
+        Self { argv, cwd: request.cwd.clone(), env: BTreeMap::new(), unset: Vec::new() }
+    }
+
+    /// Gives a process this command's folder and variables.
+    pub fn prepare<'c>(&self, process: &'c mut Command) -> &'c mut Command {
+        for name in &self.unset {
+            process.env_remove(name);
+        }
+        process.envs(&self.env).env("PWD", &self.cwd).current_dir(&self.cwd)
     }
 }

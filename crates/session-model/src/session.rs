@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Abandoned, Activity, Client, Harness, Liveness, PullRequest, SessionId, SessionKey, Timestamp,
-    WorkContext, lossy_paths,
+    Abandoned, Activity, Client, Harness, Liveness, PossibleClients, PullRequest, SessionId,
+    SessionKey, Timestamp, WorkContext, lossy_path, lossy_paths,
 };
 
 /// One conversation with a coding agent. A field is `null` when the records do not say.
@@ -17,6 +17,11 @@ use crate::{
 pub struct Session {
     /// The program that wrote it.
     pub harness: Harness,
+    /// The folder of the store that it is in, and resumes under.
+    #[serde(serialize_with = "lossy_path")]
+    pub store: PathBuf,
+    /// A short name for that store, if the harness has several.
+    pub store_name: Option<String>,
     /// That program's id for it.
     pub id: SessionId,
     /// The shortest start of the id, four characters or more, that no other session has now.
@@ -60,6 +65,9 @@ pub struct Session {
     pub activity: Option<Activity>,
     /// The processes that have it open.
     pub clients: Vec<Client>,
+    /// Those that may have, if that is why the state is unknown.
+    #[serde(skip)]
+    pub possible_clients: PossibleClients,
     /// What a client that was killed left behind, if it was not prompted since.
     pub abandoned: Option<Abandoned>,
     /// The session that it was forked from. That one's prompts and work are not counted here.
@@ -94,6 +102,8 @@ impl Session {
     pub fn new(harness: Harness, id: SessionId) -> Self {
         Self {
             harness,
+            store: PathBuf::new(),
+            store_name: None,
             short_id: id.to_string(),
             id,
             title: None,
@@ -115,6 +125,7 @@ impl Session {
             state_reason: None,
             activity: None,
             clients: Vec::new(),
+            possible_clients: PossibleClients::default(),
             abandoned: None,
             forked_from: None,
             subagents: 0,
@@ -146,10 +157,17 @@ impl Session {
         self.key().to_string()
     }
 
+    /// The pids of the terminal programs that may be showing it.
+    pub fn terminals(&self) -> impl Iterator<Item = u32> {
+        let known = self.clients.iter().flat_map(|client| &client.terminals);
+        known.chain(&self.possible_clients.likely_terminals).copied()
+    }
+
     /// Sets the state, and corrects a last turn that looked cut off but is still going on.
     pub fn set_liveness(&mut self, liveness: Liveness) {
         self.state_reason = None;
         self.clients.clear();
+        self.possible_clients = PossibleClients::default();
         match liveness {
             Liveness::Running(clients) => {
                 self.state = SessionState::Running;
@@ -159,6 +177,15 @@ impl Session {
             Liveness::Unknown(reason) => {
                 self.state = SessionState::Unknown;
                 self.state_reason = Some(reason);
+            }
+            Liveness::Possible(clients) => {
+                let pids = Vec::from_iter(clients.pids.iter().map(u32::to_string)).join(", ");
+                self.state = SessionState::Unknown;
+                self.state_reason = Some(format!(
+                    "{} is running (pid {pids}) and does not say which session it has",
+                    self.harness
+                ));
+                self.possible_clients = clients;
             }
         }
         self.activity = self.clients.iter().map(|client| client.activity).max();

@@ -1,13 +1,14 @@
 //! Where a session is stored.
 
 use std::borrow::Cow;
-use std::fs::{self, DirEntry};
-use std::io;
+use std::fs::{self, DirEntry, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::reader::MAX_LINE_BYTES;
 use crate::{Kept, SessionId, Storage, Version, Warning};
 
 /// What a transcript is to the session it belongs to.
@@ -42,6 +43,40 @@ pub struct Transcript {
     pub is_archived: bool,
     /// Whether Towpath has a copy. If that is the only one, `path` is the copy's.
     pub kept: Option<Kept>,
+    /// The file that says what its records do not, such as its folder.
+    pub sidecar: Option<Sidecar>,
+}
+
+/// A file that a transcript cannot be decoded without. It is kept with the transcript, and a change in it
+/// has that read anew.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sidecar {
+    /// The file.
+    pub path: PathBuf,
+    /// Its version when it was found.
+    pub version: Version,
+}
+
+impl Sidecar {
+    /// None unless there is such a file.
+    pub fn at(path: PathBuf) -> Option<Self> {
+        let version = Version::from(&path.metadata().ok().filter(fs::Metadata::is_file)?);
+        Some(Self { path, version })
+    }
+
+    /// Its text, up to the size of the longest record.
+    pub fn read(&self) -> io::Result<String> {
+        let mut input: Box<dyn Read> = Box::new(File::open(&self.path)?);
+        if is_compressed(&self.path) {
+            input = Box::new(zstd::Decoder::new(input)?);
+        }
+        let text = io::read_to_string(input.take(MAX_LINE_BYTES as u64))?;
+        Ok(text.trim_start_matches('\u{FEFF}').trim().to_owned())
+    }
+}
+
+fn is_compressed(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "zst")
 }
 
 impl Transcript {
@@ -55,6 +90,7 @@ impl Transcript {
             parent: None,
             is_archived: false,
             kept: None,
+            sidecar: None,
         }
     }
 
@@ -91,7 +127,7 @@ impl Transcript {
 
     /// Whether its bytes are zstd-compressed.
     pub fn is_compressed(&self) -> bool {
-        self.path.extension().is_some_and(|extension| extension == "zst")
+        is_compressed(&self.path)
     }
 }
 

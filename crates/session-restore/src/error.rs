@@ -49,6 +49,12 @@ pub enum LaunchError {
         /// Why not.
         problem: String,
     },
+    /// Turn commits would silently not happen.
+    #[error("{harness} cannot be given a hook, so its work cannot be committed after each turn")]
+    NoHooks {
+        /// The harness.
+        harness: Harness,
+    },
     /// Turn commits or the `session-ready` and `session-turn` hooks would silently not happen.
     #[error("those arguments for {harness} would replace the hooks that Towpath gives it")]
     HooksOverridden {

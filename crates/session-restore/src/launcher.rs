@@ -1,17 +1,18 @@
 //! What a harness is launched with, besides its arguments: its variables, and its tmux window.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::thread;
 use std::time::Duration;
 
 use towpath_platform::tmux::{Multiplexer, Pane, SessionName, Tmux, TmuxError, Window};
 use towpath_platform::{Environment, FOLDER_VARIABLES, Programs, RunError};
 use towpath_session_index::Catalog;
-use towpath_session_model::{Harness, Provider, ResumeSpec, is_unsafe_character};
+use towpath_session_model::{Harness, Import, Provider, ResumeSpec, is_unsafe_character};
 
-use crate::{LaunchError, PROGRAM_VARIABLE};
+use crate::{KeepError, LaunchError, PROGRAM_VARIABLE};
 
 /// Set for a run that a click on a banner starts. It has a service's few variables, and not the user's.
 pub const BANNER_VARIABLE: &str = "TOWPATH_FROM_BANNER";
@@ -28,6 +29,7 @@ const NOT_INHERITED: [&str; 6] = [
 ];
 const DEFAULT_TMUX_SESSION: &str = "towpath";
 const WINDOW_NAME_CHARS: usize = 24;
+const IMPORT_TIME: Duration = Duration::from_secs(120);
 /// Long enough to see a program that cannot start at all, and too short to notice.
 const START_TIME: Duration = Duration::from_millis(300);
 
@@ -38,17 +40,17 @@ pub struct Launcher {
     tmux: Option<Tmux>,
     caller_pane: Option<String>,
     towpath: Option<PathBuf>,
-    root_variables: Vec<&'static str>,
+    store_variables: Vec<(Harness, &'static str)>,
     not_inherited: Vec<&'static str>,
 }
 
 impl Launcher {
-    /// `root_variables` are those that move a harness's store. `towpath` is the program for its hooks
+    /// `store_variables` are those that move a harness's store. `towpath` is the program for its hooks
     /// to call, if not the one on the `PATH`.
     pub fn new(
         environment: &Environment,
         catalog: &Catalog,
-        root_variables: Vec<&'static str>,
+        store_variables: Vec<(Harness, &'static str)>,
         towpath: Option<PathBuf>,
     ) -> Self {
         let mut not_inherited = Vec::from(NOT_INHERITED);
@@ -65,7 +67,7 @@ impl Launcher {
             programs,
             caller_pane: environment.variable("TMUX").map(|_| pane.to_string_lossy().into_owned()),
             towpath,
-            root_variables,
+            store_variables,
             not_inherited,
         }
     }
@@ -122,6 +124,34 @@ impl Launcher {
             .chain([(WORKTREE_VARIABLE, worktree.to_owned())])
             .map(|(name, path)| (name.to_owned(), path.to_string_lossy().into_owned()))
             .collect()
+    }
+
+    /// Keeps the caller's variables from sending a command to another store of its harness.
+    pub(crate) fn pin_store(&self, harness: &Harness, command: &mut ResumeSpec) {
+        for (_, name) in self.store_variables.iter().filter(|(owner, _)| owner == harness) {
+            if self.environment.variable(name).is_some() && !command.env.contains_key(*name) {
+                command.unset.push((*name).to_owned());
+            }
+        }
+    }
+
+    /// Has a client take back a session that was exported from its database.
+    pub(crate) fn import(&self, harness: &Harness, import: Import) -> Result<(), KeepError> {
+        let Import { document, mut command } = import;
+        self.pin_store(harness, &mut command);
+        let run = || -> Result<Output, Box<dyn std::error::Error>> {
+            let mut file = tempfile::NamedTempFile::with_suffix(".json")?;
+            file.write_all(&document)?;
+            let mut process = self.programs.command(&command.argv[0])?;
+            process.args(&command.argv[1..]).arg(file.path());
+            Ok(towpath_platform::run(command.prepare(&mut process), IMPORT_TIME)?)
+        };
+        let problem = match run() {
+            Ok(output) if output.status.success() => return Ok(()),
+            Ok(output) => format!("it ended with {}", output.status),
+            Err(error) => error.to_string(),
+        };
+        Err(KeepError::NotImported { command: command.argv.join(" "), problem })
     }
 
     /// Starts a new session in a window: of this tmux session, else the caller's, else `towpath`.
@@ -185,7 +215,7 @@ impl Launcher {
             .collect();
         if self.environment.variable(BANNER_VARIABLE).is_some() {
             // The server may have been started for another store than the one that this session is in.
-            let names = self.root_variables.iter().chain([&BANNER_VARIABLE]);
+            let names = self.store_variables.iter().map(|(_, name)| name).chain([&BANNER_VARIABLE]);
             window.inherits_except = Some(names.map(|&name| name.to_owned()).collect());
         } else {
             window.env = self
@@ -195,6 +225,7 @@ impl Launcher {
                 .collect();
             window.env.retain(|name, _| self.not_inherited.iter().all(|left_out| name != left_out));
         }
+        window.env.retain(|name, _| command.unset.iter().all(|unset| name != unset.as_str()));
         window.env.extend(command.env.iter().map(|(name, value)| (name.into(), value.into())));
         Ok(window)
     }

@@ -16,6 +16,7 @@ use crate::{Machine, OpenSessionStore};
 /// The sessions and panes at one moment, with what was remembered before it.
 pub struct OpenSessions<'a> {
     pub(crate) store: &'a OpenSessionStore,
+    /// With those that are only likely to be.
     pub(crate) running: Vec<Session>,
     pub(crate) machine: Machine<'a>,
     pub(crate) open_set: OpenSet,
@@ -40,7 +41,7 @@ impl<'a> OpenSessions<'a> {
         machine: Machine<'a>,
         snapshot: &Snapshot<'_>,
     ) -> Self {
-        let running = snapshot.running();
+        let running = snapshot.likely_open();
         let view = Self {
             store,
             running,

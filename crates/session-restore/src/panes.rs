@@ -19,13 +19,12 @@ pub(crate) struct Panes {
 
 impl Panes {
     pub(crate) fn new(all: Vec<Pane>, running: Vec<Session>, processes: &dyn ProcessTable) -> Self {
-        let home = |&pid: &u32| {
+        let home = |pid: u32| {
             let lineage = std::iter::successors(Some(pid), |&pid| processes.parent(pid));
             let mut lineage = lineage.take(if all.is_empty() { 0 } else { MAX_ANCESTORS });
             Some((pid, lineage.find_map(|pid| all.iter().position(|pane| pane.pid == pid))?))
         };
-        let clients = running.iter().flat_map(|session| &session.clients);
-        let homes = clients.flat_map(|client| &client.terminals).filter_map(home).collect();
+        let homes = running.iter().flat_map(Session::terminals).filter_map(home).collect();
         let mut panes = Self { all, running, homes };
 
         // After `/clear` or `/resume`, a pane has another session than it was opened for.
@@ -48,10 +47,9 @@ impl Panes {
         };
         let shown_nowhere =
             self.running.iter().filter(|session| self.terminals(session).is_empty());
-        let terminals =
-            shown_nowhere.flat_map(|session| &session.clients).flat_map(|client| &client.terminals);
+        let terminals = shown_nowhere.flat_map(Session::terminals);
         let released: Vec<usize> =
-            terminals.filter_map(|pid| self.homes.get(pid).copied()).filter(is_unloaded).collect();
+            terminals.filter_map(|pid| self.homes.get(&pid).copied()).filter(is_unloaded).collect();
         released.into_iter().for_each(|home| self.all[home].tag = None);
     }
 
@@ -79,8 +77,7 @@ impl Panes {
         let is_anothers = |&pid: &u32| {
             self.home(pid).and_then(|pane| pane.tag.as_ref()).is_some_and(|tag| *tag != its_tag)
         };
-        let all = session.clients.iter().flat_map(|client| &client.terminals).copied();
-        all.filter(|pid| !is_anothers(pid)).collect()
+        session.terminals().filter(|pid| !is_anothers(pid)).collect()
     }
 
     /// The pane that a session is in, if that is known.

@@ -102,7 +102,8 @@ impl Reopener<'_> {
         let replayed = sources.combine(provider, &request.cwd);
         request.arguments = replayed.arguments;
         request.on_turn_end = replayed.turn_hook.map(TurnHook::command);
-        let mut command = provider.resume(&session, &request);
+        let mut command = provider.resume(&self.as_put_back(&session), &request);
+        self.launcher.pin_store(&session.harness, &mut command);
 
         if let Some(launch) = &launch
             && request.on_turn_end.is_some()
@@ -211,6 +212,16 @@ impl Reopener<'_> {
         Ok(Reopened::InNewPane(Box::new(plan), pane))
     }
 
+    /// A client may be given a transcript's path, which must be its own and not the copy's.
+    fn as_put_back(&self, session: &Session) -> Session {
+        let mut session = session.clone();
+        if session.kept == Some(Kept::OnlyCopy) {
+            let places = session.transcripts.iter().map(|path| self.kept.place_of(&session, path));
+            session.transcripts = places.collect();
+        }
+        session
+    }
+
     /// Puts back what only a kept copy has, and remembers a folder that has moved.
     pub(crate) fn prepare(
         &self,
@@ -221,8 +232,9 @@ impl Reopener<'_> {
         for session in parents.iter().rev().chain([&plan.session]) {
             let transcripts = self.snapshot.transcripts(session.key())?;
             if transcripts.iter().any(|transcript| transcript.kept == Some(Kept::OnlyCopy)) {
-                let written =
-                    self.kept.put_back(self.snapshot.provider_of(session), session, &transcripts);
+                let provider = self.snapshot.provider_of(session);
+                let import = |import| self.launcher.import(&session.harness, import);
+                let written = self.kept.put_back(provider, session, &transcripts, &import);
                 let failed =
                     |source| LaunchError::PutBack { short_id: session.short_id.clone(), source };
                 plan.put_back.extend(written.map_err(failed)?);

@@ -5,7 +5,7 @@ use tempfile::TempDir;
 use towpath_platform::Programs;
 
 use crate::files::write;
-use crate::{ClaudeSession, CodexSession, TestRepository};
+use crate::{ClaudeSession, CodexSession, SampleSession, TestRepository};
 
 /// A folder that stands in for a user's home.
 pub struct Home {
@@ -78,6 +78,11 @@ impl Home {
     /// Starts a Codex session that was launched in `cwd`.
     pub fn codex(&self, id: &str, cwd: impl AsRef<Path>) -> CodexSession {
         CodexSession::new(&self.path.join(".codex"), id, cwd.as_ref())
+    }
+
+    /// Starts a session of any harness that was launched in `cwd`.
+    pub fn session(&self, harness: &str, id: &str, cwd: impl AsRef<Path>) -> SampleSession<'_> {
+        SampleSession::new(self, harness, id, cwd.as_ref())
     }
 
     /// Makes a repository in the home, on `main`, with one commit.

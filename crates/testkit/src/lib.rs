@@ -3,7 +3,7 @@
 //! This is for Towpath's own use, so its API may change.
 //!
 //! A [`Home`] is a throwaway folder. [`ClaudeSession`] and [`CodexSession`] write transcripts into
-//! it in the harnesses' own formats, and [`TestRepository`] makes git repositories. Everything is
+//! it in the harnesses' own formats, a [`SampleSession`] does so for any harness, and [`TestRepository`] makes git repositories. Everything is
 //! invented here; nothing is copied from a real session.
 //!
 //! [`conformance`] checks a provider, and an `Oracle` reads a repository without the git program.
@@ -18,22 +18,26 @@
 mod claude;
 mod codex;
 pub mod conformance;
+mod events;
 mod files;
 mod home;
 #[cfg(feature = "oracle")]
 mod oracle;
 mod processes;
 mod repository;
+mod sample;
 mod transcript;
 
 pub use claude::{ClaudeSession, ForkStyle};
 pub use codex::CodexSession;
+pub use events::{events, events_of};
 pub use files::append;
 pub use home::Home;
 #[cfg(feature = "oracle")]
 pub use oracle::Oracle;
 pub use processes::Processes;
 pub use repository::TestRepository;
+pub use sample::{OpenCodeDatabase, SampleSession};
 pub use transcript::{START, SampleTranscript};
 
 /// Settings that make a property test run the same `cases` every time.

@@ -10,6 +10,8 @@ pub struct Processes {
     pub domain: Option<String>,
     /// The start mark of each live pid.
     pub start_marks: HashMap<u32, String>,
+    /// When each pid that says so started.
+    pub started_at: HashMap<u32, Timestamp>,
     /// The parent of each pid that has one.
     pub parents: HashMap<u32, u32>,
     /// The arguments of each pid that shows them.
@@ -39,6 +41,10 @@ impl ProcessTable for Processes {
 
     fn start_mark(&self, pid: u32) -> Result<Option<String>, Unknowable> {
         self.answer(self.start_marks.get(&pid).cloned())
+    }
+
+    fn started_at(&self, pid: u32) -> Option<Timestamp> {
+        self.started_at.get(&pid).copied()
     }
 
     fn parent(&self, pid: u32) -> Option<u32> {

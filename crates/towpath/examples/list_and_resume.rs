@@ -26,7 +26,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let resume = towpath.resume(&id, &Default::default())?.command;
     let mut harness = Command::new(&resume.argv[0]);
-    let status =
-        harness.args(&resume.argv[1..]).envs(&resume.env).current_dir(&resume.cwd).status()?;
+    let status = resume.prepare(&mut harness).args(&resume.argv[1..]).status()?;
     std::process::exit(status.code().unwrap_or(1))
 }

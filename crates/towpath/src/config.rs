@@ -4,8 +4,9 @@
     expect(dead_code, reason = "the file is shared with programs that have every feature")
 )]
 
+use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -18,8 +19,8 @@ use towpath_session_index::{AutoKeep, Catalog};
 use towpath_session_model::{Harness, Warning, WarningKind};
 use towpath_session_restore::DefaultArguments;
 
-use crate::Error;
 use crate::daemon_settings::{DaemonTable, NotifyTable};
+use crate::{Error, harnesses};
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -31,7 +32,7 @@ pub(crate) struct Config {
     pub(crate) summary: Summary,
     pub(crate) verify: Verify,
     pub(crate) start: Start,
-    pub(crate) harness: DefaultArguments,
+    pub(crate) harness: Harnesses,
     pub(crate) resume: Resume,
     pub(crate) keep: Keep,
     pub(crate) land: Land,
@@ -42,6 +43,58 @@ pub(crate) struct Config {
     prs: de::IgnoredAny,
     pub(crate) daemon: DaemonTable,
     pub(crate) notify: NotifyTable,
+}
+
+/// The `[harness.NAME]` tables.
+#[derive(Default, Deserialize)]
+#[serde(from = "BTreeMap<Harness, HarnessTable>")]
+pub(crate) struct Harnesses {
+    pub(crate) arguments: DefaultArguments,
+    stores: BTreeMap<Harness, Vec<PathBuf>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct HarnessTable {
+    arguments: Vec<String>,
+    #[serde(deserialize_with = "folders")]
+    stores: Vec<PathBuf>,
+}
+
+fn folders<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
+    let folders = Vec::<PathBuf>::deserialize(deserializer)?;
+    match folders.iter().find(|folder| !folder.is_absolute() && !folder.starts_with("~")) {
+        Some(folder) => Err(de::Error::custom(format!("{folder:?} must begin with `/` or `~/`"))),
+        None => Ok(folders),
+    }
+}
+
+impl From<BTreeMap<Harness, HarnessTable>> for Harnesses {
+    fn from(tables: BTreeMap<Harness, HarnessTable>) -> Self {
+        let mut harnesses = Self::default();
+        for (harness, table) in tables {
+            harnesses.arguments.0.insert(harness.clone(), table.arguments);
+            harnesses.stores.insert(harness, table.stores);
+        }
+        harnesses
+    }
+}
+
+impl Harnesses {
+    /// The other folders that a harness has sessions in.
+    pub(crate) fn stores(&self, harness: &Harness, home: Option<&Path>) -> Vec<PathBuf> {
+        let expand = |folder: &PathBuf| match folder.strip_prefix("~").ok().zip(home) {
+            Some((below, home)) => home.join(below),
+            None => folder.clone(),
+        };
+        // A client may tell accounts apart by how their folders are spelled, so no slash is left at the end.
+        self.stores
+            .get(harness)
+            .into_iter()
+            .flatten()
+            .map(|folder| expand(folder).components().collect())
+            .collect()
+    }
 }
 
 #[cfg(feature = "github")]
@@ -172,8 +225,10 @@ impl Default for Privacy {
 impl Config {
     /// A mistyped name would silently drop the restrictions under it.
     pub(crate) fn unknown_harnesses(&self, catalog: &Catalog, path: &Path) -> Vec<Warning> {
-        let unknown =
-            self.harness.harnesses().filter(|harness| catalog.provider(harness).is_none());
+        let unknown = self.harness.stores.keys().filter(|harness| {
+            catalog.provider(harness).is_none()
+                && harnesses::names().all(|name| name != harness.as_str())
+        });
         unknown
             .map(|name| {
                 Warning::new(

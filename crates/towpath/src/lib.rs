@@ -1,4 +1,4 @@
-//! Find, explain and resume Claude Code and Codex sessions.
+//! Find, explain and resume coding-agent sessions.
 //!
 //! [`Towpath`] wires the library crates to one [`Environment`], and returns the same
 //! [`documents`] that the `towpath` command prints with `--json`.

@@ -61,6 +61,11 @@ fn text(session: &Session) -> String {
     let pulls =
         String::from_iter(session.pull_requests.iter().map(|link| format!(" #{}", link.number())));
     let title = session.title.as_deref().unwrap_or_default();
-    format!("{title} {} {} {}{pulls}", folder.display(), session.context.label(), session.harness)
-        .to_lowercase()
+    format!(
+        "{title} {} {} {}{pulls}",
+        folder.display(),
+        session.context.label(),
+        towpath_render::sessions::harness(session)
+    )
+    .to_lowercase()
 }

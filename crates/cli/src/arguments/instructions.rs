@@ -47,10 +47,13 @@ pub(crate) struct CallingHarness(pub(crate) Harness);
 
 impl Subcommand for CallingHarness {
     fn augment_subcommands(command: Command) -> Command {
-        command.subcommands(harnesses::ALL.iter().map(|known| {
-            let about = format!("Answer {}'s hook, which is read from standard input", known.title);
-            Command::new(known.harness.as_str()).about(about)
-        }))
+        command.subcommands(harnesses::ALL.iter().filter(|known| known.has_instruction_rules).map(
+            |known| {
+                let about =
+                    format!("Answer {}'s hook, which is read from standard input", known.title);
+                Command::new(known.harness.as_str()).about(about)
+            },
+        ))
     }
 
     fn augment_subcommands_for_update(command: Command) -> Command {
@@ -58,7 +61,9 @@ impl Subcommand for CallingHarness {
     }
 
     fn has_subcommand(typed: &str) -> bool {
-        harnesses::names().any(|name| name == typed)
+        harnesses::ALL
+            .iter()
+            .any(|known| known.has_instruction_rules && known.harness.as_str() == typed)
     }
 }
 

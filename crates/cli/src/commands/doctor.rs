@@ -22,7 +22,13 @@ pub(super) fn run(context: &Context, format: &Format) -> Result<(), Failure> {
     sheet.field("Cache", context.path(&doctor.cache_folder));
     sheet.field("State", context.path(&doctor.state_folder));
     sheet.field("Content", if doctor.content { "on, with secrets masked" } else { "off" });
-    doctor.stores.iter().for_each(|health| store(&mut sheet, context, health));
+    let (found, absent): (Vec<_>, Vec<_>) =
+        doctor.stores.iter().partition(|store| store.exists || store.files > 0);
+    found.iter().for_each(|health| store(&mut sheet, context, health));
+    if !absent.is_empty() {
+        sheet.heading("Stores that are not there");
+    }
+    absent.iter().for_each(|store| sheet.field(store.harness.as_str(), context.path(&store.path)));
 
     sheet.heading("Programs");
     for program in &doctor.programs {
@@ -47,16 +53,13 @@ pub(super) fn run(context: &Context, format: &Format) -> Result<(), Failure> {
 
 fn store(sheet: &mut Sheet, context: &Context, store: &StoreHealth) {
     sheet.heading(&format!("Store: {}", store.harness));
-    if !store.exists {
-        return sheet.field("Folder", format!("{} (not there)", context.path(&store.path)));
-    }
     sheet.field("Folder", context.path(&store.path));
     sheet.field(
         "Holds",
         format!(
             "{} in {}, {}",
             count(store.sessions, "session"),
-            count(store.files, "file"),
+            count(store.files, "transcript"),
             size(store.bytes)
         ),
     );

@@ -50,8 +50,10 @@ pub(super) fn bring_up(context: &Context, pane: &Pane) -> Result<(), Failure> {
 
 pub(super) fn shell_line(spec: &ResumeSpec) -> String {
     let variables = spec.env.iter().map(|(name, value)| format!("{name}={}", shell_word(value)));
+    let unset = spec.unset.iter().map(|name| format!("-u {name}"));
+    let env = (!spec.unset.is_empty()).then(|| "env".to_owned()).into_iter().chain(unset);
     let words: Vec<String> =
-        variables.chain(spec.argv.iter().map(|word| shell_word(word))).collect();
+        env.chain(variables).chain(spec.argv.iter().map(|word| shell_word(word))).collect();
     format!("cd {} && {}\n", shell_word(&spec.cwd.to_string_lossy()), words.join(" "))
 }
 
@@ -81,13 +83,7 @@ pub(super) fn become_harness(context: &Context, spec: &ResumeSpec) -> Failure {
     let program = context.towpath.find_program(name).unwrap_or_else(|| name.into());
     progress_bar::pause();
     let mut command = Command::new(&program);
-    let error = command
-        .arg0(name)
-        .args(arguments)
-        .envs(&spec.env)
-        .env("PWD", &spec.cwd)
-        .current_dir(&spec.cwd)
-        .exec();
+    let error = spec.prepare(&mut command).arg0(name).args(arguments).exec();
     Failure::new(format!("cannot run {} in {}: {error}", program.display(), spec.cwd.display()))
         .hint("see the command with --print")
 }

@@ -1,8 +1,7 @@
 use std::mem::ManuallyDrop;
 
+use towpath::Filter;
 use towpath::documents::{Sessions, Store};
-use towpath::model::words::series;
-use towpath::{Filter, harnesses};
 use towpath_render::sessions::{COLUMNS, row};
 use towpath_render::text::{count, printable};
 
@@ -74,14 +73,13 @@ fn explain_nothing(listing: &Sessions) -> Result<(), Failure> {
         ));
     }
     let place = |store: &Store| {
-        format!("  {:6}  {}\n", store.harness, printable(&store.path.to_string_lossy()))
+        format!("  {:8}  {}\n", store.harness, printable(&store.path.to_string_lossy()))
     };
     let places: String = listing.stores.iter().map(place).collect();
     output::text(&format!("No sessions found. Looked in:\n{places}"))?;
-    output::hint(format!(
-        "set {} if they are elsewhere",
-        series(harnesses::root_variables(), "or")
-    ));
+    output::hint(
+        "if they are elsewhere, set the harness's own variable, or `stores` under `[harness.NAME]` in config.toml",
+    );
     output::hint("`towpath demo` shows Towpath on sample sessions");
     Ok(())
 }

@@ -7,9 +7,14 @@ use crate::World;
 fn with_no_sessions_it_says_where_it_looked() {
     assert_snapshot!(World::empty().run(&["sessions"]), @r"
     No sessions found. Looked in:
-      claude  $HOME/.claude
-      codex   $HOME/.codex
-    hint: set CLAUDE_CONFIG_DIR or CODEX_HOME if they are elsewhere
+      claude    $HOME/.claude
+      codex     $HOME/.codex
+      opencode  $HOME/.local/share/opencode
+      gemini    $HOME/.gemini
+      pi        $HOME/.pi/agent
+      copilot   $HOME/.copilot
+      kiro      $HOME/.kiro
+    hint: if they are elsewhere, set the harness's own variable, or `stores` under `[harness.NAME]` in config.toml
     hint: `towpath demo` shows Towpath on sample sessions
     ");
 }
@@ -167,13 +172,18 @@ fn doctor_reports_what_is_wrong() {
 
     Store: claude
     Folder       ~/.claude
-    Holds        1 session in 1 file, 1 kB
+    Holds        1 session in 1 transcript, 1 kB
     Versions     2.1.358 (1)
     Damaged      1 file
     Unknown      records of these types are ignored: novel (1)
 
-    Store: codex
-    Folder       ~/.codex (not there)
+    Stores that are not there
+    codex        ~/.codex
+    opencode     ~/.local/share/opencode
+    gemini       ~/.gemini
+    pi           ~/.pi/agent
+    copilot      ~/.copilot
+    kiro         ~/.kiro
 
     Programs
     claude       missing from the PATH; needed for resuming Claude Code sessions

@@ -7,6 +7,7 @@ mod daemon;
 mod finding;
 mod fleet;
 mod guards;
+mod harnesses;
 mod hook;
 mod instructions;
 mod interrupted;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::git::fields;
 use crate::repository::Worktree;
-use crate::{MergeError, RepoPath, Repository};
+use crate::{MergeError, Repository};
 
 /// The commit to check out.
 #[derive(Clone, Debug, Default)]
@@ -17,7 +17,7 @@ pub struct DetachedCheckout<'a> {
     pub remote: &'a str,
     /// The ref to fetch there.
     pub reference: String,
-    /// Files and folders of these names, in any case and at any depth, are not written.
+    /// Files and folders whose paths end like this, in any case and at any depth, are not written.
     pub left_out: Vec<&'a str>,
 }
 
@@ -79,11 +79,11 @@ impl Repository {
     fn fill(&self, folder: &Path, left_out: &[&str]) -> Result<(), MergeError> {
         let git = |arguments: &[&str]| self.git_in(folder, arguments).without_hooks();
         git(&["read-tree", "HEAD"]).done()?;
+        let left_out =
+            Vec::from_iter(left_out.iter().map(|path| format!("/{path}/").to_lowercase()));
         let is_left_out = |path: &&[u8]| {
-            RepoPath::from_bytes(path)
-                .as_path()
-                .iter()
-                .any(|part| left_out.iter().any(|name| part.eq_ignore_ascii_case(name)))
+            let path = format!("/{}/", String::from_utf8_lossy(path)).to_lowercase();
+            left_out.iter().any(|part| path.contains(part))
         };
         let listing = git(&["ls-files", "-z"]).bytes()?;
         let (skipped, written): (Vec<&[u8]>, Vec<&[u8]>) = fields(&listing).partition(is_left_out);

@@ -39,15 +39,17 @@ impl ProcessTable for ProcFs {
         Ok(start_ticks(&String::from_utf8_lossy(&stat)).map(str::to_owned))
     }
 
+    fn started_at(&self, pid: u32) -> Option<Timestamp> {
+        Some(start_time(pid)?.minus(TICK_ERROR))
+    }
+
     fn parent(&self, pid: u32) -> Option<u32> {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
         fields_after_name(&String::from_utf8_lossy(&stat)).nth(1)?.parse().ok()
     }
 
     fn arguments(&self, pid: u32) -> Option<Vec<String>> {
-        let line = fs::read_to_string(format!("/proc/{pid}/cmdline")).ok()?;
-        let arguments =
-            Vec::from_iter(line.strip_suffix('\0')?.split('\0').skip(1).map(str::to_owned));
+        let arguments = command_line(pid)?.split_off(1);
         // A program that sets its title blanks them.
         arguments.first().is_none_or(|first| !first.is_empty()).then_some(arguments)
     }
@@ -71,29 +73,22 @@ impl ProcessTable for ProcFs {
         }
         // What ran on this boot, and before this container began, ran outside it.
         let since_boot = self.booted_at().is_none_or(|booted| booted <= running_at);
-        since_boot && namespace_start().is_none_or(|started| running_at <= started)
+        since_boot && start_time(1).is_none_or(|started| running_at <= started.plus(TICK_ERROR))
     }
 
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {
-        let entries = fs::read_dir("/proc").map_err(|error| unknowable("/proc", &error))?;
-        let pids = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-        // One read has the whole name, and this is done for every process on every run.
-        let is_wanted = |pid: &u32| {
-            let mut name = [0; 64];
-            let read =
-                File::open(format!("/proc/{pid}/comm")).and_then(|mut file| file.read(&mut name));
-            read.is_ok_and(|length| {
-                super::is_program(String::from_utf8_lossy(&name[..length]).trim_end(), program)
-            })
+        find(|_, name| super::is_program(name, program))
+    }
+
+    fn running_scripts(&self, names: &[&str]) -> Result<Vec<RunningProgram>, Unknowable> {
+        let user = rustix::process::geteuid();
+        let is_own = |pid| {
+            let process = fs::metadata(format!("/proc/{pid}"));
+            user.is_root() || process.is_ok_and(|process| process.uid() == user.as_raw())
         };
-        let describe = |pid| {
-            let mut process = RunningProgram::new(pid);
-            process.cwd = fs::read_link(format!("/proc/{pid}/cwd")).ok();
-            process.open_files =
-                descriptors(pid).filter_map(|link| fs::read_link(link).ok()).collect();
-            process
-        };
-        Ok(pids.filter(is_wanted).map(describe).collect())
+        find(|pid, name| {
+            super::has_name(name, || command_line(pid).unwrap_or_default(), names) && is_own(pid)
+        })
     }
 
     fn lock_holders(&self, files: &[PathBuf]) -> Result<Vec<FileHolder>, Unknowable> {
@@ -110,14 +105,40 @@ impl ProcessTable for ProcFs {
     }
 }
 
-/// The latest time at which process 1 may have started.
-fn namespace_start() -> Option<Timestamp> {
-    let ticks: f64 = ProcFs.start_mark(1).ok()??.parse().ok()?;
+/// The processes that are wanted, going by their pids and short names.
+fn find(is_wanted: impl Fn(u32, &str) -> bool) -> Result<Vec<RunningProgram>, Unknowable> {
+    let entries = fs::read_dir("/proc").map_err(|error| unknowable("/proc", &error))?;
+    let pids = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    // One read has the whole name, and this is done for every process on every run.
+    let is_wanted = |&pid: &u32| {
+        let mut name = [0; 64];
+        let read =
+            File::open(format!("/proc/{pid}/comm")).and_then(|mut file| file.read(&mut name));
+        read.is_ok_and(|length| is_wanted(pid, String::from_utf8_lossy(&name[..length]).trim_end()))
+    };
+    let describe = |pid| {
+        let mut process = RunningProgram::new(pid);
+        process.cwd = fs::read_link(format!("/proc/{pid}/cwd")).ok();
+        process.open_files = descriptors(pid).filter_map(|link| fs::read_link(link).ok()).collect();
+        process
+    };
+    // One that has died keeps its name until it is collected.
+    let is_alive = |&pid: &u32| ProcFs.start_mark(pid) != Ok(None);
+    Ok(pids.filter(is_wanted).filter(is_alive).map(describe).collect())
+}
+
+fn command_line(pid: u32) -> Option<Vec<String>> {
+    let line = fs::read_to_string(format!("/proc/{pid}/cmdline")).ok()?;
+    Some(line.strip_suffix('\0')?.split('\0').map(str::to_owned).collect())
+}
+
+fn start_time(pid: u32) -> Option<Timestamp> {
+    let ticks: f64 = ProcFs.start_mark(pid).ok()??.parse().ok()?;
     let uptime = fs::read_to_string("/proc/uptime").ok()?;
     let uptime: f64 = uptime.split(' ').next()?.parse().ok()?;
     let age = uptime - ticks / rustix::param::clock_ticks_per_second() as f64;
     let age = Duration::try_from_secs_f64(age).unwrap_or_default();
-    Some(Timestamp::from(SystemTime::now()).minus(age).plus(TICK_ERROR))
+    Some(Timestamp::from(SystemTime::now()).minus(age))
 }
 
 fn unknowable(path: &str, error: &io::Error) -> Unknowable {
@@ -204,7 +225,8 @@ mod tests {
     #[test]
     fn this_process_has_its_parent_and_started_after_the_machine() {
         assert_eq!(ProcFs.parent(std::process::id()), Some(std::os::unix::process::parent_id()));
-        assert!(ProcFs.booted_at().unwrap() < std::time::SystemTime::now().into());
+        let started = ProcFs.started_at(std::process::id()).unwrap();
+        assert!(ProcFs.booted_at().unwrap() < started && started < SystemTime::now().into());
     }
 
     #[test]

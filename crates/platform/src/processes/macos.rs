@@ -30,6 +30,18 @@ impl PsAndLsof {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
+    fn find(
+        &self,
+        is_wanted: impl Fn(u32, &str) -> bool,
+    ) -> Result<Vec<RunningProgram>, Unknowable> {
+        let listing = self.ask("ps", &["-xc", "-o", "pid=", "-o", "comm="].map(OsStr::new))?;
+        let pids = pids_of(&listing, is_wanted);
+        if pids.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.open_files(&["-p", &pids].map(OsStr::new))
+    }
+
     fn open_files(&self, selection: &[&OsStr]) -> Result<Vec<RunningProgram>, Unknowable> {
         let options = ["-nPw", "-Fpfn"].map(OsStr::new);
         Ok(parse_lsof(&self.ask("lsof", &[&options, selection].concat())?))
@@ -53,17 +65,19 @@ impl ProcessTable for PsAndLsof {
         answer.ok()?.trim().parse().ok()
     }
 
+    #[cfg(any(test, not(target_os = "linux")))]
+    fn started_at(&self, pid: u32) -> Option<Timestamp> {
+        let seconds = inspect(pid, |process| i64::try_from(process.start_time()).ok())?;
+        Some(Timestamp::from_unix_millis(seconds.saturating_mul(1000)))
+    }
+
     /// `ps` does not show where one argument ends and the next begins.
     #[cfg(any(test, not(target_os = "linux")))]
     fn arguments(&self, pid: u32) -> Option<Vec<String>> {
-        use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
-
-        let mut system = System::new().ok()?;
-        let pid = Pid::from_u32(pid);
-        let command_line = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, command_line);
-        let (_, arguments) = system.process(pid)?.cmd().split_first()?;
-        arguments.iter().map(|argument| Some(argument.to_str()?.to_owned())).collect()
+        inspect(pid, |process| {
+            let (_, arguments) = process.cmd().split_first()?;
+            arguments.iter().map(|argument| Some(argument.to_str()?.to_owned())).collect()
+        })
     }
 
     fn booted_at(&self) -> Option<Timestamp> {
@@ -71,14 +85,13 @@ impl ProcessTable for PsAndLsof {
     }
 
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {
-        let pids = pids_of(
-            &self.ask("ps", &["-xc", "-o", "pid=", "-o", "comm="].map(OsStr::new))?,
-            program,
-        );
-        if pids.is_empty() {
-            return Ok(Vec::new());
-        }
-        self.open_files(&["-p", &pids].map(OsStr::new))
+        self.find(|_, name| super::is_program(name, program))
+    }
+
+    fn running_scripts(&self, names: &[&str]) -> Result<Vec<RunningProgram>, Unknowable> {
+        self.find(|pid, name| {
+            super::has_name(name, || self.arguments(pid).unwrap_or_default(), names)
+        })
     }
 
     /// `lsof` does not report `flock` here, so having the lock file open stands for holding it.
@@ -99,6 +112,17 @@ impl ProcessTable for PsAndLsof {
     }
 }
 
+#[cfg(any(test, not(target_os = "linux")))]
+fn inspect<T>(pid: u32, look: impl FnOnce(&sysinfo::Process) -> Option<T>) -> Option<T> {
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+    let mut system = System::new().ok()?;
+    let pid = Pid::from_u32(pid);
+    let command_line = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, command_line);
+    look(system.process(pid)?)
+}
+
 fn parse_start(line: &str) -> Option<String> {
     let (state, start) = line.trim().split_once(' ')?;
     (!state.starts_with('Z')).then(|| start.trim().to_owned())
@@ -110,10 +134,11 @@ fn parse_boot_time(line: &str) -> Option<Timestamp> {
     Some(Timestamp::from_unix_millis(i64::from(seconds) * 1000))
 }
 
-/// The pids in a listing of `pid name` lines that run `program`, joined by commas.
-fn pids_of(listing: &str, program: &str) -> String {
+/// The pids in a listing of `pid name` lines that are wanted, joined by commas.
+fn pids_of(listing: &str, is_wanted: impl Fn(u32, &str) -> bool) -> String {
     let processes = listing.lines().filter_map(|line| line.trim().split_once(' '));
-    let wanted = processes.filter(|(_, name)| super::is_program(name.trim(), program));
+    let wanted =
+        processes.filter(|(pid, name)| pid.parse().is_ok_and(|pid| is_wanted(pid, name.trim())));
     wanted.map(|(pid, _)| pid).collect::<Vec<_>>().join(",")
 }
 
@@ -147,7 +172,9 @@ mod tests {
         assert_eq!(parse_start(""), None);
         assert_eq!(parse_boot_time("{ sec = 7, usec = 1 } Thu").unwrap().unix_millis(), 7000);
         assert_eq!(
-            pids_of("   1 launchd\n 40 agent\n 41 agenter\n4200 agent-aarch64\n", "agent"),
+            pids_of("   1 launchd\n 40 agent\n 41 agenter\n4200 agent-aarch64\n", |_, name| {
+                super::super::is_program(name, "agent")
+            }),
             "40,4200"
         );
     }

@@ -10,10 +10,11 @@ use serde::Deserialize;
 use towpath_prompt_state::{
     ClientContext, HookSupport, InstructionRules, LoadError, Report, ToolKind, Trace, Workspace,
 };
+use towpath_provider_support::patch;
 use towpath_session_model::Text;
 use towpath_session_model::json;
 
-use crate::{CodexProvider, patch};
+use crate::CodexProvider;
 use config::{Config, Trust};
 
 const OVERRIDE: &str = "AGENTS.override.md";

@@ -26,6 +26,8 @@ pub(super) struct Document {
     pub(super) key: u64,
     /// Changes whenever the text may have.
     pub(super) signature: u64,
+    /// For a file, it changes whenever some text has left it.
+    pub(super) epoch: u64,
     /// An index into the snapshot's sessions.
     pub(super) session: usize,
     pub(super) source: Source,
@@ -81,12 +83,14 @@ pub(super) fn all(snapshot: &Snapshot<'_>) -> Vec<Document> {
             names = hash((names, signature));
             borrows_title |= card.borrows_title && position < group.mains.len();
             let key = hash(transcript.locator().as_os_str());
-            documents.push(Document { key, signature, session, source: Source::File(file) });
+            let source = Source::File(file);
+            documents.push(Document { key, signature, epoch: card.epoch, session, source });
         }
         let borrowed_title = borrows_title.then(|| Some(snapshot.title(group, MAX_FORK_DEPTH)?.0));
         documents.push(Document {
             key: hash(&group.id),
             signature: hash((names, borrowed_title)),
+            epoch: 0,
             session,
             source: Source::Names,
         });
@@ -95,6 +99,7 @@ pub(super) fn all(snapshot: &Snapshot<'_>) -> Vec<Document> {
             documents.push(Document {
                 key,
                 signature: hash(&text),
+                epoch: hash(&text),
                 session,
                 source: Source::Summary(text),
             });

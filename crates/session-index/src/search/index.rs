@@ -16,7 +16,7 @@ use crate::reading::Bookmark;
 
 /// Raise the format when the tables, the stored types, the cutting of words or the masking change.
 pub(super) const LAYOUT: Layout = Layout {
-    format: 4,
+    format: 5,
     // Another run may be building the whole index, which this one would otherwise do too.
     lock_wait: Duration::from_secs(120),
     tables: "
@@ -45,6 +45,7 @@ pub(super) type Manifest = HashMap<u64, Indexed>;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Indexed {
     pub(super) signature: u64,
+    pub(super) epoch: u64,
     pub(super) passages: Vec<PassageId>,
 }
 

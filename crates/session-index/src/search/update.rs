@@ -52,6 +52,7 @@ impl Manifests {
 /// A document that is being indexed again.
 struct Revision<'d> {
     document: &'d Document,
+    has_only_grown: bool,
     old: Vec<PassageId>,
     new: Vec<PassageId>,
 }
@@ -80,7 +81,9 @@ pub(super) fn run(
             let earlier = indexed.as_ref().map(|indexed| earlier(index, document, indexed));
             jobs.push((revisions.len(), document, earlier.transpose()?.flatten()));
             let old = indexed.as_ref().map_or_else(Vec::new, |indexed| indexed.passages.clone());
-            revisions.push(Revision { document, old, new: Vec::new() });
+            let has_only_grown = document.file().is_some()
+                && indexed.as_ref().is_some_and(|indexed| indexed.epoch == document.epoch);
+            revisions.push(Revision { document, has_only_grown, old, new: Vec::new() });
         }
         after.of(snapshot, document).extend(indexed.map(|indexed| (document.key, indexed)));
     }
@@ -118,13 +121,13 @@ pub(super) fn run(
             )
         });
         for (job, step) in steps {
-            let Revision { document, old, new } = &mut revisions[job];
+            let Revision { document, has_only_grown, old, new } = &mut revisions[job];
             match step {
                 Step::Passage(passage) => revisions[job].add(index, &passage)?,
                 Step::Done(Ok(written)) => {
                     let kept = if written.continues { old.len().saturating_sub(1) } else { 0 };
                     let replaced = Vec::from_iter(old.drain(kept..).filter(|id| !new.contains(id)));
-                    if written.continues {
+                    if written.continues || *has_only_grown {
                         grown.insert(document.session);
                     } else if !replaced.is_empty() && !matches!(document.source, Source::Names) {
                         has_lost_text = true;
@@ -133,7 +136,8 @@ pub(super) fn run(
                     }
                     unwanted.extend(replaced);
                     let passages = [old.as_slice(), new].concat();
-                    let indexed = Indexed { signature: document.signature, passages };
+                    let indexed =
+                        Indexed { signature: document.signature, epoch: document.epoch, passages };
                     after.of(snapshot, document).insert(document.key, indexed);
                     index.set_bookmark(document.key, written.bookmark.as_ref())?;
                 }

@@ -86,6 +86,13 @@ impl<'a> Json<'a> {
         str::from_utf8(self.0).ok()?.parse().ok()
     }
 
+    /// The member of this name, if the value is an object that has one, else `null`.
+    pub fn member(self, name: &str) -> Self {
+        let Members(members) = self.read::<Members<'a, Self>>();
+        let member = members.into_iter().rfind(|(key, _)| key.as_written() == name.as_bytes());
+        member.map(|(_, value)| value).unwrap_or_default()
+    }
+
     /// Each string within the value, on a line of its own after the name that it has: `name: text`.
     pub fn to_lines(self) -> String {
         let mut lines = String::new();

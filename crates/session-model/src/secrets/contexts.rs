@@ -38,7 +38,7 @@ const SHAPES: &[&str] = &[
     r#" -[paP] ?["']?(?<short>[!#-&(-,.-_a-~][!#-&(-_a-~]{3,})"#,
     r"login [!-~]+\s+password (?<netrc>[!-~]{4,})",
     r"(?:IDENTIFIED BY|PASSWORD) '([ -&(-~]+)'",
-    r"(?:[Pp]assword|[Ss]ecret|[Tt]oken|[Aa]pi[Kk]ey)>([!-;=-~]{4,})</",
+    r"(?:[Pp]assword|[Ss]ecret|[Tt]oken|(?:Api|api)[Kk]ey)>([!-;=-~]{4,})</",
     r#"(?i:password|secret|token|[_i]key)"?,?\s*"?value"?[:=] ?["']?([!#-&(-~]{4,})"#,
 ];
 

@@ -9,7 +9,7 @@ use towpath_session_model::{Provider, Session, Storage, Timestamp, Transcript};
 
 use super::bytes::{self, Comparison};
 use super::manifest::{Identity, InnerPath, KeptFile, Manifest};
-use super::marks::{has_all_of, reaches_end_of};
+use super::marks::{begins_alike, has_all_of, reaches_end_of};
 use super::original::Original;
 use super::{KeepError, KeptCopy, KeptStore, SET_ASIDE, at};
 
@@ -105,7 +105,7 @@ fn jobs<'t>(
             path: original.inner_path(root).map_err(at(&locator))?,
             size: 0,
             fingerprint: Some(version.fingerprint()),
-            transcript: original.transcript().map(Identity::of),
+            transcript: original.transcript().map(|transcript| Identity::of(transcript, root)),
         };
         let in_place = kept.get(&file.path);
         let is_current = |earlier: &KeptFile| {
@@ -124,7 +124,7 @@ fn jobs<'t>(
 
         let copy = in_place.or(moved_from).map(|earlier| earlier.copy(folder));
         if let Some(copy) = copy.filter(|copy| copy.exists()) {
-            match job.change_since(provider, &copy).map_err(at(&copy))? {
+            match job.change_since(provider, &copy, folder).map_err(at(&copy))? {
                 Change::Grown(held) if in_place.is_some() && !job.file.is_verbatim() => {
                     job.held = held
                 }
@@ -154,15 +154,29 @@ enum Change {
 }
 
 impl Job<'_> {
-    fn change_since(&self, provider: &dyn Provider, copy: &Path) -> io::Result<Change> {
+    fn change_since(
+        &self,
+        provider: &dyn Provider,
+        copy: &Path,
+        folder: &Path,
+    ) -> io::Result<Change> {
         let comparison =
             bytes::compare(self.original.open(provider)?, self.file.is_verbatim(), copy)?;
         if let Comparison::Extends(held) = comparison {
             return Ok(Change::Grown(held));
         }
-        let Some(transcript) = self.original.transcript() else { return Ok(Change::Edited) };
-        let copy = Identity::of(transcript).at(copy.to_owned());
+        let transcript = match self.original {
+            Original::Transcript(transcript) => transcript,
+            Original::Sidecar(_) => return Ok(Change::Rewritten),
+            Original::Companion(_) => return Ok(Change::Edited),
+        };
+        let copy = Identity::of(transcript, provider.root()).at(copy.to_owned(), folder);
         Ok(match transcript.storage {
+            Storage::Lines
+                if provider.cuts_transcripts() && begins_alike(provider, transcript, &copy) =>
+            {
+                Change::Edited
+            }
             Storage::Lines
                 if comparison == Comparison::Truncated
                     || !reaches_end_of(provider, transcript, &copy)? =>

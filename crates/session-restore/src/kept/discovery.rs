@@ -12,7 +12,7 @@ use super::manifest::{KeptFile, TranscriptKey};
 use super::marks::begins_alike;
 
 impl KeptStore {
-    /// Every kept file of a provider's store, with where its copy is.
+    /// Every kept file of a provider's store, with its session's folder of copies.
     fn kept_files(
         &self,
         provider: &dyn Provider,
@@ -29,10 +29,7 @@ impl KeptStore {
                 continue;
             }
             let folder = self.folder(&harness, &id);
-            for file in manifest.files {
-                let copy = file.copy(&folder);
-                files.push((file, copy));
-            }
+            files.extend(manifest.files.into_iter().map(|file| (file, folder.clone())));
         }
         files
     }
@@ -56,9 +53,9 @@ impl Copies for KeptStore {
         }
 
         let mut only_copies = Vec::new();
-        for (file, path) in kept_files {
+        for (file, folder) in kept_files {
             let Some((identity, key)) = file.transcript.as_ref().zip(file.key()) else { continue };
-            let mut copy = identity.at(path);
+            let mut copy = identity.at(file.copy(&folder), &folder);
             let mut is_needed = true;
             for original in originals.get_mut(&key).into_iter().flatten() {
                 let is_comparable = original.is_compressed() == file.is_verbatim();

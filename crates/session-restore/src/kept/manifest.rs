@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use towpath_platform::store::Versioned;
-use towpath_session_model::{Role, SessionId, Storage, Timestamp, Transcript, Version};
+use towpath_session_model::{Role, SessionId, Sidecar, Storage, Timestamp, Transcript, Version};
 
 /// A stored format: every release must read what earlier ones wrote.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,6 +48,8 @@ pub(super) struct Identity {
     is_archived: bool,
     #[serde(default)]
     pub(super) form: Form,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sidecar: Option<InnerPath>,
 }
 
 /// How the harness stored it.
@@ -61,21 +63,26 @@ pub(super) enum Form {
 }
 
 impl Identity {
-    pub(super) fn of(transcript: &Transcript) -> Self {
-        let Transcript { id, role, parent, is_archived, storage, .. } = transcript.clone();
+    pub(super) fn of(transcript: &Transcript, root: &Path) -> Self {
+        let Transcript { id, role, parent, is_archived, storage, sidecar, .. } = transcript.clone();
+        let sidecar = sidecar
+            .and_then(|sidecar| sidecar.path.strip_prefix(root).ok()?.to_owned().try_into().ok());
         let form = match storage {
             Storage::Lines => Form::Lines,
             Storage::Document => Form::Document,
             Storage::Rows { .. } => Form::Rows,
         };
-        Self { id, role, parent, is_archived, form }
+        Self { id, role, parent, is_archived, form, sidecar }
     }
 
-    /// The copy at this path, as a transcript. Rows were copied as lines.
-    pub(super) fn at(&self, path: PathBuf) -> Transcript {
+    /// The copy at this path in the session's `folder` of copies, as a transcript. Rows were copied as lines.
+    pub(super) fn at(&self, path: PathBuf, folder: &Path) -> Transcript {
         let mut transcript = Transcript::new(path, self.id.clone(), self.role);
         transcript.parent = self.parent.clone();
         transcript.is_archived = self.is_archived;
+        let copy_of =
+            |sidecar: &InnerPath| Sidecar::at(sidecar.below(folder).with_added_extension("zst"));
+        transcript.sidecar = self.sidecar.as_ref().and_then(copy_of);
         if self.form == Form::Document {
             transcript.storage = Storage::Document;
         }

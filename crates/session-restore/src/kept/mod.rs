@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_platform::store::{Folder, StoreError};
-use towpath_session_model::{Export, Harness, Kept, Provider, Session, Transcript};
+use towpath_session_model::{Export, Harness, Import, Kept, Provider, Session, Transcript};
 
 pub use batch::{KeepOutcome, KeptSession};
 use manifest::{KeptFile, Manifest, TranscriptKey};
@@ -61,8 +61,18 @@ pub enum KeepError {
         path: PathBuf,
     },
     /// Its harness stores it in a database, and Towpath writes to none.
-    #[error("its harness stores sessions in a database, which Towpath never writes to")]
+    #[error(
+        "it was in a database, which Towpath never writes to, and its harness has no command to import it"
+    )]
     InDatabase,
+    /// The harness's own command did not take it back.
+    #[error("`{command}` did not take it: {problem}")]
+    NotImported {
+        /// The command.
+        command: String,
+        /// What went wrong.
+        problem: String,
+    },
     /// Its copy is not to be forgotten before this fork's.
     #[error("the kept fork {short_id} cannot be resumed without it")]
     NeededByFork {
@@ -101,12 +111,13 @@ impl KeptStore {
     }
 
     /// Writes back those of a session's `transcripts` that are left only here, and the files that
-    /// go with them. It never replaces a file. Returns the paths written.
+    /// go with them. It never replaces a file, and leaves rows to `import`. Returns the paths written.
     pub fn put_back(
         &self,
         provider: &dyn Provider,
         session: &Session,
         transcripts: &[&Transcript],
+        import: &dyn Fn(Import) -> Result<(), KeepError>,
     ) -> Result<Vec<PathBuf>, KeepError> {
         let id = session.id.as_str();
         let root = provider.root();
@@ -117,8 +128,15 @@ impl KeptStore {
         files.retain(|file| {
             file.transcript.is_none() || wanted.contains(file.copy(&folder).as_path())
         });
-        if files.iter().any(KeptFile::is_of_rows) {
-            return Err(KeepError::InDatabase);
+        // The session's own transcript goes last, so that after a failure it is still seen to be gone.
+        files.sort_by_key(|file| {
+            file.transcript.as_ref().is_some_and(|identity| identity.id == session.id)
+        });
+        for rows in files.extract_if(.., |file| file.is_of_rows()) {
+            let copy = rows.copy(&folder);
+            let rows = File::open(&copy).and_then(zstd::decode_all).map_err(at(&copy))?;
+            let cwd = session.resume_cwd.as_deref().unwrap_or(root);
+            import(provider.import_rows(&rows, cwd).ok_or(KeepError::InDatabase)?)?;
         }
         let is_there = |file: &mut KeptFile| file.path.below(root).symlink_metadata().is_ok();
         for file in files.extract_if(.., is_there).filter(|file| file.transcript.is_some()) {
@@ -130,10 +148,6 @@ impl KeptStore {
                 return Err(KeepError::Diverged { path });
             }
         }
-        // The session's own transcript goes last, so that after a failure it is still seen to be gone.
-        files.sort_by_key(|file| {
-            file.transcript.as_ref().is_some_and(|identity| identity.id == session.id)
-        });
         let write = |file: &KeptFile| {
             let copy = file.copy(&folder);
             let place = file.path.below(root);
@@ -145,6 +159,14 @@ impl KeptStore {
             Ok(place)
         };
         files.iter().map(write).collect()
+    }
+
+    /// Where a transcript of a session is once it has been put back.
+    pub(crate) fn place_of(&self, session: &Session, transcript: &Path) -> PathBuf {
+        match transcript.strip_prefix(self.folder(&session.harness, session.id.as_str())) {
+            Ok(copy) => session.store.join(copy.with_extension("")),
+            Err(_) => transcript.to_owned(),
+        }
     }
 
     /// Whether a session's copy holds anything of a transcript that the harness's own files do not.

@@ -12,27 +12,38 @@ use super::{KeepError, at};
 
 pub(super) enum Original<'t> {
     Transcript(&'t Transcript),
+    /// A file that the harness writes anew as the session goes on.
+    Sidecar(PathBuf),
     /// A file that only goes with the transcripts.
     Companion(PathBuf),
 }
 
 impl<'t> Original<'t> {
-    /// The harness's own transcripts, and then the other files in their companion folders.
+    /// The harness's own transcripts, and then the files that go with them.
     pub(super) fn all(
         provider: &dyn Provider,
         transcripts: &[&'t Transcript],
     ) -> Result<Vec<Self>, KeepError> {
         let mut transcripts = transcripts.to_vec();
         transcripts.retain(|transcript| transcript.kept != Some(Kept::OnlyCopy));
-        let known: HashSet<&Path> =
-            transcripts.iter().map(|transcript| transcript.path.as_path()).collect();
-        let mut folders: Vec<PathBuf> = transcripts
-            .iter()
-            .filter(|transcript| transcript.role == Role::Main)
-            .filter_map(|transcript| provider.companion_folder(&transcript.path))
-            .filter(|folder| folder.is_dir())
-            .collect();
+        let mut known: HashSet<PathBuf> =
+            transcripts.iter().map(|transcript| transcript.path.clone()).collect();
         let mut all: Vec<Self> = transcripts.iter().copied().map(Self::Transcript).collect();
+        let mut folders = Vec::new();
+        for transcript in transcripts {
+            let mut paths =
+                Vec::from_iter(transcript.sidecar.iter().map(|sidecar| sidecar.path.clone()));
+            if transcript.role == Role::Main {
+                paths.extend(provider.companions(&transcript.path));
+            }
+            for path in paths {
+                if path.is_dir() {
+                    folders.push(path);
+                } else if path.is_file() && known.insert(path.clone()) {
+                    all.push(Self::Sidecar(path));
+                }
+            }
+        }
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(&folder).map_err(at(&folder))? {
                 let entry = entry.map_err(at(&folder))?;
@@ -40,7 +51,7 @@ impl<'t> Original<'t> {
                 let path = entry.path();
                 if kind.is_dir() {
                     folders.push(path);
-                } else if kind.is_file() && !known.contains(path.as_path()) {
+                } else if kind.is_file() && !known.contains(&path) {
                     all.push(Self::Companion(path));
                 }
             }
@@ -51,14 +62,14 @@ impl<'t> Original<'t> {
     pub(super) fn transcript(&self) -> Option<&'t Transcript> {
         match *self {
             Self::Transcript(transcript) => Some(transcript),
-            Self::Companion(_) => None,
+            Self::Sidecar(_) | Self::Companion(_) => None,
         }
     }
 
     pub(super) fn locator(&self) -> PathBuf {
         match self {
             Self::Transcript(transcript) => transcript.locator().into_owned(),
-            Self::Companion(path) => path.clone(),
+            Self::Sidecar(path) | Self::Companion(path) => path.clone(),
         }
     }
 
@@ -72,14 +83,14 @@ impl<'t> Original<'t> {
     pub(super) fn version(&self) -> io::Result<Version> {
         match self {
             Self::Transcript(transcript) => transcript.version(),
-            Self::Companion(path) => Ok(Version::from(&path.metadata()?)),
+            Self::Sidecar(path) | Self::Companion(path) => Ok(Version::from(&path.metadata()?)),
         }
     }
 
     pub(super) fn open(&self, provider: &dyn Provider) -> io::Result<Export> {
         match self {
             Self::Transcript(transcript) => provider.export(transcript),
-            Self::Companion(path) => File::open(path).map(Export::File),
+            Self::Sidecar(path) | Self::Companion(path) => File::open(path).map(Export::File),
         }
     }
 }

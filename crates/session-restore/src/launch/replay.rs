@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use serde::Deserialize;
 use towpath_session_model::{Harness, Provider, Replay};
 
 use super::words::{Part, split};
@@ -115,25 +114,13 @@ impl LaunchArguments {
     }
 }
 
-/// The arguments that the user gives every launch of each harness: `[harness.NAME]` in the settings.
-#[derive(Debug, Default, Deserialize)]
-#[serde(transparent)]
-pub struct DefaultArguments(HashMap<Harness, HarnessTable>);
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct HarnessTable {
-    arguments: Vec<String>,
-}
+/// The arguments that the user gives every launch of each harness.
+#[derive(Debug, Default)]
+pub struct DefaultArguments(pub HashMap<Harness, Vec<String>>);
 
 impl DefaultArguments {
     /// Those for one harness.
     pub fn of(&self, harness: &Harness) -> &[String] {
-        self.0.get(harness).map_or(&[], |table| &table.arguments)
-    }
-
-    /// The harnesses that are named.
-    pub fn harnesses(&self) -> impl Iterator<Item = &Harness> {
-        self.0.keys()
+        self.0.get(harness).map_or(&[], Vec::as_slice)
     }
 }

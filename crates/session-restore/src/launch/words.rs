@@ -25,7 +25,10 @@ pub(super) fn split(flags: &'static [Flag], arguments: &[String]) -> Vec<Part> {
         if word == "--" {
             part.words.extend(rest.by_ref().cloned());
         } else if word.len() > 1 && word.starts_with('-') {
-            let (name, attached) = name_and_value(word);
+            // A short option may have several letters.
+            let is_whole = flags.iter().any(|flag| flag.names.contains(&word.as_str()));
+            let (name, attached) =
+                if is_whole { (word.as_str(), None) } else { name_and_value(word) };
             part.flag = flags.iter().find(|flag| flag.names.contains(&name));
             part.name = name.to_owned();
             let values = part.flag.map_or(Values::None, |flag| flag.values);

@@ -36,7 +36,9 @@ impl World {
     }
 
     fn put_back(&self, id: &str) -> Result<Vec<PathBuf>, KeepError> {
-        self.on_kept(id, |store, provider, session, files| store.put_back(provider, session, files))
+        self.on_kept(id, |store, provider, session, files| {
+            store.put_back(provider, session, files, &|_| unreachable!("there are no rows"))
+        })
     }
 
     fn session(&self, id: &str) -> Session {

@@ -23,8 +23,8 @@ pub(super) fn diagnose(error: &Error) -> Diagnosis {
     use Error::*;
     match error {
         NoHome => {
-            let variables = ["TOWPATH_HOME"].into_iter().chain(harnesses::root_variables());
-            code("no_home").hint(format!("set HOME, or all of {}", series(variables, "and")))
+            let stores = series(harnesses::root_variables(), "or");
+            code("no_home").hint(format!("set HOME, or TOWPATH_HOME and one of {stores}"))
         }
         Config { .. } => {
             code("bad_config").hint("correct the file, or move it away to use the defaults")
@@ -140,6 +140,12 @@ fn of_resume(error: &ResumeError) -> Diagnosis {
             .hints(moved_to.as_ref().map(|folder| follow_move(short_id, folder))),
         FolderUnknown { short_id } => code("folder_unknown").hint(choose(short_id)),
         Unreadable(_) => code("transcript_unreadable").hint(UNREADABLE),
+        CannotFork { .. } => {
+            code("cannot_fork").hint("resume it without --fork, and fork it from inside the client")
+        }
+        CannotMove { short_id, can_fork, .. } => code("cannot_move").hints(can_fork.then(|| {
+            format!("`towpath resume {short_id} --fork --cwd DIR` goes on in a copy of it there")
+        })),
         NotAFolder { .. } => code("not_a_folder").hint("give --cwd a folder that exists"),
     }
 }
@@ -159,6 +165,7 @@ fn of_launch(error: &LaunchError) -> Diagnosis {
         PutBack { short_id, source: KeepError::Diverged { .. } } => code("not_put_back").hint(format!("move that file away to get the copy back, or drop the copy with `towpath keep --forget {short_id}`")),
         PutBack { .. } => code("not_put_back").hint("the copy is left as it is"),
         NotLaunched { .. } => code("not_launched").hint("start the harness there yourself to see why; `towpath remove` deletes the worktree"),
+        NoHooks { .. } => code("no_hooks").hint("start it with --no-commit-turns; `towpath merge` commits what it leaves"),
         HooksOverridden { .. } => code("hooks_overridden").hint("put those settings in the harness's own settings file"),
     }
 }

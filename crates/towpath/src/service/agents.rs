@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use towpath_merge_engine::{Agent, BranchName, Progress, RepoPath, Repository, Surroundings};
 use towpath_session_index::{Presence, TerminalClient};
-use towpath_session_model::{Caller, SessionState};
+use towpath_session_model::Caller;
 
 use super::Towpath;
 
@@ -58,7 +58,8 @@ impl Surroundings for WithSessions<'_> {
         if agents.is_empty()
             && let Some(client) = seen.clients.iter().find(|client| client.checkout == worktree)
         {
-            agents.push(Agent::new(format!("{} (pid {})", client.program, client.pid), false));
+            let name = format!("{} (pid {})", client.program, client.pid);
+            agents.push(self.towpath.agent_unless_stopped(name, client.may_be_working));
         }
         [agents, self.caller.agents_in(worktree)].concat()
     }
@@ -95,6 +96,14 @@ impl Towpath {
         Self { assumes_stopped: true, ..self.clone() }
     }
 
+    fn agent_unless_stopped(&self, name: String, may_be_working: bool) -> Agent {
+        if may_be_working && !self.assumes_stopped {
+            Agent::unseen(name)
+        } else {
+            Agent::new(name, false)
+        }
+    }
+
     fn sight_agents(&self) -> Sighting {
         let ancestors =
             || std::iter::successors(Some(std::process::id()), |&pid| self.processes.parent(pid));
@@ -110,8 +119,8 @@ impl Towpath {
             let agent = |Presence { session, checkouts, .. }| {
                 let name = format!("session {}", session.short_id);
                 let is_mid_turn = snapshot.is_mid_turn(&session, caller);
-                let agent = if is_mid_turn && session.state == SessionState::Unknown {
-                    Agent::unseen(name)
+                let agent = if snapshot.is_activity_unseen(&session) {
+                    self.agent_unless_stopped(name, is_mid_turn)
                 } else {
                     Agent::new(name, is_mid_turn)
                 };

@@ -158,7 +158,11 @@ impl Towpath {
         };
         let client = |known: &KnownHarness| {
             let name = self.catalog.provider(&known.harness)?.program()?;
-            Some(program((&name, &format!("resuming {} sessions", known.title))))
+            let client = program((&name, &format!("resuming {} sessions", known.title)));
+            // Nobody has them all, so one that has left no sessions is not missed.
+            let is_used =
+                stores.iter().any(|store| store.harness == known.harness && store.sessions > 0);
+            (client.path.is_some() || is_used || known.has_instruction_rules).then_some(client)
         };
         let programs =
             harnesses::ALL.iter().filter_map(client).chain(PROGRAMS.map(program)).collect();

@@ -13,6 +13,7 @@ use towpath_session_model::{Harness, Role, Session, SessionQuery, Transcript};
 use super::Towpath;
 use crate::Error;
 use crate::documents::{InstructionsReport, SCHEMA_VERSION, SessionAudit};
+use crate::harnesses::{self, KnownHarness};
 
 /// What to report on. The default is Towpath's own rules, with no file touched.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +36,7 @@ impl Towpath {
         options: &InstructionOptions,
     ) -> Result<InstructionsReport, Error> {
         let workspace = Workspace::at(&Disk, &self.environment.cwd().join(folder))?;
-        self.survey(ClientContext::new(workspace), options, options.harness.as_ref())
+        self.survey(ClientContext::new(workspace), options, options.harness.as_ref(), None)
     }
 
     /// The same for a session's folder and the files that it touched, with the rules that it never had.
@@ -55,7 +56,9 @@ impl Towpath {
                 .collect();
             Ok::<_, Error>((found, transcripts))
         })?;
-        let Session { harness, id, short_id, resume_cwd, harness_version, .. } = found.session;
+        let provider = self.catalog.provider_of(&found.session).expect("it found the session");
+        let Session { harness, id, short_id, store, resume_cwd, harness_version, .. } =
+            found.session;
         let Some(folder) = resume_cwd.filter(|folder| folder.is_dir()) else {
             return Err(Error::NoWorkspace { short_id });
         };
@@ -67,15 +70,21 @@ impl Towpath {
                 .touches
                 .extend(files.iter().map(|file| (kind, client.workspace.resolve(&Disk, file))));
         }
-        let mut document =
-            self.survey(client.clone(), options, options.harness.as_ref().or(Some(&harness)))?;
+        let mut document = self.survey(
+            client.clone(),
+            options,
+            options.harness.as_ref().or(Some(&harness)),
+            Some(&store),
+        )?;
 
         client.version = harness_version;
-        let provider = self.catalog.provider(&harness).expect("it found the session");
         let work =
             AuditedWork { client: &client, transcripts: &transcripts, provider, read, changed };
-        let audit =
-            audit(work, &*self.rules(&harness)?.rules, &self.config.instructions.options())?;
+        let audit = audit(
+            work,
+            &*self.rules(&harness, Some(&store))?.rules,
+            &self.config.instructions.options(),
+        )?;
         document.session = Some(SessionAudit { harness, id, short_id, audit });
         Ok(document)
     }
@@ -85,7 +94,7 @@ impl Towpath {
         let support = self.hook_support(harness)?;
         let logs = self.folders.state.join("instructions").join(harness.as_str());
         let mut hook =
-            Hook::new(&*self.rules(harness)?.rules, logs, self.config.instructions.options());
+            Hook::new(&*self.rules(harness, None)?.rules, logs, self.config.instructions.options());
         hook.launch = support.launch_variable.and_then(|name| self.environment.path(name));
         let version = support.version_variable.and_then(|name| self.environment.variable(name));
         hook.version = version.unwrap_or_default().to_string_lossy().into_owned();
@@ -103,6 +112,7 @@ impl Towpath {
         mut client: ClientContext,
         options: &InstructionOptions,
         concerned: Option<&Harness>,
+        store: Option<&Path>,
     ) -> Result<InstructionsReport, Error> {
         let git = GitProgram::new(self.programs.clone());
         let survey = Survey {
@@ -116,16 +126,15 @@ impl Towpath {
             .collect();
         client.touches.extend(touched.iter().map(|file| (ToolKind::Read, file.clone())));
         let predicted_for =
-            options.harness.as_ref().map(|harness| self.rules(harness)).transpose()?;
+            options.harness.as_ref().map(|harness| self.rules(harness, store)).transpose()?;
         let report = survey.load(predicted_for, &client)?;
 
         let mut readers = if predicted_for.is_none() { vec![None] } else { Vec::new() };
-        let harnesses = self.instruction_rules.iter();
-        readers.extend(
-            harnesses
-                .filter(|known| concerned.is_none_or(|harness| known.harness == *harness))
-                .map(Some),
-        );
+        for KnownHarness { harness, .. } in harnesses::ALL {
+            if concerned.is_none_or(|concerned| concerned == harness) {
+                readers.extend(self.rules(harness, store).ok().map(Some));
+            }
+        }
         let mut warnings: Vec<Finding> = self
             .config_warnings
             .iter()
@@ -147,13 +156,18 @@ impl Towpath {
         })
     }
 
-    fn rules(&self, harness: &Harness) -> Result<&HarnessRules, Error> {
-        let rules = self.instruction_rules.iter().find(|known| known.harness == *harness);
+    /// Those of this store, if it is one of the harness's, else of its first.
+    fn rules(&self, harness: &Harness, store: Option<&Path>) -> Result<&HarnessRules, Error> {
+        let all = || self.instruction_rules.iter().filter(|(_, known)| known.harness == *harness);
+        let rules = all()
+            .find(|(root, _)| Some(&**root) == store)
+            .or_else(|| all().next())
+            .map(|(_, rules)| rules);
         rules.ok_or_else(|| Error::NoInstructionRules { harness: harness.clone() })
     }
 
     fn hook_support(&self, harness: &Harness) -> Result<HookSupport, Error> {
-        self.rules(harness)?
+        self.rules(harness, None)?
             .rules
             .hooks()
             .ok_or_else(|| Error::NoInstructionRules { harness: harness.clone() })

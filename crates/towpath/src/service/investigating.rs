@@ -188,7 +188,7 @@ impl Towpath {
             left_out: trust.files_left_out(self.catalog.providers()),
         })?;
         let sources = ArgumentSources {
-            defaults: self.config.harness.of(&provider.harness()),
+            defaults: self.config.harness.arguments.of(&provider.harness()),
             is_untrusted: trust == Trust::Untrusted,
             ..ArgumentSources::default()
         };

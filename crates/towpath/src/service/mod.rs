@@ -51,8 +51,9 @@ use towpath_session_model::{
 };
 use towpath_session_restore::{KeptStore, Launcher, Machine, OpenSessionStore, OpenSessions};
 
+use crate::Error;
 use crate::config::Config;
-use crate::{Error, harnesses};
+use crate::harnesses::{self, HarnessStore, KnownHarness};
 pub use instructions::InstructionOptions;
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use investigating::InvestigateOptions;
@@ -130,7 +131,8 @@ pub struct Towpath {
     processes: Arc<dyn ProcessTable>,
     programs: Programs,
     repositories: Arc<Mutex<Option<ReadFromGit>>>,
-    instruction_rules: Arc<[HarnessRules]>,
+    /// Each with the folder of its store.
+    instruction_rules: Arc<[(PathBuf, HarnessRules)]>,
     open_sessions: Arc<OpenSessionStore>,
     kept: KeptStore,
     launcher: Arc<Launcher>,
@@ -164,23 +166,36 @@ impl Towpath {
 
         let mut providers = Vec::new();
         let mut instruction_rules = Vec::new();
+        let home = environment.path("HOME");
         for known in harnesses::ALL {
-            let store = (known.open)(environment).ok_or(Error::NoHome)?;
-            providers.push(store.provider);
-            instruction_rules.extend(
-                store
-                    .instruction_rules
-                    .map(|rules| HarnessRules { harness: known.harness.clone(), rules }),
-            );
+            let folders = config.harness.stores(&known.harness, home.as_deref());
+            for folder in folders.iter().filter(|folder| !folder.is_dir()) {
+                let message = format!(
+                    "this store of {} is not a folder, so its sessions are not shown",
+                    known.title
+                );
+                config_warnings.push(Warning::new(WarningKind::Config, folder, message));
+            }
+            for HarnessStore { provider, instruction_rules: rules } in
+                known.stores(environment, &folders)
+            {
+                let rules =
+                    rules.map(|rules| HarnessRules { harness: known.harness.clone(), rules });
+                instruction_rules.extend(rules.map(|rules| (provider.root().to_owned(), rules)));
+                providers.push(provider);
+            }
         }
         providers.extend(options.providers);
+        if providers.is_empty() {
+            return Err(Error::NoHome);
+        }
         let kept = KeptStore::new(&folders.state);
         let catalog_options = CatalogOptions {
             cache: Some(folders.cache.clone()),
             histories: Some(folders.state.join("history")),
             moves: Some(folders.state.join("desk")),
             labels: Some(folders.state.join("labels")),
-            home: environment.path("HOME"),
+            home,
             work_refs: std::mem::take(&mut config.evidence.work_refs),
             content,
         };
@@ -193,9 +208,12 @@ impl Towpath {
             config_warnings.extend(catalog.forget_content().err());
         }
 
-        let root_variables = harnesses::root_variables().collect();
+        let variables_of = |known: &'static KnownHarness| {
+            known.variables().map(|name| (known.harness.clone(), name))
+        };
+        let store_variables = harnesses::ALL.iter().flat_map(variables_of).collect();
         Ok(Self {
-            launcher: Launcher::new(environment, &catalog, root_variables, options.program).into(),
+            launcher: Launcher::new(environment, &catalog, store_variables, options.program).into(),
             catalog: catalog.into(),
             processes: towpath_platform::processes().into(),
             programs: environment.programs(),

@@ -81,7 +81,7 @@ impl Towpath {
                 open,
                 kept: &self.kept,
                 launcher: &self.launcher,
-                defaults: &self.config.harness,
+                defaults: &self.config.harness.arguments,
                 has_consent: self.replays_permissions,
             })
         })

@@ -6,7 +6,7 @@ use towpath_merge_engine::{
     AgentIds, BranchName, Created, HookEvent, NewWorktree, Repository, Surroundings, Unattended,
 };
 use towpath_platform::tmux::SessionName;
-use towpath_session_model::{Harness, Provider, ResumeSpec, StartRequest};
+use towpath_session_model::{Harness, Provider, ResumeSpec, StartRequest, Warning, WarningKind};
 use towpath_session_restore::{
     ArgumentSources, LaunchError, TurnHook, WORKTREE_VARIABLE, ready_hook,
 };
@@ -92,6 +92,8 @@ impl Towpath {
         let message = first_message(&items, options.prompt.as_deref())?;
 
         let mut request = self.start_request(provider, &repository, message, options)?;
+        let mut warnings = self.config_warnings.clone();
+        warnings.extend(drop_hooks_unless_taken(provider, &mut request, &repository)?);
         if provider.start(&request).is_none() {
             return Err(LaunchError::HooksOverridden { harness: provider.harness() }.into());
         }
@@ -105,7 +107,6 @@ impl Towpath {
             .map(|fork| fork.request.branch.clone())
             .or(options.base.clone().map(BranchName::from));
         new.parent = self.config.start.worktrees.clone().unwrap_or(new.parent);
-        let mut warnings = self.config_warnings.clone();
         let created = repository.create_with(&new, surroundings, &mut |created| {
             request.cwd.clone_from(&created.worktree);
             let command = self.start_command(provider, &request, created);
@@ -187,7 +188,7 @@ impl Towpath {
         options: &StartOptions,
     ) -> Result<StartRequest, Error> {
         let sources = ArgumentSources {
-            defaults: self.config.harness.of(&provider.harness()),
+            defaults: self.config.harness.arguments.of(&provider.harness()),
             given: &options.arguments,
             ..ArgumentSources::default()
         };
@@ -217,4 +218,24 @@ impl Towpath {
         }
         command
     }
+}
+
+/// A repository's hooks do not keep a harness that cannot call them from starting. Turn commits do.
+fn drop_hooks_unless_taken(
+    provider: &dyn Provider,
+    request: &mut StartRequest,
+    repository: &Repository,
+) -> Result<Option<Warning>, LaunchError> {
+    if provider.abilities().takes_hooks {
+        return Ok(None);
+    }
+    let harness = provider.harness();
+    if request.on_turn_end == Some(TurnHook::Commit.command()) {
+        return Err(LaunchError::NoHooks { harness });
+    }
+    let dropped = request.on_ready.take().or(request.on_turn_end.take());
+    let message = format!(
+        "{harness} cannot be given a hook, so `session-ready` and `session-turn` hooks will not run"
+    );
+    Ok(dropped.map(|_| Warning::new(WarningKind::Config, repository.folder(), message)))
 }

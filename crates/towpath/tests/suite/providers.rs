@@ -32,27 +32,19 @@ fn found(towpath: &Towpath, query: &str) -> Vec<String> {
 }
 
 fn write_sample(harness: &str, home: &Home, id: &str, turns: &[SampleTurn]) {
-    match harness {
-        "claude" => turns
-            .iter()
-            .fold(home.claude(id, FOLDER), |session, turn| {
-                session.prompt(turn.prompt).reply(turn.reply)
-            })
-            .write(),
-        "codex" => turns
-            .iter()
-            .fold(home.codex(id, FOLDER), |session, turn| {
-                session.prompt(turn.prompt).reply(turn.reply)
-            })
-            .write(),
-        _ => panic!("testkit needs a builder for {harness}"),
-    };
+    let session = home.session(harness, id, FOLDER);
+    turns
+        .iter()
+        .fold(session, |session, turn| session.prompt(turn.prompt).reply(turn.reply))
+        .write();
 }
 
 #[test]
 fn every_known_harness_conforms() {
     for known in harnesses::ALL {
-        let open = |home: &Home| (known.open)(&environment(home)).unwrap().provider;
+        let open = |home: &Home| (known.open)(&environment(home)).remove(0).provider;
+        let has_rules = (known.open)(&environment(&Home::new()))[0].instruction_rules.is_some();
+        assert_eq!(has_rules, known.has_instruction_rules);
         assert_eq!(open(&Home::new()).harness(), known.harness);
         Subject {
             open: &open,

@@ -148,7 +148,10 @@ fn state(sheet: &mut Sheet, session: &Session) {
     if !is_waiting(session) {
         spans.extend([Span::new(style::QUIET, "; last turn "), Span::new(turn_style, turn)]);
     }
-    spans.push(Span::new(style::QUIET, format!("; {} {}", session.harness, session.short_id)));
+    spans.push(Span::new(
+        style::QUIET,
+        format!("; {} {}", towpath_render::sessions::harness(session), session.short_id),
+    ));
     sheet.labelled("State", spans);
 }
 

@@ -7,27 +7,28 @@ const END: &str = "*** End Patch";
 const FILE_HEADERS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
 const MOVE_HEADER: &str = "*** Move to: ";
 
-pub(crate) fn is_tool(name: &[u8]) -> bool {
+/// Whether a tool or a program of this name takes such a patch.
+pub fn is_tool(name: &[u8]) -> bool {
     matches!(name, b"apply_patch" | b"applypatch")
 }
 
 /// The part of a patch that is about one file.
-pub(crate) struct Section<'p> {
+pub struct Section<'p> {
     path: PathBuf,
     moved_to: Option<PathBuf>,
     /// Its lines, each with its sign.
-    pub(crate) diff: &'p str,
+    pub diff: &'p str,
 }
 
 impl Section<'_> {
     /// Its path, and then the one that it is moved to.
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
         [&self.path].into_iter().chain(&self.moved_to).filter_map(|path| path.to_str())
     }
 }
 
-/// There are none if it is not a whole patch.
-pub(crate) fn sections(patch: &str) -> Vec<Section<'_>> {
+/// The sections of a patch. There are none if it is not a whole patch.
+pub fn sections(patch: &str) -> Vec<Section<'_>> {
     sections_in(Path::new(""), patch)
 }
 
@@ -53,7 +54,7 @@ fn sections_in<'p>(folder: &Path, patch: &'p str) -> Vec<Section<'p>> {
 }
 
 /// Those of `[cd DIR &&] apply_patch <<EOF`, which Codex applies itself instead of running.
-pub(crate) fn heredoc_sections(script: &str) -> Option<Vec<Section<'_>>> {
+pub fn heredoc_sections(script: &str) -> Option<Vec<Section<'_>>> {
     let (first_line, patch) = script.trim_start().split_once('\n')?;
     let (command, _) = first_line.split_once("<<")?;
     let (folder, program) = match command.split_once("&&") {
