@@ -202,10 +202,15 @@ impl Catalog {
         let is_own = |&(depth, part): &(usize, _)| {
             stores.iter().all(|&other| other == provider || parts(other).nth(depth) != Some(part))
         };
-        let Some((_, part)) = parts(provider).enumerate().find(is_own) else {
-            return Some(self.providers[provider].root().to_string_lossy().into_owned());
+        let root = self.providers[provider].root();
+        let name = match parts(provider).enumerate().find(is_own) {
+            Some((depth, _)) if root.ancestors().nth(depth) == self.options.home.as_deref() => {
+                return Some(self.providers[provider].harness().to_string());
+            }
+            Some((_, part)) => part.to_string_lossy(),
+            None => root.to_string_lossy(),
         };
-        Some(part.to_string_lossy().trim_start_matches('.').to_owned())
+        Some(name.trim_start_matches('.').to_owned())
     }
 
     /// The one for a harness's first store.

@@ -243,9 +243,9 @@ fn each_session_is_listed_once_and_resumes_under_its_own_store_from_any_shell() 
         }
     }
     assert_snapshot!(shown, @r"
-    HARNESS                 ID   FOLDER BRANCH HUMAN ACTIVE STATE     TITLE
-    claude (towpath-68u89V) a111 ~/api  main   3d    3d     resumable Plant the pear
-    claude (work)           b222 ~/api  main   3d    3d     resumable Prune the pear
+    HARNESS       ID   FOLDER BRANCH HUMAN ACTIVE STATE     TITLE
+    claude        a111 ~/api  main   3d    3d     resumable Plant the pear
+    claude (work) b222 ~/api  main   3d    3d     resumable Prune the pear
     hint: `towpath restore` offers 2 sessions that may have been lost
     cd $HOME/api && claude --resume a111
     cd $HOME/api && CLAUDE_CONFIG_DIR=$HOME/work/.claude claude --resume b222
