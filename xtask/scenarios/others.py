@@ -45,6 +45,12 @@ def resume(rig: Rig) -> None:
         assert (found["state"], found["last_prompt"], found["resume_cwd"]) == ("resumable", question, api), found
         towpath(rig, "keep", session)
         delete(rig, session)
+    if rig.client.name == "opencode":
+        moved = shutil.move(api, api + "-moved")
+        rig.open(web, "resume", session, "--cwd", moved, program="towpath")
+        rig.ask("Where are we?", "Somewhere new.")
+        rig.close()
+        assert row(rig, session)["launch_cwd"] == moved
 
 
 def fork(rig: Rig) -> None:

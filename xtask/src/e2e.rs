@@ -207,12 +207,20 @@ fn other_gits() -> Result<()> {
 
 /// Installs a client under `target/`, once, and returns its npm prefix.
 fn install(package: &str) -> Result<PathBuf> {
+    install_with(package, &[])
+}
+
+fn install_with(package: &str, options: &[&str]) -> Result<PathBuf> {
     let prefix =
         workspace::target().join("e2e").join(package.trim_start_matches('@').replace('/', "-"));
     let done = prefix.join("installed");
     if !done.exists() {
         run_command(
-            Command::new("npm").args(["install", "--silent", "--prefix"]).arg(&prefix).arg(package),
+            Command::new("npm")
+                .args(["install", "--silent", "--prefix"])
+                .arg(&prefix)
+                .args(options)
+                .arg(package),
         )?;
         fs::write(done, "")?;
     }
@@ -307,7 +315,8 @@ fn other(binary: &Binary, (harness, package): (&str, &str), function: &str) -> R
     let out = Home::new();
     let mut rig = python(workspace::rig("others/run.py"));
     rig.args([harness, function, "--file"]).arg(scenario("others.py"));
-    for folder in [install(package)?, install(NODE)?, program.path().join("own")] {
+    let client = install_with(package, &["--ignore-scripts"])?;
+    for folder in [client, install(NODE)?, program.path().join("own")] {
         rig.arg("--install").arg(folder);
     }
     run_command(rig.arg("--out").arg(out.path()))

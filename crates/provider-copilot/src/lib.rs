@@ -75,7 +75,7 @@ impl Provider for CopilotProvider {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { can_fork: false, can_move: false, takes_hooks: false }
+        Abilities { can_fork: false, can_move: false, can_move_fork: false, takes_hooks: false }
     }
 
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use towpath_provider_support::{Report, joined, state};
 use towpath_session_model::json::{self, Json, Malformed, TextOr};
 use towpath_session_model::{
-    Decoder, Event, Named, Observer, Role, Text, TitleSource, TranscriptEntry, TurnEnd,
+    Decoder, Event, Named, Observer, Role, Text, Timestamp, TitleSource, TranscriptEntry, TurnEnd,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -14,8 +14,11 @@ use crate::tools::{self, Call};
 
 /// A message is written again only while its calls run, so this many steps back is enough.
 const STEPS_REMEMBERED: usize = 256;
+const CONTEXT: &str = "<session_context>";
 /// How the text opens that the client sends in the user's name.
-const INJECTED: [&str; 3] = ["<session_context>", "<hook_context>", "System: Please continue."];
+const INJECTED: [&str; 3] = [CONTEXT, "<hook_context>", "System: Please continue."];
+/// Copies are written at once, so after a longer pause a message is new.
+const COPY_MILLIS: i64 = 1000;
 const ATTACHMENTS: &str = "--- Content from referenced files ---";
 const SHELL_MODE: &str = "I ran the following shell command:\n```sh\n";
 const SUMMARY: &str = "<state_snapshot>";
@@ -90,6 +93,9 @@ struct Progress {
     is_subagent: bool,
     /// After `/compress` or `/chat resume`, old messages are written with new ids and times.
     is_copying: bool,
+    last_message_at: Option<Timestamp>,
+    /// The id of the message that opens every chat. A copy of it has another.
+    context_id: Option<String>,
     reported: Reported,
 }
 
@@ -157,7 +163,7 @@ impl Progress {
     }
 
     fn change(&mut self, change: &Record<'_>, report: &mut Report<'_>) {
-        self.is_copying = false;
+        self.is_copying &= change.messages.is_empty();
         self.title(change.summary, report);
         // A new list of messages repeats old ones, after a summary of the rest.
         for message in
@@ -179,6 +185,17 @@ impl Progress {
 
     fn message(&mut self, message: &Record<'_>, report: &mut Report<'_>) {
         report.at = message.timestamp.to_timestamp();
+        if let Some((last, now)) = self.last_message_at.zip(report.at) {
+            self.is_copying &= now.unix_millis().saturating_sub(last.unix_millis()) <= COPY_MILLIS;
+        }
+        self.last_message_at = report.at;
+        if texts(&message.content)
+            .next()
+            .is_some_and(|text| text.as_written().starts_with(CONTEXT.as_bytes()))
+        {
+            let id = message.id.decode();
+            self.is_copying |= *self.context_id.get_or_insert_with(|| id.to_string()) != id;
+        }
         match message.speaker.as_written() {
             b"user" | b"gemini" if self.is_copying => {}
             b"user" => self.input(message, report),

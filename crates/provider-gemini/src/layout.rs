@@ -9,6 +9,9 @@ use serde::Deserialize;
 use towpath_session_model::json::{Json, Members};
 use towpath_session_model::{Discovery, Role, SessionId, Sidecar, Storage, Text, Transcript};
 
+/// A project is named after the last part of its folder's path, and this file has all of it.
+pub(crate) const FOLDER_RECORD: &str = ".project_root";
+
 /// The id is the first thing in a chat.
 const HEADER_BYTES: u64 = 256;
 
@@ -26,7 +29,7 @@ pub(crate) fn discover(root: &Path) -> Discovery {
         let paths = HashSet::<PathBuf>::from_iter(
             found.list(&project.join("chats")).iter().map(|entry| entry.path()),
         );
-        let sidecar = Sidecar::at(project.join(".project_root"))
+        let sidecar = Sidecar::at(project.join(FOLDER_RECORD))
             .or_else(|| Sidecar::at(root.join("projects.json")));
         let mut chats = Vec::new();
         for path in &paths {

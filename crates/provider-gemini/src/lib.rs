@@ -75,8 +75,12 @@ impl Provider for GeminiProvider {
         Box::new(decoder::ChatDecoder::new(layout::folder_of(transcript), transcript.role))
     }
 
+    fn is_folder_record(&self, sidecar: &Path) -> bool {
+        sidecar.ends_with(layout::FOLDER_RECORD)
+    }
+
     fn abilities(&self) -> Abilities {
-        Abilities { can_fork: true, can_move: false, takes_hooks: false }
+        Abilities { can_fork: true, can_move: false, can_move_fork: true, takes_hooks: false }
     }
 
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {

@@ -14,7 +14,7 @@ use towpath_provider_support::{Report, state, time_of_millis};
 use towpath_session_model::json::{self, Json, Malformed};
 use towpath_session_model::{
     Decoder, Discovery, Event, Observer, Role, SessionId, Storage, Text, Timestamp, Transcript,
-    TurnEnd, Version, Warning,
+    TurnEnd, Version,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -35,7 +35,7 @@ pub(crate) fn add_sessions(found: &mut Discovery, path: &Path) {
         Ok(sessions) => found
             .transcripts
             .extend(sessions.into_iter().filter(|session| !known.contains(&session.id))),
-        Err(error) => found.warnings.push(Warning::unreadable(path, &error)),
+        Err(error) => found.skip_database(path.to_owned(), &error),
     }
 }
 

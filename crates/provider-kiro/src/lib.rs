@@ -102,7 +102,7 @@ impl Provider for KiroProvider {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { can_fork: false, can_move: true, takes_hooks: false }
+        Abilities { can_fork: false, can_move: true, can_move_fork: false, takes_hooks: false }
     }
 
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {

@@ -37,6 +37,8 @@ const PARENT: &str = "
 pub(crate) fn sessions(path: &Path) -> io::Result<Vec<Transcript>> {
     database::read(path, |reader| {
         let counter = if reader.has_table("event_sequence")? { COUNTER } else { "NULL" };
+        // A layout that cannot be exported is one problem, and not one for each session.
+        reader.for_each(INFO, &[""], |[]| ())?;
         let mut transcripts = Vec::new();
         reader.for_each(&VERSIONS.replace("{counter}", counter), &[], |cells| {
             transcripts.extend(transcript(path, cells));

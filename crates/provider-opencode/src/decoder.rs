@@ -113,8 +113,8 @@ struct Part<'a> {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct RowDecoder {
     cwd: String,
-    /// When a fork was made. Older messages are its parent's.
-    forked_at: Option<Timestamp>,
+    /// Older messages were copied from the session that it is a fork of.
+    created_at: Option<Timestamp>,
     is_subagent: bool,
     is_headless: bool,
     /// Whether the next tool call is a person's.
@@ -129,7 +129,7 @@ impl Decoder for RowDecoder {
             return Ok(());
         }
         let at = time_of_millis(line.data.time.created);
-        if at < self.forked_at {
+        if at < self.created_at {
             return Ok(());
         }
         let report = &mut Report { at, cwd: &self.cwd, observer };
@@ -170,7 +170,7 @@ impl RowDecoder {
         let title = info.title.decode();
         let is_fork = !forked_from.is_empty() || title.contains(" (fork #");
         self.cwd = info.directory.decode().into_owned();
-        self.forked_at = at.filter(|_| is_fork);
+        self.created_at = at;
         self.is_subagent = !info.parent.is_empty();
         // `opencode run` has nobody to ask.
         self.is_headless = info.permission.iter().any(|rule| {

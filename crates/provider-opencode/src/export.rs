@@ -2,6 +2,8 @@
 //!
 //! A kept copy holds these lines, so every release must read what earlier ones wrote.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use towpath_provider_support::database::push_json;
@@ -79,10 +81,11 @@ struct Exported {
     parts: Vec<Exported>,
 }
 
-/// The document that `opencode import` takes. None if a line is damaged.
-pub(crate) fn for_import(lines: &[u8]) -> Option<Vec<u8>> {
+/// The document that `opencode import` takes, for a session in `folder`. Damaged messages are left out.
+pub(crate) fn for_import(lines: &[u8], folder: &Path) -> Option<Vec<u8>> {
     let (header, lines) = lines.split_at(lines.iter().position(|&byte| byte == b'\n')?);
-    let Header { session } = serde_json::from_slice(header).ok()?;
+    let Header { mut session } = serde_json::from_slice(header).ok()?;
+    session.directory = folder.to_str()?.to_owned();
     let with_ids = |id: &str, mut data: Map<String, Value>| {
         data.insert("id".to_owned(), id.into());
         data.insert("sessionID".to_owned(), session.id.as_str().into());
@@ -90,8 +93,8 @@ pub(crate) fn for_import(lines: &[u8]) -> Option<Vec<u8>> {
     };
     let mut updated = session.time.created;
     let mut messages = Vec::new();
-    for message in serde_json::Deserializer::from_slice(lines).into_iter::<Exported>() {
-        let Exported { id, data, parts } = message.ok()?;
+    for line in lines.split(|&byte| byte == b'\n') {
+        let Ok(Exported { id, data, parts }) = serde_json::from_slice(line) else { continue };
         let info = with_ids(&id, data);
         updated = updated.max(info["time"]["created"].as_i64().unwrap_or_default());
         let part = |part: Exported| {

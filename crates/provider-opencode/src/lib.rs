@@ -28,7 +28,7 @@ use towpath_provider_support::{Clients, Reach, Store, is_only_client_of, option_
 use towpath_session_model::{
     Abilities, Caller, Decoder, Discovery, Flag, Harness, Import, LiveSessions, ProcessTable,
     Provider, ResumeRequest, ResumeSpec, RunningProgram, Session, SessionId, StartRequest,
-    Transcript, Unknowable, Warning,
+    Transcript, Unknowable,
 };
 
 /// The name that users type.
@@ -104,7 +104,7 @@ impl Provider for OpenCodeProvider {
         for path in self.databases(&mut found) {
             match database::sessions(&path) {
                 Ok(sessions) => found.transcripts.extend(sessions),
-                Err(error) => found.warnings.push(Warning::unreadable(path, &error)),
+                Err(error) => found.skip_database(path, &error),
             }
         }
         // The client moved the files into its database, and left them.
@@ -125,7 +125,7 @@ impl Provider for OpenCodeProvider {
     fn import_rows(&self, rows: &[u8], cwd: &Path) -> Option<Import> {
         let store = self.store_with(self.chosen_database.as_ref());
         let command = store.command([PROGRAM, "import"], &ResumeRequest::new(cwd));
-        Some(Import { document: export::for_import(rows)?, command })
+        Some(Import { document: export::for_import(rows, cwd)?, command })
     }
 
     fn watched_files(&self) -> Vec<PathBuf> {
@@ -137,7 +137,7 @@ impl Provider for OpenCodeProvider {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { can_fork: true, can_move: false, takes_hooks: false }
+        Abilities { can_fork: true, can_move: false, can_move_fork: false, takes_hooks: false }
     }
 
     fn resume(&self, session: &Session, request: &ResumeRequest) -> ResumeSpec {

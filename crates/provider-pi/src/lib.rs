@@ -102,7 +102,7 @@ impl Provider for PiProvider {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { can_fork: true, can_move: false, takes_hooks: false }
+        Abilities { can_fork: true, can_move: false, can_move_fork: true, takes_hooks: false }
     }
 
     /// Given an id, the client may offer to fork instead.

@@ -28,9 +28,10 @@ pub struct TerminalClient {
     pub program: String,
     /// Its pid.
     pub pid: u32,
-    /// The top of the checkout that it is in.
-    pub checkout: PathBuf,
-    /// Whether it may be in its first turn all the same.
+    /// The top of the checkout that it is in. None if its sessions cannot be read, so that it may be at
+    /// work in any.
+    pub checkout: Option<PathBuf>,
+    /// Whether it may be in a turn all the same.
     pub may_be_working: bool,
 }
 
@@ -66,17 +67,17 @@ impl Snapshot<'_> {
     /// Every harness's clients that are in a terminal and in a checkout.
     pub fn terminal_clients(&self, processes: &dyn ProcessTable) -> Vec<TerminalClient> {
         let mut clients = Vec::new();
-        for provider in self.scanner.catalog.providers() {
+        for (provider, unread) in self.scanner.catalog.providers().zip(&self.unread_databases) {
             let Some(program) = provider.program() else { continue };
             for process in provider.clients(processes).unwrap_or_default() {
-                if process.has_terminal()
-                    && let Some(checkout) = process.cwd.and_then(|cwd| self.checkout_of(&cwd))
-                {
+                let folder = process.cwd.as_ref().filter(|_| process.has_terminal());
+                let checkout = folder.and_then(|folder| self.checkout_of(folder));
+                if checkout.is_some() || unread.is_some() {
                     clients.push(TerminalClient {
                         program: program.clone(),
                         pid: process.pid,
-                        checkout,
-                        may_be_working: provider.writes_turns_late(),
+                        checkout: checkout.filter(|_| unread.is_none()),
+                        may_be_working: unread.is_some() || provider.writes_turns_late(),
                     });
                 }
             }

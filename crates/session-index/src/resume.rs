@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use towpath_platform::store::StoreError;
 use towpath_session_model::{
-    Abilities, Client, Harness, ResumeRequest, Session, SessionQuery, SessionState, Warning,
+    Abilities, Client, Harness, Kept, ResumeRequest, Session, SessionQuery, SessionState, Warning,
     WarningKind,
 };
 
@@ -121,6 +121,12 @@ impl Snapshot<'_> {
         if let Some(warning) = self.warnings().into_iter().find(is_unreadable) {
             return Err(ResumeError::Unreadable(warning));
         }
+        // Its rows may only be out of reach, and must not be imported over.
+        if let Some(warning) = &self.unread_databases[self.groups[index].provider]
+            && session.kept == Some(Kept::OnlyCopy)
+        {
+            return Err(ResumeError::Unreadable(warning.clone()));
+        }
         let request = plan(&session, options)?;
         check_abilities(self.provider(index).abilities(), &session, &request)?;
         self.place(index, &mut session, |_, _| ());
@@ -164,20 +170,21 @@ fn plan(session: &Session, options: &ResumeOptions) -> Result<ResumeRequest, Res
 
 /// A client that is asked for what it cannot do would quietly do something else.
 fn check_abilities(
-    Abilities { can_fork, can_move, .. }: Abilities,
+    Abilities { can_fork, can_move, can_move_fork, .. }: Abilities,
     session: &Session,
     request: &ResumeRequest,
 ) -> Result<(), ResumeError> {
     let harness = session.harness.clone();
-    if request.fork {
-        return if can_fork { Ok(()) } else { Err(ResumeError::CannotFork { harness }) };
+    if request.fork && !can_fork {
+        return Err(ResumeError::CannotFork { harness });
     }
+    let can_move = if request.fork { can_move_fork } else { can_move };
     let is_elsewhere = |own: &PathBuf| own.canonicalize().ok() != request.cwd.canonicalize().ok();
     // With no fork to offer for a folder that is gone, the client is left to say what it can do.
-    let has_other_way = can_fork || !session.folder_gone;
+    let has_other_way = can_move_fork || !session.folder_gone;
     if !can_move && has_other_way && session.resume_cwd.as_ref().is_some_and(is_elsewhere) {
         let short_id = session.short_id.clone();
-        return Err(ResumeError::CannotMove { short_id, harness, can_fork });
+        return Err(ResumeError::CannotMove { short_id, harness, can_fork: can_move_fork });
     }
     Ok(())
 }

@@ -97,6 +97,7 @@ pub(crate) struct Scan {
     pub(crate) files: Vec<File>,
     /// For each provider, how long its harness lets a transcript lie.
     pub(crate) retentions: Vec<Retention>,
+    pub(crate) unread_databases: Vec<Option<Warning>>,
     pub(crate) warnings: Vec<Warning>,
     /// A file went away after it was found, perhaps to another folder.
     has_lost_file: bool,
@@ -230,6 +231,7 @@ impl<'c> Scanner<'c> {
         scan.files.reserve(stores.iter().map(|(_, versions)| versions.len()).sum());
         for (provider, (mut found, versions)) in stores.into_iter().enumerate() {
             scan.warnings.append(&mut found.warnings);
+            scan.unread_databases.push(found.unread_database);
             scan.retentions
                 .push(Retention { ordinary: found.retention, desktop: found.desktop_retention });
             for (transcript, version) in found.transcripts.into_iter().zip(versions) {

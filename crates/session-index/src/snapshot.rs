@@ -37,6 +37,7 @@ pub struct Snapshot<'a> {
     pub(crate) histories: Vec<Histories>,
     pub(crate) live_sessions: Vec<Box<dyn LiveSessions + 'a>>,
     pub(crate) retentions: Vec<Retention>,
+    pub(crate) unread_databases: Vec<Option<Warning>>,
     /// The file that has the last word on each name.
     pub(crate) namers: Vec<HashMap<NameTarget, usize>>,
 }
@@ -68,7 +69,7 @@ impl<'a> Snapshot<'a> {
         let live_sessions =
             || catalog.providers().map(|provider| provider.live_sessions(processes)).collect();
         let (mut groups, mut live_sessions): (_, Vec<_>) = rayon::join(roster, live_sessions);
-        let Scan { files, mut warnings, mut retentions, .. } = scan;
+        let Scan { files, mut warnings, mut retentions, unread_databases, .. } = scan;
         for (index, provider) in catalog.providers().enumerate() {
             retentions[index].shorten(
                 provider,
@@ -107,6 +108,7 @@ impl<'a> Snapshot<'a> {
             histories,
             live_sessions,
             retentions,
+            unread_databases,
             namers,
         }
     }

@@ -18,6 +18,8 @@ pub struct Abilities {
     pub can_fork: bool,
     /// To resume a session in another folder than its own.
     pub can_move: bool,
+    /// To fork it into another folder.
+    pub can_move_fork: bool,
     /// To run a command once a session has an id, and after each turn.
     pub takes_hooks: bool,
 }
@@ -40,7 +42,13 @@ pub trait Provider: Send + Sync {
         Err(io::Error::new(io::ErrorKind::Unsupported, "its provider exports no rows"))
     }
 
-    /// How the client takes back the [rows](Self::export_rows) of a session from this folder, if it can.
+    /// Whether a [sidecar](crate::Sidecar) says which folder the transcripts beside it belong to. A kept copy is
+    /// not put back beside one that names another.
+    fn is_folder_record(&self, _sidecar: &Path) -> bool {
+        false
+    }
+
+    /// How the client takes back the [rows](Self::export_rows) of a session, as one of this folder, if it can.
     fn import_rows(&self, _rows: &[u8], _cwd: &Path) -> Option<Import> {
         None
     }
@@ -68,7 +76,7 @@ pub trait Provider: Send + Sync {
 
     /// What [`resume`](Self::resume) and [`start`](Self::start) can be asked for. The default is everything.
     fn abilities(&self) -> Abilities {
-        Abilities { can_fork: true, can_move: true, takes_hooks: true }
+        Abilities { can_fork: true, can_move: true, can_move_fork: true, takes_hooks: true }
     }
 
     /// How to reopen a session. This describes a command and runs nothing.

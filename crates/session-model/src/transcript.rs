@@ -143,9 +143,18 @@ pub struct Discovery {
     pub desktop_retention: Option<Duration>,
     /// The problems met on the way.
     pub warnings: Vec<Warning>,
+    /// The one of those that says why a database was not read. Any session may be in it.
+    pub unread_database: Option<Warning>,
 }
 
 impl Discovery {
+    /// Notes a database that cannot be read.
+    pub fn skip_database(&mut self, database: PathBuf, error: &io::Error) {
+        let warning = Warning::unreadable(database, error);
+        self.warnings.push(warning.clone());
+        self.unread_database = Some(warning);
+    }
+
     /// Lists a folder. One that is not there is empty; any other failure becomes a warning.
     pub fn list(&mut self, folder: &Path) -> Vec<DirEntry> {
         let mut entries = Vec::new();

@@ -234,7 +234,8 @@ impl Reopener<'_> {
             if transcripts.iter().any(|transcript| transcript.kept == Some(Kept::OnlyCopy)) {
                 let provider = self.snapshot.provider_of(session);
                 let import = |import| self.launcher.import(&session.harness, import);
-                let written = self.kept.put_back(provider, session, &transcripts, &import);
+                let cwd = &plan.command.cwd;
+                let written = self.kept.put_back(provider, session, &transcripts, cwd, &import);
                 let failed =
                     |source| LaunchError::PutBack { short_id: session.short_id.clone(), source };
                 plan.put_back.extend(written.map_err(failed)?);

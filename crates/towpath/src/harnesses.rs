@@ -12,7 +12,7 @@ use towpath_provider_gemini::{self as gemini, GeminiProvider};
 use towpath_provider_kiro::{self as kiro, KiroProvider};
 use towpath_provider_opencode::{self as opencode, OpenCodeProvider};
 use towpath_provider_pi::{self as pi, PiProvider};
-use towpath_session_model::{Harness, Provider};
+use towpath_session_model::{Harness, Provider, Warning, WarningKind};
 
 /// Every harness, in the order in which they are listed and preferred.
 pub static ALL: &[KnownHarness] = &[
@@ -137,6 +137,33 @@ impl KnownHarness {
             }
         }
         stores
+    }
+
+    /// A warning for each of the configured `folders` that gave none of the `stores`.
+    pub(crate) fn unused_stores(
+        &self,
+        folders: &[PathBuf],
+        stores: &[HarnessStore],
+    ) -> Vec<Warning> {
+        let warning = |folder: &PathBuf| {
+            let Some(real) = folder.canonicalize().ok().filter(|real| real.is_dir()) else {
+                return Some(format!(
+                    "this store of {} is not a folder, so its sessions are not shown",
+                    self.title
+                ));
+            };
+            let is_below = |store: &HarnessStore| {
+                store.provider.root().canonicalize().is_ok_and(|root| root.starts_with(&real))
+            };
+            (!stores.iter().any(is_below)).then(|| {
+                format!(
+                    "no store of {} is here; give what you would set {} to",
+                    self.title, self.root_variable
+                )
+            })
+        };
+        let unused = |folder| Some(Warning::new(WarningKind::Config, folder, warning(folder)?));
+        folders.iter().filter_map(unused).collect()
     }
 }
 

@@ -71,10 +71,12 @@ fn what_a_client_cannot_be_asked_for_is_refused() {
     let api = world.home.repository("api");
     world.home.session("pi", "a111", api.path()).prompt("Go").write();
     world.home.session("copilot", "b222", api.path()).prompt("Go").write();
+    world.home.session("opencode", "ses_c", api.path()).prompt("Go").write();
     let start = ["start", "--harness", "pi", "--commit-turns", "--print"];
     let refusals = [
         world.run(&["resume", "a111", "--cwd", ".", "--print"]),
         world.run(&["resume", "b222", "--fork", "--print"]),
+        world.run(&["resume", "ses_c", "--fork", "--cwd", ".", "--print"]),
         world.describe(&world.command(&start).current_dir(api.path()).output().unwrap()),
     ];
     assert_snapshot!(refusals.join("\n"), @r"
@@ -83,6 +85,8 @@ fn what_a_client_cannot_be_asked_for_is_refused() {
     [exit 1]
     error: copilot cannot be started on a fork of a session
     hint: resume it without --fork, and fork it from inside the client
+    [exit 1]
+    error: opencode resumes session ses_c only in its own folder
     [exit 1]
     error: pi cannot be given a hook, so its work cannot be committed after each turn
     hint: start it with --no-commit-turns; `towpath merge` commits what it leaves
@@ -159,6 +163,48 @@ fn kept_rows_go_back_through_the_clients_own_import() {
     let part = json!({ "id": "ses_a-00001-000", "messageID": "ses_a-00001", "sessionID": "ses_a", "type": "text", "text": "Plant the pear" });
     assert_eq!(imported["messages"][0]["parts"], json!([part]));
     assert!(!text.contains(OpenCodeDatabase::TOKEN));
+
+    fs::remove_dir_all(world.home.path().join("api")).unwrap();
+    let moved = world.home.folder("moved");
+    world.run(&["resume", "ses_a", "--cwd", "moved", "--print"]);
+    assert!(
+        fs::read_to_string(moved.join("import.json")).unwrap().contains(moved.to_str().unwrap())
+    );
+
+    fs::remove_file(moved.join("import.json")).unwrap();
+    database.run("ALTER TABLE session RENAME COLUMN slug TO other");
+    assert!(world.run(&["resume", "ses_a", "--print"]).contains("its layout is not one"));
+    assert!(!moved.join("import.json").exists());
+}
+
+#[test]
+fn a_kept_chat_is_not_put_back_among_those_of_another_folder() {
+    let world = World::empty();
+    let chat = world.home.session("gemini", "e721", world.home.folder("api")).prompt("Go").write();
+    world.json(&["keep", "e721"]);
+    fs::remove_file(&chat).unwrap();
+    fs::write(chat.ancestors().nth(2).unwrap().join(".project_root"), "/other/api").unwrap();
+    assert!(world.run(&["resume", "e721", "--print"]).contains("now names another folder"));
+    assert!(!chat.exists());
+}
+
+#[test]
+fn a_client_whose_database_cannot_be_read_guards_every_worktree() {
+    let world = World::empty();
+    let api = world.home.repository("api");
+    api.worktree(&world.home.path().join("fix"), "fix").write("half", "Not committed");
+    world.home.file(".local/share/opencode/opencode.db", "not a database, ".repeat(99));
+    let client = world.home.folder("bin").join("opencode");
+    symlink("/bin/sleep", &client).unwrap();
+    let mut client =
+        Command::new(client).arg("600").env("HOME", world.home.path()).spawn().unwrap();
+    let merge = |arguments: &[&str]| {
+        world.describe(&world.command(arguments).current_dir(api.path()).output().unwrap())
+    };
+    let said = [merge(&["merge", "fix"]), merge(&["merge", "fix", "--assume-stopped"])];
+    client.kill().and_then(|()| client.wait()).unwrap();
+    assert!(said[0].contains("whose sessions cannot be read"), "{}", said[0]);
+    assert!(said[1].contains("Fast-forwarded"), "{}", said[1]);
 }
 
 #[test]
@@ -290,13 +336,17 @@ fn a_store_that_is_missing_or_relative_is_named() {
     let world = World::empty();
     world.home.claude("e721", "/r").prompt("Plant the pear").write();
     world.home.file("towpath/config.toml", "[harness.codex]\nstores = ['~/gone']");
-    let missing = world.run(&["sessions"]);
+    let mut missing = world.run(&["sessions"]);
+    world.home.folder("work/.gemini");
+    world.home.file("towpath/config.toml", "[harness.gemini]\nstores = ['~/work/.gemini']");
+    missing += world.run(&["sessions"]).split_inclusive('\n').next_back().unwrap();
     world.home.file("towpath/config.toml", "[harness.codex]\nstores = ['work']");
     assert_snapshot!(missing + &world.run(&["sessions"]), @r#"
     HARNESS ID   FOLDER    BRANCH HUMAN ACTIVE STATE     TITLE
     claude  e721 /r (gone) main   3d    3d     resumable Plant the pear
     hint: `towpath restore` offers 1 session that may have been lost
     warning: $HOME/gone: this store of Codex is not a folder, so its sessions are not shown
+    warning: $HOME/work/.gemini: no store of Gemini CLI is here; give what you would set GEMINI_CLI_HOME to
     error: $HOME/towpath/config.toml: line 2: "work" must begin with `/` or `~/`
     hint: correct the file, or move it away to use the defaults
     [exit 1]

@@ -62,6 +62,23 @@ fn what_compression_copies_and_what_the_client_sends_is_no_prompt() {
 }
 
 #[test]
+fn what_a_checkpoint_brings_back_is_no_prompt() {
+    let touch = json!({ "$set": { "lastUpdated": "2026-03-02T09:00:00Z" } });
+    let records = [
+        user("0", "<session_context>\nToday…"),
+        user("1", "Plant the pear"),
+        user("2", "<session_context>\nToday…"),
+        touch.clone(),
+        user("3", "Plant the pear"),
+        touch,
+        user("4", "Water it"),
+        json!({ "$patch": { "removeIds": ["0", "1"] } }),
+        user("5", "Prune it"),
+    ];
+    assert_eq!(events_after(&records), ["prompt: Plant the pear", "prompt: Prune it"]);
+}
+
+#[test]
 fn only_the_lines_after_its_output_tell_how_a_command_went() {
     for (output, expected) in [
         ("Output: ok\nProcess Group PGID: 7", "Succeeded 1: ok"),

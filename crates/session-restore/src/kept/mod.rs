@@ -17,7 +17,9 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_platform::store::{Folder, StoreError};
-use towpath_session_model::{Export, Harness, Import, Kept, Provider, Session, Transcript};
+use towpath_session_model::{
+    Export, Harness, Import, Kept, Provider, Session, Sidecar, Transcript,
+};
 
 pub use batch::{KeepOutcome, KeptSession};
 use manifest::{KeptFile, Manifest, TranscriptKey};
@@ -57,6 +59,12 @@ pub enum KeepError {
     /// A transcript no longer begins with what its copy holds, so neither can replace the other.
     #[error("{} lacks some of what its kept copy holds", path.display())]
     Diverged {
+        /// The harness's file.
+        path: PathBuf,
+    },
+    /// The place that it was in now holds the sessions of another folder.
+    #[error("{} now names another folder, which the session would move to", path.display())]
+    OtherFolder {
         /// The harness's file.
         path: PathBuf,
     },
@@ -111,12 +119,14 @@ impl KeptStore {
     }
 
     /// Writes back those of a session's `transcripts` that are left only here, and the files that
-    /// go with them. It never replaces a file, and leaves rows to `import`. Returns the paths written.
+    /// go with them. It never replaces a file, and leaves rows to `import`, as a session of the folder `cwd`.
+    /// Returns the paths written.
     pub fn put_back(
         &self,
         provider: &dyn Provider,
         session: &Session,
         transcripts: &[&Transcript],
+        cwd: &Path,
         import: &dyn Fn(Import) -> Result<(), KeepError>,
     ) -> Result<Vec<PathBuf>, KeepError> {
         let id = session.id.as_str();
@@ -135,17 +145,22 @@ impl KeptStore {
         for rows in files.extract_if(.., |file| file.is_of_rows()) {
             let copy = rows.copy(&folder);
             let rows = File::open(&copy).and_then(zstd::decode_all).map_err(at(&copy))?;
-            let cwd = session.resume_cwd.as_deref().unwrap_or(root);
             import(provider.import_rows(&rows, cwd).ok_or(KeepError::InDatabase)?)?;
         }
         let is_there = |file: &mut KeptFile| file.path.below(root).symlink_metadata().is_ok();
-        for file in files.extract_if(.., is_there).filter(|file| file.transcript.is_some()) {
+        for file in files.extract_if(.., is_there) {
             let path = file.path.below(root);
-            let original = Export::File(File::open(&path).map_err(at(&path))?);
-            if !bytes::extends(original, file.is_verbatim(), &file.copy(&folder))
-                .map_err(at(&path))?
-            {
-                return Err(KeepError::Diverged { path });
+            let copy = file.copy(&folder);
+            if file.transcript.is_some() {
+                let original = Export::File(File::open(&path).map_err(at(&path))?);
+                if !bytes::extends(original, file.is_verbatim(), &copy).map_err(at(&path))? {
+                    return Err(KeepError::Diverged { path });
+                }
+            } else if provider.is_folder_record(&path) {
+                let text = |file: &Path| Sidecar::at(file.to_owned())?.read().ok();
+                if text(&path) != text(&copy) {
+                    return Err(KeepError::OtherFolder { path });
+                }
             }
         }
         let write = |file: &KeptFile| {

@@ -37,7 +37,9 @@ impl World {
 
     fn put_back(&self, id: &str) -> Result<Vec<PathBuf>, KeepError> {
         self.on_kept(id, |store, provider, session, files| {
-            store.put_back(provider, session, files, &|_| unreachable!("there are no rows"))
+            store.put_back(provider, session, files, "/r".as_ref(), &|_| {
+                unreachable!("there are no rows")
+            })
         })
     }
 

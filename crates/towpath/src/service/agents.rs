@@ -55,11 +55,19 @@ impl Surroundings for WithSessions<'_> {
             .iter()
             .filter(|(_, checkouts)| checkouts.iter().any(|checkout| checkout == worktree));
         let mut agents: Vec<Agent> = here.map(|(agent, _)| agent.clone()).collect();
-        if agents.is_empty()
-            && let Some(client) = seen.clients.iter().find(|client| client.checkout == worktree)
-        {
-            let name = format!("{} (pid {})", client.program, client.pid);
-            agents.push(self.towpath.agent_unless_stopped(name, client.may_be_working));
+        let has_no_session = agents.is_empty();
+        for client in &seen.clients {
+            let TerminalClient { program, pid, .. } = client;
+            let name = match &client.checkout {
+                None => format!("{program} (pid {pid}), whose sessions cannot be read,"),
+                Some(checkout) if checkout == worktree && has_no_session => {
+                    format!("{program} (pid {pid})")
+                }
+                Some(_) => continue,
+            };
+            if client.checkout.is_some() || !self.towpath.assumes_stopped {
+                agents.push(self.towpath.agent_unless_stopped(name, client.may_be_working));
+            }
         }
         [agents, self.caller.agents_in(worktree)].concat()
     }

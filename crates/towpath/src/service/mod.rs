@@ -169,16 +169,9 @@ impl Towpath {
         let home = environment.path("HOME");
         for known in harnesses::ALL {
             let folders = config.harness.stores(&known.harness, home.as_deref());
-            for folder in folders.iter().filter(|folder| !folder.is_dir()) {
-                let message = format!(
-                    "this store of {} is not a folder, so its sessions are not shown",
-                    known.title
-                );
-                config_warnings.push(Warning::new(WarningKind::Config, folder, message));
-            }
-            for HarnessStore { provider, instruction_rules: rules } in
-                known.stores(environment, &folders)
-            {
+            let stores = known.stores(environment, &folders);
+            config_warnings.extend(known.unused_stores(&folders, &stores));
+            for HarnessStore { provider, instruction_rules: rules } in stores {
                 let rules =
                     rules.map(|rules| HarnessRules { harness: known.harness.clone(), rules });
                 instruction_rules.extend(rules.map(|rules| (provider.root().to_owned(), rules)));
