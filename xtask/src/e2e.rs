@@ -41,6 +41,7 @@ const TESTS: &[Test] = &[
     test("faults-evidence", &[Shared, Root], |binary| faults(binary, "evidence")),
     test("faults-sessions", &[Shared, Root], |binary| faults(binary, "sessions")),
     test("faults-instructions", &[Shared, Root], |binary| faults(binary, "instructions")),
+    test("faults-team", &[Shared, Gh, Npm, Root], |binary| faults(binary, "team")),
     test("real-attribution", &[Shared], attribution::check),
     test("real-searches", &[Shared], relevance::check),
     test("real-masking", &[Shared], |_| masking::check()),
@@ -51,6 +52,11 @@ const TESTS: &[Test] = &[
     test("github-queue", &[Gh, Npm], |binary| script(binary, "github.py", "queue")),
     test("github-faults", &[Gh, Npm], |binary| script(binary, "github.py", "faults")),
     test("github-links", &[Gh, Npm], |binary| script(binary, "github.py", "links")),
+    test("team-retries", &[Gh, Npm], |binary| script(binary, "team.py", "retries")),
+    test("team-stack", &[Gh, Npm], |binary| script(binary, "team.py", "stack")),
+    test("team-fork", &[Gh, Npm], |binary| script(binary, "team.py", "fork")),
+    test("team-answers", &[Gh, Npm], |binary| script(binary, "team.py", "answers")),
+    test("team-hosts", &[Gh, Npm], |binary| script(binary, "team.py", "hosts")),
     test("tmux-resume", &[Tmux], tmux::resume),
     test("tmux-restore", &[Tmux], tmux::restore),
     test("dashboard-resume", &[Tmux], dashboard::resume),
@@ -72,7 +78,12 @@ const TESTS: &[Test] = &[
     test("claude-hook", CLIENT, |binary| claude(binary, "claude_hook.py")),
     test("codex-predict", CLIENT, |binary| codex(binary, "codex_instructions.py", "predictions")),
     test("codex-hook", CLIENT, |binary| codex(binary, "codex_instructions.py", "hook")),
-    test("claude-turn", &[Gh, Tmux, Npm, Root, Desktop], claude_with_github),
+    test("claude-turn", &[Gh, Tmux, Npm, Root, Desktop], |binary| {
+        claude_with_github(binary, "claude_turn.py")
+    }),
+    test("claude-team", &[Gh, Tmux, Npm, Root], |binary| {
+        claude_with_github(binary, "claude_team.py")
+    }),
     test("service-files", &[Gh, Npm, Desktop], |binary| {
         script(binary, "daemon.py", "service_files")
     }),
@@ -253,14 +264,14 @@ fn stress(binary: &Binary, function: &str) -> Result<()> {
 }
 
 /// Inside its rig, a client's scenario can count on seeing only that client's folder.
-fn claude_with_github(binary: &Binary) -> Result<()> {
+fn claude_with_github(binary: &Binary, file: &str) -> Result<()> {
     let folder = install(CLAUDE)?.join("github");
     fs::create_dir_all(&folder)?;
     run_command(Command::new("cp").arg("-Rf").arg(workspace::rig("github/.")).arg(&folder))?;
     run_command(
         Command::new(folder.join("start.sh")).arg("--install").env("FAKE_GITHUB_DEPS", &folder),
     )?;
-    claude(binary, "claude_turn.py")
+    claude(binary, file)
 }
 
 fn claude(binary: &Binary, file: &str) -> Result<()> {

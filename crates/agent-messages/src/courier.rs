@@ -163,9 +163,10 @@ impl Courier<'_> {
         match note.kind {
             NoteKind::Conflict => is_unmoved && is_syncing(&status),
             NoteKind::Collision => is_colliding(&status),
-            NoteKind::FailedChecks | NoteKind::Reply | NoteKind::PullRequest => {
-                is_unmoved && status.standing == Standing::Unlanded
-            }
+            NoteKind::FailedChecks
+            | NoteKind::Reply
+            | NoteKind::PullRequest
+            | NoteKind::Message => is_unmoved && status.standing == Standing::Unlanded,
         }
     }
 

@@ -30,10 +30,7 @@ pub(crate) fn quote(text: &str, limit: usize) -> String {
 /// `text` as it is, for an agent to work from, but with no control character and with no `@path` that
 /// would have the harness attach a hidden file, or one from outside the project.
 pub(crate) fn as_text(text: &str) -> String {
-    let text: String = text
-        .chars()
-        .filter(|&character| "\n\t".contains(character) || !is_unsafe_character(character))
-        .collect();
+    let text = without_controls(text);
     let defuse = |word: &str| match word.split_once('@') {
         Some((before, path))
             if !before.ends_with(|last: char| last.is_ascii_alphanumeric()) && is_private(path) =>
@@ -47,6 +44,11 @@ pub(crate) fn as_text(text: &str) -> String {
         .split_inclusive(char::is_whitespace)
         .map(defuse)
         .collect()
+}
+
+pub(crate) fn without_controls(text: &str) -> String {
+    let is_kept = |&character: &char| "\n\t".contains(character) || !is_unsafe_character(character);
+    text.chars().filter(is_kept).collect()
 }
 
 fn is_private(path: &str) -> bool {

@@ -54,4 +54,4 @@ pub use summary::{Summaries, Summary};
 pub use tray::{MAX_MESSAGE_BYTES, TrayError, TrayItem, TrayStore, first_message};
 #[cfg(feature = "investigation")]
 pub use trust::Trust;
-pub use wording::{collision_note, conflict_note, failure_note, reply_note};
+pub use wording::{collision_note, conflict_note, failure_note, message_note, reply_note};

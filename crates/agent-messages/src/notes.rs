@@ -48,6 +48,8 @@ pub enum NoteKind {
     Reply,
     /// It asks for a look at a pull request.
     PullRequest,
+    /// It is the user's own words.
+    Message,
 }
 
 /// A branch, as it was when a note was written.

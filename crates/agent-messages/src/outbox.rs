@@ -39,7 +39,8 @@ impl<'a> Outbox<'a> {
 
     /// Writes the note for a merge that a sync left open, and returns its text.
     pub fn write_conflict(&mut self, synced: &Synced, worktree: &Path) -> String {
-        let text = conflict_note(synced.base.as_str(), worktree, &paths(&synced.conflicts));
+        let merged = synced.conflicts_with.as_ref().unwrap_or(&synced.base);
+        let text = conflict_note(merged.as_str(), worktree, &paths(&synced.conflicts));
         let note = self.note(
             NoteKind::Conflict,
             text.clone(),
@@ -113,8 +114,9 @@ impl<'a> Outbox<'a> {
         let colliding = statuses
             .iter()
             .filter(|status| is_colliding(status) && !order.contains(&status.branch));
-        let warning = |Status { branch, base, worktree, conflicts, .. }: &Status| {
-            let text = collision_note(branch.as_str(), base.as_str(), &paths(conflicts));
+        let warning = |status @ Status { branch, base, worktree, conflicts, .. }: &Status| {
+            let text =
+                collision_note(branch.as_str(), status.compared_with().as_str(), &paths(conflicts));
             Some(self.note(
                 NoteKind::Collision,
                 text,

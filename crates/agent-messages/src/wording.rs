@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::data::{as_text, quote};
+use crate::data::{as_text, quote, without_controls};
 
 const FILES_LISTED: usize = 100;
 const LINE_BYTES: usize = 4096;
@@ -80,4 +80,9 @@ pub fn failure_note(branch: &str, base: &str, failures: &[[&str; 3]]) -> String 
 /// Passes on what another session's agent said. Its first line keeps it from being taken for a command.
 pub fn reply_note(session: &str, reply: &str) -> String {
     format!("The last reply of another agent, in session {session}:\n\n{}\n", as_text(reply))
+}
+
+/// The user's own words, without the control characters that a composer would take for keys.
+pub fn message_note(text: &str) -> String {
+    without_controls(text).trim().to_owned()
 }

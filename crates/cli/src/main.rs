@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod context;
 mod failure;
+mod input;
 mod interrupt;
 mod logging;
 mod output;

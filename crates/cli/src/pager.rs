@@ -14,6 +14,8 @@ use crate::{output, progress_bar};
 const FLUSH_BYTES: usize = 16 << 10;
 /// Quit if it all fits, pass colours on, and leave the text on the screen.
 const LESS_OPTIONS: &str = "FRX";
+/// Git falls back on one of these, which nobody chose and which need not be installed.
+const USUAL_PAGERS: [&str; 2] = ["less", "pager"];
 /// What a shell exits with if it cannot run a command.
 const NOT_RUN: [i32; 2] = [126, 127];
 
@@ -28,8 +30,23 @@ pub(crate) struct Pager<'e> {
 
 impl<'e> Pager<'e> {
     pub(crate) fn new(environment: &'e Environment, is_wanted: bool) -> Self {
-        let is_usable = is_wanted && io::stdout().is_terminal();
-        let command = if is_usable { chosen(environment) } else { None };
+        let usual = || Some(variable(environment, "PAGER").unwrap_or(USUAL_PAGERS[0].to_owned()));
+        Self::choosing(environment, is_wanted, usual)
+    }
+
+    /// `choose` gives the command, unless `TOWPATH_PAGER` does. An empty one asks for no pager.
+    pub(crate) fn choosing(
+        environment: &'e Environment,
+        is_wanted: bool,
+        choose: impl FnOnce() -> Option<String>,
+    ) -> Self {
+        let is_usable = |command: &String| {
+            let is_missing = USUAL_PAGERS.contains(&command.as_str())
+                && environment.programs().find(command).is_none();
+            !command.trim().is_empty() && !is_missing
+        };
+        let chosen = || variable(environment, "TOWPATH_PAGER").or_else(choose).filter(is_usable);
+        let command = (is_wanted && io::stdout().is_terminal()).then(chosen).flatten();
         Self { environment, command, child: None, pending: String::new(), written: Ok(()) }
     }
 
@@ -80,11 +97,6 @@ impl<'e> Pager<'e> {
     }
 }
 
-/// An empty variable asks for no pager.
-fn chosen(environment: &Environment) -> Option<String> {
-    let named = ["TOWPATH_PAGER", "PAGER"]
-        .into_iter()
-        .find_map(|name| environment.variable_even_if_empty(name));
-    let command = named.or_else(|| environment.programs().find("less").map(|_| "less".as_ref()))?;
-    Some(command.to_string_lossy().into_owned()).filter(|command| !command.trim().is_empty())
+fn variable(environment: &Environment, name: &str) -> Option<String> {
+    Some(environment.variable_even_if_empty(name)?.to_string_lossy().into_owned())
 }

@@ -9,7 +9,7 @@ use std::{fs, thread};
 
 use towpath::control::{self, PassReport};
 use towpath::platform::notify;
-use towpath::prs::{Problem, ProblemKind};
+use towpath::prs::{HostHealth, Problem, ProblemKind};
 use towpath::{Environment, Options, Towpath};
 
 use crate::alerts::{self, Wanted};
@@ -175,15 +175,19 @@ impl Poller<'_> {
         };
         let queue = queue.map_err(|error| report.errors.push(error.to_string())).ok();
         let problems = queue.iter().flat_map(|queue| &queue.health.problems);
-        report
-            .errors
-            .extend(problems.clone().map(|problem| format!("{problem}; {}", problem.next_step)));
+        report.errors.extend(problems.map(|problem| format!("{problem}; {}", problem.next_step)));
         if fetches {
-            self.failures =
-                if problems.clone().any(calls_for_backoff) { self.failures + 1 } else { 0 };
+            // One host's trouble must not slow the passes over the others.
+            let hosts = queue.as_ref().map_or(&[][..], |queue| &queue.health.hosts);
+            let is_failing = |host: &HostHealth| host.problems.iter().any(calls_for_backoff);
+            let has_failed = !hosts.is_empty() && hosts.iter().all(is_failing);
+            self.failures = if has_failed { self.failures + 1 } else { 0 };
             let wait = backoff(settings.interval, self.failures);
             self.fetch_due = Instant::now() + wait;
-            let reset = problems.filter_map(|problem| problem.retry_at).max();
+            let reset_of = |host: &HostHealth| {
+                host.problems.iter().filter_map(|problem| problem.retry_at).max()
+            };
+            let reset = hosts.iter().map(reset_of).min().flatten();
             self.shared.status().next_fetch_at = reset.max(Some(environment.now().plus(wait)));
         }
 

@@ -57,6 +57,7 @@ impl Signals<'_> {
         let mut overdue = Vec::from_iter(
             agents.iter().filter(|agent| now.since(agent.since) >= self.settings.agent_wait),
         );
+        overdue.retain(|agent| agent.waiting_for != WaitingFor::Unread);
         // One that cannot go on must not be crowded out by those that are done.
         overdue.sort_by_key(|agent| agent.waiting_for != WaitingFor::Answer);
         overdue.into_iter().take(self.settings.top).map(signal).collect()

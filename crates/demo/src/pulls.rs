@@ -2,9 +2,9 @@
 
 use towpath::Error;
 use towpath::prs::{
-    Actor, CheckRun, Forge, Found, Login, Post, Problem, ProblemKind, Pull, PullActivity, PullName,
-    PullQueue, PullState, RepoName, Review, ReviewState, Reviewer, ReviewerStanding, SearchQuery,
-    Settings, Sighting,
+    Actor, CheckRun, CheckState, Forge, Found, Login, Post, Problem, ProblemKind, Pull,
+    PullActivity, PullName, PullQueue, PullState, RepoName, Review, ReviewState, Reviewer,
+    ReviewerStanding, SearchQuery, Settings, Sighting,
 };
 use towpath_testkit::{Home, TestRepository};
 
@@ -23,7 +23,7 @@ pub(crate) fn build(home: &Home, clock: Clock) -> Result<(), Error> {
         let branch = format!("refs/heads/{}", pull.head);
         pull.head_commit = api.git(&["for-each-ref", "--format=%(objectname)", &branch]);
     }
-    queue.refresh(&Samples(samples), &Settings::default(), clock.ago(2))?;
+    queue.refresh(&[&Samples(samples)], &Settings::default(), clock.ago(2))?;
     Ok(())
 }
 
@@ -78,7 +78,7 @@ fn samples(clock: Clock) -> Vec<Sample> {
         "Split checkout into steps",
         clock.ago(125),
     );
-    checkout.standing.has_failed = true;
+    checkout.standing.checks = Some(CheckState::Failed);
     checkout.standing.failures.push(CheckRun::new("cart tests", Some(clock.ago(110))));
 
     let mut exports = Sample::new(

@@ -209,6 +209,22 @@ pub enum Blocker {
         #[serde(serialize_with = "lossy_path")]
         checkout: PathBuf,
     },
+    /// Someone has pushed to the branch, and their commits would be left out.
+    #[error("{upstream} has {} that {branch} lacks", if *commits == 1 { "a commit".to_owned() } else { format!("{commits} commits") })]
+    UpstreamAhead {
+        /// The branch.
+        branch: BranchName,
+        /// Its upstream.
+        upstream: BranchName,
+        /// How many.
+        commits: usize,
+    },
+    /// Only a local branch can be landed on.
+    #[error("{base} is a remote branch, and no local branch is level with it or behind it")]
+    RemoteBase {
+        /// The base.
+        base: BranchName,
+    },
     /// A branch's checkout cannot be brought along with it, or its uncommitted work cannot be seen.
     #[error("{branch} is checked out in {}, which {problem}", checkout.display())]
     CheckoutUnusable {

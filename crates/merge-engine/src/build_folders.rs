@@ -10,11 +10,15 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use crate::git::fields;
 use crate::repository::{files_below, ignores_itself};
-use crate::{MergeError, Progress, Repository, Surroundings};
+use crate::{MergeError, Progress, RepoPath, Repository, Surroundings};
 
 pub(crate) const BUILD_FOLDERS: [&str; 9] =
     ["node_modules", "target", ".venv", "venv", "dist", "build", ".next", ".svelte-kit", ".turbo"];
+
+/// Patterns, as in `.gitignore`, for the ignored files that each new worktree needs a copy of.
+const INCLUDE_FILE: &str = ".worktreeinclude";
 
 /// The tools that write here, such as make, never remove what they no longer build.
 const PLAIN_OUTPUT: [&str; 2] = ["dist", "build"];
@@ -64,8 +68,13 @@ pub(crate) fn clone_folders(
             || also.iter().any(|place| path.starts_with(place) || place.starts_with(path))
     };
     let at_the_top = BUILD_FOLDERS.map(Path::new).into_iter().filter(|path| is_build_folder(path));
-    let folders: BTreeSet<&Path> =
+    let mut folders: BTreeSet<&Path> =
         ignored.iter().map(|path| path.as_path()).filter(is_wanted).chain(at_the_top).collect();
+    let included = match purpose {
+        Purpose::Session { .. } => included_files(repository, source, &ignored)?,
+        Purpose::Trial { .. } => Vec::new(),
+    };
+    folders.extend(included.iter().map(RepoPath::as_path));
 
     // Git writes this file just before the ones that it checks out.
     let checked_out = target
@@ -129,6 +138,39 @@ pub(crate) fn clone_folders(
         }
     }
     Ok(())
+}
+
+/// What `source` has that is both ignored and named in its [`INCLUDE_FILE`].
+fn included_files(
+    repository: &Repository,
+    source: &Path,
+    ignored: &[RepoPath],
+) -> Result<Vec<RepoPath>, MergeError> {
+    if !source.join(INCLUDE_FILE).is_file() {
+        return Ok(Vec::new());
+    }
+    let list =
+        ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from", INCLUDE_FILE];
+    let listing = repository.git_in(source, &list).bytes()?;
+    let mut included = Vec::new();
+    for named in fields(&listing).map(RepoPath::from_bytes) {
+        let path = named.as_path();
+        // A build folder is cloned whole or not at all.
+        if path
+            .ancestors()
+            .skip(1)
+            .any(|above| BUILD_FOLDERS.iter().any(|name| above.ends_with(name)))
+        {
+            continue;
+        }
+        if ignored.iter().any(|place| path.starts_with(place.as_path())) {
+            included.push(named);
+        } else {
+            included
+                .extend(ignored.iter().filter(|place| place.as_path().starts_with(path)).cloned());
+        }
+    }
+    Ok(included)
 }
 
 /// Has `make` write something beside a checkout, and then moves that to its `place` in there. So half

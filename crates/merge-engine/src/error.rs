@@ -157,6 +157,42 @@ pub enum MergeError {
         /// Its worktree.
         checkout: PathBuf,
     },
+    /// There is nothing to open a pull request for.
+    #[error("{branch} has nothing that {base} lacks")]
+    NothingToPropose {
+        /// The branch.
+        branch: BranchName,
+        /// Its base.
+        base: BranchName,
+    },
+    /// A pull request cannot be made against a branch that is only here.
+    #[error("{branch} is stacked on {base}, which has not been pushed")]
+    BaseNotPushed {
+        /// The branch.
+        branch: BranchName,
+        /// Its base.
+        base: BranchName,
+    },
+    /// A push would overwrite commits that the branch has never had.
+    #[error(
+        "{remote} has commits on {branch} that are not on the branch here, so nothing was pushed"
+    )]
+    WouldOverwriteRemote {
+        /// The branch.
+        branch: BranchName,
+        /// The remote.
+        remote: String,
+        /// Whether the branch tracks that one. If not, it may be someone else's of the same name.
+        is_upstream: bool,
+    },
+    /// An agent is running in the worktree that another was to start in.
+    #[error("{} is already running in the worktree of {branch}", listed(agents))]
+    Occupied {
+        /// The branch.
+        branch: BranchName,
+        /// The agents.
+        agents: Vec<String>,
+    },
     /// The land order has no such entry.
     #[error("{branch} is not in the land order")]
     NotInOrder {
@@ -176,6 +212,12 @@ pub enum MergeError {
         branch: BranchName,
         /// The refs.
         refs: Vec<String>,
+    },
+    /// A rebase is not taken back, since that would drop what has been committed since.
+    #[error("the rebase of {branch} is not undone, because that branch has moved since")]
+    MovedSinceRebase {
+        /// The branch.
+        branch: BranchName,
     },
     /// A deletion is not taken back, since its name or its folder is in use again.
     #[error("{branch} is not brought back, because {taken} is in use again")]

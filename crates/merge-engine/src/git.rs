@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use towpath_platform::git::{Git, GitCommand, Input};
 
+use towpath_session_model::mask_secrets;
+
 use crate::{MergeError, ObjectId};
 
 /// A checkout of a very large repository takes minutes.
@@ -135,7 +137,11 @@ impl Answer {
     }
 
     pub(crate) fn refusal(self) -> MergeError {
-        MergeError::Git { message: self.message(), command: self.command }
+        // A remote's URL can hold a token.
+        MergeError::Git {
+            message: mask_secrets(&self.message()).into_owned(),
+            command: self.command,
+        }
     }
 }
 

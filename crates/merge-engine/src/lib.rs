@@ -5,7 +5,8 @@
 //! [`Repository::survey`] stop there and write nothing. [`Repository::merge`] carries the plan out.
 //!
 //! [`Repository::create`] and [`Repository::remove`] make and delete a session's worktree, and
-//! [`Repository::run_order`] lands many branches in turn.
+//! [`Repository::run_order`] lands many branches in turn. [`Repository::push`] sends one to a remote instead.
+//! Only that and the calls named `fetch` use the network.
 //!
 //! No three-way merge is ever run in the base's checkout. The result is made as a commit elsewhere,
 //! and the checkout is only fast-forwarded to it. Changes take turns under one lock for each
@@ -48,14 +49,15 @@ mod plan;
 mod recovery;
 mod removal;
 mod repository;
+mod strategy;
 mod surroundings;
 mod survey;
 mod verify;
 
 pub use blocker::{Blocker, Edit, EditKind, Operation};
 pub use change::{
-    CHANGE_VARIABLE, Created, DetachedCheckout, Merged, NewWorktree, SET_ASIDE_DAYS, SyncOutcome,
-    Synced, Undone, Unlanded,
+    CHANGE_VARIABLE, Created, Destination, DetachedCheckout, Merged, NewWorktree, Proposal,
+    PushOutcome, Pushed, SET_ASIDE_DAYS, SyncOutcome, Synced, Undone, Unlanded,
 };
 pub use check::Check;
 pub use error::MergeError;
@@ -67,8 +69,9 @@ pub use order::{Hold, LandOptions, LandReport, Landed, QueueState, Queued, Setba
 pub use plan::{Action, MergeFacts, Outcome, Plan, plan};
 pub use recovery::{Recovery, Settlement};
 pub use removal::Removal;
-pub use repository::{Repository, Request};
+pub use repository::{Repository, Request, Upstream};
+pub use strategy::Strategy;
 pub use surroundings::{Agent, Progress, Surroundings, Unattended};
-pub use survey::{Overlap, Standing, Status};
+pub use survey::{BranchCommit, Diff, LineCount, Overlap, Standing, Status};
 pub use towpath_platform::git::{Git, GitCommand, GitProgram, Input};
 pub use verify::{LastVerify, Verified, VerifyOptions, VerifyOutcome};

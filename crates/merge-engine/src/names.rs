@@ -41,7 +41,7 @@ impl fmt::Display for ObjectId {
     }
 }
 
-/// The name of a local branch, without `refs/heads/`.
+/// The name of a branch, without `refs/heads/`. A base may be a remote one, such as `origin/main`.
 #[derive(
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -54,13 +54,13 @@ impl BranchName {
         &self.0
     }
 
-    /// The branch that [`Repository::create`](crate::Repository::create) makes for this name.
+    /// The branch that [`Repository::create`](crate::Repository::create) makes for this name, with the default prefix.
     pub fn of_session(name: &str) -> Self {
         Self(format!("{SESSION_PREFIX}{name}"))
     }
 
     /// The name without any `towpath/` before it.
-    pub fn session_name(&self) -> &str {
+    pub(crate) fn session_name(&self) -> &str {
         self.0.strip_prefix(SESSION_PREFIX).unwrap_or(&self.0)
     }
 
@@ -84,6 +84,10 @@ impl BranchName {
 
     pub(crate) fn from_full(name: &str) -> Option<Self> {
         name.strip_prefix("refs/heads/").map(Self::from)
+    }
+
+    pub(crate) fn from_remote(name: &str) -> Option<Self> {
+        name.strip_prefix("refs/remotes/").map(Self::from)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Blocker, BranchName, Edit, HeldBack, RepoPath};
+use crate::{Blocker, BranchName, Edit, HeldBack, RepoPath, Strategy};
 
 /// All that decides whether and how a branch lands on its base.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +15,10 @@ pub struct MergeFacts {
     pub branch: BranchName,
     /// What it would land on.
     pub base: BranchName,
+    /// How it would land.
+    pub strategy: Strategy,
+    /// Whether landing it would leave the base's files as they are.
+    pub changes_nothing: bool,
     /// How many commits the branch has that the base lacks.
     pub ahead: usize,
     /// How many the base has that the branch lacks.
@@ -49,6 +53,8 @@ impl MergeFacts {
         Self {
             branch: branch.into(),
             base: base.into(),
+            strategy: Strategy::Merge,
+            changes_nothing: false,
             ahead: 0,
             behind: 0,
             leftovers: Vec::new(),
@@ -99,15 +105,22 @@ pub enum Action {
     FastForward,
     /// To a new commit with both as parents.
     MergeCommit,
+    /// To one new commit with all of the branch's changes.
+    Squash,
+    /// To the last of a copy of the branch's commits.
+    Rebase,
 }
 
 /// Decides what merging a branch would do.
 pub fn plan(facts: &MergeFacts) -> Plan {
     let MergeFacts { branch, base, .. } = facts;
-    let action = match (facts.ahead + facts.leftovers.len(), facts.behind) {
-        (0, _) => Action::Nothing,
-        (_, 0) => Action::FastForward,
-        _ => Action::MergeCommit,
+    let action = match facts.strategy {
+        _ if facts.ahead == 0 && facts.leftovers.is_empty() => Action::Nothing,
+        Strategy::Merge if facts.behind == 0 => Action::FastForward,
+        Strategy::Merge => Action::MergeCommit,
+        Strategy::Squash | Strategy::Rebase if facts.changes_nothing => Action::Nothing,
+        Strategy::Squash => Action::Squash,
+        Strategy::Rebase => Action::Rebase,
     };
     let mut blockers = Vec::new();
     if !facts.held_back.is_empty() {
@@ -122,6 +135,7 @@ pub fn plan(facts: &MergeFacts) -> Plan {
         blockers.extend(facts.faults.clone());
     }
     match facts.outcome {
+        Outcome::Clean if action == Action::Nothing => {}
         Outcome::Clean => {
             blockers.extend(Blocker::if_overwritten(base, &facts.incoming, &facts.edits))
         }

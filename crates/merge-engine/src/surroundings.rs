@@ -2,7 +2,7 @@ use std::path::Path;
 
 use crate::{
     Blocker, BranchName, Check, Deleted, Edit, HeldBack, Landed, Queued, Recovery, RepoPath,
-    SetAside,
+    SetAside, Upstream,
 };
 
 /// What the engine asks of its caller, and tells it, while it works.
@@ -119,7 +119,15 @@ pub enum Progress<'a> {
     HookFailed(&'a Check),
     /// This branch is being checked out here.
     MakingWorktree(&'a BranchName, &'a Path),
-    /// The land order has merged this branch's base into it.
+    /// This branch has been rebased, since the one that it is stacked on was squashed or rebased.
+    Restacked(&'a BranchName),
+    /// It has not, for this reason, and is left to its next sync.
+    NotRestacked(&'a BranchName, &'a str),
+    /// This base and its upstream each have commits that the other lacks. The base itself is used.
+    Diverged(&'a BranchName, &'a Upstream),
+    /// This branch is being pushed to this remote.
+    Pushing(&'a BranchName, &'a str),
+    /// The land order has brought this branch's base into it.
     Synced(&'a BranchName),
     /// It is about to check these branches together, on this base.
     Checking(&'a [BranchName], &'a BranchName),

@@ -35,6 +35,6 @@ mod zone;
 pub use browser::{BrowserError, open_in_browser};
 pub use environment::{Environment, FOLDER_VARIABLES, Folders};
 pub use processes::processes;
-pub use programs::{Programs, RunError, input_for, run, run_until};
+pub use programs::{Programs, RunError, ask_to_end, input_for, run, run_until};
 pub use stream::{Replies, StreamEnd, stream};
 pub use zone::{Day, InvalidDay, Zone};

@@ -201,6 +201,13 @@ pub(crate) fn name(command: &Command) -> String {
     command.get_program().to_string_lossy().into_owned()
 }
 
+/// Sends a process SIGTERM, which lets it save its work. One that is gone, or is another user's, is left alone.
+pub fn ask_to_end(pid: u32) {
+    if let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) {
+        _ = rustix::process::kill_process(pid, Signal::TERM);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -87,6 +87,11 @@ impl<T: Versioned> Folder<T> {
         Self { path, holds: PhantomData }
     }
 
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     fn file(&self, name: &str) -> PathBuf {
         self.path.join(format!("{name}.json"))
     }

@@ -1,5 +1,6 @@
 //! What has happened on a pull request. Every list is whole, and nothing unsubmitted is in one.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::Timestamp;
 
@@ -117,25 +118,63 @@ pub struct ReviewerStanding {
     pub is_clean: Option<bool>,
     /// Whether it is in a merge queue or on auto-merge.
     pub is_merging: bool,
-    /// Whether its head's checks have failed as a whole.
-    pub has_failed: bool,
-    /// The checks that did not pass, if so.
+    /// Whether it has to catch up with its base before it can be merged.
+    pub is_behind: bool,
+    /// How its head's checks stand, if it has any.
+    pub checks: Option<CheckState>,
+    /// Those whose last run failed, as far as the token may see them.
     pub failures: Vec<CheckRun>,
+    /// What its reviews have decided, if anything.
+    pub review: Option<ReviewDecision>,
 }
 
-/// A check that did not pass.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// How the last runs of a commit's checks stand.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckState {
+    /// All passed, or were skipped.
+    Passed,
+    /// One was cancelled, and the rest passed.
+    Cancelled,
+    /// One has not ended, and none has failed.
+    Pending,
+    /// One failed.
+    Failed,
+}
+
+/// What a pull request's reviews add up to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReviewDecision {
+    /// It may be merged.
+    Approved,
+    /// A reviewer wants changes.
+    ChangesRequested,
+    /// It needs a review that it does not have.
+    ReviewRequired,
+}
+
+/// A check that failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CheckRun {
     /// Its name.
     pub name: String,
     /// When it ended.
     pub at: Option<Timestamp>,
+    /// What it said of the failure, in a line.
+    pub summary: Option<String>,
+    /// Its page.
+    pub url: Option<String>,
+    /// Its job in GitHub Actions, which has a log.
+    pub job: Option<u64>,
 }
 
 impl CheckRun {
     /// The check of this name, which ended then.
     pub fn new(name: impl Into<String>, at: Option<Timestamp>) -> Self {
-        Self { name: name.into(), at }
+        Self { name: name.into(), at, summary: None, url: None, job: None }
     }
 }

@@ -1,4 +1,4 @@
-//! `prs.db`: what GitHub last said. All of it can be fetched again.
+//! `prs.db`, and `prs/HOST.db` for each other host: what GitHub last said. All of it can be fetched again.
 
 use std::fs::{self, OpenOptions};
 use std::io;
@@ -11,12 +11,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::Timestamp;
 
-use crate::{Problem, ProblemKind};
+use crate::{Host, Problem, ProblemKind};
 
-pub(crate) const FILE: &str = "prs.db";
+const FILE: &str = "prs.db";
+pub(crate) const OTHER_HOSTS: &str = "prs";
 
 /// Raise this with any change to what a row holds.
-const FORMAT: i32 = 1;
+const FORMAT: i32 = 2;
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(3600);
 const PAUSE: &str = "pause";
@@ -36,13 +37,15 @@ pub(crate) enum Table {
     Health,
     Details,
     Lookups,
+    Branches,
 }
 
 impl Table {
-    const ALL: [Self; 4] = [Self::Sources, Self::Health, Self::Details, Self::Lookups];
+    const ALL: [Self; 5] =
+        [Self::Sources, Self::Health, Self::Details, Self::Lookups, Self::Branches];
 
     fn name(self) -> &'static str {
-        ["sources", "health", "details", "lookups"][self as usize]
+        ["sources", "health", "details", "lookups", "branches"][self as usize]
     }
 }
 
@@ -59,8 +62,8 @@ pub(crate) struct Cache {
 
 impl Cache {
     /// Makes the file if need be, and begins it again if it is corrupt or of another version.
-    pub(crate) fn open(folder: &Path) -> Result<Self, CacheError> {
-        let path = folder.join(FILE);
+    pub(crate) fn open(folder: &Path, host: &Host) -> Result<Self, CacheError> {
+        let path = Self::file(folder, host);
         let connection = match connect(&path) {
             Ok(None) => fs::remove_file(&path).map_err(Into::into).and_then(|()| connect(&path)),
             result => result,
@@ -71,8 +74,20 @@ impl Cache {
         }
     }
 
-    pub(crate) fn exists(folder: &Path) -> bool {
-        folder.join(FILE).exists()
+    pub(crate) fn file(folder: &Path, host: &Host) -> PathBuf {
+        if host.is_public() {
+            folder.join(FILE)
+        } else {
+            folder.join(OTHER_HOSTS).join(format!("{host}.db"))
+        }
+    }
+
+    /// Those that have a file.
+    pub(crate) fn hosts(folder: &Path) -> Vec<Host> {
+        let files = folder.join(OTHER_HOSTS).read_dir().into_iter().flatten().flatten();
+        let others =
+            files.filter_map(|file| file.file_name().to_str()?.strip_suffix(".db")?.parse().ok());
+        Host::in_order(others.chain(folder.join(FILE).exists().then(Host::default)).collect())
     }
 
     fn check<T>(&self, result: rusqlite::Result<T>) -> Result<T, CacheError> {
@@ -155,7 +170,7 @@ impl Cache {
                 && now.since(ended_at) < LONGEST_BACKOFF / 4
                 && Some(until) > problem.retry_at
             {
-                *problem = Problem::throttled(until);
+                *problem = Problem::throttled(until).on(&problem.host.clone().unwrap_or_default());
             }
         }
         self.put(Table::Health, PAUSE, &Pause { problem: problem.clone(), began_at: now })

@@ -2,13 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Login, Problem, Pull, PullActivity, PullName, RepoName, ReviewerStanding};
+use crate::{Host, Login, Problem, Pull, PullActivity, PullName, RepoName, ReviewerStanding};
 
 /// The questions that are asked of a site. None changes anything there.
 ///
 /// A method that takes a list answers for each item, in order. An `Ok` is whole: a list that was cut
 /// short or has a hole is an `Err`, or a [`Found`] with a problem.
 pub trait Forge: Sync {
+    /// The site.
+    fn host(&self) -> Host {
+        Host::default()
+    }
+
     /// The account that is signed in.
     fn viewer(&self) -> Result<Login, Problem>;
 
@@ -68,7 +73,8 @@ pub struct Found<T> {
 }
 
 impl<T> Found<T> {
-    pub(crate) fn whole(self) -> Result<Vec<T>, Problem> {
+    /// All of it, or else the problem.
+    pub fn whole(self) -> Result<Vec<T>, Problem> {
         self.problem.map_or(Ok(self.items), Err)
     }
 

@@ -1,9 +1,9 @@
 //! Whose turn each pull request is.
 //!
 //! [`classify`] is the pure part: from a [`Pull`] and its [`PullActivity`] to a [`Turn`]. A [`Forge`] gives
-//! those facts, and [`GitHub`] is one over the user's own `gh`.
+//! those facts, and [`GitHub`] is one for each [`Host`], over the user's own `gh`.
 //!
-//! [`PullQueue`] makes a pass over a forge, stores it, and reads it back as a ranked [`Queue`].
+//! [`PullQueue`] makes a pass over the forges, stores it, and reads it back as a ranked [`Queue`].
 //! [`Links`] finds the pull requests of branches, and remembers what each was last seen to be.
 //!
 //! ```
@@ -23,6 +23,7 @@ mod activity;
 mod cache;
 mod forge;
 mod github;
+mod hosts;
 mod links;
 mod mention;
 mod names;
@@ -34,16 +35,18 @@ mod rules;
 mod turn;
 
 pub use activity::{
-    CheckRun, Post, PullActivity, Review, ReviewState, Reviewer, ReviewerStanding, Thread,
+    CheckRun, CheckState, Post, PullActivity, Review, ReviewDecision, ReviewState, Reviewer,
+    ReviewerStanding, Thread,
 };
 pub use cache::CacheError;
 pub use forge::{Forge, Found, SearchQuery, Sighting};
-pub use github::GitHub;
-pub use links::{BranchWork, Link, Links, Refreshed, Remotes, WorkPeriod};
+pub use github::{GitHub, NewPull, PullChange};
+pub use hosts::Host;
+pub use links::{BranchPull, BranchWork, Link, Links, Refreshed, Remote, Remotes, WorkPeriod};
 pub use names::{InvalidName, Login, PullName, RepoName};
 pub use problem::{Problem, ProblemKind};
 pub use pull::{Actor, ActorKind, Pull, PullState};
-pub use queue::{Health, PullQueue, Queue, QueueEntry, QueueError, Settings, Snooze};
+pub use queue::{Health, HostHealth, PullQueue, Queue, QueueEntry, QueueError, Settings, Snooze};
 pub use readers::Readers;
 pub use rules::{PullFacts, Viewer, classify};
 pub use turn::{Attention, Reason, Relationship, Turn};

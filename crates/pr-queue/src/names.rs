@@ -6,7 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-const SITE: &str = "https://github.com/";
+use crate::Host;
 
 /// Text that is not a name of the kind that was wanted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,6 +14,12 @@ const SITE: &str = "https://github.com/";
 pub struct InvalidName {
     text: String,
     expected: &'static str,
+}
+
+impl InvalidName {
+    pub(crate) fn new(text: &str, expected: &'static str) -> Self {
+        Self { text: text.to_owned(), expected }
+    }
 }
 
 /// An account's name.
@@ -47,7 +53,7 @@ impl PartialEq for Login {
     }
 }
 
-/// `owner/name` on github.com.
+/// `owner/name` on github.com, and `host/owner/name` anywhere else.
 #[derive(Clone, Debug, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct RepoName(String);
@@ -58,8 +64,32 @@ impl RepoName {
         &self.0
     }
 
-    pub(crate) fn parts(&self) -> (&str, &str) {
-        self.0.split_once('/').expect("it was checked to have two parts")
+    /// Its site.
+    pub fn host(&self) -> Host {
+        self.0.rsplitn(3, '/').nth(2).and_then(|host| host.parse().ok()).unwrap_or_default()
+    }
+
+    /// Its owner, and its own name.
+    pub fn parts(&self) -> (&str, &str) {
+        let mut parts = self.0.rsplit('/');
+        let name = parts.next().unwrap_or_default();
+        (parts.next().unwrap_or_default(), name)
+    }
+
+    /// Its page.
+    pub fn url(&self) -> String {
+        let (owner, name) = self.parts();
+        format!("https://{}/{owner}/{name}", self.host())
+    }
+
+    /// The one of the same owner and name on a host.
+    pub(crate) fn on(&self, host: &Host) -> Self {
+        let (owner, name) = self.parts();
+        Self(if host.is_public() {
+            format!("{owner}/{name}")
+        } else {
+            format!("{host}/{owner}/{name}")
+        })
     }
 
     /// The same for every way of writing it.
@@ -73,18 +103,23 @@ impl FromStr for RepoName {
 
     /// Also takes its URL.
     fn from_str(text: &str) -> Result<Self, InvalidName> {
-        let name = text.trim().trim_start_matches(SITE).trim_end_matches('/');
+        let name = text.trim().trim_start_matches("https://").trim_end_matches('/');
         let name = name.strip_suffix(".git").unwrap_or(name);
         let is_part = |part: &str| {
             (1..=100).contains(&part.len())
                 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
         };
-        match name.split_once('/') {
-            Some((owner, short)) if is_part(owner) && is_part(short) => Ok(Self(name.to_owned())),
-            _ => Err(InvalidName {
-                text: text.to_owned(),
-                expected: "owner/name on github.com, the only host for now",
-            }),
+        let is_url = text.trim().starts_with("https://");
+        let (host, owner, short) = match Vec::from_iter(name.split('/'))[..] {
+            [owner, short] if !is_url => (Some(Host::default()), owner, short),
+            [host, owner, short] => (host.parse().ok(), owner, short),
+            _ => (None, "", ""),
+        };
+        match host {
+            Some(host) if is_part(owner) && is_part(short) => {
+                Ok(Self(format!("{owner}/{short}")).on(&host))
+            }
+            _ => Err(InvalidName::new(text, "owner/name, or host/owner/name")),
         }
     }
 }
@@ -112,7 +147,7 @@ impl fmt::Display for RepoName {
 /// `owner/name#number`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PullName {
-    /// The repository that it asks to be merged into, as `owner/name`.
+    /// The repository that it asks to be merged into.
     pub repo: RepoName,
     /// Its number there.
     pub number: u32,
@@ -121,13 +156,16 @@ pub struct PullName {
 impl PullName {
     /// Its page.
     pub fn url(&self) -> String {
-        format!("{SITE}{}/pull/{}", self.repo, self.number)
+        format!("{}/pull/{}", self.repo.url(), self.number)
     }
 
     /// Whether a person may mean this one by `7`, `#7`, `name#7`, `owner/name#7` or a URL.
     pub(crate) fn is_meant_by(&self, text: &str) -> bool {
         let (repo, number) = text.trim().rsplit_once('#').unwrap_or(("", text.trim()));
-        let is_here = repo.is_empty() || repo.eq_ignore_ascii_case(self.repo.parts().1);
+        let (owner, name) = self.repo.parts();
+        let is_here = ["", name, &format!("{owner}/{name}")]
+            .iter()
+            .any(|short| repo.eq_ignore_ascii_case(short));
         text.parse().as_ref() == Ok(self) || (is_here && number.parse() == Ok(self.number))
     }
 }
@@ -138,17 +176,16 @@ impl FromStr for PullName {
     /// Also takes the URL of any of its pages.
     fn from_str(text: &str) -> Result<Self, InvalidName> {
         let parse = |text: &str| {
-            let (repo, number) = match text.strip_prefix(SITE) {
-                Some(path) => path.rsplit_once("/pull/")?,
-                None => text.split_once('#')?,
+            let (repo, number) = if text.starts_with("https://") {
+                text.rsplit_once("/pull/")?
+            } else {
+                text.split_once('#')?
             };
             let number = number.split(['/', '#', '?']).next()?.parse().ok()?;
             Some(Self { repo: repo.parse().ok()?, number })
         };
-        parse(text.trim()).ok_or_else(|| InvalidName {
-            text: text.to_owned(),
-            expected: "a pull request on github.com",
-        })
+        parse(text.trim())
+            .ok_or_else(|| InvalidName::new(text, "owner/name#number, or a pull request's URL"))
     }
 }
 

@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::{Timestamp, mask_secrets};
 
+use crate::Host;
+
 const DETAIL_CHARS: usize = 200;
 
 /// Why an answer is missing, and what to do about that.
@@ -22,6 +24,8 @@ pub struct Problem {
     pub next_step: String,
     /// The time before which GitHub must not be asked again.
     pub retry_at: Option<Timestamp>,
+    /// The site that it was met at, if it was one's.
+    pub host: Option<Host>,
 }
 
 /// What went wrong.
@@ -50,12 +54,14 @@ pub enum ProblemKind {
     NotFound,
     /// A list did not come whole.
     Truncated,
-    /// It is not on github.com.
+    /// It is on a host that `gh` is not signed in to.
     OtherHost,
     /// Too many look-ups are waiting.
     Busy,
     /// What was asked about changed before the answer came.
     Changed,
+    /// GitHub would not make a change.
+    Refused,
     /// Something else.
     Other,
 }
@@ -67,7 +73,29 @@ impl Problem {
         message: impl Into<String>,
         next_step: impl Into<String>,
     ) -> Self {
-        Self { kind, message: message.into(), next_step: next_step.into(), retry_at: None }
+        Self {
+            kind,
+            message: message.into(),
+            next_step: next_step.into(),
+            retry_at: None,
+            host: None,
+        }
+    }
+
+    /// The same as one host's. Its words are for github.com until then.
+    #[must_use]
+    pub fn on(mut self, host: &Host) -> Self {
+        if self.host.is_none() && !host.is_public() {
+            let named = self.message.replace("github.com", host.as_str());
+            self.message =
+                if named.contains(host.as_str()) { named } else { format!("{host}: {named}") };
+            for command in ["`gh auth login", "`gh auth refresh", "`gh api graphql"] {
+                self.next_step =
+                    self.next_step.replace(command, &format!("{command} --hostname {host}"));
+            }
+        }
+        self.host.get_or_insert_with(|| host.clone());
+        self
     }
 
     /// Whether any other request would meet it too.
@@ -180,9 +208,20 @@ impl Problem {
     }
 
     pub(crate) fn other_host(host: &str) -> Self {
-        let message =
-            format!("{} is not looked up: only github.com is supported for now", detail(host));
-        Self::new(ProblemKind::OtherHost, message, "see its pull requests on that site")
+        let host = detail(host);
+        Self::new(
+            ProblemKind::OtherHost,
+            format!("{host} is not looked up, since `gh` is not signed in to it"),
+            format!("if it runs GitHub Enterprise, run `gh auth login --hostname {host}`"),
+        )
+    }
+
+    pub(crate) fn refused(said: &str) -> Self {
+        Self::new(
+            ProblemKind::Refused,
+            format!("GitHub refused: {}", detail(said)),
+            "deal with that, and run the same command again",
+        )
     }
 
     pub(crate) fn busy() -> Self {

@@ -1,11 +1,11 @@
-//! The twelve reasons. "After" is always strict, so an answer in the same second counts.
+//! The reasons. "After" is always strict, so an answer in the same second counts.
 
 use towpath_session_model::Timestamp;
 
 use crate::mention::mentions;
 use crate::{
-    Actor, ActorKind, Attention, Login, Post, Pull, PullActivity, PullState, Reason, Relationship,
-    RepoName, Review, ReviewState, Reviewer, ReviewerStanding, Thread, Turn,
+    Actor, ActorKind, Attention, CheckState, Login, Post, Pull, PullActivity, PullState, Reason,
+    Relationship, RepoName, Review, ReviewState, Reviewer, ReviewerStanding, Thread, Turn,
 };
 
 /// The user whose turn it may be.
@@ -62,6 +62,8 @@ pub fn classify(facts: &PullFacts<'_>, viewer: &Viewer) -> Option<Turn> {
             (Conflict, case.conflict()),
             (ChecksFailed, case.checks_failed()),
             (ReadyToMerge, case.ready_to_merge()),
+            (BotFeedback, oldest(case.bot_feedback())),
+            (Behind, case.behind()),
         ],
         Relationship::Reviewer => vec![
             (ReviewRequested, case.requested(|reviewer| case.is_me(reviewer))),
@@ -98,14 +100,16 @@ pub fn classify(facts: &PullFacts<'_>, viewer: &Viewer) -> Option<Turn> {
     })
 }
 
-/// What the viewer has yet to answer, or is owed an answer to. A post outside any thread is a thread with no path.
-pub(crate) fn unanswered(facts: &PullFacts<'_>, viewer: &Viewer) -> Vec<Thread> {
+/// What the viewer has yet to answer or is owed an answer to, and then every other thread that is not resolved.
+/// A post outside any thread is a thread with no path, after the bot's post that it may be about.
+pub(crate) fn open_threads(facts: &PullFacts<'_>, viewer: &Viewer) -> Vec<Thread> {
     let case = Case::new(facts, viewer);
     let is_mention =
         |post: &&Post| is_after(post, case.spoke) && mentions(&post.body, &viewer.login);
     let mut posts = Vec::from_iter(case.of_people(case.posts()).filter(is_mention));
     if case.is_mine(&facts.pull.author) {
-        posts.extend(case.feedback().chain(case.verdicts_that(ReviewState::ChangesRequested)));
+        posts.extend(case.feedback().chain(case.bot_feedback()));
+        posts.extend(case.verdicts_that(ReviewState::ChangesRequested));
     } else {
         posts.extend(case.replies());
         if case.new_commits().or(case.review_dismissed()).is_some() {
@@ -113,15 +117,30 @@ pub(crate) fn unanswered(facts: &PullFacts<'_>, viewer: &Viewer) -> Vec<Thread> 
         }
     }
     let is_one = |post: &Post| posts.iter().any(|other| std::ptr::eq(*other, post));
-    let alone = case.outside_threads().filter(|post| is_one(post) && !post.body.trim().is_empty());
-    let alone = alone.map(|post| Thread { posts: vec![post.clone()], ..Thread::default() });
+    let mut outside =
+        Vec::from_iter(case.outside_threads().filter(|post| !post.body.trim().is_empty()));
+    outside.sort_by_key(|post| post.at);
+    let mut threads = Vec::new();
+    for (place, &post) in outside.iter().enumerate().filter(|(_, post)| is_one(post)) {
+        let is_context = |before: &&Post| {
+            before.author.kind == ActorKind::Bot && !before.is_minimized && !is_one(before)
+        };
+        let before = outside[..place].last().copied().filter(is_context);
+        threads.push(Thread {
+            posts: before.into_iter().chain([post]).cloned().collect(),
+            ..Thread::default()
+        });
+    }
     let visible = |thread: &Thread| Thread {
         posts: thread.posts.iter().filter(|post| !post.is_minimized).cloned().collect(),
         ..thread.clone()
     };
-    alone
-        .chain(case.open_threads().filter(|thread| thread.posts.iter().any(is_one)).map(visible))
-        .collect()
+    let (unanswered, others): (Vec<_>, Vec<_>) =
+        case.open_threads().partition(|thread| thread.posts.iter().any(is_one));
+    threads.extend(
+        unanswered.into_iter().chain(others).map(visible).filter(|thread| !thread.posts.is_empty()),
+    );
+    threads
 }
 
 struct Case<'a> {
@@ -310,11 +329,26 @@ impl<'a> Case<'a> {
     }
 
     fn checks_failed(&self) -> Option<Timestamp> {
-        let standing = self.facts.standing.filter(|standing| standing.has_failed)?;
+        let standing =
+            self.facts.standing.filter(|standing| standing.checks == Some(CheckState::Failed))?;
         Some(standing.failures.iter().filter_map(|check| check.at).min().unwrap_or(self.pushed))
     }
 
     fn ready_to_merge(&self) -> Option<Timestamp> {
+        let ready =
+            self.approved_and(Attention::ReadyToMerge, |standing| standing.is_clean == Some(true));
+        ready.filter(|_| self.bot_feedback().next().is_none())
+    }
+
+    fn behind(&self) -> Option<Timestamp> {
+        self.approved_and(Attention::Behind, |standing| standing.is_behind)
+    }
+
+    fn approved_and(
+        &self,
+        attention: Attention,
+        holds: fn(&ReviewerStanding) -> bool,
+    ) -> Option<Timestamp> {
         let standing = self.facts.standing.filter(|standing| !standing.is_merging)?;
         let is_opposed = self.verdicts_that(ReviewState::ChangesRequested).next().is_some();
         if is_opposed {
@@ -322,9 +356,22 @@ impl<'a> Case<'a> {
         }
         let approved = self.verdicts_that(ReviewState::Approved).map(|post| post.at).max()?;
         match standing.has_conflict.and(standing.is_clean) {
-            Some(is_clean) => is_clean.then_some(approved.max(self.pushed)),
-            None => self.earlier(Attention::ReadyToMerge),
+            Some(_) => holds(standing).then_some(approved.max(self.pushed)),
+            None => self.earlier(attention),
         }
+    }
+
+    fn bot_feedback(&self) -> impl Iterator<Item = &'a Post> {
+        let in_thread = |thread: &'a Thread| {
+            let answered = self.my_last(&thread.posts);
+            thread.posts.iter().filter(move |post| is_after(post, answered))
+        };
+        let posts = self.open_threads().filter(|thread| !thread.is_outdated).flat_map(in_thread);
+        posts.filter(|post| {
+            post.author.kind == ActorKind::Bot
+                && !post.is_minimized
+                && !self.viewer.ignored.contains(&post.author.login)
+        })
     }
 
     fn requested(&self, is_wanted: impl Fn(&Reviewer) -> bool) -> Option<Timestamp> {

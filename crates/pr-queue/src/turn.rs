@@ -69,6 +69,10 @@ pub enum Attention {
     ChecksFailed,
     /// Mine is approved, and nothing stands in its way.
     ReadyToMerge,
+    /// A bot has the last word in an open thread of mine.
+    BotFeedback,
+    /// Mine is approved, and only has to catch up with its base.
+    Behind,
     /// My review is asked for.
     ReviewRequested,
     /// Someone has answered me.
@@ -94,6 +98,8 @@ impl Attention {
             Self::Conflict => "conflict",
             Self::ChecksFailed => "checks failed",
             Self::ReadyToMerge => "ready to merge",
+            Self::BotFeedback => "bot feedback",
+            Self::Behind => "behind",
             Self::ReviewRequested => "review requested",
             Self::Reply => "reply",
             Self::NewCommits => "new commits",

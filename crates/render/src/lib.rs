@@ -6,6 +6,7 @@
 pub mod branches;
 mod code;
 pub mod dialogue;
+pub mod diff;
 pub mod export;
 pub mod flow;
 pub mod links;

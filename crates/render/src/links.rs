@@ -52,7 +52,7 @@ fn particulars(viewpoint: &Viewpoint, link: &Link) -> String {
         link.checked_at.map(|time| format!("checked {}", when::age_and_time(time, viewpoint)));
     let status = match link.problem {
         None => checked.is_none().then_some("not checked yet: --refresh asks GitHub"),
-        Some(ProblemKind::OtherHost) => Some("not checked: only github.com is supported"),
+        Some(ProblemKind::OtherHost) => Some("not checked: `gh` is not signed in to its host"),
         Some(ProblemKind::NotFound) => Some("offline: GitHub does not show it"),
         Some(_) => Some("offline"),
     };

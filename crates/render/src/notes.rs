@@ -21,7 +21,8 @@ pub fn subject(note: &Note) -> String {
         NoteKind::PullRequest => "prompt for a pull request".to_owned(),
         NoteKind::FailedChecks => format!("failure note for {}", target(note)),
         NoteKind::Collision => format!("conflict warning for {}", target(note)),
-        _ => "reply".to_owned(),
+        NoteKind::Message => "message".to_owned(),
+        NoteKind::Reply => "reply".to_owned(),
     }
 }
 

@@ -1,24 +1,35 @@
 //! What came of a change to a repository.
 
-use towpath::documents::{Merge, Undo};
+use towpath::documents::{Merge, Pr, PrAction, Undo};
+use towpath::index::BranchSession;
 use towpath::merge::{
     Action, Blocker, BranchName, Check, Deleted, HeldBack, SET_ASIDE_DAYS, SetAside, Status,
-    SyncOutcome, Synced, Verified, VerifyOutcome,
+    SyncOutcome, Synced, Undone, Upstream, Verified, VerifyOutcome,
 };
+use towpath::prs::PullState;
 
 use crate::sheet::{Sheet, Span};
 use crate::text::{count, some_of, without_colour};
-use crate::{Viewpoint, style};
+use crate::{Viewpoint, preview, style};
 
 pub fn merge_question(status: &Status, only_commits: bool, delete: bool) -> String {
+    let verb = match status.plan.action {
+        Action::Squash => "Squash",
+        Action::Rebase => "Rebase and merge",
+        _ => "Merge",
+    };
     let first = if status.uncommitted.is_empty() || only_commits {
-        "Merge"
+        verb.to_owned()
     } else {
-        "Commit the uncommitted files and merge"
+        format!("Commit the uncommitted files and {}", verb.to_lowercase())
     };
     let then = if delete { ", then delete it" } else { "" };
     let although = if has_failed_verify(status) { " although it failed its checks" } else { "" };
     format!("{first} {} into {}{although}{then}?", status.branch, status.base)
+}
+
+pub fn closing_question(BranchSession { short_id, branch, .. }: &BranchSession) -> String {
+    format!("Session {short_id} is idle on {branch}. Close it? Its conversation stays.")
 }
 
 pub fn has_failed_verify(status: &Status) -> bool {
@@ -27,6 +38,14 @@ pub fn has_failed_verify(status: &Status) -> bool {
 
 pub fn held_back(branch: &BranchName, files: &[HeldBack]) -> String {
     format!("on {branch}, {}", Blocker::HeldBack { files: files.to_vec() })
+}
+
+pub fn divergence(base: &BranchName, upstream: &Upstream) -> String {
+    format!(
+        "{base} and {} have diverged, so this goes by {base}, which lacks {} from there",
+        upstream.name,
+        count(upstream.behind, "commit")
+    )
 }
 
 pub fn displacement(worktree: &SetAside) -> String {
@@ -50,6 +69,12 @@ pub fn merged(viewpoint: &Viewpoint, done: &Merge) -> Sheet {
             Action::FastForward => {
                 format!("Fast-forwarded {base} to {branch} ({:.8}){verdict}.", merged.to)
             }
+            Action::Squash => {
+                format!("Squashed {branch} into {base} as {:.8}{verdict}.", merged.to)
+            }
+            Action::Rebase => {
+                format!("Rebased {branch} onto {base}, which is now at {:.8}{verdict}.", merged.to)
+            }
             _ => format!("Merged {branch} into {base} as {:.8}{verdict}.", merged.to),
         }
     });
@@ -72,8 +97,11 @@ pub fn deletion(viewpoint: &Viewpoint, deleted: &Deleted) -> String {
 }
 
 pub fn undone(done: &Undo) -> Sheet {
-    let said = match (&done.undone.unlanded, &done.undone.restored) {
-        (Some(unlanded), _) => format!(
+    let Undone { restored, unlanded, unrebased, .. } = &done.undone;
+    let mut lines =
+        Vec::from_iter(unrebased.iter().map(|branch| format!("Took back the rebase of {branch}.")));
+    match (unlanded, restored) {
+        (Some(unlanded), _) => lines.push(format!(
             "Took back the landing of {}: {} is at {:.8} again.",
             Vec::from_iter(
                 unlanded.others.iter().chain([&unlanded.branch]).map(BranchName::as_str)
@@ -81,11 +109,44 @@ pub fn undone(done: &Undo) -> Sheet {
             .join(", "),
             unlanded.base,
             unlanded.to
-        ),
-        (None, Some(restored)) => format!("Took back the deletion of {}.", restored.branch),
-        (None, None) => "Finished the undo that was cut off.".to_owned(),
+        )),
+        (None, Some(restored)) => {
+            lines.push(format!("Took back the deletion of {}.", restored.branch))
+        }
+        (None, None) if lines.is_empty() => {
+            lines.push("Finished the undo that was cut off.".to_owned())
+        }
+        (None, None) => {}
+    }
+    sentences(lines)
+}
+
+pub fn proposed(done: &Pr) -> Sheet {
+    let mut sheet = Sheet::default();
+    let Some(pull) = &done.pull_request else {
+        sheet.field("Push", format!("{} to {}", done.branch, done.remote));
+        sheet.field("Into", format!("{} of {}", done.base, done.repo));
+        sheet.list("Commits", done.commits.iter().map(preview::commit));
+        sheet.list("Leftovers", done.leftovers.iter().map(|edit| edit.path.to_string()));
+        sheet.field("Title", &done.title);
+        sheet.list("Description", done.body.lines());
+        return sheet;
     };
-    sentences([said])
+    let name =
+        format!("{}{}", if pull.state == PullState::Draft { "draft " } else { "" }, pull.name);
+    let news = match done.action {
+        PrAction::Opened => format!("Opened {name} into {}: {}", pull.base, pull.title),
+        PrAction::Unchanged => format!("Nothing is new for {name}: {}", pull.title),
+        _ => format!("Updated {name}: {}", pull.title),
+    };
+    sentences([news, pull.url.clone()])
+}
+
+/// What goes into a pull request besides the branch's own work.
+pub fn stowaways(done: &Pr) -> Option<String> {
+    let commits = count(done.unpushed_in_base, "commit");
+    (done.unpushed_in_base > 0)
+        .then(|| format!("it also has {commits} of your {} that {} lacks", done.base, done.repo))
 }
 
 pub fn synced(synced: &Synced) -> Sheet {
@@ -95,8 +156,20 @@ pub fn synced(synced: &Synced) -> Sheet {
     lines.extend(
         synced.replayed.iter().map(|file| format!("Resolved {file} as it was resolved before.")),
     );
+    let brought_in = synced
+        .upstream
+        .as_ref()
+        .filter(|&upstream| synced.conflicts_with.as_ref() != Some(upstream));
+    lines.extend(
+        brought_in
+            .map(|upstream| format!("Brought in the commits that were pushed to {upstream}.")),
+    );
     lines.extend(match synced.outcome {
         SyncOutcome::UpToDate => Some(format!("{branch} already has all of {base}.")),
+        SyncOutcome::Synced if synced.is_rebased => Some(format!("Rebased {branch} onto {base}.")),
+        SyncOutcome::Synced if synced.upstream.is_some() => {
+            Some(format!("{branch} has all of {base}."))
+        }
         SyncOutcome::Synced => Some(format!("Merged {base} into {branch}.")),
         SyncOutcome::Aborted => Some(format!("{branch} is back where it was before the sync.")),
         _ => None,

@@ -1,21 +1,25 @@
 //! How one branch stands.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anstyle::Style;
 use towpath::documents::BranchStatus;
 use towpath::index::BranchSession;
 use towpath::merge::{
-    Action, Blocker, Edit, LastVerify, Outcome, RepoPath, Standing, Status, VerifyOutcome,
+    Action, Blocker, BranchCommit, Edit, LastVerify, Outcome, RepoPath, Standing, Status, Upstream,
+    VerifyOutcome,
 };
+use towpath::prs::BranchPull;
 
+use crate::outcomes::divergence;
 use crate::sessions::liveness;
-use crate::sheet::Sheet;
+use crate::sheet::{Sheet, Span};
 use crate::text::{count, some_of};
-use crate::{Viewpoint, style, when};
+use crate::{Viewpoint, diff, prs, style, when};
 
 /// Beyond these, only files with something to say about them are listed.
 const PLAIN_FILES_SHOWN: usize = 40;
+const COMMITS_SHOWN: usize = 15;
 
 pub fn title(status: &Status) -> String {
     format!("{} → {}", status.branch, status.base)
@@ -41,7 +45,26 @@ pub fn sheet(viewpoint: &Viewpoint, branch: &BranchStatus) -> Sheet {
     if let Some(parent) = &status.retargeted_from {
         sheet.field("Base", format!("{}, since {parent} has landed there", status.base));
     }
-    sheet.field("Commits", format!("{} ahead, {} behind", status.ahead, status.behind));
+    match &status.base_upstream {
+        Some(upstream) if upstream.has_diverged() => {
+            sheet.styled("Base", style::ATTENTION, divergence(&status.base, upstream))
+        }
+        Some(upstream) if upstream.behind > 0 => {
+            sheet.field(
+                "Base",
+                format!(
+                    "{}, which is {} ahead of {}",
+                    upstream.name,
+                    count(upstream.behind, "commit"),
+                    status.base
+                ),
+            );
+        }
+        _ => {}
+    }
+    commits(&mut sheet, status);
+    sheet.list("Pushed", status.upstream.iter().map(pushed));
+    branch.pull_request.iter().for_each(|seen| pull_request(&mut sheet, viewpoint, seen));
     let (verdict_style, verdict) = verdict(status);
     sheet.styled("Merge", verdict_style, verdict);
     let others = status.plan.blockers.iter().filter(|blocker| match blocker {
@@ -89,6 +112,44 @@ pub fn sheet(viewpoint: &Viewpoint, branch: &BranchStatus) -> Sheet {
     sheet
 }
 
+pub fn commit(commit: &BranchCommit) -> String {
+    format!("{:.8} {}", commit.id, commit.subject)
+}
+
+fn commits(sheet: &mut Sheet, status: &Status) {
+    sheet.field("Commits", format!("{} ahead, {} behind", status.ahead, status.behind));
+    let commits = status.commits.as_deref().unwrap_or_default();
+    let earlier = commits.len().saturating_sub(COMMITS_SHOWN);
+    if earlier > 0 {
+        sheet.styled("", style::QUIET, format!("({earlier} earlier)"));
+    }
+    for shown in &commits[earlier..] {
+        sheet.styled("", if shown.is_merge { style::QUIET } else { style::PLAIN }, commit(shown));
+    }
+}
+
+fn pushed(Upstream { name, ahead, behind, .. }: &Upstream) -> String {
+    match (ahead, behind) {
+        (0, 0) => format!("all, to {name}"),
+        (_, 0) => format!("all but {}, to {name}", count(*ahead, "commit")),
+        _ => format!("to {name}; {ahead} ahead of that, {behind} behind"),
+    }
+}
+
+fn pull_request(sheet: &mut Sheet, viewpoint: &Viewpoint, seen: &BranchPull) {
+    let (style, name) = prs::number_and_state(&seen.pull);
+    let checks = seen.checks.map(|state| format!(", checks: {}", prs::checks(state).1));
+    let review = seen.review.map(|decision| format!(", review: {}", prs::review(decision).1));
+    let seen_at = format!("; seen {}", when::age_and_time(seen.checked_at, viewpoint));
+    sheet.link(
+        "PR",
+        style,
+        &name,
+        &seen.pull.url,
+        &String::from_iter([checks, review, Some(seen_at)].into_iter().flatten()),
+    );
+}
+
 fn verdict(status: &Status) -> (Style, String) {
     let said = |style, text: &str| (style, text.to_owned());
     match (status.outcome, status.standing, status.plan.action) {
@@ -105,6 +166,8 @@ fn verdict(status: &Status) -> (Style, String) {
         (Outcome::Clean, Standing::Landed, _) => said(style::QUIET, "already landed"),
         (Outcome::Clean, Standing::Squashed, _) => said(style::QUIET, "already landed by squash"),
         (Outcome::Clean, _, Action::FastForward) => said(style::GOOD, "clean, as a fast-forward"),
+        (Outcome::Clean, _, Action::Squash) => said(style::GOOD, "clean, as one squashed commit"),
+        (Outcome::Clean, _, Action::Rebase) => said(style::GOOD, "clean, as a rebase"),
         (Outcome::Clean, ..) => said(style::GOOD, "clean, as a merge commit"),
         _ => (
             style::ATTENTION,
@@ -147,6 +210,10 @@ fn files(sheet: &mut Sheet, status: &Status) {
     uncommitted.retain(|path| !path.as_path().ancestors().any(|place| held_back.contains(place)));
     let all: BTreeSet<&RepoPath> =
         changed.iter().chain(&conflicts).copied().chain(&uncommitted).chain(&edited).collect();
+    let lines = BTreeMap::from_iter(status.lines.iter().flatten().map(|file| (&file.path, file)));
+    if let Some(files) = status.lines.as_ref().filter(|files| !files.is_empty()) {
+        sheet.field("Changes", diff::total(files));
+    }
     let mut label = "Files";
     let mut plain = 0;
     for path in all {
@@ -169,14 +236,14 @@ fn files(sheet: &mut Sheet, status: &Status) {
         } else {
             style::PLAIN
         };
-        if !marks.is_empty() {
-            sheet.styled(
+        if !marks.is_empty() || plain <= PLAIN_FILES_SHOWN {
+            let line =
+                if marks.is_empty() { line } else { format!("{line} ({})", marks.join(", ")) };
+            let counts = lines.get(path).map(|file| diff::counts(file)).unwrap_or_default();
+            sheet.labelled(
                 std::mem::take(&mut label),
-                style,
-                format!("{line} ({})", marks.join(", ")),
+                [vec![Span::new(style, line)], counts].concat(),
             );
-        } else if plain <= PLAIN_FILES_SHOWN {
-            sheet.field(std::mem::take(&mut label), line);
         }
     }
     if plain > PLAIN_FILES_SHOWN {

@@ -49,6 +49,14 @@ impl Narrator {
                     "the worktree of {branch} is no longer set aside, so it comes back without its ignored files"
                 ));
             }
+            Progress::Diverged(base, upstream) => {
+                return warning(outcomes::divergence(base, upstream));
+            }
+            Progress::NotRestacked(branch, reason) => {
+                return warning(format!(
+                    "{branch} is left for its next sync to restack, since {reason}"
+                ));
+            }
             Progress::Purging(worktree) => return warning(outcomes::displacement(worktree)),
             Progress::Recovered(recovery) => return warning(recovery.to_string()),
             Progress::NotCloned(folder, reason) => {
@@ -83,6 +91,8 @@ impl Narrator {
             Progress::MakingWorktree(branch, folder) => {
                 format!("Checking out {branch} in {}", viewpoint.path(folder))
             }
+            Progress::Restacked(branch) => format!("Restacked {branch}"),
+            Progress::Pushing(branch, remote) => format!("Pushing {branch} to {remote}"),
             Progress::Synced(branch) => format!("Synced {branch}"),
             Progress::Checking([], base) => format!("Checking {base} by itself"),
             Progress::Checking(branches, base) => {

@@ -1,7 +1,8 @@
 //! A pull request's row.
 
+use anstyle::Style;
 use towpath::documents::QueuedPull;
-use towpath::prs::{Attention, PullState, QueueEntry};
+use towpath::prs::{Attention, CheckState, Pull, PullState, QueueEntry, ReviewDecision};
 
 use crate::table::{Cell, Column};
 use crate::{Viewpoint, style, when};
@@ -41,6 +42,33 @@ pub fn row(viewpoint: &Viewpoint, QueuedPull { entry, session, .. }: &QueuedPull
         Cell::new(style::QUIET, Vec::from_iter(notes.into_iter().flatten()).join(", ")),
         Cell::new(style::PLAIN, &pull.title),
     ]
+}
+
+pub fn number_and_state(pull: &Pull) -> (Style, String) {
+    let (style, state) = match pull.state {
+        PullState::Open => (style::PLAIN, ""),
+        PullState::Draft => (style::QUIET, " draft"),
+        PullState::Merged => (style::BRANCH, " merged"),
+        PullState::Closed => (style::BAD, " closed"),
+    };
+    (style, format!("#{}{state}", pull.name.number))
+}
+
+pub fn checks(state: CheckState) -> (Style, &'static str) {
+    match state {
+        CheckState::Passed => (style::GOOD, "passed"),
+        CheckState::Cancelled => (style::QUIET, "cancelled"),
+        CheckState::Pending => (style::PLAIN, "running"),
+        CheckState::Failed => (style::BAD, "failed"),
+    }
+}
+
+pub fn review(decision: ReviewDecision) -> (Style, &'static str) {
+    match decision {
+        ReviewDecision::Approved => (style::GOOD, "approved"),
+        ReviewDecision::ChangesRequested => (style::BAD, "changes"),
+        ReviewDecision::ReviewRequired => (style::PLAIN, "needed"),
+    }
 }
 
 pub fn snooze(viewpoint: &Viewpoint, entry: &QueueEntry) -> String {

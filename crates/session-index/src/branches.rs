@@ -33,7 +33,8 @@ pub struct BranchSession {
 }
 
 impl BranchSession {
-    fn new(session: &Session, branch: &str) -> Self {
+    /// A session, as one of this branch.
+    pub fn new(session: &Session, branch: &str) -> Self {
         let Session { harness, id, short_id, title, state, activity, .. } = session.clone();
         Self { harness, id, short_id, title, state, activity, branch: branch.to_owned() }
     }

@@ -32,6 +32,7 @@
 //! ```
 
 mod attachment;
+mod closing;
 mod error;
 mod kept;
 mod launch;
@@ -45,6 +46,7 @@ mod reason;
 mod reopen;
 mod restore;
 mod signs;
+mod unread;
 mod waiting;
 
 use std::path::Path;
@@ -76,6 +78,7 @@ pub struct OpenSessionStore {
     open: Folder<OpenSet>,
     attachments: Folder<Attachment>,
     starts: Folder<launch::record::Starts>,
+    read_marks: Folder<unread::ReadMarks>,
 }
 
 impl OpenSessionStore {
@@ -85,7 +88,13 @@ impl OpenSessionStore {
             open: Folder::new(state.join("desk")),
             attachments: Folder::new(state.join("attachments")),
             starts: Folder::new(state.join("starts")),
+            read_marks: Folder::new(state.join("read")),
         }
+    }
+
+    /// The folder that changes when a session is marked as read.
+    pub fn read_marks_folder(&self) -> &Path {
+        self.read_marks.path()
     }
 
     /// Notes which sessions are open now and how they were launched, and saves each sign of one that

@@ -7,11 +7,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_platform::tmux::Pane;
 use towpath_session_index::Snapshot;
-use towpath_session_model::{
-    Activity, Client, Session, SessionKey, SessionState, Timestamp, TurnEnd,
-};
+use towpath_session_model::{Activity, Session, SessionKey, SessionState, Timestamp};
 
 use crate::OpenSessions;
+use crate::unread::awaits_prompt;
 
 /// An agent that needs the user.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -24,6 +23,8 @@ pub struct WaitingAgent {
     pub since: Timestamp,
     /// Its pane, if that is known.
     pub pane: Option<Pane>,
+    /// Whether it has ended a turn since the user last looked at it.
+    pub unread: bool,
 }
 
 /// What an agent needs.
@@ -36,18 +37,22 @@ pub enum WaitingFor {
     Prompt,
     /// A note that could not be delivered. Its session may be closed.
     Note,
+    /// A look at a short turn that it has ended.
+    Unread,
 }
 
 impl OpenSessions<'_> {
-    /// The agents at a permission prompt, those that have finished a `long_turn`, and those with one of
-    /// these undelivered notes, the longest waiting first.
+    /// The agents at a permission prompt, those that have finished a `long_turn` or are unread, and those with
+    /// one of these undelivered notes, the longest waiting first.
     pub fn waiting(
         &self,
         snapshot: &Snapshot<'_>,
         long_turn: Duration,
         notes: BTreeMap<SessionKey, Timestamp>,
     ) -> Vec<WaitingAgent> {
+        let unread = self.unread();
         let agent = |session: Session, waiting_for, since| WaitingAgent {
+            unread: unread.contains(&session.key()),
             pane: self.pane_of(&session).cloned(),
             session,
             waiting_for,
@@ -55,7 +60,9 @@ impl OpenSessions<'_> {
         };
         let mut agents = Vec::new();
         for session in &self.running {
-            if let Some((waiting_for, since)) = need_of(session, long_turn) {
+            if let Some((waiting_for, since)) =
+                need_of(session, long_turn, unread.contains(&session.key()))
+            {
                 agents.push(agent(session.clone(), waiting_for, since));
             }
         }
@@ -79,24 +86,19 @@ pub fn next_agent(agents: &[WaitingAgent], caller_pane: Option<&str>) -> Option<
     (first..agents.len()).chain(0..first).find(|&index| agents[index].pane.is_some())
 }
 
-fn need_of(session: &Session, long_turn: Duration) -> Option<(WaitingFor, Timestamp)> {
-    // A script that drives a client has no next prompt to be asked for, but a question stops it too.
-    let is_attended = |client: &Client| {
-        !client.terminals.is_empty()
-            || client.shown_in.is_some()
-            || (client.can_rejoin && !session.headless)
-    };
-    let takes_prompts = session.clients.iter().any(is_attended);
+fn need_of(
+    session: &Session,
+    long_turn: Duration,
+    is_unread: bool,
+) -> Option<(WaitingFor, Timestamp)> {
     let since = session.last_activity_at?;
     let was_long = session.last_human_at.is_some_and(|asked| since.since(asked) >= long_turn);
-    match (session.activity?, session.last_turn) {
-        (Activity::Waiting, _) => Some((WaitingFor::Answer, since)),
-        (Activity::Idle, Some(TurnEnd::Finished | TurnEnd::Failed))
-            if was_long && takes_prompts =>
-        {
-            Some((WaitingFor::Prompt, since))
-        }
-        _ => None,
+    if session.activity == Some(Activity::Waiting) {
+        Some((WaitingFor::Answer, since))
+    } else if was_long && awaits_prompt(session) {
+        Some((WaitingFor::Prompt, since))
+    } else {
+        is_unread.then_some((WaitingFor::Unread, since))
     }
 }
 

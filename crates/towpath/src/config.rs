@@ -10,10 +10,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
-use serde::{Deserialize, Deserializer, de};
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer};
 use towpath_git_evidence::WorkRefPatterns;
+#[cfg(feature = "merge")]
+use towpath_merge_engine::Strategy;
 #[cfg(feature = "github")]
-use towpath_pr_queue::{Login, RepoName, Settings};
+use towpath_pr_queue::{Host, Login, RepoName, Settings};
 use towpath_prompt_state as prompt;
 use towpath_session_index::{AutoKeep, Catalog};
 use towpath_session_model::{Harness, Warning, WarningKind};
@@ -115,6 +118,10 @@ impl Prs {
         settings
     }
 
+    pub(crate) fn watched_hosts(&self) -> impl Iterator<Item = Host> {
+        self.watched.iter().map(RepoName::host)
+    }
+
     /// GitHub itself gives up on a request after ten seconds.
     pub(crate) fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.map_or(15, NonZeroU32::get).into())
@@ -152,6 +159,23 @@ pub(crate) struct Start {
     pub(crate) harness: Option<Harness>,
     pub(crate) commit_turns: bool,
     pub(crate) worktrees: Option<String>,
+    #[serde(deserialize_with = "branch_prefix")]
+    pub(crate) branch_prefix: Option<String>,
+}
+
+fn branch_prefix<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let prefix = String::deserialize(deserializer)?;
+    let is_plain =
+        prefix.chars().all(|character| character.is_alphanumeric() || "-_./".contains(character))
+            && prefix.chars().next().is_none_or(char::is_alphanumeric)
+            && !["..", "//", "/."].iter().any(|pair| prefix.contains(pair));
+    if is_plain {
+        Ok(Some(prefix))
+    } else {
+        Err(de::Error::custom(format!(
+            "{prefix:?} cannot begin a branch's name: use letters and digits, with - _ . or / after them"
+        )))
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -171,6 +195,26 @@ pub(crate) struct Keep {
 pub(crate) struct Land {
     pub(crate) require_verify: bool,
     pub(crate) pr_docs: Vec<String>,
+    pub(crate) fetch: bool,
+    #[cfg(feature = "merge")]
+    pub(crate) strategy: Strategy,
+    #[cfg(not(feature = "merge"))]
+    strategy: de::IgnoredAny,
+}
+
+/// A repository's own `.towpath/config.toml`. Anyone may have written it, so nothing in it runs or fetches anything.
+#[cfg(feature = "merge")]
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ProjectConfig {
+    pub(crate) land: ProjectLand,
+}
+
+#[cfg(feature = "merge")]
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ProjectLand {
+    pub(crate) strategy: Option<Strategy>,
 }
 
 #[derive(Default, Deserialize)]
@@ -243,34 +287,42 @@ impl Config {
     /// Reads the file if there is one. An unknown key only warns, since a newer Towpath may share
     /// the file; anything else is an error, since ignoring it could cache text against its word.
     pub(crate) fn load(path: &Path) -> Result<(Self, Vec<Warning>), Error> {
-        let invalid = |problem: String| Error::Config { path: path.to_owned(), problem };
-        let text = match read(path) {
+        match read(path) {
+            Ok(text) => parse(&text, path),
             Err(error)
                 if matches!(
                     error.kind(),
                     io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
                 ) =>
             {
-                String::new()
+                parse("", path)
             }
-            result => result.map_err(|error| invalid(error.to_string()))?,
-        };
-        let mut warnings = Vec::new();
-        let unknown = |key: serde_ignored::Path<'_>| {
-            warnings.push(Warning::new(
-                WarningKind::Config,
-                path,
-                format!("unknown key `{key}` is ignored"),
-            ));
-        };
-        let config = toml::Deserializer::parse(&text)
-            .and_then(|document| serde_ignored::deserialize(document, unknown));
-        let config = config.map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            invalid(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
-        })?;
-        Ok((config, warnings))
+            Err(error) => Err(Error::Config { path: path.to_owned(), problem: error.to_string() }),
+        }
     }
+}
+
+/// `path` is what to call the file.
+pub(crate) fn parse<T: DeserializeOwned>(
+    text: &str,
+    path: &Path,
+) -> Result<(T, Vec<Warning>), Error> {
+    let mut warnings = Vec::new();
+    let unknown = |key: serde_ignored::Path<'_>| {
+        warnings.push(Warning::new(
+            WarningKind::Config,
+            path,
+            format!("unknown key `{key}` is ignored"),
+        ));
+    };
+    let config = toml::Deserializer::parse(text)
+        .and_then(|document| serde_ignored::deserialize(document, unknown));
+    let config = config.map_err(|error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        let problem = format!("line {}: {}", before.matches('\n').count() + 1, error.message());
+        Error::Config { path: path.to_owned(), problem }
+    })?;
+    Ok((config, warnings))
 }
 
 fn read(path: &Path) -> io::Result<String> {

@@ -88,6 +88,22 @@ pub enum Error {
         short_id: String,
     },
 
+    /// There is no folder to go to.
+    #[error("{name} has no worktree or folder that is still there")]
+    NoFolder {
+        /// What was given.
+        name: String,
+    },
+    /// A message has nobody to go to.
+    #[error("no one session is known to work on {branch}")]
+    NoSessionOn {
+        /// The branch.
+        branch: String,
+    },
+    /// There is nothing in a message.
+    #[error("the message is empty")]
+    EmptyMessage,
+
     /// Each repository has a land order of its own.
     #[error("those branches are in different repositories")]
     SeveralRepositories,
@@ -144,6 +160,35 @@ pub enum Error {
     NoClone {
         /// The repository.
         repo: towpath_pr_queue::RepoName,
+    },
+    /// GitHub gave no answer, or refused.
+    #[error(transparent)]
+    #[cfg(feature = "github")]
+    GitHub(#[from] towpath_pr_queue::Problem),
+    /// What was given names no pull request.
+    #[error(transparent)]
+    #[cfg(feature = "github")]
+    PullName(#[from] towpath_pr_queue::InvalidName),
+    /// There is nowhere to open or find a pull request.
+    #[error("this repository has no remote that is known to be on GitHub")]
+    NoGitHubRemote,
+    /// The branch is as it was when its pull request was merged or closed.
+    #[error("{name} was {} at this very commit, so no other is opened", if *is_merged { "merged" } else { "closed" })]
+    #[cfg(feature = "github")]
+    PullEnded {
+        /// That pull request.
+        name: towpath_pr_queue::PullName,
+        /// Whether it was merged.
+        is_merged: bool,
+    },
+    /// An agent would be steered by files that someone else wrote.
+    #[error(
+        "{name} is someone else's, and would bring its own agent settings, hooks and instructions"
+    )]
+    #[cfg(feature = "github")]
+    UntrustedPull {
+        /// The pull request.
+        name: towpath_pr_queue::PullName,
     },
     /// A page was not opened.
     #[error(transparent)]

@@ -34,14 +34,14 @@ mod service;
 
 pub use daemon_settings::{DaemonSettings, QuietHours};
 pub use error::Error;
-#[cfg(all(feature = "github", feature = "merge"))]
-pub use service::InvestigateOptions;
-pub use service::{InstructionOptions, Options, SummaryOptions, Towpath};
 #[cfg(feature = "merge")]
 pub use service::{
-    Launch, LostWorktree, OrderOptions, ResumeFlow, ResumeQuestion, StartOptions, Target,
-    TrayChange,
+    ExistingBranch, Launch, LostWorktree, OrderOptions, ResumeFlow, ResumeQuestion, StartOptions,
+    Target, TrayChange,
 };
+pub use service::{InstructionOptions, Options, SummaryOptions, Towpath};
+#[cfg(all(feature = "github", feature = "merge"))]
+pub use service::{InvestigateOptions, PrOptions};
 
 pub use towpath_agent_messages as messages;
 #[cfg(feature = "github")]

@@ -70,6 +70,9 @@ impl App {
             // No question could be seen.
             Message::Key(key) if self.is_too_small && key != Key::Control('c') => {}
             Message::Key(key) => self.press(key),
+            Message::Paste(text) if self.is_typing() && self.tab == Tab::Branches => {
+                self.branches.paste(&text)
+            }
             Message::Paste(text) if self.is_typing() => self.sessions.paste(&text),
             // Pasted letters are no commands.
             Message::Paste(_) => {}
@@ -85,7 +88,8 @@ impl App {
             Message::Branches(repository, survey) => self.branches.set_survey(&repository, survey),
             Message::Order(repository, order) => self.branches.set_order(&repository, order),
             Message::Previewed(preview) => self.branches.previewed.arrive(*preview),
-            Message::Prs(prs) => self.pulls.set_prs(prs),
+            Message::Threads(threads) => self.pulls.threads.arrive(threads),
+            Message::Prs(prs) => self.pulls.set_prs(*prs),
             Message::Daemon(status) => self.daemon = Some(*status),
             Message::Progress(news) => self.branches.task.hear(news),
             Message::Question(question, reply) => self.branches.task.ask(question, reply),
@@ -118,13 +122,18 @@ impl App {
         match self.tab {
             Tab::Sessions => self.sessions.ask(&mut self.shell),
             Tab::Branches => self.branches.ask(&mut self.shell, self.sessions.listing.as_ref()),
-            Tab::Pulls => {}
+            Tab::Pulls => self.pulls.ask(&mut self.shell),
         }
         std::mem::take(&mut self.shell.jobs)
     }
 
     fn is_typing(&self) -> bool {
-        self.tab == Tab::Sessions && self.help.is_none()
+        let takes_text = match self.tab {
+            Tab::Sessions => true,
+            Tab::Branches => self.branches.is_typing(),
+            Tab::Pulls => false,
+        };
+        takes_text && self.help.is_none()
     }
 
     fn press(&mut self, key: Key) {
@@ -147,7 +156,10 @@ impl App {
             }
             Key::Control('c') => self.leave(Exit::Quit),
             _ if self.help.is_some() => _ = self.help.take_if(|help| !help.press(key)),
-            Key::Char('?') if !(self.is_typing() && self.sessions.takes_question_mark()) => {
+            Key::Char('?')
+                if !(self.is_typing()
+                    && (self.tab == Tab::Branches || self.sessions.takes_question_mark())) =>
+            {
                 self.help = Some(Help::default())
             }
             Key::Tab => self.tab = self.tab.next(),

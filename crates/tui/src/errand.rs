@@ -1,5 +1,7 @@
 //! Short jobs whose whole result is a sentence, or the end of the dashboard.
 
+use std::path::PathBuf;
+
 use towpath::index::LabelChange;
 use towpath::model::SessionKey;
 use towpath_render::sheet::News;
@@ -19,6 +21,13 @@ pub(crate) enum Errand {
     Refresh,
     Snooze(String),
     Unsnooze(String),
+    Message(SessionKey, String),
+    PassReply {
+        from: SessionKey,
+        to: SessionKey,
+    },
+    /// That of a branch in this repository.
+    ResendNote(PathBuf, String),
 }
 
 pub(crate) enum Outcome {
@@ -38,6 +47,9 @@ impl Errand {
             Self::Restore => "Looking for what was open…".to_owned(),
             Self::Browse(url) => format!("Opening {url}…"),
             Self::Investigate(name) => format!("Opening an agent on {name}…"),
+            Self::Message(..) | Self::PassReply { .. } | Self::ResendNote(..) => {
+                "Typing into its pane…".to_owned()
+            }
             Self::Refresh => "The daemon is asking GitHub…".to_owned(),
             Self::Label(..) | Self::Snooze(_) | Self::Unsnooze(_) => "Saving…".to_owned(),
         }

@@ -5,6 +5,8 @@ use std::sync::mpsc::Sender;
 
 use towpath::documents::{Branches, DaemonStatus, Land, Preview, Prs, Search, Show};
 use towpath::index::{DialoguePage, ReadProgress};
+use towpath::merge::Diff;
+use towpath::prs::Thread;
 use towpath::{Error, model};
 use towpath_render::sheet::{News, Sheet};
 
@@ -12,6 +14,12 @@ use crate::errand::{Errand, Outcome};
 use crate::key::Key;
 use crate::listing::Listing;
 use crate::ticket::Stub;
+
+/// What the merge view shows.
+pub(crate) struct Inspection {
+    pub(crate) preview: Preview,
+    pub(crate) diff: Option<Diff>,
+}
 
 pub(crate) enum Message {
     Key(Key),
@@ -29,8 +37,9 @@ pub(crate) enum Message {
     Repositories(Vec<PathBuf>),
     Branches(PathBuf, Result<Branches, Error>),
     Order(PathBuf, Result<Land, Error>),
-    Previewed(Box<Result<Preview, Error>>),
-    Prs(Result<Prs, Error>),
+    Previewed(Box<Result<Inspection, Error>>),
+    Threads(Result<Vec<Thread>, Error>),
+    Prs(Box<Result<Prs, Error>>),
     Daemon(Box<Result<DaemonStatus, Error>>),
     /// From the change that is running.
     Progress(News),

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+import threading
+from functools import partial
 from pathlib import Path
 
 import graphql
 from limits import MOST_NODES, Budget, measure
+from mutations import MUTATIONS
 from objects import Json, Node, Refusal
 from pagination import paginate
 from search import search
@@ -16,14 +19,38 @@ SAML = "Resource protected by organization SAML enforcement. You must grant your
 BLANK_SCALARS = {"Int": 0, "Float": 0, "Boolean": False}
 
 
+def read_schema(file: Path) -> graphql.GraphQLSchema:
+    published = json.loads(file.read_text(encoding="utf-8"))
+    return graphql.build_client_schema(published.get("data", published), assume_valid=True)
+
+
 class Api:
-    def __init__(self, schema_file: Path, world_file: Path) -> None:
-        published = json.loads(schema_file.read_text(encoding="utf-8"))
-        self.schema = graphql.build_client_schema(published.get("data", published), assume_valid=True)
+    """One host."""
+
+    def __init__(self, schema: graphql.GraphQLSchema, host: str, world_file: Path) -> None:
+        self.schema = schema
+        self.host = host
         self.world_file = world_file
         self.budget = Budget()
+        self.changing = threading.Lock()
 
-    def answer(self, request: Json, is_partial: bool, log: Json) -> Json:
+    def description(self) -> Json:
+        spec: Json = json.loads(self.world_file.read_text(encoding="utf-8"))
+        return spec
+
+    def world(self) -> World:
+        return World(self.description(), self.host)
+
+    def mutate(self, name: str, arguments: Json) -> Node:
+        with self.changing:
+            spec = self.description()
+            pull = MUTATIONS[name](World(spec, self.host), spec, arguments["input"])
+            draft = self.world_file.with_suffix(".changed")
+            draft.write_text(json.dumps(spec), encoding="utf-8")
+            draft.replace(self.world_file)
+        return {"pullRequest": World(spec, self.host).pulls[spec["prs"].index(pull)]}
+
+    def answer(self, request: Json, fault: str, log: Json) -> Json:
         """Returns the body of the response, and adds the cost and the unmodelled fields to `log`."""
         try:
             document = graphql.parse(request.get("query") or "")
@@ -36,8 +63,8 @@ class Api:
         if errors:
             return {"errors": [error.formatted for error in errors]}
         operation = graphql.get_operation_ast(document, request.get("operationName"))
-        if not operation or operation.operation != graphql.OperationType.QUERY:
-            return refusal("FAKE_UNSUPPORTED", "The fake runs one read-only query at a time.")
+        if not operation:
+            return refusal("FAKE_UNSUPPORTED", "The fake runs one operation at a time.")
         cost = measure(document, operation, request.get("variables") or {})
         if cost.nodes > MOST_NODES:
             return refusal(
@@ -46,14 +73,20 @@ class Api:
                 f"which exceeds the maximum limit of {MOST_NODES:,}.",
             )
 
-        resolver = Resolver(is_partial)
+        resolver = Resolver(fault)
         rate_limit = self.budget.spend(cost)
         log.update(nodes=cost.nodes, cost=cost.points, unmodelled=resolver.unmodelled)
-        world = World(json.loads(self.world_file.read_text(encoding="utf-8")))
+        world = self.world()
+        mutations = {name: partial(self.mutate, name) for name in MUTATIONS}
         result = graphql.execute_sync(
             self.schema,
             document,
-            {**world.root(), "search": lambda arguments: search(world, arguments), "rateLimit": rate_limit},
+            {
+                **world.root(),
+                **mutations,
+                "search": lambda arguments: search(world, arguments),
+                "rateLimit": rate_limit,
+            },
             variable_values=request.get("variables"),
             operation_name=request.get("operationName"),
             field_resolver=resolver.resolve,
@@ -66,8 +99,8 @@ class Api:
 class Resolver:
     """Looks up the fields of one query."""
 
-    def __init__(self, is_partial: bool) -> None:
-        self.is_partial = is_partial
+    def __init__(self, fault: str) -> None:
+        self.fault = fault
         self.unmodelled: list[str] = []
 
     def resolve(self, source: Node, info: graphql.GraphQLResolveInfo[None], /, **arguments: object) -> object:
@@ -89,10 +122,12 @@ class Resolver:
         return self.guard(value, is_first=is_in_first_edge)
 
     def guard(self, value: object, is_first: bool) -> object:
-        """Puts an error in place of a node that is behind SAML, or that the `partial` fault hides."""
+        """Puts an error in place of a node that is behind SAML, or that a fault hides."""
         if not isinstance(value, dict):
             return value
-        is_hole = self.is_partial and is_first and value.get("__typename") == "PullRequest"
+        if self.fault == "fine_grained" and value.get("__typename") == "CheckRun":
+            return Refusal("FORBIDDEN", "Resource not accessible by personal access token")
+        is_hole = self.fault == "partial" and is_first and value.get("__typename") == "PullRequest"
         return Refusal("FORBIDDEN", SAML) if is_hole or value.get("_saml") else value
 
 
@@ -125,6 +160,6 @@ def formatted(error: graphql.GraphQLError) -> Json:
     if not isinstance(cause, Refusal):
         return dict(error.formatted)
     fields: Json = {"type": cause.kind, **error.formatted}
-    if cause.kind == "FORBIDDEN":
+    if str(cause) == SAML:
         fields["extensions"] = {"saml_failure": True}
     return fields

@@ -119,7 +119,7 @@ class Replay:
             authoredDate=at,
             pushedDate=None,
             statusCheckRollup=None,
-            _checks={},
+            _checks=[],
         )
         commit = self.make("PullRequestCommit", commit=self.head)
         self.pull["commits"].append(commit)
@@ -133,10 +133,17 @@ class Replay:
         self.add_to_timeline("HeadRefForcePushedEvent", event, beforeCommit=before, afterCommit=self.head)
 
     def on_check(self, event: Json) -> None:
-        checks = self.head["_checks"]
         is_done = event["result"] != "PENDING"
-        checks[event["name"]] = self.make(
-            "StatusContext" if event.get("legacy") else "CheckRun",
+        is_legacy = event.get("legacy", False)
+        job = int(digest(f"{self.pull['id']}/{self.serial}")[:7], 16)
+        if "log" in event:
+            self.world.logs[job] = event["log"]
+        workflow_run = {
+            "event": event.get("trigger", "pull_request"),
+            "workflow": {"name": event.get("workflow", "CI")},
+        }
+        check = self.make(
+            "StatusContext" if is_legacy else "CheckRun",
             name=event["name"],
             context=event["name"],
             state=event["result"],
@@ -145,9 +152,24 @@ class Replay:
             createdAt=event["at"],
             startedAt=event["at"],
             completedAt=event["at"] if is_done else None,
+            databaseId=job,
+            title=event.get("title"),
+            description=event.get("title"),
+            detailsUrl=f"{self.pull['repository']['url']}/actions/runs/1/job/{job}",
+            targetUrl=None,
+            checkSuite={"workflowRun": workflow_run},
         )
-        state = rollup_state({check["state"] for check in checks.values()})
-        self.head["statusCheckRollup"] = self.make("StatusCheckRollup", state=state, contexts=list(checks.values()))
+        # A status takes the place of the last of its name. A run that has ended stays beside the next.
+        self.head["_checks"] = [
+            *(
+                old
+                for old in self.head["_checks"]
+                if old["name"] != event["name"] or (not is_legacy and old["conclusion"])
+            ),
+            check,
+        ]
+        state = rollup_state({check["state"] for check in self.head["_checks"]})
+        self.head["statusCheckRollup"] = self.make("StatusCheckRollup", state=state, contexts=self.head["_checks"])
 
     def on_request(self, event: Json) -> None:
         reviewer = self.world.actor(event["who"])
@@ -249,7 +271,7 @@ class Replay:
         asked_again = {who.lower() for who in self.requests}
         prose = CODE.sub("", "\n".join(self.published_texts))
         self.pull.update(
-            headRefOid=self.head["oid"],
+            headRefOid=self.real_tip() or self.head["oid"],
             statusCheckRollup=self.head["statusCheckRollup"],
             reviewDecision=decision,
             mergeable="MERGEABLE",
@@ -270,6 +292,10 @@ class Replay:
         self.pull.update({field: value for field, value in self.spec.items() if field != "author"})
         return self.pull
 
+    def real_tip(self) -> str | None:
+        repo = self.pull["headRepository"]
+        return self.world.tip(repo["nameWithOwner"], self.spec.get("headRefName", "")) if repo else None
+
     def review_decision(self, states: set[str]) -> str | None:
         if not self.pull["repository"]["_requires_review"]:
             return None
@@ -282,8 +308,8 @@ class Replay:
             return "UNKNOWN"
         if self.pull["isDraft"] or decision not in (None, "APPROVED"):
             return "BLOCKED"
-        rollup = self.head["statusCheckRollup"]
-        return "UNSTABLE" if rollup and rollup["state"] != "SUCCESS" else "CLEAN"
+        latest = {check["name"]: check["state"] for check in self.head["_checks"]}
+        return "CLEAN" if rollup_state(set(latest.values())) == "SUCCESS" else "UNSTABLE"
 
     def find_timeline_items(self, arguments: Json) -> list[Node]:
         kinds = [kind.replace("_", "") for kind in arguments.get("itemTypes") or []]

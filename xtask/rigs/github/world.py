@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import subprocess
+
 from objects import Json, Node, Refusal, digest, found, ordered
 from replay import Replay
 
-SITE = "https://github.com"
 MOST_IDS = 100
 
 
 class World:
-    def __init__(self, spec: Json) -> None:
+    def __init__(self, spec: Json, host: str) -> None:
+        self.site = f"https://{host}"
+        self.logs: dict[int, str] = {}  # By job.
         self.viewer: str = spec["viewer"]
         self.orgs: list[str] = spec.get("orgs", [])
         self.bots: list[str] = spec.get("bots", [])
@@ -39,7 +42,7 @@ class World:
             name,
             login=name,
             name=None,
-            url=f"{SITE}/{name}",
+            url=f"{self.site}/{name}",
             isViewer=name == self.viewer,
             organizations=lambda _: [self.actor(org) for org in self.orgs],
         )
@@ -82,7 +85,7 @@ class World:
             name=short_name,
             nameWithOwner=name,
             owner=self.actor(owner),
-            url=f"{SITE}/{name}",
+            url=f"{self.site}/{name}",
             isArchived=spec.get("archived", False),
             isFork="parent" in spec,
             defaultBranchRef={"name": "main"},
@@ -91,8 +94,20 @@ class World:
             pullRequest=pull_request,
             _requires_review=spec.get("requiresReview"),
             _saml=spec.get("saml"),
+            _git=spec.get("git"),
         )
         self.repos.update({known.lower(): repo for known in names})
+
+    def tip(self, repo: str, branch: str) -> str | None:
+        """The commit that a branch is at, if the repository has a real one behind it."""
+        folder = self.repos[repo.lower()]["_git"]
+        if not folder:
+            return None
+        command = ["git", "--git-dir", folder, "for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}"]
+        return subprocess.check_output(command, text=True).strip() or None
+
+    def lacks_branch(self, repo: str, branch: str) -> bool:
+        return bool(self.repos[repo.lower()]["_git"]) and self.tip(repo, branch) is None
 
     def root(self) -> Node:
         return {

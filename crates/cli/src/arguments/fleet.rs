@@ -7,13 +7,13 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand, ValueEnum};
 use towpath::model::Harness;
 
-use super::{CommitArguments, Format, harness_parser};
+use super::{CommitArguments, FetchArguments, Format, StrategyArguments, harness_parser};
 
 #[derive(Args)]
 pub(crate) struct StartArguments {
-    /// Its branch is towpath/NAME [default: made from the prompt]
+    /// Its branch is towpath/NAME, unless another prefix is configured [default: made from the prompt]
     pub(crate) name: Option<String>,
-    /// Its first message. Alone, text with a space in it is taken for this
+    /// Its first message, or - to read that from standard input. Alone, text with a space in it is taken for this
     pub(crate) prompt: Option<String>,
     /// The harness [default: that of --from, else the configured one, else the first installed]
     #[arg(long, value_parser = harness_parser())]
@@ -24,6 +24,17 @@ pub(crate) struct StartArguments {
     /// Fork from this session's branch, and land back on it
     #[arg(long, value_name = "ID", conflicts_with = "base")]
     pub(crate) from: Option<String>,
+    /// Go on with this local or remote branch, instead of making one
+    #[arg(long, value_name = "BRANCH", group = "existing", conflicts_with = "from")]
+    pub(crate) branch: Option<String>,
+    /// Go on with the branch of this pull request: its number, owner/name#number or URL
+    #[arg(long = "pr", value_name = "PR", group = "existing", conflicts_with = "from")]
+    pub(crate) pull_request: Option<String>,
+    /// Let someone else's pull request bring its own agent settings, hooks and instructions
+    #[arg(long, requires = "pull_request")]
+    pub(crate) trust: bool,
+    #[command(flatten)]
+    pub(crate) fetch: FetchArguments,
     /// Begin the first message with what is in the tray, and empty it
     #[arg(long)]
     pub(crate) tray: bool,
@@ -67,6 +78,11 @@ pub(crate) struct RemoveArguments {
     /// Do not ask first. With --landed, also take the branches that Towpath did not make
     #[arg(long, short)]
     pub(crate) yes: bool,
+    /// Close the idle agents that are all that keeps a branch, without asking
+    #[arg(long)]
+    pub(crate) close_agents: bool,
+    #[command(flatten)]
+    pub(crate) fetch: FetchArguments,
     /// Take sessions whose state cannot be seen from here to have stopped
     #[arg(long)]
     pub(crate) assume_stopped: bool,
@@ -113,7 +129,7 @@ pub(crate) enum LandCommand {
         #[arg(value_name = "TARGET", required = true)]
         targets: Vec<String>,
     },
-    /// Sync, verify and merge every entry that can go
+    /// Verify and land every entry that can go
     Run(LandRunArguments),
 }
 
@@ -133,6 +149,10 @@ pub(crate) struct LandRunArguments {
     pub(crate) no_batch: bool,
     #[command(flatten)]
     pub(crate) commit: CommitArguments,
+    #[command(flatten)]
+    pub(crate) strategy: StrategyArguments,
+    #[command(flatten)]
+    pub(crate) fetch: FetchArguments,
     /// Land conflict markers, for files that really hold them
     #[arg(long)]
     pub(crate) allow_markers: bool,
@@ -158,10 +178,15 @@ pub(crate) struct NotesArguments {
 
 #[derive(Args)]
 pub(crate) struct SendArguments {
-    /// The session whose last reply it is
+    /// With --message, the session, branch or worktree to talk to. Else the session whose last reply it is
+    #[arg(value_name = "SESSION")]
     pub(crate) from: String,
-    /// The session to paste it into. You press Enter there
-    pub(crate) to: String,
+    /// The session to paste that reply into. You press Enter there
+    #[arg(required_unless_present = "message")]
+    pub(crate) to: Option<String>,
+    /// Send these words, or with - those on standard input, and press Enter
+    #[arg(long, short, value_name = "TEXT", conflicts_with = "to", allow_hyphen_values = true)]
+    pub(crate) message: Option<String>,
     #[command(flatten)]
     pub(crate) format: Format,
 }

@@ -9,13 +9,13 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Find a session", &["sessions", "search", "show", "who", "blame", "summarize"]),
     ("Tidy the list", &["rename", "star", "hide"]),
     ("Get back in", &["resume", "next", "restore", "keep"]),
-    ("Start and brief agents", &["start", "instructions", "hook", "send", "tray", "notes"]),
+    ("Start and brief agents", &["start", "instructions", "hook", "send", "path", "tray", "notes"]),
     (
         "Land their branches",
-        &["branches", "preview", "sync", "verify", "merge", "land", "undo", "remove"],
+        &["branches", "preview", "diff", "sync", "verify", "merge", "land", "undo", "remove"],
     ),
-    ("Follow pull requests", &["prs", "investigate", "daemon"]),
-    ("Set up", &["demo", "doctor", "completions", "man", "schema"]),
+    ("Open and follow pull requests", &["pr", "prs", "investigate", "daemon"]),
+    ("Set up", &["demo", "doctor", "completions", "shell", "man", "schema"]),
 ];
 
 /// The grouped page is made only if help is asked for, since every run would pay for it.

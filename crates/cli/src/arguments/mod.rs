@@ -27,12 +27,13 @@ pub(crate) use fleet::{
 pub(crate) use help::parse;
 pub(crate) use instructions::{HookCommand, InstructionsArguments};
 pub(crate) use landing::{
-    BranchesArguments, CommitArguments, LeftoverArguments, MergeArguments, PreviewArguments,
-    SyncArguments, TargetArguments, VerifyArguments,
+    BranchesArguments, CommitArguments, DiffArguments, FetchArguments, LeftoverArguments,
+    MergeArguments, PathArguments, PreviewArguments, StrategyArguments, SyncArguments,
+    TargetArguments, VerifyArguments,
 };
 pub(crate) use pulls::{
     DaemonCommand, DaemonRunArguments, InvestigateArguments, ManagerName, NextArguments,
-    PrsArguments, PrsCommand,
+    PrArguments, PrsArguments, PrsCommand,
 };
 use towpath::harnesses;
 
@@ -88,15 +89,22 @@ pub(crate) enum Command {
     Start(StartArguments),
     /// Collect notes, files and replies for the first message of a `start --tray`
     Tray(TrayArguments),
-    /// Paste one session's last reply into another
+    /// Send an agent a message, or paste one session's last reply into another
+    #[command(
+        override_usage = "towpath send <TARGET> --message <TEXT>\n       towpath send <FROM> <TO>"
+    )]
     Send(SendArguments),
+    /// Print the folder of a branch's worktree or of a session
+    Path(PathArguments),
     /// Show the notes that have not reached their agents, or hand one over again
     Notes(NotesArguments),
     /// Show what merging a branch would do, without touching anything
     Preview(PreviewArguments),
+    /// Show the changes that a branch would land, with its uncommitted work
+    Diff(DiffArguments),
     /// Show how every worktree's branch stands against its base and the others
     Branches(BranchesArguments),
-    /// Merge the base into a branch, in the branch's own worktree
+    /// Bring the base into a branch, in the branch's own worktree
     Sync(SyncArguments),
     /// Run the project's checks on a throwaway checkout of the merge
     Verify(VerifyArguments),
@@ -110,8 +118,10 @@ pub(crate) enum Command {
     /// What a harness that `start` set up calls
     #[command(name = "on-event", hide = true)]
     SessionEvent(SessionEventArguments),
-    /// Take back the last landing or deletion in this repository
+    /// Take back the last landing, rebase or deletion in this repository
     Undo(Format),
+    /// Push a branch, and open or update its pull request
+    Pr(PrArguments),
     /// List the pull requests that are waiting on you, the longest first
     Prs(PrsArguments),
     /// Open the right agent on a pull request, with a prompt for what it needs
@@ -127,6 +137,11 @@ pub(crate) enum Command {
     Demo(DemoArguments),
     /// Print the script that completes commands, session ids and branches
     Completions {
+        /// The shell
+        shell: Shell,
+    },
+    /// Print the shell function `tcd`, which changes to the folder that `path` prints
+    Shell {
         /// The shell
         shell: Shell,
     },

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand, ValueEnum};
 use towpath::model::Harness;
 
-use super::{Format, harness_parser};
+use super::{CommitArguments, Format, TargetArguments, harness_parser};
 
 #[derive(Args, Default)]
 pub(crate) struct PrsArguments {
@@ -39,6 +40,37 @@ pub(crate) enum PrsCommand {
         #[arg(value_name = "PR")]
         pull_request: String,
     },
+}
+
+#[derive(Args)]
+pub(crate) struct PrArguments {
+    #[command(flatten)]
+    pub(crate) target: TargetArguments,
+    #[command(flatten)]
+    pub(crate) commit: CommitArguments,
+    /// Push conflict markers, for files that really hold them
+    #[arg(long)]
+    pub(crate) allow_markers: bool,
+    /// Open it as a draft, or make it one again
+    #[arg(long)]
+    pub(crate) draft: bool,
+    /// Mark a draft as ready for review
+    #[arg(long, conflicts_with = "draft")]
+    pub(crate) ready: bool,
+    /// Its title [default: the subject of its first commit]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) title: Option<String>,
+    /// Its description, or - to read that from standard input [default: what its commits say]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(crate) body: Option<String>,
+    /// End a new description with the first prompt of the branch's session
+    #[arg(long)]
+    pub(crate) with_prompt: bool,
+    /// Show what would be sent, and send nothing
+    #[arg(long)]
+    pub(crate) print: bool,
+    #[command(flatten)]
+    pub(crate) format: Format,
 }
 
 #[derive(Args)]

@@ -37,6 +37,9 @@ pub(super) fn investigate(
     }
     let consent = "`replay_permissions = true` under `[resume]`";
     launch::mention_not_replayed(id.unwrap_or_default(), &found.not_replayed, consent);
+    found.problems.iter().for_each(|problem| {
+        output::warning(format!("a failed check's log was not read: {problem}"))
+    });
     if found.is_guarded {
         output::hint(
             "it is someone else's, so its agent settings, hooks and instruction files are left out; --trust keeps them",
@@ -85,7 +88,8 @@ pub(super) fn next(context: &Context, arguments: &NextArguments) -> Result<(), F
     let what = match agent.waiting_for {
         WaitingFor::Answer => "waited for an answer",
         WaitingFor::Note => "had an undelivered note",
-        _ => "waited for its next prompt",
+        WaitingFor::Unread => "been unread",
+        WaitingFor::Prompt => "waited for its next prompt",
     };
     let news = format!(
         "Session {} has {what} since {}",
@@ -103,6 +107,10 @@ pub(super) fn next(context: &Context, arguments: &NextArguments) -> Result<(), F
         ));
     }
     let Some(pane) = &agent.pane else {
+        // It cannot be gone to, and would be named for ever.
+        if agent.unread {
+            context.towpath.mark_read(&agent.session);
+        }
         return Err(Failure::new(format!("{news}, in {}", place(agent)))
             .hint(format!("`towpath show {id}` says where it runs")));
     };

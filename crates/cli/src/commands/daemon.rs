@@ -2,6 +2,7 @@ use std::path::Path;
 
 use towpath::documents::DaemonStatus;
 use towpath::platform::service::Manager;
+use towpath::prs::HostHealth;
 use towpath::{Environment, Options};
 use towpath_daemon::{Daemon, Setup, StartError, Started, Supervisor};
 use towpath_render::sheet::Sheet;
@@ -200,14 +201,28 @@ fn sheet(context: &Context, supervisor: &Supervisor<'_>, status: &DaemonStatus) 
             .installed()
             .map_or("not installed".to_owned(), |service| context.path(&service.file)),
     );
-    sheet.list("Account", queue.viewer.as_ref().map(|login| login.as_str()));
+    let on_host = |host: &HostHealth| {
+        if queue.hosts.len() > 1 || !host.host.is_public() {
+            format!(" on {}", host.host)
+        } else {
+            String::new()
+        }
+    };
+    sheet.list(
+        "Account",
+        queue
+            .hosts
+            .iter()
+            .filter_map(|host| Some(host.viewer.as_ref()?.as_str().to_owned() + &on_host(host))),
+    );
     sheet.field("Last pass", time(queue.last_pass_at));
     errors(status).iter().for_each(|error| sheet.styled("Error", style::BAD, error));
     sheet.field("Data from", time(queue.fetched_at));
-    sheet.field(
-        "Rate budget",
-        queue.points_left.map_or("unknown".to_owned(), |points| format!("{points} points left")),
-    );
+    let budget =
+        |host: &HostHealth| Some(format!("{} points left{}", host.points_left?, on_host(host)));
+    let mut budgets = Vec::from_iter(queue.hosts.iter().filter_map(budget));
+    budgets.resize(budgets.len().max(1), "unknown".to_owned());
+    sheet.list("Rate budget", budgets);
     if let Some(daemon) = &status.daemon {
         sheet.field(
             "Next fetch",

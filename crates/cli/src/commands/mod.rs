@@ -19,6 +19,7 @@ mod landing;
 mod launch;
 mod man;
 mod notes;
+mod path;
 mod prs;
 mod remove;
 mod restore;
@@ -75,6 +76,10 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Hook(HookCommand::Print { harness }) => hook::print(&context()?, &harness),
         Command::Hook(HookCommand::Answer(calling)) => hook::answer(&environment, &calling.0),
         Command::Preview(arguments) => landing::preview::run(&context()?, &arguments),
+        Command::Diff(arguments) => landing::diff::run(&context()?, &environment, &arguments),
+        Command::Pr(arguments) => landing::pr::run(&context()?, &arguments),
+        Command::Path(arguments) => path::run(&context()?, &arguments),
+        Command::Shell { shell } => path::print_function(shell),
         Command::Branches(arguments) => landing::branches::run(&context()?, &arguments),
         Command::Sync(arguments) => landing::sync::run(&context()?, &arguments),
         Command::Verify(arguments) => landing::verify::run(&context()?, &arguments),

@@ -10,7 +10,7 @@ use towpath_render::{progress, style, when};
 use crate::arguments::{NotesArguments, SendArguments};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::output;
+use crate::{input, output};
 
 pub(super) fn run(context: &Context, arguments: &NotesArguments) -> Result<(), Failure> {
     let towpath = &context.towpath;
@@ -41,7 +41,15 @@ pub(super) fn run(context: &Context, arguments: &NotesArguments) -> Result<(), F
 }
 
 pub(super) fn send(context: &Context, arguments: &SendArguments) -> Result<(), Failure> {
-    handed_over(&context.towpath.send(&arguments.from, &arguments.to)?, arguments.format.json)
+    let done = match (&arguments.message, &arguments.to) {
+        (Some(message), _) => {
+            context.towpath.send_message(&arguments.from, &input::text(message)?)?
+        }
+        (None, to) => context
+            .towpath
+            .send(&arguments.from, to.as_ref().expect("the parser asks for one of the two"))?,
+    };
+    handed_over(&done, arguments.format.json)
 }
 
 fn handed_over(done: &Notes, json: bool) -> Result<(), Failure> {

@@ -1,9 +1,10 @@
 use std::io::{self, IsTerminal};
 
 use towpath::documents::Remove;
+use towpath::index::BranchSession;
 use towpath::merge::{Deleted, Loss, Removal, SET_ASIDE_DAYS};
-use towpath::{Target, hints};
-use towpath_render::outcomes::{deletion, displacement};
+use towpath::{Target, Towpath, hints};
+use towpath_render::outcomes::{closing_question, deletion, displacement};
 use towpath_render::text::printable;
 
 use super::landing;
@@ -20,16 +21,24 @@ pub(super) fn run(context: &Context, arguments: &RemoveArguments) -> Result<(), 
         target
     };
     let towpath = landing::towpath(context, arguments.assume_stopped);
-    let mut plan = if arguments.landed {
-        towpath.plan_removal_of_landed(arguments.base.as_deref())?
-    } else {
-        towpath.plan_removal(&Vec::from_iter(arguments.targets.iter().map(target)))?
+    let targets = Vec::from_iter(arguments.targets.iter().map(target));
+    landing::fetch(context, targets.first().unwrap_or(&Target::default()), &arguments.fetch)?;
+    let make_plan = || {
+        if arguments.landed {
+            towpath.plan_removal_of_landed(arguments.base.as_deref())
+        } else {
+            towpath.plan_removal(&targets)
+        }
     };
+    let mut plan = make_plan()?;
     if arguments.dry_run {
         return if arguments.format.json { output::json(&plan) } else { dry_run(context, &plan) };
     }
 
     let can_ask = io::stdin().is_terminal() && !arguments.format.json;
+    if close_idle_agents(&towpath, &plan, arguments, can_ask)? {
+        plan = make_plan()?;
+    }
     let mut kept = Vec::new();
     let mut accepts = false;
     if arguments.landed {
@@ -41,6 +50,9 @@ pub(super) fn run(context: &Context, arguments: &RemoveArguments) -> Result<(), 
     let mut done = towpath.remove(plan, accepts, &Watcher::new(context));
     done.branches.extend(kept);
     if arguments.format.json { output::json(&done) } else { report(context, &done) }?;
+    if done.branches.is_empty() && arguments.fetch.asked().is_none() && !arguments.format.json {
+        output::hint("--fetch finds those that have landed upstream since the last fetch");
+    }
 
     let refused = || done.branches.iter().filter(|removal| removal.problem.is_some());
     let Some(mut failure) =
@@ -60,6 +72,39 @@ pub(super) fn run(context: &Context, arguments: &RemoveArguments) -> Result<(), 
         failure = failure.hint(hints::ASSUME_STOPPED);
     }
     Err(failure)
+}
+
+/// Returns whether any was closed. `--yes` is no consent to that.
+fn close_idle_agents(
+    towpath: &Towpath,
+    plan: &Remove,
+    arguments: &RemoveArguments,
+    can_ask: bool,
+) -> Result<bool, Failure> {
+    let mut has_closed = false;
+    for agent @ BranchSession { short_id, branch, .. } in &plan.idle_agents {
+        let needs_consent = plan
+            .branches
+            .iter()
+            .any(|removal| removal.branch.as_str() == branch && removal.needs_consent);
+        if needs_consent && !arguments.yes && !can_ask {
+            continue;
+        }
+        let asks = can_ask && !arguments.yes;
+        if !(arguments.close_agents || (asks && output::confirm(&closing_question(agent)))) {
+            if !asks {
+                output::hint(format!(
+                    "--close-agents ends session {short_id}, which is idle on {branch}"
+                ));
+            }
+        } else if towpath.close_idle_agent(&agent.key())? {
+            output::progress(format!("Closed session {short_id}"));
+            has_closed = true;
+        } else {
+            output::warning(format!("session {short_id} is no longer idle, or has not ended"));
+        }
+    }
+    Ok(has_closed)
 }
 
 fn dry_run(context: &Context, plan: &Remove) -> Result<(), Failure> {

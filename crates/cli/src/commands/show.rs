@@ -24,12 +24,9 @@ pub(super) fn run(
     let pager = || Pager::new(environment, !arguments.no_pager);
     // What the session did is not needed here, and may take a pass over all of it.
     if arguments.wants_transcript() && !arguments.format.json {
-        return transcript::print(
-            context,
-            &context.towpath.find_session(id)?,
-            &arguments.part,
-            pager(),
-        );
+        let session = context.towpath.find_session(id)?;
+        context.towpath.mark_read(&session);
+        return transcript::print(context, &session, &arguments.part, pager());
     }
     let problems = if arguments.refresh {
         context.towpath.refresh_pull_requests(id, &|| false)?
@@ -47,6 +44,7 @@ pub(super) fn run(
         (false, true) => return output::json(&show),
         (false, false) => output::text(&overview(context, &show, arguments.more))?,
     }
+    context.towpath.mark_read(&show.session);
     output::problems(&show.lookup_problems);
     output::warnings(&show.warnings);
     Ok(())

@@ -3,15 +3,15 @@
 use std::io::{self, Read};
 
 use towpath::merge::HookEvent;
-use towpath::{Launch, StartOptions};
+use towpath::{ExistingBranch, Launch, StartOptions, Target};
 use towpath_render::text::count;
 
-use super::launch;
 use super::watcher::Watcher;
+use super::{landing, launch};
 use crate::arguments::{SessionEvent, SessionEventArguments, StartArguments};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::output;
+use crate::{input, output};
 
 const MAX_HOOK_INPUT_BYTES: u64 = 16 << 20;
 
@@ -19,15 +19,22 @@ pub(super) fn run(context: &Context, arguments: StartArguments) -> Result<(), Fa
     let mut name = arguments.name;
     let mut prompt = arguments.prompt;
     let mut tmux = arguments.tmux;
-    let is_sentence = |text: &mut String| text.contains(char::is_whitespace);
+    let is_sentence = |text: &mut String| text.contains(char::is_whitespace) || text == "-";
+    let of_pull_request = |name| ExistingBranch::OfPullRequest { name, trusts: arguments.trust };
+    let existing =
+        arguments.branch.map(ExistingBranch::Named).or(arguments.pull_request.map(of_pull_request));
+    if existing.is_some() && prompt.is_some() {
+        return Err(Failure::usage("a branch that is there already takes no name, only a prompt"));
+    }
     // In `start fix --tmux "Fix it"`, the parser has taken the prompt for a tmux session.
     prompt = prompt
-        .or_else(|| name.take_if(is_sentence))
+        .or_else(|| name.take_if(|name| existing.is_some() || is_sentence(name)))
         .or_else(|| tmux.as_mut()?.take_if(is_sentence));
 
     let mut options = StartOptions::default();
     options.name = name;
-    options.prompt = prompt;
+    options.existing = existing;
+    options.prompt = prompt.as_deref().map(input::text).transpose()?;
     options.with_tray = arguments.tray;
     options.harness = arguments.harness;
     options.base = arguments.base;
@@ -42,6 +49,8 @@ pub(super) fn run(context: &Context, arguments: StartArguments) -> Result<(), Fa
         None if arguments.print || arguments.json => Launch::Described,
         None => Launch::Here,
     };
+    let target = options.from.as_ref().map(Target::named).unwrap_or_default();
+    landing::fetch(context, &target, &arguments.fetch)?;
     let started = context.towpath.start(&options, &Watcher::new(context))?;
     if arguments.json {
         return output::json(&started);

@@ -260,13 +260,21 @@ fn the_service_has_absolute_paths_and_no_token() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn an_agent_waits_at_a_prompt_or_after_a_long_turn() {
+fn an_agent_waits_at_a_prompt_after_a_long_turn_or_until_it_is_read() {
     let project = Project::new();
     project.set_status("waiting");
     assert_eq!(project.json(&["next"])["agents"][0]["waiting_for"], "answer");
     assert!(project.run(&["next"]).contains("in no known tmux pane"));
     project.set_status("idle");
+    let is_unread = || project.json(&["branches"])["branches"][0]["unread"] == true;
+    assert_eq!(project.json(&["next"])["agents"][0]["waiting_for"], "unread");
+    project.json(&["show", "e721"]);
+    assert!(is_unread() && project.run(&["branches"]).contains(" unread"));
+    project.run(&["show", "e721"]);
+    assert!(!is_unread());
     assert_eq!(project.run(&["next"]), "No agent is waiting on you.\n");
+    project.world.home.file("towpath/state/read/marks.json", include_str!("marks-v1.json"));
+    assert!(is_unread(), "that mark is from before its last turn");
     project.world.home.file("towpath/config.toml", "[notify]\nlong_turn_seconds = 1");
     assert_eq!(project.json(&["next"])["agents"][0]["waiting_for"], "prompt");
 }

@@ -290,7 +290,6 @@ fn the_land_order_says_what_is_left_and_its_notes_wait_for_their_sessions() {
     2 fix         main ready
     $ land run
     Landed 1 of 2, with 2 runs of the checks: towpath/one
-    Synced fix
     Checking towpath/one, fix on main
     Checking out the merge in ~/api.towpath/trials/fix
     Running ~/towpath/hooks/session-integrate.sh
@@ -353,7 +352,6 @@ fn the_configuration_can_require_a_pass_and_name_pr_docs() {
     assert_snapshot!(project.transcript(&["land run", "land run --no-verify"]), @r"
     $ land run
     Landed 0 of 1, with 0 runs of the checks.
-    Synced fix
     error: fix is waiting: a pass is required, and no hook checks it
     hint: commit a script in .towpath/hooks/session-integrate.d/
     [exit 1]

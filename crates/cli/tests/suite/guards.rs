@@ -22,14 +22,16 @@ fn held_back_files_are_shown_first_and_can_be_included_or_left_out() {
     Held back    .env (named like a secret)
                  node_modules (a dependency or build folder)
     Commits      1 ahead, 1 behind
+                 e57e160d Work in fix
     Merge        clean, as a merge commit
     Verify       not run
     Worktree     ~/fix
     Sessions     e721 (claude, resumable): Fix it
 
-    Files        M a
-                 M b (uncommitted)
-                 A z
+    Changes      3 files, +3 -2
+    Files        M a +1 -1
+                 M b (uncommitted) +1 -1
+                 A z +1
     $ merge fix
     error: these uncommitted files are held back: .env (named like a secret), node_modules (a dependency or build folder)
     hint: to leave one out, ignore it in .gitignore or .git/info/exclude; --no-commit leaves out all that is uncommitted

@@ -269,3 +269,89 @@ fn undo_of_a_landing() {
         assert_eq!(found, ["a\n", "first\n", "", "kept"]);
     });
 }
+
+/// Stacks `child` on `fix`, with a file of its own that is not committed.
+fn stack_a_child(project: &Project) {
+    let child = project.fix.worktree(&project.world.home.path().join("child"), "child");
+    child.git(&["config", "branch.child.towpathBase", "fix"]);
+    child.save(&[("a", "fixed by the child\n")]);
+    child.write("draft", "kept");
+}
+
+fn assert_linear(project: &Project, branch: &str) {
+    assert_eq!(project.main.git(&["rev-list", "--merges", branch]), "");
+}
+
+/// A child that the kill left unmoved is restacked by its next sync.
+fn merge_again_and_restack(project: &Project, command: &[&str]) {
+    project.succeed(command);
+    project.succeed(&["sync", "child", "--no-commit"]);
+    let child = TestRepository::at_path(&project.world.home.path().join("child"));
+    let found = [project.main.read("b"), child.read("a"), child.read("b"), child.status()];
+    assert_eq!(found, ["left over\n", "fixed by the child\n", "left over\n", "?? draft"]);
+    assert_eq!(child.git(&["rev-parse", "HEAD^"]), project.main.head());
+    assert_eq!(project.main.git(&["log", "--format=%s", "main"]).matches("Work in fix").count(), 1);
+    assert_linear(project, "child");
+}
+
+#[test]
+fn merge_by_squash() {
+    kill(&["merge", "fix", "--strategy", "squash"], stack_a_child, merge_again_and_restack);
+}
+
+#[test]
+fn merge_by_rebase() {
+    kill(&["merge", "fix", "--strategy", "rebase"], stack_a_child, merge_again_and_restack);
+}
+
+#[test]
+fn sync_by_rebase() {
+    kill(
+        &["sync", "fix", "--strategy", "rebase"],
+        |_| (),
+        |project, command| {
+            project.succeed(command);
+            assert_eq!(
+                [project.fix.read("b"), project.fix.read("c"), project.fix.status()],
+                ["left over\n", "main\n", ""]
+            );
+            assert!(project.fix.git(&["log", "--patch", "--", "b"]).contains("+only staged"));
+            assert_linear(project, "fix");
+        },
+    );
+}
+
+#[test]
+fn land_run_by_squash() {
+    let arrange = |project: &Project| {
+        project
+            .main
+            .worktree(&project.world.home.path().join("last"), "last")
+            .save(&[("last", "last")]);
+        project.succeed(&["land", "add", "fix", "last"]);
+    };
+    kill(&["land", "run", "--strategy", "squash"], arrange, |project, command| {
+        project.succeed(command);
+        assert_eq!([project.main.read("b"), project.main.read("last")], ["left over\n", "last"]);
+        assert_eq!(
+            project.main.git(&["log", "-3", "--format=%s"]),
+            "Work in last\nWork in fix\nWork in api"
+        );
+    });
+}
+
+#[test]
+fn undo_of_a_squash_and_its_restacking() {
+    let arrange = |project: &Project| {
+        stack_a_child(project);
+        project.succeed(&["merge", "fix", "--strategy", "squash"]);
+    };
+    kill(&["undo"], arrange, |project, command| {
+        while !project.run(command).contains("[exit 1]") {}
+        let child = TestRepository::at_path(&project.world.home.path().join("child"));
+        assert_eq!(
+            [project.main.read("a"), child.read("b"), child.status()],
+            ["a\n", "b\n", "?? draft"]
+        );
+    });
+}

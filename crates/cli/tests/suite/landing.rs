@@ -65,9 +65,15 @@ impl Project {
     /// Has this process stand in for the session's client.
     #[cfg(target_os = "linux")]
     pub(crate) fn set_status(&self, status: &str) {
-        let stat = fs::read_to_string("/proc/self/stat").unwrap();
+        self.set_status_of(std::process::id(), status);
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(crate) fn set_status_of(&self, pid: u32, status: &str) {
+        let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
         let started = stat.rsplit_once(") ").unwrap().1.split(' ').nth(19).unwrap();
-        let record = json!({ "pid": std::process::id(), "sessionId": "e721", "procStart": started, "status": status });
+        let record =
+            json!({ "pid": pid, "sessionId": "e721", "procStart": started, "status": status });
         fs::rename(
             self.world.home.file("record", record.to_string()),
             self.world.home.folder(".claude/sessions").join("1.json"),
@@ -90,14 +96,16 @@ fn a_branch_goes_from_preview_to_landed_and_back() {
     $ preview e721
     fix → main
     Commits      1 ahead, 1 behind
+                 e57e160d Work in fix
     Merge        clean, as a merge commit
     Verify       passed 1, just now (2026-03-05 12:00 UTC)
     Worktree     ~/fix
     Sessions     e721 (claude, resumable): Fix it
 
-    Files        M a
-                 A notes (uncommitted)
-                 A z
+    Changes      3 files, +3 -1
+    Files        M a +1 -1
+                 A notes (uncommitted) +1
+                 A z +1
     $ merge ../fix --delete
     Merged fix into main as 1864ee48, which passed its checks.
     Deleted fix and ~/fix. Its files are kept for 14 days.
@@ -140,13 +148,15 @@ fn a_conflict_goes_back_to_its_worktree() {
     $ preview fix
     fix → main
     Commits      1 ahead, 2 behind
+                 e57e160d Work in fix
     Merge        conflicts in 1 file
     Verify       not run
     Worktree     ~/fix
     Sessions     e721 (claude, resumable): Fix it
 
-    Files        M a (conflict)
-                 A z (you are editing it)
+    Changes      2 files, +2 -1
+    Files        M a (conflict) +1 -1
+                 A z (you are editing it) +1
 
     Overlaps     rival (session cccc) would conflict in z
     $ verify fix

@@ -23,6 +23,7 @@ mod recovery;
 mod resume;
 mod safety;
 mod summarize;
+mod team;
 
 use std::process::{Command, Output};
 

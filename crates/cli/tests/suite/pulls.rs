@@ -40,13 +40,20 @@ impl Project {
         let none = page(json!([]));
         let activity = json!({ "id": "", "body": "", "commits": { "nodes": [] }, "comments": none, "reviews": none,
             "reviewThreads": none, "reviewRequests": none, "timelineItems": none });
+        let standing = json!({ "mergeable": "CONFLICTING", "mergeStateStatus": "DIRTY", "isInMergeQueue": false });
         let mut other = pull(2, "OPEN", "Sketch");
         other["headRefName"] = json!("sketch");
         self.serve(&[
-            ("branch", json!({ "item": { "id": "R", "page": page(json!([pull(1, "OPEN", "Fix")])) } })),
-            ("search", json!({ "item": page(json!([pull(1, "OPEN", "Fix \u{1b}[2J\u{202e}it"), other])) })),
+            (
+                "branch",
+                json!({ "item": { "id": "R", "page": page(json!([pull(1, "OPEN", "Fix")])) } }),
+            ),
+            (
+                "search",
+                json!({ "item": page(json!([pull(1, "OPEN", "Fix \u{1b}[2J\u{202e}it"), other])) }),
+            ),
             ("committedDate", json!({ "nodes": [activity, activity] })),
-            ("mergeable", json!({ "nodes": [{ "mergeable": "CONFLICTING", "mergeStateStatus": "DIRTY", "isInMergeQueue": false }] })),
+            ("mergeable", json!({ "nodes": [standing, standing] })),
         ])
     }
 }
@@ -184,16 +191,15 @@ fn a_sessions_pull_requests_are_found_only_on_request_and_then_kept() {
 }
 
 #[test]
-fn other_hosts_are_said_to_be_unsupported() {
+fn a_host_that_gh_is_not_signed_in_to_is_not_asked() {
     let project = Project::new();
     project.serve(&[]);
     project.main.git(&["config", "remote.origin.url", "https://user:token@git.example.com/o/api"]);
     let said = project.run(&["show", "e721", "--refresh"]);
     assert!(
-        said.contains("warning: git.example.com is not looked up: only github.com is supported")
-            && !said.contains("token")
+        said.contains(
+            "warning: git.example.com is not looked up, since `gh` is not signed in to it"
+        ) && !said.contains("token")
     );
-    project.world.home.file("towpath/config.toml", "[prs]\nwatched = ['git.example.com/o/api']");
-    assert!(project.run(&["prs"]).contains("is not owner/name on github.com"));
     assert!(!project.world.home.path().join("asked").exists());
 }

@@ -29,8 +29,12 @@ const PROMPT_BYTES: usize = 40;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NewWorktree {
-    /// The branch is `towpath/NAME`.
+    /// The branch is this name after the `prefix`.
     pub name: String,
+    /// The default is `towpath/`.
+    pub prefix: String,
+    /// Whether the name is instead that of a local or a remote branch to work on.
+    pub is_existing: bool,
     /// Whether to put a number after a name that is in use, rather than refuse it.
     pub may_number: bool,
     /// The branch to start from and to land on. The default is the repository's default branch.
@@ -51,9 +55,21 @@ impl NewWorktree {
         Self { may_number: true, ..Self::named(if name.is_empty() { "session" } else { name }) }
     }
 
+    /// One for a local or a remote branch that is there already.
+    pub fn existing(branch: impl Into<String>) -> Self {
+        Self { is_existing: true, ..Self::named(branch) }
+    }
+
     /// One of this name, from the default branch and in the default place.
     pub fn named(name: impl Into<String>) -> Self {
-        Self { name: name.into(), may_number: false, base: None, parent: String::new() }
+        Self {
+            name: name.into(),
+            prefix: SESSION_PREFIX.to_owned(),
+            is_existing: false,
+            may_number: false,
+            base: None,
+            parent: String::new(),
+        }
     }
 }
 
@@ -63,6 +79,8 @@ impl NewWorktree {
 pub struct Created {
     /// Its branch.
     pub branch: BranchName,
+    /// What to call it: the branch without its prefix.
+    pub name: String,
     /// What that lands on, if there is such a branch.
     pub base: Option<BranchName>,
     /// Its folder.
@@ -76,16 +94,39 @@ pub struct Created {
 }
 
 /// A worktree that is checked out, and the claim to prepare it.
-struct Unfinished {
+pub(super) struct Unfinished {
     branch: BranchName,
     folder: PathBuf,
     mark: PathBuf,
     _claim: File,
 }
 
+pub(super) enum Made {
+    Unfinished(Unfinished),
+    Ready(Created),
+}
+
+impl Created {
+    /// One for which no hook has run.
+    pub(super) fn new(layout: &Layout, branch: &BranchName, worktree: &Path) -> Self {
+        Self {
+            branch: branch.clone(),
+            name: layout.session_name(branch).to_owned(),
+            base: layout.resolve(&Request::new(branch.clone())).ok().map(|(_, base)| base),
+            worktree: worktree.to_owned(),
+            hooks: Vec::new(),
+            values: BTreeMap::new(),
+        }
+    }
+}
+
 impl Unfinished {
     /// None if it is ready, or if someone else is preparing it.
-    fn claim(repository: &Repository, branch: &BranchName, folder: &Path) -> Option<Self> {
+    pub(super) fn claim(
+        repository: &Repository,
+        branch: &BranchName,
+        folder: &Path,
+    ) -> Option<Self> {
         let mark = repository.git_folder_of(folder)?.join(UNFINISHED_FILE);
         let claim = File::open(&mark).ok().filter(|claim| claim.try_lock().is_ok())?;
         Some(Self { branch: branch.clone(), folder: folder.to_owned(), mark, _claim: claim })
@@ -110,8 +151,16 @@ impl Repository {
         surroundings: &dyn Surroundings,
         last_step: &mut dyn FnMut(&Created),
     ) -> Result<Created, MergeError> {
-        let unfinished = self.in_turn(surroundings, |turn| turn.create(new))?;
-        self.furnish(unfinished, surroundings, last_step)
+        let make = |turn: &Turn<'_>| {
+            if new.is_existing { turn.adopt(new) } else { turn.create(new).map(Made::Unfinished) }
+        };
+        match self.in_turn(surroundings, make)? {
+            Made::Unfinished(unfinished) => self.furnish(unfinished, surroundings, last_step),
+            Made::Ready(created) => {
+                last_step(&created);
+                Ok(created)
+            }
+        }
     }
 
     /// Checks a branch out again in the folder that its worktree was in, and prepares it as
@@ -139,7 +188,7 @@ impl Repository {
             if !is_free(&folder) {
                 return Err(MergeError::Taken { branch, taken: folder.display().to_string() });
             }
-            turn.make(&layout, &Creation { branch, folder, start: None }, None)
+            turn.make(&layout, &Creation { branch, folder, start: None }, &[])
         })?;
         self.furnish(unfinished, surroundings, &mut |_| ())
     }
@@ -153,7 +202,8 @@ impl Repository {
     ) -> Result<Created, MergeError> {
         let layout = self.layout()?;
         let Unfinished { branch, folder, mark, .. } = &unfinished;
-        let base = layout.resolve(&Request::new(branch.clone())).ok().map(|(_, base)| base);
+        let mut created = Created::new(&layout, branch, folder);
+        let base = created.base.clone();
         self.fill_submodules(folder, &layout.checkouts_from(&Vec::from_iter(&base)), surroundings)?;
         if let Some(source) =
             base.as_ref().and_then(|base| layout.checkout(base)).or(layout.main_checkout())
@@ -177,15 +227,13 @@ impl Repository {
             return Err(MergeError::Cancelled);
         }
         let topic = Topic { branch, base: base.as_ref(), worktree: Some(folder) };
-        let (hooks, values) = self.run_lifecycle(
+        (created.hooks, created.values) = self.run_lifecycle(
             &layout,
             HookEvent::Created,
             topic,
             &AgentIds::default(),
             surroundings,
         )?;
-        let created =
-            Created { branch: branch.clone(), base, worktree: folder.clone(), hooks, values };
         last_step(&created);
         fs::remove_file(mark).map_err(MergeError::at(mark))?;
         Ok(created)
@@ -200,19 +248,21 @@ impl Turn<'_> {
             .base
             .as_ref()
             .map_or_else(|| layout.default_branch(), |base| layout.find_base(base))?;
-        let name = self.plain_name(&new.name)?;
+        let name = self.plain_name(new)?;
+        layout.report_divergence(&base, self.surroundings);
         let parent = self.parent_folder(&layout, &new.parent);
         let numbered =
             (2..).take_while(|_| new.may_number).map(|number| format!("{name}-{number}"));
         for name in [name.to_owned()].into_iter().chain(numbered) {
-            let branch = BranchName::of_session(&name);
-            let folder = parent.join(branch.folder_name());
+            let branch = BranchName::from(format!("{}{name}", new.prefix));
+            let folder = parent.join(name.replace('/', "-"));
             let is_same = layout.checkout(&branch).is_some_and(|worktree| worktree.path == folder)
                 && layout.recorded_bases.get(&branch) == Some(&base);
             if is_same && let Some(unfinished) = Unfinished::claim(repository, &branch, &folder) {
                 return Ok(unfinished);
             }
-            let is_taken = layout.find(&name.into()).is_ok()
+            let is_taken = layout.find_base(&name.as_str().into()).is_ok()
+                || layout.remote_branch_named(branch.as_str()).is_some()
                 || layout.has_branch_around(&branch)
                 || folder.symlink_metadata().is_ok()
                 || layout.worktrees.iter().any(|worktree| worktree.path == folder)
@@ -220,28 +270,33 @@ impl Turn<'_> {
             if !is_taken {
                 // An entry may have outlived an earlier branch of this name.
                 repository.strike_from_order(std::slice::from_ref(&branch))?;
-                let start = Some(layout.tip(&base).id.clone());
-                return self.make(&layout, &Creation { branch, folder, start }, Some(&base));
+                let start = Some(layout.base_tip(&base).id.clone());
+                let mut settings = vec![("towpathBase", base.as_str())];
+                settings.extend(
+                    (new.prefix != SESSION_PREFIX).then_some(("towpathName", name.as_str())),
+                );
+                return self.make(&layout, &Creation { branch, folder, start }, &settings);
             }
         }
         Err(MergeError::NameInUse { name: name.to_owned() })
     }
 
-    fn plain_name<'n>(&self, given: &'n str) -> Result<&'n str, MergeError> {
-        let name = given.strip_prefix(SESSION_PREFIX).unwrap_or(given);
+    fn plain_name<'n>(&self, new: &'n NewWorktree) -> Result<&'n str, MergeError> {
+        let given = &new.name;
+        let name = given.strip_prefix(&new.prefix).unwrap_or(given);
         let is_plain = name.len() <= NAME_BYTES
             && name.starts_with(char::is_alphanumeric)
             && name
                 .chars()
                 .all(|character| character.is_alphanumeric() || "-_./".contains(character));
-        let full = BranchName::of_session(name).full();
+        let full = format!("refs/heads/{}{name}", new.prefix);
         if !is_plain || self.repository.git(&["check-ref-format", &full]).maybe()?.is_none() {
             return Err(MergeError::BadName { name: given.to_owned() });
         }
         Ok(name)
     }
 
-    fn parent_folder(&self, layout: &Layout, chosen: &str) -> PathBuf {
+    pub(super) fn parent_folder(&self, layout: &Layout, chosen: &str) -> PathBuf {
         if chosen.is_empty() {
             return self.repository.worktrees_folder(layout);
         }
@@ -251,22 +306,24 @@ impl Turn<'_> {
         ))
     }
 
-    fn make(
+    /// The branch is given these `settings`.
+    pub(super) fn make(
         &self,
         layout: &Layout,
         creation: &Creation,
-        base: Option<&BranchName>,
+        settings: &[(&str, &str)],
     ) -> Result<Unfinished, MergeError> {
         let Creation { branch, folder, start } = creation;
         self.begin(Pending::Creation(creation.clone()))?;
-        if let Some((base, start)) = base.zip(start.as_ref()) {
-            let make = ["branch", "--no-track", "--create-reflog", branch.as_str(), start.as_str()];
+        if let Some(start) = start {
+            let make =
+                ["branch", "--no-track", "--create-reflog", "--", branch.as_str(), start.as_str()];
             // If this fails, any branch of that name is someone else's.
             if let Err(error) = self.writing(self.repository.git(&make))?.done() {
                 return self.note(Journal::abandon).and(Err(error));
             }
-            self.record_base(branch, base)?;
         }
+        settings.iter().try_for_each(|(setting, value)| self.configure(branch, setting, value))?;
         let checked_out = self.check_out(layout, branch, folder, None);
         self.settle_creation(creation)?;
         self.note(Journal::conclude).and(checked_out)?;

@@ -83,6 +83,15 @@ impl Turn<'_> {
             leftovers = Some(repository.full_snapshot(checkout, &tip, &found)?.id);
         }
         self.save(leftovers.as_ref().unwrap_or(&tip))?;
+        if let Some(landed_on) = layout.landed_parents.get(&branch) {
+            // Once it is gone, nothing else tells its commits from its children's own.
+            self.record_replacement(
+                &layout,
+                layout.stacked_on(&branch),
+                &tip,
+                &layout.base_tip(landed_on).id,
+            )?;
+        }
         let deletion = Deletion {
             tip,
             worktree: layout.checkouts(&branch).next().map(|worktree| worktree.path.clone()),

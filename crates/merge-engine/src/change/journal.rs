@@ -124,11 +124,18 @@ pub(super) enum Purpose {
     Undo,
     /// Taking back a fast-forward of a branch that was checked out just as another was to move.
     PutBack,
+    Rebase {
+        /// Whether it follows from the last change, so that one undo takes back both.
+        is_restack: bool,
+    },
+    /// Taking back the last rebase.
+    Unrebase,
 }
 
 impl Purpose {
-    pub(super) fn is_backwards(&self) -> bool {
-        matches!(self, Self::Undo | Self::PutBack)
+    /// Whether the branch leaves commits behind, and so cannot be fast-forwarded.
+    pub(super) fn is_rewind(&self) -> bool {
+        matches!(self, Self::Undo | Self::PutBack | Self::Rebase { .. } | Self::Unrebase)
     }
 }
 
@@ -137,6 +144,16 @@ impl Purpose {
 pub(super) struct Done {
     pub(super) landing: Option<Landing>,
     pub(super) deletion: Option<Deletion>,
+    /// In the order that they were made, after the landing.
+    #[serde(default)]
+    pub(super) rebases: Vec<Rebase>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Rebase {
+    pub(super) branch: BranchName,
+    pub(super) from: ObjectId,
+    pub(super) to: ObjectId,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -181,6 +198,12 @@ pub(super) struct OpenSync {
     pub(super) tree: ObjectId,
 }
 
+impl Done {
+    pub(super) fn is_empty(&self) -> bool {
+        self.landing.is_none() && self.deletion.is_none() && self.rebases.is_empty()
+    }
+}
+
 impl Journal {
     /// Notes that the pending change has happened.
     pub(super) fn conclude(&mut self) {
@@ -193,16 +216,31 @@ impl Journal {
                 ..
             })) => {
                 let landing = Some(Landing { branch: landed, others, base, from, to, holders });
-                self.done.push(Done { landing, deletion: None });
+                self.done.push(Done { landing, ..Done::default() });
+            }
+            Some(Pending::Move(Move {
+                branch,
+                from,
+                to,
+                purpose: Purpose::Rebase { is_restack },
+                ..
+            })) => {
+                let mut done = self.done.pop_if(|_| is_restack).unwrap_or_default();
+                done.rebases.push(Rebase { branch, from, to });
+                self.done.push(done);
+            }
+            Some(Pending::Move(Move { purpose: Purpose::Unrebase, .. })) => {
+                self.done.last_mut().into_iter().for_each(|last| drop(last.rebases.pop()));
+                self.done.pop_if(|last| last.is_empty());
             }
             Some(Pending::Move(Move { purpose: Purpose::Undo, .. })) => drop(self.done.pop()),
             Some(Pending::Deletion { deletion, follows_landing }) => {
-                let landing = self.done.pop_if(|_| follows_landing).and_then(|done| done.landing);
-                self.done.push(Done { landing, deletion: Some(deletion) });
+                let earlier = self.done.pop_if(|_| follows_landing).unwrap_or_default();
+                self.done.push(Done { deletion: Some(deletion), ..earlier });
             }
             Some(Pending::Restoration(_)) => {
                 self.done.last_mut().into_iter().for_each(|last| last.deletion = None);
-                self.done.pop_if(|last| last.landing.is_none());
+                self.done.pop_if(|last| last.is_empty());
             }
             Some(
                 Pending::Move(_)

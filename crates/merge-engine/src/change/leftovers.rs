@@ -7,7 +7,7 @@ use crate::repository::{
     Change, Commit, DIFF_INDEX, GitHooks, IndexCopy, Layout, Leftovers, Signature, Worktree,
 };
 use crate::{
-    BranchName, Edit, GateOptions, MergeError, ObjectId, Progress, Repository, Request,
+    BranchName, Edit, GateOptions, HeldBack, MergeError, ObjectId, Progress, Repository, Request,
     Surroundings,
 };
 
@@ -70,6 +70,34 @@ impl Repository {
 }
 
 impl Turn<'_> {
+    /// Commits the leftovers that a request takes in. Returns those, and the ones that are held back.
+    pub(super) fn commit_requested(
+        &self,
+        layout: &Layout,
+        request: &Request,
+        occasion: Occasion,
+    ) -> Result<(Vec<Edit>, Vec<HeldBack>), MergeError> {
+        let repository = self.repository;
+        let (branch, base) = &layout.resolve(request)?;
+        let Some(worktree) = layout.checkout(branch).filter(|_| request.with_leftovers) else {
+            return Ok(Default::default());
+        };
+        let leftovers = repository.leftovers(layout, worktree, Some(base), &request.gate)?;
+        if leftovers.edits().is_empty() {
+            return Ok((Vec::new(), leftovers.held_back));
+        }
+        let job = LeftoverJob {
+            branch,
+            worktree,
+            leftovers: &leftovers,
+            hooks: &repository.hooks_for(layout, branch, Some(base), self.surroundings)?,
+            options: &request.gate,
+            occasion,
+            agreed_tree: request.agreed_tree.as_ref(),
+        };
+        Ok((self.commit_leftovers(layout, &job)?, leftovers.held_back))
+    }
+
     /// Returns what was committed. It is staged in a copy of the index, so a refusal changes nothing.
     pub(super) fn commit_leftovers(
         &self,

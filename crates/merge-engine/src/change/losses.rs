@@ -10,9 +10,46 @@ use crate::{
     Request, Standing, Surroundings,
 };
 
-/// Ignored things that tools make again by themselves, besides the build folders.
-const CACHES: [&str; 6] =
-    ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".DS_Store"];
+/// What tools make again by themselves, besides the build folders and whatever has a `CACHEDIR.TAG`.
+const CACHES: [&str; 28] = [
+    ".angular",
+    ".astro",
+    ".cache",
+    ".coverage",
+    ".dart_tool",
+    ".docusaurus",
+    ".DS_Store",
+    ".eslintcache",
+    ".gradle",
+    ".hypothesis",
+    ".mypy_cache",
+    ".nox",
+    ".nuxt",
+    ".nyc_output",
+    ".parcel-cache",
+    ".phpunit.cache",
+    ".phpunit.result.cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".sass-cache",
+    ".stylelintcache",
+    ".swc",
+    ".tox",
+    ".vite",
+    ".zig-cache",
+    "__pycache__",
+    "htmlcov",
+    "next-env.d.ts",
+];
+const CACHE_EXTENSIONS: [&str; 3] = ["egg-info", "pyc", "tsbuildinfo"];
+/// Source folders have this name too, so it is a tool's only where git ignores it.
+const IGNORED_CACHE: &str = "coverage";
+
+fn is_cache(checkout: &Path, path: &Path) -> bool {
+    CACHES.iter().any(|name| path.ends_with(name))
+        || CACHE_EXTENSIONS.iter().any(|known| path.extension() == Some(known.as_ref()))
+        || checkout.join(path).join("CACHEDIR.TAG").is_file()
+}
 
 impl Repository {
     /// Every reason not to delete a branch and its worktree. This changes nothing.
@@ -82,7 +119,7 @@ impl Repository {
         branch: &BranchName,
         base: &BranchName,
     ) -> Result<Option<Loss>, MergeError> {
-        let range = format!("{}..{}", layout.tip(base).id, layout.tip(branch).id);
+        let range = format!("{}..{}", layout.base_tip(base).id, layout.tip(branch).id);
         let listing =
             self.git(&["rev-list", "--no-commit-header", "--format=%h %s", &range, "--"]).text()?;
         let request = Request {
@@ -92,7 +129,7 @@ impl Repository {
         };
         if listing.is_empty()
             || self.assess(layout, &[request], &crate::Unattended)?.remove(0)?.standing
-                == Standing::Squashed
+                != Standing::Unlanded
         {
             return Ok(None);
         }
@@ -111,8 +148,9 @@ impl Repository {
         let repository = self;
         let checkout = worktree.path.as_path();
         let is_disposable = |path: &Path| {
-            let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
-            is_named(&CACHES) || (is_named(&BUILD_FOLDERS) && checkout.join(path).is_dir())
+            let is_output =
+                BUILD_FOLDERS.iter().chain([&IGNORED_CACHE]).any(|name| path.ends_with(name));
+            is_cache(checkout, path) || (is_output && checkout.join(path).is_dir())
         };
         let is_copy = |file: &PathBuf| {
             main.is_some_and(|main| has_copy_outside(checkout, file, &main.join(file)))
@@ -134,6 +172,11 @@ impl Repository {
         if worktree.is_half_made {
             edits.retain(|edit| edit.kind == EditKind::Untracked);
         }
+        let is_in_cache = |path: &Path| {
+            let mut places = path.ancestors().filter(|place| place.file_name().is_some());
+            places.any(|place| is_cache(checkout, place)) && !checkout.join(path).is_dir()
+        };
+        edits.retain(|edit| edit.kind != EditKind::Untracked || !is_in_cache(edit.path.as_path()));
         edits.extend(ignored);
         Ok(edits)
     }

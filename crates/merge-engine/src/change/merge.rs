@@ -8,10 +8,11 @@ use super::journal::{Move, Purpose};
 use super::leftovers::LeftoverJob;
 use crate::gate::{Committer, Occasion};
 use crate::repository::{Layout, Prediction};
+use crate::strategy::Transplant;
 use crate::survey::Subject;
 use crate::{
     Action, Blocker, BranchName, Deleted, Edit, MergeError, ObjectId, Progress, RepoPath,
-    Repository, Request, Surroundings, VerifyOutcome, plan,
+    Repository, Request, Strategy, Surroundings, VerifyOutcome, plan,
 };
 
 /// A branch that its base now has.
@@ -149,32 +150,43 @@ impl Turn<'_> {
         let verified = (repository.last_verify(&subject, repository.user_checks_version()))
             .filter(|(last, tree)| !last.stale && is_kept(tree));
 
+        layout.report_divergence(base, self.surroundings);
+        let from = &layout.tip(base).id;
         let to = match (action, &subject.prediction) {
-            (Action::MergeCommit, Prediction::Clean(predicted)) => {
+            (Action::FastForward, _) => tip.id.clone(),
+            (
+                Action::MergeCommit | Action::Squash | Action::Rebase,
+                Prediction::Clean(predicted),
+            ) => {
                 // A merge driver, or a change of attributes, can give another tree the second time.
                 let tree = verified.as_ref().map_or(predicted, |(_, tree)| tree);
-                let message = request.gate.landing_message(Occasion::Merge, branch, base);
+                let work = Transplant { layout, branch, tip: &tip.id, onto: base_tip, tree };
                 let committer = Committer::landing_on(repository, layout, base, self.surroundings)?;
-                committer.commit(tree, &base_tip.id, Some((branch, &tip.id)), &message)?.id
+                committer.land(work, request.strategy, &request.gate, Occasion::Merge)?.id
             }
-            (Action::FastForward, _) => tip.id.clone(),
-            _ => base_tip.id.clone(),
+            _ => from.clone(),
         };
         if action != Action::Nothing {
             let holders = repository.refs_containing(&to)?;
             let purpose = Purpose::Landing { landed: branch.clone(), others: Vec::new(), holders };
-            let step = Move::new(layout, base, &base_tip.id, &to, purpose);
-            if action == Action::MergeCommit {
+            let step = Move::new(layout, base, from, &to, purpose);
+            if action != Action::FastForward {
                 self.expect_room(&step)?;
+                self.record_replacement(layout, layout.with_stack(branch), &tip.id, &to)?;
             }
             self.move_base(layout, &step)?;
+            if request.strategy != Strategy::Merge {
+                self.restack_children(branch)?;
+            }
         }
+        let action =
+            if action == Action::Rebase && to == tip.id { Action::FastForward } else { action };
         Ok(Merged {
             action,
             to,
             left_behind: subject.left_behind.clone(),
             verified: verified.map(|(last, _)| last.outcome),
-            ..Merged::nothing(branch.clone(), base.clone(), base_tip.id.clone())
+            ..Merged::nothing(branch.clone(), base.clone(), from.clone())
         })
     }
 

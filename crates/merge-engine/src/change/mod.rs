@@ -1,6 +1,7 @@
 //! Everything that changes a branch or a checkout. Each runs as one [`Turn`].
 
 mod abort;
+mod adopt;
 mod aside;
 mod batch;
 mod check_out;
@@ -13,6 +14,8 @@ mod leftovers;
 mod losses;
 mod merge;
 mod moving;
+mod push;
+mod rebase;
 mod restore;
 mod settle;
 mod stray;
@@ -34,6 +37,7 @@ pub use create::{Created, NewWorktree};
 pub use detached::DetachedCheckout;
 use journal::{Journal, Pending};
 pub use merge::Merged;
+pub use push::{Destination, Proposal, PushOutcome, Pushed};
 pub use sync::{SyncOutcome, Synced};
 use towpath_platform::git::Input;
 pub use undo::{Undone, Unlanded};
@@ -165,7 +169,9 @@ impl<'r> Turn<'r> {
         reason: &str,
     ) -> Result<(), MergeError> {
         self.writing(
-            self.repository.git(&["update-ref", "-m", reason, &branch.full()]).args([to, from]),
+            self.repository
+                .git(&["update-ref", "--create-reflog", "-m", reason, &branch.full()])
+                .args([to, from]),
         )?
         .done()
     }
@@ -177,8 +183,12 @@ impl<'r> Turn<'r> {
     }
 
     fn record_base(&self, branch: &BranchName, base: &BranchName) -> Result<(), MergeError> {
-        let key = format!("branch.{branch}.towpathBase");
-        self.writing(self.repository.git(&["config", "--local", &key, base.as_str()]))?.done()
+        self.configure(branch, "towpathBase", base.as_str())
+    }
+
+    fn configure(&self, branch: &BranchName, setting: &str, value: &str) -> Result<(), MergeError> {
+        let key = format!("branch.{branch}.{setting}");
+        self.writing(self.repository.git(&["config", "--local", "--", &key, value]))?.done()
     }
 
     /// Deletes a branch if it is still at `tip`, and then its settings. What is already gone is passed over.

@@ -68,7 +68,7 @@ impl<'r> Turn<'r> {
     pub(super) fn attempt(&self, step: &Move) -> Result<(), MergeError> {
         let Move { branch, from, to, .. } = step;
         let action = step.reflog_action();
-        match (&step.checkout, step.purpose.is_backwards()) {
+        match (&step.checkout, step.purpose.is_rewind()) {
             (None, true) => self.swap(branch, from, to, &action),
             (None, _) => self.swap(branch, from, to, &format!("{action}: Fast-forward")),
             (Some(checkout), true) => {
@@ -115,7 +115,7 @@ impl<'r> Turn<'r> {
     pub(super) fn has_arrived(&self, step: &Move) -> Result<bool, MergeError> {
         match self.repository.tip(&step.branch)? {
             None => Ok(false),
-            Some(tip) if step.purpose.is_backwards() => Ok(tip == step.to),
+            Some(tip) if step.purpose.is_rewind() => Ok(tip == step.to),
             Some(tip) => self.repository.contains(&tip, &step.to),
         }
     }
@@ -148,7 +148,8 @@ impl Move {
         match &self.purpose {
             Purpose::Landing { landed, .. } => format!("towpath merge {landed}"),
             Purpose::Sync | Purpose::OpenMerge => "towpath sync".to_owned(),
-            Purpose::Undo => "towpath undo".to_owned(),
+            Purpose::Rebase { .. } => "towpath rebase".to_owned(),
+            Purpose::Undo | Purpose::Unrebase => "towpath undo".to_owned(),
             Purpose::PutBack => "towpath: put back".to_owned(),
         }
     }

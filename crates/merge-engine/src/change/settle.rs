@@ -3,7 +3,7 @@
 use tracing::debug;
 
 use super::Turn;
-use super::journal::{Journal, Move, Pending, Purpose};
+use super::journal::{Done, Journal, Move, Pending, Purpose};
 use crate::recovery::Kind;
 use crate::{MergeError, Recovery, Settlement};
 
@@ -25,7 +25,16 @@ impl Turn<'_> {
                     }
                     Purpose::Undo => Kind::Undo,
                     Purpose::PutBack => Kind::Restoration,
-                    Purpose::Sync | Purpose::OpenMerge => Kind::Sync,
+                    Purpose::Unrebase => {
+                        let is_all =
+                            |last: &Done| last.landing.is_none() && last.rebases.len() == 1;
+                        if journal.done.last().is_some_and(is_all) {
+                            Kind::Undo
+                        } else {
+                            Kind::Restoration
+                        }
+                    }
+                    Purpose::Sync | Purpose::OpenMerge | Purpose::Rebase { .. } => Kind::Sync,
                 };
                 (kind, self.settle_move(step)?)
             }

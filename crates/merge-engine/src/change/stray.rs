@@ -7,8 +7,7 @@ use crate::MergeError;
 impl Turn<'_> {
     /// Puts back the branch that moved in the place of a step's own, if one did.
     pub(super) fn put_back_stray(&self, step: &Move) -> Result<(), MergeError> {
-        let Some(already_there) =
-            step.already_there.as_ref().filter(|_| !step.purpose.is_backwards())
+        let Some(already_there) = step.already_there.as_ref().filter(|_| !step.purpose.is_rewind())
         else {
             return Ok(());
         };

@@ -10,13 +10,13 @@ use serde::Serialize;
 use towpath_session_model::lossy_optional_path;
 
 use super::journal::{Journal, Move, OpenSync, Pending, Purpose};
-use super::leftovers::LeftoverJob;
 use super::{Turn, trace};
-use crate::gate::{Committer, HookRun, Occasion};
-use crate::repository::{GitHooks, Layout, Leftovers, Prediction, Worktree};
+use crate::gate::{Committer, HookRun, Occasion, Origin};
+use crate::repository::{Commit, GitHooks, Layout, Prediction, Worktree};
+use crate::strategy::Transplant;
 use crate::{
     Agent, Blocker, BranchName, Edit, EditKind, GateOptions, HeldBack, MergeError, Operation,
-    Progress, RepoPath, Repository, Request, Surroundings,
+    Progress, RepoPath, Repository, Request, Strategy, Surroundings,
 };
 
 const AGENT_POLL: Duration = Duration::from_millis(500);
@@ -34,6 +34,12 @@ pub struct Synced {
     pub worktree: Option<PathBuf>,
     /// How it ended.
     pub outcome: SyncOutcome,
+    /// Whether its commits were rebased, rather than merged with.
+    pub is_rebased: bool,
+    /// Its own upstream, if that had commits to bring in first.
+    pub upstream: Option<BranchName>,
+    /// The branch whose merge this sync left open: its base, or its upstream.
+    pub conflicts_with: Option<BranchName>,
     /// The leftovers that were committed first.
     pub committed: Vec<Edit>,
     /// Those that the gate held back. They are still uncommitted.
@@ -58,6 +64,9 @@ impl Synced {
             base,
             worktree,
             outcome,
+            is_rebased: false,
+            upstream: None,
+            conflicts_with: None,
             committed: Vec::new(),
             held_back: Vec::new(),
             conflicts: Vec::new(),
@@ -83,7 +92,7 @@ pub enum SyncOutcome {
 
 impl Repository {
     /// Waits until no agent in a branch's worktree is mid-turn, commits the leftovers that pass
-    /// the gate, and merges the base in. The base and its checkout are not touched.
+    /// the gate, and brings in its upstream and then its base. The base and its checkout are not touched.
     pub fn sync(
         &self,
         request: &Request,
@@ -140,9 +149,8 @@ impl Turn<'_> {
         let repository = self.repository;
         let (branch, base) = layout.resolve(request)?;
         let worktree = layout.checkout(&branch);
-        let base_tip = &layout.tip(&base).id;
         let checkout = worktree.map(|worktree| worktree.path.clone());
-        let mut synced = Synced::new(branch.clone(), base.clone(), checkout, SyncOutcome::Synced);
+        let mut synced = Synced::new(branch.clone(), base.clone(), checkout, SyncOutcome::UpToDate);
         if let Some(worktree) =
             worktree.filter(|worktree| worktree.operation == Some(Operation::Merge))
         {
@@ -155,73 +163,112 @@ impl Turn<'_> {
         {
             return Err(MergeError::NotAsAgreed { branch });
         }
-        let leftovers = match worktree.filter(|_| request.with_leftovers) {
-            Some(worktree) => repository.leftovers(layout, worktree, Some(&base), &request.gate)?,
-            None => Leftovers::default(),
-        };
-        synced.held_back.clone_from(&leftovers.held_back);
-        let mut tip = layout.tip(&branch).id.clone();
-        let is_behind = !repository.contains(&tip, base_tip)?;
-        if !is_behind && leftovers.edits().is_empty() {
-            return Ok(Synced { outcome: SyncOutcome::UpToDate, ..synced });
-        }
+        (synced.committed, synced.held_back) = self.commit_requested(layout, request, occasion)?;
 
-        let hooks = repository.hooks_for(layout, &branch, Some(&base), self.surroundings)?;
-        if let Some(worktree) = worktree.filter(|_| !leftovers.edits().is_empty()) {
-            let job = LeftoverJob {
-                branch: &branch,
-                worktree,
-                leftovers: &leftovers,
-                hooks: &hooks,
-                options: &request.gate,
-                occasion,
-                agreed_tree: request.agreed_tree.as_ref(),
-            };
-            synced.committed = self.commit_leftovers(layout, &job)?;
-            tip = repository
-                .tip(&branch)?
-                .ok_or_else(|| MergeError::Raced { branch: branch.clone() })?;
+        if repository.unseen_upstream(layout, &branch, &base)? > 0 {
+            let upstream = &layout.upstreams[&branch].name;
+            synced.upstream = Some(upstream.clone());
+            let message = request.gate.sync_message(occasion, &branch, upstream);
+            self.merge_in(
+                &self.layout()?,
+                (upstream, layout.tip(upstream)),
+                &message,
+                &mut synced,
+            )?;
         }
-        if !is_behind {
-            return Ok(Synced { outcome: SyncOutcome::UpToDate, ..synced });
+        if synced.outcome != SyncOutcome::Conflicts {
+            self.bring_base_in(request, occasion, &mut synced)?;
         }
+        Ok(synced)
+    }
 
+    /// A branch that has replaced commits is rebased whatever the strategy, since they would come back otherwise.
+    fn bring_base_in(
+        &self,
+        request: &Request,
+        occasion: Occasion,
+        synced: &mut Synced,
+    ) -> Result<(), MergeError> {
+        let repository = self.repository;
+        let layout = &self.layout()?;
+        let (branch, base) = &layout.resolve(request)?;
+        let tip = &layout.tip(branch).id;
+        let onto = layout.base_tip(base);
+        layout.report_divergence(base, self.surroundings);
+        let graft = repository.graft(layout, branch, tip, onto)?;
+        let partner = graft.as_ref().unwrap_or(onto);
+        let rebases = graft.is_some()
+            || (request.strategy == Strategy::Rebase && !repository.contains(&onto.id, tip)?);
+        if rebases
+            && let Prediction::Clean(tree) =
+                &repository.predict(layout.merge_site(branch), tip.as_str(), &partner.id)
+        {
+            if self.rebase(Transplant { layout, branch, tip, onto, tree }, base, false)? {
+                synced.outcome = SyncOutcome::Synced;
+                synced.is_rebased = true;
+                self.restack_children(branch)?;
+            }
+        } else if !repository.contains(tip, &onto.id)? {
+            let message = request.gate.sync_message(occasion, branch, base);
+            self.merge_in(layout, (base, partner), &message, synced)?;
+        }
+        Ok(())
+    }
+
+    fn merge_in(
+        &self,
+        layout: &Layout,
+        (source, theirs): (&BranchName, &Commit),
+        message: &str,
+        synced: &mut Synced,
+    ) -> Result<(), MergeError> {
+        let repository = self.repository;
+        let branch = layout.find(&synced.branch)?;
+        let worktree = layout.checkout(&branch);
+        let tip = &layout.tip(&branch).id;
+        let hooks = repository.hooks_for(layout, &branch, Some(&synced.base), self.surroundings)?;
         let ours = if worktree.is_some() { "HEAD" } else { tip.as_str() };
-        let prediction = repository.predict(layout.merge_site(&branch), ours, base_tip);
-        let step = |to, purpose| Move::new(layout, &branch, &tip, to, purpose);
+        let prediction = repository.predict(layout.merge_site(&branch), ours, &theirs.id);
+        let step = |to: &_, purpose| Move::new(layout, &branch, tip, to, purpose);
         if let Some(tree) = prediction.tree() {
             self.expect_room(&step(tree, Purpose::Sync))?;
         }
-        let message = request.gate.sync_message(occasion, &branch, &base);
+        synced.outcome = SyncOutcome::Synced;
         match (&prediction, worktree) {
-            (Prediction::Clean(_), _) if repository.contains(base_tip, &tip)? => {
-                self.perform(&step(base_tip, Purpose::Sync))?
+            (Prediction::Clean(_), _) if repository.contains(&theirs.id, tip)? => {
+                self.perform(&step(&theirs.id, Purpose::Sync))
             }
             (Prediction::Clean(tree), _) => {
                 let committer = Committer::new(repository, &branch, hooks, self.surroundings)?;
-                let merge = committer.commit(tree, &tip, Some((&base, base_tip)), &message)?;
-                self.perform(&Move::new(layout, &branch, &tip, &merge.id, Purpose::Sync))?;
+                let merge =
+                    committer.commit(tree, tip, Origin::Merge(source, &theirs.id), message)?;
+                self.perform(&step(&merge.id, Purpose::Sync))
             }
             (Prediction::Conflicts(tree, expected), Some(worktree)) => {
-                let open = OpenSync { base, merging: base_tip.clone(), tree: tree.clone() };
-                self.open_merge(&step(tree, Purpose::OpenMerge), worktree, &open, &message)?;
+                let open = OpenSync {
+                    base: source.clone(),
+                    merging: theirs.id.clone(),
+                    tree: tree.clone(),
+                };
+                self.open_merge(&step(tree, Purpose::OpenMerge), worktree, &open, message)?;
                 let replayed = self.commit_if_replayed(
                     &worktree.path,
                     expected.clone(),
                     &hooks,
-                    &message,
-                    &mut synced,
+                    message,
+                    synced,
                 );
-                self.note(Journal::conclude).and(replayed)?;
+                synced.conflicts_with =
+                    (synced.outcome == SyncOutcome::Conflicts).then_some(open.base);
+                self.note(Journal::conclude).and(replayed)
             }
             (Prediction::Conflicts(..), None) => {
-                return Err(MergeError::NoWorktree { branch, base });
+                Err(MergeError::NoWorktree { branch, base: source.clone() })
             }
             (Prediction::Unknown(reason), _) => {
-                return Err(Blocker::Unchecked { reason: reason.clone() }.into());
+                Err(Blocker::Unchecked { reason: reason.clone() }.into())
             }
         }
-        Ok(synced)
     }
 
     /// The one three-way merge that is run in a checkout, since only it leaves a conflict to resolve.

@@ -152,7 +152,7 @@ impl Repository {
         };
 
         let tip = &layout.tip(branch).id;
-        let trunk = &layout.tip(&layout.bottom_of_stack(base)).id;
+        let trunk = &layout.base_tip(&layout.bottom_of_stack(base)).id;
         let fork_point = self.merge_base(trunk, tip)?;
         let mut touched = match &fork_point {
             Some(fork_point) => Change::paths(&self.diff(fork_point, tip)?),

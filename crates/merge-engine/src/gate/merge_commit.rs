@@ -13,11 +13,21 @@ use crate::{BranchName, CHANGE_VARIABLE, MergeError, ObjectId, Repository, Surro
 
 /// Makes commits that one branch is then moved to.
 pub(crate) struct Committer<'r> {
-    repository: &'r Repository,
+    pub(crate) repository: &'r Repository,
     surroundings: &'r dyn Surroundings,
-    branch: BranchName,
+    pub(crate) branch: BranchName,
     hooks: GitHooks,
-    signature: Signature,
+    pub(crate) signature: Signature,
+}
+
+/// Where a commit's changes are from.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin<'a> {
+    Towpath,
+    /// This branch, at this commit, which is its second parent.
+    Merge(&'a BranchName, &'a ObjectId),
+    /// This branch, whose commits are not among its parents.
+    Squash(&'a BranchName),
 }
 
 impl<'r> Committer<'r> {
@@ -43,7 +53,7 @@ impl<'r> Committer<'r> {
         base: &BranchName,
         surroundings: &'r dyn Surroundings,
     ) -> Result<Self, MergeError> {
-        let below = layout.recorded_base(base).and_then(|below| layout.find(&below).ok());
+        let below = layout.recorded_base(base).and_then(|below| layout.find_base(&below).ok());
         Self::new(
             repository,
             base,
@@ -52,17 +62,21 @@ impl<'r> Committer<'r> {
         )
     }
 
-    /// A commit on `parent`. With `merged`, a branch and its commit, it is a merge of that.
     pub(crate) fn commit(
         &self,
         tree: &ObjectId,
         parent: &ObjectId,
-        merged: Option<(&BranchName, &ObjectId)>,
+        origin: Origin<'_>,
         message: &str,
     ) -> Result<Commit, MergeError> {
         let Self { repository, surroundings, .. } = self;
-        let hooks = &match merged {
-            Some((branch, _)) if self.hooks.are_elsewhere() => repository.hooks_for(
+        let (source, merged) = match origin {
+            Origin::Towpath => (None, None),
+            Origin::Merge(branch, commit) => (Some(branch), Some(commit)),
+            Origin::Squash(branch) => (Some(branch), None),
+        };
+        let hooks = &match source {
+            Some(branch) if self.hooks.are_elsewhere() => repository.hooks_for(
                 &repository.layout()?,
                 branch,
                 Some(&self.branch),
@@ -70,7 +84,7 @@ impl<'r> Committer<'r> {
             )?,
             _ => self.hooks.clone(),
         };
-        let parents = Vec::from_iter([parent].into_iter().chain(merged.map(|(_, commit)| commit)));
+        let parents = Vec::from_iter([parent].into_iter().chain(merged));
         let tree_hook = if merged.is_some() { "pre-merge-commit" } else { "pre-commit" };
         if !hooks.has(tree_hook) && !hooks.has_message_hooks() {
             return repository.commit_tree(tree, &parents, message, self.signature);
@@ -82,7 +96,7 @@ impl<'r> Committer<'r> {
                 Some(checkout) => (None, checkout.to_owned(), &layout.tip(&self.branch).tree),
                 None => {
                     let draft = repository.commit_tree(tree, &parents, message, Signature::TOOL)?;
-                    let source = merged.map_or(&self.branch, |(branch, _)| branch);
+                    let source = source.unwrap_or(&self.branch);
                     let trial =
                         Trial::check_out(repository, &layout, source, &draft.id, *surroundings)?;
                     trial.furnish(

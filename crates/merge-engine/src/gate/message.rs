@@ -10,6 +10,7 @@ pub(crate) enum Occasion {
     Sync,
     LandRun,
     TurnEnd,
+    Push,
 }
 
 impl Occasion {
@@ -18,6 +19,7 @@ impl Occasion {
             Self::Merge => "towpath merge",
             Self::Sync => "towpath sync",
             Self::LandRun => "towpath land run",
+            Self::Push => "towpath pr",
             Self::TurnEnd => "towpath start --commit-turns",
         }
     }
@@ -26,9 +28,15 @@ impl Occasion {
         match self {
             Self::Merge | Self::LandRun => "its branch was about to land",
             Self::Sync => "its base was about to be merged in",
+            Self::Push => "its branch was about to be pushed",
             Self::TurnEnd => "the agent ended a turn",
         }
     }
+}
+
+/// Whether a commit is Towpath's, and so says nothing of the work in it.
+pub(crate) fn is_leftovers_subject(subject: &str) -> bool {
+    subject.starts_with("chore: commit ") && subject.contains(" work for towpath ")
 }
 
 impl GateOptions {
@@ -78,7 +86,7 @@ impl GateOptions {
         ))
     }
 
-    fn message_or(&self, default: String) -> String {
+    pub(crate) fn message_or(&self, default: String) -> String {
         self.message.clone().unwrap_or(default)
     }
 }

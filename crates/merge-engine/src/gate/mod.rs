@@ -20,8 +20,8 @@ use serde::Serialize;
 use crate::RepoPath;
 pub(crate) use git_hooks::HookRun;
 pub(crate) use incoming::Incoming;
-pub(crate) use merge_commit::Committer;
-pub(crate) use message::Occasion;
+pub(crate) use merge_commit::{Committer, Origin};
+pub(crate) use message::{Occasion, is_leftovers_subject};
 
 /// What someone has decided for the commits of one command.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

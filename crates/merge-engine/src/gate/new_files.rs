@@ -32,7 +32,7 @@ impl Repository {
             return Ok(Leftovers::new(dirt, Vec::new()));
         };
         let tip = layout.tip_of(branch)?;
-        let base_tip = base.map(|base| layout.tip(base));
+        let base_tip = base.map(|base| layout.base_tip(base));
 
         let mut new = Vec::from_iter(dirt.added.iter().filter(|path| !options.includes(path)));
         let mut held = self.dependency_folders(checkout, &tip.id, &new)?;

@@ -95,7 +95,7 @@ impl<'a> Stage<'a> {
             .with("TOWPATH_PROJECT", repository.project_folder(layout))
             .with("TOWPATH_BRANCH", topic.branch.as_str())
             .with("TOWPATH_BASE", topic.base.map_or("", BranchName::as_str))
-            .with("TOWPATH_SESSION_NAME", topic.branch.session_name())
+            .with("TOWPATH_SESSION_NAME", layout.session_name(topic.branch))
             .with("TOWPATH_SESSION_WORKTREE", topic.worktree.unwrap_or("".as_ref()))
     }
 

@@ -26,8 +26,6 @@ pub(super) struct GitSteps<'r> {
     checked: HashMap<usize, (Commit, Findings)>,
     /// The trees that passed, each with the version of the user's hooks.
     passed: HashSet<(ObjectId, u64)>,
-    /// A branch is synced once, and not again for each batch that lands before it.
-    synced_tips: HashSet<ObjectId>,
     aside: HashMap<BranchName, Aside>,
     landed: Vec<Landed>,
     check_runs: usize,
@@ -47,7 +45,7 @@ impl<'r> GitSteps<'r> {
         options: &'r LandOptions,
         surroundings: &'r dyn Surroundings,
     ) -> Self {
-        let (seen, user_checks, stack, checked, passed, synced_tips, aside, landed, check_runs) =
+        let (seen, user_checks, stack, checked, passed, aside, landed, check_runs) =
             Default::default();
         Self {
             repository,
@@ -58,7 +56,6 @@ impl<'r> GitSteps<'r> {
             stack,
             checked,
             passed,
-            synced_tips,
             aside,
             landed,
             check_runs,
@@ -139,38 +136,45 @@ impl<'r> GitSteps<'r> {
         })
     }
 
-    /// Returns the conflicts, if there are any.
-    fn sync(&mut self, status: &Status) -> Result<Option<Vec<RepoPath>>, MergeError> {
-        let is_needed = status.outcome != Outcome::Clean
-            || (self.options.with_leftovers && !status.uncommitted.is_empty())
-            || !status.plan.blockers.is_empty();
-        if !is_needed && (status.behind == 0 || self.synced_tips.contains(&status.tip)) {
-            return Ok(None);
-        }
+    /// Commits its leftovers, and opens any conflict with its base, which it returns. The batch is merged
+    /// elsewhere, so an entry that merges cleanly is not synced.
+    fn prepare(&mut self, status: &Status) -> Result<Option<Vec<RepoPath>>, MergeError> {
         let request = self.seen(&status.branch).request.clone();
-        match self.repository.sync_if_idle(&request, self.surroundings) {
-            Ok(synced) if synced.outcome == SyncOutcome::Conflicts => {
-                return Ok(Some(synced.conflicts));
+        let is_open = |blocker: &Blocker| matches!(blocker, Blocker::SyncUnresolved { .. });
+        let held_back = if status.outcome != Outcome::Clean
+            || status.plan.blockers.iter().any(is_open)
+        {
+            match self.repository.sync_if_idle(&request, self.surroundings) {
+                Ok(synced) if synced.outcome == SyncOutcome::Conflicts => {
+                    return Ok(Some(synced.conflicts));
+                }
+                Err(MergeError::NoWorktree { .. }) => return Ok(Some(status.conflicts.clone())),
+                synced => {
+                    let held_back = synced?.held_back;
+                    self.surroundings.report(Progress::Synced(&status.branch));
+                    held_back
+                }
             }
-            Ok(synced) if !synced.held_back.is_empty() => {
-                return Err(Blocker::HeldBack { files: synced.held_back }.into());
-            }
-            Ok(synced) if synced.outcome == SyncOutcome::Synced => {
-                self.surroundings.report(Progress::Synced(&status.branch))
-            }
-            Ok(_) => {}
-            Err(MergeError::NoWorktree { .. }) => return Ok(Some(status.conflicts.clone())),
-            // The batch is merged elsewhere, so a worktree that cannot take the base in is no hindrance.
-            Err(MergeError::Blocked { .. }) if !is_needed => {}
-            Err(error) => return Err(error),
+        } else if self.options.with_leftovers && !status.uncommitted.is_empty() {
+            self.repository.commit_if_idle(&request, self.surroundings)?
+        } else {
+            Vec::new()
+        };
+        if held_back.is_empty() {
+            Ok(None)
+        } else {
+            Err(Blocker::HeldBack { files: held_back }.into())
         }
-        self.synced_tips.insert(self.tip(&status.branch)?.id);
-        Ok(None)
+    }
+
+    fn base_tip(&self, base: &BranchName) -> Result<Option<Commit>, MergeError> {
+        let layout = self.repository.layout()?;
+        Ok(layout.find(base).ok().map(|base| layout.base_tip(&base).clone()))
     }
 
     fn try_stack(&mut self, Candidate { branch, base }: &Candidate) -> Result<bool, MergeError> {
         let status = self.seen(branch).status.clone().expect("a candidate has a branch and a base");
-        if let Some(files) = self.sync(&status)? {
+        if let Some(files) = self.prepare(&status)? {
             return self
                 .give_back(branch, self.mark(self.tip(branch)?, None), Setback::Conflict { files })
                 .map(|()| false);
@@ -192,7 +196,7 @@ impl<'r> GitSteps<'r> {
     ) -> Result<(), MergeError> {
         let request = self.seen(branch).request.clone();
         let status = self.repository.status(&request, self.surroundings)?;
-        let base_tip = self.repository.tip(&status.base)?;
+        let base_tip = self.base_tip(&status.base)?.map(|tip| tip.id);
         let mark = self.mark(Commit { id: status.tip, tree: status.tree }, base_tip);
         let reason = MergeError::Blocked { blockers: blockers.clone() }.to_string();
         self.aside.insert(branch.clone(), Aside { mark, hold: Hold::Blocked, reason, blockers });
@@ -382,8 +386,9 @@ impl Steps for GitSteps<'_> {
         }
         match self.repository.land_together(
             &stack.base,
-            (&stack.base_tip.id, commit),
+            (&stack.local_tip, commit),
             &branches,
+            &stack.replacements(size),
             self.surroundings,
         ) {
             Err(MergeError::Blocked { .. } | MergeError::Raced { .. }) => return Ok(branches),
@@ -411,7 +416,7 @@ impl Steps for GitSteps<'_> {
         let base = &stack.base;
         let below = if place == 0 { &stack.base_tip } else { &self.checked[&place].0 }.clone();
         // The verdict is on a base that has since moved.
-        if self.repository.commit_at(base)?.as_ref() != Some(&below) {
+        if self.base_tip(base)?.as_ref() != Some(&below) {
             return Ok(());
         }
         let (hold, reason) = match fault {

@@ -43,7 +43,7 @@ impl Queued {
 impl Mark {
     pub(super) fn still_fits(&self, status: &Status, layout: &Layout, user_checks: u64) -> bool {
         (&self.tip, &self.tree, self.user_checks) == (&status.tip, &status.tree, user_checks)
-            && self.base_tip.as_ref().is_none_or(|tip| *tip == layout.tip(&status.base).id)
+            && self.base_tip.as_ref().is_none_or(|tip| *tip == layout.base_tip(&status.base).id)
     }
 }
 
@@ -150,7 +150,9 @@ fn judge(
         status.plan.blockers.iter().filter(|blocker| !is_for_later(blocker)).cloned().collect();
     let mid_turn =
         worktree.as_ref().and_then(|worktree| Blocker::if_mid_turn(worktree, surroundings));
-    let is_done = status.standing != Standing::Unlanded && mid_turn.is_none();
+    let has_more_upstream =
+        blockers.iter().any(|blocker| matches!(blocker, Blocker::UpstreamAhead { .. }));
+    let is_done = status.standing != Standing::Unlanded && mid_turn.is_none() && !has_more_upstream;
     blockers.extend(mid_turn.or_else(|| layout.mid_turn_on_base(&status.base, surroundings)));
     let has_agent =
         || worktree.as_ref().is_some_and(|worktree| !surroundings.agents_in(worktree).is_empty());

@@ -11,7 +11,8 @@ use std::thread;
 use std::time::Duration;
 
 use crate::{
-    BranchName, GateOptions, MergeError, Progress, Repository, Surroundings, VerifyOptions,
+    BranchName, GateOptions, MergeError, Progress, Repository, Strategy, Surroundings,
+    VerifyOptions,
 };
 
 use git_steps::GitSteps;
@@ -34,7 +35,7 @@ pub struct LandOptions {
     /// Whether to go on until the order is empty, rather than until nothing more can move.
     pub waits: bool,
     /// The files to remove as a branch lands, each from the top of the checkout. `{branch}` stands for
-    /// its name, and `{name}` for that without `towpath/`. A path with neither is removed only if the
+    /// its name, and `{name}` for that without its prefix. A path with neither is removed only if the
     /// branch added it.
     pub pr_docs: Vec<String>,
     /// The entries that someone has agreed to. With this, any other stays where it is.
@@ -43,6 +44,8 @@ pub struct LandOptions {
     pub with_leftovers: bool,
     /// The message for the commits, and what is let through the gate.
     pub gate: GateOptions,
+    /// How each entry lands.
+    pub strategy: Strategy,
 }
 
 impl LandOptions {
@@ -56,6 +59,7 @@ impl LandOptions {
             only: None,
             with_leftovers: true,
             gate: GateOptions::default(),
+            strategy: Strategy::default(),
             pr_docs: Vec::new(),
         }
     }

@@ -44,7 +44,8 @@ impl Entry {
         if let Some(options) = options {
             request.with_leftovers = options.with_leftovers;
             request.gate = options.gate.clone();
-            request.is_forced = options.verify.is_none();
+            request.skips_checks = options.verify.is_none();
+            request.strategy = options.strategy;
         }
         request
     }

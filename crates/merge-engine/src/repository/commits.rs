@@ -1,11 +1,11 @@
 //! Making commits and moving refs, with no checkout involved.
 
-use super::temporary_folder;
+use super::{Author, Change, index_info, temporary_folder};
 use crate::git::Runner;
 use crate::{BranchName, MergeError, ObjectId, RepoPath, Repository};
 
 const TOOL_NAME: &str = "Towpath";
-const TOOL_EMAIL: &str = "towpath@localhost";
+pub(crate) const TOOL_EMAIL: &str = "towpath@localhost";
 
 /// For the author and the committer: the `git var` that gives them, and the variables that set them.
 const ROLES: [[&str; 3]; 2] = [
@@ -61,13 +61,28 @@ impl Repository {
         message: &str,
         signature: Signature,
     ) -> Result<Commit, MergeError> {
+        self.commit_by(None, tree, parents, message, signature)
+    }
+
+    /// The same, with another author than the committer.
+    pub(crate) fn commit_by(
+        &self,
+        author: Option<&Author>,
+        tree: &ObjectId,
+        parents: &[&ObjectId],
+        message: &str,
+        signature: Signature,
+    ) -> Result<Commit, MergeError> {
         let signing = if signature.is_signed { "-S" } else { "--no-gpg-sign" };
+        let mut commit = signature.apply(self.git(&["commit-tree", signing]));
+        if let Some(Author { name, email, date }) = author {
+            commit = commit
+                .variable("GIT_AUTHOR_NAME", name)
+                .variable("GIT_AUTHOR_EMAIL", email)
+                .variable("GIT_AUTHOR_DATE", format!("@{date}"));
+        }
         let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
-        let id = signature
-            .apply(self.git(&["commit-tree", signing, "-m", message]))
-            .args(parents)
-            .arg(tree)
-            .id()?;
+        let id = commit.args(parents).arg(tree).feed(format!("{message}\n")).id()?;
         Ok(Commit { id, tree: tree.clone() })
     }
 
@@ -114,6 +129,21 @@ impl Repository {
         tree: &ObjectId,
         files: &[RepoPath],
     ) -> Result<ObjectId, MergeError> {
+        let removal =
+            |file: &RepoPath| [format!("0 {tree}\t").as_bytes(), file.as_bytes(), b"\0"].concat();
+        self.edited_tree(tree, files.iter().flat_map(removal).collect())
+    }
+
+    /// A tree with these changes made.
+    pub(crate) fn tree_with(
+        &self,
+        tree: &ObjectId,
+        changes: Vec<Change>,
+    ) -> Result<ObjectId, MergeError> {
+        self.edited_tree(tree, index_info(changes))
+    }
+
+    fn edited_tree(&self, tree: &ObjectId, entries: Vec<u8>) -> Result<ObjectId, MergeError> {
         let folder = temporary_folder()?;
         let git = |arguments: &[&str]| {
             let runner = self
@@ -122,12 +152,8 @@ impl Repository {
                 .config("core.sparseCheckout=false");
             runner.without_hooks().variable("GIT_INDEX_FILE", folder.path().join("index"))
         };
-        let removal =
-            |file: &RepoPath| [format!("0 {tree}\t").as_bytes(), file.as_bytes(), b"\0"].concat();
         git(&["read-tree"]).arg(tree).done()?;
-        git(&["update-index", "-z", "--index-info"])
-            .feed(Vec::from_iter(files.iter().flat_map(removal)))
-            .done()?;
+        git(&["update-index", "-z", "--index-info"]).feed(entries).done()?;
         git(&["write-tree"]).id()
     }
 

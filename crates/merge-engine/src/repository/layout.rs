@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Commit, GitHooks, Worktree};
+use super::{Commit, GitHooks, Replacement, Upstream, Worktree};
 use crate::git::fields;
 use crate::{Blocker, BranchName, MergeError, ObjectId, Operation, Repository, Request};
 
@@ -18,56 +18,44 @@ pub(crate) const HALF_MADE: &str = "git did not finish making";
 pub(crate) struct Layout {
     pub(crate) worktrees: Vec<Worktree>,
     tips: BTreeMap<BranchName, Commit>,
+    pub(super) remote_tips: BTreeMap<BranchName, Commit>,
+    pub(crate) upstreams: BTreeMap<BranchName, Upstream>,
     /// Branches that only name another, as `master` often does after a renaming.
     aliases: BTreeMap<BranchName, BranchName>,
     pub(crate) recorded_bases: BTreeMap<BranchName, BranchName>,
     /// The recorded bases that have landed, each with what it landed on.
     pub(crate) landed_parents: BTreeMap<BranchName, BranchName>,
+    pub(super) replacements: BTreeMap<BranchName, Vec<Replacement>>,
+    /// The name that each branch was started as, unless it has the default prefix.
+    pub(super) session_names: BTreeMap<BranchName, String>,
     default: Option<BranchName>,
     pub(crate) git_hooks: GitHooks,
 }
 
 impl Repository {
     pub(crate) fn layout(&self) -> Result<Layout, MergeError> {
-        let format = "--format=%(objectname) %(tree) %(refname) %(symref)";
-        let refs =
-            || self.git(&["for-each-ref", format, "refs/heads", "refs/remotes/origin/HEAD"]).text();
-        let keys = r"^(branch\..*\.towpathbase|init\.defaultbranch|core\.hookspath)$";
+        let format = "--format=%(objectname) %(tree) %(refname) %(symref) %(upstream) %(upstream:remoteref) %(upstream:remotename)";
+        let refs = || self.git(&["for-each-ref", format, "refs/heads", "refs/remotes"]).text();
+        let keys = r"^(branch\..*\.towpath[a-z]*|init\.defaultbranch|core\.hookspath)$";
         let settings = || self.git(&["config", "-z", "--type=path", "--get-regexp", keys]).maybe();
         let (worktrees, (refs, settings)) =
             rayon::join(|| self.worktrees(), || (refs(), settings()));
         let mut layout = Layout { worktrees: worktrees?, ..Layout::default() };
 
-        let mut defaults = Vec::new();
-        let mut hooks_path = None;
-        for line in refs?.lines() {
-            let mut words = line.split(' ');
-            let [id, tree, name, target] =
-                std::array::from_fn(|_| words.next().unwrap_or_default());
-            match (BranchName::from_full(name), BranchName::from_full(target)) {
-                (Some(name), Some(target)) => layout.aliases.extend([(name, target)]),
-                (Some(name), None) => {
-                    layout.tips.insert(
-                        name,
-                        Commit { id: ObjectId(id.into()), tree: ObjectId(tree.into()) },
-                    );
-                }
-                (None, _) => defaults
-                    .extend(target.strip_prefix("refs/remotes/origin/").map(BranchName::from)),
-            }
-        }
+        let remote_default = layout.read_refs(&refs?);
+        let on_origin =
+            remote_default.iter().filter_map(|name| name.as_str().strip_prefix("origin/"));
+        let mut defaults = Vec::from_iter(on_origin.map(BranchName::from));
         self.match_spellings(&mut layout)?;
         if !layout.worktrees.iter().any(|worktree| worktree.is_main) {
             defaults.extend(self.head_branch(&self.common)?);
         }
+        let mut hooks_path = None;
         for setting in fields(settings?.unwrap_or_default().as_bytes()).map(String::from_utf8_lossy)
         {
             let Some((key, value)) = setting.split_once('\n') else { continue };
-            match key.strip_prefix("branch.").and_then(|key| key.strip_suffix(".towpathbase")) {
-                Some(branch) => {
-                    let real = |name: &str| layout.find(&name.into()).unwrap_or(name.into());
-                    layout.recorded_bases.insert(real(branch), real(value));
-                }
+            match key.strip_prefix("branch.").and_then(|key| key.rsplit_once('.')) {
+                Some((branch, name)) => layout.read_setting(branch, name, value),
                 None if key == "core.hookspath" => hooks_path = Some(value.into()),
                 None => defaults.push(value.into()),
             }
@@ -75,7 +63,9 @@ impl Repository {
         layout.default = defaults
             .into_iter()
             .chain(USUAL_DEFAULTS.map(Into::into))
-            .find_map(|name| layout.find(&name).ok());
+            .find_map(|name| layout.find(&name).ok())
+            .or(remote_default.filter(|name| layout.remote_tips.contains_key(name)));
+        self.measure_upstreams(&mut layout)?;
         let users = layout
             .default
             .as_ref()
@@ -123,6 +113,45 @@ impl Repository {
 }
 
 impl Layout {
+    /// Returns the branch that `origin/HEAD` names.
+    fn read_refs(&mut self, listing: &str) -> Option<BranchName> {
+        let mut remote_default = None;
+        for line in listing.lines() {
+            let mut words = line.splitn(7, ' ');
+            let [id, tree, name, target, tracking, there, remote] =
+                std::array::from_fn(|_| words.next().unwrap_or_default());
+            let commit = Commit { id: ObjectId(id.into()), tree: ObjectId(tree.into()) };
+            match (BranchName::from_full(name), BranchName::from_full(target)) {
+                (Some(name), Some(target)) => self.aliases.extend([(name, target)]),
+                (Some(name), None) => {
+                    let upstream = Upstream::parse(tracking, there, remote);
+                    self.upstreams.extend(upstream.map(|upstream| (name.clone(), upstream)));
+                    self.tips.insert(name, commit);
+                }
+                (None, _) if name == "refs/remotes/origin/HEAD" => {
+                    remote_default = BranchName::from_remote(target)
+                }
+                (None, _) => self
+                    .remote_tips
+                    .extend(BranchName::from_remote(name).map(|name| (name, commit))),
+            }
+        }
+        remote_default
+    }
+
+    fn read_setting(&mut self, branch: &str, name: &str, value: &str) {
+        let real = |name: &str| self.find(&name.into()).unwrap_or(name.into());
+        let branch = real(branch);
+        match name {
+            "towpathbase" => drop(self.recorded_bases.insert(branch, real(value))),
+            "towpathname" => drop(self.session_names.insert(branch, value.to_owned())),
+            "towpathreplaced" => {
+                self.replacements.entry(branch).or_default().extend(Replacement::parse(value))
+            }
+            _ => {}
+        }
+    }
+
     /// The real name of a branch that exists.
     pub(crate) fn find(&self, name: &BranchName) -> Result<BranchName, MergeError> {
         let name = BranchName::from_full(name.as_str()).unwrap_or_else(|| name.clone());
@@ -134,10 +163,18 @@ impl Layout {
         }
     }
 
-    /// The same for a base that the user named, which may be a session's without its prefix.
+    /// The same for a base, which may be a remote branch, or a session's without its prefix.
     pub(crate) fn find_base(&self, name: &BranchName) -> Result<BranchName, MergeError> {
-        self.find(name)
-            .or_else(|error| self.find(&BranchName::of_session(name.as_str())).map_err(|_| error))
+        self.find(name).or_else(|error| {
+            self.find(&self.session_branch(name.as_str()))
+                .ok()
+                .or_else(|| self.find_remote(name))
+                .ok_or(error)
+        })
+    }
+
+    pub(crate) fn is_remote(&self, base: &BranchName) -> bool {
+        !self.tips.contains_key(base)
     }
 
     /// Git cannot have both `a` and `a/b`, nor on some volumes both `a` and `A`.
@@ -184,9 +221,9 @@ impl Layout {
             .collect()
     }
 
-    /// The tip of a branch that [`find`](Self::find) gave.
+    /// The tip of a branch that [`find`](Self::find) or [`find_base`](Self::find_base) gave.
     pub(crate) fn tip(&self, branch: &BranchName) -> &Commit {
-        &self.tips[branch]
+        self.tips.get(branch).unwrap_or_else(|| &self.remote_tips[branch])
     }
 
     pub(crate) fn tip_of(&self, name: &BranchName) -> Result<&Commit, MergeError> {
@@ -205,9 +242,8 @@ impl Layout {
         let branch = self.find(&request.branch)?;
         let base = match (&request.base, self.recorded_base(&branch)) {
             (Some(base), _) => self.find_base(base)?,
-            (None, Some(base)) => self
-                .find(&base)
-                .map_err(|_| MergeError::BaseGone { branch: branch.clone(), base })?,
+            (None, Some(base)) => (self.find(&base).ok().or_else(|| self.find_remote(&base)))
+                .ok_or(MergeError::BaseGone { branch: branch.clone(), base })?,
             (None, None) => self.default_branch()?,
         };
         if branch == base { Err(MergeError::IsBase { branch }) } else { Ok((branch, base)) }

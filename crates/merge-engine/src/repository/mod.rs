@@ -6,12 +6,15 @@ mod graph;
 mod hook_folder;
 mod layout;
 mod leftovers;
+mod log;
 mod project;
 mod reflog;
+mod replacements;
 mod stacks;
 mod started;
 mod submodules;
 mod trees;
+mod upstreams;
 mod worktrees;
 
 use std::ffi::OsStr;
@@ -25,15 +28,18 @@ use towpath_platform::Programs;
 use towpath_session_model::Timestamp;
 
 use crate::git::Runner;
-use crate::{BranchName, GateOptions, Git, MergeError, ObjectId};
-pub(crate) use commits::{Commit, Signature};
+use crate::{BranchName, GateOptions, Git, MergeError, ObjectId, Strategy};
+pub(crate) use commits::{Commit, Signature, TOOL_EMAIL};
 pub(crate) use edits::{Dirt, files_below, has_file, ignores_itself, with_unlisted};
 pub(crate) use graph::Graph;
 pub(crate) use hook_folder::GitHooks;
 pub(crate) use layout::{HALF_MADE, Layout};
 pub(crate) use leftovers::{IndexCopy, Leftovers};
+pub(crate) use log::{Author, Logged};
+pub(crate) use replacements::Replacement;
 pub(crate) use started::NAME_FILE;
 pub(crate) use trees::{Change, DIFF_INDEX, Entry, Prediction, index_info};
+pub use upstreams::Upstream;
 pub(crate) use worktrees::real_path;
 pub(crate) use worktrees::{BEING_MADE, Worktree, is_half_made};
 
@@ -73,8 +79,13 @@ pub struct Request {
     pub agreed_tree: Option<ObjectId>,
     /// The message for its commits, and what is let through the gate.
     pub gate: GateOptions,
-    /// Whether it lands in spite of a failed verify, or of checks that are not committed.
+    /// Whether it lands in spite of a failed verify, of checks that are not committed, or of commits that
+    /// only its upstream has.
     pub is_forced: bool,
+    /// Whether checks that are not committed are no hindrance, since none is run.
+    pub(crate) skips_checks: bool,
+    /// How it lands, and how it is synced.
+    pub strategy: Strategy,
 }
 
 impl Request {
@@ -87,6 +98,8 @@ impl Request {
             agreed_tree: None,
             gate: GateOptions::default(),
             is_forced: false,
+            skips_checks: false,
+            strategy: Strategy::default(),
         }
     }
 }
@@ -220,6 +233,9 @@ impl Repository {
 
     /// The same repository, in which a merge that is only tried leaves no object behind.
     pub(crate) fn read_only(&self) -> Result<Self, MergeError> {
+        if self.scratch.is_some() {
+            return Ok(self.clone());
+        }
         let scratch = temporary_folder()?;
         let info = scratch.path().join("info");
         let real = self.common.join("objects");
@@ -234,7 +250,14 @@ impl Repository {
     pub fn signs_of_change(&self) -> Vec<PathBuf> {
         let linked = fs::read_dir(self.common.join("worktrees")).into_iter().flatten().flatten();
         let checkouts = linked.map(|entry| entry.path()).chain([self.common.clone()]);
-        let shared = ["packed-refs", "refs/heads", "reftable", "worktrees"];
+        let shared = [
+            "packed-refs",
+            "refs/heads",
+            "refs/remotes/origin",
+            "FETCH_HEAD",
+            "reftable",
+            "worktrees",
+        ];
         let towpaths = ["", "order", "verified"].map(|name| self.own_folder().join(name));
         checkouts
             .flat_map(|folder| ["HEAD", "index", "logs/HEAD"].map(|name| folder.join(name)))

@@ -45,6 +45,19 @@ impl Repository {
         }
     }
 
+    /// A file of the project: as the main checkout has it, else as the default branch does. What a
+    /// session's worktree has is its agent's, and does not count.
+    pub fn project_file(&self, path: &str) -> Result<Option<Vec<u8>>, MergeError> {
+        let layout = self.layout()?;
+        let file = self.project_folder(&layout).join(path);
+        if layout.main_checkout().is_some() && file.is_file() {
+            return fs::read(&file).map(Some).map_err(MergeError::at(&file));
+        }
+        let Ok(default) = layout.default_branch() else { return Ok(None) };
+        let entries = self.offline().entries_at(&layout.base_tip(&default).id, &[path.into()])?;
+        entries.values().find(|entry| entry.is_file()).map(|entry| self.blob(&entry.id)).transpose()
+    }
+
     /// Has git ignore a folder of the project, without changing any tracked file.
     pub(crate) fn exclude(&self, folder: &Path) -> Result<(), MergeError> {
         let literal = |character| {

@@ -26,7 +26,7 @@ impl Repository {
                 Some(base) => Some(base),
                 None => self.last_landed_on(&parent),
             };
-            if let Some(base) = base.and_then(|base| layout.find(&base).ok())
+            if let Some(base) = base.and_then(|base| layout.find_base(&base).ok())
                 && base != parent
                 && (self.has_landed(layout, &parent, &base)?
                     || self.has_landed(layout, &self.successor(layout, &parent), &base)?)
@@ -49,7 +49,7 @@ impl Repository {
         base: &BranchName,
     ) -> Result<bool, MergeError> {
         let verdicts = || self.landed_parents.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (parent.clone(), layout.tip(parent).id.clone(), layout.tip(base).id.clone());
+        let key = (parent.clone(), layout.tip(parent).id.clone(), layout.base_tip(base).id.clone());
         if let Some(&verdict) = verdicts().get(&key) {
             return Ok(verdict);
         }
@@ -86,13 +86,22 @@ impl Layout {
         children.map(|(child, _)| child.clone()).collect()
     }
 
+    /// Its children, theirs, and so on.
+    pub(crate) fn stacked_on(&self, parent: &BranchName) -> Vec<BranchName> {
+        let branches = self.recorded_bases.keys().filter(|branch| self.find(branch).is_ok());
+        let is_above = |branch: &&BranchName| {
+            *branch != parent && self.stack_below(branch).any(|below| below == *parent)
+        };
+        branches.filter(is_above).cloned().collect()
+    }
+
     /// The branch that all of a stack ends up on.
     pub(crate) fn bottom_of_stack(&self, branch: &BranchName) -> BranchName {
         self.stack_below(branch).last().unwrap_or_else(|| branch.clone())
     }
 
-    fn stack_below(&self, branch: &BranchName) -> impl Iterator<Item = BranchName> {
-        let base = |branch: &BranchName| self.find(self.recorded_bases.get(branch)?).ok();
+    pub(super) fn stack_below(&self, branch: &BranchName) -> impl Iterator<Item = BranchName> {
+        let base = |branch: &BranchName| self.find_base(self.recorded_bases.get(branch)?).ok();
         std::iter::successors(base(branch), base).take(MAX_DEPTH)
     }
 }

@@ -10,11 +10,11 @@ pub(crate) const NAME_FILE: &str = "towpath-name";
 
 impl Repository {
     /// The branch that a person means by `name`: the one of that name, or else the one that the
-    /// worktree of the session `towpath/NAME` is on, which its agent may have changed.
+    /// worktree of the session `name` is on, which its agent may have changed.
     pub fn branch_named(&self, name: &str) -> Result<Option<BranchName>, MergeError> {
         let layout = self.layout()?;
         let exact = BranchName::from(name);
-        let session = BranchName::of_session(name);
+        let session = layout.session_branch(name);
         let being_deleted = self.branch_being_deleted();
         for branch in [exact.clone(), session] {
             if being_deleted.as_ref() == Some(&branch) {
@@ -32,8 +32,18 @@ impl Repository {
 
     /// Whether [`create`](Self::create) made a branch.
     pub fn has_made(&self, branch: &BranchName) -> Result<bool, MergeError> {
-        let base = self.git(&["config", "--local", &format!("branch.{branch}.towpathBase")]);
-        Ok(branch.is_session() && base.maybe()?.is_some())
+        let setting = if branch.is_session() { "towpathBase" } else { "towpathName" };
+        Ok(self
+            .git(&["config", "--local", &format!("branch.{branch}.{setting}")])
+            .maybe()?
+            .is_some())
+    }
+
+    /// The branch that the session of this name is on now. The name may have its prefix.
+    pub fn session_named(&self, name: &str) -> Result<Option<BranchName>, MergeError> {
+        let layout = self.layout()?;
+        let branch = layout.session_branch(layout.session_name(&name.into()));
+        Ok(self.branch_named(branch.as_str()).unwrap_or(Some(branch)))
     }
 
     /// The branch that has taken the place of `branch` in the worktree that was made for it.
@@ -49,8 +59,8 @@ impl Repository {
         };
         let mut has_work_of_its_own = false;
         if let Ok(branch) = layout.find(branch) {
-            let base = layout.recorded_base(&branch).and_then(|base| layout.find(&base).ok());
-            let others = base.iter().chain([&current]).map(|other| &layout.tip(other).id);
+            let base = layout.recorded_base(&branch).and_then(|base| layout.find_base(&base).ok());
+            let others = base.iter().chain([&current]).map(|other| &layout.base_tip(other).id);
             let commits = self.git(&["rev-list", "--max-count=1"]).arg(&layout.tip(&branch).id);
             has_work_of_its_own = !commits.arg("--not").args(others).arg("--").bytes()?.is_empty();
         }
@@ -62,6 +72,16 @@ impl Repository {
 }
 
 impl Layout {
+    /// The branch that was made for a session's name, with whichever prefix.
+    pub(crate) fn session_branch(&self, name: &str) -> BranchName {
+        let recorded = self.session_names.iter().find(|(_, session)| *session == name);
+        recorded.map_or_else(|| BranchName::of_session(name), |(branch, _)| branch.clone())
+    }
+
+    pub(crate) fn session_name<'n>(&'n self, branch: &'n BranchName) -> &'n str {
+        self.session_names.get(branch).map_or(branch.session_name(), String::as_str)
+    }
+
     /// Notes which branch each worktree was made for. One that an agent made there inherits its base.
     pub(super) fn find_started(&mut self) {
         for worktree in

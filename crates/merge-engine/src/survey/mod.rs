@@ -1,5 +1,6 @@
 //! How branches stand against their bases, and against each other.
 
+mod diff;
 mod overlap;
 mod standing;
 mod subject;
@@ -15,8 +16,9 @@ use crate::blocker::overwritten;
 use crate::repository::{Change, Layout, Worktree};
 use crate::{
     BranchName, Edit, HeldBack, LastVerify, MergeError, ObjectId, Outcome, Plan, RepoPath,
-    Repository, Request, Surroundings, plan,
+    Repository, Request, Strategy, Surroundings, Unattended, Upstream, plan,
 };
+pub use diff::{BranchCommit, Diff, LineCount};
 pub use overlap::Overlap;
 pub use subject::Standing;
 pub(crate) use subject::Subject;
@@ -31,6 +33,11 @@ pub struct Status {
     pub base: BranchName,
     /// The base that is recorded for it, if that has landed and so is no longer its base.
     pub retargeted_from: Option<BranchName>,
+    /// The remote branch that the base tracks. While the base has no commit that this lacks, the branch is
+    /// compared with this.
+    pub base_upstream: Option<Upstream>,
+    /// The remote branch that it tracks itself.
+    pub upstream: Option<Upstream>,
     /// The commit that it is at.
     pub tip: ObjectId,
     /// Its tree, with the uncommitted work that is not held back.
@@ -52,6 +59,10 @@ pub struct Status {
     pub added: Vec<RepoPath>,
     /// Those of the `files` that are gone.
     pub deleted: Vec<RepoPath>,
+    /// Its own commits, oldest first. Only a preview has them.
+    pub commits: Option<Vec<BranchCommit>>,
+    /// How much it changes each file. Only a preview has this.
+    pub lines: Option<Vec<LineCount>>,
     /// Whether git can merge it.
     pub outcome: Outcome,
     /// The paths that conflict. Git invents some of these names, and some conflicts have none.
@@ -77,6 +88,17 @@ pub struct Status {
     pub plan: Plan,
 }
 
+impl Status {
+    /// The base, or its upstream if that is what the branch is compared with.
+    pub fn compared_with(&self) -> &BranchName {
+        let is_only_ahead = |upstream: &&Upstream| upstream.ahead == 0 && upstream.behind > 0;
+        self.base_upstream
+            .as_ref()
+            .filter(is_only_ahead)
+            .map_or(&self.base, |upstream| &upstream.name)
+    }
+}
+
 impl Repository {
     /// The status of one branch. This changes no checkout, ref, index or object, and fetches nothing.
     pub fn preview(
@@ -90,8 +112,15 @@ impl Repository {
             .filter(|branch| **branch != subject.branch && **branch != subject.base);
         let others =
             others.filter_map(|branch| Subject::new(&layout, &Request::new(branch.clone())).ok());
-        let subjects = [subject.clone()].into_iter().chain(others).collect();
-        Ok(self.offline().read_only()?.with_overlaps(&layout, subjects, 1, surroundings)?.remove(0))
+        let mut subjects = Vec::from_iter([subject.clone()].into_iter().chain(others));
+        let looking = self.offline().read_only()?;
+        let mut status = looking.with_overlaps(&layout, &mut subjects, 1, surroundings)?.remove(0);
+        if status.outcome != Outcome::Unknown {
+            status.commits = Some(looking.branch_commits(&layout, &subjects[0])?);
+            // A partial clone may lack the files.
+            status.lines = looking.line_counts(&layout, &subjects[0], &[]).ok();
+        }
+        Ok(status)
     }
 
     /// The status of every branch that has a worktree and is not its own base, in the order of their
@@ -101,14 +130,24 @@ impl Repository {
         base: Option<&BranchName>,
         surroundings: &dyn Surroundings,
     ) -> Result<Vec<Status>, MergeError> {
+        self.survey_with(base, Strategy::default(), surroundings)
+    }
+
+    /// The same, with plans for this strategy.
+    pub fn survey_with(
+        &self,
+        base: Option<&BranchName>,
+        strategy: Strategy,
+        surroundings: &dyn Surroundings,
+    ) -> Result<Vec<Status>, MergeError> {
         let layout = self.layout()?;
-        let base = base.map(|base| layout.find(base)).transpose()?;
+        let base = base.map(|base| layout.find_base(base)).transpose()?;
         let mut subjects = Vec::new();
         let mut orphans = Vec::new();
         for branch in worktree_branches(&layout) {
             match Subject::new(
                 &layout,
-                &Request { base: base.clone(), ..Request::new(branch.clone()) },
+                &Request { base: base.clone(), strategy, ..Request::new(branch.clone()) },
             ) {
                 Ok(subject) => subjects.push(subject),
                 Err(MergeError::IsBase { .. } | MergeError::NoSuchBranch { .. }) => {}
@@ -123,8 +162,12 @@ impl Repository {
             }
         }
         let count = subjects.len();
-        let mut statuses =
-            self.offline().read_only()?.with_overlaps(&layout, subjects, count, surroundings)?;
+        let mut statuses = self.offline().read_only()?.with_overlaps(
+            &layout,
+            &mut subjects,
+            count,
+            surroundings,
+        )?;
         statuses.extend(orphans);
         statuses.sort_by(|left, right| left.branch.cmp(&right.branch));
         Ok(statuses)
@@ -147,6 +190,31 @@ impl Repository {
         let requests: Vec<Request> =
             worktree_branches(&layout).cloned().map(Request::new).collect();
         Ok(self.offline().assess(&layout, &requests, surroundings)?.into_iter().flatten().collect())
+    }
+
+    /// The worktree branches whose commits their base, or this one, has all had.
+    pub fn landed(&self, base: Option<&BranchName>) -> Result<Vec<BranchName>, MergeError> {
+        let layout = self.layout()?;
+        let base = base.map(|base| layout.find_base(base)).transpose()?;
+        let request = |branch: &BranchName| Request {
+            base: base.clone(),
+            with_leftovers: false,
+            ..Request::new(branch.clone())
+        };
+        let requests = Vec::from_iter(worktree_branches(&layout).map(request));
+        let statuses =
+            self.offline().assess(&layout, &requests, &Unattended)?.into_iter().flatten();
+        let landed = statuses
+            .filter(|status| matches!(status.standing, Standing::Landed | Standing::Squashed));
+        Ok(landed.map(|status| status.branch).collect())
+    }
+
+    /// Where a branch is checked out, if that folder is there.
+    pub fn worktree_of(&self, branch: &BranchName) -> Result<Option<PathBuf>, MergeError> {
+        let worktrees = self.worktrees()?.into_iter();
+        let mut its = worktrees
+            .filter(|worktree| !worktree.is_missing && worktree.branch_at_work() == Some(branch));
+        Ok(its.next().map(|worktree| worktree.path))
     }
 
     /// The status of each of these, with no overlaps and no verify result. This changes nothing.
@@ -174,13 +242,13 @@ impl Repository {
     fn with_overlaps<'l>(
         &self,
         layout: &'l Layout,
-        mut subjects: Vec<Subject<'l>>,
+        subjects: &mut [Subject<'l>],
         shown: usize,
         surroundings: &dyn Surroundings,
     ) -> Result<Vec<Status>, MergeError> {
-        let graph = self.examine(layout, &mut subjects)?;
-        self.find_standings(layout, &mut subjects)?;
-        let overlaps = self.overlaps(layout, &subjects, graph.as_ref(), shown)?;
+        let graph = self.examine(layout, subjects)?;
+        self.find_standings(layout, subjects)?;
+        let overlaps = self.overlaps(layout, subjects, graph.as_ref(), shown)?;
         let checks = self.user_checks_version();
         let changing = self.changing_branch();
         let status = |(subject, overlaps): (&mut Subject<'_>, _)| {
@@ -215,6 +283,10 @@ impl Subject<'_> {
         Status {
             branch: self.branch.clone(),
             base: self.base.clone(),
+            base_upstream: self.base_upstream.cloned(),
+            upstream: self.upstream.cloned(),
+            commits: None,
+            lines: None,
             tip: self.tip.id.clone(),
             tree: self.head.tree.clone(),
             worktree: self.worktree.or(self.missing_worktree).map(|worktree| worktree.path.clone()),

@@ -4,13 +4,47 @@ use rayon::prelude::*;
 
 use super::{Standing, Subject};
 use crate::repository::{Change, Layout, Prediction};
-use crate::{MergeError, ObjectId, Repository};
+use crate::{MergeError, ObjectId, Repository, Request, Unattended};
 
 /// How many of the branch's files are followed, and how many commits to them are tried as its squash.
 const SQUASHES_TRIED: usize = 100;
 
 impl Repository {
-    pub(super) fn find_standings(
+    pub(crate) fn find_standings(
+        &self,
+        layout: &Layout,
+        subjects: &mut [Subject<'_>],
+    ) -> Result<(), MergeError> {
+        self.find_standings_in_base(layout, subjects)?;
+        // A base that has diverged from its upstream may lack what has landed there.
+        let mut open = Vec::new();
+        let mut requests = Vec::new();
+        for subject in subjects
+            .iter_mut()
+            .filter(|subject| subject.standing == Standing::Unlanded && !subject.has_leftovers())
+        {
+            if let Some(upstream) = subject.base_upstream.filter(|upstream| upstream.has_diverged())
+            {
+                let base = Some(upstream.name.clone());
+                requests.push(Request {
+                    base,
+                    with_leftovers: false,
+                    ..Request::new(subject.branch.clone())
+                });
+                open.push(subject);
+            }
+        }
+        if !requests.is_empty() {
+            for (subject, status) in
+                open.into_iter().zip(self.assess(layout, &requests, &Unattended)?)
+            {
+                subject.standing = status?.standing;
+            }
+        }
+        Ok(())
+    }
+
+    fn find_standings_in_base(
         &self,
         layout: &Layout,
         subjects: &mut [Subject<'_>],
@@ -29,10 +63,10 @@ impl Repository {
             }
         }
         contained.into_par_iter().try_for_each(|subject| {
-            subject.standing = if self.has_had_work(&subject.branch)? {
-                Standing::Landed
-            } else {
-                Standing::Empty
+            subject.standing = match subject.graft {
+                _ if !self.has_had_work(&subject.branch)? => Standing::Empty,
+                Some(_) => Standing::Squashed,
+                None => Standing::Landed,
             };
             Ok::<_, MergeError>(())
         })?;

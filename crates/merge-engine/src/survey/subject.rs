@@ -1,6 +1,6 @@
 //! Gathering the facts about any number of branches, with as few calls to git as for one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use crate::repository::{
 };
 use crate::{
     Agent, Blocker, BranchName, Edit, GateOptions, MergeError, MergeFacts, ObjectId, Operation,
-    RepoPath, Repository, Request, Surroundings,
+    RepoPath, Repository, Request, Strategy, Surroundings, Upstream,
 };
 
 /// A branch and its base. [`Repository::examine`] fills it in.
@@ -22,11 +22,17 @@ pub(crate) struct Subject<'l> {
     pub(crate) base: BranchName,
     pub(crate) tip: &'l Commit,
     pub(crate) base_tip: &'l Commit,
+    /// What stands in for that in a merge, if the base has some of the work in other commits.
+    pub(crate) graft: Option<Commit>,
+    pub(super) upstream: Option<&'l Upstream>,
+    pub(super) base_upstream: Option<&'l Upstream>,
+    pub(super) strategy: Strategy,
     pub(crate) worktree: Option<&'l Worktree>,
     pub(super) missing_worktree: Option<&'l Worktree>,
     with_leftovers: bool,
     gate: GateOptions,
     pub(crate) is_forced: bool,
+    skips_checks: bool,
     holds: Vec<Blocker>,
     pub(super) landed_parent: Option<&'l BranchName>,
 
@@ -44,6 +50,8 @@ pub(crate) struct Subject<'l> {
     pub(crate) prediction: Prediction,
     /// From the base to the result. A file that the base has renamed is here under its new name.
     pub(crate) incoming: Vec<Change>,
+    /// The paths that the base's checkout would get from its upstream on the way.
+    from_upstream: BTreeSet<RepoPath>,
     base_edits: Vec<Edit>,
     pub(crate) standing: Standing,
 }
@@ -63,15 +71,21 @@ impl<'l> Subject<'l> {
         }
         // Committing while a merge is open would commit its markers, and close it.
         let with_leftovers = request.with_leftovers && blockers.is_empty();
-        let holds = [blockers, layout.holds(&base)].concat();
-        let base_tip = layout.tip(&base);
+        let mut holds = [blockers, layout.holds(&base)].concat();
+        if layout.is_remote(&base) {
+            holds.push(Blocker::RemoteBase { base: base.clone() });
+        }
+        let base_tip = layout.base_tip(&base);
         Ok(Self {
             with_leftovers,
             gate: request.gate.clone(),
             is_forced: request.is_forced,
+            skips_checks: request.skips_checks,
             holds,
             landed_parent: layout.landed_parent_of(&branch).filter(|_| request.base.is_none()),
             base_tip,
+            base_upstream: layout.upstreams.get(&base),
+            strategy: request.strategy,
             ..Self::blank(layout, branch, base, String::new())
         })
     }
@@ -88,6 +102,11 @@ impl<'l> Subject<'l> {
     fn blank(layout: &'l Layout, branch: BranchName, base: BranchName, doubt: String) -> Self {
         let tip = layout.tip(&branch);
         Self {
+            graft: None,
+            upstream: layout.upstreams.get(&branch),
+            base_upstream: None,
+            strategy: Strategy::default(),
+            from_upstream: BTreeSet::new(),
             worktree: layout.checkout(&branch),
             missing_worktree: layout
                 .worktrees
@@ -101,6 +120,7 @@ impl<'l> Subject<'l> {
             holds: Vec::new(),
             gate: GateOptions::default(),
             is_forced: false,
+            skips_checks: false,
             landed_parent: None,
             leftovers: Leftovers::default(),
             left_behind: Vec::new(),
@@ -121,8 +141,16 @@ impl<'l> Subject<'l> {
         self.head != *self.tip
     }
 
+    /// What it is merged with.
+    fn partner(&self) -> &ObjectId {
+        &self.graft.as_ref().unwrap_or(self.base_tip).id
+    }
+
     pub(crate) fn facts(&self, surroundings: &dyn Surroundings) -> MergeFacts {
         let mut facts = MergeFacts::new(self.branch.clone(), self.base.clone());
+        facts.strategy = self.strategy;
+        facts.changes_nothing =
+            matches!(&self.prediction, Prediction::Clean(tree) if *tree == self.base_tip.tree);
         facts.ahead = self.ahead;
         facts.behind = self.behind;
         if let Some(worktree) = self.worktree.filter(|_| self.has_leftovers()) {
@@ -135,10 +163,29 @@ impl<'l> Subject<'l> {
         facts.outcome = self.prediction.outcome();
         facts.doubt = self.prediction.doubt();
         facts.conflicts = self.prediction.conflicts().to_vec();
-        facts.incoming = Change::paths(&self.incoming);
+        facts.incoming = &Change::paths(&self.incoming) | &self.from_upstream;
         facts.edits = self.base_edits.clone();
         facts.holds = self.holds.clone();
         facts
+    }
+
+    fn look_at_history(
+        &mut self,
+        repository: &Repository,
+        layout: &Layout,
+    ) -> Result<(), MergeError> {
+        self.graft = repository.graft(layout, &self.branch, &self.tip.id, self.base_tip)?;
+        if let Some(upstream) = self.upstream.filter(|_| !self.is_forced)
+            && let commits @ 1.. = repository.unseen_upstream(layout, &self.branch, &self.base)?
+        {
+            let branch = self.branch.clone();
+            self.holds.push(Blocker::UpstreamAhead {
+                branch,
+                upstream: upstream.name.clone(),
+                commits,
+            });
+        }
+        Ok(())
     }
 
     fn look_at_worktree(
@@ -195,6 +242,7 @@ impl Repository {
             .par_iter_mut()
             .map(|subject| subject.look_at_worktree(self, layout).err())
             .collect();
+        subjects.par_iter_mut().try_for_each(|subject| subject.look_at_history(self, layout))?;
         let graph = self.relate(subjects)?;
 
         let mut by_base: BTreeMap<BranchName, Vec<&mut Subject<'_>>> = BTreeMap::new();
@@ -226,7 +274,8 @@ impl Repository {
             let chosen =
                 subjects.iter().filter(|subject| !only_related || subject.fork_point.is_some());
             let mut tips: Vec<_> = chosen
-                .flat_map(|subject| [subject.tip.id.clone(), subject.base_tip.id.clone()])
+                .flat_map(|subject| [&subject.tip.id, &subject.base_tip.id, subject.partner()])
+                .cloned()
                 .collect();
             tips.sort_unstable();
             tips.dedup();
@@ -239,9 +288,9 @@ impl Repository {
             for subject in subjects {
                 let tip = &subject.tip.id;
                 let base = &subject.base_tip.id;
-                subject.ahead = graph.count_beyond(tip, base);
+                subject.ahead = graph.count_beyond(tip, subject.partner());
                 subject.behind = graph.count_beyond(base, tip);
-                subject.fork_point = graph.fork_point(tip, base).cloned();
+                subject.fork_point = graph.fork_point(tip, subject.partner()).cloned();
             }
             return Ok(Some(graph));
         }
@@ -267,7 +316,7 @@ impl Repository {
         let look_at_base =
             |checkout| Ok::<_, MergeError>((self.dirt(checkout)?, self.hidden_edits(checkout)?));
         let merges: Vec<_> =
-            subjects.iter().map(|subject| (&subject.base_tip.id, &subject.head.id)).collect();
+            subjects.iter().map(|subject| (subject.partner(), &subject.head.id)).collect();
         let (predictions, in_base) = rayon::join(
             || self.predictions(layout.merge_site(base), &merges),
             || checkout.map(look_at_base).transpose(),
@@ -284,13 +333,18 @@ impl Repository {
             ]);
         }
         let mut diffs = self.diffs(&pairs)?.into_iter();
+        let catching_up = Some((&layout.tip(base).tree, &layout.base_tip(base).tree))
+            .filter(|(local, upstream)| local != upstream);
+        let from_upstream = self.diffs(catching_up.as_slice())?.pop().unwrap_or_default();
         for (subject, prediction) in subjects.iter_mut().zip(predictions) {
             [subject.changes, subject.incoming] =
                 std::array::from_fn(|_| diffs.next().unwrap_or_default());
             subject.prediction = prediction;
             if let Some(checkout) = checkout {
+                subject.from_upstream = Change::paths(&from_upstream);
+                let arriving = [&subject.incoming[..], &from_upstream].concat();
                 subject.base_edits =
-                    with_unlisted(checkout, &subject.incoming, [&dirt.edits[..], &hidden].concat());
+                    with_unlisted(checkout, &arriving, [&dirt.edits[..], &hidden].concat());
                 subject
                     .holds
                     .extend(dirt.conflict(checkout).filter(|_| layout.holds(base).is_empty()));
@@ -307,7 +361,7 @@ impl Repository {
     ) -> Result<(), MergeError> {
         let merges = Vec::from_iter(subjects.iter().filter_map(|subject| subject.incoming()));
         let faults =
-            self.screen_incoming(layout, layout.tip(base), &merges).unwrap_or_else(|error| {
+            self.screen_incoming(layout, layout.base_tip(base), &merges).unwrap_or_else(|error| {
                 vec![vec![Blocker::Unchecked { reason: error.to_string() }]; merges.len()]
             });
         let uncommitted = self.uncommitted_checks(layout, base)?;
@@ -315,7 +369,7 @@ impl Repository {
             subjects.iter_mut().filter(|subject| subject.incoming().is_some()).zip(faults)
         {
             subject.faults = faults;
-            if !subject.is_forced {
+            if !subject.is_forced && !subject.skips_checks {
                 subject.faults.extend(uncommitted.clone());
             }
         }

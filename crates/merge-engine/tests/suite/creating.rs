@@ -237,3 +237,55 @@ fn a_project_inside_another_checkout_has_its_worktrees_in_the_spare_folder() {
         engine.create(&NewWorktree::named("s"), &Unattended).unwrap().worktree.starts_with(spare)
     );
 }
+
+#[test]
+fn worktreeinclude_brings_the_ignored_files_that_it_names() {
+    let world = World::new();
+    world.main.save(&[
+        (".gitignore", ".env*\nlocal/\n*.log\n"),
+        (
+            ".worktreeinclude",
+            "\u{FEFF}# Settings\r\n.env*\r\n!.env.prod\r\nlocal/*.json\r\nnotes\r\n",
+        ),
+    ]);
+    for file in
+        [".env", "web/.env.local", ".env.prod", "local/a.json", "local/b.db", "debug.log", "notes"]
+    {
+        world.main.write(file, file);
+    }
+    let worktree = world.create("new").unwrap().worktree;
+    let brought = files(&worktree)
+        .into_keys()
+        .map(|path| path.strip_prefix(&worktree).unwrap().display().to_string());
+    assert_eq!(
+        Vec::from_iter(brought),
+        [
+            ".env",
+            ".gitignore",
+            ".worktreeinclude",
+            "README.md",
+            "a",
+            "b",
+            "local/a.json",
+            "web/.env.local"
+        ]
+    );
+    assert_eq!(world.engine().losses(&Request::new("towpath/new"), &Unattended).unwrap(), []);
+}
+
+#[test]
+fn a_name_leads_to_its_branch_whatever_the_prefix() {
+    let world = World::new();
+    for (prefix, name) in [("me/", "one"), ("", "two")] {
+        let mut new = NewWorktree::named(name);
+        new.prefix = prefix.to_owned();
+        let created = world.engine().create(&new, &Unattended).unwrap();
+        assert_eq!(
+            (created.branch.as_str(), created.name.as_str()),
+            (format!("{prefix}{name}").as_str(), name)
+        );
+        assert_eq!(world.engine().branch_named(name).unwrap().as_ref(), Some(&created.branch));
+        assert!(world.engine().has_made(&created.branch).unwrap());
+        assert!(matches!(world.create(name), Err(MergeError::NameInUse { .. })));
+    }
+}

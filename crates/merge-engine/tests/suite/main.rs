@@ -8,13 +8,16 @@ mod git_hooks;
 mod landing;
 mod ordering;
 mod previewing;
+mod pushing;
 mod random;
 mod recovering;
 mod removing;
 mod stacks;
+mod strategies;
 mod submodules;
 mod surveying;
 mod syncing;
+mod upstreams;
 mod verifying;
 
 use std::collections::BTreeMap;

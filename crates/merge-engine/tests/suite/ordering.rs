@@ -44,7 +44,7 @@ impl World {
     }
 
     /// Whether every commit that the base has been at since the start has a tree that was checked.
-    fn was_only_at_checked_trees(&self) -> bool {
+    pub(crate) fn was_only_at_checked_trees(&self) -> bool {
         let moves = self.main.git(&[
             "log",
             "--walk-reflogs",
@@ -97,7 +97,7 @@ fn good_entries_land_in_one_move_after_one_run_and_one_undo_takes_them_back() {
     assert!(
         world.was_only_at_checked_trees() && world.main.path().join("three-left-over").exists()
     );
-    assert!(world.home.path().join("two/c").exists(), "each is synced");
+    assert!(!world.home.path().join("two/c").exists(), "a sync would be one more merge commit");
     assert_eq!(world.engine().undo(&Unattended).unwrap().unlanded.unwrap().others.len(), 2);
     assert_eq!(state(&world.main), before);
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use proptest::prelude::*;
-use towpath_merge_engine::{Outcome, Unattended};
+use proptest::sample::select;
+use towpath_merge_engine::{self as engine, Outcome, Request, Unattended};
 use towpath_testkit::{Oracle, TestRepository as Checkout, seeded};
 
 use crate::{LINES, World, files, state};
@@ -87,12 +88,13 @@ fn uncommitted(checkout: &Checkout) -> (String, BTreeMap<String, Option<Vec<u8>>
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(90))]
 
     #[test]
     fn the_preview_is_gits_verdict_nothing_is_lost_and_success_means_landed(
         (shared, base_commits, branch_commits) in (steps(5), prop::collection::vec(steps(2), 0..3), prop::collection::vec(steps(3), 0..3)),
         (user_work, leftovers) in (steps(4), steps(3)),
+        strategy in select(&[engine::Strategy::Merge, engine::Strategy::Squash, engine::Strategy::Rebase][..]),
     ) {
         let world = World::new();
         let commit = |checkout: &Checkout, steps: &[Step], mark| {
@@ -117,7 +119,9 @@ proptest! {
         let own_work = uncommitted(&world.main);
         let branch_files = files(world.fix.path());
         let staged_on_branch = world.fix.git(&["diff", "--cached", "--raw", "--no-renames", "--no-abbrev", "--diff-filter=d"]);
-        let preview = world.preview();
+        let mut request = Request::new("fix");
+        request.strategy = strategy;
+        let preview = world.engine().preview(&request, &Unattended).unwrap();
         prop_assert_eq!(preview.outcome, if is_clean { Outcome::Clean } else { Outcome::Conflicts });
         // Git names an invented path after the side that it is from.
         let stem = |path: &str| path.split('~').next().unwrap().to_owned();
@@ -127,16 +131,23 @@ proptest! {
             BTreeSet::from_iter(unmerged.split_terminator('\0').map(stem))
         );
 
-        let merged = world.merge();
+        let merged = world.engine().merge(&request, &Unattended);
         prop_assert_eq!(merged.is_ok(), preview.plan.blockers.is_empty(), "{:?}", merged);
         prop_assert_eq!((uncommitted(&world.main), files(world.fix.path())), (own_work, branch_files));
         if let Ok(merged) = merged {
             let landed = Oracle::of(&world.main);
             landed.assert_sound();
-            prop_assert!(landed.has_landed("fix", "main"));
+            if strategy == engine::Strategy::Merge {
+                prop_assert!(landed.has_landed("fix", "main"));
+            } else {
+                let count = |only: &str| world.main.git(&["rev-list", only, &format!("{}..main", merged.from)]).lines().count();
+                prop_assert_eq!(count("--merges"), 0);
+                prop_assert!(strategy == engine::Strategy::Rebase || count("--no-merges") <= 1);
+                prop_assert_eq!(world.engine().merge(&request, &Unattended).unwrap().to, merged.to.clone());
+            }
             prop_assert_eq!(landed.tree("HEAD"), by_git.git(&["rev-parse", "HEAD^{tree}"]));
-            let landed = world.main.git(&["rev-list", "--objects", "HEAD"]);
-            prop_assert!(staged_on_branch.lines().all(|line| landed.contains(line.split(' ').nth(3).unwrap())));
+            let kept = world.main.git(&["rev-list", "--objects", "fix"]);
+            prop_assert!(staged_on_branch.lines().all(|line| kept.contains(line.split(' ').nth(3).unwrap())));
             if merged.from != merged.to {
                 world.engine().undo(&Unattended).unwrap();
             }

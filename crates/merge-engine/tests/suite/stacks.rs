@@ -7,7 +7,7 @@ use crate::ordering::outline;
 
 impl World {
     /// Starts a session on `base`, and commits a file of its name.
-    fn start(&self, name: &str, base: &str) -> Checkout {
+    pub(crate) fn start(&self, name: &str, base: &str) -> Checkout {
         let mut new = NewWorktree::named(name);
         new.base = Some(base.into());
         let checkout =

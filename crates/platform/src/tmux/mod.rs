@@ -76,12 +76,15 @@ pub struct Pane {
     /// What its agent was last asked to look into.
     #[serde(skip)]
     pub item: Option<String>,
+    /// Whether a terminal is showing its window.
+    #[serde(skip)]
+    pub is_in_view: bool,
 }
 
 impl Pane {
     /// A pane with no tag.
     pub fn new(id: impl Into<String>, session: SessionName, pid: u32, server_pid: u32) -> Self {
-        Self { id: id.into(), session, pid, server_pid, tag: None, item: None }
+        Self { id: id.into(), session, pid, server_pid, tag: None, item: None, is_in_view: false }
     }
 }
 

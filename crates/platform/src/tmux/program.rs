@@ -16,7 +16,7 @@ const LOOK_DEADLINE: Duration = Duration::from_secs(2);
 const OPEN_DEADLINE: Duration = Duration::from_secs(30);
 
 const TAG_OPTION: &str = "@towpath";
-const PANE_FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pid}\t#{pane_dead}\t#{session_id}\t#{session_name}\t#{@towpath}\t#{@towpath_item}";
+const PANE_FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pid}\t#{pane_dead}\t#{session_id}\t#{session_name}\t#{@towpath}\t#{@towpath_item}\t#{&&:#{session_attached},#{window_active}}";
 
 /// The tmux server that `tmux` itself would use, given the variables in its [`Programs`].
 #[derive(Clone, Debug)]
@@ -201,10 +201,13 @@ fn means_no_panes(reason: &str) -> bool {
 
 fn parse_pane(line: &str) -> Option<Listed> {
     let fields: Vec<&str> = line.split('\t').collect();
-    let [id, pid, server, dead, session_id, session, tag, item] = fields[..] else { return None };
+    let [id, pid, server, dead, session_id, session, tag, item, in_view] = fields[..] else {
+        return None;
+    };
     let mut pane =
         Pane::new(id, SessionName::as_printed(session)?, pid.parse().ok()?, server.parse().ok()?);
     [pane.tag, pane.item] = [tag, item].map(|value| (!value.is_empty()).then(|| value.to_owned()));
+    pane.is_in_view = in_view == "1";
     Some(Listed { pane, session_id: session_id.to_owned(), is_dead: dead == "1" })
 }
 

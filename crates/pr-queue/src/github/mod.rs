@@ -1,11 +1,15 @@
-//! github.com, through the user's own `gh`.
+//! One GitHub site, through the user's own `gh`.
 
+mod changes;
+mod checks;
+mod logs;
 mod paging;
 mod queries;
 mod questions;
 mod reply;
 mod wire;
 
+use std::process::Output;
 use std::sync::atomic::AtomicU32;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -15,7 +19,8 @@ use serde_json::{Value, json};
 use towpath_platform::{Programs, RunError};
 use towpath_session_model::Timestamp;
 
-use crate::{Problem, ProblemKind, Readers};
+use crate::{Host, Problem, ProblemKind, Readers};
+pub use changes::{NewPull, PullChange};
 use reply::{Head, Reply};
 
 /// These colour its output, add to it, or keep it from saying that it is signed out.
@@ -26,6 +31,7 @@ const DISTURBING: [&str; 5] = ["GH_HOST", "GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_
 /// Make one for each piece of work. After a failure that any request would meet, such as a rate limit or
 /// a hang, it gives that answer to every question without asking.
 pub struct GitHub<'a> {
+    host: Host,
     programs: &'a Programs,
     readers: &'a Readers,
     clock: &'a (dyn Fn() -> Timestamp + Sync),
@@ -37,13 +43,15 @@ pub struct GitHub<'a> {
 }
 
 impl<'a> GitHub<'a> {
-    /// Runs the `gh` among these programs, in turn with other readers.
+    /// Asks a host through the `gh` among these programs, in turn with other readers.
     pub fn new(
+        host: Host,
         programs: &'a Programs,
         readers: &'a Readers,
         clock: &'a (dyn Fn() -> Timestamp + Sync),
     ) -> Self {
         Self {
+            host,
             programs,
             readers,
             clock,
@@ -82,10 +90,10 @@ impl<'a> GitHub<'a> {
         })
     }
 
-    fn run<T: DeserializeOwned>(&self, request: &str) -> Result<Reply<T>, Problem> {
+    fn call(&self, endpoint: &str, options: &[&str], request: &str) -> Result<Output, Problem> {
         let run = || {
             let mut gh = self.programs.command("gh")?;
-            gh.args(["api", "graphql", "--hostname", "github.com", "--include", "--input", "-"]);
+            gh.args(["api", endpoint, "--hostname", self.host.as_str()]).args(options);
             DISTURBING.iter().fold(&mut gh, |gh, name| gh.env_remove(name));
             gh.env("GH_NO_UPDATE_NOTIFIER", "1").env("GH_PROMPT_DISABLED", "1").current_dir("/");
             let input = towpath_platform::input_for(&gh, request.as_bytes())?;
@@ -93,7 +101,7 @@ impl<'a> GitHub<'a> {
                 || (self.is_cancelled)() || self.ends_at.is_some_and(|end| Instant::now() > end);
             towpath_platform::run_until(&mut gh, input, self.readers.deadline, &is_over)
         };
-        let output = run().map_err(|error| match error {
+        run().map_err(|error| match error {
             RunError::NotFound { .. } => Problem::no_gh(),
             RunError::TimedOut { deadline, .. } => Problem::timed_out(deadline),
             RunError::Cancelled { .. } => Problem::new(
@@ -102,7 +110,11 @@ impl<'a> GitHub<'a> {
                 "try again, or raise `pass_timeout_seconds` under [daemon]",
             ),
             error => Problem::other(error),
-        })?;
+        })
+    }
+
+    fn run<T: DeserializeOwned>(&self, request: &str) -> Result<Reply<T>, Problem> {
+        let output = self.call("graphql", &["--include", "--input", "-"], request)?;
         let printed = String::from_utf8_lossy(&output.stdout);
         let (head, body) = Head::split(&printed);
         if let Some(left) = head.number("x-ratelimit-remaining") {

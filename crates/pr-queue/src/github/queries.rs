@@ -84,7 +84,9 @@ pub(super) const THREAD_COMMENTS: List = List {
 pub(super) const CHECKS: List = List {
     owner: "StatusCheckRollup",
     field: "contexts",
-    selection: "... on CheckRun { name conclusion completedAt } ... on StatusContext { context state createdAt }",
+    selection: "... on CheckRun { name conclusion startedAt completedAt databaseId title detailsUrl \
+                checkSuite { workflowRun { event workflow { name } } } } \
+                ... on StatusContext { context state createdAt description targetUrl }",
     ..OF_PULL
 };
 pub(super) const OPEN_PULLS: List = List {
@@ -131,7 +133,8 @@ pub(super) fn activity(page_size: usize) -> String {
 pub(super) fn standing(page_size: usize) -> String {
     let checks = CHECKS.select(&format!("first: {page_size}"));
     of_pulls(&format!(
-        "mergeable mergeStateStatus isInMergeQueue autoMergeRequest {{ __typename }} statusCheckRollup {{ id state {checks} }}"
+        "mergeable mergeStateStatus isInMergeQueue autoMergeRequest {{ __typename }} reviewDecision \
+         latestOpinionatedReviews(first: 20) {{ nodes {{ state }} }} statusCheckRollup {{ id state {checks} }}"
     ))
 }
 
@@ -165,6 +168,17 @@ pub(super) fn open_pulls(repositories: usize, page_size: usize) -> String {
 pub(super) fn pull() -> String {
     format!(
         "query($owner: String!, $name: String!, $number: Int!) {{ item: repository(owner: $owner, name: $name) {{ item: pullRequest(number: $number) {{ {PULL} }} }} }}"
+    )
+}
+
+pub(super) const REPOSITORY: &str = "query($owner: String!, $name: String!) { item: repository(owner: $owner, name: $name) { id } }";
+
+/// One of the mutations that take an `input` and give a pull request.
+pub(super) fn mutation(name: &str) -> String {
+    let (first, rest) = name.split_at(1);
+    let input = format!("{}{rest}Input", first.to_uppercase());
+    format!(
+        "mutation($input: {input}!) {{ item: {name}(input: $input) {{ item: pullRequest {{ {PULL} }} }} }}"
     )
 }
 

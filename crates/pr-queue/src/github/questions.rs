@@ -11,7 +11,7 @@ use super::reply::{Fault, Reply, Step};
 use super::wire::{self, One, Page, Paged};
 use super::{GitHub, queries};
 use crate::{
-    Forge, Found, Login, Problem, ProblemKind, Pull, PullActivity, PullName, RepoName,
+    Forge, Found, Host, Login, Problem, ProblemKind, Pull, PullActivity, PullName, RepoName,
     ReviewerStanding, SearchQuery, Sighting, Thread,
 };
 
@@ -24,6 +24,10 @@ const REPOSITORIES_AT_ONCE: usize = 10;
 const TWO_TRIES: usize = 2;
 
 impl Forge for GitHub<'_> {
+    fn host(&self) -> Host {
+        self.host.clone()
+    }
+
     fn viewer(&self) -> Result<Login, Problem> {
         let answer = self.shrinking(&mut { TWO_TRIES }, |_| self.item(queries::VIEWER, &json!({})));
         answer.and_then(whole).map(|account: wire::Account| account.login.into())
@@ -68,7 +72,10 @@ impl Forge for GitHub<'_> {
                 .map(|last| format!(" created:>={}Z", &last.created_at.to_string()[..19]))
                 .unwrap_or_default();
             all.items.extend(
-                items.into_iter().filter(|pull| ids.insert(pull.id.clone())).map(Sighting::from),
+                items
+                    .into_iter()
+                    .filter(|pull| ids.insert(pull.id.clone()))
+                    .map(|pull| Sighting::on(&self.host, pull)),
             );
             all.problem = all.problem.or(problem);
             if count >= total.get() {
@@ -108,7 +115,9 @@ impl Forge for GitHub<'_> {
         });
         let list = |(answer, name)| match answer {
             Ok((wire::Repository { id, page, .. }, hole)) => {
-                let found = self.rest(page, &queries::OPEN_PULLS, &id, None).map(Sighting::from);
+                let found = self
+                    .rest(page, &queries::OPEN_PULLS, &id, None)
+                    .map(|pull| Sighting::on(&self.host, pull));
                 Found { problem: Option::or(hole, found.problem), ..found }
             }
             Err(problem) => naming(format!("the watched repository {name}"))(problem).into(),
@@ -117,9 +126,8 @@ impl Forge for GitHub<'_> {
     }
 
     fn sightings(&self, ids: &[&str]) -> Vec<Result<Sighting, Problem>> {
-        let pulls =
-            self.pulls::<wire::PullRequest>(ids, PAGE, |_| queries::of_pulls(queries::PULL));
-        pulls.map(|pull| pull.map(Sighting::from)).collect()
+        let pulls = self.pulls(ids, PAGE, |_| queries::of_pulls(queries::PULL));
+        pulls.map(|pull| pull.map(|pull| Sighting::on(&self.host, pull))).collect()
     }
 
     fn activities(&self, ids: &[&str]) -> Vec<Result<PullActivity, Problem>> {
@@ -140,7 +148,7 @@ impl Forge for GitHub<'_> {
         let answer =
             self.shrinking(&mut { TWO_TRIES }, |_| self.item(&queries::pull(), &variables));
         let One::<wire::PullRequest> { item } = answer.and_then(whole).map_err(naming(name))?;
-        Ok(Sighting::from(item.ok_or_else(|| Problem::not_found(name))?).pull)
+        Ok(Sighting::on(&self.host, item.ok_or_else(|| Problem::not_found(name))?).pull)
     }
 
     fn pulls_from(&self, repository: &RepoName, branch: &str) -> Found<Pull> {
@@ -167,7 +175,7 @@ impl Forge for GitHub<'_> {
             items.retain(|pull| {
                 pull.head_repository.as_ref().is_some_and(|repository| repository.id == head)
             });
-            all.items.extend(items.into_iter().map(|pull| Sighting::from(pull).pull));
+            all.items.extend(items.into_iter().map(|pull| Sighting::on(&self.host, pull).pull));
             all.problem = all.problem.or(problem);
         }
         all
@@ -223,27 +231,6 @@ impl GitHub<'_> {
                 .filter_map(|event| {
                     Some((event.requested_reviewer?.into_reviewer()?, event.created_at))
                 })
-                .collect(),
-        })
-    }
-
-    fn standing(&self, first: wire::MergeState) -> Result<ReviewerStanding, Problem> {
-        let known = |state: &str, yes: &[&str]| (state != "UNKNOWN").then(|| yes.contains(&state));
-        let failed = first
-            .status_check_rollup
-            .filter(|rollup| matches!(rollup.state.as_str(), "FAILURE" | "ERROR"));
-        let checks = failed
-            .map(|rollup| self.rest(rollup.contexts, &queries::CHECKS, &rollup.id, None).whole())
-            .transpose()?;
-        Ok(ReviewerStanding {
-            has_conflict: known(&first.mergeable, &["CONFLICTING"]),
-            is_clean: known(&first.merge_state_status, &["CLEAN", "HAS_HOOKS"]),
-            is_merging: first.is_in_merge_queue || first.auto_merge_request.is_some(),
-            has_failed: checks.is_some(),
-            failures: checks
-                .into_iter()
-                .flatten()
-                .filter_map(wire::Context::into_failure)
                 .collect(),
         })
     }

@@ -46,10 +46,20 @@ pub(super) enum Step {
 }
 
 impl Fault {
+    /// A fine-grained token cannot read a private repository's check runs. The rest of the answer is good.
+    fn hides_a_check(&self) -> bool {
+        let is_checks =
+            |step: &Step| matches!(step, Step::Field(field) if field == "statusCheckRollup");
+        self.kind == "FORBIDDEN"
+            && self.problem().kind != ProblemKind::Saml
+            && self.path.iter().any(is_checks)
+    }
+
     pub(super) fn problem(&self) -> Problem {
         match self.kind.as_str() {
             "FORBIDDEN" if self.message.contains("SAML") => Problem::saml(),
             "NOT_FOUND" => Problem::not_found("a pull request or a repository"),
+            "UNPROCESSABLE" => Problem::refused(&self.message),
             "INSUFFICIENT_SCOPES" => Problem::scopes(),
             "RESOURCE_LIMITS_EXCEEDED" | "MAX_NODE_LIMIT_EXCEEDED" => Problem::overloaded(200),
             "" if self.message.starts_with("Something went wrong") => Problem::overloaded(200),
@@ -88,6 +98,10 @@ pub(super) fn read<T: DeserializeOwned>(
     let said = String::from_utf8_lossy(&output.stderr);
     match head.status() {
         Some(401) => return Err(Problem::bad_token()),
+        // With a slow keychain, or a login for another host only, `gh` sends no token.
+        Some(403) if head.number("x-ratelimit-limit") == Some(0) => {
+            return Err(Problem::signed_out());
+        }
         Some(status @ 500..) => return Err(Problem::overloaded(status)),
         None if output.status.code() == Some(NOT_SIGNED_IN) => return Err(Problem::signed_out()),
         None if body.trim().is_empty() => {
@@ -104,7 +118,7 @@ pub(super) fn read<T: DeserializeOwned>(
     let retry_at = head
         .number("retry-after")
         .map(|seconds| within_reason(now.plus(Duration::from_secs(seconds.into()))));
-    let Body { data, errors, message } = serde_json::from_str::<Body<T>>(body)
+    let Body { data, mut errors, message } = serde_json::from_str::<Body<T>>(body)
         .map_err(|error| retry_at.map_or_else(|| Problem::other(error), Problem::throttled))?;
 
     let is_secondary = |message: &String| message.contains("secondary rate limit");
@@ -123,6 +137,7 @@ pub(super) fn read<T: DeserializeOwned>(
             reset.filter(|&reset| reset > now).map_or(now.plus(DEFAULT_PAUSE), within_reason),
         ));
     }
+    errors.retain(|fault| data.is_none() || !fault.hides_a_check());
     // A fault that names no place may be anywhere, and one of size is worth a smaller try.
     let spoils_all = |fault: &&Fault| {
         data.is_none() || fault.path.is_empty() || fault.problem().kind == ProblemKind::Overloaded

@@ -1,11 +1,10 @@
 //! GitHub's JSON, and what each piece of it is in this crate's terms.
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use towpath_session_model::Timestamp;
 
 use crate::{
-    Actor, ActorKind, CheckRun, Post, Pull, PullName, PullState, RepoName, Review, ReviewState,
+    Actor, ActorKind, Host, Post, Pull, PullName, PullState, RepoName, Review, ReviewState,
     Reviewer, Sighting,
 };
 
@@ -117,9 +116,9 @@ pub(super) struct PullRequest {
     review_requests: Option<Count>,
 }
 
-impl From<PullRequest> for Sighting {
-    fn from(wire: PullRequest) -> Self {
-        let name = PullName { repo: wire.repository.name_with_owner, number: wire.number };
+impl Sighting {
+    pub(super) fn on(host: &Host, wire: PullRequest) -> Self {
+        let name = PullName { repo: wire.repository.name_with_owner.on(host), number: wire.number };
         let pull = Pull {
             title: wire.title,
             state: match wire.state.as_str() {
@@ -129,7 +128,7 @@ impl From<PullRequest> for Sighting {
                 _ => PullState::Closed,
             },
             head: wire.head_ref_name,
-            head_repo: wire.head_repository.map(|head| head.name_with_owner),
+            head_repo: wire.head_repository.map(|head| head.name_with_owner.on(host)),
             head_commit: wire.head_ref_oid,
             base: wire.base_ref_name,
             updated_at: wire.updated_at,
@@ -186,14 +185,28 @@ struct Submission {
     submitted_at: Option<Timestamp>,
 }
 
+/// Bots keep their state in HTML comments, which a reader never sees, and write at great length.
+fn as_shown(author: &Actor, body: String) -> String {
+    const BOT_BYTES: usize = 8 << 10;
+    if author.kind != ActorKind::Bot {
+        return body;
+    }
+    let mut pieces = body.split("<!--");
+    let mut shown = pieces.next().unwrap_or_default().to_owned();
+    shown.extend(pieces.map(|piece| piece.split_once("-->").map_or(piece, |(_, after)| after)));
+    if shown.len() > BOT_BYTES {
+        shown.replace_range(shown.floor_char_boundary(BOT_BYTES).., " […]");
+    }
+    shown
+}
+
 impl Comment {
     /// None while its review is not submitted. It may have been drafted long before that.
     pub(super) fn into_post(self) -> Option<Post> {
         let submitted_at =
             self.pull_request_review.map_or(Some(self.created_at), |review| review.submitted_at)?;
         let author = actor(self.author);
-        // Bots write most of the text, and none of it counts.
-        let body = if author.kind == ActorKind::Bot { String::new() } else { self.body };
+        let body = as_shown(&author, self.body);
         let post = Post {
             author,
             at: self.created_at.max(submitted_at),
@@ -229,11 +242,12 @@ impl PullReview {
         let dismissals = events
             .iter()
             .filter(|event| event.review.as_ref().is_some_and(|review| review.id == self.id));
+        let author = actor(self.author);
         Some(Review {
             post: Post {
-                author: actor(self.author),
+                body: as_shown(&author, self.body),
+                author,
                 at: self.submitted_at?,
-                body: self.body,
                 is_minimized: self.is_minimized,
             },
             state,
@@ -287,45 +301,6 @@ pub(super) struct Event {
 }
 
 #[derive(Deserialize)]
-struct Node {
-    id: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct MergeState {
-    pub(super) mergeable: String,
-    pub(super) merge_state_status: String,
-    pub(super) is_in_merge_queue: bool,
-    pub(super) auto_merge_request: Option<IgnoredAny>,
-    pub(super) status_check_rollup: Option<Rollup>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Rollup {
+pub(super) struct Node {
     pub(super) id: String,
-    pub(super) state: String,
-    pub(super) contexts: Page<Context>,
-}
-
-/// A check run, or under its other names, a commit status.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Context {
-    #[serde(alias = "context")]
-    name: String,
-    #[serde(alias = "state")]
-    conclusion: Option<String>,
-    #[serde(alias = "createdAt")]
-    completed_at: Option<Timestamp>,
-}
-
-impl Context {
-    pub(super) fn into_failure(self) -> Option<CheckRun> {
-        let failures =
-            ["FAILURE", "ERROR", "STARTUP_FAILURE", "TIMED_OUT", "CANCELLED", "ACTION_REQUIRED"];
-        failures
-            .contains(&self.conclusion?.as_str())
-            .then(|| CheckRun::new(self.name, self.completed_at))
-    }
 }

@@ -1,5 +1,7 @@
 //! The pull requests of a piece of work: those that it links to, and those of its branches.
 
+mod addresses;
+mod branches;
 mod known;
 mod refresh;
 mod remotes;
@@ -14,8 +16,9 @@ use towpath_platform::store::StoreError;
 use towpath_session_model::{PullRequest, Relation, Timestamp};
 
 use crate::{Problem, ProblemKind, Pull, PullName, PullState, RepoName};
+pub use branches::BranchPull;
 use known::{Known, Record};
-pub use remotes::Remotes;
+pub use remotes::{Remote, Remotes};
 
 /// How far a pull request's life may be from the work on a branch of its name, and still be of that work.
 const NEAR: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -30,7 +33,7 @@ pub struct Link {
     pub url: String,
     /// How it is linked.
     pub relation: Relation,
-    /// Its repository. This and all below are unknown off github.com.
+    /// Its repository. This and all below are unknown if its URL is not shaped like GitHub's.
     pub repo: Option<RepoName>,
     /// Its number.
     pub number: Option<u32>,

@@ -1,6 +1,6 @@
 //! Asking GitHub about branches and links, a few at a time.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use towpath_platform::store::StoreError;
 use towpath_session_model::{PullRequest, Relation, Timestamp};
 
-use super::remotes::host_and_path;
+use super::addresses::host_and_path;
 use super::{BranchWork, Links, Refreshed, Remotes};
 use crate::cache::{Cache, Table};
 use crate::problem::note;
@@ -26,13 +26,16 @@ struct Lookup {
 
 struct Refresh<'a> {
     links: &'a Links,
-    forge: &'a dyn Forge,
+    sites: Vec<Site<'a>>,
     remotes: &'a Remotes<'a>,
     now: Timestamp,
-    /// None if it cannot be used, which only costs requests.
-    cache: Mutex<Option<Cache>>,
-    pause: Option<Problem>,
     problems: Mutex<Vec<Problem>>,
+}
+
+struct Site<'a> {
+    forge: &'a dyn Forge,
+    /// Opened at its first use. None if it cannot be used, which only costs requests.
+    cache: OnceLock<Mutex<Option<Cache>>>,
 }
 
 impl Links {
@@ -41,21 +44,12 @@ impl Links {
     pub fn refresh(
         &self,
         (branches, links): (&[BranchWork], &[PullRequest]),
-        forge: &dyn Forge,
+        forges: &[&dyn Forge],
         remotes: &Remotes<'_>,
         now: Timestamp,
     ) -> Refreshed {
-        let cache = Cache::open(&self.cache_folder).ok();
-        let pause = cache.as_ref().and_then(|cache| cache.pause(now).ok()?);
-        let work = Refresh {
-            links: self,
-            forge,
-            remotes,
-            now,
-            cache: Mutex::new(cache),
-            pause,
-            problems: Mutex::default(),
-        };
+        let sites = forges.iter().map(|&forge| Site { forge, cache: OnceLock::new() }).collect();
+        let work = Refresh { links: self, sites, remotes, now, problems: Mutex::default() };
         let found = few_at_a_time(branches, |branch| {
             work.or_note(work.matches(branch)).unwrap_or_default()
         });
@@ -72,15 +66,21 @@ impl Links {
         }
         let mut problems =
             std::mem::take(&mut *work.problems.lock().unwrap_or_else(PoisonError::into_inner));
-        work.with_cache(|cache| {
-            cache.obey(&mut problems, now).ok()?;
-            let is_fresh = |key: &str| {
-                cache.get(Table::Lookups, key).is_ok_and(|lookup: Option<Lookup>| {
-                    lookup.is_some_and(|lookup| work.is_fresh(lookup.at))
-                })
-            };
-            cache.retain(Table::Lookups, is_fresh).ok()
-        });
+        for site in work.sites.iter().filter(|site| site.cache.get().is_some()) {
+            let mut own = Vec::from_iter(
+                problems.extract_if(.., |problem| problem.host == Some(site.forge.host())),
+            );
+            work.with_cache(site, |cache| {
+                cache.obey(&mut own, now).ok()?;
+                let is_fresh = |key: &str| {
+                    cache.get(Table::Lookups, key).is_ok_and(|lookup: Option<Lookup>| {
+                        lookup.is_some_and(|lookup| work.is_fresh(lookup.at))
+                    })
+                };
+                cache.retain(Table::Lookups, is_fresh).ok()
+            });
+            problems.extend(own);
+        }
         Refreshed { matches, renamed, problems }
     }
 }
@@ -90,7 +90,7 @@ impl Refresh<'_> {
         let place = || self.remotes.place(&work.repository, &work.branch);
         let before = place()?;
         let Some(head) = &before.head else { return Ok(Vec::new()) };
-        let Lookup { at, mut pulls } = self.look_up(head, &work.branch);
+        let Lookup { at, mut pulls } = self.look_up(self.site(head)?, head, &work.branch);
         if !pulls.is_empty() && place()? != before {
             return Err(Problem::changed(&work.branch));
         }
@@ -110,16 +110,31 @@ impl Refresh<'_> {
         Ok(pulls)
     }
 
-    fn look_up(&self, head: &RepoName, branch: &str) -> Lookup {
+    fn site(&self, repository: &RepoName) -> Result<&Site<'_>, Problem> {
+        let host = repository.host();
+        self.sites
+            .iter()
+            .find(|site| site.forge.host() == host)
+            .ok_or_else(|| Problem::other_host(host.as_str()))
+    }
+
+    fn pause(&self, site: &Site<'_>) -> Option<Problem> {
+        self.with_cache(site, |cache| cache.pause(self.now).ok()?)
+    }
+
+    fn look_up(&self, site: &Site<'_>, head: &RepoName, branch: &str) -> Lookup {
         let key = format!("{} {branch}", head.key());
-        let cached = self.with_cache(|cache| cache.get::<Lookup>(Table::Lookups, &key).ok()?);
+        let cached =
+            self.with_cache(site, |cache| cache.get::<Lookup>(Table::Lookups, &key).ok()?);
         cached.filter(|cached| self.is_fresh(cached.at)).unwrap_or_else(|| {
             let Found { items, problem } =
-                self.pause.clone().map_or_else(|| self.forge.pulls_from(head, branch), Into::into);
+                self.pause(site).map_or_else(|| site.forge.pulls_from(head, branch), Into::into);
             let lookup = Lookup { at: self.now, pulls: items };
             match problem {
-                Some(problem) => self.or_note(Err(problem)),
-                None => self.with_cache(|cache| cache.put(Table::Lookups, &key, &lookup).ok()),
+                Some(problem) => self.or_note(Err(problem.on(&head.host()))),
+                None => {
+                    self.with_cache(site, |cache| cache.put(Table::Lookups, &key, &lookup).ok())
+                }
             };
             lookup
         })
@@ -128,17 +143,20 @@ impl Refresh<'_> {
     /// Returns its present name, if that is known.
     fn check(&self, url: &str) -> Result<Option<PullName>, Problem> {
         let other_host = |_| Problem::other_host(host_and_path(url).map_or(url, |(host, _)| host));
-        let (name, known): (PullName, _) = (url.parse().map_err(other_host)?, &self.links.known);
+        let name: PullName = url.parse().map_err(other_host)?;
+        // `gh` would send its enterprise token to any host that a transcript names.
+        let site = self.site(&name.repo)?;
+        let known = &self.links.known;
         let seen = known.read(&name).map_err(unsaved)?.seen;
         if seen.as_ref().is_some_and(|seen| self.is_fresh(seen.checked_at)) {
             return Ok(seen.map(|seen| seen.name));
         }
         // A name can pass to another repository after a rename, and an id cannot.
         let ask = || match &seen {
-            Some(seen) => self.forge.sightings(&[&seen.id]).remove(0).map(|sighting| sighting.pull),
-            None => self.forge.pull(&name),
+            Some(seen) => site.forge.sightings(&[&seen.id]).remove(0).map(|sighting| sighting.pull),
+            None => site.forge.pull(&name),
         };
-        match self.pause.clone().map_or_else(ask, Err) {
+        match self.pause(site).map_or_else(ask, Err) {
             Ok(pull) => {
                 let mut names = vec![&name, &pull.name];
                 names.dedup();
@@ -150,7 +168,7 @@ impl Refresh<'_> {
             }
             Err(problem) => {
                 known.failed(&name, problem.kind).map_err(unsaved)?;
-                self.or_note::<()>(Err(problem));
+                self.or_note::<()>(Err(problem.on(&name.repo.host())));
                 Ok(seen.map(|seen| seen.name))
             }
         }
@@ -160,8 +178,9 @@ impl Refresh<'_> {
         at <= self.now.plus(FRESH_FOR) && self.now.since(at) < FRESH_FOR
     }
 
-    fn with_cache<T>(&self, work: impl FnOnce(&Cache) -> Option<T>) -> Option<T> {
-        work(self.cache.lock().unwrap_or_else(PoisonError::into_inner).as_ref()?)
+    fn with_cache<T>(&self, site: &Site<'_>, work: impl FnOnce(&Cache) -> Option<T>) -> Option<T> {
+        let open = || Mutex::new(Cache::open(&self.links.cache_folder, &site.forge.host()).ok());
+        work(site.cache.get_or_init(open).lock().unwrap_or_else(PoisonError::into_inner).as_ref()?)
     }
 
     fn or_note<T>(&self, result: Result<T, Problem>) -> Option<T> {
@@ -173,7 +192,7 @@ impl Refresh<'_> {
     }
 }
 
-fn unsaved(error: StoreError) -> Problem {
+pub(super) fn unsaved(error: StoreError) -> Problem {
     Problem::new(
         ProblemKind::Other,
         format!("a pull request's state cannot be saved: {error}"),
@@ -182,7 +201,10 @@ fn unsaved(error: StoreError) -> Problem {
 }
 
 /// The answers, in the order of the items.
-fn few_at_a_time<'i, I: Sync, T: Send>(items: &'i [I], work: impl Fn(&'i I) -> T + Sync) -> Vec<T> {
+pub(super) fn few_at_a_time<'i, I: Sync, T: Send>(
+    items: &'i [I],
+    work: impl Fn(&'i I) -> T + Sync,
+) -> Vec<T> {
     let shares = items.chunks(items.len().div_ceil(AT_ONCE).max(1));
     thread::scope(|scope| {
         let workers = Vec::from_iter(

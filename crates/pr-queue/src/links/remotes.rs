@@ -2,15 +2,27 @@
 
 use std::path::Path;
 
-use towpath_platform::Programs;
+use towpath_platform::Environment;
 use towpath_platform::git::{Git, GitCommand, GitProgram};
 
-use crate::{Problem, ProblemKind, Pull, Readers, RepoName};
+use super::addresses::Addresses;
+use crate::{Host, Problem, ProblemKind, Pull, Readers, RepoName};
 
 /// Reads local repositories with the git program.
 pub struct Remotes<'a> {
     git: GitProgram,
     readers: &'a Readers,
+    addresses: Addresses<'a>,
+}
+
+/// A remote that is on GitHub.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Remote {
+    /// Its name, or the URL that stands in for one.
+    pub name: String,
+    /// Its repository.
+    pub repo: RepoName,
 }
 
 /// What an answer about a branch depends on.
@@ -28,18 +40,18 @@ impl Place {
 }
 
 impl<'a> Remotes<'a> {
-    /// Runs the git among these programs, in turn with other readers.
-    pub fn new(programs: &Programs, readers: &'a Readers) -> Self {
-        Self { git: GitProgram::new(programs.clone()), readers }
+    /// Runs the environment's git, in turn with other readers. A remote counts if it is on one of these hosts.
+    pub fn new(environment: &Environment, hosts: &'a [Host], readers: &'a Readers) -> Self {
+        Self {
+            git: GitProgram::new(environment.programs()),
+            readers,
+            addresses: Addresses::new(environment, hosts),
+        }
     }
 
-    /// The repository that a branch is pushed to, or was before it was deleted. None if there is no such
-    /// remote, or it is a folder.
-    pub fn head_repository(
-        &self,
-        repository: &Path,
-        branch: &str,
-    ) -> Result<Option<RepoName>, Problem> {
+    /// Where a branch is pushed to, or was before it was deleted. None if there is no such remote, or it is
+    /// a folder.
+    pub fn pushed_to(&self, repository: &Path, branch: &str) -> Result<Option<Remote>, Problem> {
         let listing =
             self.git(repository, &["config", "--null", "--get-regexp", r"^(remote|branch)\."])?;
         let settings =
@@ -71,42 +83,82 @@ impl<'a> Remotes<'a> {
             .or_else(pushed_to)
             .or(names.iter().copied().find(|&name| name == "origin" || names.len() == 1));
         let Some(remote) = remote else { return Ok(None) };
-        let urls = ["pushurl", "url"].map(|key| get(&format!("remote.{remote}.{key}")));
+        let written =
+            ["pushurl", "url"].into_iter().filter_map(|key| get(&format!("remote.{remote}.{key}")));
         // `gh pr checkout` gives a branch a URL in place of a remote's name.
-        let written = Vec::from_iter(urls.into_iter().flatten().chain([remote]));
-        match written.iter().find_map(|url| on_github(url).ok()?) {
-            Some(name) => Ok(Some(name)),
-            None if !names.contains(&remote) => on_github(remote),
-            None => on_github(
-                self.git(repository, &["remote", "get-url", "--push", "--", remote])?.trim(),
-            ),
-        }
+        let (written, used) = if names.contains(&remote) {
+            (
+                Vec::from_iter(written),
+                self.git(repository, &["remote", "get-url", "--push", "--", remote])?,
+            )
+        } else {
+            (vec![remote], self.git(repository, &["ls-remote", "--get-url", "--", remote])?)
+        };
+        Ok(self
+            .repository_at(used.trim(), &written)?
+            .map(|repo| Remote { name: remote.to_owned(), repo }))
+    }
+
+    /// Those that are fetched from GitHub.
+    pub fn all(&self, repository: &Path) -> Result<Vec<Remote>, Problem> {
+        let listing =
+            self.git(repository, &["config", "--null", "--get-regexp", r"^remote\..*\.url$"])?;
+        let remote = |setting: &str| {
+            let (key, written) = setting.split_once('\n')?;
+            let name = key.strip_prefix("remote.")?.strip_suffix(".url")?;
+            let used = self.git(repository, &["remote", "get-url", "--", name]).ok()?;
+            Some(Remote {
+                name: name.to_owned(),
+                repo: self.repository_at(used.trim(), &[written]).ok()??,
+            })
+        };
+        Ok(listing.split('\0').filter_map(remote).collect())
+    }
+
+    /// The repository that `gh repo set-default` has chosen for a clone's pull requests.
+    pub fn chosen_for_pulls(&self, repository: &Path) -> Result<Option<RepoName>, Problem> {
+        let listing =
+            self.git(repository, &["config", "--get-regexp", r"^remote\..*\.gh-resolved$"])?;
+        let Some((key, value)) = listing.lines().find_map(|line| line.split_once(' ')) else {
+            return Ok(None);
+        };
+        let remote = self
+            .all(repository)?
+            .into_iter()
+            .find(|remote| key == format!("remote.{}.gh-resolved", remote.name));
+        Ok(remote.map(|Remote { repo, .. }| {
+            value.parse::<RepoName>().map_or(repo.clone(), |named| named.on(&repo.host()))
+        }))
     }
 
     /// What a clone can fetch a pull request from: its remote for that repository, else, if it is a clone of
     /// the pull request's fork, that repository's URL.
     pub fn source_of(&self, repository: &Path, pull: &Pull) -> Option<String> {
-        let listing = self
-            .git(repository, &["config", "--null", "--get-regexp", r"^remote\..*\.url$"])
-            .ok()?;
-        let remote_for = |wanted: &RepoName| {
-            let mut settings = listing.split('\0').filter_map(|setting| setting.split_once('\n'));
-            let (key, _) = settings
-                .find(|(_, url)| on_github(url).is_ok_and(|name| name.as_ref() == Some(wanted)))?;
-            key.strip_prefix("remote.")?.strip_suffix(".url").map(str::to_owned)
-        };
+        let remotes = self.all(repository).ok()?;
+        let remote_for = |wanted: &RepoName| remotes.iter().find(|remote| remote.repo == *wanted);
         let by_fork = || {
-            remote_for(pull.head_repo.as_ref()?)
-                .map(|_| format!("https://github.com/{}.git", pull.name.repo))
+            remote_for(pull.head_repo.as_ref()?).map(|_| format!("{}.git", pull.name.repo.url()))
         };
-        remote_for(&pull.name.repo).or_else(by_fork)
+        remote_for(&pull.name.repo).map(|remote| remote.name.clone()).or_else(by_fork)
+    }
+
+    /// `used` is the URL after `insteadOf`. Where that is a mirror or a proxy, one that is `written` tells more.
+    fn repository_at(&self, used: &str, written: &[&str]) -> Result<Option<RepoName>, Problem> {
+        let found = self.addresses.repository(used);
+        if matches!(found, Ok(Some(_))) {
+            return found;
+        }
+        let mut others = written.iter().filter(|url| **url != used);
+        others
+            .find_map(|url| self.addresses.repository(url).ok()?)
+            .map_or(found, |repo| Ok(Some(repo)))
     }
 
     pub(super) fn place(&self, repository: &Path, branch: &str) -> Result<Place, Problem> {
         let format = "--format=%(objectname) %(worktreepath)";
         let position =
             self.git(repository, &["for-each-ref", format, &format!("refs/heads/{branch}")])?;
-        Ok(Place { head: self.head_repository(repository, branch)?, position })
+        Ok(Place { head: self.pushed_to(repository, branch)?.map(|remote| remote.repo), position })
     }
 
     fn git(&self, repository: &Path, arguments: &[&str]) -> Result<String, Problem> {
@@ -125,28 +177,5 @@ impl<'a> Remotes<'a> {
             Some(0 | 1) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
             _ => Err(failed(String::from_utf8_lossy(&output.stderr).into_owned())),
         }
-    }
-}
-
-/// None for a URL that names no host. What comes before an `@` may be a token, and is never kept.
-pub(super) fn host_and_path(url: &str) -> Option<(&str, &str)> {
-    let (authority, path) = match url.split_once("://") {
-        Some((_, rest)) => rest.split_once('/')?,
-        None => url.split_once(':').filter(|(authority, _)| !authority.contains('/'))?,
-    };
-    let host = authority.rsplit('@').next()?.split(':').next()?;
-    (!host.is_empty()).then_some((host, path.trim_start_matches('/')))
-}
-
-fn on_github(url: &str) -> Result<Option<RepoName>, Problem> {
-    let Some((host, path)) = host_and_path(url) else { return Ok(None) };
-    let lower = host.to_ascii_lowercase();
-    // `github.com-work` is the usual alias in an SSH configuration for a second account.
-    if matches!(lower.as_str(), "github.com" | "www.github.com" | "ssh.github.com")
-        || lower.starts_with("github.com-")
-    {
-        Ok(path.parse().ok())
-    } else {
-        Err(Problem::other_host(host))
     }
 }

@@ -1,10 +1,12 @@
 //! The stored queue.
 
+mod health;
 mod pass;
 mod snooze;
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,9 +15,10 @@ use towpath_session_model::Timestamp;
 
 use crate::cache::{self, Cache, Table};
 use crate::{
-    CacheError, Forge, Login, Problem, Pull, PullFacts, PullName, RepoName, Thread, Turn, Viewer,
-    rules,
+    CacheError, CheckRun, CheckState, Forge, Host, Login, Problem, Pull, PullFacts, PullName,
+    RepoName, ReviewDecision, Thread, Turn, Viewer, rules,
 };
+pub use health::{Health, HostHealth};
 pub use snooze::Snooze;
 use snooze::Snoozes;
 
@@ -61,6 +64,13 @@ pub struct QueueEntry {
     pub turn: Turn,
     /// The names of the checks that failed, if it is the viewer's own.
     pub failed_checks: Vec<String>,
+    /// The same checks, with what is known of each.
+    #[serde(default)]
+    pub failures: Vec<CheckRun>,
+    /// How its checks stand, if it is the viewer's own and has any.
+    pub checks: Option<CheckState>,
+    /// What its reviews have decided, if it is the viewer's own.
+    pub review: Option<ReviewDecision>,
     /// When all that was last confirmed.
     pub checked_at: Timestamp,
     /// Whether the last pass failed to confirm it.
@@ -76,24 +86,6 @@ impl QueueEntry {
     }
 }
 
-/// How the passes have gone.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Health {
-    /// The account that the queue is of.
-    pub viewer: Option<Login>,
-    /// When the last pass began.
-    pub last_pass_at: Option<Timestamp>,
-    /// When the last one that got any list began. None means that there is no data, which is not an empty queue.
-    pub fetched_at: Option<Timestamp>,
-    /// What went wrong in the last pass. If anything did, the queue may lack entries.
-    pub problems: Vec<Problem>,
-    /// The pull requests that could not be read whole, and were not known to be waiting. Any of them may be.
-    pub incomplete: Vec<PullName>,
-    /// How much of the hour's rate limit was left after it.
-    pub points_left: Option<u32>,
-}
-
 /// The queue as it is stored.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -107,9 +99,15 @@ pub struct Queue {
 impl Queue {
     /// The one that a person means by a number, `name#number`, `owner/name#number` or a URL.
     pub fn find(&self, text: &str) -> Result<&QueueEntry, QueueError> {
-        match Vec::from_iter(self.entries.iter().filter(|entry| entry.pull.name.is_meant_by(text)))
-            [..]
+        let mut meant =
+            Vec::from_iter(self.entries.iter().filter(|entry| entry.pull.name.is_meant_by(text)));
+        // A full name is that of one on github.com, even if another host has its namesake.
+        if let Some(&exact) =
+            meant.iter().find(|entry| text.parse().as_ref() == Ok(&entry.pull.name))
         {
+            meant = vec![exact];
+        }
+        match meant[..] {
             [] => Err(QueueError::NotInQueue(text.to_owned())),
             [entry] => Ok(entry),
             ref several => Err(QueueError::Ambiguous(
@@ -130,7 +128,7 @@ struct Source {
 pub struct PullQueue {
     cache_folder: PathBuf,
     snoozes: Snoozes,
-    signs_of_change: [PathBuf; 2],
+    snoozes_folder: PathBuf,
 }
 
 impl PullQueue {
@@ -139,24 +137,45 @@ impl PullQueue {
         Self {
             cache_folder: cache_folder.to_owned(),
             snoozes: Snoozes::new(state_folder),
-            signs_of_change: [cache_folder.join(cache::FILE), state_folder.join(snooze::FILE)],
+            snoozes_folder: state_folder.join(snooze::FILE),
         }
     }
 
     /// Files and folders of which one changes with every pass and every snooze.
     pub fn signs_of_change(&self) -> Vec<PathBuf> {
-        self.signs_of_change.to_vec()
+        let hosts = Cache::hosts(&self.cache_folder).into_iter().chain([Host::default()]);
+        let files = hosts.map(|host| Cache::file(&self.cache_folder, &host));
+        files
+            .chain([self.cache_folder.join(cache::OTHER_HOSTS), self.snoozes_folder.clone()])
+            .collect()
     }
 
-    /// Makes one pass, and stores it. What it cannot confirm is kept, and marked as stale. While a rate limit
-    /// is in force, it asks nothing. The caller must see to it that no two run at once.
+    /// Makes one pass over each forge, side by side, and stores them. What it cannot confirm is kept, and marked
+    /// as stale. A host whose rate limit is in force is asked nothing, and one that is not among the forges is
+    /// forgotten. The caller must see to it that no two run at once.
     pub fn refresh(
         &self,
-        forge: &dyn Forge,
+        forges: &[&dyn Forge],
         settings: &Settings,
         now: Timestamp,
     ) -> Result<Queue, QueueError> {
-        pass::run(&Cache::open(&self.cache_folder)?, forge, settings, now)?;
+        let pass = |forge: &dyn Forge| {
+            pass::run(&Cache::open(&self.cache_folder, &forge.host())?, forge, settings, now)
+        };
+        thread::scope(|scope| {
+            let passes =
+                Vec::from_iter(forges.iter().map(|&forge| scope.spawn(move || pass(forge))));
+            passes.into_iter().try_for_each(|pass| pass.join().expect("a pass does not panic"))
+        })?;
+        for host in Cache::hosts(&self.cache_folder) {
+            if forges.iter().all(|forge| forge.host() != host) {
+                let cache = Cache::open(&self.cache_folder, &host)?;
+                cache.retain(Table::Health, |name| name != HEALTH)?;
+                [Table::Sources, Table::Details]
+                    .into_iter()
+                    .try_for_each(|table| cache.retain(table, |_| false))?;
+            }
+        }
         let queue = self.read(now)?;
         self.snoozes.drop_ended(&queue.entries, now)?;
         Ok(queue)
@@ -164,35 +183,38 @@ impl PullQueue {
 
     /// What the last pass left. This asks nobody.
     pub fn read(&self, now: Timestamp) -> Result<Queue, QueueError> {
-        if !Cache::exists(&self.cache_folder) {
-            return Ok(Queue::default());
+        let mut entries = Vec::new();
+        let mut hosts = Vec::new();
+        for host in Cache::hosts(&self.cache_folder) {
+            let (sources, health) = stored(&Cache::open(&self.cache_folder, &host)?)?;
+            entries.extend(sources.into_iter().flat_map(|(_, source)| source.entries));
+            hosts.extend(Some(health).filter(|health| health.last_pass_at.is_some()));
         }
-        let (sources, health) = stored(&Cache::open(&self.cache_folder)?)?;
-        let mut entries: Vec<QueueEntry> =
-            sources.into_iter().flat_map(|(_, source)| source.entries).collect();
         self.snoozes.apply(&mut entries, now)?;
         entries.sort_by_cached_key(|QueueEntry { pull, turn, snooze, .. }| {
             let changed = turn.since.is_none().then_some(Reverse(pull.updated_at));
             (changed, snooze.is_some(), turn.since, pull.name.to_string())
         });
-        Ok(Queue { entries, health })
+        Ok(Queue { entries, health: hosts.into() })
     }
 
-    /// The threads and comments that make it the viewer's turn on an entry, as they were last read.
-    pub fn unanswered(
+    /// The comments that make it the viewer's turn on an entry, and every thread that is not resolved, as they
+    /// were last read.
+    pub fn open_threads(
         &self,
         entry: &QueueEntry,
         settings: &Settings,
     ) -> Result<Vec<Thread>, QueueError> {
-        let cache = Cache::open(&self.cache_folder)?;
-        let login = cache.get::<Health>(Table::Health, HEALTH)?.and_then(|health| health.viewer);
+        let cache = Cache::open(&self.cache_folder, &entry.pull.name.repo.host())?;
+        let login =
+            cache.get::<HostHealth>(Table::Health, HEALTH)?.and_then(|health| health.viewer);
         let Some((login, details)) =
             login.zip(cache.get::<pass::Details>(Table::Details, &entry.pull.id)?)
         else {
             return Ok(Vec::new());
         };
         let viewer = Viewer { ignored: settings.ignored.clone(), ..Viewer::new(login) };
-        Ok(rules::unanswered(&PullFacts::new(&entry.pull, &details.activity), &viewer))
+        Ok(rules::open_threads(&PullFacts::new(&entry.pull, &details.activity), &viewer))
     }
 
     /// Hides one until something new happens on it, or at the latest until a time.
@@ -215,7 +237,7 @@ impl PullQueue {
 }
 
 /// If any row is damaged there is no data, since the rest would pass for the whole.
-fn stored(cache: &Cache) -> Result<(Vec<(String, Source)>, Health), CacheError> {
+fn stored(cache: &Cache) -> Result<(Vec<(String, Source)>, HostHealth), CacheError> {
     cache.at_once(|| {
         let source =
             |name: String| Ok(cache.get(Table::Sources, &name)?.map(|source| (name, source)));

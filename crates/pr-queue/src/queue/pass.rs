@@ -6,12 +6,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use towpath_session_model::Timestamp;
 
-use super::{HEALTH, Health, QueueEntry, Settings, Source, stored};
+use super::{HEALTH, HostHealth, QueueEntry, Settings, Source, stored};
 use crate::cache::{Cache, Table};
 use crate::problem::note;
 use crate::{
-    Attention, CacheError, Forge, Found, Login, Problem, ProblemKind, PullActivity, PullFacts,
-    PullState, Reviewer, ReviewerStanding, SearchQuery, Sighting, Viewer, classify,
+    Attention, BranchPull, CacheError, Forge, Found, Login, Problem, ProblemKind, PullActivity,
+    PullFacts, Reviewer, ReviewerStanding, SearchQuery, Sighting, Viewer, classify,
 };
 
 const SEARCHES: [(&str, SearchQuery); 3] = [
@@ -56,7 +56,7 @@ struct Pass<'a> {
     sources: BTreeMap<String, Source>,
     /// The organizations whose teams have been asked for, and whether that worked.
     organizations: HashMap<String, Result<(), Problem>>,
-    health: Health,
+    health: HostHealth,
 }
 
 pub(super) fn run(
@@ -66,7 +66,8 @@ pub(super) fn run(
     now: Timestamp,
 ) -> Result<(), CacheError> {
     let (mut sources, earlier) = stored(cache)?;
-    let mut health = Health { last_pass_at: Some(now), problems: Vec::new(), ..earlier };
+    let mut health =
+        HostHealth { host: forge.host(), last_pass_at: Some(now), problems: Vec::new(), ..earlier };
     match cache.pause(now)?.map_or_else(|| forge.viewer(), Err) {
         Ok(login) => {
             if health.viewer.as_ref() != Some(&login) {
@@ -88,6 +89,8 @@ pub(super) fn run(
         return Ok(());
     }
     health.points_left = forge.points_left().or(health.points_left);
+    health.problems =
+        health.problems.into_iter().map(|problem| problem.on(&forge.host())).collect();
     cache.obey(&mut health.problems, now)?;
     cache.at_once(|| {
         cache.put(Table::Health, HEALTH, &health)?;
@@ -103,7 +106,7 @@ impl<'a> Pass<'a> {
         now: Timestamp,
         login: Login,
         sources: Vec<(String, Source)>,
-        health: Health,
+        health: HostHealth,
     ) -> Self {
         let entries = |(name, source): (String, Source)| {
             source
@@ -112,7 +115,7 @@ impl<'a> Pass<'a> {
                 .map(move |entry| (entry.pull.id.clone(), (name.clone(), entry)))
         };
         let earlier = sources.into_iter().flat_map(entries).collect();
-        let health = Health { viewer: Some(login.clone()), incomplete: Vec::new(), ..health };
+        let health = HostHealth { viewer: Some(login.clone()), incomplete: Vec::new(), ..health };
         Self {
             cache,
             forge,
@@ -127,13 +130,28 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn run(mut self, settings: &Settings) -> Result<(Vec<(String, Source)>, Health), CacheError> {
+    fn run(
+        mut self,
+        settings: &Settings,
+    ) -> Result<(Vec<(String, Source)>, HostHealth), CacheError> {
         self.viewer.ignored.clone_from(&settings.ignored);
         self.find(settings);
         self.look_for_the_missing();
+        for (_, Sighting { pull, .. }) in
+            self.seen.values().filter(|(_, sighting)| !sighting.pull.state.is_open())
+        {
+            if pull.author.login == self.viewer.login {
+                BranchPull::new(pull, None, self.now).store(self.cache)?;
+            }
+        }
         self.seen.retain(|_, (_, sighting)| sighting.pull.state.is_open() && !sighting.is_archived);
         self.read_the_changed()?;
         let standings = self.standings();
+        self.cache.at_once(|| {
+            standings.iter().try_for_each(|(id, standing)| {
+                BranchPull::new(&self.seen[id].1.pull, Some(standing), self.now).store(self.cache)
+            })
+        })?;
 
         let seen = std::mem::take(&mut self.seen);
         for (id, (source, sighting)) in &seen {
@@ -167,7 +185,9 @@ impl<'a> Pass<'a> {
         for (name, search) in SEARCHES {
             self.take(name.to_owned(), self.forge.search(search));
         }
-        for (name, found) in settings.watched.iter().zip(self.forge.open_in(&settings.watched)) {
+        let mut watched = settings.watched.clone();
+        watched.retain(|name| name.host() == self.health.host);
+        for (name, found) in watched.iter().zip(self.forge.open_in(&watched)) {
             // The repository may have been renamed. If it could not be listed, its old entries say to what.
             let source = format!("watched {}", name.key());
             let old = self
@@ -258,8 +278,7 @@ impl<'a> Pass<'a> {
     /// Checks and conflicts change without a trace in a list, so the viewer's own are asked about each pass.
     fn standings(&mut self) -> HashMap<String, ReviewerStanding> {
         let pulls = self.seen.values().map(|(_, sighting)| &sighting.pull);
-        let viewers = pulls
-            .filter(|pull| pull.author.login == self.viewer.login && pull.state == PullState::Open);
+        let viewers = pulls.filter(|pull| pull.author.login == self.viewer.login);
         let ids = Vec::from_iter(viewers.map(|pull| pull.id.as_str()));
         let mut standings = HashMap::new();
         for (&id, answer) in ids.iter().zip(self.forge.standings(&ids)) {
@@ -293,15 +312,14 @@ impl<'a> Pass<'a> {
         let earlier = self.earlier.get(&pull.id).map_or(&[][..], |(_, entry)| &entry.turn.reasons);
         let turn =
             classify(&PullFacts { pull, activity: &activity, standing, earlier }, &self.viewer);
-        let failed_checks = standing
-            .iter()
-            .flat_map(|review| &review.failures)
-            .map(|check| check.name.clone())
-            .collect();
+        let failures = standing.map(|standing| standing.failures.clone()).unwrap_or_default();
         let entry = |turn| QueueEntry {
             pull: pull.clone(),
             turn,
-            failed_checks,
+            failed_checks: failures.iter().map(|check| check.name.clone()).collect(),
+            failures,
+            checks: standing.and_then(|standing| standing.checks),
+            review: standing.and_then(|standing| standing.review),
             checked_at: self.now,
             stale: false,
             snooze: None,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::Timestamp;
 
-use crate::{Attention, QueueEntry, Relationship};
+use crate::{Attention, Pull, QueueEntry, Relationship};
 
 pub(super) const FILE: &str = "snoozes";
 
@@ -43,12 +43,20 @@ impl Record {
     }
 }
 
-/// By pull request id. A stored format: every release must read what earlier ones wrote.
+/// By [`key`]. A stored format: every release must read what earlier ones wrote.
 #[derive(Default, Serialize, Deserialize)]
 struct Records(BTreeMap<String, Record>);
 
 impl Versioned for Records {
     const VERSION: u32 = 1;
+}
+
+/// Two hosts can give one id. github.com's has no host before it.
+fn key(pull: &Pull) -> String {
+    match pull.name.repo.host() {
+        host if host.is_public() => pull.id.clone(),
+        host => format!("{host} {}", pull.id),
+    }
 }
 
 pub(super) struct Snoozes(Folder<Records>);
@@ -66,7 +74,7 @@ impl Snoozes {
         let Records(records) = self.0.read(FILE)?.unwrap_or_default();
         for entry in entries {
             let record = records
-                .get(&entry.pull.id)
+                .get(&key(&entry.pull))
                 .filter(|record| !record.has_expired(now) && !record.is_woken_by(entry));
             entry.snooze = record.map(|record| record.snooze);
         }
@@ -87,11 +95,11 @@ impl Snoozes {
             news_at: turn.news_at,
             head_commit: pull.head_commit.clone(),
         };
-        self.change(|records| drop(records.insert(pull.id.clone(), record))).map(|()| snooze)
+        self.change(|records| drop(records.insert(key(pull), record))).map(|()| snooze)
     }
 
     pub(super) fn remove(&self, entry: &QueueEntry) -> Result<(), StoreError> {
-        self.change(|records| drop(records.remove(&entry.pull.id)))
+        self.change(|records| drop(records.remove(&key(&entry.pull))))
     }
 
     /// Otherwise one would hold again once the reason that woke it had passed.
@@ -102,7 +110,7 @@ impl Snoozes {
     ) -> Result<(), StoreError> {
         let has_ended = |id: &String, record: &Record| {
             record.has_expired(now)
-                || entries.iter().any(|entry| entry.pull.id == *id && record.is_woken_by(entry))
+                || entries.iter().any(|entry| key(&entry.pull) == *id && record.is_woken_by(entry))
         };
         if self
             .0

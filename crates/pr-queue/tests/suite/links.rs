@@ -1,7 +1,8 @@
 use std::time::Duration;
 
+use towpath_platform::Environment;
 use towpath_pr_queue::{
-    BranchWork, Links, ProblemKind, PullState, Readers, Refreshed, Remotes, WorkPeriod,
+    BranchWork, Host, Links, ProblemKind, PullState, Readers, Refreshed, Remotes, WorkPeriod,
 };
 use towpath_session_model::{PullRequest, Relation};
 use towpath_testkit::{Home, TestRepository};
@@ -35,14 +36,18 @@ impl Fixture {
 
     fn with_remotes<T>(&self, work: impl FnOnce(&Remotes<'_>) -> T) -> T {
         work(&Remotes::new(
-            &self.home.programs(),
+            &Environment::new(
+                [("HOME", self.home.path().into()), ("PATH", std::env::var_os("PATH").unwrap())],
+                "/",
+            ),
+            &[Host::default(), "git.example".parse().unwrap()],
             &Readers::new(self.home.path().join("readers"), Duration::from_secs(60)),
         ))
     }
 
     fn refresh(&self, branches: &[BranchWork], links: &[PullRequest], minutes: usize) -> Refreshed {
         self.with_remotes(|remotes| {
-            self.links.refresh((branches, links), &self.site, remotes, minute(minutes))
+            self.links.refresh((branches, links), &[&self.site], remotes, minute(minutes))
         })
     }
 }
@@ -133,7 +138,9 @@ fn a_record_of_the_first_format_is_read() {
 fn a_branch_is_looked_for_where_it_is_pushed() {
     let fixture = Fixture::new(&[]);
     let head = || {
-        fixture.with_remotes(|remotes| remotes.head_repository(fixture.repository.path(), "fix.1"))
+        fixture
+            .with_remotes(|remotes| remotes.pushed_to(fixture.repository.path(), "fix.1"))
+            .map(|remote| remote.map(|remote| remote.repo))
     };
     fixture.repository.git(&["remote", "add", "mine", "https://github.com/mine/r"]);
     fixture.repository.git(&["update-ref", "refs/remotes/mine/fix.1", "HEAD"]);
@@ -151,6 +158,7 @@ fn a_branch_is_looked_for_where_it_is_pushed() {
         ),
         ("branch.fix.1.pushRemote", "git@github.com-work:work/r.git", Some("work/r")),
         ("remote.pushDefault", "up", Some("work/r")),
+        ("branch.fix.1.pushRemote", "git@Git.Example:corp/r.git", Some("git.example/corp/r")),
         ("branch.fix.1.pushRemote", "/a/folder:x", None),
     ] {
         fixture.repository.git(&["config", key, value]);
@@ -158,7 +166,15 @@ fn a_branch_is_looked_for_where_it_is_pushed() {
     }
     fixture.repository.git(&["config", "branch.fix.1.pushRemote", "up"]);
     fixture.repository.git(&["config", "remote.up.url", "hub:short/r"]);
-    assert!(head().unwrap_err().message.starts_with("hub is not looked up: only github.com"));
+    assert!(head().unwrap_err().message.starts_with("hub is not looked up, since"));
     fixture.repository.git(&["config", "url.https://github.com/.insteadOf", "hub:"]);
     assert_eq!(head().unwrap().unwrap().as_str(), "short/r");
+}
+
+#[test]
+fn a_link_to_a_host_that_gh_has_no_account_on_is_never_asked_about() {
+    let fixture = Fixture::new(&["me"]);
+    let refreshed = fixture.refresh(&[], &[link("https://stranger.example/o/r/pull/1")], 0);
+    assert_eq!(refreshed.problems[0].kind, ProblemKind::OtherHost);
+    assert_eq!(fixture.site.asked(""), [""; 0]);
 }

@@ -6,8 +6,8 @@ mod rules;
 mod site;
 
 use towpath_pr_queue::{
-    Actor, CheckRun, Post, Pull, PullActivity, PullFacts, PullState, Review, ReviewState, Reviewer,
-    ReviewerStanding, Thread, Turn, Viewer, classify,
+    Actor, CheckRun, CheckState, Post, Pull, PullActivity, PullFacts, PullState, Review,
+    ReviewState, Reviewer, ReviewerStanding, Thread, Turn, Viewer, classify,
 };
 use towpath_session_model::Timestamp;
 
@@ -100,10 +100,14 @@ impl Story {
             "closes" => (pull.state, pull.closed_at) = (PullState::Closed, Some(at)),
             "fails" => {
                 standing.failures.push(CheckRun::new("test", what.is_empty().then_some(at)));
-                standing.has_failed = true;
+                standing.checks = Some(CheckState::Failed);
                 standing.is_clean = Some(false);
             }
             "conflicts" => (standing.has_conflict, standing.is_clean) = (Some(true), Some(false)),
+            "outruns" => {
+                standing.is_behind = true;
+                standing.is_clean = Some(false);
+            }
             "blocks" => standing.is_clean = Some(false),
             "ponders" => (standing.has_conflict, standing.is_clean) = (None, None),
             "enqueues" => standing.is_merging = true,

@@ -28,7 +28,7 @@ impl Fixture {
     }
 
     fn refresh(&self) -> Queue {
-        self.queue().refresh(&self.site, &self.settings, minute(self.minutes)).unwrap()
+        self.queue().refresh(&[&self.site], &self.settings, minute(self.minutes)).unwrap()
     }
 
     /// Each entry's number, with `!` if it is waiting and `?` if it is stale.
@@ -169,7 +169,8 @@ fn a_snooze_lasts_until_its_time_or_something_new() {
     fixture.step(4, "site fails");
     fixture.minutes = 110;
     assert_eq!(fixture.pass(), "2! 3! 5! 4! 1");
-    fixture.site.stories[3].standing.has_failed = false;
+    fixture.site.stories[3].standing.failures.clear();
+    fixture.site.stories[3].standing.checks = None;
     fixture.queue().unsnooze("1", minute(110)).unwrap();
     assert_eq!(fixture.pass(), "4! 2! 3! 5! 1!");
 }
@@ -183,8 +184,65 @@ fn first_format_snoozes_hold_and_a_damaged_cache_is_no_data() {
     assert_eq!(fixture.queue().read(minute(100)).unwrap(), Queue::default());
     fixture.home.file("state/snoozes/snoozes.json", "{");
     assert!(matches!(
-        fixture.queue().refresh(&fixture.site, &fixture.settings, minute(100)),
+        fixture.queue().refresh(&[&fixture.site], &fixture.settings, minute(100)),
         Err(QueueError::State(_))
     ));
     assert_eq!(fs::read(fixture.home.path().join("state/snoozes/snoozes.json")).unwrap(), b"{");
+}
+
+#[test]
+fn each_host_has_its_own_account_and_health_and_one_failing_leaves_the_other_alone() {
+    let mut fixture = Fixture::new(&["me, a says x"]);
+    let mut work = Site::with(&["me-at-work, a says x"]);
+    work.host = "git.example".parse().unwrap();
+    work.viewer = Some("me-at-work");
+    work.stories[0].pull.name = "git.example/o/r#1".parse().unwrap();
+    let pass = |fixture: &Fixture, work: &Site| {
+        let queue = fixture
+            .queue()
+            .refresh(&[&fixture.site, work], &fixture.settings, minute(fixture.minutes))
+            .unwrap();
+        let mut entries = Vec::from_iter(queue.entries.iter().map(|entry| {
+            format!(
+                "{}{}{}",
+                entry.pull.name,
+                "!".repeat(entry.is_waiting().into()),
+                "?".repeat(entry.stale.into())
+            )
+        }));
+        entries.sort();
+        (entries.join(" "), queue.health)
+    };
+    let (entries, health) = pass(&fixture, &work);
+    assert_eq!(entries, "git.example/o/r#1! o/r#1!");
+    let viewers =
+        Vec::from_iter(health.hosts.iter().map(|host| host.viewer.as_ref().unwrap().as_str()));
+    assert_eq!(viewers, ["me", "me-at-work"]);
+
+    // The two have the same id, number, owner and name.
+    fixture.queue().snooze("git.example/o/r#1", None, minute(100)).unwrap();
+    assert_eq!(pass(&fixture, &work).0, "git.example/o/r#1 o/r#1!");
+
+    work.fail("viewer", ProblemKind::RateLimited).retry_at = Some(minute(160));
+    pass(&fixture, &work);
+    work.asked("");
+    fixture.step(1, "me says x");
+    let (entries, health) = pass(&fixture, &work);
+    assert_eq!(entries, "git.example/o/r#1? o/r#1");
+    assert_eq!(Vec::from_iter(health.hosts.iter().map(|host| host.problems.len())), [0, 1]);
+    assert!(work.asked("").is_empty());
+    assert_eq!(fixture.pass(), "1");
+}
+
+#[test]
+fn the_open_threads_include_a_bots_and_those_that_i_have_answered() {
+    let fixture = Fixture::new(&[
+        "me, a notes answered, me notes answered, bot notes nit, a notes nit agreed, a notes done, a resolves done",
+    ]);
+    let entry = fixture.refresh().entries.remove(0);
+    let threads = fixture.queue().open_threads(&entry, &fixture.settings).unwrap();
+    let bodies = threads
+        .iter()
+        .map(|thread| Vec::from_iter(thread.posts.iter().map(|post| post.body.as_str())));
+    assert_eq!(Vec::from_iter(bodies), [["nit", "nit agreed"], ["answered", "answered"]]);
 }

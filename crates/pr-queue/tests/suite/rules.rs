@@ -51,6 +51,31 @@ fn feedback_is_a_persons_unanswered_post() {
 }
 
 #[test]
+fn a_bots_open_thread_waits_on_me_and_keeps_it_from_being_ready() {
+    check(&[
+        "me, bot notes t, bot notes u => BotFeedback@1",
+        "me, a approves, bot notes t => BotFeedback@2",
+        "me, bot notes t, me notes t =>",
+        "me, bot notes t, me notes t, bot notes t => BotFeedback@3",
+        "me, bot notes t, me outdates t =>",
+        "me, bot notes t, me resolves t =>",
+        "me, me drafts, bot notes t =>",
+        "me, noisy notes t =>",
+        "a, a asks me, bot notes t => ReviewRequested@1",
+    ]);
+}
+
+#[test]
+fn one_that_is_approved_and_only_out_of_date_is_behind() {
+    check(&[
+        "me, a approves, site outruns => Behind@1",
+        "me, site outruns =>",
+        "me, a approves, site outruns, site enqueues =>",
+        "me, a approves, site outruns, me drafts =>",
+    ]);
+}
+
+#[test]
 fn the_state_of_my_own_waits_only_once_it_is_ready() {
     check(&[
         "me, me pushes, site conflicts => Conflict@1",
@@ -181,7 +206,7 @@ proptest! {
     #![proptest_config(towpath_testkit::seeded(3000))]
 
     #[test]
-    fn my_own_posts_and_a_bots_never_make_it_my_turn(
+    fn my_own_posts_and_a_bots_outside_my_threads_never_make_it_my_turn(
         author in select(&["me", "a", "bot", "ghost"][..]),
         history in steps(&["me", "a", "b", "bot", "ghost"], DEEDS, 10),
         chatter in steps(&["me", "bot", "noisy"], TALK, 5),
@@ -194,8 +219,10 @@ proptest! {
             let after = story.turn().unwrap();
             if step.starts_with("me") {
                 let was_so = |attention| before.reasons.iter().any(|reason| reason.attention == attention);
-                prop_assert!(after.reasons.iter().all(|reason| was_so(reason.attention)), "{before:?} {after:?}");
-            } else {
+                // An answer to a bot can be all that kept it from being ready.
+                let is_freed = |attention| attention == Attention::ReadyToMerge && was_so(Attention::BotFeedback);
+                prop_assert!(after.reasons.iter().all(|reason| was_so(reason.attention) || is_freed(reason.attention)), "{before:?} {after:?}");
+            } else if !(author == "me" && step.starts_with("bot notes")) {
                 prop_assert_eq!(before, after);
             }
         }

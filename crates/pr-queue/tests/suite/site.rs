@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use towpath_pr_queue::{
-    Forge, Found, Login, Problem, ProblemKind, Pull, PullActivity, PullName, RepoName,
+    Forge, Found, Host, Login, Problem, ProblemKind, Pull, PullActivity, PullName, RepoName,
     ReviewerStanding, SearchQuery, Sighting,
 };
 
@@ -12,6 +12,7 @@ use crate::Story;
 #[derive(Default)]
 pub(crate) struct Site {
     pub(crate) stories: Vec<Story>,
+    pub(crate) host: Host,
     pub(crate) viewer: Option<&'static str>,
     /// The questions that begin with these words fail.
     pub(crate) failing: Option<(&'static str, Problem)>,
@@ -74,6 +75,10 @@ impl Site {
 }
 
 impl Forge for Site {
+    fn host(&self) -> Host {
+        self.host.clone()
+    }
+
     fn viewer(&self) -> Result<Login, Problem> {
         self.ask("viewer".to_owned()).map(|()| self.viewer.unwrap_or("me").into())
     }

@@ -1,5 +1,7 @@
 //! The documents of the commands that work on branches.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_agent_messages::Note;
@@ -7,7 +9,7 @@ use towpath_merge_engine::{
     Blocker, BranchName, Deleted, Merged, Status, Synced, Undone, Verified,
 };
 use towpath_session_index::BranchSession;
-use towpath_session_model::Warning;
+use towpath_session_model::{Warning, lossy_path};
 
 /// The output of `towpath preview`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -46,6 +48,37 @@ pub struct BranchStatus {
     /// The sessions that last worked on the branches that it overlaps, and those that are running on
     /// the base and have changed the same files.
     pub overlapping_sessions: Vec<BranchSession>,
+    /// Whether one of its `sessions` has ended a turn since the user last looked at it.
+    pub unread: bool,
+    /// Its pull request as that was last seen, if one has been.
+    #[cfg(feature = "github")]
+    pub pull_request: Option<towpath_pr_queue::BranchPull>,
+}
+
+/// The output of `towpath diff`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Diff {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// What would change.
+    #[serde(flatten)]
+    pub diff: towpath_merge_engine::Diff,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}
+
+/// The output of `towpath path`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Location {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The folder.
+    #[serde(serialize_with = "lossy_path")]
+    pub path: PathBuf,
+    /// The branch whose worktree it is, if it was found as that.
+    pub branch: Option<BranchName>,
 }
 
 /// The output of `towpath sync`.
@@ -106,7 +139,7 @@ pub struct Merge {
 pub struct Undo {
     /// The version of this document's shape.
     pub schema_version: u32,
-    /// What was taken back. Both parts are `null` if all it did was finish an undo that was cut off.
+    /// What was taken back. Every part is empty if all it did was finish an undo that was cut off.
     #[serde(flatten)]
     pub undone: Undone,
     /// The problems that did not stop it.

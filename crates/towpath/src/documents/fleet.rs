@@ -5,6 +5,7 @@ use serde::Serialize;
 use towpath_agent_messages::{Note, TrayItem};
 use towpath_merge_engine::{Created, LandReport, Removal, SetAside};
 use towpath_platform::tmux::Pane;
+use towpath_session_index::BranchSession;
 use towpath_session_model::{Harness, ResumeSpec, Warning};
 
 /// The output of `towpath start`.
@@ -39,6 +40,8 @@ pub struct Remove {
     pub branches: Vec<Removal>,
     /// The removed worktrees that are deleted for good if all of these go, to make room for them.
     pub displaced: Vec<SetAside>,
+    /// The idle agents that are all that keeps their branches from being removed.
+    pub idle_agents: Vec<BranchSession>,
     /// The problems that did not stop it.
     pub warnings: Vec<Warning>,
 }

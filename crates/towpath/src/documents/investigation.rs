@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_agent_messages::Note;
 use towpath_platform::tmux::Pane;
-use towpath_pr_queue::QueueEntry;
+use towpath_pr_queue::{Problem, QueueEntry};
 use towpath_session_model::{ResumeSpec, Session};
 use towpath_session_restore::NotReplayed;
 
@@ -32,6 +32,8 @@ pub struct Investigate {
     pub note: Option<Note>,
     /// Whether the pull request's own agent settings and instructions were left out of its checkout.
     pub is_guarded: bool,
+    /// Why the prompt lacks a failed check's log.
+    pub problems: Vec<Problem>,
 }
 
 /// How an agent was come by.
@@ -42,6 +44,6 @@ pub enum Investigation {
     Found,
     /// The session that made the pull request was resumed.
     Resumed,
-    /// A new one was started in a checkout of its head.
+    /// A new one was started: on its branch if it is the user's own, and else in a checkout of its head.
     Started,
 }

@@ -9,6 +9,8 @@ mod fleet;
 mod instructions;
 #[cfg(all(feature = "github", feature = "merge"))]
 mod investigation;
+#[cfg(all(feature = "github", feature = "merge"))]
+mod proposal;
 #[cfg(feature = "github")]
 mod pulls;
 mod reopening;
@@ -30,12 +32,14 @@ use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
 use towpath_session_restore::LaunchArguments;
 
 #[cfg(feature = "merge")]
-pub use branches::{BranchStatus, Branches, Merge, Preview, Sync, Undo, Verify};
+pub use branches::{BranchStatus, Branches, Diff, Location, Merge, Preview, Sync, Undo, Verify};
 #[cfg(feature = "merge")]
 pub use fleet::{Land, Notes, Remove, Start, Tray};
 pub use instructions::{InstructionsReport, SessionAudit};
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use investigation::{Investigate, Investigation};
+#[cfg(all(feature = "github", feature = "merge"))]
+pub use proposal::{Pr, PrAction};
 #[cfg(feature = "github")]
 pub use pulls::{DaemonStatus, Prs, QueuedPull};
 pub use reopening::{Keep, Next, Restore, Resume};
@@ -65,6 +69,10 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         #[cfg(feature = "merge")]
         ("branches", schema::<Branches>),
         #[cfg(feature = "merge")]
+        ("diff", schema::<Diff>),
+        #[cfg(feature = "merge")]
+        ("path", schema::<Location>),
+        #[cfg(feature = "merge")]
         ("sync", schema::<Sync>),
         #[cfg(feature = "merge")]
         ("verify", schema::<Verify>),
@@ -91,6 +99,8 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("daemon", schema::<DaemonStatus>),
         #[cfg(all(feature = "github", feature = "merge"))]
         ("investigate", schema::<Investigate>),
+        #[cfg(all(feature = "github", feature = "merge"))]
+        ("pr", schema::<Pr>),
         ("next", schema::<Next>),
         ("doctor", schema::<Doctor>),
     ];

@@ -39,6 +39,12 @@ pub(super) fn diagnose(error: &MergeError) -> Diagnosis {
         BadName { .. } => code("bad_name"),
         NameInUse { .. } => code("name_in_use").hint("choose another, or clear the old one away with `towpath remove`"),
         CheckedOut { .. } => code("checked_out"),
+        NothingToPropose { .. } => code("nothing_to_propose"),
+        BaseNotPushed { base, .. } => code("base_not_pushed").hint(format!("run `towpath pr {}` first", shell_word(base.as_str()))),
+        WouldOverwriteRemote { branch, is_upstream: true, .. } => code("would_overwrite_remote").hint(format!("`towpath sync {} --fetch` brings them in", shell_word(branch.as_str()))),
+        WouldOverwriteRemote { .. } => code("would_overwrite_remote").hint("if that is someone else's branch, rename yours with `git branch -m`").hint("if it is the same work, `git pull` it into the branch's worktree"),
+        Occupied { branch, .. } => code("occupied").hint(format!("`towpath send {} --message TEXT` talks to it", shell_word(branch.as_str()))),
+        MovedSinceRebase { .. } => code("built_on").hint("`git reflog` in its worktree shows where it was"),
         NotInOrder { .. } => code("not_in_order").hint("`towpath land list` shows the order"),
         NothingToUndo => code("nothing_to_undo"),
         BuiltOn { .. } => code("built_on").hint("`git revert` takes its changes back with a new commit"),
@@ -96,6 +102,12 @@ pub fn for_blocker(blocker: &Blocker, branch: &str) -> Vec<String> {
         Blocker::UncommittedChecks { .. } => {
             "commit them (`git add -f` if they are ignored), or move them to your own hooks folder"
         }
+        Blocker::UpstreamAhead { .. } => &format!(
+            "`towpath sync {branch}` brings that in; `towpath merge --force` lands without it"
+        ),
+        Blocker::RemoteBase { .. } => &format!(
+            "`towpath pr {branch}` opens a pull request, and --base names a local branch to land on"
+        ),
         Blocker::CheckoutUnusable { .. } => {
             "`git worktree list` shows the checkouts, and `git worktree repair` finds a moved one"
         }

@@ -7,7 +7,7 @@ use towpath_platform::tmux::TmuxError;
 use towpath_pr_queue::QueueError;
 use towpath_session_index::{DialogueError, LookupError, ResumeError, SearchError};
 use towpath_session_model::Session;
-use towpath_session_model::words::series;
+use towpath_session_model::words::{series, shell_word};
 use towpath_session_restore::{KeepError, LaunchError};
 
 use super::{Diagnosis, STATE_HINT, code, follow_move};
@@ -74,6 +74,14 @@ pub(super) fn diagnose(error: &Error) -> Diagnosis {
         }
         SessionHasNoBranch { short_id } => code("session_has_no_branch")
             .hint(format!("name the branch; `towpath show {short_id}` lists those it worked on")),
+        NoFolder { .. } => {
+            code("folder_gone").hint("`towpath start --branch BRANCH` gives a branch a worktree")
+        }
+        NoSessionOn { branch } => code("no_session").hint(format!(
+            "name the session; `towpath who {}` lists those that worked on it",
+            shell_word(branch)
+        )),
+        EmptyMessage => code("empty_message"),
         SeveralRepositories => code("several_repositories")
             .hint("each repository has its own land order, so name them apart"),
         VerifyRequired => code("verify_required")
@@ -94,6 +102,24 @@ pub(super) fn diagnose(error: &Error) -> Diagnosis {
         #[cfg(feature = "github")]
         NoClone { repo } => code("no_clone")
             .hint(format!("run this in a clone of it; `gh repo clone {repo}` makes one")),
+        #[cfg(feature = "github")]
+        GitHub(problem) => code("github_failed").hint(&problem.next_step),
+        #[cfg(feature = "github")]
+        PullName(_) => code("bad_name"),
+        NoGitHubRemote => code("no_github_remote")
+            .hint("`git remote -v` lists the remotes, and `gh auth status` the hosts that count"),
+        #[cfg(feature = "github")]
+        PullEnded { is_merged: true, .. } => code("pull_request_ended")
+            .hint("`towpath remove --landed --fetch` clears the branch away"),
+        #[cfg(feature = "github")]
+        PullEnded { name, .. } => {
+            code("pull_request_ended").hint(format!("`gh pr reopen {}` opens it again", name.url()))
+        }
+        #[cfg(feature = "github")]
+        UntrustedPull { name } => code("untrusted_pull_request").hint(format!(
+            "--trust allows that; `towpath investigate {}` leaves them out",
+            name.url()
+        )),
         Browser(_) => code("browser_failed"),
         Tray(TrayError::TooLong | TrayError::NotText { .. }) => code("tray_item_refused")
             .hint("name the file's path in a note instead, and the agent can read it"),

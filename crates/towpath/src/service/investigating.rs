@@ -1,20 +1,25 @@
 //! Opening the right agent on a pull request.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use towpath_agent_messages::{
     DeliveryMode, Note, NoteKind, Trust, investigation_command, investigation_prompt,
 };
-use towpath_merge_engine::{DetachedCheckout, Unattended};
+use towpath_merge_engine::{DetachedCheckout, MergeError, Repository, Unattended};
 use towpath_platform::tmux::Pane;
-use towpath_pr_queue::{Pull, Remotes};
+use towpath_pr_queue::{Problem, Pull, QueueEntry, Relationship};
 use towpath_session_index::{Filter, ResumeOptions};
 use towpath_session_model::{Harness, Session, SessionState};
 use towpath_session_restore::{ArgumentSources, NotReplayed, Reopened, TmuxChoice};
 
 use super::Towpath;
+use super::agents::WithSessions;
 use crate::Error;
 use crate::documents::{Investigate, Investigation, SCHEMA_VERSION};
+
+/// When more jobs than this fail, they mostly fail alike.
+const LOGS_READ: usize = 12;
 
 /// What to look into. The default is the pull request that has waited longest, in a tmux window.
 #[derive(Clone, Debug, Default)]
@@ -31,8 +36,8 @@ pub struct InvestigateOptions {
 }
 
 impl Towpath {
-    /// Finds the agent that is open on a pull request, else resumes the session that made it, else starts one in
-    /// a checkout of its head. Nothing is switched to: that is [`go_to`](Self::go_to).
+    /// Finds the agent that is open on a pull request, else resumes the session that made it, else starts one on
+    /// its branch, or if it is someone else's, in a checkout of its head. Nothing is switched to: that is [`go_to`](Self::go_to).
     pub fn investigate(&self, options: &InvestigateOptions) -> Result<Investigate, Error> {
         let queue = self.stored_queue()?;
         let entry = match &options.pull_request {
@@ -44,20 +49,19 @@ impl Towpath {
                 .find(|entry| entry.is_waiting())
                 .ok_or(Error::NothingWaiting)?,
         };
+        let (logs, problems) = self.logs_of(entry);
         let mut found = Investigate {
             schema_version: SCHEMA_VERSION,
             pull_request: entry.clone(),
             action: Investigation::Found,
             session: self.makers(std::slice::from_ref(entry)).remove(0).map(|maker| maker.session),
-            prompt: investigation_prompt(
-                entry,
-                &self.queue().unanswered(entry, &self.config.prs.settings())?,
-            ),
+            prompt: investigation_prompt(entry, &self.open_threads(entry)?, &logs),
             command: None,
             not_replayed: NotReplayed::default(),
             pane: None,
             note: None,
             is_guarded: false,
+            problems,
         };
         if options.only_describes {
             self.open_agent(&mut found, options)?;
@@ -73,6 +77,23 @@ impl Towpath {
         }
         found.pane.iter().try_for_each(|pane| tmux.mark(pane, &item))?;
         Ok(found)
+    }
+
+    /// The end of each failed job's log, and why any is missing.
+    fn logs_of(&self, entry: &QueueEntry) -> (BTreeMap<u64, String>, Vec<Problem>) {
+        let repo = &entry.pull.name.repo;
+        let forges = self.forges();
+        let site = forges.github(repo.host());
+        let mut logs = BTreeMap::new();
+        let mut problems = Vec::new();
+        for job in entry.failures.iter().filter_map(|check| check.job).take(LOGS_READ) {
+            match site.log_end(repo, job) {
+                Ok(end) => logs.extend([(job, end)]),
+                Err(problem) => problems.push(problem.on(&repo.host())),
+            }
+        }
+        problems.dedup();
+        (logs, problems)
     }
 
     /// An agent that is open gets the prompt unless it has had it since the last news.
@@ -121,11 +142,7 @@ impl Towpath {
         options: &InvestigateOptions,
     ) -> Result<(), Error> {
         let Pull { name, .. } = &found.pull_request.pull;
-        let window_name = format!(
-            "#{} {}",
-            name.number,
-            name.repo.as_str().rsplit('/').next().unwrap_or_default()
-        );
+        let window_name = format!("#{} {}", name.number, name.repo.parts().1);
         let trust = Trust::of(found.pull_request.turn.relationship, options.trusts);
         let session = match found.session.take() {
             Some(session) if trust == Trust::Trusted && self.get_folder_ready(&session) => session,
@@ -180,13 +197,22 @@ impl Towpath {
         let provider = self.harness_to_start(options.harness.as_ref(), options.only_describes)?;
         let (folder, remote) =
             self.clone_of(pull).ok_or_else(|| Error::NoClone { repo: pull.name.repo.clone() })?;
-        let checkout = self.repository(&folder)?.check_out_detached(&DetachedCheckout {
-            name: trust.checkout_name(pull.name.number),
-            commit: &pull.head_commit,
-            remote: &remote,
-            reference: format!("refs/pull/{}/head", pull.name.number),
-            left_out: trust.files_left_out(self.catalog.providers()),
-        })?;
+        let repository = self.repository(&folder)?;
+        let is_own = found.pull_request.turn.relationship == Relationship::Author;
+        let on_branch = if is_own { self.check_out_branch_of(&repository, pull)? } else { None };
+        let checkout = match on_branch {
+            Some(worktree) => worktree,
+            None => {
+                found.prompt += "This folder was made for it, and is on no branch.\n";
+                repository.check_out_detached(&DetachedCheckout {
+                    name: trust.checkout_name(pull.name.number),
+                    commit: &pull.head_commit,
+                    remote: &remote,
+                    reference: format!("refs/pull/{}/head", pull.name.number),
+                    left_out: trust.files_left_out(self.catalog.providers()),
+                })?
+            }
+        };
         let sources = ArgumentSources {
             defaults: self.config.harness.arguments.of(&provider.harness()),
             is_untrusted: trust == Trust::Untrusted,
@@ -206,6 +232,22 @@ impl Towpath {
         Ok(())
     }
 
+    /// The checkout of a pull request's own branch, which is made if there is none.
+    fn check_out_branch_of(
+        &self,
+        repository: &Repository,
+        pull: &Pull,
+    ) -> Result<Option<PathBuf>, Error> {
+        let Some(new) = self.worktree_on_branch_of(repository, pull)? else { return Ok(None) };
+        match repository
+            .create(&self.as_configured(new), &WithSessions::new(self, repository, &Unattended))
+        {
+            Ok(created) => Ok(Some(created.worktree)),
+            Err(MergeError::CheckedOut { checkout, .. }) => Ok(Some(checkout)),
+            Err(error) => Err(error.into()),
+        }
+    }
+
     /// The environment's repository, else the latest that a session was in, which has a remote for the pull
     /// request's repository or for its fork. The second is what to fetch from.
     fn clone_of(&self, pull: &Pull) -> Option<(PathBuf, String)> {
@@ -218,14 +260,14 @@ impl Towpath {
         let folders = sessions
             .iter()
             .flat_map(|session| session.context.workspaces.iter().chain(&session.resume_cwd));
-        let readers = self.readers();
+        let forges = self.forges();
         let mut tried = Vec::new();
         [self.environment.cwd()].into_iter().chain(folders.map(PathBuf::as_path)).find_map(
             |folder| {
                 let repository =
                     self.repository_of(folder).filter(|found| !tried.contains(found))?;
                 tried.push(repository.clone());
-                let remote = Remotes::new(&self.programs, &readers).source_of(&repository, pull)?;
+                let remote = forges.remotes().source_of(&repository, pull)?;
                 Some((repository, remote))
             },
         )

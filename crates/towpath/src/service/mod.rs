@@ -6,6 +6,8 @@ mod attributing;
 #[cfg(feature = "github")]
 mod daemon;
 mod finding;
+#[cfg(feature = "github")]
+mod forges;
 mod instructions;
 #[cfg(all(feature = "github", feature = "merge"))]
 mod investigating;
@@ -19,6 +21,12 @@ mod monitoring;
 mod notes;
 #[cfg(feature = "merge")]
 mod ordering;
+#[cfg(feature = "merge")]
+mod policies;
+#[cfg(all(feature = "github", feature = "merge"))]
+mod proposing;
+#[cfg(all(feature = "github", feature = "merge"))]
+mod pull_branches;
 #[cfg(feature = "github")]
 mod pulls;
 mod reading;
@@ -55,15 +63,15 @@ use crate::Error;
 use crate::config::Config;
 use crate::harnesses::{self, HarnessStore, KnownHarness};
 pub use instructions::InstructionOptions;
-#[cfg(all(feature = "github", feature = "merge"))]
-pub use investigating::InvestigateOptions;
 pub use summarizing::SummaryOptions;
+#[cfg(all(feature = "github", feature = "merge"))]
+pub use {investigating::InvestigateOptions, proposing::PrOptions};
 #[cfg(feature = "merge")]
 pub use {
     ordering::OrderOptions,
     removing::LostWorktree,
     resume_flow::{ResumeFlow, ResumeQuestion},
-    starting::{Launch, StartOptions},
+    starting::{ExistingBranch, Launch, StartOptions},
     targets::Target,
     tray::TrayChange,
 };

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use towpath_agent_messages::{
     About, Courier, Delivery, DeliveryMode, Note, NoteContext, NoteKind, NoteSelection, NoteState,
-    Outbox, Paste, Recipient, Undelivered, reply_note,
+    Outbox, Paste, Recipient, Undelivered, first_message, message_note, reply_note,
 };
 use towpath_merge_engine::{MergeError, Repository};
 use towpath_session_model::{MessageKind, Session, SessionKey, SessionQuery, Timestamp};
 
 use super::Towpath;
-use super::targets::Target;
+use super::targets::{Found, Target};
 use crate::Error;
 use crate::documents::{Notes, SCHEMA_VERSION};
 
@@ -50,6 +50,32 @@ impl Towpath {
         Ok(self.notes_document(vec![self.courier().send(note, DeliveryMode::Append)?]))
     }
 
+    /// Sends the user's own words to a session, or to the one that works on a branch or in a worktree. If that is
+    /// not safe, they wait as a note.
+    pub fn send_message(&self, target: &str, text: &str) -> Result<Notes, Error> {
+        let text = first_message(&[], Some(&message_note(text)))?;
+        if text.is_empty() {
+            return Err(Error::EmptyMessage);
+        }
+        let mut note = Note::new(NoteKind::Message, text, self.now());
+        note.session = Some(self.addressee(target)?);
+        Ok(self.notes_document(vec![self.courier().send(note, DeliveryMode::Send)?]))
+    }
+
+    fn addressee(&self, target: &str) -> Result<SessionKey, Error> {
+        let Ok(Found { repository, request, session: None }) =
+            self.find_target(&Target::named(target))
+        else {
+            return Ok(self.find_session(target)?.key());
+        };
+        let branch = request.branch;
+        let worktree = repository.worktree_of(&branch)?;
+        self.look(|snapshot, _| {
+            snapshot.session_on(repository.git_folder(), branch.as_str(), worktree.as_ref())
+        })
+        .ok_or_else(|| Error::NoSessionOn { branch: branch.to_string() })
+    }
+
     pub(super) fn courier(&self) -> Courier<'_> {
         Courier { store: &self.notes, context: self }
     }
@@ -81,9 +107,7 @@ impl Towpath {
     /// A name that is a branch's is not also taken for the start of a session's id.
     fn select_notes(&self, name: &str) -> Result<NoteSelection, Error> {
         let found = self.find_target(&Target::named(name));
-        let branch = found.as_ref().ok().map(|found| &found.request.branch);
-        let is_branch =
-            branch.is_some_and(|branch| [branch.as_str(), branch.session_name()].contains(&name));
+        let is_branch = found.as_ref().is_ok_and(|found| found.session.is_none());
         let session =
             if is_branch { None } else { self.look(|snapshot, _| snapshot.session(name)).ok() };
         let found = if session.is_some() { found.ok() } else { Some(found?) };

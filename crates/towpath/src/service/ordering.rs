@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use towpath_agent_messages::Note;
 use towpath_merge_engine::{
-    BranchName, GateOptions, LandOptions, LandReport, Progress, Repository, Surroundings,
+    BranchName, GateOptions, LandOptions, LandReport, Progress, Repository, Strategy, Surroundings,
     Unattended,
 };
 
@@ -36,6 +36,8 @@ pub struct OrderOptions {
     pub only_commits: bool,
     /// The message for the commits, and what is let through the gate.
     pub gate: GateOptions,
+    /// How each entry lands. The default is the repository's setting, else the user's.
+    pub strategy: Option<Strategy>,
 }
 
 impl Towpath {
@@ -98,6 +100,8 @@ impl Towpath {
         land.verify.take_if(|_| options.skips_verify);
         land.is_batched = !options.one_at_a_time;
         land.waits = options.waits;
+        let (strategy, unknown_keys) = self.strategy(&repository, options.strategy)?;
+        land.strategy = strategy;
         land.pr_docs = self.config.land.pr_docs.clone();
 
         let outbox = Mutex::new(self.outbox(&repository));
@@ -117,7 +121,7 @@ impl Towpath {
             schema_version: SCHEMA_VERSION,
             report,
             notes,
-            warnings: self.after_config_warnings(warnings),
+            warnings: self.after_config_warnings([unknown_keys, warnings].concat()),
         })
     }
 

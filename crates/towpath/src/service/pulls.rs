@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use towpath_git_evidence::Branch;
 use towpath_pr_queue::{
-    BranchWork, GitHub, Health, Link, Links, Problem, ProblemKind, PullQueue, Queue, QueueEntry,
-    Readers, Relationship, Remotes, WorkPeriod,
+    BranchWork, Forge, GitHub, Health, Link, Links, Problem, ProblemKind, PullQueue, Queue,
+    QueueEntry, Relationship, Thread, WorkPeriod,
 };
 use towpath_session_index::{Description, Involved, Involvement, PullRequestHead};
-use towpath_session_model::{PullRequest, Relation, Session, SessionQuery, Warning};
+use towpath_session_model::{PullRequest, Relation, Session, SessionKey, SessionQuery, Warning};
 
 use super::Towpath;
 use crate::Error;
@@ -35,14 +35,18 @@ impl Towpath {
         Ok(self.queue().read(self.now())?)
     }
 
-    /// Makes one pass over GitHub and stores it. This is the daemon's call: the caller must hold its lock.
+    /// Makes one pass over each host and stores it. This is the daemon's call: the caller must hold its lock.
     pub fn fetch_queue(&self, is_cancelled: &(dyn Fn() -> bool + Sync)) -> Result<Queue, Error> {
-        let readers = self.readers();
-        let clock = || self.now();
-        let github = GitHub::new(&self.programs, &readers, &clock)
-            .until(is_cancelled)
-            .within(self.daemon_settings().pass_deadline);
-        Ok(self.queue().refresh(&github, &self.config.prs.settings(), self.now())?)
+        let forges = self.forges();
+        let deadline = self.daemon_settings().pass_deadline;
+        let site = |host| forges.github(host).until(is_cancelled).within(deadline);
+        let sites = Vec::from_iter(self.polled_hosts().into_iter().map(site));
+        Ok(self.queue().refresh(&as_forges(&sites), &self.config.prs.settings(), self.now())?)
+    }
+
+    /// The comments on one that wait for an answer, and all its unresolved threads, as the last pass read them.
+    pub fn open_threads(&self, entry: &QueueEntry) -> Result<Vec<Thread>, Error> {
+        Ok(self.queue().open_threads(entry, &self.config.prs.settings())?)
     }
 
     /// Hides one until something new happens on it, or for at most this long. The document has that one alone.
@@ -69,26 +73,30 @@ impl Towpath {
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> Result<Vec<Problem>, Error> {
         let found = self.description(session)?;
-        let readers = self.readers();
-        let clock = || self.now();
-        let github = GitHub::new(&self.programs, &readers, &clock).until(is_cancelled);
-        let remotes = Remotes::new(&self.programs, &readers);
+        let forges = self.forges();
+        let sites = Vec::from_iter(forges.each().map(|site| site.until(is_cancelled)));
         let work = (&branch_work(&found)[..], &found.evidence.pull_requests[..]);
-        let mut refreshed = self.links().refresh(work, &github, &remotes, self.now());
-        let save = || {
-            self.look(|snapshot, _| {
-                snapshot.link(&found.session.key(), &refreshed.matches, &refreshed.renamed)
-            })
-        };
-        if let Some(Err(error)) = (!refreshed.matches.is_empty()).then(save) {
-            let message = format!("the pull requests that were found cannot be saved: {error}");
-            refreshed.problems.push(Problem::new(
-                ProblemKind::Other,
-                message,
-                "mend that, and refresh again",
-            ));
+        let mut refreshed =
+            self.links().refresh(work, &as_forges(&sites), &forges.remotes(), self.now());
+        if !refreshed.matches.is_empty() {
+            refreshed.problems.extend(
+                self.link(&found.session.key(), &refreshed.matches, &refreshed.renamed).err(),
+            );
         }
         Ok(refreshed.problems)
+    }
+
+    /// Saves that these pull requests are from a session's branches, in place of their `old` URLs.
+    pub(super) fn link(
+        &self,
+        session: &SessionKey,
+        urls: &[String],
+        old: &[String],
+    ) -> Result<(), Problem> {
+        self.look(|snapshot, _| snapshot.link(session, urls, old)).map_err(|error| {
+            let message = format!("the session's pull requests cannot be saved: {error}");
+            Problem::new(ProblemKind::Other, message, "mend that, and run the same command again")
+        })
     }
 
     /// The links as they were last seen. Each of `links` gets the URL that it has now.
@@ -138,17 +146,12 @@ impl Towpath {
             made.branch = (turn.relationship == Relationship::Author).then_some(&pull.head);
             made
         }));
-        let readers = self.readers();
+        let forges = self.forges();
         let heads = Mutex::new(HashMap::new());
         let is_its_branch = |index: usize, session: &Session, branch: &Branch| {
             let pull = &entries[index].pull;
             let Some(repository) = &branch.repository else { return false };
-            let ask = || {
-                Remotes::new(&self.programs, &readers)
-                    .head_repository(repository, &branch.name)
-                    .ok()
-                    .flatten()
-            };
+            let ask = || Some(forges.remotes().pushed_to(repository, &branch.name).ok()??.repo);
             span(session, branch).is_some_and(|span| span.is_near(pull)) && {
                 let mut heads = heads.lock().unwrap_or_else(PoisonError::into_inner);
                 let head =
@@ -181,13 +184,13 @@ impl Towpath {
         PullQueue::new(&self.folders.cache, &self.folders.state)
     }
 
-    fn links(&self) -> Links {
+    pub(super) fn links(&self) -> Links {
         Links::new(&self.folders.cache, &self.folders.state)
     }
+}
 
-    pub(super) fn readers(&self) -> Readers {
-        Readers::new(self.folders.cache.join("readers"), self.config.prs.timeout())
-    }
+fn as_forges<'a>(sites: &'a [GitHub<'a>]) -> Vec<&'a dyn Forge> {
+    sites.iter().map(|site| site as &dyn Forge).collect()
 }
 
 fn span(session: &Session, branch: &Branch) -> Option<WorkPeriod> {

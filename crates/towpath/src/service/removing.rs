@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use towpath_git_evidence::project_beside;
 use towpath_merge_engine::{
-    BranchName, Created, Removal, Repository, Request, Standing, Surroundings, Unattended,
+    BranchName, Created, Loss, Removal, Repository, Request, Surroundings, Unattended,
 };
-use towpath_session_model::SessionQuery;
+use towpath_session_index::BranchSession;
+use towpath_session_model::{Session, SessionKey, SessionQuery, SessionState};
 
 use super::Towpath;
 use super::agents::WithSessions;
@@ -49,10 +50,8 @@ impl Towpath {
     pub fn plan_removal_of_landed(&self, base: Option<&str>) -> Result<Remove, Error> {
         let repository = self.repository(self.environment.cwd())?;
         let base = base.map(BranchName::from);
-        let mut statuses = repository.survey(base.as_ref(), &Unattended)?;
-        statuses.retain(|status| matches!(status.standing, Standing::Landed | Standing::Squashed));
-        let found = statuses.into_iter().map(|status| {
-            let mut request = Request::new(status.branch);
+        let found = repository.landed(base.as_ref())?.into_iter().map(|branch| {
+            let mut request = Request::new(branch);
             request.base.clone_from(&base);
             Found { repository: repository.clone(), request, session: None }
         });
@@ -61,6 +60,43 @@ impl Towpath {
             removal.needs_consent = !repository.has_made(&removal.branch)?;
         }
         Ok(plan)
+    }
+
+    /// One that was started elsewhere may have other work, so it does not count.
+    fn idle_agents_in(&self, worktree: &Path, branch: &BranchName) -> Vec<BranchSession> {
+        self.look(|snapshot, open| {
+            let is_idle_here = |session: &&Session| {
+                session.resume_cwd.as_ref().is_some_and(|folder| folder.starts_with(worktree))
+                    && open.can_close(session, snapshot.provider_of(session))
+            };
+            let running = snapshot.running();
+            running
+                .iter()
+                .filter(is_idle_here)
+                .map(|session| BranchSession::new(session, branch.as_str()))
+                .collect()
+        })
+    }
+
+    /// Ends one of a plan's [idle agents](Remove::idle_agents), unless it is no longer idle, and says whether it has
+    /// ended. Its conversation stays. Plan the removal again afterwards.
+    pub fn close_idle_agent(&self, session: &SessionKey) -> Result<bool, Error> {
+        self.look(|snapshot, open| {
+            let session = snapshot.session(session)?;
+            if open.can_close(&session, snapshot.provider_of(&session)) {
+                open.close(&session);
+            }
+            Ok::<_, Error>(())
+        })?;
+        // What a client leaves behind on a signal would look like a crash to `restore`.
+        self.look(|snapshot, open| {
+            let session = snapshot.session(session)?;
+            let has_ended = session.state == SessionState::Resumable;
+            if has_ended {
+                open.dismiss(&session)?;
+            }
+            Ok(has_ended)
+        })
     }
 
     /// Carries a plan out. With `accepts_losses`, that includes the branches whose losses in the plan
@@ -107,10 +143,23 @@ impl Towpath {
         for (folder, branches) in by_repository {
             displaced.extend(self.repository(folder)?.displaced_by(&branches)?);
         }
+        let mut idle_agents = Vec::new();
+        for removal in &branches {
+            if let [Loss::Agents(agents)] = &removal.losses[..]
+                && let Some(worktree) =
+                    self.repository(removal.git_folder())?.worktree_of(&removal.branch)?
+            {
+                let idle = self.idle_agents_in(&worktree, &removal.branch);
+                if idle.len() == agents.len() {
+                    idle_agents.extend(idle);
+                }
+            }
+        }
         Ok(Remove {
             schema_version: SCHEMA_VERSION,
             branches,
             displaced,
+            idle_agents,
             warnings: self.config_warnings.clone(),
         })
     }

@@ -39,18 +39,30 @@ impl Towpath {
         choice: &TmuxChoice,
     ) -> Result<Reopened, Error> {
         let query = self.resolve(session);
-        Ok(self.with_reopener(|reopener| reopener.reopen(query, options, choice, None))?)
+        self.with_reopener(|reopener| {
+            let reopened = reopener.reopen(query.clone(), options, choice, None)?;
+            reopener
+                .snapshot
+                .session(query)
+                .iter()
+                .for_each(|session| reopener.open.mark_read(session));
+            Ok(reopened)
+        })
     }
 
     /// Shows a pane. Inside tmux this switches to it. Outside, it returns the command that attaches
     /// to it, for a caller that has a terminal to give.
     pub fn go_to(&self, pane: &Pane) -> Result<Option<Command>, Error> {
-        Ok(self.launcher.go_to(pane)?)
+        let attach = self.launcher.go_to(pane)?;
+        self.look(|_, open| open.mark_pane_read(pane));
+        Ok(attach)
     }
 
     /// Shows a pane in whichever terminal tmux was last used in, for a caller that has none.
     pub fn show_in_any_terminal(&self, pane: &Pane) -> Result<(), Error> {
-        Ok(self.launcher.switch_to(pane)?)
+        self.launcher.switch_to(pane)?;
+        self.look(|_, open| open.mark_pane_read(pane));
+        Ok(())
     }
 
     /// The sessions that were open before a reboot or a crash, or `only` these of them, and what would

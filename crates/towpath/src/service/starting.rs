@@ -12,6 +12,7 @@ use towpath_session_restore::{
 };
 
 use super::Towpath;
+use super::agents::WithSessions;
 use super::targets::{Found, Target};
 use crate::Error;
 use crate::documents::{SCHEMA_VERSION, Start};
@@ -20,8 +21,10 @@ use crate::documents::{SCHEMA_VERSION, Start};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct StartOptions {
-    /// Its branch is `towpath/NAME`. The default is made from the prompt.
+    /// Its branch is this after the configured prefix, `towpath/` by default. The default is made from the prompt.
     pub name: Option<String>,
+    /// Instead of a new branch, one that is there already.
+    pub existing: Option<ExistingBranch>,
     /// The default is the configured one, else the first that is installed.
     pub harness: Option<Harness>,
     /// The branch to start from and to land on.
@@ -38,6 +41,22 @@ pub struct StartOptions {
     pub arguments: Vec<String>,
     /// Who runs the harness.
     pub launch: Launch,
+}
+
+/// A branch to go on with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExistingBranch {
+    /// A local one, or a remote one as it was last fetched.
+    Named(String),
+    /// That of a pull request, which is fetched.
+    #[cfg(feature = "github")]
+    OfPullRequest {
+        /// Its number in the environment's repository, `owner/name#number` or URL.
+        name: String,
+        /// The user's consent to its agent settings, hooks and instructions, if it is someone else's.
+        trusts: bool,
+    },
 }
 
 /// Who runs a new session's harness.
@@ -98,27 +117,32 @@ impl Towpath {
             return Err(LaunchError::HooksOverridden { harness: provider.harness() }.into());
         }
 
-        let mut new = match &options.name {
-            Some(name) => NewWorktree::named(name),
-            None => NewWorktree::named_after(options.prompt.as_deref().unwrap_or_default()),
+        let mut new = match (&options.existing, &options.name) {
+            (Some(ExistingBranch::Named(name)), _) => NewWorktree::existing(name),
+            #[cfg(feature = "github")]
+            (Some(ExistingBranch::OfPullRequest { name, trusts }), _) => {
+                self.worktree_for_pull_named(&repository, name, *trusts)?
+            }
+            (None, Some(name)) => NewWorktree::named(name),
+            (None, None) => NewWorktree::named_after(options.prompt.as_deref().unwrap_or_default()),
         };
         new.base = fork
             .as_ref()
             .map(|fork| fork.request.branch.clone())
-            .or(options.base.clone().map(BranchName::from));
-        new.parent = self.config.start.worktrees.clone().unwrap_or(new.parent);
-        let created = repository.create_with(&new, surroundings, &mut |created| {
-            request.cwd.clone_from(&created.worktree);
-            let command = self.start_command(provider, &request, created);
-            warnings.extend(self.open_sessions.record_start(provider, &command, self.now()));
-        })?;
+            .or(options.base.clone().map(BranchName::from))
+            .or(new.base);
+        let surroundings = WithSessions::new(self, &repository, surroundings);
+        let created =
+            repository.create_with(&self.as_configured(new), &surroundings, &mut |created| {
+                request.cwd.clone_from(&created.worktree);
+                let command = self.start_command(provider, &request, created);
+                warnings.extend(self.open_sessions.record_start(provider, &command, self.now()));
+            })?;
         let command = self.start_command(provider, &request, &created);
         let pane = match &options.launch {
-            Launch::Window(name) => Some(self.launcher.start_in_window(
-                &command,
-                created.branch.session_name(),
-                name.clone(),
-            )?),
+            Launch::Window(name) => {
+                Some(self.launcher.start_in_window(&command, &created.name, name.clone())?)
+            }
             _ => None,
         };
         if options.with_tray && options.launch != Launch::Described {
@@ -164,6 +188,12 @@ impl Towpath {
         ids.turn = input.turn_id.or(input.prompt_id);
         Ok(!repository.has_hooks(event)?
             || repository.announce(event, &ids, surroundings)?.iter().all(|hook| hook.passed))
+    }
+
+    pub(super) fn as_configured(&self, mut new: NewWorktree) -> NewWorktree {
+        new.parent = self.config.start.worktrees.clone().unwrap_or(new.parent);
+        new.prefix = self.config.start.branch_prefix.clone().unwrap_or(new.prefix);
+        new
     }
 
     /// The `chosen` harness, else the configured one, else the first that is installed.

@@ -49,7 +49,10 @@ impl Towpath {
     /// An agent's edits show in its transcript, and nowhere in the git folder.
     fn repository_watchlist(&self) -> Result<Watchlist, Error> {
         let signs = self.repository(self.environment.cwd())?.signs_of_change();
-        Ok(self.look(|snapshot, _| snapshot.watchlist()).and(signs))
+        let watchlist = self.look(|snapshot, _| snapshot.watchlist()).and(signs);
+        #[cfg(feature = "github")]
+        let watchlist = watchlist.and(self.queue().signs_of_change());
+        Ok(watchlist.and([self.open_sessions.read_marks_folder().to_owned()]))
     }
 }
 

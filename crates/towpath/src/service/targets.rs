@@ -3,19 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use towpath_merge_engine::{
-    self as engine, BranchName, GateOptions, GitProgram, ObjectId, Repository, Request, Unattended,
+    self as engine, BranchName, GateOptions, GitProgram, ObjectId, Repository, Request, Strategy,
+    Unattended,
 };
 use towpath_session_index::LookupError;
 use towpath_session_model::SessionKey;
 
 use super::Towpath;
 use crate::Error;
+use crate::documents::{Location, SCHEMA_VERSION};
 
 /// Which branch to work on. The default is the one of the environment's folder, with its leftovers.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Target {
-    /// A local branch, with or without its `towpath/`, else the path of a worktree, else a session's id.
+    /// A local branch, with or without its prefix, else the path of a worktree, else a session's id.
     pub name: Option<String>,
     /// The base, instead of the one recorded for the branch or the repository's default branch.
     pub base: Option<String>,
@@ -25,8 +27,10 @@ pub struct Target {
     pub agreed_tree: Option<ObjectId>,
     /// The message for its commits, and what is let through the gate.
     pub gate: GateOptions,
-    /// Land it in spite of a failed verify, or of checks that are not committed.
+    /// Land it in spite of a failed verify, of checks that are not committed, or of commits on its upstream.
     pub is_forced: bool,
+    /// How it lands or is synced. The default is the repository's setting, else the user's.
+    pub strategy: Option<Strategy>,
 }
 
 impl Target {
@@ -92,6 +96,32 @@ impl Towpath {
         Ok(Found { repository, request, session })
     }
 
+    /// The folder of a branch's worktree or of a session. With no name, it is the main checkout.
+    pub fn path(&self, name: Option<&str>) -> Result<Location, Error> {
+        let located = |path, branch| Location { schema_version: SCHEMA_VERSION, path, branch };
+        let Some(name) = name else {
+            let repository = self.repository(self.environment.cwd())?;
+            let main = self.repository_of(repository.folder());
+            return Ok(located(main.unwrap_or(repository.git_folder().to_owned()), None));
+        };
+        let is_session = match self.find_target(&Target::named(name)) {
+            Ok(Found { repository, request, session }) => {
+                match repository.worktree_of(&request.branch)? {
+                    Some(worktree) => return Ok(located(worktree, Some(request.branch))),
+                    None => session.is_some(),
+                }
+            }
+            Err(
+                Error::SessionHasNoBranch { .. }
+                | Error::Merge(engine::MergeError::NoRepository { .. }),
+            ) => true,
+            Err(error) => return Err(error),
+        };
+        let folder = if is_session { self.find_session(name)?.resume_cwd } else { None };
+        let folder = folder.filter(|folder| folder.is_dir());
+        Ok(located(folder.ok_or_else(|| Error::NoFolder { name: name.to_owned() })?, None))
+    }
+
     /// The session that [`start`](Self::start) gave this name in the environment's repository. Whatever
     /// could be the start of an id is left to be one.
     pub(super) fn session_started_as(&self, name: &str) -> Option<SessionKey> {
@@ -100,8 +130,7 @@ impl Towpath {
             return None;
         }
         let repository = self.repository(self.environment.cwd()).ok()?;
-        let branch = BranchName::of_session(BranchName::from(name).session_name());
-        let branch = repository.branch_named(branch.as_str()).ok().flatten().unwrap_or(branch);
+        let branch = repository.session_named(name).ok()??;
         let status = repository.status(&Request::new(branch), &Unattended).ok()?;
         self.look(|snapshot, _| {
             snapshot.session_on(

@@ -1,5 +1,6 @@
 //! The agents that are waiting on the user.
 
+use towpath_session_model::{Session, SessionState};
 use towpath_session_restore::{WaitingAgent, next_agent};
 
 use super::Towpath;
@@ -12,7 +13,7 @@ impl Towpath {
         DaemonSettings::new(&self.config.daemon, &self.config.notify)
     }
 
-    /// The agents at a permission prompt, those that have finished a long turn, and those that a note
+    /// The agents at a permission prompt, those that have finished a long turn or are unread, and those that a note
     /// has not reached, the longest first.
     pub fn waiting_agents(&self) -> Vec<WaitingAgent> {
         #[cfg(feature = "merge")]
@@ -20,6 +21,13 @@ impl Towpath {
         #[cfg(not(feature = "merge"))]
         let notes = Default::default();
         self.look(|snapshot, open| open.waiting(snapshot, self.daemon_settings().long_turn, notes))
+    }
+
+    /// Notes that the user has seen a running session as it is now. Going to its pane, or reopening it, does too.
+    pub fn mark_read(&self, session: &Session) {
+        if session.state == SessionState::Running {
+            self.look(|_, open| open.mark_read(session));
+        }
     }
 
     /// The waiting agents, and which to go to. Going there is [`go_to`](Self::go_to).

@@ -2,6 +2,7 @@ use std::sync::mpsc;
 
 use insta::assert_snapshot;
 use towpath::model::is_unsafe_character;
+use towpath_testkit::TestRepository;
 
 use super::{Driver, LARGE, SMALL};
 use crate::Exit;
@@ -114,7 +115,7 @@ fn nothing_changes_a_repository_without_a_yes() {
     let state =
         |driver: &mut Driver| driver.api().git(&["for-each-ref"]) + &driver.refresh().screen(LARGE);
     let before = state(driver.go_to_branch(KEY_LIMITS).press(&[Enter]));
-    for key in "msavlLu".chars() {
+    for key in "msavlLuxp".chars() {
         driver.press(&[Char(key)]).shows("y yes");
         driver.app.handle(Message::Paste("y".to_owned()));
         driver.press(&[Enter]);
@@ -207,4 +208,59 @@ fn a_snoozed_pull_request_leaves_those_that_wait() {
         .shows("snoozed");
     driver.type_in("z").refresh().shows("Waiting on you (4)");
     driver.press(&[Control('o')]).shows("Outside the demo");
+}
+
+#[test]
+fn what_needs_the_user_comes_first_and_the_cursor_stays_on_its_branch() {
+    let mut driver = Driver::demo();
+    let names = |driver: &mut Driver| {
+        let screen = driver.refresh().screen(SMALL);
+        let rows = screen.lines().skip_while(|line| !line.contains("BRANCH")).skip(1).take(4);
+        Vec::from_iter(rows.map(|row| String::from_iter(row.chars().take(12)))).join("|")
+    };
+    driver.go_to_branch(RETRIES);
+    assert_eq!(names(&mut driver), "  chore/hype|  feat/key-l|› fix/retrie|  fix/timeou");
+    driver.api().git(&["merge", "--no-edit", "fix/retries"]);
+    assert_eq!(names(&mut driver), "  chore/hype|  fix/timeou|  feat/key-l|› fix/retrie");
+}
+
+#[test]
+fn the_merge_view_has_the_diff_and_how_a_conflict_was_resolved() {
+    let mut driver = Driver::demo();
+    let hyper = TestRepository::at_path(&driver.api().path().with_file_name("api-hyper"));
+    assert!(!hyper.succeeds(&["merge", "main"]));
+    let file = hyper.git(&["diff", "--name-only", "--diff-filter=U"]);
+    hyper.save(&[(&file, "both sides\n")]);
+    let screen = driver.go_to_branch(0).press(&[Enter]).screen((100, 120));
+    let (resolutions, diff) = screen.split_once("What would land").unwrap();
+    assert!(
+        resolutions.contains("-<<<<<<<")
+            && diff.contains("+both sides")
+            && !diff.contains("<<<<<<<"),
+        "{screen}"
+    );
+}
+
+#[test]
+fn words_for_an_agent_are_no_commands() {
+    let mut driver = Driver::demo();
+    driver.go_to_branch(0).type_in("wq x?").shows("Message: q x?");
+    driver.app.handle(Message::Paste(" pasted".to_owned()));
+    driver.shows("q x? pasted").press(&[Enter]).shows("Outside the demo, this types into");
+    driver.type_in("nGo").shows("Start: Go").press(&[Enter]).shows("The demo starts no agent");
+    driver.press(&[Escape, Down]).type_in("w").shows("No agent is running on this branch");
+    driver.type_in("c").press(&[Key::Up]).type_in("h").shows("Outside the demo, this types into");
+    assert!(driver.app.take_exit().is_none());
+}
+
+#[test]
+fn a_branch_is_removed_after_a_second_yes_to_its_losses_and_never_under_an_agent() {
+    let mut driver = Driver::demo();
+    let api = driver.api();
+    let has = |branch: &str| api.succeeds(&["rev-parse", "--verify", branch]);
+    driver.go_to_branch(0).type_in("xy").shows("is running there");
+    driver.press(&[Escape, End]).type_in("xy").shows("Deleted fix/timeouts");
+    assert!(has("chore/hyper") && !has("fix/timeouts"));
+    driver.type_in("uy");
+    assert!(has("fix/timeouts"));
 }

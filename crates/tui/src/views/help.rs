@@ -45,10 +45,16 @@ const READER: Hints = &[
 ];
 const BRANCHES: Hints = &[
     ("Enter", "open the merge view; Esc comes back"),
+    ("n", "start an agent on a new branch"),
+    ("w", "write a message to its agent"),
+    ("h", "hand over its note, or the last reply of the marked branch's agent"),
+    ("p", "push it, and open or update its pull request"),
+    ("x", "remove it and its worktree"),
+    ("f", "fetch, and ask GitHub about the pull requests"),
     ("c", "mark it, and then compare it with another (✗ marks a collision)"),
     ("l", "add it to the land order, or take it out"),
     ("L", "run the land order"),
-    ("u", "undo the last landing or deletion"),
+    ("u", "undo the last landing, rebase or deletion"),
     ("g", "go to its session"),
     ("[ ]", "other repositories"),
     ("← →", "turn the pages of the details"),
@@ -58,6 +64,7 @@ const MERGE_VIEW: Hints = &[
     ("s, a", "sync it with its base, or give up a sync"),
     ("v", "verify the merge"),
     ("m", "merge it"),
+    ("↑ ↓", "turn the pages, down to its diff"),
 ];
 const PULLS: Hints = &[
     ("i, Enter", "investigate: open the right agent, with a prompt"),

@@ -4,15 +4,18 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 use towpath::Target;
-use towpath::merge::{Action, BranchName, Status};
+use towpath::merge::{Action, BranchName, Diff, Status};
 use towpath_render::sheet::Sheet;
 use towpath_render::text::count;
-use towpath_render::{outcomes, preview, style};
+use towpath_render::{diff, outcomes, preview, style};
 
 use crate::key::Key;
 use crate::tab::Hints;
 use crate::widgets::{Pane, span, split_off};
 use crate::work::ChangeKind;
+
+/// Every line is laid out for each frame.
+const DIFF_LINES_SHOWN: usize = 2000;
 
 pub(super) struct MergeView {
     pub(super) branch: BranchName,
@@ -46,6 +49,7 @@ impl MergeView {
     pub(super) const HINTS: Hints = &[
         ("?", "keys"),
         ("m", "merge"),
+        ("p", "PR"),
         ("s", "sync"),
         ("v", "verify"),
         ("l", "land order"),
@@ -92,7 +96,7 @@ impl MergeView {
                 Proposal::new(
                     ChangeKind::Sync,
                     target,
-                    format!("Merge {base} into {branch}?"),
+                    format!("Bring {} into {branch}?", status.compared_with()),
                     first + "A conflict is left open in its worktree, for its agent.",
                 )
             }
@@ -148,5 +152,24 @@ impl MergeView {
         ];
         frame.render_widget(Line::from(both.concat()), options);
         self.pane.draw(frame, area, title, preview);
+    }
+}
+
+pub(super) fn describe_changes(sheet: &mut Sheet, changes: &Diff) {
+    let heading =
+        if changes.conflicts.is_empty() { "What would land" } else { "What it has changed" };
+    let parts = [
+        ("How its conflicts were resolved", &changes.resolutions, "towpath diff --resolutions"),
+        (heading, &changes.patch, "towpath diff"),
+    ];
+    for (heading, patch, command) in parts.into_iter().filter(|(_, patch, _)| !patch.is_empty()) {
+        sheet.heading(heading);
+        let mut lines = diff::lines(patch);
+        for (style, line) in lines.by_ref().take(DIFF_LINES_SHOWN) {
+            sheet.say(style, line.trim_end_matches('\r').replace('\t', "    "));
+        }
+        if lines.next().is_some() {
+            sheet.say(style::ATTENTION, format!("`{command}` has the rest"));
+        }
     }
 }

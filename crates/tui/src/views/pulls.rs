@@ -5,14 +5,16 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use towpath::Error;
 use towpath::documents::{Prs, QueuedPull};
-use towpath::prs::{QueueEntry, Relationship};
-use towpath_render::sheet::Sheet;
+use towpath::model::Timestamp;
+use towpath::prs::{CheckRun, PullName, QueueEntry, Relationship, Thread};
+use towpath_render::sheet::{Sheet, Span};
 use towpath_render::table::Layout;
 use towpath_render::text::count;
 use towpath_render::{Viewpoint, prs, style, when};
 
 use crate::errand::Errand;
 use crate::key::Key;
+use crate::latest::Latest;
 use crate::shell::Shell;
 use crate::tab::Hints;
 use crate::widgets::{Cursor, Pane, explain, span, split_off, table_line};
@@ -24,6 +26,8 @@ const DETAIL_LINES: u16 = 7;
 #[derive(Default)]
 pub(crate) struct PullsView {
     prs: Option<Result<Prs, Error>>,
+    /// Of a pull request, as it was when a pass last confirmed it.
+    pub(crate) threads: Latest<(PullName, Timestamp), Result<Vec<Thread>, Error>>,
     cursor: Cursor,
     pane: Pane,
 }
@@ -55,6 +59,14 @@ impl PullsView {
         self.cursor.settle(row, self.pulls().len());
     }
 
+    pub(crate) fn ask(&mut self, shell: &mut Shell) {
+        if let Some(QueuedPull { entry, .. }) = pulls_of(&self.prs).get(self.cursor.row)
+            && self.threads.want((entry.pull.name.clone(), entry.checked_at))
+        {
+            shell.start(Job::Threads(entry.clone().into()));
+        }
+    }
+
     pub(crate) fn badge(&self) -> Option<String> {
         Some(self.waiting())
             .filter(|&waiting| waiting > 0)
@@ -76,10 +88,19 @@ impl PullsView {
             (Key::Char('i') | Key::Enter, _) => {
                 let mut question = Sheet::default();
                 question.say(style::HEADING, format!("Open an agent on {name}?"));
-                question.say(style::PLAIN, match session {
-                    Some(maker) => format!("Session {} made it, and gets a prompt for what it needs.", maker.session.short_id),
-                    None => "If none is open on it, its head is fetched into a worktree for a new one.".to_owned(),
-                });
+                question.say(
+                    style::PLAIN,
+                    match session {
+                        Some(maker) => format!(
+                            "Session {} made it, and gets a prompt for what it needs.",
+                            maker.session.short_id
+                        ),
+                        None => {
+                            "If none is open on it, it is fetched into a worktree for a new one."
+                                .to_owned()
+                        }
+                    },
+                );
                 shell.confirm(question, Job::Errand(Errand::Investigate(name)));
             }
             (Key::Char('o') | Key::Control('o'), _) => {
@@ -161,6 +182,13 @@ impl PullsView {
         let mut sheet = Sheet::default();
         problems.iter().for_each(|problem| sheet.styled("Stale", style::ATTENTION, problem));
         describe(&mut sheet, viewpoint, selected);
+        match self.threads.answer_if(|(name, _)| *name == selected.entry.pull.name) {
+            Some(Ok(threads)) => {
+                threads.iter().for_each(|thread| describe_thread(&mut sheet, viewpoint, thread))
+            }
+            Some(Err(error)) => sheet.styled("Threads", style::BAD, error.to_string()),
+            None => {}
+        }
         self.pane.draw(frame, details, &selected.entry.pull.title, &sheet);
     }
 }
@@ -185,7 +213,7 @@ fn describe(
     viewpoint: &Viewpoint,
     QueuedPull { entry, session, .. }: &QueuedPull,
 ) {
-    let QueueEntry { pull, turn, failed_checks, .. } = entry;
+    let QueueEntry { pull, turn, failures, .. } = entry;
     let reasons = turn.reasons.iter().map(|reason| {
         format!(
             "{}, since {}",
@@ -194,7 +222,16 @@ fn describe(
         )
     });
     sheet.list("Reasons", reasons);
-    sheet.list("Failed", (!failed_checks.is_empty()).then(|| failed_checks.join(", ")));
+    for (label, verdict) in
+        [("Checks", entry.checks.map(prs::checks)), ("Review", entry.review.map(prs::review))]
+    {
+        verdict.into_iter().for_each(|(style, verdict)| sheet.styled(label, style, verdict));
+    }
+    let failure = |check: &CheckRun| match &check.summary {
+        Some(summary) => format!("{}: {summary}", check.name),
+        None => check.name.clone(),
+    };
+    sheet.list("Failed", failures.iter().map(failure));
     sheet.styled("Branch", style::BRANCH, format!("{} → {}", pull.head, pull.base));
     let author = pull.author.login.as_str();
     sheet.field(
@@ -218,4 +255,22 @@ fn describe(
         }),
     );
     sheet.field("Address", &pull.url);
+}
+
+fn describe_thread(sheet: &mut Sheet, viewpoint: &Viewpoint, thread: &Thread) {
+    let line = thread.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let outdated = if thread.is_outdated { " (outdated)" } else { "" };
+    sheet.heading(&if thread.path.is_empty() {
+        "Comment".to_owned()
+    } else {
+        format!("{}{line}{outdated}", thread.path)
+    });
+    for post in &thread.posts {
+        let author = Span::new(style::ID, post.author.login.as_str());
+        sheet.spans([
+            author,
+            Span::new(style::QUIET, format!(" {}", when::age(post.at, viewpoint.now))),
+        ]);
+        post.body.lines().for_each(|line| sheet.say(style::PLAIN, format!("  {line}")));
+    }
 }

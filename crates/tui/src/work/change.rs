@@ -1,17 +1,17 @@
 //! Changes to a repository, each of which the user has confirmed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use towpath::documents;
-use towpath::merge::{BranchName, Progress, RepoPath, Surroundings, SyncOutcome};
+use towpath::merge::{BranchName, Progress, RepoPath, SET_ASIDE_DAYS, Surroundings, SyncOutcome};
 use towpath::messages::Note;
 use towpath::model::Warning;
-use towpath::{Error, OrderOptions, Target};
+use towpath::{Error, Launch, OrderOptions, PrOptions, StartOptions, Target, Towpath};
 use towpath_render::progress::{self, HookAnswers, Narrator};
-use towpath_render::sheet::Sheet;
+use towpath_render::sheet::{News, Sheet};
 use towpath_render::text::some_of;
 use towpath_render::{Viewpoint, order, outcomes, style};
 
@@ -30,7 +30,9 @@ pub(crate) struct Change {
 }
 
 pub(crate) enum ChangeKind {
-    Merge { delete: bool },
+    Merge {
+        delete: bool,
+    },
     Sync,
     AbortSync,
     Verify,
@@ -38,9 +40,18 @@ pub(crate) enum ChangeKind {
     Dequeue,
     RunOrder(Vec<BranchName>),
     Undo,
+    /// An agent, with this prompt.
+    Start(String),
+    Remove,
+    PullRequest,
+    Fetch,
 }
 
 impl Change {
+    pub(crate) fn new(repository: &Path, kind: ChangeKind, target: Target) -> Self {
+        Self { repository: repository.to_owned(), kind, target, is_stopped: Arc::default() }
+    }
+
     pub(crate) fn title(&self) -> String {
         let branch = self.target.name.as_deref().unwrap_or_default();
         match self.kind {
@@ -52,6 +63,10 @@ impl Change {
                 "Land order".to_owned()
             }
             ChangeKind::Undo => "Undo".to_owned(),
+            ChangeKind::Start(_) => "Start".to_owned(),
+            ChangeKind::Remove => format!("Remove {branch}"),
+            ChangeKind::PullRequest => format!("Pull request for {branch}"),
+            ChangeKind::Fetch => "Fetch".to_owned(),
         }
     }
 }
@@ -79,6 +94,22 @@ impl Worker {
         let Change { repository, kind, target, .. } = relay.change;
         let towpath = self.towpath.in_folder(repository);
         let branch = target.name.clone().unwrap_or_default();
+        if self.options.is_sample
+            && matches!(kind, ChangeKind::Start(_) | ChangeKind::PullRequest | ChangeKind::Fetch)
+        {
+            sheet.say(style::PLAIN, "The demo starts no agent, and does not use the network.");
+            return Ok(Vec::new());
+        }
+        if matches!(
+            kind,
+            ChangeKind::Merge { .. }
+                | ChangeKind::Sync
+                | ChangeKind::RunOrder(_)
+                | ChangeKind::Start(_)
+                | ChangeKind::PullRequest
+        ) {
+            towpath.fetch(target, None)?.iter().for_each(|warning| relay.warn(warning));
+        }
         Ok(match *kind {
             ChangeKind::Merge { delete } => {
                 let done = towpath.merge(target, delete, relay)?;
@@ -121,7 +152,66 @@ impl Worker {
                 *sheet = outcomes::undone(&done);
                 done.warnings
             }
+            ChangeKind::Start(ref prompt) => {
+                let mut options = StartOptions::default();
+                options.prompt = Some(prompt.clone());
+                options.launch = Launch::Window(None);
+                let done = towpath.start(&options, relay)?;
+                sheet.say(
+                    style::PLAIN,
+                    format!("Started {} on {}. g goes to it.", done.harness, done.created.branch),
+                );
+                done.warnings
+            }
+            ChangeKind::Remove => self.remove(&towpath, relay, sheet)?,
+            ChangeKind::PullRequest => {
+                let done = towpath.pr(target, &PrOptions::default(), relay)?;
+                *sheet = outcomes::proposed(&done);
+                outcomes::stowaways(&done).iter().for_each(|warning| relay.warn(warning));
+                done.problems.iter().for_each(|problem| relay.warn(problem));
+                done.warnings
+            }
+            ChangeKind::Fetch => {
+                towpath.fetch(target, Some(true))?;
+                towpath
+                    .refresh_branches(&|| relay.is_cancelled())?
+                    .iter()
+                    .for_each(|problem| relay.warn(problem));
+                sheet.say(style::PLAIN, "Fetched.");
+                Vec::new()
+            }
         })
+    }
+
+    fn remove(
+        &self,
+        towpath: &Towpath,
+        relay: &Relay<'_>,
+        sheet: &mut Sheet,
+    ) -> Result<Vec<Warning>, Error> {
+        let targets = std::slice::from_ref(&relay.change.target);
+        for agent in towpath.plan_removal(targets)?.idle_agents {
+            if relay.agrees(&outcomes::closing_question(&agent)) {
+                towpath.close_idle_agent(&agent.key())?;
+            }
+        }
+        let plan = towpath.plan_removal(targets)?;
+        plan.displaced.iter().for_each(|worktree| relay.warn(&outcomes::displacement(worktree)));
+        let losses = Vec::from_iter(plan.branches.iter().flat_map(|removal| &removal.losses));
+        let named = Vec::from_iter(losses.iter().map(ToString::to_string)).join("; and ");
+        let accepts = !losses.is_empty()
+            && losses.iter().all(|loss| loss.can_be_accepted())
+            && relay.agrees(&format!(
+                "Remove it, although {named}? u takes it back for {SET_ASIDE_DAYS} days."
+            ));
+        let done = towpath.remove(plan, accepts, relay);
+        for removal in &done.branches {
+            removal.deleted.iter().for_each(|deleted| {
+                sheet.say(style::PLAIN, outcomes::deletion(&self.viewpoint, deleted))
+            });
+            removal.problem.iter().for_each(|problem| sheet.say(style::BAD, problem));
+        }
+        Ok(done.warnings)
     }
 }
 
@@ -145,6 +235,10 @@ struct Relay<'a> {
 }
 
 impl Relay<'_> {
+    fn warn(&self, problem: &impl ToString) {
+        (self.send)(Message::Progress(News::Warning(problem.to_string())));
+    }
+
     fn tell(&self, note: &Note) {
         (self.send)(Message::Progress(progress::of_note(note)));
     }

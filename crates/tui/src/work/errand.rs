@@ -1,5 +1,6 @@
 //! Running an errand.
 
+use towpath::documents::Notes;
 use towpath::index::{LabelChange, ResumeOptions};
 use towpath::model::SessionKey;
 use towpath::platform::clipboard;
@@ -20,6 +21,11 @@ fn done(news: impl Into<String>) -> Result<Outcome, Error> {
 
 fn not_done(reason: impl Into<String>) -> Result<Outcome, Error> {
     Ok(Outcome::Told(News::Warning(reason.into())))
+}
+
+fn handed_over(done: &Notes) -> Result<Outcome, Error> {
+    let last = done.notes.last().expect("having none is an error");
+    Ok(Outcome::Told(progress::of_note(last)))
 }
 
 impl Worker {
@@ -61,6 +67,13 @@ impl Worker {
             Errand::Restore => Ok(Outcome::Leave(Exit::Restore)),
             Errand::Browse(url) => towpath.open_in_browser(url).and(done(format!("Opened {url}"))),
             Errand::Investigate(name) => self.investigate(name),
+            Errand::Message(session, text) => {
+                handed_over(&towpath.send_message(&session.to_string(), text)?)
+            }
+            Errand::PassReply { from, to } => handed_over(&towpath.send(from, to)?),
+            Errand::ResendNote(repository, branch) => {
+                handed_over(&towpath.in_folder(repository).resend_notes(branch)?)
+            }
             Errand::Refresh => match towpath.refresh_queue(&|| false)?.errors.first() {
                 None => done("The pull requests are up to date."),
                 Some(error) => not_done(format!("The refresh was not complete: {error}")),
@@ -131,6 +144,9 @@ fn in_earnest(errand: &Errand) -> String {
         Errand::Restore => "offers the sessions that were open before a crash",
         Errand::Investigate(_) => "opens the right agent, with a prompt for what it needs",
         Errand::Browse(_) => "opens the pull request in your browser",
+        Errand::Message(..) | Errand::PassReply { .. } | Errand::ResendNote(..) => {
+            "types into the agent's pane, if that is safe"
+        }
         _ => "has the daemon ask GitHub",
     };
     format!("Outside the demo, this {action}.")

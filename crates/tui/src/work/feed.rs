@@ -66,7 +66,7 @@ impl Worker {
             Feed::new(self.towpath.watch_sessions(Filter::default()), |sessions| {
                 Message::Sessions(sessions.map(Listing::new))
             }),
-            Feed::new(self.towpath.watch_prs(true), Message::Prs),
+            Feed::new(self.towpath.watch_prs(true), |prs| Message::Prs(prs.into())),
             Feed::new(self.towpath.watch_daemon(), |status| Message::Daemon(status.into())),
         ]
     }

@@ -11,15 +11,16 @@ use std::path::PathBuf;
 pub(crate) use change::{Change, ChangeKind};
 pub(crate) use feed::Feed;
 pub(crate) use finding::{Bookmark, PageRequest, Scope, Stop};
-use towpath::model::SessionKey;
+use towpath::model::{Session, SessionKey};
 use towpath::platform::Programs;
+use towpath::prs::QueueEntry;
 use towpath::{Environment, Filter, Target, Towpath};
 use towpath_render::Viewpoint;
 
 use crate::DashboardOptions;
 use crate::errand::Errand;
 use crate::listing::Listing;
-use crate::message::Message;
+use crate::message::{Inspection, Message};
 use crate::ticket::Stub;
 
 pub(crate) type Outbox<'a> = &'a (dyn Fn(Message) + Sync);
@@ -30,9 +31,11 @@ pub(crate) enum Job {
     Excerpt(SessionKey, Bookmark),
     Page(PageRequest, Stub),
     Show(SessionKey),
+    MarkRead(Box<Session>),
     /// Those that these folders are in.
     FindRepositories(Vec<PathBuf>),
     Preview(PathBuf, Target),
+    Threads(Box<QueueEntry>),
     Change(Change),
     Errand(Errand),
 }
@@ -90,14 +93,22 @@ impl Worker {
                 Message::Page(stub, page)
             }
             Job::Show(session) => Message::Shown(towpath.show(session).into()),
+            Job::MarkRead(session) => return towpath.mark_read(&session),
             Job::FindRepositories(folders) => {
                 let mut seen = BTreeSet::new();
                 let found = folders.iter().filter_map(|folder| towpath.repository_of(folder));
                 Message::Repositories(found.filter(|found| seen.insert(found.clone())).collect())
             }
             Job::Preview(repository, target) => {
-                Message::Previewed(towpath.in_folder(&repository).preview(&target).into())
+                let towpath = towpath.in_folder(&repository);
+                // The preview says why there is no diff.
+                let with_diff = |preview| Inspection {
+                    preview,
+                    diff: towpath.diff(&target, &[]).ok().map(|done| done.diff),
+                };
+                Message::Previewed(towpath.preview(&target).map(with_diff).into())
             }
+            Job::Threads(entry) => Message::Threads(towpath.open_threads(&entry)),
             Job::Change(change) => Message::Changed(self.make(&change, send)),
             Job::Errand(errand) => {
                 let outcome = self.run_errand(&errand);

@@ -17,6 +17,8 @@ pub(crate) fn run(context: &Context, arguments: &MergeArguments) -> Result<(), F
     let mut target = super::committing_target(&arguments.target, &arguments.commit);
     target.gate.allows_markers = arguments.allow_markers;
     target.is_forced = arguments.force;
+    target.strategy = arguments.strategy.strategy;
+    super::fetch(context, &target, &arguments.target.fetch)?;
     let towpath = super::towpath(context, arguments.commit.assume_stopped);
     let mut consent = Consent::Withheld;
     if io::stdin().is_terminal() && !arguments.yes && !arguments.format.json {

@@ -1,8 +1,10 @@
 //! The commands that work on branches.
 
 pub(super) mod branches;
+pub(super) mod diff;
 pub(super) mod merge;
 pub(super) mod order;
+pub(super) mod pr;
 pub(super) mod preview;
 pub(super) mod sync;
 pub(super) mod verify;
@@ -13,8 +15,10 @@ use towpath::merge::GateOptions;
 use towpath::{Target, Towpath};
 use towpath_render::text::shell_word;
 
-use crate::arguments::{CommitArguments, LeftoverArguments, TargetArguments};
+use crate::arguments::{CommitArguments, FetchArguments, LeftoverArguments, TargetArguments};
 use crate::context::Context;
+use crate::failure::Failure;
+use crate::output;
 
 const HOW_TO_ADD_A_CHECK: &str = "commit a script in .towpath/hooks/session-integrate.d/";
 
@@ -25,6 +29,15 @@ fn target(arguments: &TargetArguments, leftovers: &LeftoverArguments) -> Target 
     target.only_commits = leftovers.no_commit;
     target.gate = gate(leftovers);
     target
+}
+
+pub(super) fn fetch(
+    context: &Context,
+    target: &Target,
+    arguments: &FetchArguments,
+) -> Result<(), Failure> {
+    context.towpath.fetch(target, arguments.asked())?.iter().for_each(output::warning);
+    Ok(())
 }
 
 fn gate(leftovers: &LeftoverArguments) -> GateOptions {

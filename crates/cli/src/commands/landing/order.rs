@@ -75,6 +75,8 @@ fn run_order(context: &Context, arguments: &LandRunArguments, json: bool) -> Res
     options.gate = super::gate(&commit.leftovers);
     options.gate.message = commit.message.clone();
     options.gate.allows_markers = arguments.allow_markers;
+    options.strategy = arguments.strategy.strategy;
+    super::fetch(context, &Target::default(), &arguments.fetch)?;
     let watcher = Watcher::new(context)
         .with_consent(Consent::given_or(commit.trust_hooks, Consent::Withheld));
     let done = super::towpath(context, commit.assume_stopped).run_land_order(

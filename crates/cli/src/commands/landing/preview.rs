@@ -4,8 +4,10 @@ use crate::failure::Failure;
 use crate::output;
 
 pub(crate) fn run(context: &Context, arguments: &PreviewArguments) -> Result<(), Failure> {
-    let preview =
-        context.towpath.preview(&super::target(&arguments.target, &arguments.leftovers))?;
+    let mut target = super::target(&arguments.target, &arguments.leftovers);
+    target.strategy = arguments.strategy.strategy;
+    super::fetch(context, &target, &arguments.target.fetch)?;
+    let preview = context.towpath.preview(&target)?;
     if arguments.format.json {
         return output::json(&preview);
     }

@@ -10,18 +10,20 @@ use crate::failure::Failure;
 use crate::output;
 
 pub(crate) fn run(context: &Context, arguments: &SyncArguments) -> Result<(), Failure> {
-    let target = super::committing_target(&arguments.target, &arguments.commit);
+    let mut target = super::committing_target(&arguments.target, &arguments.commit);
+    target.strategy = arguments.strategy.strategy;
     let towpath = super::towpath(context, arguments.commit.assume_stopped);
     let watcher = Watcher::new(context)
         .with_consent(Consent::given_or(arguments.commit.trust_hooks, Consent::Asked));
     let done = if arguments.abort {
         towpath.abort_sync(&target, &watcher)?
     } else {
+        super::fetch(context, &target, &arguments.target.fetch)?;
         towpath.sync(&target, &watcher)?
     };
     let synced = &done.synced;
     let branch = &synced.branch;
-    let base = &synced.base;
+    let base = synced.conflicts_with.as_ref().unwrap_or(&synced.base);
     if arguments.format.json {
         output::json(&done)?;
     } else {

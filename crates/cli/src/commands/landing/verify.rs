@@ -14,6 +14,7 @@ pub(crate) fn run(context: &Context, arguments: &VerifyArguments) -> Result<(), 
         .with_consent(Consent::given_or(arguments.trust_hooks, Consent::Asked));
     let timeout = arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
     let target = super::target(&arguments.target, &arguments.leftovers);
+    super::fetch(context, &target, &arguments.target.fetch)?;
     let done = context.towpath.verify(&target, timeout, &watcher)?;
     let verified = &done.verified;
     if arguments.format.json {

@@ -9,17 +9,21 @@ use towpath_render::text::fit_path;
 use towpath_render::{Viewpoint, branches, order, preview, style};
 
 use super::{BranchesView, Mode, Repository, branches_of, named};
+use crate::views::merge;
 use crate::widgets::{explain, span, split_off, table_line};
 
-const COLUMNS: [Column; 9] = [
+const COLUMNS: [Column; 12] = [
     Column::new("BRANCH").cut_to(18, 4),
+    Column::new("AGENT"),
     Column::new("BASE").cut_to(6, 1).dropped(0),
-    Column::new("AHEAD").dropped(5),
-    Column::new("BEHIND").dropped(4),
-    Column::new("DIRTY").dropped(2),
+    Column::new("AHEAD").dropped(4),
+    Column::new("BEHIND").dropped(2),
+    Column::new("DIRTY").dropped(1),
     Column::new("MERGE"),
     Column::new("VERIFY").dropped(6),
-    Column::new("AGENT").dropped(1),
+    Column::new("PR").dropped(8),
+    Column::new("CHECKS").dropped(7),
+    Column::new("REVIEW").dropped(5),
     Column::new("OVERLAPS").cut_to(10, 3).dropped(3),
 ];
 
@@ -29,7 +33,12 @@ impl BranchesView {
         let known = self.known().to_vec();
         let entries = self.current.as_ref().map_or(&[][..], Repository::entries);
         let merging = self.in_merge_view().map(|branch| match branch {
-            Ok(branch) => (preview::title(&branch.status), details(viewpoint, branch, entries)),
+            Ok(branch) => {
+                let mut sheet = details(viewpoint, branch, entries);
+                let diff = self.inspection().and_then(|answer| answer.as_ref().ok()?.diff.as_ref());
+                diff.into_iter().for_each(|diff| merge::describe_changes(&mut sheet, diff));
+                (preview::title(&branch.status), sheet)
+            }
             Err(error) => (format!("No preview: {error}"), Sheet::default()),
         });
         match &mut self.current {
@@ -65,7 +74,12 @@ impl BranchesView {
                     style::HEADING,
                     fit_path(&viewpoint.path(&current.path), usize::from(top.width) - place.len()),
                 );
-                frame.render_widget(Line::from(vec![path, span(style::QUIET, place)]), top);
+                match &current.draft {
+                    Some(draft) => draft.draw(frame, top),
+                    None => {
+                        frame.render_widget(Line::from(vec![path, span(style::QUIET, place)]), top)
+                    }
+                }
                 current.draw_list(frame, area, viewpoint);
             }
         }
@@ -84,7 +98,7 @@ impl Repository {
             Some(Ok(survey)) => &survey.branches,
         };
         let Some(selected) = branches.get(self.cursor.row) else {
-            let advice = "No branch but the base has a worktree.\n\n`towpath start NAME` starts a session in one.";
+            let advice = "No branch but the base has a worktree.\n\nn starts a session in one.";
             return explain(frame, area, style::PLAIN, advice);
         };
         let [list, below] =
@@ -128,8 +142,9 @@ impl Repository {
     }
 }
 
-fn row(branch: &BranchStatus) -> [Cell; 9] {
-    let [name, base, ahead, behind, dirty, merge, verify, _, agent, _] = branches::row(branch);
+fn row(branch: &BranchStatus) -> [Cell; 12] {
+    let [name, base, ahead, behind, dirty, merge, verify, pull, checks, review, _, agent, _] =
+        branches::row(branch);
     let (colliding, others): (Vec<_>, Vec<_>) =
         branch.status.overlaps.iter().partition(|overlap| overlap.outcome == Outcome::Conflicts);
     let style = if colliding.is_empty() { style::PLAIN } else { style::BAD };
@@ -139,13 +154,16 @@ fn row(branch: &BranchStatus) -> [Cell; 9] {
         .chain(others.iter().map(|overlap| overlap.branch.to_string()));
     [
         name,
+        agent,
         base,
         ahead,
         behind,
         dirty,
         merge,
         verify,
-        agent,
+        pull,
+        checks,
+        review,
         Cell::new(style, Vec::from_iter(names).join(", ")),
     ]
 }

@@ -1,14 +1,17 @@
 //! One repository's worktree branches, and the way into comparing and merging them.
 
+mod agents;
 mod drawing;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use towpath::documents::{BranchStatus, Branches, Land, Preview};
+use towpath::documents::{BranchStatus, Branches, Land};
 use towpath::merge::{BranchName, Queued};
 use towpath::{Error, Target};
+use towpath_render::branches::need;
 use towpath_render::sheet::Sheet;
+use towpath_render::text::count;
 
 use super::compare::Comparison;
 use super::merge::{MergeView, Proposal};
@@ -17,20 +20,23 @@ use crate::errand::Errand;
 use crate::key::Key;
 use crate::latest::Latest;
 use crate::listing::Listing;
+use crate::message::Inspection;
 use crate::shell::Shell;
 use crate::tab::Hints;
 use crate::widgets::{Cursor, Pane};
 use crate::work::{Change, ChangeKind, Job};
+use agents::Draft;
 
 /// Repositories are looked for in the folders of this many of the newest sessions.
 const SESSIONS_CONSULTED: usize = 300;
+const STILL_RUNNING: &str = "Another change is still running; Ctrl-C stops it.";
 
 pub(crate) struct BranchesView {
     cwd: PathBuf,
     repositories: Latest<Vec<PathBuf>, Vec<PathBuf>>,
     current: Option<Repository>,
-    /// A preview that leaves the leftovers out, which the survey does not have.
-    pub(crate) previewed: Latest<(PathBuf, BranchName, u64), Result<Preview, Error>>,
+    /// The commits and the diff, which the survey does not have.
+    pub(crate) previewed: Latest<(PathBuf, Target, u64), Result<Inspection, Error>>,
     /// Rises with each survey, to have that preview made again.
     generation: u64,
     pub(crate) task: Task,
@@ -44,6 +50,7 @@ struct Repository {
     mode: Mode,
     /// The first of two to compare.
     marked: Option<BranchName>,
+    draft: Option<Draft>,
     cursor: Cursor,
     pane: Pane,
 }
@@ -103,23 +110,73 @@ impl Repository {
                 ),
                 Target::default(),
                 format!("Land {}?", order.join(", ")),
-                "Each is synced and checked first. One that fails goes back to its agent.",
+                "Each is checked first. One that fails goes back to its agent.",
             ),
             Key::Char('u') => Proposal::new(
                 ChangeKind::Undo,
                 Target::default(),
-                "Take back the last landing or deletion in this repository?",
+                "Take back the last landing, rebase or deletion in this repository?",
                 "A batch goes back as one. It refuses if work has been built on that.",
             ),
+            Key::Char('x') => {
+                let branch = self.selected()?.status.branch.as_str();
+                let consequence = "If that would lose anything, you are told what and asked again.";
+                Proposal::new(
+                    ChangeKind::Remove,
+                    Target::named(branch),
+                    format!("Remove {branch} and its worktree?"),
+                    consequence,
+                )
+            }
+            Key::Char('p') => {
+                let BranchStatus { status, pull_request, .. } = self.selected()?;
+                let open = pull_request.as_ref().filter(|seen| seen.pull.state.is_open());
+                let then = open
+                    .map_or(format!("open a pull request into {}", status.base), |seen| {
+                        format!("update {}", seen.pull.name)
+                    });
+                let mut target = Target::named(status.branch.as_str());
+                target.only_commits =
+                    matches!(&self.mode, Mode::Merge(merge) if !merge.commits_leftovers);
+                let consequence = match status.uncommitted.len() {
+                    files @ 1.. if !target.only_commits => {
+                        format!("It commits {} first.", count(files, "uncommitted file"))
+                    }
+                    _ => "Only what is committed is pushed.".to_owned(),
+                };
+                Proposal::new(
+                    ChangeKind::PullRequest,
+                    target,
+                    format!("Push {}, and {then}?", status.branch),
+                    consequence,
+                )
+            }
             _ => return None,
         }))
     }
 
     fn press_in_list(&mut self, key: Key, shell: &mut Shell) -> bool {
-        let Some(selected) = self.selected().map(|selected| selected.status.branch.clone()) else {
-            return false;
-        };
+        if key == Key::Char('n') {
+            self.draft = Some(Draft::for_new_agent());
+            return true;
+        }
+        let Some(branch) = branches_of(&self.survey).get(self.cursor.row) else { return false };
+        let selected = branch.status.branch.clone();
         match (key, self.marked.clone()) {
+            (Key::Char('w'), _) => {
+                self.draft = Draft::for_agent_on(branch).map_err(|reason| shell.refuse(reason)).ok()
+            }
+            (Key::Char('h'), marked) => {
+                match agents::hand_over(
+                    &self.path,
+                    branch,
+                    marked.and_then(|marked| named(self.branches(), &marked)),
+                ) {
+                    Ok(errand) => shell.start(Job::Errand(errand)),
+                    Err(reason) => shell.refuse(reason),
+                }
+                self.marked = None;
+            }
             (Key::Enter, _) => self.mode = Mode::Merge(MergeView::new(selected)),
             (Key::Char('c'), None) => self.marked = Some(selected),
             (Key::Char('c'), Some(marked)) if marked == selected => {
@@ -171,12 +228,13 @@ impl BranchesView {
         self.repositories.arrive(found);
     }
 
-    pub(crate) fn set_survey(&mut self, repository: &Path, survey: Result<Branches, Error>) {
+    pub(crate) fn set_survey(&mut self, repository: &Path, mut survey: Result<Branches, Error>) {
         let Some(current) = self.current.as_mut().filter(|current| current.path == repository)
         else {
             return;
         };
         let selected = current.selected().map(|selected| selected.status.branch.clone());
+        survey.iter_mut().for_each(|survey| survey.branches.sort_by_key(need));
         current.survey = Some(survey);
         let branches = branches_of(&current.survey);
         let row =
@@ -220,11 +278,18 @@ impl BranchesView {
             shell.start(Job::FindRepositories(folders));
         }
         if let Some(Repository { path, mode: Mode::Merge(merge), .. }) = &self.current
-            && !merge.commits_leftovers
-            && self.previewed.want((path.clone(), merge.branch.clone(), self.generation))
+            && self.previewed.want((path.clone(), merge.target(), self.generation))
         {
             shell.start(Job::Preview(path.clone(), merge.target()));
         }
+    }
+
+    fn inspection(&self) -> Option<&Result<Inspection, Error>> {
+        let current @ Repository { mode: Mode::Merge(merge), .. } = self.current.as_ref()? else {
+            return None;
+        };
+        self.previewed
+            .answer_if(|(path, target, _)| *path == current.path && *target == merge.target())
     }
 
     /// The branch of the merge view, as its options would merge it. None while that is being worked out.
@@ -232,13 +297,44 @@ impl BranchesView {
         let current @ Repository { mode: Mode::Merge(merge), .. } = self.current.as_ref()? else {
             return None;
         };
-        if merge.commits_leftovers {
-            return named(current.branches(), &merge.branch).map(Ok);
+        let inspected = self
+            .inspection()
+            .map(|answer| answer.as_ref().map(|inspection| &inspection.preview.branch));
+        inspected.or_else(|| {
+            named(current.branches(), &merge.branch).filter(|_| merge.commits_leftovers).map(Ok)
+        })
+    }
+
+    pub(crate) fn is_typing(&self) -> bool {
+        self.current.as_ref().is_some_and(|current| current.draft.is_some())
+    }
+
+    pub(crate) fn paste(&mut self, text: &str) {
+        self.current
+            .iter_mut()
+            .flat_map(|current| &mut current.draft)
+            .for_each(|draft| draft.input.paste(text));
+    }
+
+    /// For a job that needs no question first. False if it cannot start yet.
+    fn begin(&mut self, job: Job, shell: &mut Shell) -> bool {
+        if matches!(job, Job::Change(_)) && self.task.is_running() {
+            shell.refuse(STILL_RUNNING);
+            return false;
         }
-        let preview = self
-            .previewed
-            .answer_if(|(path, branch, _)| *path == current.path && *branch == merge.branch)?;
-        Some(preview.as_ref().map(|preview| &preview.branch))
+        self.task.begin(&job);
+        shell.start(job);
+        true
+    }
+
+    fn press_in_draft(&mut self, key: Key, shell: &mut Shell) {
+        let job = self
+            .current
+            .as_mut()
+            .and_then(|current| current.draft.as_mut()?.press(key, &current.path));
+        if key == Key::Escape || job.is_some_and(|job| self.begin(job, shell)) {
+            self.current.iter_mut().for_each(|current| current.draft = None);
+        }
     }
 
     fn propose(&self, key: Key) -> Option<Result<Proposal, String>> {
@@ -250,14 +346,14 @@ impl BranchesView {
                 .or_else(|| merge.propose(key, &self.in_merge_view()?.ok()?.status)),
             Mode::Compare(_) => None,
         }?;
-        Some(if self.task.is_running() {
-            Err("Another change is still running; Ctrl-C stops it.".to_owned())
-        } else {
-            proposal
-        })
+        Some(if self.task.is_running() { Err(STILL_RUNNING.to_owned()) } else { proposal })
     }
 
     pub(crate) fn press(&mut self, key: Key, shell: &mut Shell) -> bool {
+        if self.is_typing() {
+            self.press_in_draft(key, shell);
+            return true;
+        }
         if self.task.press(key) {
             return true;
         }
@@ -265,13 +361,7 @@ impl BranchesView {
         let Some(current) = &mut self.current else { return false };
         match (proposal, key, &mut current.mode) {
             (Some(Ok(Proposal { kind, target, question })), ..) => {
-                let change = Change {
-                    repository: current.path.clone(),
-                    kind,
-                    target,
-                    is_stopped: Default::default(),
-                };
-                shell.confirm(question, Job::Change(change));
+                shell.confirm(question, Job::Change(Change::new(&current.path, kind, target)));
             }
             (Some(Err(reason)), ..) => shell.refuse(reason),
             (_, Key::Char('g'), _) => {
@@ -279,6 +369,10 @@ impl BranchesView {
                     Some(session) => shell.start(Job::Errand(Errand::Reopen(session.key()))),
                     None => shell.refuse("No session is known to have worked on this branch."),
                 }
+            }
+            (_, Key::Char('f'), _) => {
+                let fetch = Change::new(&current.path, ChangeKind::Fetch, Target::default());
+                self.begin(Job::Change(fetch), shell);
             }
             (_, Key::Char(']'), Mode::List) => self.cycle(false),
             (_, Key::Char('['), Mode::List) => self.cycle(true),
@@ -307,18 +401,24 @@ impl BranchesView {
 
     pub(crate) fn hints(&self) -> Hints {
         self.task.hints().unwrap_or(match &self.current {
+            Some(Repository { draft: Some(draft), .. }) => draft.hints(),
             Some(Repository { mode: Mode::Merge(_), .. }) => MergeView::HINTS,
             Some(Repository { mode: Mode::Compare(_), .. }) => Comparison::HINTS,
-            Some(Repository { marked: Some(_), .. }) => {
-                &[("?", "keys"), ("↑ ↓", "choose the other"), ("c", "compare"), ("Esc", "unmark")]
-            }
+            Some(Repository { marked: Some(_), .. }) => &[
+                ("?", "keys"),
+                ("↑ ↓", "choose the other"),
+                ("c", "compare"),
+                ("h", "hand over its reply"),
+                ("Esc", "unmark"),
+            ],
             _ => &[
                 ("?", "keys"),
                 ("Enter", "merge view"),
-                ("c", "compare"),
-                ("l", "order"),
+                ("n", "start"),
+                ("w", "message"),
+                ("p", "PR"),
+                ("x", "remove"),
                 ("L", "land"),
-                ("[ ]", "repository"),
                 ("q", "quit"),
             ],
         })

@@ -12,7 +12,6 @@ use towpath::index::{
     DialoguePage, Field, Hit, LabelChange, Pattern, ReadProgress, SearchError, Snippet,
 };
 use towpath::model::{self, Activity, Relation, Session, SessionKey, Timestamp};
-use towpath_render::Viewpoint;
 
 use super::reader::Reader;
 use crate::errand::Errand;
@@ -165,7 +164,7 @@ impl SessionsView {
     pub(crate) fn ask(&mut self, shell: &mut Shell) {
         if self.is_reader_due && (self.query.text.trim().is_empty() || self.found().is_some()) {
             self.is_reader_due = false;
-            self.open_reader(&shell.viewpoint);
+            self.open_reader(shell);
         }
         if let Some(reader) = self.readers.last_mut() {
             return reader.ask(shell);
@@ -275,9 +274,12 @@ impl SessionsView {
         true
     }
 
-    fn open_reader(&mut self, viewpoint: &Viewpoint) {
+    fn open_reader(&mut self, shell: &mut Shell) {
         if let Some(session) = self.selected() {
-            self.readers = Reader::open(session.clone(), self.bookmark(), viewpoint);
+            if session.activity.is_some() {
+                shell.start(Job::MarkRead(session.clone().into()));
+            }
+            self.readers = Reader::open(session.clone(), self.bookmark(), &shell.viewpoint);
             self.is_cursor_placed = true;
         }
     }
