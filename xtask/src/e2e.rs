@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
 use towpath_testkit::Home;
@@ -41,7 +42,7 @@ const TESTS: &[Test] = &[
     test("faults-evidence", &[Shared, Root], |binary| faults(binary, "evidence")),
     test("faults-sessions", &[Shared, Root], |binary| faults(binary, "sessions")),
     test("faults-instructions", &[Shared, Root], |binary| faults(binary, "instructions")),
-    test("faults-team", &[Shared, Gh, Npm, Root], |binary| faults(binary, "team")),
+    test("faults-team", &[Shared, Gh, Npm, Root], team_faults),
     test("real-attribution", &[Shared], attribution::check),
     test("real-searches", &[Shared], relevance::check),
     test("real-masking", &[Shared], |_| masking::check()),
@@ -107,13 +108,16 @@ const TESTS: &[Test] = &[
     test("copilot-work", CLIENT, |binary| other(binary, COPILOT, "work")),
 ];
 
-pub(crate) fn run(only: &str) -> Result<()> {
+pub(crate) fn run(only: &[String]) -> Result<()> {
     let binary = Binary::build()?;
     let is_ci = std::env::var_os("CI").is_some();
     let mut passed = 0;
     let mut failed = Vec::new();
     let mut skipped = Vec::new();
-    for Test { name, needs, run } in TESTS.iter().filter(|test| test.name.contains(only)) {
+    let is_asked_for =
+        |test: &&Test| only.is_empty() || only.iter().any(|part| test.name.contains(part));
+    for Test { name, needs, run } in TESTS.iter().filter(is_asked_for) {
+        let started = Instant::now();
         let outcome = match needs.iter().find(|need| !need.is_met()) {
             Some(need) if is_ci => Err(anyhow!("it needs {need}")),
             Some(need) => {
@@ -125,7 +129,7 @@ pub(crate) fn run(only: &str) -> Result<()> {
         };
         match outcome {
             Ok(()) => {
-                println!("test {name} ... ok");
+                println!("test {name} ... ok in {} s", started.elapsed().as_secs());
                 passed += 1;
             }
             Err(error) => {
@@ -157,7 +161,19 @@ fn faults(binary: &Binary, group: &str) -> Result<()> {
         .map(|case| Ok(case?.path()))
         .collect::<Result<Vec<_>>>()?;
     cases.retain(|case| !TIMED.iter().any(|name| case.ends_with(name)));
-    run_command(python(shared("faults/run")).arg(&binary.0).args(cases).arg("-v"))
+    let mut runner = python(shared("faults/run"));
+    run_command(runner.arg(&binary.0).args(cases).arg("-v").env("FAKE_GITHUB_DEPS", github_deps()))
+}
+
+/// The cases have no network, so what their fake GitHub needs is installed first.
+fn team_faults(binary: &Binary) -> Result<()> {
+    let mut install = Command::new(workspace::rig("github/start.sh"));
+    run_command(install.arg("--install").env("FAKE_GITHUB_DEPS", github_deps()))?;
+    faults(binary, "team")
+}
+
+fn github_deps() -> PathBuf {
+    workspace::target().join("e2e/fake-github")
 }
 
 /// The suite itself kills each command at only a sample of its steps.
@@ -246,9 +262,7 @@ pub(crate) fn scenario(name: &str) -> PathBuf {
 pub(crate) fn script(binary: &Binary, file: &str, function: &str) -> Result<()> {
     let mut script = Command::new("/usr/bin/python3");
     script.arg("-B").arg(scenario(file)).arg(function).arg(&binary.0);
-    run_command(
-        script.arg(workspace::rig("github")).arg(workspace::target().join("e2e/fake-github")),
-    )
+    run_command(script.arg(workspace::rig("github")).arg(github_deps()))
 }
 
 /// A function of a scenario on the public transcripts, with mounts of its own and no network.

@@ -33,8 +33,8 @@ enum Task {
     },
     /// Test the binary against recorded stores and the real clients
     E2e {
-        /// Run only the tests whose names contain this
-        only: Option<String>,
+        /// Run only the tests whose names contain one of these
+        only: Vec<String>,
     },
     /// Measure whole runs of the binary
     Bench {
@@ -46,7 +46,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schema { check } => schema::run(check),
-        Task::E2e { only } => e2e::run(only.as_deref().unwrap_or_default()),
+        Task::E2e { only } => e2e::run(&only),
         Task::Bench { only } => bench::run(only.as_deref().unwrap_or_default()),
     }
 }
