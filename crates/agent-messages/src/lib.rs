@@ -8,7 +8,8 @@
 //!
 //! [`conflict_note`] and its like word a [`Note`] for an agent. [`NoteStore`] keeps it until a
 //! [`Recipient`] can safely take it. A `Courier` delivers it, and an `Outbox` writes those about branches.
-//! A [`TrayStore`] collects text for a new session's [`first_message`].
+//! A [`TrayStore`] collects text for a new session's [`first_message`], and a [`Brief`] tells it of the session that
+//! it carries on from.
 //!
 //! ```
 //! use towpath_git_evidence::Evidence;
@@ -22,11 +23,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod brief;
 mod claims;
 #[cfg(feature = "branches")]
 mod courier;
 mod data;
 mod delivery;
+mod facts;
 #[cfg(feature = "investigation")]
 mod investigation;
 mod model;
@@ -40,6 +43,7 @@ mod tray;
 mod trust;
 mod wording;
 
+pub use brief::{Brief, BriefSetting, MAX_BRIEF_BYTES};
 #[cfg(feature = "branches")]
 pub use courier::{Courier, NoteContext, NoteSelection};
 pub use delivery::{Delivery, DeliveryMode, NoteState, Paste, Recipient, Undelivered};

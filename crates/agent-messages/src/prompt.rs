@@ -1,14 +1,12 @@
 //! The prompt that asks for a summary.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
 
-use towpath_git_evidence::{Commit, Evidence};
-use towpath_session_model::{
-    Message, MessageKind, PullRequest, Relation, Session, ToolOutcome, TurnEnd,
-};
+use towpath_git_evidence::Evidence;
+use towpath_session_model::{Message, MessageKind, Session, ToolOutcome};
 
 use crate::data::quote;
+use crate::facts::facts;
 
 /// No summary prompt is longer than this.
 pub const MAX_PROMPT_BYTES: usize = 48 << 10;
@@ -17,7 +15,6 @@ const FACT_BYTES: usize = 1500;
 const MESSAGE_BYTES: usize = 2000;
 /// The goal is stated early, and the rest of the room goes to how the session ended.
 const OPENING_BYTES: usize = 8 << 10;
-const ITEMS_LISTED: usize = 40;
 
 const TASK: &str = "\
 Summarize a coding-agent session for the person who ran it and is coming back to it.
@@ -45,53 +42,10 @@ request only if it is under RECORDED FACTS.
 /// It has the evidence, and as much of the start and the end of the dialogue as fits in
 /// [`MAX_PROMPT_BYTES`], with secrets masked.
 pub fn summary_prompt(session: &Session, evidence: &Evidence, dialogue: &DialogueEnds) -> String {
-    let opening = format!("{TASK}\nRECORDED FACTS\n{}\nDIALOGUE\n", facts(session, evidence));
+    let opening =
+        format!("{TASK}\nRECORDED FACTS\n{}\nDIALOGUE\n", facts(session, evidence, FACT_BYTES));
     let room = MAX_PROMPT_BYTES.saturating_sub(opening.len() + ANSWER.len());
     opening + &dialogue.fit(room) + ANSWER
-}
-
-fn facts(session: &Session, evidence: &Evidence) -> String {
-    let relation =
-        |relation| if relation == Relation::Created { "made here" } else { "only mentioned" };
-    let commit = |commit: &Commit| {
-        format!(
-            "{:.10} ({}) {}",
-            commit.sha,
-            relation(commit.relation),
-            commit.subject.as_deref().unwrap_or_default()
-        )
-    };
-    let pull_request = |link: &PullRequest| format!("{} ({})", link.url, relation(link.relation));
-    let file = |path: &PathBuf| {
-        let inside = session.resume_cwd.as_ref().and_then(|folder| path.strip_prefix(folder).ok());
-        inside.unwrap_or(path).display().to_string()
-    };
-    let ending = session.last_turn.map(|end| match end {
-        TurnEnd::Finished => "the agent finished its answer",
-        TurnEnd::Interrupted => "the user interrupted it",
-        TurnEnd::Failed => "the model's service failed",
-        TurnEnd::InProgress => "it is still going on",
-        _ if end.is_cut_off() => "the client died in the middle of it",
-        _ => "unknown",
-    });
-    [
-        fact("Name", session.title.iter().cloned()),
-        fact("Folder", session.resume_cwd.iter().map(|folder| folder.display().to_string())),
-        fact("Branches", evidence.branches.iter().map(|branch| branch.name.clone())),
-        fact("Commits", evidence.commits.iter().map(commit)),
-        fact("Pull requests", evidence.pull_requests.iter().map(pull_request)),
-        fact("Files changed", evidence.files_modified.iter().map(file)),
-        fact("Last turn", ending.map(str::to_owned).into_iter()),
-    ]
-    .concat()
-}
-
-fn fact(label: &str, values: impl ExactSizeIterator<Item = String>) -> String {
-    let left_out = values.len().saturating_sub(ITEMS_LISTED);
-    let more = (left_out > 0).then(|| format!("{left_out} others"));
-    let values: Vec<String> = more.into_iter().chain(values.skip(left_out)).collect();
-    let values = if values.is_empty() { "none recorded".to_owned() } else { values.join("; ") };
-    quote(&format!("{label}: {values}"), FACT_BYTES)
 }
 
 /// As much of a dialogue's start and end as a prompt can hold, however long it is.

@@ -42,14 +42,6 @@ impl Context {
         })
     }
 
-    /// This program, for a file that will run it later. A link to it on the `PATH` outlives an upgrade.
-    pub(crate) fn own_program(&self) -> PathBuf {
-        let this = std::env::current_exe().ok();
-        let link =
-            self.towpath.find_program("towpath").filter(|link| link.canonicalize().ok() == this);
-        link.or(this).unwrap_or("towpath".into())
-    }
-
     /// A folder that the user named, made absolute, and with links resolved if it exists.
     pub(crate) fn folder(&self, named: &Path) -> PathBuf {
         let folder = self.cwd.join(named);

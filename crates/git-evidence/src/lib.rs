@@ -62,6 +62,6 @@ pub use reflog::Reflog;
 pub use repositories::{
     Checkout, CommitFacts, CommitRange, GitError, Located, Repositories, project_beside,
 };
-pub use trail::{Authored, MadeCommit, Rival, Trail};
+pub use trail::{Authored, MadeCommit, Place, Rival, Timeline, Trail};
 pub use work::Work;
 pub use work_refs::{InvalidPattern, WorkRefPatterns};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use towpath_command_evidence::{PullRequestCall, output};
-use towpath_session_model::{PullRequest, Relation, ToolOutcome};
+use towpath_session_model::{PullRequest, Relation, Timestamp, ToolOutcome};
 
 use crate::Work;
 use crate::work::{self, MAX_ITEMS};
@@ -60,7 +60,7 @@ impl Opening {
     }
 
     /// A command may open one and then fail, as when it goes on to watch the checks.
-    pub(crate) fn record(&self, work: &mut Work, outcome: ToolOutcome) {
+    pub(crate) fn record(&self, work: &mut Work, at: Option<Timestamp>, outcome: ToolOutcome) {
         if outcome == ToolOutcome::Failed && self.ends_in_attempt {
             return;
         }
@@ -68,6 +68,9 @@ impl Opening {
         let is_sure = self.printed.len() <= self.attempts && (is_proven || !self.prints_others);
         for url in &self.printed {
             link(work, url, if is_sure { Relation::Created } else { Relation::Referenced });
+            if let Some(at) = at.filter(|_| is_sure && work.opened_at.len() < MAX_ITEMS) {
+                work.opened_at.push((url.clone(), at));
+            }
         }
     }
 }

@@ -175,7 +175,7 @@ impl<'p> Recorder<'p> {
         let Some((position, operation)) = self.progress.ledger.finish(receipt.call) else { return };
         operation.record_head_moves(&mut self.work, position, at, receipt.outcome);
         operation.record_commit_run(&mut self.work, position.at(), at, receipt.outcome);
-        operation.opening.record(&mut self.work, receipt.outcome);
+        operation.opening.record(&mut self.work, at, receipt.outcome);
         if receipt.outcome == ToolOutcome::Succeeded {
             self.record_success(operation, position, at);
         }

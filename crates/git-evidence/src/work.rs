@@ -35,6 +35,8 @@ pub struct Work {
     pub(crate) latest_doubt: Option<Position>,
     pub(crate) mentioned_commits: Vec<Mention>,
     pub(crate) pull_requests: Vec<PullRequest>,
+    /// When each of those that it created was opened.
+    pub(crate) opened_at: Vec<(String, Timestamp)>,
     pub(crate) work_refs: Vec<String>,
     pub(crate) cut: BTreeSet<CutList>,
 }

@@ -114,6 +114,11 @@ impl Environment {
         self.xdg_folder("XDG_DATA_HOME", ".local/share")
     }
 
+    /// Where programs that follow XDG keep their settings.
+    pub fn config_folder(&self) -> Option<PathBuf> {
+        self.xdg_folder("XDG_CONFIG_HOME", ".config")
+    }
+
     fn xdg_folder(&self, name: &str, default: &str) -> Option<PathBuf> {
         // The XDG specification says to ignore a relative path.
         let base = self.variable(name).map(PathBuf::from).filter(|base| base.is_absolute());

@@ -1,9 +1,9 @@
 //! The user's time zone.
 
-use std::fs;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::str::FromStr;
+use std::{fmt, fs};
 
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
@@ -16,7 +16,7 @@ use crate::Environment;
 pub struct Zone(TimeZone);
 
 /// A day of the calendar, in no zone. Its text is `2026-01-31`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Day(Date);
 
 /// Text that is not a [`Day`].
@@ -29,6 +29,12 @@ impl FromStr for Day {
 
     fn from_str(text: &str) -> Result<Self, InvalidDay> {
         Date::strptime("%Y-%m-%d", text).map(Self).map_err(|_| InvalidDay)
+    }
+}
+
+impl fmt::Display for Day {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use towpath_session_model::json::{self, Malformed};
 use towpath_session_model::{
-    Decoder, Event, Named, Observer, Receipt, Role, SessionId, Text, Timestamp, TitleSource,
-    ToolOutcome, Transcript, TranscriptEntry, TurnEnd,
+    ContextFill, Decoder, Event, Named, Observer, Receipt, Role, SessionId, Text, Timestamp,
+    TitleSource, ToolOutcome, Transcript, TranscriptEntry, TurnEnd,
 };
 
 use crate::answers::{self, Answers};
@@ -199,6 +199,7 @@ impl<'a> Line<'_, 'a> {
         }
         if record.is_compact_summary && self.is_own_thread() {
             self.emit(Event::Summary(first_text(content)));
+            self.emit(Event::Filled(None));
         }
         results().for_each(|block| self.result(block));
         if let Some(agent) = record.tool_use_result.agent_id.non_empty() {
@@ -242,7 +243,7 @@ impl<'a> Line<'_, 'a> {
         }
     }
 
-    /// Some versions copy a subagent's records here. Its edits count even if its own file is gone.
+    /// Some versions copy a subagent's records here. Its edits and tokens count even if its own file is gone.
     fn progress(&mut self) {
         self.enter(true);
         let data = &self.record.data;
@@ -251,6 +252,9 @@ impl<'a> Line<'_, 'a> {
         }
         let mut copy: Record<'_> = data.message.read();
         copy.cwd = self.record.cwd;
+        if let Some(call) = copy.message.model_call() {
+            self.emit(Event::Used(call));
+        }
         for block in &copy.message.content.items {
             tools::asked_edits(&copy, block, |edit| self.emit(Event::Edit(edit)));
             if block.kind.as_written() == b"tool_result" {
@@ -326,6 +330,12 @@ impl<'a> Line<'_, 'a> {
         self.enter(true);
         self.emit(Event::Activity);
         self.emit(Event::Model(message.model));
+        if let Some(call) = message.model_call() {
+            self.emit(Event::Used(call));
+            if self.is_own_thread() {
+                self.emit(Event::Filled(Some(ContextFill::after(call.usage, 0))));
+            }
+        }
         self.file.queue.note_reply();
         for block in
             message.content.items.iter().filter(|block| block.kind.as_written() == b"tool_use")
@@ -340,8 +350,7 @@ impl<'a> Line<'_, 'a> {
         }
         let blocks = message.content.items.iter().map(|block| block.text);
         let is_filler = |text: Text<'_>| {
-            message.model.as_written() == b"<synthetic>"
-                && text.as_written() == b"No response requested."
+            message.is_synthetic() && text.as_written() == b"No response requested."
         };
         let mut has_spoken = false;
         for text in blocks

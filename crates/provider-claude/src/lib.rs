@@ -30,8 +30,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use towpath_session_model::{
-    Caller, Composer, Decoder, Discovery, Flag, Harness, LiveSessions, ProcessTable, Provider,
-    ResumeRequest, ResumeSpec, Role, Screen, Session, SessionState, StartRequest, Transcript,
+    Caller, Composer, Decoder, Discovery, Flag, Harness, LiveSessions, McpSettings, ProcessTable,
+    Provider, ResumeRequest, ResumeSpec, Role, Screen, Session, SessionState, StartRequest,
+    Transcript,
 };
 
 /// The name that users type.
@@ -218,6 +219,13 @@ impl Provider for ClaudeProvider {
 
     fn is_scratch(&self, folder: &Path) -> bool {
         layout::is_scratch(&self.root, folder)
+    }
+
+    fn mcp_settings(&self) -> Option<McpSettings> {
+        let command = |words: Vec<&str>| {
+            self.command(["claude"].into_iter().chain(words), &ResumeRequest::new("/"))
+        };
+        Some(McpSettings::new(self.answers_file()).with_commands(&["--scope", "user"], command))
     }
 
     fn model_maker(&self, model: &str) -> Option<&'static str> {

@@ -1,8 +1,8 @@
 //! The fields of a transcript line that are read. Everything else is passed over undecoded.
 
 use serde::Deserialize;
-use towpath_session_model::Text;
 use towpath_session_model::json::{Json, TextOr};
+use towpath_session_model::{ModelCall, Text, Usage};
 
 pub(crate) type Content<'a> = TextOr<'a, Block<'a>>;
 
@@ -79,6 +79,40 @@ pub(crate) struct Message<'a> {
     pub(crate) content: Content<'a>,
     pub(crate) model: Text<'a>,
     pub(crate) stop_reason: Text<'a>,
+    id: Text<'a>,
+    usage: Tokens<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tokens<'a> {
+    #[serde(borrow)]
+    input_tokens: Json<'a>,
+    output_tokens: Json<'a>,
+    cache_read_input_tokens: Json<'a>,
+    cache_creation_input_tokens: Json<'a>,
+}
+
+impl<'a> Message<'a> {
+    /// Each block of a reply has a record, which repeats its tokens so far. None unless a model wrote it.
+    pub(crate) fn model_call(&self) -> Option<ModelCall<'a>> {
+        let mut usage = Usage::new(
+            self.usage.input_tokens.count(),
+            self.usage.output_tokens.count(),
+            self.usage.cache_read_input_tokens.count(),
+            self.usage.cache_creation_input_tokens.count(),
+        );
+        usage.output_is_floor = self.stop_reason.is_empty();
+        (usage.total() > 0 && !self.is_synthetic()).then_some(ModelCall {
+            id: self.id,
+            model: self.model,
+            usage,
+        })
+    }
+
+    pub(crate) fn is_synthetic(&self) -> bool {
+        self.model.as_written() == b"<synthetic>"
+    }
 }
 
 #[derive(Default, Deserialize)]

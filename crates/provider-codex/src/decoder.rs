@@ -13,6 +13,7 @@ use crate::answers::Asking;
 use crate::inheritance::Inheritance;
 use crate::record::{Envelope, Part, Payload, ThreadSource};
 use crate::tools::Tools;
+use crate::usage::TokenCounter;
 use crate::{asides, input, mcp};
 
 /// Record types that are known to say nothing Towpath needs, beyond that the session was active.
@@ -37,6 +38,7 @@ pub(crate) struct RolloutDecoder {
     imported_at: Option<Timestamp>,
     asking: Asking,
     tools: Tools,
+    tokens: TokenCounter,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +67,9 @@ impl Decoder for RolloutDecoder {
         let is_copy =
             self.inheritance.covers(thread, envelope.ordinal.integer(), payload.turn_id, at);
         if is_copy && payload.thread_id.as_written() != thread.as_bytes() {
+            if let Some(info) = &payload.info {
+                self.tokens.inherit(info);
+            }
             return Ok(());
         }
         if matches!(payload.kind.as_written(), b"task_started" | b"turn_started") {
@@ -78,9 +83,13 @@ impl Decoder for RolloutDecoder {
         match envelope.kind.as_written() {
             b"response_item" => self.response_item(payload, at, observer),
             b"event_msg" => self.event(payload, at, observer),
-            b"compacted" => observer.observe(at, Event::Summary(payload.message)),
+            b"compacted" => {
+                observer.observe(at, Event::Summary(payload.message));
+                observer.observe(at, Event::Filled(None));
+            }
             b"turn_context" => {
                 observer.observe(at, Event::Model(payload.model));
+                self.tokens.set_model(payload.model);
                 self.move_to(payload.cwd, at, observer);
             }
             kind if IGNORED.iter().any(|known| known.as_bytes() == kind) => {}
@@ -132,6 +141,7 @@ impl RolloutDecoder {
             return;
         }
         self.thread = Some(meta.id.decode().into_owned());
+        self.tokens.awaits_first_answer = !meta.forked_from_id.is_empty();
         if let Some(ordinal) = meta.subagent_history_start_ordinal.integer() {
             self.inheritance = Inheritance::BeforeOrdinal(ordinal);
         }
@@ -173,6 +183,7 @@ impl RolloutDecoder {
         if self.cwd.is_empty() && item.role.as_written() == b"user" {
             item.content.iter().for_each(|part| self.read_context(part.text, observer));
         }
+        self.tokens.awaits_first_answer &= matches!(item.role.as_written(), b"user" | b"developer");
         if item.name.as_written() == b"request_user_input" {
             self.asking = Asking::of(item);
         } else if let Some(typed) = self.asking.typed_in(item) {
@@ -206,6 +217,11 @@ impl RolloutDecoder {
                 observer.observe(at, Event::TurnEnded(TurnEnd::Failed))
             }
             b"turn_aborted" => observer.observe(at, Event::TurnEnded(TurnEnd::Interrupted)),
+            b"token_count" => {
+                if let Some(info) = &event.info {
+                    self.tokens.count(info, at, observer);
+                }
+            }
             b"thread_settings_applied" => self.move_to(event.thread_settings.cwd, at, observer),
             b"thread_name_updated" => {
                 observer.observe(

@@ -29,13 +29,14 @@ mod report;
 mod script;
 mod status;
 mod tools;
+mod usage;
 
 use std::path::{Path, PathBuf};
 
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 use towpath_session_model::{
-    Caller, Composer, Decoder, Discovery, Flag, Harness, LiveSessions, ProcessTable, Provider,
-    ResumeRequest, ResumeSpec, Role, Screen, Session, StartRequest, Transcript,
+    Caller, Composer, Decoder, Discovery, Flag, Harness, LiveSessions, McpSettings, ProcessTable,
+    Provider, ResumeRequest, ResumeSpec, Role, Screen, Session, StartRequest, Transcript,
 };
 
 /// The name that users type.
@@ -168,6 +169,16 @@ impl Provider for CodexProvider {
     fn is_scratch(&self, folder: &Path) -> bool {
         let below = folder.strip_prefix(&self.root);
         below.is_ok_and(|below| AGENT_FOLDERS.iter().any(|name| below.starts_with(name)))
+    }
+
+    fn mcp_settings(&self) -> Option<McpSettings> {
+        let command = |words: Vec<&str>| {
+            self.command(["codex"].into_iter().chain(words), &ResumeRequest::new("/"))
+        };
+        let mut settings =
+            McpSettings::new(self.root.join("config.toml")).with_commands(&[], command);
+        settings.table = "mcp_servers";
+        Some(settings)
     }
 
     fn model_maker(&self, model: &str) -> Option<&'static str> {

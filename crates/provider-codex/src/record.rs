@@ -4,6 +4,8 @@ use serde::Deserialize;
 use towpath_session_model::Text;
 use towpath_session_model::json::{Json, Members, TextOr};
 
+use crate::usage::TokenInfo;
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Envelope<'a> {
@@ -63,6 +65,7 @@ pub(crate) struct Payload<'a> {
     pub(crate) thread_name: Text<'a>,
     pub(crate) error: Json<'a>,
     pub(crate) review_output: Json<'a>,
+    pub(crate) info: Option<Box<TokenInfo<'a>>>,
 
     // What a finished command or patch reports, as an item or as an event.
     pub(crate) command: Vec<Text<'a>>,

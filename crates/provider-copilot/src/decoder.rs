@@ -2,10 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 use towpath_provider_support::{Report, state};
-use towpath_session_model::json::{self, Json, Malformed};
-use towpath_session_model::{Decoder, Event, Observer, Text, Timestamp, TranscriptEntry, TurnEnd};
+use towpath_session_model::json::{self, Json, Malformed, Members};
+use towpath_session_model::{
+    ContextFill, Decoder, Event, ModelCall, Observer, Text, Timestamp, TranscriptEntry, TurnEnd,
+};
 
 use crate::tools::{self, Shells};
+use crate::usage::{ModelMetrics, TokenCounter, Tokens};
 
 /// The families of event of which any that is not handled says nothing Towpath needs.
 const IGNORED: [&str; 9] = [
@@ -49,6 +52,10 @@ pub(crate) struct Data<'a> {
     model: Text<'a>,
     tool_requests: Vec<Json<'a>>,
     parent_tool_call_id: Text<'a>,
+    usage: Tokens<'a>,
+    compaction_tokens_used: Tokens<'a>,
+    model_metrics: Members<'a, ModelMetrics<'a>>,
+    current_tokens: Json<'a>,
 
     pub(crate) tool_call_id: Text<'a>,
     pub(crate) tool_name: Text<'a>,
@@ -75,6 +82,7 @@ pub(crate) struct EventDecoder {
     /// A fork has its parent's events from before this.
     started_at: Option<Timestamp>,
     shells: Shells,
+    tokens: TokenCounter,
 }
 
 impl Decoder for EventDecoder {
@@ -92,13 +100,27 @@ impl Decoder for EventDecoder {
                 }
                 self.move_to(data.context.cwd, data.context.branch, at, observer);
             }
-            _ if at.is_some() && at < self.started_at => {}
+            _ if at.is_some() && at < self.started_at => {
+                _ = self.tokens.advance(&data.model_metrics)
+            }
             b"session.resume" => {
                 observer.observe(at, Event::Attached);
                 self.move_to(data.context.cwd, data.context.branch, at, observer);
             }
             b"session.context_changed" => self.move_to(data.cwd, data.branch, at, observer),
-            b"session.shutdown" => observer.observe(at, Event::Detached),
+            b"session.shutdown" => self.shut_down(&line, at, observer),
+            b"session.usage_record" => {
+                self.tokens.request(
+                    line.id,
+                    &data.usage,
+                    &mut Report { at, cwd: &self.cwd, observer },
+                );
+            }
+            b"session.compaction_complete" if line.agent_id.is_empty() => {
+                let report = &mut Report { at, cwd: &self.cwd, observer };
+                report.event(Event::Summary(data.summary_content));
+                self.tokens.compaction(line.id, &data.compaction_tokens_used, report);
+            }
             b"session.info" if data.info_type.as_written() == b"fork" => {
                 if let Some(parent) = parent_in(&data.message.decode()) {
                     observer.observe(at, Event::Opened);
@@ -123,6 +145,17 @@ impl Decoder for EventDecoder {
 }
 
 impl EventDecoder {
+    fn shut_down(&mut self, line: &Line<'_>, at: Option<Timestamp>, observer: &mut dyn Observer) {
+        for (model, usage) in self.tokens.advance(&line.data.model_metrics) {
+            let id = format!("{} {model}", line.id.decode());
+            let call = ModelCall { id: id.as_str().into(), model: model.as_str().into(), usage };
+            observer.observe(at, Event::Used(call));
+            let fill = ContextFill { tokens: line.data.current_tokens.count(), window: None };
+            observer.observe(at, Event::Filled(Some(fill).filter(|fill| fill.tokens > 0)));
+        }
+        observer.observe(at, Event::Detached);
+    }
+
     fn move_to(
         &mut self,
         cwd: Text<'_>,
@@ -189,7 +222,6 @@ fn conversation(line: &Line<'_>, shells: &mut Shells, report: &mut Report<'_>) {
         b"session.task_complete" => report.event(Event::TurnEnded(TurnEnd::Finished)),
         b"session.error" => report.event(Event::TurnEnded(TurnEnd::Failed)),
         b"abort" => report.event(Event::TurnEnded(TurnEnd::Interrupted)),
-        b"session.compaction_complete" => report.event(Event::Summary(data.summary_content)),
         b"" => report.event(Event::UnknownShape),
         _ if IGNORED.iter().any(|family| kind.starts_with(family.as_bytes())) => {}
         _ => report.event(Event::Unrecognized(line.kind)),

@@ -16,14 +16,16 @@ mod flags;
 mod layout;
 mod live;
 mod tools;
+mod usage;
 mod workspace;
 
 use std::path::{Path, PathBuf};
 
 use towpath_provider_support::{Store, is_only_client_of};
 use towpath_session_model::{
-    Abilities, Caller, Decoder, Discovery, Flag, Harness, LiveSessions, ProcessTable, Provider,
-    ResumeRequest, ResumeSpec, Role, RunningProgram, Session, StartRequest, Transcript, Unknowable,
+    Abilities, Caller, Decoder, Discovery, Flag, Harness, LiveSessions, McpSettings, ProcessTable,
+    Provider, ResumeRequest, ResumeSpec, Role, RunningProgram, Session, StartRequest, Transcript,
+    Unknowable,
 };
 
 /// The name that users type.
@@ -129,6 +131,10 @@ impl Provider for CopilotProvider {
 
     fn is_scratch(&self, folder: &Path) -> bool {
         folder.starts_with(self.root().join(layout::SESSIONS))
+    }
+
+    fn mcp_settings(&self) -> Option<McpSettings> {
+        Some(self.store.mcp_settings(self.root().join("mcp-config.json"), PROGRAM, &[]))
     }
 
     fn model_maker(&self, model: &str) -> Option<&'static str> {

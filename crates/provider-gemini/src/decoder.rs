@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use towpath_provider_support::{Report, joined, state};
 use towpath_session_model::json::{self, Json, Malformed, TextOr};
 use towpath_session_model::{
-    Decoder, Event, Named, Observer, Role, Text, Timestamp, TitleSource, TranscriptEntry, TurnEnd,
+    ContextFill, Decoder, Event, ModelCall, Named, Observer, Role, Text, Timestamp, TitleSource,
+    TranscriptEntry, TurnEnd, Usage,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -47,6 +48,26 @@ struct Record<'a> {
     display_content: TextOr<'a, Part<'a>>,
     model: Text<'a>,
     tool_calls: Vec<Call<'a>>,
+    tokens: Tokens<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tokens<'a> {
+    #[serde(borrow)]
+    input: Json<'a>,
+    output: Json<'a>,
+    cached: Json<'a>,
+    thoughts: Json<'a>,
+    tool: Json<'a>,
+}
+
+impl Tokens<'_> {
+    fn usage(&self) -> Usage {
+        let input = self.input.count() + self.tool.count();
+        let output = self.output.count() + self.thoughts.count();
+        Usage::with_cache_in_input(input, output, self.cached.count(), 0)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -173,6 +194,7 @@ impl Progress {
             if is_summary(&text) && self.reported.insert(Step::Text, message.id) {
                 report.at = message.timestamp.to_timestamp();
                 report.event(Event::Summary(Text::from(&*text)));
+                report.event(Event::Filled(None));
             }
         }
     }
@@ -236,6 +258,7 @@ impl Progress {
         if is_summary(text) {
             self.is_copying = true;
             report.event(Event::Summary(text.into()));
+            report.event(Event::Filled(None));
         } else if let Some(rest) = text.strip_prefix(SHELL_MODE) {
             report.typed_command(rest.split("\n```").next().unwrap_or_default().into());
         } else if self.is_subagent {
@@ -248,6 +271,11 @@ impl Progress {
     fn answer(&mut self, message: &Record<'_>, report: &mut Report<'_>) {
         enter(message, report);
         report.event(Event::Model(message.model));
+        let usage = message.tokens.usage();
+        if usage.total() > 0 {
+            report.event(Event::Used(ModelCall { id: message.id, model: message.model, usage }));
+            report.event(Event::Filled(Some(ContextFill::after(usage, 0))));
+        }
         let text = joined(texts(&message.content));
         if !text.is_empty() && self.reported.insert(Step::Text, message.id) {
             report.reply(Text::from(&*text));

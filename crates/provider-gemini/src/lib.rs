@@ -21,9 +21,9 @@ use std::path::Path;
 
 use towpath_provider_support::{Clients, Reach, Store, is_only_client_of, option_value};
 use towpath_session_model::{
-    Abilities, Caller, Decoder, Discovery, Flag, Harness, LiveSessions, ProcessTable, Provider,
-    ResumeRequest, ResumeSpec, RunningProgram, Session, SessionId, StartRequest, Transcript,
-    Unknowable,
+    Abilities, Caller, Decoder, Discovery, Flag, Harness, LiveSessions, McpSettings, ProcessTable,
+    Provider, ResumeRequest, ResumeSpec, RunningProgram, Session, SessionId, StartRequest,
+    Transcript, Unknowable,
 };
 
 /// The name that users type.
@@ -124,6 +124,17 @@ impl Provider for GeminiProvider {
 
     fn is_scratch(&self, folder: &Path) -> bool {
         folder.starts_with(self.root().join("tmp"))
+    }
+
+    fn mcp_settings(&self) -> Option<McpSettings> {
+        let mut settings = self.store.mcp_settings(
+            self.root().join("settings.json"),
+            PROGRAM,
+            &["--scope", "user"],
+        );
+        // It takes the server's program as an argument of its own.
+        settings.add.as_mut()?.argv.pop();
+        Some(settings)
     }
 
     fn model_maker(&self, model: &str) -> Option<&'static str> {

@@ -25,8 +25,9 @@ use std::path::{Path, PathBuf};
 use towpath_provider_support::database::log_of;
 use towpath_provider_support::{Store, is_only_client_of};
 use towpath_session_model::{
-    Abilities, Caller, Decoder, Discovery, Flag, Harness, LiveSessions, ProcessTable, Provider,
-    ResumeRequest, ResumeSpec, RunningProgram, Session, StartRequest, Transcript, Unknowable,
+    Abilities, Caller, Decoder, Discovery, Flag, Harness, LiveSessions, McpSettings, ProcessTable,
+    Provider, ResumeRequest, ResumeSpec, RunningProgram, Session, StartRequest, Transcript,
+    Unknowable,
 };
 
 /// The name that users type.
@@ -141,6 +142,10 @@ impl Provider for KiroProvider {
             Ok(clients) => Box::new(clients),
             Err(reason) => Box::new(reason),
         }
+    }
+
+    fn mcp_settings(&self) -> Option<McpSettings> {
+        Some(McpSettings::new(self.root().join("settings/mcp.json")))
     }
 
     fn model_maker(&self, model: &str) -> Option<&'static str> {

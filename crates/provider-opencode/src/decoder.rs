@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use towpath_provider_support::{Report, joined, state, time_of_millis};
 use towpath_session_model::json::{self, Json, Malformed};
 use towpath_session_model::{
-    Decoder, Event, Named, Observer, Text, Timestamp, TitleSource, TranscriptEntry, TurnEnd,
+    ContextFill, Cost, Decoder, Event, ModelCall, Named, Observer, Text, Timestamp, TitleSource,
+    TranscriptEntry, TurnEnd, Usage,
 };
 
 use crate::tools::{self, State};
@@ -79,6 +80,41 @@ struct Message<'a> {
     summary: bool,
     finish: Text<'a>,
     error: Failure<'a>,
+    tokens: Tokens<'a>,
+    cost: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tokens<'a> {
+    #[serde(borrow)]
+    input: Json<'a>,
+    output: Json<'a>,
+    reasoning: Json<'a>,
+    total: Json<'a>,
+    cache: CacheTokens<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CacheTokens<'a> {
+    #[serde(borrow)]
+    read: Json<'a>,
+    write: Json<'a>,
+}
+
+impl Message<'_> {
+    fn usage(&self) -> Usage {
+        let Tokens { input, output, reasoning, total, cache } = &self.tokens;
+        let mut usage =
+            Usage::new(input.count(), output.count(), cache.read.count(), cache.write.count());
+        // Only some versions take the reasoning out of the output, which the total then shows.
+        if usage.total().checked_add(reasoning.count()) == Some(total.count()) {
+            usage.output += reasoning.count();
+        }
+        usage.cost_usd = Cost::recorded(self.cost.number());
+        usage
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -222,6 +258,11 @@ fn answer(line: &Line<'_>, report: &mut Report<'_>) {
     if !message.summary {
         report.event(Event::TurnStarted);
         report.event(Event::Model(message.model));
+    }
+    let usage = message.usage();
+    if usage.total() > 0 {
+        report.event(Event::Used(ModelCall { id: line.id, model: message.model, usage }));
+        report.event(Event::Filled((!message.summary).then(|| ContextFill::after(usage, 0))));
     }
     let mut was_refused = false;
     for PartRow { id, data: part } in &line.parts {

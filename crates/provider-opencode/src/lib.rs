@@ -26,9 +26,9 @@ use std::path::{Path, PathBuf};
 use towpath_provider_support::database::log_of;
 use towpath_provider_support::{Clients, Reach, Store, is_only_client_of, option_value};
 use towpath_session_model::{
-    Abilities, Caller, Decoder, Discovery, Flag, Harness, Import, LiveSessions, ProcessTable,
-    Provider, ResumeRequest, ResumeSpec, RunningProgram, Session, SessionId, StartRequest,
-    Transcript, Unknowable,
+    Abilities, Caller, Decoder, Discovery, Flag, Harness, Import, LiveSessions, McpSettings,
+    ProcessTable, Provider, ResumeRequest, ResumeSpec, RunningProgram, Session, SessionId,
+    StartRequest, Transcript, Unknowable,
 };
 
 /// The name that users type.
@@ -48,24 +48,35 @@ const DATABASE: &str = "opencode.db";
 pub struct OpenCodeProvider {
     store: Store,
     chosen_database: Option<PathBuf>,
+    settings_folder: Option<PathBuf>,
 }
 
 impl OpenCodeProvider {
     /// The store that OpenCode uses when [`ROOT_VARIABLE`] is not set.
     pub fn in_home(home: &Path) -> Self {
-        Self { store: Store::new(home.join(".local/share/opencode")), chosen_database: None }
+        Self {
+            store: Store::new(home.join(".local/share/opencode")),
+            chosen_database: None,
+            settings_folder: None,
+        }
     }
 
     /// The store that it uses when that is `data`. Resuming sets it so.
     pub fn at(data: &Path) -> Self {
         let store = Store::new(data.join("opencode")).with_variable(ROOT_VARIABLE, data);
-        Self { store, chosen_database: None }
+        Self { store, chosen_database: None, settings_folder: None }
     }
 
     /// The same, with the database that [`DATABASE_VARIABLE`] names.
     #[must_use]
     pub fn with_database(self, name: &Path) -> Self {
         Self { chosen_database: Some(self.store.root().join(name)), ..self }
+    }
+
+    /// The same, with the settings that are below the XDG folder for configuration.
+    #[must_use]
+    pub fn with_config_folder(self, config: Option<PathBuf>) -> Self {
+        Self { settings_folder: config.map(|config| config.join("opencode")), ..self }
     }
 
     /// Each release channel has a database of its own.
@@ -184,6 +195,16 @@ impl Provider for OpenCodeProvider {
 
     fn is_scratch(&self, folder: &Path) -> bool {
         ["plans", "tool-output"].iter().any(|name| folder.starts_with(self.root().join(name)))
+    }
+
+    fn mcp_settings(&self) -> Option<McpSettings> {
+        let folder = self.settings_folder.as_ref()?;
+        let [plain, commented] = ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name));
+        let file = if commented.exists() && !plain.exists() { commented } else { plain };
+        let mut settings = self.store.mcp_settings(file, PROGRAM, &[]);
+        settings.table = "mcp";
+        settings.remove = None;
+        Some(settings)
     }
 
     fn model_maker(&self, model: &str) -> Option<&'static str> {

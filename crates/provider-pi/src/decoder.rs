@@ -6,22 +6,15 @@ use serde::{Deserialize, Serialize};
 use towpath_provider_support::{Report, Tool, joined, state};
 use towpath_session_model::json::{self, Json, Malformed, TextOr};
 use towpath_session_model::{
-    Decoder, Event, Named, Observer, Text, Timestamp, TitleSource, ToolOutcome, TranscriptEntry,
-    TurnEnd,
+    ContextFill, Cost, Decoder, Event, ModelCall, Named, Observer, Text, Timestamp, TitleSource,
+    ToolOutcome, TranscriptEntry, TurnEnd, Usage,
 };
 
 use crate::layout;
 
 /// The types of line that say nothing Towpath needs.
-const IGNORED: [&str; 7] = [
-    "model_change",
-    "thinking_level_change",
-    "usage",
-    "label",
-    "context_edit",
-    "custom",
-    "custom_message",
-];
+const IGNORED: [&str; 6] =
+    ["model_change", "thinking_level_change", "label", "context_edit", "custom", "custom_message"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -35,6 +28,56 @@ struct Line<'a> {
     name: Text<'a>,
     summary: Text<'a>,
     message: Message<'a>,
+    model: Text<'a>,
+    usage: Tokens<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Tokens<'a> {
+    #[serde(borrow)]
+    input: Json<'a>,
+    output: Json<'a>,
+    cache_read: Json<'a>,
+    cache_write: Json<'a>,
+    cost: Json<'a>,
+}
+
+impl Tokens<'_> {
+    fn usage(&self) -> Usage {
+        let mut usage = Usage::new(
+            self.input.count(),
+            self.output.count(),
+            self.cache_read.count(),
+            self.cache_write.count(),
+        );
+        usage.cost_usd = Cost::recorded(self.cost.member("total").number());
+        usage
+    }
+}
+
+impl Line<'_> {
+    /// Its eight digits alone would be the same in some two of a few thousand sessions.
+    fn unique_id(&self) -> String {
+        [self.id.decode(), self.timestamp.decode()].concat()
+    }
+
+    /// A reply has its tokens in its message, and any other call beside that.
+    fn report_usage(&self, report: &mut Report<'_>) {
+        let is_reply = self.message.role.as_written() == b"assistant";
+        let (model, usage) = if is_reply {
+            (self.message.model, self.message.usage.usage())
+        } else {
+            (self.model, self.usage.usage())
+        };
+        if usage.total() == 0 {
+            return;
+        }
+        report.event(Event::Used(ModelCall { id: self.unique_id().as_str().into(), model, usage }));
+        if is_reply {
+            report.event(Event::Filled(Some(ContextFill::after(usage, 0))));
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -50,6 +93,7 @@ struct Message<'a> {
     is_error: bool,
     details: Details<'a>,
     command: Text<'a>,
+    usage: Tokens<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -117,7 +161,9 @@ impl Decoder for SessionDecoder {
             b"compaction" | b"branch_summary" => {
                 enter(&line, report);
                 report.event(Event::Summary(line.summary));
+                report.event(Event::Filled(None));
             }
+            b"usage" => line.report_usage(report),
             b"session_info" => {
                 report.event(Event::Title(Named::This, TitleSource::User, line.name))
             }
@@ -152,10 +198,9 @@ impl SessionDecoder {
 }
 
 fn enter(line: &Line<'_>, report: &mut Report<'_>) {
-    // Its eight digits alone would be the same in some two of a few thousand sessions.
-    let id = [line.id.decode(), line.timestamp.decode()].concat();
-    report.event(Event::Entry(TranscriptEntry::new(id.as_str().into())));
+    report.event(Event::Entry(TranscriptEntry::new(line.unique_id().as_str().into())));
     report.event(Event::Activity);
+    line.report_usage(report);
 }
 
 fn message(message: &Message<'_>, report: &mut Report<'_>) {

@@ -19,8 +19,9 @@ use std::path::{Path, PathBuf};
 
 use towpath_provider_support::{Clients, Reach, Store, is_only_client_of};
 use towpath_session_model::{
-    Abilities, Caller, Decoder, Discovery, Flag, Harness, LiveSessions, ProcessTable, Provider,
-    ResumeRequest, ResumeSpec, RunningProgram, Session, StartRequest, Transcript, Unknowable,
+    Abilities, Caller, Decoder, Discovery, Flag, Harness, LiveSessions, McpSettings, ProcessTable,
+    Provider, ResumeRequest, ResumeSpec, RunningProgram, Session, StartRequest, Transcript,
+    Unknowable,
 };
 
 /// The name that users type.
@@ -141,6 +142,12 @@ impl Provider for PiProvider {
             }
             Err(reason) => Box::new(reason),
         }
+    }
+
+    fn mcp_settings(&self) -> Option<McpSettings> {
+        // A store of sessions that were moved has no settings.
+        (self.sessions != self.root())
+            .then(|| self.store.mcp_settings(self.root().join("mcp.json"), PROGRAM, &[]))
     }
 
     fn model_maker(&self, model: &str) -> Option<&'static str> {

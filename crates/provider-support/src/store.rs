@@ -1,7 +1,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use towpath_session_model::{ProcessTable, ResumeRequest, ResumeSpec, RunningProgram, Unknowable};
+use towpath_session_model::{
+    McpSettings, ProcessTable, ResumeRequest, ResumeSpec, RunningProgram, Unknowable,
+};
 
 /// A harness's folder, and the variables that lead its client there.
 #[derive(Clone, Debug)]
@@ -45,7 +47,15 @@ impl Store {
         spec
     }
 
-    /// The same for a client that takes its prompt as the value of `option`.
+    /// The servers in this file, for a client that has the [usual commands](McpSettings::with_commands).
+    pub fn mcp_settings(&self, file: PathBuf, program: &str, options: &[&str]) -> McpSettings {
+        let command = |words: Vec<&str>| {
+            self.command([program].into_iter().chain(words), &ResumeRequest::new("/"))
+        };
+        McpSettings::new(file).with_commands(options, command)
+    }
+
+    /// Like [`command`](Self::command), for a client that takes its prompt as the value of `option`.
     pub fn command_with_prompt_as<'a>(
         &self,
         option: &str,

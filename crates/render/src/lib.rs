@@ -23,6 +23,7 @@ pub mod sheet;
 pub mod style;
 pub mod table;
 pub mod text;
+pub mod usage;
 pub mod when;
 
 use std::path::{Path, PathBuf};

@@ -20,11 +20,19 @@ pub struct Column {
     /// Columns are dropped from the lowest rank up. One with none always stays.
     drop_rank: Option<u8>,
     is_path: bool,
+    is_number: bool,
 }
 
 impl Column {
     pub const fn new(heading: &'static str) -> Self {
-        Self { heading, narrowest: None, weight: 1, drop_rank: None, is_path: false }
+        Self {
+            heading,
+            narrowest: None,
+            weight: 1,
+            drop_rank: None,
+            is_path: false,
+            is_number: false,
+        }
     }
 
     pub const fn cut_to(self, narrowest: usize, weight: usize) -> Self {
@@ -37,6 +45,11 @@ impl Column {
 
     pub const fn of_paths(self) -> Self {
         Self { is_path: true, ..self }
+    }
+
+    /// Its cells end at the same place.
+    pub const fn of_numbers(self) -> Self {
+        Self { is_number: true, ..self }
     }
 }
 
@@ -93,6 +106,10 @@ impl<'c, const N: usize> Layout<'c, N> {
                     room if cell.width <= room => (cell.text.as_str().into(), cell.style),
                     room if self.columns[index].is_path => (fit_path(&cell.text, room), cell.style),
                     room => (fit(&cell.text, room), cell.style),
+                };
+                let text = match self.widths[index] {
+                    room if self.columns[index].is_number => format!("{text:>room$}").into(),
+                    _ => text,
                 };
                 let taken = if text == cell.text { cell.width } else { text.width() };
                 let end = if Some(index) == last { 0 } else { self.widths[index] + self.gap };

@@ -13,7 +13,8 @@ use crate::{Snapshot, expiry};
 impl Snapshot<'_> {
     /// Loads the digests of these sessions together, which is much faster than each on first need.
     pub(crate) fn preload(&self, sessions: &[usize]) {
-        self.scanner.preload(sessions.iter().flat_map(|&session| self.working_files(session)));
+        let files = sessions.iter().flat_map(|&session| self.groups[session].files());
+        self.scanner.preload(files.map(|file| &self.files[file]));
     }
 
     /// Every session, so that each is at its own index.
@@ -63,6 +64,8 @@ impl Snapshot<'_> {
         session.last_human_at = facts().filter_map(|facts| facts.last_human_at).max();
         session.last_turn = facts().rev().find_map(|facts| facts.turn.end());
         session.forked_from = self.parent(group).cloned();
+        session.carried_from = facts().find_map(|facts| facts.carried_from.clone());
+        self.add_usage(group, &mut session);
         session.subagents = group.subagent_count;
         session.helper_threads = group.helpers.len() as u32;
         session.archived = group.is_archived;

@@ -22,7 +22,7 @@ const WITHOUT_CONTENT: &str = "sessions-no-content.db";
 const BATCH_BYTES: usize = 2 << 20;
 
 /// Raise the format when the tables, the digest types or the fold change.
-const LAYOUT: Layout = Layout { format: 9, lock_wait: Duration::from_secs(10), tables: TABLES };
+const LAYOUT: Layout = Layout { format: 10, lock_wait: Duration::from_secs(10), tables: TABLES };
 
 /// Keys are random, so a table in their order rewrites a page for each new row. That pays only for
 /// the digests, which a listing looks up by the thousand. The other rows are appended.

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use towpath_session_model::Version;
-use towpath_session_model::{Role, SessionId, Timestamp, TurnEnd};
+use towpath_session_model::{Role, SessionId, SessionKey, Timestamp, TurnEnd};
 
 use crate::digest::{CopyMark, Digest, IdHash, Lineage, NameTarget};
 use crate::titles::says_something;
@@ -37,6 +37,7 @@ pub(crate) struct Card {
     pub(crate) pauses: Vec<Range<Timestamp>>,
     pub(crate) thread_of: Option<(Option<SessionId>, Role)>,
     pub(crate) continued_in: Option<SessionId>,
+    pub(crate) carried_from: Option<SessionKey>,
     pub(crate) delegated: Vec<IdHash>,
     /// The name that the user gave it, else the harness's.
     pub(crate) title: Option<IdHash>,
@@ -80,6 +81,7 @@ impl Card {
             thread_of: facts.thread_of.clone(),
             delegated: facts.delegated.iter().copied().collect(),
             continued_in: facts.continued_in.clone(),
+            carried_from: facts.carried_from.clone(),
             title: title.map(|title| IdHash::of_title(title)),
             names: facts.words.names.clone(),
             entries: Outline {

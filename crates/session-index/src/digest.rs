@@ -6,8 +6,10 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::{RecorderState, Work};
 use towpath_session_model::reader::Checkpoint;
-use towpath_session_model::{Role, SessionId, Text, Timestamp, TurnEnd};
+use towpath_session_model::{ContextFill, Role, SessionId, SessionKey, Text, Timestamp, TurnEnd};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::usage::Calls;
 
 /// Stands for an id of which only equality matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -69,6 +71,7 @@ pub(crate) struct Facts {
     pub(crate) has_purpose: bool,
     pub(crate) thread_of: Option<(Option<SessionId>, Role)>,
     pub(crate) forked_from: Option<SessionId>,
+    pub(crate) carried_from: Option<SessionKey>,
     pub(crate) continued_in: Option<SessionId>,
     pub(crate) delegated: BTreeSet<IdHash>,
 
@@ -94,6 +97,8 @@ pub(crate) struct Facts {
     pub(crate) work: Work,
     /// Whether the detail has the digests of its edits.
     pub(crate) has_edits_followed: bool,
+    pub(crate) calls: Calls,
+    pub(crate) context_fill: Option<ContextFill>,
     pub(crate) words: Words,
     pub(crate) unrecognized: BTreeMap<String, u64>,
     pub(crate) has_unknown_shape: bool,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use towpath_git_evidence::{
-    GitError, Located, Repositories, Trail, WorkRefPatterns, project_beside,
+    GitError, Located, Place, Repositories, Trail, WorkRefPatterns, project_beside,
 };
 use towpath_session_model::{Harness, Provider, Session, Timestamp};
 
@@ -29,12 +29,17 @@ pub struct Filter {
     pub running: bool,
     /// Only those that launched or worked in this repository, in any of its worktrees.
     pub repository: Option<RepositoryFilter>,
+    /// Only those that belong to the repository that this absolute folder is in: they were launched in it, or
+    /// outside git and worked in no other. If the folder is outside git, only those launched in that very folder.
+    pub project: Option<PathBuf>,
     /// Only those that ever worked on a branch of this name.
     pub branch: Option<String>,
     /// Only those with this work reference, in any letter case.
     pub work_ref: Option<String>,
     /// At most this many, the most recently active first.
     pub limit: Option<usize>,
+    /// Leave out this many before those.
+    pub offset: usize,
 }
 
 /// A way of naming a repository.
@@ -60,7 +65,11 @@ impl Filter {
     /// This filter with the folder of its repository replaced by what identifies that repository.
     pub(crate) fn resolved(&self, repositories: &dyn Repositories) -> Result<Self, FilterError> {
         let mut filter = self.clone();
-        if let Some(RepositoryFilter::Containing(folder)) = &mut filter.repository {
+        let containing = match &mut filter.repository {
+            Some(RepositoryFilter::Containing(folder)) => Some(folder),
+            _ => None,
+        };
+        for folder in containing.into_iter().chain(&mut filter.project) {
             match repositories.locate(folder) {
                 Located::In(checkout) => folder.clone_from(&checkout.repository),
                 Located::Unreadable(folder, source) => return Err(FilterError { folder, source }),
@@ -68,6 +77,15 @@ impl Filter {
             }
         }
         Ok(filter)
+    }
+
+    pub(crate) fn unpaged(self) -> Self {
+        Self { limit: None, offset: 0, ..self }
+    }
+
+    /// The `offset` of the next page, if that has any of the sessions that passed.
+    pub fn next_offset(&self, passed: usize) -> Option<usize> {
+        Some(self.offset.saturating_add(self.limit?)).filter(|&next| next < passed)
     }
 
     /// The conditions that need neither git nor saved history, leaving out `running` and what is put away.
@@ -133,32 +151,41 @@ impl RepositoryFilter {
         trail: &Trail<'_>,
         repositories: &dyn Repositories,
     ) -> bool {
-        let homes =
-            session.launch_cwd.iter().chain(&session.resume_cwd).map(|home| (home.as_path(), None));
+        let places = trail.workspaces().map(|(root, repository)| Place { root, repository });
+        let homes = session.launch_cwd.iter().chain(&session.resume_cwd);
+        let homes = homes.map(|root| Place { root, repository: None });
+        let has = |place| self.has(place, repositories);
         match self {
-            Self::Containing(wanted) if matches!(repositories.locate(wanted), Located::In(_)) => {
-                // A worktree that is gone and was never saved is known only by where it lay.
-                trail.workspaces().any(|(root, repository)| {
-                    repository.map_or(root.starts_with(wanted), |repository| repository == wanted)
-                })
-            }
-            Self::Containing(wanted) => trail
-                .workspaces()
-                .chain(homes)
-                .any(|(root, repository)| root.starts_with(wanted) || repository == Some(wanted)),
             Self::Named(name) if name.contains('/') => {
                 let part = format!("/{}/pull/", name.to_ascii_lowercase());
                 trail
                     .pull_requests()
                     .iter()
-                    .any(|pull_request| pull_request.url.to_ascii_lowercase().contains(&part))
+                    .any(|link| link.url.to_ascii_lowercase().contains(&part))
             }
-            Self::Named(name) => trail.workspaces().any(|(root, repository)| {
-                repository.map_or_else(
-                    || was_in_repository_named(root, name, repositories),
-                    |repository| is_named(repository, name),
-                )
-            }),
+            Self::Containing(wanted) if !matches!(repositories.locate(wanted), Located::In(_)) => {
+                places.chain(homes).any(has)
+            }
+            _ => places.into_iter().any(has),
+        }
+    }
+
+    /// Whether a place is in it. With `owner/name`, any may be.
+    pub(crate) fn has(
+        &self,
+        Place { root, repository }: Place<'_>,
+        repositories: &dyn Repositories,
+    ) -> bool {
+        match (self, repository) {
+            (Self::Containing(wanted), Some(repository)) => {
+                repository == wanted
+                    || (root.starts_with(wanted)
+                        && !matches!(repositories.locate(wanted), Located::In(_)))
+            }
+            (Self::Containing(wanted), None) => root.starts_with(wanted),
+            (Self::Named(name), _) if name.contains('/') => true,
+            (Self::Named(name), Some(repository)) => is_named(repository, name),
+            (Self::Named(name), None) => was_in_repository_named(root, name, repositories),
         }
     }
 }

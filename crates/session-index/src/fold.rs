@@ -8,13 +8,14 @@ use std::time::Duration;
 use towpath_git_evidence::Recorder;
 use towpath_session_model::{
     Decoder, Event, Named, Observer, SessionId, Text, Timestamp, TitleSource, TranscriptEntry,
-    TurnEnd,
+    TurnEnd, hand_over,
 };
 
 use crate::CatalogOptions;
 use crate::digest::{CopyMark, Detail, Facts, IdHash, NameTarget, Told, Turn, Waypoint};
 use crate::excerpt::{Draft, EXCHANGE_CHARS, PROMPT_CHARS, cut};
 use crate::titles::says_something;
+use crate::usage::CallLog;
 
 /// An old summary names a turn near the end of a session, so only the last few are kept.
 const TURN_ENDS_KEPT: usize = 16;
@@ -32,6 +33,7 @@ pub(crate) struct Fold<'o> {
     facts: Facts,
     detail: Detail,
     recorder: Recorder<'o>,
+    calls: CallLog,
     /// None while content is off.
     drafts: Option<Drafts>,
     inherited: u32,
@@ -67,6 +69,7 @@ impl<'o> Fold<'o> {
             .with_scratch(is_scratch);
         let drafts = options.content.then(Drafts::default);
         Self {
+            calls: CallLog::new(take(&mut facts.calls)),
             facts,
             detail,
             recorder,
@@ -94,6 +97,7 @@ impl<'o> Fold<'o> {
 
     pub(crate) fn finish(mut self) -> (Facts, Detail) {
         (self.facts.work, self.detail.progress) = self.recorder.finish();
+        self.facts.calls = self.calls.finish();
         self.facts.has_edits_followed = self.detail.progress.follows_edits();
         let drafts = self.drafts.unwrap_or_default();
         let words = &mut self.facts.words;
@@ -154,6 +158,9 @@ impl<'o> Fold<'o> {
     }
 
     fn prompt(&mut self, at: Option<Timestamp>, text: Text<'_>) {
+        if self.detail.turns == 1 {
+            self.first_prompt(text);
+        }
         let facts = &mut self.facts;
         facts.turn = Turn::Open(Vec::new());
         facts.continued_in = None;
@@ -172,6 +179,15 @@ impl<'o> Fold<'o> {
             drafts.prompt = Some(prompt);
             drafts.reply = None;
             self.detail.last_reply = None;
+        }
+    }
+
+    fn first_prompt(&mut self, text: Text<'_>) {
+        if let Some((title, source)) = hand_over::read_opening(&text.head(hand_over::OPENING_BYTES))
+        {
+            self.facts.carried_from = Some(source);
+            self.facts.words.prompt_title =
+                self.drafts.as_ref().and_then(|_| Draft::new(title.into()).title());
         }
     }
 
@@ -284,6 +300,8 @@ impl<'o> Fold<'o> {
             }
             Event::Delegated(agent) => facts.delegated.extend([IdHash::of(agent)]),
             Event::Version(version) if !version.is_empty() => assign(&mut facts.version, version),
+            Event::Used(call) => self.calls.add(at, call),
+            Event::Filled(fill) => facts.context_fill = fill,
             Event::Headless(is_headless) => facts.is_headless = is_headless,
             Event::InDesktopApp => facts.was_in_desktop_app = true,
             Event::Attached => facts.is_attached = Some(true),

@@ -53,6 +53,7 @@ mod moves;
 mod names;
 mod placing;
 mod presence;
+mod project;
 mod pulse;
 mod reading;
 mod resume;
@@ -62,6 +63,7 @@ mod scan;
 mod search;
 mod snapshot;
 mod titles;
+mod usage;
 mod watch;
 mod who;
 
@@ -94,6 +96,9 @@ pub use search::{
     Correction, Field, Hit, Hits, Pattern, SearchError, SearchOptions, Snippet, SnippetPart,
 };
 pub use snapshot::Snapshot;
+pub use usage::{
+    Grouping, KnownPulls, PullOfBranch, SessionWork, UsageOptions, UsageRow, UsageTotals,
+};
 pub use watch::{SubscriptionHandle, Update, Watch};
 pub use who::{
     AgentTrace, Attribution, BlamedSession, FileBlame, Involved, Involvement, LineRun, LineShare,

@@ -1,4 +1,5 @@
 use std::cmp::Reverse;
+use std::path::PathBuf;
 
 use towpath_session_model::{Session, SessionState, Warning};
 
@@ -10,6 +11,8 @@ use crate::{Filter, FilterError, Snapshot};
 pub struct Listing {
     /// The sessions, newest activity first.
     pub sessions: Vec<Session>,
+    /// How many there would be with no limit and no offset.
+    pub matched: usize,
     /// How many there are before filtering, not counting expired ones.
     pub total: usize,
     /// How many archived ones were left out because `all` was not set.
@@ -34,10 +37,11 @@ impl Snapshot<'_> {
     pub fn list(&self, filter: &Filter) -> Result<Listing, FilterError> {
         let filter = filter.resolved(self.repositories)?;
         let total = self.groups.iter().filter(|group| !group.is_expired()).count();
-        let Selection { shown, archived_not_shown, hidden_not_shown, .. } =
+        let Selection { shown, passed, archived_not_shown, hidden_not_shown } =
             self.select(0..self.groups.len(), &filter);
         Ok(Listing {
             sessions: without_indexes(shown),
+            matched: passed,
             total,
             archived_not_shown,
             hidden_not_shown,
@@ -52,7 +56,7 @@ impl Snapshot<'_> {
         candidates: impl Iterator<Item = usize>,
         filter: &Filter,
     ) -> Selection {
-        let limit = filter.limit.unwrap_or(usize::MAX);
+        let limit = filter.limit.unwrap_or(usize::MAX).saturating_add(filter.offset);
         let running = filter.running.then(|| self.find_running());
         let is_admitted = |&index: &usize| {
             filter.admits(&self.groups[index], self.provider(index))
@@ -66,7 +70,16 @@ impl Snapshot<'_> {
         let mut put_away = Vec::new();
         // Where git has no say in which sessions pass, only those that are shown are placed.
         for index in candidates.filter(is_admitted) {
-            let is_decided = !filter.needs_trail() && !self.groups[index].is_expired();
+            let is_of_project = filter
+                .project
+                .as_ref()
+                .map_or(Some(true), |project| self.was_launched_in(index, project));
+            if is_of_project == Some(false) {
+                continue;
+            }
+            let is_decided = !filter.needs_trail()
+                && is_of_project.is_some()
+                && !self.groups[index].is_expired();
             if is_decided && is_put_away(index) {
                 put_away.push(index);
             } else if is_decided && wanted.len() >= limit {
@@ -77,8 +90,12 @@ impl Snapshot<'_> {
         }
         let mut shown = self.assemble_all(&wanted);
         let patterns = &self.scanner.catalog.options.work_refs;
-        let passes = self.place_all(&mut shown, |_, session, trail| {
-            filter.admits_trail(session, trail, patterns, self.repositories).then_some(())
+        let passes = self.place_all(&mut shown, |index, session, trail| {
+            let is_of_project =
+                |project: &PathBuf| self.is_of_project(index, session, trail, project);
+            (filter.project.as_ref().is_none_or(is_of_project)
+                && filter.admits_trail(session, trail, patterns, self.repositories))
+            .then_some(())
         });
         let mut passes = passes.into_iter();
         shown.retain(|_| passes.next().flatten().is_some());
@@ -91,6 +108,7 @@ impl Snapshot<'_> {
             shown.sort_by_cached_key(|(_, session)| Reverse(session.last_activity_at));
         }
         shown.truncate(limit);
+        shown.drain(..filter.offset.min(shown.len()));
         Selection {
             shown,
             passed,

@@ -26,6 +26,24 @@ pub struct ResumeOptions {
     pub prompt: Option<String>,
 }
 
+impl ResumeOptions {
+    /// The folder that was asked for, else the session's own, if it is there.
+    pub fn folder_for(&self, session: &Session) -> Result<PathBuf, ResumeError> {
+        let short_id = session.short_id.clone();
+        let is_folder = |path: &Path| path.is_absolute() && path.is_dir();
+        match (self.cwd.clone(), session.resume_cwd.clone()) {
+            (Some(folder), _) | (None, Some(folder)) if is_folder(&folder) => Ok(folder),
+            (Some(folder), _) => Err(ResumeError::NotAFolder { folder }),
+            (None, Some(folder)) => Err(ResumeError::FolderGone {
+                short_id,
+                folder,
+                moved_to: session.moved_to.clone(),
+            }),
+            (None, None) => Err(ResumeError::FolderUnknown { short_id }),
+        }
+    }
+}
+
 /// Why a session is not reopened.
 #[derive(Debug, thiserror::Error)]
 pub enum ResumeError {
@@ -148,20 +166,7 @@ fn plan(session: &Session, options: &ResumeOptions) -> Result<ResumeRequest, Res
     if !options.fork && session.clients.iter().any(|client| !client.can_rejoin) {
         return Err(ResumeError::Running { short_id, clients: session.clients.clone() });
     }
-    let is_folder = |path: &Path| path.is_absolute() && path.is_dir();
-    let cwd = match (options.cwd.clone(), session.resume_cwd.clone()) {
-        (Some(folder), _) | (None, Some(folder)) if is_folder(&folder) => folder,
-        (Some(folder), _) => return Err(ResumeError::NotAFolder { folder }),
-        (None, Some(folder)) => {
-            return Err(ResumeError::FolderGone {
-                short_id,
-                folder,
-                moved_to: session.moved_to.clone(),
-            });
-        }
-        (None, None) => return Err(ResumeError::FolderUnknown { short_id }),
-    };
-    let mut request = ResumeRequest::new(cwd);
+    let mut request = ResumeRequest::new(options.folder_for(session)?);
     request.fork = options.fork;
     request.prompt = options.prompt.clone();
     request.arguments.clone_from(&options.arguments);

@@ -191,6 +191,19 @@ impl<'a> Snapshot<'a> {
         std::iter::successors(Some(session.clone()), parent).take(MAX_FORK_DEPTH)
     }
 
+    /// The sessions that began with this one's brief, newest activity first.
+    pub fn carried_on_in(&self, session: &Session) -> Vec<Session> {
+        let key = Some(session.key());
+        let carries_on = |&index: &usize| {
+            let mut cards =
+                self.groups[index].mains.iter().filter_map(|&file| self.files[file].card.as_ref());
+            cards.any(|card| card.carried_from == key)
+        };
+        without_indexes(
+            self.assemble_all(&Vec::from_iter((0..self.groups.len()).filter(carries_on))),
+        )
+    }
+
     /// The transcripts of that session and of all its threads, in the store that it resumes under.
     pub fn transcripts(
         &self,

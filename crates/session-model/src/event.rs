@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::json::Json;
-use crate::{FileEdit, Role, Text, Timestamp, TitleSource, TurnEnd};
+use crate::{ContextFill, FileEdit, ModelCall, Role, Text, Timestamp, TitleSource, TurnEnd};
 
 /// Receives what a [`Decoder`](crate::Decoder) finds, in file order.
 pub trait Observer {
@@ -46,6 +46,10 @@ pub enum Event<'a> {
     Version(Text<'a>),
     /// The model that makes the calls that follow.
     Model(Text<'a>),
+    /// A call to a model used these tokens.
+    Used(ModelCall<'a>),
+    /// The conversation's context is now this full. None after it was compacted to a size that is not recorded.
+    Filled(Option<ContextFill>),
     /// The folder that the agent is in. The first one is the launch folder.
     Folder(Text<'a>),
     /// The harness moved the session to this folder, and expects to resume it there.

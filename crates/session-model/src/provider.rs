@@ -6,9 +6,9 @@ use std::time::Duration;
 use crate::json::Malformed;
 use crate::reader::{Checkpoint, Source};
 use crate::{
-    Caller, Composer, Discovery, Export, Flag, Harness, Import, LiveSessions, Observer,
-    ProcessTable, ResumeRequest, ResumeSpec, RunningProgram, Screen, Session, StartRequest,
-    Storage, Transcript, Unknowable,
+    Caller, Composer, Discovery, Export, Flag, Harness, Import, LiveSessions, McpSettings,
+    Observer, ProcessTable, ResumeRequest, ResumeSpec, RunningProgram, Screen, Session,
+    StartRequest, Storage, Transcript, Unknowable,
 };
 
 /// What a harness's client can be asked for on its command line.
@@ -168,6 +168,11 @@ pub trait Provider: Send + Sync {
     /// A command that answers one prompt from standard input on standard output, in `cwd`. It
     /// must change no file and save no session.
     fn one_shot(&self, _cwd: &Path) -> Option<ResumeSpec> {
+        None
+    }
+
+    /// Where its client lists the user's MCP servers, if it takes any.
+    fn mcp_settings(&self) -> Option<McpSettings> {
         None
     }
 

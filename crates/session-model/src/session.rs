@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Abandoned, Activity, Client, Harness, Liveness, PossibleClients, PullRequest, SessionId,
-    SessionKey, Timestamp, WorkContext, lossy_path, lossy_paths,
+    Abandoned, Activity, Client, ContextFill, Harness, Liveness, PossibleClients, PullRequest,
+    SessionId, SessionKey, Timestamp, Usage, WorkContext, lossy_path, lossy_paths,
 };
 
 /// One conversation with a coding agent. A field is `null` when the records do not say.
@@ -72,6 +72,14 @@ pub struct Session {
     pub abandoned: Option<Abandoned>,
     /// The session that it was forked from. That one's prompts and work are not counted here.
     pub forked_from: Option<SessionId>,
+    /// The session whose brief it began with, as `harness:id`.
+    pub carried_from: Option<SessionKey>,
+    /// The models that it and its subagents used, the one with the most tokens first.
+    pub models: Vec<String>,
+    /// The tokens that it and all its threads used.
+    pub usage: Option<Usage>,
+    /// How full its context was at the end.
+    pub context_fill: Option<ContextFill>,
     /// How many agents it handed work to, at any depth.
     pub subagents: u32,
     /// How many threads the harness ran on the side: warm-ups, reviews and side questions.
@@ -128,6 +136,10 @@ impl Session {
             possible_clients: PossibleClients::default(),
             abandoned: None,
             forked_from: None,
+            carried_from: None,
+            models: Vec::new(),
+            usage: None,
+            context_fill: None,
             subagents: 0,
             helper_threads: 0,
             archived: false,

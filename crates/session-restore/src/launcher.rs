@@ -127,7 +127,7 @@ impl Launcher {
     }
 
     /// Keeps the caller's variables from sending a command to another store of its harness.
-    pub(crate) fn pin_store(&self, harness: &Harness, command: &mut ResumeSpec) {
+    pub fn pin_store(&self, harness: &Harness, command: &mut ResumeSpec) {
         for (_, name) in self.store_variables.iter().filter(|(owner, _)| owner == harness) {
             if self.environment.variable(name).is_some() && !command.env.contains_key(*name) {
                 command.unset.push((*name).to_owned());

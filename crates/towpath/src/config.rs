@@ -40,6 +40,7 @@ pub(crate) struct Config {
     pub(crate) keep: Keep,
     pub(crate) land: Land,
     pub(crate) instructions: Instructions,
+    pub(crate) mcp: Mcp,
     #[cfg(feature = "github")]
     pub(crate) prs: Prs,
     #[cfg(not(feature = "github"))]
@@ -182,6 +183,21 @@ fn branch_prefix<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<St
 #[serde(default)]
 pub(crate) struct Resume {
     pub(crate) replay_permissions: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Mcp {
+    pub(crate) scope: Scope,
+}
+
+/// Which sessions and pull requests an agent may hear of.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Scope {
+    #[default]
+    Project,
+    All,
 }
 
 #[derive(Default, Deserialize)]

@@ -57,6 +57,19 @@ pub enum Error {
     #[error(transparent)]
     Dialogue(DialogueError),
 
+    /// A value in an agent's request cannot be used.
+    #[error("`{field}` {problem}")]
+    BadRequest {
+        /// Its name.
+        field: &'static str,
+        /// What is wrong.
+        problem: &'static str,
+    },
+    /// A dialogue does not have the text to read around.
+    #[error(
+        "no message in those turns has that text; for a match in a subagent, name the subagent"
+    )]
+    NoMatch,
     /// There is nothing to ask a model through.
     #[error("{} is on the PATH to ask a model with", harness.as_ref().map_or("no harness".to_owned(), |name| format!("no `{name}`")))]
     NoModel {

@@ -219,6 +219,8 @@ fn open_opencode(environment: &Environment) -> Vec<HarnessStore> {
     if let Some(database) = environment.variable(opencode::DATABASE_VARIABLE) {
         provider = provider.map(|provider| provider.with_database(database.as_ref()));
     }
+    let provider =
+        provider.map(|provider| provider.with_config_folder(environment.config_folder()));
     Vec::from_iter(provider.map(HarnessStore::new))
 }
 

@@ -30,6 +30,7 @@ mod error;
 pub mod harnesses;
 pub mod hints;
 
+pub mod recall;
 mod service;
 
 pub use daemon_settings::{DaemonSettings, QuietHours};
@@ -39,7 +40,7 @@ pub use service::{
     ExistingBranch, Launch, LostWorktree, OrderOptions, ResumeFlow, ResumeQuestion, StartOptions,
     Target, TrayChange,
 };
-pub use service::{InstructionOptions, Options, SummaryOptions, Towpath};
+pub use service::{HandOverOptions, InstructionOptions, Options, SummaryOptions, Towpath};
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use service::{InvestigateOptions, PrOptions};
 
@@ -47,6 +48,7 @@ pub use towpath_agent_messages as messages;
 #[cfg(feature = "github")]
 pub use towpath_control as control;
 pub use towpath_git_evidence as evidence;
+pub use towpath_harness_setup as setup;
 pub use towpath_instruction_audit as audit;
 #[cfg(feature = "merge")]
 pub use towpath_merge_engine as merge;

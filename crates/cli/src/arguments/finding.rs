@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use towpath::index::{Field, Pattern};
+use towpath::index::{Field, Grouping, Pattern};
 use towpath::model::Harness;
 
 use super::time::When;
@@ -76,6 +76,39 @@ pub(crate) struct Filters {
     /// At most this many
     #[arg(long, short = 'n', value_name = "N")]
     pub(crate) limit: Option<usize>,
+    /// Leave out this many first. With --limit, --json gives the `next_offset`
+    #[arg(long, value_name = "N", default_value_t, hide_default_value = true)]
+    pub(crate) offset: usize,
+}
+
+#[derive(Args)]
+#[command(mut_arg("all", |all| all.hide(true)))]
+pub(crate) struct UsageArguments {
+    /// Show one day, with what was worked on and committed: today, yesterday, or a date such as 2026-01-31
+    #[arg(value_parser = super::time::day, conflicts_with_all = ["since", "until"])]
+    pub(crate) day: Option<When>,
+    /// What to total by [default: day, or for one day, session]
+    #[arg(long, value_name = "WHAT", value_parser = grouping_parser())]
+    pub(crate) by: Option<Grouping>,
+    #[command(flatten)]
+    pub(crate) filters: Filters,
+    #[command(flatten)]
+    pub(crate) format: Format,
+}
+
+fn grouping_parser() -> impl TypedValueParser<Value = Grouping> {
+    const GROUPINGS: [(&str, Grouping); 7] = [
+        ("day", Grouping::Day),
+        ("project", Grouping::Project),
+        ("model", Grouping::Model),
+        ("harness", Grouping::Harness),
+        ("branch", Grouping::Branch),
+        ("pr", Grouping::Pr),
+        ("session", Grouping::Session),
+    ];
+    PossibleValuesParser::new(GROUPINGS.map(|(name, _)| name)).map(|typed| {
+        GROUPINGS.iter().find(|(name, _)| *name == typed).expect("the parser allows only these").1
+    })
 }
 
 #[derive(Args, Default)]

@@ -24,6 +24,9 @@ pub(crate) struct StartArguments {
     /// Fork from this session's branch, and land back on it
     #[arg(long, value_name = "ID", conflicts_with = "base")]
     pub(crate) from: Option<String>,
+    /// Begin the first message with a brief of that session
+    #[arg(long, requires = "from")]
+    pub(crate) brief: bool,
     /// Go on with this local or remote branch, instead of making one
     #[arg(long, value_name = "BRANCH", group = "existing", conflicts_with = "from")]
     pub(crate) branch: Option<String>,

@@ -6,7 +6,7 @@ use towpath_render::style::{self, paint};
 use super::Arguments;
 
 const GROUPS: [(&str, &[&str]); 7] = [
-    ("Find a session", &["sessions", "search", "show", "who", "blame", "summarize"]),
+    ("Find a session", &["sessions", "search", "show", "who", "blame", "summarize", "usage"]),
     ("Tidy the list", &["rename", "star", "hide"]),
     ("Get back in", &["resume", "next", "restore", "keep"]),
     ("Start and brief agents", &["start", "instructions", "hook", "send", "path", "tray", "notes"]),
@@ -15,7 +15,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
         &["branches", "preview", "diff", "sync", "verify", "merge", "land", "undo", "remove"],
     ),
     ("Open and follow pull requests", &["pr", "prs", "investigate", "daemon"]),
-    ("Set up", &["demo", "doctor", "completions", "shell", "man", "schema"]),
+    ("Set up", &["demo", "setup", "mcp", "doctor", "completions", "shell", "man", "schema"]),
 ];
 
 /// The grouped page is made only if help is asked for, since every run would pay for it.

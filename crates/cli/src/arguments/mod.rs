@@ -18,7 +18,7 @@ use towpath::model::Harness;
 
 pub(crate) use finding::{
     Filters, MarkArguments, RenameArguments, SearchArguments, SessionsArguments, ShowArguments,
-    TranscriptArguments,
+    TranscriptArguments, UsageArguments,
 };
 pub(crate) use fleet::{
     LandArguments, LandCommand, LandRunArguments, NotesArguments, RemoveArguments, SendArguments,
@@ -71,7 +71,9 @@ pub(crate) enum Command {
     Who(WhoArguments),
     /// Show a file with the session behind each line
     Blame(BlameArguments),
-    /// Reopen a session in its own folder
+    /// Total the tokens used, by day, project, model, harness, branch or pull request
+    Usage(UsageArguments),
+    /// Reopen a session in its own folder, or carry it on in another harness
     #[command(override_usage = "towpath resume [OPTIONS] <ID> [-- <ARGUMENTS>...]")]
     Resume(ResumeArguments),
     /// Reopen what was open before a reboot or a crash
@@ -131,7 +133,11 @@ pub(crate) enum Command {
     /// Keep the pull request queue fresh, and show banners
     #[command(subcommand)]
     Daemon(DaemonCommand),
-    /// Report the stores found, damaged files and missing programs
+    /// Give each installed harness the MCP server and the instruction hook
+    Setup(SetupArguments),
+    /// Serve this project's sessions to an agent, over MCP on standard input and output
+    Mcp,
+    /// Report the stores found, damaged files, missing programs and what is set up
     Doctor(Format),
     /// Try Towpath on a throwaway sample home
     Demo(DemoArguments),
@@ -216,6 +222,10 @@ pub(crate) struct ResumeArguments {
     /// Go on in a new session, and leave this one as it is
     #[arg(long)]
     pub(crate) fork: bool,
+    /// Open a new session of this harness instead, with a brief of this one
+    #[arg(long, value_name = "HARNESS", value_parser = harness_parser())]
+    #[arg(conflicts_with_all = ["fork", "replay_permissions", "no_replay", "notes"])]
+    pub(crate) with: Option<Harness>,
     /// Use this folder instead of the session's own; it is remembered if that one is gone
     #[arg(long, value_name = "DIR")]
     pub(crate) cwd: Option<PathBuf>,
@@ -293,6 +303,22 @@ pub(crate) struct SummarizeArguments {
     pub(crate) timeout: Option<NonZeroU32>,
     #[command(flatten)]
     pub(crate) format: Format,
+}
+
+#[derive(Args)]
+pub(crate) struct SetupArguments {
+    /// Only this harness
+    #[arg(long, value_parser = harness_parser())]
+    pub(crate) harness: Option<Harness>,
+    /// Take them out again
+    #[arg(long)]
+    pub(crate) undo: bool,
+    /// Go ahead without asking
+    #[arg(long, short)]
+    pub(crate) yes: bool,
+    /// Print one JSON document. Nothing is then changed without --yes
+    #[arg(long)]
+    pub(crate) json: bool,
 }
 
 #[derive(Args)]

@@ -47,6 +47,14 @@ impl FromStr for When {
     }
 }
 
+pub(crate) fn day(text: &str) -> Result<When, &'static str> {
+    let day = text
+        .parse()
+        .ok()
+        .filter(|when| matches!(when, When::On(_) | When::Today | When::Yesterday));
+    day.ok_or("expected today, yesterday, or a date such as 2026-01-31; --since takes an age")
+}
+
 pub(crate) fn length_of_time(text: &str) -> Result<Duration, &'static str> {
     duration(text)
         .filter(|time| !time.is_zero())

@@ -31,7 +31,7 @@ pub(super) fn run(
         }
         _ => Context::with_options(environment, options)?,
     };
-    let program = context.own_program();
+    let program = context.towpath.own_program();
     let supervisor = Supervisor::new(environment, &context.towpath, &program);
     match command {
         DaemonCommand::Run(arguments) if arguments.once => {

@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
 
 use towpath::index::StoreHealth;
+use towpath::setup::SetupChange;
 use towpath_render::sheet::Sheet;
 use towpath_render::style;
 use towpath_render::text::{count, size};
 
+use super::setup;
 use crate::arguments::Format;
 use crate::context::Context;
 use crate::failure::Failure;
@@ -39,6 +41,18 @@ pub(super) fn run(context: &Context, format: &Format) -> Result<(), Failure> {
                 style::ATTENTION,
                 format!("missing from the PATH; needed for {}", program.needed_for),
             ),
+        }
+    }
+    sheet.heading("Setup");
+    setup::describe(&mut sheet, context, &doctor.setup);
+    if doctor.setup.iter().any(|item| SetupChange::Add.applies_to(item.state)) {
+        sheet.styled("", style::QUIET, "`towpath setup` adds what is missing or broken");
+    }
+    match (&doctor.daemon.running, &doctor.daemon.problem) {
+        (Some(daemon), _) => sheet.field("Daemon", format!("running, pid {}", daemon.pid)),
+        (None, Some(problem)) => sheet.styled("Daemon", style::BAD, problem),
+        (None, None) => {
+            sheet.field("Daemon", "not running; `towpath daemon start` keeps pull requests fresh")
         }
     }
     if !doctor.warnings.is_empty() {

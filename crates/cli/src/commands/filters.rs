@@ -1,4 +1,4 @@
-//! The options that `sessions` and `search` share.
+//! The options that `sessions`, `search` and `usage` share.
 
 use towpath::Filter;
 use towpath::index::RepositoryFilter;
@@ -29,6 +29,7 @@ pub(super) fn resolve(context: &Context, arguments: &Filters) -> Result<Filter, 
     filter.branch.clone_from(&arguments.branch);
     filter.work_ref.clone_from(&arguments.work_ref);
     filter.limit = arguments.limit;
+    filter.offset = arguments.offset;
     if filter.until.is_some() && filter.until < filter.since {
         return Err(Failure::usage("--until is before --since"));
     }

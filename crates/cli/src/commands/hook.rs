@@ -3,7 +3,7 @@ use std::io::{self, IsTerminal, Read};
 use towpath::audit::{HookReply, MAX_HOOK_INPUT_BYTES};
 use towpath::model::Harness;
 use towpath::{Environment, Options, Towpath};
-use towpath_render::text::{printable, printable_lines, shell_word};
+use towpath_render::text::{printable, printable_lines};
 
 use crate::context::Context;
 use crate::failure::Failure;
@@ -33,8 +33,7 @@ fn reply(
 }
 
 pub(super) fn print(context: &Context, harness: &Harness) -> Result<(), Failure> {
-    let command =
-        format!("{} hook {harness}", shell_word(&context.own_program().to_string_lossy()));
+    let command = context.towpath.hook_command(harness);
     let settings = context.towpath.hook_settings(harness, &command)?;
     output::text(&printable_lines(
         &serde_json::to_string_pretty(&settings).map_err(Failure::new)?,

@@ -18,6 +18,7 @@ mod labels;
 mod landing;
 mod launch;
 mod man;
+mod mcp;
 mod notes;
 mod path;
 mod prs;
@@ -26,11 +27,13 @@ mod restore;
 mod resume;
 mod search;
 mod sessions;
+mod setup;
 mod show;
 mod start;
 mod summarize;
 mod transcript;
 mod tray;
+mod usage;
 mod watcher;
 mod who;
 
@@ -68,6 +71,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Hide(arguments) => labels::hide(&context()?, &arguments),
         Command::Who(arguments) => who::run(&context()?, &arguments),
         Command::Blame(arguments) => blame::run(&context()?, &arguments),
+        Command::Usage(arguments) => usage::run(&context()?, &arguments),
         Command::Resume(arguments) => resume::run(&context()?, arguments),
         Command::Restore(arguments) => restore::run(&context()?, &arguments),
         Command::Keep(arguments) => keep::run(&context()?, &arguments),
@@ -96,6 +100,8 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
         Command::Daemon(command) => daemon::run(&environment, content, command),
         Command::Investigate(arguments) => attend::investigate(&context()?, arguments),
         Command::Next(arguments) => attend::next(&context()?, &arguments),
+        Command::Setup(arguments) => setup::run(&context()?, &arguments),
+        Command::Mcp => mcp::run(environment, content),
         Command::Doctor(format) => doctor::run(&context()?, &format),
         Command::Demo(arguments) => demo::run(&environment, content, &arguments),
         Command::Completions { shell } => completions::print(shell),
@@ -112,7 +118,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Failure> {
 fn is_awaited(command: &Command) -> bool {
     match command {
         Command::Daemon(DaemonCommand::Run(arguments)) => arguments.once,
-        Command::Demo(_) | Command::Hook(_) | Command::SessionEvent(_) => false,
+        Command::Demo(_) | Command::Hook(_) | Command::Mcp | Command::SessionEvent(_) => false,
         _ => true,
     }
 }

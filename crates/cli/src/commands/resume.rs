@@ -2,8 +2,9 @@ use std::io::{self, IsTerminal};
 
 use towpath::documents::Resume;
 use towpath::index::ResumeOptions;
+use towpath::model::{Harness, SessionState};
 use towpath::restore::{Reopened, ResumePlan, TmuxChoice};
-use towpath::{ResumeFlow, ResumeQuestion};
+use towpath::{HandOverOptions, ResumeFlow, ResumeQuestion};
 use towpath_render::text::{count, without_colour};
 
 use super::watcher::Watcher;
@@ -40,6 +41,9 @@ pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(
     }
     if arguments.recreate {
         flow.recreate_worktree(&Watcher::new(context))?;
+    }
+    if let Some(harness) = &arguments.with {
+        return hand_over(context, &id, harness, &arguments, choice);
     }
     if arguments.replay_permissions {
         flow.replay_permissions();
@@ -87,6 +91,37 @@ pub(super) fn run(context: &Context, mut arguments: ResumeArguments) -> Result<(
             }
             launch::go_to(context, &pane)
         }
+    }
+}
+
+fn hand_over(
+    context: &Context,
+    id: &str,
+    harness: &Harness,
+    arguments: &ResumeArguments,
+    choice: TmuxChoice,
+) -> Result<(), Failure> {
+    let mut options = HandOverOptions::default();
+    options.cwd = arguments.cwd.as_ref().map(|cwd| context.folder(cwd));
+    options.arguments.clone_from(&arguments.harness_arguments);
+    options.is_only_described = arguments.json || arguments.print;
+    let plan = context.towpath.hand_over(id, harness, &options)?;
+    let short_id = &plan.session.short_id;
+    output::warnings(&plan.warnings);
+    if plan.session.state == SessionState::Running {
+        output::warning(format!(
+            "session {short_id} is still open, so two agents may change the same files"
+        ));
+    }
+    match choice {
+        _ if arguments.json => output::json(&plan),
+        _ if arguments.print => output::text(&launch::shell_line(&plan.command)),
+        TmuxChoice::Window(name) => {
+            let pane = context.towpath.open_hand_over(&plan, name)?;
+            launch::announce(&format!("Session {short_id} is carried on by {harness}"), &pane)?;
+            launch::go_to(context, &pane)
+        }
+        _ => Err(launch::become_harness(context, &plan.command)),
     }
 }
 

@@ -51,7 +51,7 @@ pub(super) fn run(context: &Context, arguments: &SearchArguments) -> Result<(), 
         let notice = notice.map(|notice| paint(style::ATTENTION, printable(&notice)) + "\n");
         output::text(&(notice.unwrap_or_default() + &render(context, &found.sessions)))?;
     }
-    if !is_limited && found.matched > SHOWN {
+    if !is_limited && filter.offset == 0 && found.matched > SHOWN {
         output::hint(format!("these are the best {SHOWN}; --limit {} shows all", found.matched));
     }
     if found.approximate && found.filtered_out > 0 {

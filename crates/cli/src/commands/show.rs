@@ -5,7 +5,7 @@ use towpath::restore::{LaunchArguments, LaunchSource};
 use towpath_render::sessions::{last_turn, state};
 use towpath_render::sheet::Sheet;
 use towpath_render::text::count;
-use towpath_render::{links, style, when};
+use towpath_render::{links, style, usage, when};
 
 use super::launch::shell_words;
 use super::{edits, evidence, summarize, transcript};
@@ -57,6 +57,7 @@ fn overview(context: &Context, show: &Show, all_links: bool) -> String {
     }
     identity(&mut sheet, context, show);
     times(&mut sheet, context, &show.session);
+    tokens(&mut sheet, &show.session);
     sheet.gap();
     evidence::describe(&mut sheet, context, show);
     sheet.gap();
@@ -98,6 +99,8 @@ fn identity(sheet: &mut Sheet, context: &Context, show: &Show) {
     let labels = Vec::from_iter(labels.into_iter().filter_map(|(has, label)| has.then_some(label)));
     sheet.list("Labels", (!labels.is_empty()).then(|| labels.join(", ")));
     sheet.list("Forked from", session.forked_from.as_ref().map(ToString::to_string));
+    sheet.list("Carried from", session.carried_from.as_ref().map(ToString::to_string));
+    sheet.list("Carried to", show.carried_on_in.iter().map(ToString::to_string));
     let threads = [(session.subagents, "subagent"), (session.helper_threads, "helper thread")];
     let threads: Vec<_> = threads
         .into_iter()
@@ -189,6 +192,12 @@ fn times(sheet: &mut Sheet, context: &Context, session: &Session) {
             time.map_or("unknown".to_owned(), |time| when::age_and_time(time, &context.viewpoint)),
         );
     }
+}
+
+fn tokens(sheet: &mut Sheet, session: &Session) {
+    sheet.list("Models", (!session.models.is_empty()).then(|| session.models.join(", ")));
+    sheet.field("Tokens", session.usage.as_ref().map_or("unknown".to_owned(), usage::describe));
+    sheet.list("Context", session.context_fill.map(usage::context_fill));
 }
 
 fn conversation(sheet: &mut Sheet, show: &Show) {

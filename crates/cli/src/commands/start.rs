@@ -39,6 +39,7 @@ pub(super) fn run(context: &Context, arguments: StartArguments) -> Result<(), Fa
     options.harness = arguments.harness;
     options.base = arguments.base;
     options.from = arguments.from;
+    options.with_brief = arguments.brief;
     options.commits_turns =
         (arguments.commit_turns || arguments.no_commit_turns).then_some(arguments.commit_turns);
     options.arguments = arguments.harness_arguments;

@@ -5,6 +5,7 @@ mod branches;
 mod commits;
 mod context;
 mod report;
+mod timeline;
 mod workspaces;
 
 use std::collections::BTreeSet;
@@ -18,6 +19,7 @@ use crate::work::{self, HeadMove, Made, Visit};
 use crate::{Branch, CutList, History, Repositories, Work, WorkRefPatterns};
 pub use authoring::Authored;
 pub use commits::{MadeCommit, Rival};
+pub use timeline::{Place, Timeline};
 use workspaces::Workspaces;
 
 /// Where one session worked: its transcripts' [`Work`] and its saved [`History`], checked against git.

@@ -145,6 +145,15 @@ impl Snapshot<'_> {
         thread.read(thread.sections_with(&turns), turns, options.details, listen)
     }
 
+    /// How many turns a session has, or one of its subagents.
+    pub fn count_turns(
+        &self,
+        query: impl Into<SessionQuery>,
+        subagent: Option<&str>,
+    ) -> Result<u32, DialogueError> {
+        Ok(Thread::open(self, self.readable(query)?, subagent)?.turns)
+    }
+
     /// The first page met that has a message which `is_wanted`, of a session or of one of its subagents.
     pub fn dialogue_page(
         &self,
@@ -204,9 +213,11 @@ impl Snapshot<'_> {
         }
         let mut found: Option<Message> = None;
         let mut is_exact = false;
+        let mut turns = 0;
         for &file in &self.groups[session].mains {
             let mut turn = 0;
             let mut look = |at: Option<Timestamp>, event: Event<'_>| {
+                turns += u32::from(event.begins_turn());
                 if !matches!(event, Event::Prompt(_) | Event::Relayed(_)) {
                     return;
                 }
@@ -217,6 +228,7 @@ impl Snapshot<'_> {
                 {
                     is_exact = (turn, at) == (edit.turn, edit.asked_at);
                     found = messages::of(at, event);
+                    found.iter_mut().for_each(|prompt| prompt.turn = Some(turns));
                 }
             };
             self.read_events(&self.files[file], &mut look).ok()?;

@@ -86,6 +86,16 @@ impl<'a> Json<'a> {
         str::from_utf8(self.0).ok()?.parse().ok()
     }
 
+    /// The value if it is an integer that is not negative, else zero.
+    pub fn count(self) -> u64 {
+        self.integer().and_then(|number| number.try_into().ok()).unwrap_or(0)
+    }
+
+    /// The value if it is a number.
+    pub fn number(self) -> Option<f64> {
+        str::from_utf8(self.0).ok()?.parse().ok()
+    }
+
     /// The member of this name, if the value is an object that has one, else `null`.
     pub fn member(self, name: &str) -> Self {
         let Members(members) = self.read::<Members<'a, Self>>();

@@ -22,13 +22,15 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use towpath_agent_messages::Summary;
 use towpath_git_evidence::Evidence;
+use towpath_harness_setup::SetupItem;
 use towpath_platform::tmux::SessionName;
 #[cfg(feature = "github")]
 use towpath_pr_queue::{Link, Problem};
 use towpath_session_index::{
     BlamedSession, Correction, Exchange, Field, FileBlame, FileDiff, Hit, Involved, StoreHealth,
+    UsageTotals,
 };
-use towpath_session_model::{Harness, Message, Session, Warning, lossy_path};
+use towpath_session_model::{Harness, Message, Session, SessionKey, Warning, lossy_path};
 use towpath_session_restore::LaunchArguments;
 
 #[cfg(feature = "merge")]
@@ -41,7 +43,7 @@ pub use investigation::{Investigate, Investigation};
 #[cfg(all(feature = "github", feature = "merge"))]
 pub use proposal::{Pr, PrAction};
 #[cfg(feature = "github")]
-pub use pulls::{DaemonStatus, Prs, QueuedPull};
+pub use pulls::{DaemonHealth, DaemonStatus, Prs, QueuedPull};
 pub use reopening::{Keep, Next, Restore, Resume};
 pub use towpath_session_index::Update;
 
@@ -60,6 +62,8 @@ pub fn schemas() -> impl Iterator<Item = (&'static str, fn() -> serde_json::Valu
         ("hide", schema::<Labelled>),
         ("who", schema::<Who>),
         ("blame", schema::<Blame>),
+        ("usage", schema::<Usage>),
+        ("setup", schema::<Setup>),
         ("resume", schema::<Resume>),
         ("restore", schema::<Restore>),
         ("keep", schema::<Keep>),
@@ -123,6 +127,8 @@ pub struct Sessions {
     pub schema_version: u32,
     /// The sessions that pass the filters, newest activity first.
     pub sessions: Vec<Session>,
+    /// The `--offset` of the next page, if the limit left some out.
+    pub next_offset: Option<usize>,
     /// How many sessions there are before filtering.
     pub total: usize,
     /// How many more would pass the filters if archived ones were included.
@@ -162,6 +168,8 @@ pub struct Search {
     pub sessions: Vec<Hit>,
     /// How many there would be with no limit.
     pub matched: usize,
+    /// The `--offset` of the next page, if the limit left some out.
+    pub next_offset: Option<usize>,
     /// Whether no session that passes the filters has every word as it was typed, so that these are the nearest.
     pub approximate: bool,
     /// The typos that were corrected to find them.
@@ -204,6 +212,8 @@ pub struct Show {
     pub tmux_session: Option<SessionName>,
     /// What it was last launched with, or null if that is unknown.
     pub launch: Option<LaunchArguments>,
+    /// The sessions that began with its brief, as `harness:id`.
+    pub carried_on_in: Vec<SessionKey>,
     /// What a model wrote about it, if `towpath summarize` has been run.
     pub summary: Option<Summary>,
     /// Its dialogue, or the part of it that was asked for.
@@ -257,6 +267,32 @@ pub struct Blame {
     pub warnings: Vec<Warning>,
 }
 
+/// The output of `towpath usage`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+#[schemars(rename = "UsageReport")]
+pub struct Usage {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// The totals.
+    #[serde(flatten)]
+    pub totals: UsageTotals,
+    /// The files that could not be read in full.
+    pub warnings: Vec<Warning>,
+}
+
+/// The output of `towpath setup`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The version of this document's shape.
+    pub schema_version: u32,
+    /// Each part that an installed harness can have.
+    pub items: Vec<SetupItem>,
+    /// The problems that did not stop it.
+    pub warnings: Vec<Warning>,
+}
+
 /// The output of `towpath summarize`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -296,6 +332,11 @@ pub struct Doctor {
     pub stores: Vec<StoreHealth>,
     /// The programs that Towpath runs.
     pub programs: Vec<Program>,
+    /// Whether each installed harness has the MCP server and the instruction hook.
+    pub setup: Vec<SetupItem>,
+    /// Whether the daemon answers.
+    #[cfg(feature = "github")]
+    pub daemon: DaemonHealth,
     /// Every problem met.
     pub warnings: Vec<Warning>,
 }

@@ -63,3 +63,13 @@ pub struct DaemonStatus {
     /// The problems with this machine's files.
     pub warnings: Vec<Warning>,
 }
+
+/// Whether the daemon answers.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DaemonHealth {
+    /// What it says of itself, if it does.
+    pub running: Option<DaemonInfo>,
+    /// Why it does not, unless that is only because none is running.
+    pub problem: Option<String>,
+}

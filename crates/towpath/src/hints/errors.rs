@@ -58,6 +58,8 @@ pub(super) fn diagnose(error: &Error) -> Diagnosis {
             code("turn_not_found").hint("`--tail 1` shows the last turn")
         }
         Search(SearchError::Stopped) => code("search_stopped"),
+        BadRequest { .. } => code("bad_request"),
+        NoMatch => code("no_match"),
         NoModel { .. } => {
             code("no_model").hint("install one, or set `command` under `[summary]` in config.toml")
         }
@@ -190,7 +192,7 @@ fn of_launch(error: &LaunchError) -> Diagnosis {
         ClosedAtOnce { short_id } => code("closed_at_once").hint(format!("`towpath resume {short_id} --no-tmux` shows why")),
         PutBack { short_id, source: KeepError::Diverged { .. } } => code("not_put_back").hint(format!("move that file away to get the copy back, or drop the copy with `towpath keep --forget {short_id}`")),
         PutBack { .. } => code("not_put_back").hint("the copy is left as it is"),
-        NotLaunched { .. } => code("not_launched").hint("start the harness there yourself to see why; `towpath remove` deletes the worktree"),
+        NotLaunched { .. } => code("not_launched").hint("start the harness there yourself to see why; `towpath remove` deletes a worktree that was made for it"),
         NoHooks { .. } => code("no_hooks").hint("start it with --no-commit-turns; `towpath merge` commits what it leaves"),
         HooksOverridden { .. } => code("hooks_overridden").hint("put those settings in the harness's own settings file"),
     }

@@ -6,7 +6,7 @@ use towpath_control::{ConnectError, DaemonClient, PassReport};
 
 use super::Towpath;
 use crate::Error;
-use crate::documents::{DaemonStatus, SCHEMA_VERSION};
+use crate::documents::{DaemonHealth, DaemonStatus, SCHEMA_VERSION};
 
 impl Towpath {
     /// The folder for the daemon's own files. It need not exist.
@@ -27,6 +27,14 @@ impl Towpath {
             folder: self.daemon_folder(),
             warnings: self.config_warnings.clone(),
         })
+    }
+
+    pub(super) fn daemon_health(&self) -> DaemonHealth {
+        let answer =
+            DaemonClient::connect(&self.daemon_folder()).and_then(|mut client| client.status());
+        let problem =
+            answer.as_ref().err().filter(|error| !matches!(error, ConnectError::NotRunning));
+        DaemonHealth { problem: problem.map(ToString::to_string), running: answer.ok() }
     }
 
     /// Has the daemon make a pass, and waits for it. With no daemon, nothing is fetched.

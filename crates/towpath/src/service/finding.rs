@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use towpath_agent_messages::Summaries;
 use towpath_session_index::{ReadProgress, SearchOptions, Snapshot, StoredSummaries};
-use towpath_session_model::{Harness, Provider, SessionId, SessionQuery};
+use towpath_session_model::{Harness, Provider, Session, SessionId, SessionQuery};
 use towpath_session_restore::OpenSessions;
 
 use super::Towpath;
@@ -59,6 +59,7 @@ impl Towpath {
         Ok(Sessions {
             schema_version: SCHEMA_VERSION,
             sessions: listing.sessions,
+            next_offset: filter.next_offset(listing.matched),
             total: listing.total,
             archived_not_shown: listing.archived_not_shown,
             hidden_not_shown: listing.hidden_not_shown,
@@ -90,6 +91,7 @@ impl Towpath {
                 schema_version: SCHEMA_VERSION,
                 sessions: hits.sessions,
                 matched: hits.matched,
+                next_offset: filter.next_offset(hits.matched),
                 approximate: hits.approximate,
                 corrections: hits.corrections,
                 searched: hits.searched,
@@ -130,6 +132,7 @@ impl Towpath {
             folder_exists: session.resume_cwd.as_ref().is_some_and(|folder| folder.is_dir()),
             tmux_session: open.tmux_session_of(&session),
             launch: open.launch_of(&session, snapshot),
+            carried_on_in: snapshot.carried_on_in(&session).iter().map(Session::key).collect(),
             session,
             last_exchange: description.last_exchange,
             evidence: description.evidence,
@@ -175,6 +178,9 @@ impl Towpath {
             content: self.content,
             stores,
             programs,
+            setup: self.setup_status(None).items,
+            #[cfg(feature = "github")]
+            daemon: self.daemon_health(),
             warnings,
         }
     }

@@ -91,7 +91,7 @@ impl Towpath {
 
     /// Answers a client's session-start or after-tool hook. `input` is what it gave on standard input.
     pub fn answer_hook(&self, harness: &Harness, input: &[u8]) -> Result<Option<HookReply>, Error> {
-        let support = self.hook_support(harness)?;
+        let support = self.hook_support(harness, None)?;
         let logs = self.folders.state.join("instructions").join(harness.as_str());
         let mut hook =
             Hook::new(&*self.rules(harness, None)?.rules, logs, self.config.instructions.options());
@@ -103,7 +103,7 @@ impl Towpath {
 
     /// The settings that have a harness run a shell command which calls [`answer_hook`](Self::answer_hook).
     pub fn hook_settings(&self, harness: &Harness, command: &str) -> Result<HookSettings, Error> {
-        Ok(HookSettings::new(self.hook_support(harness)?, command))
+        Ok(HookSettings::new(self.hook_support(harness, None)?, command))
     }
 
     /// `concerned` is the one harness to warn of. With none, it is each.
@@ -166,8 +166,12 @@ impl Towpath {
         rules.ok_or_else(|| Error::NoInstructionRules { harness: harness.clone() })
     }
 
-    fn hook_support(&self, harness: &Harness) -> Result<HookSupport, Error> {
-        self.rules(harness, None)?
+    pub(super) fn hook_support(
+        &self,
+        harness: &Harness,
+        store: Option<&Path>,
+    ) -> Result<HookSupport, Error> {
+        self.rules(harness, store)?
             .rules
             .hooks()
             .ok_or_else(|| Error::NoInstructionRules { harness: harness.clone() })

@@ -8,6 +8,7 @@ mod daemon;
 mod finding;
 #[cfg(feature = "github")]
 mod forges;
+mod handing_over;
 mod instructions;
 #[cfg(all(feature = "github", feature = "merge"))]
 mod investigating;
@@ -30,11 +31,15 @@ mod pull_branches;
 #[cfg(feature = "github")]
 mod pulls;
 mod reading;
+mod recalling;
+#[cfg(all(feature = "github", feature = "merge"))]
+mod recalling_branches;
 #[cfg(feature = "merge")]
 mod removing;
 mod reopening;
 #[cfg(feature = "merge")]
 mod resume_flow;
+mod setting_up;
 #[cfg(feature = "merge")]
 mod starting;
 mod subscribing;
@@ -43,6 +48,7 @@ mod summarizing;
 mod targets;
 #[cfg(feature = "merge")]
 mod tray;
+mod usage;
 mod waiting;
 
 use std::path::{Path, PathBuf};
@@ -62,6 +68,7 @@ use towpath_session_restore::{KeptStore, Launcher, Machine, OpenSessionStore, Op
 use crate::Error;
 use crate::config::Config;
 use crate::harnesses::{self, HarnessStore, KnownHarness};
+pub use handing_over::HandOverOptions;
 pub use instructions::InstructionOptions;
 pub use summarizing::SummaryOptions;
 #[cfg(all(feature = "github", feature = "merge"))]
@@ -138,6 +145,7 @@ pub struct Towpath {
     catalog: Arc<Catalog>,
     processes: Arc<dyn ProcessTable>,
     programs: Programs,
+    program: Option<PathBuf>,
     repositories: Arc<Mutex<Option<ReadFromGit>>>,
     /// Each with the folder of its store.
     instruction_rules: Arc<[(PathBuf, HarnessRules)]>,
@@ -214,7 +222,14 @@ impl Towpath {
         };
         let store_variables = harnesses::ALL.iter().flat_map(variables_of).collect();
         Ok(Self {
-            launcher: Launcher::new(environment, &catalog, store_variables, options.program).into(),
+            launcher: Launcher::new(
+                environment,
+                &catalog,
+                store_variables,
+                options.program.clone(),
+            )
+            .into(),
+            program: options.program,
             catalog: catalog.into(),
             processes: towpath_platform::processes().into(),
             programs: environment.programs(),
@@ -256,6 +271,17 @@ impl Towpath {
     /// Where the program with this name is, going by the environment's `PATH`.
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         self.programs.find(name)
+    }
+
+    /// The `towpath` program, for a file that will run it later. A link to it on the `PATH` outlives an upgrade.
+    pub fn own_program(&self) -> PathBuf {
+        let is_this =
+            |link: &PathBuf| self.program.is_none() || link.canonicalize().ok() == self.program;
+        self.programs
+            .find("towpath")
+            .filter(is_this)
+            .or(self.program.clone())
+            .unwrap_or("towpath".into())
     }
 
     /// Opens an https address, such as a pull request's, in the user's browser.

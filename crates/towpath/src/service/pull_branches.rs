@@ -49,14 +49,7 @@ impl Towpath {
         mut branches: Vec<BranchStatus>,
     ) -> Vec<BranchStatus> {
         let names = HashSet::from_iter(branches.iter().map(|branch| branch.status.branch.as_str()));
-        let mut seen = self.links().of_branches(&names, self.now()).unwrap_or_default();
-        if seen.is_empty() {
-            return branches;
-        }
-        let remotes = self.forges().remotes().all(repository.folder()).unwrap_or_default();
-        seen.retain(|seen| {
-            remotes.iter().any(|remote| seen.pull.head_repo.as_ref() == Some(&remote.repo))
-        });
+        let seen = self.pulls_from(repository.folder(), &names);
         for BranchStatus { status, pull_request, .. } in &mut branches {
             // A name is used again, so one that has ended counts only while the branch is that same work.
             let has_landed = matches!(status.standing, Standing::Landed | Standing::Squashed);

@@ -1,13 +1,14 @@
 //! Pull requests: the queue, and those of one session.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use towpath_git_evidence::Branch;
 use towpath_pr_queue::{
-    BranchWork, Forge, GitHub, Health, Link, Links, Problem, ProblemKind, PullQueue, Queue,
-    QueueEntry, Relationship, Thread, WorkPeriod,
+    BranchPull, BranchWork, Forge, GitHub, Health, Link, Links, Problem, ProblemKind, PullQueue,
+    Queue, QueueEntry, Relationship, Thread, WorkPeriod,
 };
 use towpath_session_index::{Description, Involved, Involvement, PullRequestHead};
 use towpath_session_model::{PullRequest, Relation, Session, SessionKey, SessionQuery, Warning};
@@ -116,6 +117,22 @@ impl Towpath {
         links.retain(|link| current.contains(link));
         links.extend(Vec::from_iter(current.into_iter().filter(|link| !links.contains(link))));
         described
+    }
+
+    /// The pull requests that were last seen to be from these branches of a local repository.
+    pub(super) fn pulls_from(
+        &self,
+        repository: &Path,
+        branches: &HashSet<&str>,
+    ) -> Vec<BranchPull> {
+        let mut seen = self.links().of_branches(branches, self.now()).unwrap_or_default();
+        if !seen.is_empty() {
+            let remotes = self.forges().remotes().all(repository).unwrap_or_default();
+            seen.retain(|seen| {
+                remotes.iter().any(|remote| seen.pull.head_repo.as_ref() == Some(&remote.repo))
+            });
+        }
+        seen
     }
 
     fn prs_document(&self, entries: Vec<QueueEntry>, health: Health) -> Prs {

@@ -1,7 +1,7 @@
 //! Starting a session in a worktree of its own.
 
 use serde::Deserialize;
-use towpath_agent_messages::{TrayError, first_message};
+use towpath_agent_messages::{BriefSetting, TrayError, first_message};
 use towpath_merge_engine::{
     AgentIds, BranchName, Created, HookEvent, NewWorktree, Repository, Surroundings, Unattended,
 };
@@ -31,6 +31,8 @@ pub struct StartOptions {
     pub base: Option<String>,
     /// Instead of a base, a session, branch or worktree whose branch is the base.
     pub from: Option<String>,
+    /// Whether its first message begins with a brief of the session that `from` names.
+    pub with_brief: bool,
     /// Its first message.
     pub prompt: Option<String>,
     /// Whether the tray goes before that. Unless the launch is only described, it is then emptied.
@@ -108,7 +110,14 @@ impl Towpath {
         if options.with_tray && items.is_empty() {
             return Err(TrayError::Empty.into());
         }
-        let message = first_message(&items, options.prompt.as_deref())?;
+        let mut message = first_message(&items, options.prompt.as_deref())?;
+        if let Some(from) = options.from.as_ref().filter(|_| options.with_brief) {
+            let (_, brief) = self.brief(
+                from,
+                BriefSetting { is_new_worktree: true, has_request: !message.is_empty() },
+            )?;
+            message = first_message(&[], Some(format!("{brief}\n{message}").trim_end()))?;
+        }
 
         let mut request = self.start_request(provider, &repository, message, options)?;
         let mut warnings = self.config_warnings.clone();

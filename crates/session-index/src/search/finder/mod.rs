@@ -173,17 +173,17 @@ impl<'a> Finder<'a> {
                 && !group.is_expired()
                 && !excluded.contains(&session)
         });
-        if !filter.needs_trail() && !filter.running {
+        if !filter.needs_trail() && !filter.running && filter.project.is_none() {
             return sessions.collect();
         }
         let passing =
-            snapshot.select(sessions, &Filter { all: true, limit: None, ..Filter::clone(filter) });
+            snapshot.select(sessions, &Filter { all: true, ..Filter::clone(filter).unpaged() });
         passing.shown.into_iter().map(|(session, _)| session).collect()
     }
 
     /// What the filter makes of some sessions, none of which is shown.
     pub(super) fn count(&self, sessions: impl Iterator<Item = usize>) -> Selection {
-        self.snapshot.select(sessions, &Filter { limit: Some(0), ..self.filter.clone() })
+        self.snapshot.select(sessions, &Filter { limit: Some(0), offset: 0, ..self.filter.clone() })
     }
 
     /// Adds what tool output and edits have, and returns the problems met.
