@@ -75,5 +75,5 @@ def play(rig: Rig) -> None:
     (note,) = towpath("land", "run")["notes"]
     assert (note["state"], note["reason"]) == ("waiting", "its composer has a draft in it"), note
     see("gamma", "lines] and mine")
-    (agent,) = towpath("next")["agents"]
+    (agent,) = (agent for agent in towpath("next")["agents"] if agent["waiting_for"] != "unread")
     assert (agent["waiting_for"], agent["pane"]["id"]) == ("note", panes["gamma"]), agent

@@ -84,5 +84,7 @@ pub fn reply_note(session: &str, reply: &str) -> String {
 
 /// The user's own words, without the control characters that a composer would take for keys.
 pub fn message_note(text: &str) -> String {
-    without_controls(text).trim().to_owned()
+    let text = without_controls(text).trim().to_owned();
+    // After a backslash, Enter would begin another line.
+    if text.ends_with('\\') { text + " " } else { text }
 }

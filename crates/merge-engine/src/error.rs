@@ -185,6 +185,48 @@ pub enum MergeError {
         /// Whether the branch tracks that one. If not, it may be someone else's of the same name.
         is_upstream: bool,
     },
+    /// A push would rewrite a branch that others build on.
+    #[error("{branch} on {remote} is long-lived or is someone else's work, so it is not rewritten")]
+    SharedBranch {
+        /// The branch.
+        branch: BranchName,
+        /// The remote.
+        remote: String,
+    },
+    /// A push would put back what someone has taken off the remote.
+    #[error("commit {commit:.8} was taken off {branch} on {remote}, and a push would put it back")]
+    Withdrawn {
+        /// The branch.
+        branch: BranchName,
+        /// The remote.
+        remote: String,
+        /// The newest such commit.
+        commit: ObjectId,
+    },
+    /// A pull request would show work that has been squashed or rebased into the base.
+    #[error("{branch} still has commits that have landed on {base} as others")]
+    NeedsRestack {
+        /// The branch.
+        branch: BranchName,
+        /// Its base.
+        base: BranchName,
+    },
+    /// A remote branch cannot be checked out under its name.
+    #[error("there is a local branch {branch}, and it is other work than {remote_branch}")]
+    Namesake {
+        /// The local branch.
+        branch: BranchName,
+        /// The remote one.
+        remote_branch: BranchName,
+    },
+    /// A new branch would have the name of a remote one.
+    #[error("the name {name} is in use by {remote_branch}")]
+    NameOnRemote {
+        /// The name.
+        name: String,
+        /// The remote branch.
+        remote_branch: BranchName,
+    },
     /// An agent is running in the worktree that another was to start in.
     #[error("{} is already running in the worktree of {branch}", listed(agents))]
     Occupied {

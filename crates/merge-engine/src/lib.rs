@@ -57,7 +57,7 @@ mod verify;
 pub use blocker::{Blocker, Edit, EditKind, Operation};
 pub use change::{
     CHANGE_VARIABLE, Created, Destination, DetachedCheckout, Merged, NewWorktree, Proposal,
-    PushOutcome, Pushed, SET_ASIDE_DAYS, SyncOutcome, Synced, Undone, Unlanded,
+    ProposedHead, PushOutcome, Pushed, SET_ASIDE_DAYS, SyncOutcome, Synced, Undone, Unlanded,
 };
 pub use check::Check;
 pub use error::MergeError;

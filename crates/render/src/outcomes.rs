@@ -139,7 +139,10 @@ pub fn proposed(done: &Pr) -> Sheet {
         PrAction::Unchanged => format!("Nothing is new for {name}: {}", pull.title),
         _ => format!("Updated {name}: {}", pull.title),
     };
-    sentences([news, pull.url.clone()])
+    let replaced = done.pushed.iter().flat_map(|pushed| &pushed.replaced);
+    let replaced = replaced
+        .map(|old| format!("Rewrote {} on {}, which was at {old:.8}.", done.branch, done.remote));
+    sentences(replaced.chain([news, pull.url.clone()]))
 }
 
 /// What goes into a pull request besides the branch's own work.

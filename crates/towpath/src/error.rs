@@ -117,6 +117,9 @@ pub enum Error {
     #[error("the message is empty")]
     EmptyMessage,
 
+    /// A message would be run as a command.
+    #[error("a message that begins with `!` would be run by the agent's shell")]
+    ShellMessage,
     /// Each repository has a land order of its own.
     #[error("those branches are in different repositories")]
     SeveralRepositories,
@@ -193,6 +196,40 @@ pub enum Error {
         name: towpath_pr_queue::PullName,
         /// Whether it was merged.
         is_merged: bool,
+    },
+    /// The branch has commits that were merged with an earlier pull request.
+    #[error("{name} was merged with commits that {branch} still has, so no other is opened")]
+    #[cfg(all(feature = "github", feature = "merge"))]
+    PullMerged {
+        /// That pull request.
+        name: towpath_pr_queue::PullName,
+        /// The branch.
+        branch: towpath_merge_engine::BranchName,
+    },
+    /// The branch follows a pull request that is from a branch of another name.
+    #[error("{branch} tracks {tracked}, which has a pull request, so no second one is opened")]
+    PullElsewhere {
+        /// The branch.
+        branch: String,
+        /// What it tracks.
+        tracked: String,
+    },
+    /// A push would publish commits of the base.
+    #[error(
+        "it would also publish {commits} of the commits on your {base}, which the remote lacks"
+    )]
+    UnpushedBase {
+        /// The base.
+        base: String,
+        /// How many.
+        commits: usize,
+    },
+    /// A pull request is on a host that nothing says is the user's.
+    #[error("`gh` is not signed in to {host}")]
+    #[cfg(feature = "github")]
+    UnknownHost {
+        /// The host.
+        host: towpath_pr_queue::Host,
     },
     /// An agent would be steered by files that someone else wrote.
     #[error(

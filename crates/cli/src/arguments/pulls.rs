@@ -66,6 +66,9 @@ pub(crate) struct PrArguments {
     /// End a new description with the first prompt of the branch's session
     #[arg(long)]
     pub(crate) with_prompt: bool,
+    /// Also publish the commits of your base that the remote lacks
+    #[arg(long)]
+    pub(crate) with_base_commits: bool,
     /// Show what would be sent, and send nothing
     #[arg(long)]
     pub(crate) print: bool,

@@ -2,6 +2,7 @@
 
 use towpath::documents::Notes;
 use towpath::messages::{Note, NoteState};
+use towpath::model::mask_secret_lines;
 use towpath_render::notes::{addressee, news, subject, target};
 use towpath_render::style::paint;
 use towpath_render::text::{count, printable, shell_word};
@@ -49,7 +50,10 @@ pub(super) fn send(context: &Context, arguments: &SendArguments) -> Result<(), F
             .towpath
             .send(&arguments.from, to.as_ref().expect("the parser asks for one of the two"))?,
     };
-    handed_over(&done, arguments.format.json)
+    handed_over(&done, arguments.format.json)?;
+    let is_unsent =
+        arguments.message.is_some() && done.notes.iter().any(|note| note.state != NoteState::Sent);
+    if is_unsent { Err(Failure::silent()) } else { Ok(()) }
 }
 
 fn handed_over(done: &Notes, json: bool) -> Result<(), Failure> {
@@ -90,8 +94,7 @@ pub(super) fn render(context: &Context, note: &Note) -> String {
         addressee(note),
         when::age_and_time(note.created_at, &context.viewpoint)
     );
-    let text: String = note
-        .text
+    let text: String = mask_secret_lines(&note.text)
         .lines()
         .map(|line| format!("  {}", printable(line)).trim_end().to_owned() + "\n")
         .collect();

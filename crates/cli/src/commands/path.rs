@@ -12,11 +12,13 @@ use crate::output;
 
 const POSIX_FUNCTION: &str = r#"tcd() {
     local folder
-    folder=$(command towpath path "$@") && cd -- "$folder"
+    folder=$(command towpath path "$@") || return
+    if [ -d "$folder" ]; then cd -- "$folder"; else printf '%s\n' "$folder"; fi
 }
 "#;
 const FISH_FUNCTION: &str = "function tcd --wraps 'towpath path'
-    set --local folder (command towpath path $argv); and cd $folder
+    set --local folder (command towpath path $argv); or return
+    if test -d \"$folder\"; cd $folder; else; printf '%s\\n' $folder; end
 end
 ";
 

@@ -374,3 +374,31 @@ fn a_landed_branchs_idle_agent_is_closed_only_on_request_and_tool_caches_do_not_
     ");
     assert!(!ended.join().unwrap().success() && !project.fix.path().exists());
 }
+
+#[test]
+fn nothing_is_published_but_the_branchs_own_work() {
+    let project = Project::new().on_github();
+    let key = "AKIAQ3EGRZ7XW2LM5PNB";
+    project.main.save(&[("private", "notes\n")]);
+    let started = project.json(&["start", &format!("Rotate {key} for Acme")]);
+    TestRepository::at_path(started["worktree"].as_str().unwrap().as_ref())
+        .write("keys.md", "Rotated.\n");
+    let elsewhere = "start --print --harness claude --pr https://other.example/o/api/pull/1";
+    assert_snapshot!(project.transcript(&["pr rotate-for-acme", elsewhere, "send fix -m !ls"]), @r"
+    $ pr rotate-for-acme
+    error: it would also publish 1 of the commits on your main, which the remote lacks
+    hint: push those first, or give --with-base-commits
+    [exit 1]
+    $ start --print --harness claude --pr https://other.example/o/api/pull/1
+    error: `gh` is not signed in to other.example
+    hint: `gh auth login --hostname HOST` signs in
+    [exit 1]
+    $ send fix -m !ls
+    error: a message that begins with `!` would be run by the agent's shell
+    hint: put a word before it
+    [exit 1]
+    ");
+    assert_eq!(project.main.git(&["ls-remote", "origin", "towpath/*"]), "");
+    project.run(&["pr", "rotate-for-acme", "--with-base-commits"]);
+    assert_eq!(project.mutations()[0]["title"], "Update keys.md");
+}

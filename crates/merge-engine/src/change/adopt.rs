@@ -19,9 +19,15 @@ impl Turn<'_> {
             on_remote.and_then(|name| name.as_str().split_once('/')).unwrap_or_default();
         let tracked = format!("refs/heads/{there}");
 
-        let local = [named.clone(), layout.session_branch(&new.name), there.into()]
+        let mut local = [named.clone(), layout.session_branch(&new.name)]
             .into_iter()
             .find_map(|name| layout.find(&name).ok());
+        if let (None, Some(on_remote), Ok(namesake)) =
+            (&local, on_remote, layout.find(&there.into()))
+        {
+            self.expect_same_work(layout, &namesake, on_remote)?;
+            local = Some(namesake);
+        }
         let (branch, start) = match (local, on_remote) {
             (Some(branch), _) => (branch, None),
             (None, Some(on_remote)) => {
@@ -45,6 +51,28 @@ impl Turn<'_> {
         }
         let folder = self.free_folder(layout, &branch, new);
         self.make(layout, &Creation { branch, folder, start }, &settings).map(Made::Unfinished)
+    }
+
+    fn expect_same_work(
+        &self,
+        layout: &Layout,
+        branch: &BranchName,
+        remote_branch: &BranchName,
+    ) -> Result<(), MergeError> {
+        let [here, there] = [branch, remote_branch].map(|name| &layout.tip(name).id);
+        let is_same = match layout.upstreams.get(branch) {
+            Some(upstream) if upstream.name == *remote_branch => true,
+            _ if layout.is_long_lived(branch) => false,
+            _ => self.repository.contains(here, there)? || self.repository.contains(there, here)?,
+        };
+        if is_same {
+            Ok(())
+        } else {
+            Err(MergeError::Namesake {
+                branch: branch.clone(),
+                remote_branch: remote_branch.clone(),
+            })
+        }
     }
 
     /// Two agents in one checkout would overwrite each other's files, and the main one is the user's.

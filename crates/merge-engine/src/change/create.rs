@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_session_model::lossy_path;
+use towpath_session_model::{lossy_path, mask_secrets};
 
 use super::Turn;
 use super::check_out::is_free;
@@ -47,6 +47,8 @@ pub struct NewWorktree {
 impl NewWorktree {
     /// One that is named after the first words of a prompt, and numbered if that name is in use.
     pub fn named_after(prompt: &str) -> Self {
+        // The name may be pushed.
+        let prompt = mask_secrets(prompt).replace("[masked]", " ");
         let words = prompt
             .split(|character: char| !character.is_alphanumeric())
             .filter(|word| !word.is_empty());
@@ -278,7 +280,17 @@ impl Turn<'_> {
                 return self.make(&layout, &Creation { branch, folder, start }, &settings);
             }
         }
-        Err(MergeError::NameInUse { name: name.to_owned() })
+        let branch = BranchName::from(format!("{}{name}", new.prefix));
+        let name = name.to_owned();
+        Err(
+            match layout
+                .remote_branch_named(branch.as_str())
+                .filter(|_| layout.find(&branch).is_err())
+            {
+                Some(remote) => MergeError::NameOnRemote { name, remote_branch: remote.clone() },
+                None => MergeError::NameInUse { name },
+            },
+        )
     }
 
     fn plain_name<'n>(&self, new: &'n NewWorktree) -> Result<&'n str, MergeError> {

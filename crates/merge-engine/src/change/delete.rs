@@ -83,14 +83,9 @@ impl Turn<'_> {
             leftovers = Some(repository.full_snapshot(checkout, &tip, &found)?.id);
         }
         self.save(leftovers.as_ref().unwrap_or(&tip))?;
-        if let Some(landed_on) = layout.landed_parents.get(&branch) {
+        if let Some(landed) = layout.landed_parents.get(&branch) {
             // Once it is gone, nothing else tells its commits from its children's own.
-            self.record_replacement(
-                &layout,
-                layout.stacked_on(&branch),
-                &tip,
-                &layout.base_tip(landed_on).id,
-            )?;
+            self.record_replacement(&layout, layout.stacked_on(&branch), &tip, &landed.commit)?;
         }
         let deletion = Deletion {
             tip,
@@ -102,7 +97,9 @@ impl Turn<'_> {
                     self.reserve_aside(&branch, &worktree.path, Some(&worktree.git_folder))
                 })
                 .transpose()?,
-            base: Some(layout.landed_parents.get(&branch).cloned().unwrap_or(base)),
+            base: Some(
+                layout.landed_parents.get(&branch).map_or(base, |landed| landed.base.clone()),
+            ),
             children: layout.children_of(&branch),
             had_no_work: !repository.has_had_work(&branch)?,
             branch: branch.clone(),

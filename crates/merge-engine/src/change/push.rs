@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use towpath_session_model::has_secret;
 
-use crate::gate::Occasion;
-use crate::repository::Layout;
+use crate::gate::{Incoming, Occasion};
+use crate::repository::{Change, Layout};
 use crate::strategy::Summary;
 use crate::survey::Subject;
 use crate::{
-    Action, Blocker, BranchCommit, BranchName, Edit, MergeError, ObjectId, Progress, Repository,
-    Request, Standing, Surroundings, plan,
+    Action, Blocker, BranchCommit, BranchName, Edit, HeldBack, MergeError, ObjectId, Objection,
+    Outcome, Progress, RepoPath, Repository, Request, Standing, Surroundings, plan,
 };
 
 /// What a pull request for a branch would be made of.
@@ -20,8 +21,12 @@ use crate::{
 pub struct Proposal {
     /// The branch.
     pub branch: BranchName,
-    /// The name that it was started as.
-    pub name: String,
+    /// What it tracks on a remote, if that is neither of its own name nor its base: a branch, or a full ref.
+    pub tracked: Option<String>,
+    /// When the last of its `commits` that has been pushed was written, in seconds since 1970.
+    pub pushed_commit_time: Option<i64>,
+    /// The files that it changes.
+    pub files: Vec<RepoPath>,
     /// Its base.
     pub base: BranchName,
     /// What the base is called on the remote.
@@ -59,6 +64,8 @@ pub struct Pushed {
     pub outcome: PushOutcome,
     /// The commit that both are at.
     pub tip: ObjectId,
+    /// The commit that the remote's branch was at, if that is no longer on it.
+    pub replaced: Option<ObjectId>,
     /// The leftovers that were committed first.
     pub committed: Vec<Edit>,
 }
@@ -96,6 +103,9 @@ impl Repository {
                 base: base.clone(),
             });
         }
+        if subject.graft.is_some() {
+            return Err(MergeError::NeedsRestack { branch: branch.clone(), base: base.clone() });
+        }
         let on_remote = layout.upstreams.get(base).map(|upstream| &upstream.name);
         let on_remote = on_remote.or_else(|| layout.remote_branch_named(base.as_str()));
         let remote_base = match (layout.upstreams.get(base), on_remote) {
@@ -109,15 +119,29 @@ impl Repository {
                 });
             }
         };
+        let pushed = layout.upstreams.get(branch).map(|upstream| &layout.tip(&upstream.name).id);
         let unpushed_in_base = match on_remote.zip(self.merge_base(&tip.id, &base_tip.id)?) {
-            Some((name, shared)) => self.count_beyond(&shared, &layout.tip(name).id)?,
+            Some((name, shared)) => {
+                self.log(&shared, pushed.into_iter().chain([&layout.tip(name).id]))?.len()
+            }
             None => 0,
         };
-        let Summary { subject: first, body, .. } =
-            Summary::of(&self.own_commits(layout, branch, &tip.id, &base_tip.id)?);
+        let own = self.own_commits(layout, branch, &tip.id, &base_tip.id)?;
+        let last_pushed = own.iter().find(|logged| Some(&logged.commit.id) == pushed);
+        let Summary { subject: first, body, .. } = Summary::of(&own);
+        let tracked = match layout.upstreams.get(branch) {
+            Some(upstream) => Some(upstream.branch.clone()),
+            None => self
+                .git(&["config", &format!("branch.{branch}.merge")])
+                .maybe()?
+                .filter(|name| !name.starts_with("refs/heads/")),
+        };
         Ok(Proposal {
             branch: branch.clone(),
-            name: layout.session_name(branch).to_owned(),
+            tracked: tracked.filter(|name| name != branch.as_str() && name != remote_base),
+            pushed_commit_time: last_pushed
+                .and_then(|logged| logged.author.date.split(' ').next()?.parse().ok()),
+            files: Change::paths(&subject.changes).into_iter().collect(),
             base: base.clone(),
             remote_base: remote_base.to_owned(),
             base_remote: on_remote
@@ -132,7 +156,8 @@ impl Repository {
     }
 
     /// Commits a branch's leftovers through the gate, pushes it, and has it track what it was pushed to. The
-    /// only commits that this takes off the remote are ones that the branch itself has had.
+    /// only commits that this takes off the remote are ones that the branch has had, and that are the user's
+    /// own or are still on it as copies.
     pub fn push(
         &self,
         request: &Request,
@@ -156,12 +181,10 @@ impl Repository {
         let tip = layout.tip(branch).id.clone();
         let project = self.project_folder(layout);
         let there = format!("refs/heads/{}", to.branch);
-        let listing = self.git_in(&project, &["ls-remote", "--", to.remote, &there]).text()?;
-        let theirs = listing
-            .lines()
-            .find_map(|line| ObjectId::parse(line.strip_suffix(&there)?.trim_end().as_bytes()));
-        let outcome = self.outcome_of_push(layout, branch, theirs.as_ref(), to)?;
-
+        let theirs = self
+            .list_remote(layout, &self.push_address(to.remote), [there.as_str()])?
+            .remove(&there);
+        let outcome = self.outcome_of_push(layout, (branch, base), theirs.as_ref(), to)?;
         surroundings.report(Progress::Pushing(branch, to.remote));
         let hooks = self.hooks_for(layout, branch, Some(base), surroundings)?;
         let lease =
@@ -180,13 +203,28 @@ impl Repository {
         if answer.code() != Some(0) {
             return Err(answer.refusal());
         }
-        Ok(Pushed { outcome, tip, committed })
+        Ok(Pushed {
+            outcome,
+            tip,
+            replaced: theirs.filter(|_| outcome == PushOutcome::Rewritten),
+            committed,
+        })
+    }
+
+    /// A remote may be fetched from one repository and pushed to another.
+    fn push_address(&self, remote: &str) -> String {
+        let url = |options: &[&str]| {
+            self.git(&["remote", "get-url"]).args(options).args(["--", remote]).text().ok()
+        };
+        url(&["--push"])
+            .filter(|pushed| Some(pushed) != url(&[]).as_ref())
+            .unwrap_or(remote.to_owned())
     }
 
     fn outcome_of_push(
         &self,
         layout: &Layout,
-        branch: &BranchName,
+        (branch, base): (&BranchName, &BranchName),
         theirs: Option<&ObjectId>,
         to: Destination<'_>,
     ) -> Result<PushOutcome, MergeError> {
@@ -195,18 +233,28 @@ impl Repository {
         if theirs == tip {
             return Ok(PushOutcome::UpToDate);
         }
-        if self.offline().git(&["cat-file", "-e"]).arg(theirs).done().is_ok() {
+        let remote = to.remote.to_owned();
+        if self.has_fetched(theirs) {
             if self.contains(tip, theirs)? {
-                return Ok(PushOutcome::Updated);
+                return match self.withdrawn(layout, branch, theirs)? {
+                    Some(commit) => {
+                        Err(MergeError::Withdrawn { branch: branch.clone(), remote, commit })
+                    }
+                    None => Ok(PushOutcome::Updated),
+                };
             }
-            if !layout.is_long_lived(branch) && self.count_unseen(branch, theirs, &[tip])? == 0 {
+            let lacking = self.lacking(layout, branch, base, theirs)?;
+            if lacking.left_out == 0 && (layout.is_long_lived(branch) || lacking.is_all_foreign) {
+                return Err(MergeError::SharedBranch { branch: branch.clone(), remote });
+            }
+            if lacking.left_out == 0 {
                 return Ok(PushOutcome::Rewritten);
             }
         }
         let upstream = layout.upstreams.get(branch);
         Err(MergeError::WouldOverwriteRemote {
             branch: branch.clone(),
-            remote: to.remote.to_owned(),
+            remote,
             is_upstream: upstream.is_some_and(|upstream| {
                 upstream.remote == to.remote && upstream.branch == to.branch
             }),
@@ -238,7 +286,13 @@ impl Repository {
             | Blocker::UpstreamAhead { .. } => true,
             _ => false,
         };
-        MergeError::unless_clear(planned.blockers.iter().filter(stops_it).cloned().collect())?;
+        let blockers =
+            [planned.blockers, self.faults_in_conflicting(layout, &subject, request)?].concat();
+        MergeError::unless_clear(blockers.iter().filter(stops_it).cloned().collect())?;
+        let files = self.secrets_in_edits(&subject, request)?;
+        MergeError::unless_clear(Vec::from_iter(
+            (!files.is_empty()).then_some(Blocker::HeldBack { files }),
+        ))?;
         if planned.action == Action::Nothing {
             return Err(MergeError::NothingToPropose {
                 branch: subject.branch,
@@ -246,5 +300,58 @@ impl Repository {
             });
         }
         Ok(subject)
+    }
+
+    /// With no merge to screen, it is the branch as it stands.
+    fn faults_in_conflicting(
+        &self,
+        layout: &Layout,
+        subject: &Subject<'_>,
+        request: &Request,
+    ) -> Result<Vec<Blocker>, MergeError> {
+        let Some(fork) = subject
+            .fork_point
+            .as_ref()
+            .filter(|_| subject.prediction.outcome() == Outcome::Conflicts)
+        else {
+            return Ok(Vec::new());
+        };
+        let incoming = Incoming {
+            head: &subject.head.id,
+            tree: &subject.head.tree,
+            changes: &subject.changes,
+            options: &request.gate,
+        };
+        Ok(self.screen_incoming(layout, fork, &[incoming])?.concat())
+    }
+
+    /// The gate reads only new files. A push cannot be taken back, so the lines added to the others are read too.
+    fn secrets_in_edits(
+        &self,
+        subject: &Subject<'_>,
+        request: &Request,
+    ) -> Result<Vec<HeldBack>, MergeError> {
+        let adds_secret = |path: Option<&RepoPath>| {
+            let diff = self
+                .git(&["diff-tree", "-r", "--patch", "--unified=0"])
+                .option("--literal-pathspecs");
+            let diff = diff
+                .args([&subject.tip.tree, &subject.head.tree])
+                .arg("--")
+                .args(path.map(RepoPath::as_path));
+            let patch = String::from_utf8_lossy(&diff.bytes()?).into_owned();
+            Ok::<_, MergeError>(has_secret(
+                &Vec::from_iter(patch.lines().filter_map(|line| line.strip_prefix('+'))).join("\n"),
+            ))
+        };
+        let mut held = Vec::new();
+        if subject.has_leftovers() && adds_secret(None)? {
+            for Edit { path, .. } in subject.leftovers.edits() {
+                if !request.gate.includes(&path) && adds_secret(Some(&path))? {
+                    held.push(HeldBack { path, reason: Objection::SecretContent });
+                }
+            }
+        }
+        Ok(held)
     }
 }

@@ -44,12 +44,26 @@ impl Turn<'_> {
             let Some(old) = self.repository.merge_base(old, &layout.tip(&branch).id)? else {
                 continue;
             };
-            let key = format!("branch.{branch}.towpathReplaced");
-            let value = Replacement { old, new: new.clone() }.to_string();
-            self.writing(self.repository.git(&["config", "--local", "--add", "--", &key, &value]))?
-                .done()?;
+            self.add_replacement(&branch, &Replacement { old, new: new.clone() })?;
         }
         Ok(())
+    }
+
+    pub(super) fn add_replacement(
+        &self,
+        branch: &BranchName,
+        replacement: &Replacement,
+    ) -> Result<(), MergeError> {
+        let key = format!("branch.{branch}.towpathReplaced");
+        self.writing(self.repository.git(&[
+            "config",
+            "--local",
+            "--add",
+            "--",
+            &key,
+            &replacement.to_string(),
+        ]))?
+        .done()
     }
 
     /// Rebases the branches above one whose commits have been replaced. One that cannot be stays as it is.

@@ -53,7 +53,14 @@ impl Repository {
             turn.forget_rebases_of_lost_branches()?;
             let last = turn.journal()?.done.pop().ok_or(MergeError::NothingToUndo)?;
             let restored = last.deletion.map(|deletion| turn.bring_back(&deletion)).transpose()?;
-            turn.expect_reversible(last.landing.as_ref(), &last.rebases)?;
+            let reversible = turn.expect_reversible(last.landing.as_ref(), &last.rebases);
+            // Such a rebase would stand in the way of every earlier change for ever.
+            if last.landing.is_none()
+                && matches!(reversible, Err(MergeError::MovedSinceRebase { .. }))
+            {
+                turn.note(|journal| drop(journal.done.pop()))?;
+            }
+            reversible?;
             let mut unrebased = Vec::new();
             for Rebase { branch, from, to } in last.rebases.into_iter().rev() {
                 turn.perform(&Move::new(&turn.layout()?, &branch, &to, &from, Purpose::Unrebase))?;

@@ -36,7 +36,7 @@ pub struct GateOptions {
 }
 
 impl GateOptions {
-    fn includes(&self, path: &RepoPath) -> bool {
+    pub(crate) fn includes(&self, path: &RepoPath) -> bool {
         self.included.iter().any(|included| path.as_path().starts_with(included.as_path()))
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::stacks::LandedParent;
 use super::{Commit, GitHooks, Replacement, Upstream, Worktree};
 use crate::git::fields;
 use crate::{Blocker, BranchName, MergeError, ObjectId, Operation, Repository, Request};
@@ -24,8 +25,8 @@ pub(crate) struct Layout {
     aliases: BTreeMap<BranchName, BranchName>,
     pub(crate) recorded_bases: BTreeMap<BranchName, BranchName>,
     /// The recorded bases that have landed, each with what it landed on.
-    pub(crate) landed_parents: BTreeMap<BranchName, BranchName>,
-    pub(super) replacements: BTreeMap<BranchName, Vec<Replacement>>,
+    pub(crate) landed_parents: BTreeMap<BranchName, LandedParent>,
+    pub(crate) replacements: BTreeMap<BranchName, Vec<Replacement>>,
     /// The name that each branch was started as, unless it has the default prefix.
     pub(super) session_names: BTreeMap<BranchName, String>,
     default: Option<BranchName>,
@@ -203,7 +204,22 @@ impl Layout {
         let first_word = branch.as_str().split('/').next().unwrap_or_default();
         self.default.as_ref() == Some(branch)
             || USUAL_DEFAULTS.contains(&branch.as_str())
-            || LONG_LIVED.contains(&first_word)
+            || (LONG_LIVED.contains(&first_word) && !self.session_names.contains_key(branch))
+    }
+
+    /// Whether the branch `there` on a remote is something else than a local one that tracks it. Often it is really
+    /// its base, as after `git switch -c fix origin/main`.
+    pub(super) fn is_another_branch(&self, local: &BranchName, there: &BranchName) -> bool {
+        let is_trunk = |name: &BranchName| {
+            self.default.as_ref() == Some(name) || USUAL_DEFAULTS.contains(&name.as_str())
+        };
+        match self.find(there) {
+            Ok(namesake) => namesake != *local,
+            Err(_) => {
+                (is_trunk(there) && !is_trunk(local))
+                    || (self.is_long_lived(there) && !self.is_long_lived(local))
+            }
+        }
     }
 
     pub(crate) fn main_checkout(&self) -> Option<&Worktree> {

@@ -54,18 +54,27 @@ impl Repository {
         onto: &ObjectId,
     ) -> Result<Vec<Logged>, MergeError> {
         let replaced = self.replacements(layout, branch, tip, onto)?;
+        self.log(tip, replaced.iter().map(|replacement| &replacement.old).chain([onto]))
+    }
+
+    /// The commits that lead to `tip` and to none of the `known` ones, which may have been collected as garbage.
+    pub(crate) fn log<'k>(
+        &self,
+        tip: &ObjectId,
+        known: impl IntoIterator<Item = &'k ObjectId>,
+    ) -> Result<Vec<Logged>, MergeError> {
         let format = "--format=%H%n%T%n%P%n%an%n%ae%n%ad%n%B";
         let log = [
             "log",
             "-z",
             "--reverse",
             "--topo-order",
+            "--ignore-missing",
             "--no-show-signature",
             "--encoding=UTF-8",
             "--date=raw",
             format,
         ];
-        let known = replaced.iter().map(|replacement| &replacement.old).chain([onto]);
         let listing = self.git(&log).arg(tip).arg("--not").args(known).arg("--").text()?;
         Ok(listing.split('\0').filter_map(Logged::parse).collect())
     }

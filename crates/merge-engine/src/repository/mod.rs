@@ -4,6 +4,7 @@ mod commits;
 mod edits;
 mod graph;
 mod hook_folder;
+mod lacking;
 mod layout;
 mod leftovers;
 mod log;

@@ -32,9 +32,13 @@ impl ReflogEntry {
 impl Repository {
     /// Newest first. A bare repository keeps none unless it is told to.
     pub(crate) fn reflog(&self, branch: &BranchName) -> Result<Vec<ReflogEntry>, MergeError> {
+        self.reflog_of(&branch.full())
+    }
+
+    pub(super) fn reflog_of(&self, reference: &str) -> Result<Vec<ReflogEntry>, MergeError> {
         let log =
             ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %T %gs", ENTRIES_READ];
-        let listing = self.git(&log).args([&branch.full(), "--"]).text()?;
+        let listing = self.git(&log).args([reference, "--"]).text()?;
         let entry = |line: &str| {
             let mut words = line.splitn(3, ' ');
             let mut id = || ObjectId::parse(words.next()?.as_bytes());

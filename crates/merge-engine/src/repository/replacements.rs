@@ -45,11 +45,11 @@ impl Repository {
         let mut found = Vec::from_iter(recorded.rev().take(LAST_TRIED).cloned());
         // A parent that was squashed elsewhere has left no record.
         for parent in layout.stack_below(branch) {
-            if let Some(base) = layout.landed_parents.get(&parent)
+            if let Some(landed) = layout.landed_parents.get(&parent)
                 && let Some(old) = self.merge_base(tip, &layout.tip(&parent).id)?
                 && found.iter().all(|known| known.old != old)
             {
-                found.push(Replacement { old, new: layout.base_tip(base).id.clone() });
+                found.push(Replacement { old, new: landed.commit.clone() });
             }
         }
         // After an undo, a commit may have been collected as garbage.

@@ -4,10 +4,17 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use super::Layout;
-use crate::{BranchName, MergeError, ObjectId, Repository, Request, Standing, Unattended};
+use crate::{BranchName, MergeError, ObjectId, Repository, Request, Standing};
 
 /// Whether a parent at one commit has landed on a base at another. One command asks many times.
 pub(super) type Verdicts = Mutex<HashMap<(BranchName, ObjectId, ObjectId), bool>>;
+
+/// Where a parent has landed.
+pub(crate) struct LandedParent {
+    pub(crate) base: BranchName,
+    /// A commit that has its work. If the base has diverged from its upstream, only that may have it.
+    pub(crate) commit: ObjectId,
+}
 
 /// Deeper than any real stack. It ends the walk if the recorded bases form a cycle.
 const MAX_DEPTH: usize = 64;
@@ -26,12 +33,22 @@ impl Repository {
                 Some(base) => Some(base),
                 None => self.last_landed_on(&parent),
             };
-            if let Some(base) = base.and_then(|base| layout.find_base(&base).ok())
-                && base != parent
-                && (self.has_landed(layout, &parent, &base)?
-                    || self.has_landed(layout, &self.successor(layout, &parent), &base)?)
+            let Some(base) =
+                base.and_then(|base| layout.find_base(&base).ok()).filter(|base| *base != parent)
+            else {
+                continue;
+            };
+            let diverged = layout.upstreams.get(&base).filter(|upstream| upstream.has_diverged());
+            for place in
+                [base.clone()].into_iter().chain(diverged.map(|upstream| upstream.name.clone()))
             {
-                layout.landed_parents.insert(parent, base);
+                if self.has_landed(layout, &parent, &place)?
+                    || self.has_landed(layout, &self.successor(layout, &parent), &place)?
+                {
+                    let commit = layout.base_tip(&place).id.clone();
+                    layout.landed_parents.insert(parent, LandedParent { base, commit });
+                    break;
+                }
             }
         }
         Ok(())
@@ -58,8 +75,10 @@ impl Repository {
             with_leftovers: false,
             ..Request::new(parent.clone())
         };
-        let standing = self.offline().assess(layout, &[request], &Unattended)?.remove(0)?.standing;
-        let verdict = matches!(standing, Standing::Landed | Standing::Squashed);
+        let looking = self.offline().read_only()?;
+        let mut subjects = [looking.subject(layout, &request)?];
+        looking.find_standings_in_base(layout, &mut subjects)?;
+        let verdict = matches!(subjects[0].standing, Standing::Landed | Standing::Squashed);
         verdicts().insert(key, verdict);
         Ok(verdict)
     }
@@ -69,7 +88,7 @@ impl Layout {
     /// The base that is recorded for a branch, or what that has landed on.
     pub(crate) fn recorded_base(&self, branch: &BranchName) -> Option<BranchName> {
         let recorded = self.recorded_bases.get(branch)?;
-        Some(self.landed_parents.get(recorded).unwrap_or(recorded).clone())
+        Some(self.landed_parents.get(recorded).map_or(recorded, |landed| &landed.base).clone())
     }
 
     /// The parent that a branch no longer lands on, since that has landed.

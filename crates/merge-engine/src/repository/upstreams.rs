@@ -1,6 +1,6 @@
 //! The remote branches that local ones track, as they were last fetched.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -78,7 +78,7 @@ impl Repository {
         Ok(format!("{remote}/{branch}").into())
     }
 
-    /// Makes a local branch of a remote's ref, unless there is one of that name.
+    /// Makes a local branch of a remote's ref, which `git pull` then follows, unless there is one of that name.
     pub fn fetch_as(
         &self,
         remote: &str,
@@ -88,10 +88,44 @@ impl Repository {
         if self.has_branch(branch)? {
             return Ok(());
         }
-        self.fetch_from(&self.layout()?, remote, &[&format!("{reference}:{}", branch.full())])
+        self.fetch_from(&self.layout()?, remote, &[&format!("{reference}:{}", branch.full())])?;
+        [("remote", remote), ("merge", reference)].into_iter().try_for_each(|(setting, value)| {
+            self.git(&["config", "--local", "--", &format!("branch.{branch}.{setting}"), value])
+                .done()
+        })
     }
 
-    fn fetch_from(
+    /// The commit that each of these refs is at on a remote, for those that it has.
+    pub(crate) fn list_remote<'r>(
+        &self,
+        layout: &Layout,
+        remote: &str,
+        references: impl IntoIterator<Item = &'r str>,
+    ) -> Result<BTreeMap<String, ObjectId>, MergeError> {
+        let listing = self
+            .git_in(&self.project_folder(layout), &["ls-remote", "--", remote])
+            .args(references)
+            .text()?;
+        let entry = |line: &str| {
+            let (id, name) = line.split_once('\t')?;
+            Some((name.to_owned(), ObjectId::parse(id.as_bytes())?))
+        };
+        Ok(listing.lines().filter_map(entry).collect())
+    }
+
+    pub(crate) fn has_fetched(&self, id: &ObjectId) -> bool {
+        self.offline().git(&["cat-file", "-e"]).arg(id).done().is_ok()
+    }
+
+    /// Whether a branch has the commit with this id. One that has not been fetched is on no branch.
+    pub fn branch_has(&self, branch: &BranchName, commit: &str) -> Result<bool, MergeError> {
+        match self.tip(branch)?.zip(ObjectId::parse(commit.as_bytes())) {
+            Some((tip, commit)) if self.has_fetched(&commit) => self.contains(&tip, &commit),
+            _ => Ok(false),
+        }
+    }
+
+    pub(crate) fn fetch_from(
         &self,
         layout: &Layout,
         remote: &str,
@@ -106,12 +140,8 @@ impl Repository {
     pub(super) fn measure_upstreams(&self, layout: &mut Layout) -> Result<(), MergeError> {
         let mut upstreams = std::mem::take(&mut layout.upstreams);
         upstreams.retain(|branch, upstream| {
-            // `git switch -c fix origin/main` has `fix` track what is really its base.
-            let there = BranchName::from(upstream.branch.as_str());
-            let is_another_branch = there != *branch
-                && !layout.is_long_lived(branch)
-                && (layout.is_long_lived(&there) || layout.find(&there).is_ok());
-            !is_another_branch && layout.remote_tips.contains_key(&upstream.name)
+            !layout.is_another_branch(branch, &upstream.branch.as_str().into())
+                && layout.remote_tips.contains_key(&upstream.name)
         });
         let apart = upstreams
             .iter()
@@ -135,7 +165,7 @@ impl Repository {
         Ok(())
     }
 
-    /// How many commits a branch's upstream has that neither it nor its base has had.
+    /// How many commits of a branch's upstream would be left out if it landed.
     pub(crate) fn unseen_upstream(
         &self,
         layout: &Layout,
@@ -143,27 +173,11 @@ impl Repository {
         base: &BranchName,
     ) -> Result<usize, MergeError> {
         match layout.upstreams.get(branch).filter(|upstream| upstream.behind > 0) {
-            Some(upstream) => {
-                let known = [&layout.tip(branch).id, &layout.base_tip(base).id];
-                self.count_unseen(branch, &layout.remote_tips[&upstream.name].id, &known)
-            }
+            Some(upstream) => Ok(self
+                .lacking(layout, branch, base, &layout.remote_tips[&upstream.name].id)?
+                .left_out),
             None => Ok(0),
         }
-    }
-
-    /// How many commits lead to `theirs`, and to none of the `known` ones nor to anywhere that the branch
-    /// has been. What a rebase or an amendment replaced is thus no news.
-    pub(crate) fn count_unseen(
-        &self,
-        branch: &BranchName,
-        theirs: &ObjectId,
-        known: &[&ObjectId],
-    ) -> Result<usize, MergeError> {
-        let reflog = self.reflog(branch)?;
-        let seen = reflog.iter().map(|entry| &entry.commit.id).chain(known.iter().copied());
-        let count =
-            self.git(&["rev-list", "--count"]).arg(theirs).arg("--not").args(seen).arg("--");
-        Ok(count.text()?.parse().unwrap_or_default())
     }
 }
 

@@ -64,7 +64,7 @@ pub struct Diff {
     pub held_back: Vec<HeldBack>,
     /// Each file that changes.
     pub lines: Vec<LineCount>,
-    /// The changes, as `git diff` gives them.
+    /// The changes, as `git diff` gives them, except that a byte which is not UTF-8 is written like `<E9>`.
     pub patch: String,
     /// For each merge on the branch that had a conflict or was edited, a line `merge ID SUBJECT` and a diff from
     /// what git made of it to what was committed.
@@ -82,10 +82,9 @@ impl Repository {
         }
         Ok(Diff {
             lines: looking.line_counts(&layout, &subject, paths)?,
-            patch: String::from_utf8_lossy(
+            patch: with_bytes_named(
                 &looking.compare(&layout, &subject, &["--patch"], paths).bytes()?,
-            )
-            .into_owned(),
+            ),
             resolutions: looking.resolutions(&layout, &subject, paths)?,
             outcome: subject.prediction.outcome(),
             conflicts: subject.prediction.conflicts().to_vec(),
@@ -189,4 +188,14 @@ impl Repository {
             site.map_or_else(|| self.git(&[command]), |site| self.git_in(site, &[command]));
         runner.config("core.quotePath=false").args(PLAIN)
     }
+}
+
+/// A change from one such byte to another must show.
+fn with_bytes_named(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("<{byte:02X}>")));
+    }
+    text
 }

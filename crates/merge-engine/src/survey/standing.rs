@@ -1,5 +1,7 @@
 //! Whether a branch's work is in its base, even if its commits are not.
 
+use std::path::Path;
+
 use rayon::prelude::*;
 
 use super::{Standing, Subject};
@@ -44,7 +46,7 @@ impl Repository {
         Ok(())
     }
 
-    fn find_standings_in_base(
+    pub(crate) fn find_standings_in_base(
         &self,
         layout: &Layout,
         subjects: &mut [Subject<'_>],
@@ -91,14 +93,31 @@ impl Repository {
         })
     }
 
-    /// Whether merging the branch would have changed nothing at some commit of the base.
     fn was_squashed(&self, layout: &Layout, subject: &Subject<'_>) -> Result<bool, MergeError> {
         let range = format!("{}..{}", subject.tip.id, subject.base_tip.id);
+        Ok(self
+            .find_squash(
+                layout.merge_site(&subject.base),
+                &range,
+                &subject.head.id,
+                &subject.changes,
+            )?
+            .is_some())
+    }
+
+    /// The first commit in `range` at which merging `head`, which makes these changes, would have changed nothing.
+    pub(crate) fn find_squash(
+        &self,
+        site: Option<&Path>,
+        range: &str,
+        head: &ObjectId,
+        changes: &[Change],
+    ) -> Result<Option<ObjectId>, MergeError> {
         let walk = self
-            .git(&["rev-list", "--reverse", "--format=%H %T", &range, "--"])
+            .git(&["rev-list", "--reverse", "--format=%H %T", range, "--"])
             .option("--literal-pathspecs");
         let listing = walk
-            .args(subject.changes.iter().take(SQUASHES_TRIED).map(|change| change.path.as_path()))
+            .args(changes.iter().take(SQUASHES_TRIED).map(|change| change.path.as_path()))
             .text()?;
         let ids = |line: &str| {
             line.split_once(' ').and_then(|(id, tree)| {
@@ -106,13 +125,11 @@ impl Repository {
             })
         };
         let commits: Vec<_> = listing.lines().filter_map(ids).take(SQUASHES_TRIED).collect();
-        // The base's own tip has been tried.
-        let commits: Vec<_> =
-            commits.into_iter().filter(|(id, _)| *id != subject.base_tip.id).collect();
-        let merges: Vec<_> = commits.iter().map(|(id, _)| (id, &subject.head.id)).collect();
-        let predictions = self.predictions(layout.merge_site(&subject.base), &merges);
-        Ok(predictions.iter().zip(&commits).any(
+        let predictions =
+            self.predictions(site, &Vec::from_iter(commits.iter().map(|(id, _)| (id, head))));
+        let squash = predictions.iter().zip(commits).find(
             |(prediction, (_, merged))| matches!(prediction, Prediction::Clean(tree) if tree == merged),
-        ))
+        );
+        Ok(squash.map(|(_, (id, _))| id))
     }
 }

@@ -1,6 +1,6 @@
 //! Pushing a branch for a pull request.
 
-use towpath_merge_engine::{Destination, PushOutcome};
+use towpath_merge_engine::{Destination, ProposedHead, PushOutcome, Standing};
 
 use super::*;
 
@@ -122,4 +122,143 @@ fn a_proposal_names_the_parent_of_a_stack_and_the_unpushed_commits_that_it_takes
         world.engine().propose(&Request::new("fix"), &Unattended),
         Err(MergeError::NothingToPropose { .. })
     ));
+}
+
+const COLLEAGUE: &str = "--author=Colleague <colleague@example.com>";
+
+/// Has the colleague add a commit of their own to `fix` on the remote.
+fn suggest(theirs: &Checkout, file: &str, text: &str) {
+    theirs.git(&["fetch", "--quiet"]);
+    theirs.git(&["switch", "--quiet", "--force-create", "fix", "origin/fix"]);
+    theirs.write(file, text).git(&["add", file]);
+    theirs.git(&["commit", "--quiet", "--message", "Apply a suggestion", COLLEAGUE]);
+    theirs.git(&["push", "--quiet", "origin", "fix"]);
+}
+
+#[test]
+fn a_colleagues_commit_may_be_rebased_but_never_dropped() {
+    let world = World::diverged();
+    let theirs = world.share();
+    world.push().unwrap();
+    suggest(&theirs, "suggestion", "taken\n");
+    world.fix.git(&["pull", "--quiet"]);
+    let pulled = world.fix.head();
+    world.fix.git(&["reset", "--quiet", "--hard", "HEAD~"]);
+    world.fix.save(&[("more", "work\n")]);
+    assert_eq!(
+        world.describe(&world.push().unwrap_err()),
+        "origin/fix has a commit that fix lacks"
+    );
+    assert!(world.merge().is_err() && world.on_origin("fix") == pulled);
+
+    world.fix.git(&["cherry-pick", &pulled]);
+    let pushed = world.engine().push(&Request::new("fix"), TO, &Unattended).unwrap();
+    assert_eq!(
+        (pushed.outcome, pushed.replaced.unwrap().as_str()),
+        (PushOutcome::Rewritten, &*pulled)
+    );
+}
+
+#[test]
+fn a_branch_that_is_all_someone_elses_is_not_rewritten() {
+    let world = World::new();
+    let theirs = world.share();
+    world.main.git(&["push", "--quiet", "--set-upstream", "origin", "fix"]);
+    suggest(&theirs, "feature", "theirs\n");
+    world.fix.git(&["pull", "--quiet"]);
+    world.main.save(&[("c", "later\n")]);
+    world.fix.git(&["rebase", "--quiet", "main"]);
+    assert!(matches!(world.push(), Err(MergeError::SharedBranch { .. })));
+    assert_eq!(world.on_origin("fix"), theirs.head());
+}
+
+#[test]
+fn a_commit_that_was_taken_off_the_remote_is_not_put_back() {
+    let world = World::diverged();
+    let theirs = world.share();
+    world.fix.save(&[("private", "oops\n")]);
+    world.push().unwrap();
+    theirs.git(&["fetch", "--quiet"]);
+    theirs.git(&["push", "--quiet", "--force", "origin", "origin/fix~:fix"]);
+    assert!(matches!(world.push(), Err(MergeError::Withdrawn { .. })));
+    world.engine().fetch().unwrap();
+    assert!(matches!(world.push(), Err(MergeError::Withdrawn { .. })));
+    world.fix.git(&["reset", "--quiet", "--hard", "HEAD~"]);
+    assert_eq!(world.push().unwrap(), PushOutcome::UpToDate);
+}
+
+#[test]
+fn neither_a_secret_in_an_edit_nor_markers_in_a_conflicting_branch_are_pushed() {
+    let world = World::conflicting();
+    world.share();
+    world.fix.write("b", "b\ntoken = 'ghp_abcdefghijKLMNOPQRST0123456789uvwxyz'\n");
+    assert!(world.describe(&world.push().unwrap_err()).contains("b (seems to hold a secret)"));
+    world.fix.save(&[("b", "<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> main\n")]);
+    assert!(world.describe(&world.push().unwrap_err()).contains("conflict markers"));
+    assert_eq!(world.on_origin("fix"), "");
+}
+
+#[test]
+fn a_remote_that_is_pushed_to_another_address_is_asked_there() {
+    let world = World::diverged();
+    world.share();
+    world.main.git(&["clone", "--quiet", "--bare", "../origin.git", "../fork.git"]);
+    world.main.git(&["remote", "set-url", "--push", "origin", "../fork.git"]);
+    world.push().unwrap();
+    world.fix.save(&[("more", "work\n")]);
+    assert_eq!(world.push().unwrap(), PushOutcome::Updated);
+}
+
+/// Squashes the remote's `fix` into its main, and deletes it there, as a pull request's button does.
+fn squash_upstream(theirs: &Checkout) {
+    theirs.git(&["fetch", "--quiet"]);
+    theirs.git(&["switch", "--quiet", "main"]);
+    theirs.git(&["merge", "--quiet", "--squash", "origin/fix"]);
+    theirs.git(&["commit", "--quiet", "--message", "Fix it (#1)"]);
+    theirs.git(&["push", "--quiet", "origin", "main", "origin/fix:refs/pull/1/head", ":fix"]);
+}
+
+#[test]
+fn a_branch_has_landed_once_it_is_squashed_with_a_reviewers_change_that_it_never_saw() {
+    let world = World::new();
+    let theirs = world.share();
+    world.fix.save(&[("a", "mine\n")]);
+    world.push().unwrap();
+    suggest(&theirs, "a", "better\n");
+    let proposed = [ProposedHead {
+        branch: "fix".into(),
+        remote: "origin".into(),
+        reference: "refs/pull/1/head".into(),
+    }];
+    let standing = || {
+        world.engine().fetch().unwrap();
+        world.engine().note_squashes(&proposed, &Unattended).unwrap();
+        world.preview().standing
+    };
+    theirs.git(&["push", "--quiet", "origin", "fix:refs/pull/1/head"]);
+    theirs.git(&["switch", "--quiet", "main"]);
+    world.receive(&theirs, &[("other", "work\n")]);
+    assert_eq!(standing(), Standing::Unlanded);
+    squash_upstream(&theirs);
+    assert_eq!([standing(), standing()], [Standing::Squashed; 2]);
+    assert_eq!(
+        world.main.git(&["config", "--get-all", "branch.fix.towpathReplaced"]).lines().count(),
+        2
+    );
+}
+
+#[test]
+fn work_after_a_squash_upstream_is_proposed_alone() {
+    let world = World::new();
+    let theirs = world.share();
+    world.fix.save(&[("a", "first\n")]);
+    world.push().unwrap();
+    squash_upstream(&theirs);
+    world.fix.save(&[("a", "second\n")]);
+    world.engine().fetch().unwrap();
+    world.engine().note_squashes(&[], &Unattended).unwrap();
+    let propose = || world.engine().propose(&Request::new("fix"), &Unattended);
+    assert!(matches!(propose(), Err(MergeError::NeedsRestack { .. })));
+    assert!(world.sync().unwrap().is_rebased);
+    assert_eq!((propose().unwrap().commits.len(), &*world.fix.read("a")), (1, "second\n"));
 }

@@ -155,3 +155,68 @@ fn a_remote_branch_gets_a_worktree_that_tracks_it_and_a_checkout_gets_no_second(
     assert!(matches!(adopt("nowhere"), Err(MergeError::NoSuchBranch { .. })));
     assert!(!world.engine().has_made(&created.branch).unwrap());
 }
+
+#[test]
+fn a_parent_that_only_the_upstream_of_a_diverged_base_has_lands_with_its_child() {
+    for removes_parent in [false, true] {
+        let world = World::new();
+        let theirs = world.share();
+        world.start("parent", "main");
+        world.main.git(&["push", "--quiet", "origin", "towpath/parent"]);
+        world.start("child", "parent");
+        world.main.save(&[("local", "only\n")]);
+        theirs.git(&[
+            "pull",
+            "--quiet",
+            "--no-ff",
+            "--no-rebase",
+            "--no-edit",
+            "origin",
+            "towpath/parent",
+        ]);
+        world.receive(&theirs, &[("later", "work\n")]);
+        if removes_parent {
+            world.engine().remove(&Request::new("towpath/parent"), &[], &Unattended).unwrap();
+        }
+        world.engine().merge(&Request::new("towpath/child"), &Unattended).unwrap();
+        world.main.git(&["pull", "--quiet", "--no-rebase", "--no-edit"]);
+        assert_eq!([world.main.read("parent"), world.main.read("child")], ["parent", "child"]);
+    }
+}
+
+#[test]
+fn a_release_branch_that_was_made_from_the_remotes_main_does_not_follow_it() {
+    let world = World::new();
+    let theirs = world.share();
+    world.main.git(&["branch", "--track", "release/1.0", "origin/main"]);
+    world.receive(&theirs, &[("unreleased", "work\n")]);
+    assert!(!world.start("hot", "release/1.0").path().join("unreleased").exists());
+}
+
+#[test]
+fn a_remote_branch_is_not_taken_for_an_unrelated_local_one_of_its_name() {
+    let world = World::diverged();
+    let theirs = world.share();
+    theirs.git(&["switch", "--quiet", "--create", "fix"]);
+    theirs.git(&["push", "--quiet", "origin", "HEAD:towpath/taken"]);
+    world.receive(&theirs, &[("theirs", "work\n")]);
+    let adopted = world.engine().create(&NewWorktree::existing("origin/fix"), &Unattended);
+    assert!(matches!(adopted, Err(MergeError::Namesake { .. })));
+    assert!(matches!(world.create("taken"), Err(MergeError::NameOnRemote { .. })));
+}
+
+#[test]
+fn a_rebase_that_was_built_on_keeps_no_earlier_change_from_being_undone() {
+    let world = World::diverged();
+    world.engine().create(&NewWorktree::named("gone"), &Unattended).unwrap();
+    world.engine().remove(&Request::new("towpath/gone"), &[], &Unattended).unwrap();
+    let mut request = Request::new("fix");
+    request.strategy = towpath_merge_engine::Strategy::Rebase;
+    world.engine().sync(&request, &Unattended).unwrap();
+    world.fix.save(&[("more", "work\n")]);
+    assert!(matches!(world.engine().undo(&Unattended), Err(MergeError::MovedSinceRebase { .. })));
+    assert_eq!(
+        world.engine().undo(&Unattended).unwrap().restored.unwrap().branch.as_str(),
+        "towpath/gone"
+    );
+}

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use towpath_platform::store::{Folder, StoreError, Versioned};
 use towpath_session_model::Timestamp;
 
-use crate::{Attention, Pull, QueueEntry, Relationship};
+use crate::{Attention, Pull, QueueEntry, Reason, Relationship};
 
 pub(super) const FILE: &str = "snoozes";
 
@@ -29,6 +29,9 @@ struct Record {
     reasons: Vec<Attention>,
     news_at: Timestamp,
     head_commit: String,
+    /// False in a record from a release that knew neither `bot_feedback` nor `behind`.
+    #[serde(default)]
+    knows_bots_and_behind: bool,
 }
 
 impl Record {
@@ -37,8 +40,14 @@ impl Record {
     }
 
     fn is_woken_by(&self, QueueEntry { pull, turn, .. }: &QueueEntry) -> bool {
+        let is_new = |reason: &Reason| {
+            let could_be_seen = self.knows_bots_and_behind
+                || reason.since > self.snooze.since
+                || !matches!(reason.attention, Attention::BotFeedback | Attention::Behind);
+            could_be_seen && !self.reasons.contains(&reason.attention)
+        };
         turn.news_at > self.news_at
-            || turn.reasons.iter().any(|reason| !self.reasons.contains(&reason.attention))
+            || turn.reasons.iter().any(is_new)
             || (turn.relationship != Relationship::Author && pull.head_commit != self.head_commit)
     }
 }
@@ -94,6 +103,7 @@ impl Snoozes {
             reasons,
             news_at: turn.news_at,
             head_commit: pull.head_commit.clone(),
+            knows_bots_and_behind: true,
         };
         self.change(|records| drop(records.insert(key(pull), record))).map(|()| snooze)
     }

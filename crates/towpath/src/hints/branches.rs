@@ -43,8 +43,13 @@ pub(super) fn diagnose(error: &MergeError) -> Diagnosis {
         BaseNotPushed { base, .. } => code("base_not_pushed").hint(format!("run `towpath pr {}` first", shell_word(base.as_str()))),
         WouldOverwriteRemote { branch, is_upstream: true, .. } => code("would_overwrite_remote").hint(format!("`towpath sync {} --fetch` brings them in", shell_word(branch.as_str()))),
         WouldOverwriteRemote { .. } => code("would_overwrite_remote").hint("if that is someone else's branch, rename yours with `git branch -m`").hint("if it is the same work, `git pull` it into the branch's worktree"),
+        SharedBranch { .. } => code("shared_branch").hint("`towpath undo` takes back a rebase; if everyone has agreed, use `git push --force-with-lease`"),
+        Withdrawn { .. } => code("commit_withdrawn").hint("drop it here too, or if it belongs there, use `git push`"),
+        NeedsRestack { branch, .. } => code("needs_restack").hint(format!("`towpath sync {}` leaves only its own", shell_word(branch.as_str()))),
+        Namesake { .. } => code("name_in_use").hint("rename the local one with `git branch -m`"),
+        NameOnRemote { remote_branch, .. } => code("name_in_use").hint(format!("choose another, or go on with that one by --branch {}", shell_word(remote_branch.as_str()))).hint("if it has been deleted there, `git fetch --prune` frees the name"),
         Occupied { branch, .. } => code("occupied").hint(format!("`towpath send {} --message TEXT` talks to it", shell_word(branch.as_str()))),
-        MovedSinceRebase { .. } => code("built_on").hint("`git reflog` in its worktree shows where it was"),
+        MovedSinceRebase { .. } => code("built_on").hint("`git reflog` in its worktree shows where it was").hint("unless it was part of a landing, the next `towpath undo` goes on to the change before it"),
         NotInOrder { .. } => code("not_in_order").hint("`towpath land list` shows the order"),
         NothingToUndo => code("nothing_to_undo"),
         BuiltOn { .. } => code("built_on").hint("`git revert` takes its changes back with a new commit"),
@@ -102,9 +107,7 @@ pub fn for_blocker(blocker: &Blocker, branch: &str) -> Vec<String> {
         Blocker::UncommittedChecks { .. } => {
             "commit them (`git add -f` if they are ignored), or move them to your own hooks folder"
         }
-        Blocker::UpstreamAhead { .. } => &format!(
-            "`towpath sync {branch}` brings that in; `towpath merge --force` lands without it"
-        ),
+        Blocker::UpstreamAhead { .. } => &format!("`towpath sync {branch}` brings that in"),
         Blocker::RemoteBase { .. } => &format!(
             "`towpath pr {branch}` opens a pull request, and --base names a local branch to land on"
         ),

@@ -84,6 +84,7 @@ pub(super) fn diagnose(error: &Error) -> Diagnosis {
             shell_word(branch)
         )),
         EmptyMessage => code("empty_message"),
+        ShellMessage => code("shell_message").hint("put a word before it"),
         SeveralRepositories => code("several_repositories")
             .hint("each repository has its own land order, so name them apart"),
         VerifyRequired => code("verify_required")
@@ -122,6 +123,15 @@ pub(super) fn diagnose(error: &Error) -> Diagnosis {
             "--trust allows that; `towpath investigate {}` leaves them out",
             name.url()
         )),
+        #[cfg(all(feature = "github", feature = "merge"))]
+        PullMerged { branch, .. } => code("pull_request_ended")
+            .hint(format!("`towpath sync {} --fetch` leaves only what is new", shell_word(branch.as_str())))
+            .hint("if nothing is, `towpath remove --landed --fetch` clears the branch away"),
+        PullElsewhere { .. } => code("pull_request_elsewhere")
+            .hint("update that one with `git push`, or after `git branch --unset-upstream`, open one of its own"),
+        UnpushedBase { .. } => code("unpushed_base").hint("push those first, or give --with-base-commits"),
+        #[cfg(feature = "github")]
+        UnknownHost { .. } => code("unknown_host").hint("`gh auth login --hostname HOST` signs in"),
         Browser(_) => code("browser_failed"),
         Tray(TrayError::TooLong | TrayError::NotText { .. }) => code("tray_item_refused")
             .hint("name the file's path in a note instead, and the agent can read it"),

@@ -37,6 +37,10 @@ impl Forges<'_> {
         GitHub::new(host, &self.towpath.programs, &self.readers, &*self.clock)
     }
 
+    pub(super) fn has(&self, host: &Host) -> bool {
+        self.hosts.contains(host)
+    }
+
     pub(super) fn each(&self) -> impl Iterator<Item = GitHub<'_>> {
         self.hosts.iter().map(|host| self.github(host.clone()))
     }

@@ -244,6 +244,7 @@ impl Towpath {
         {
             Ok(created) => Ok(Some(created.worktree)),
             Err(MergeError::CheckedOut { checkout, .. }) => Ok(Some(checkout)),
+            Err(MergeError::Namesake { .. }) => Ok(None),
             Err(error) => Err(error.into()),
         }
     }

@@ -7,6 +7,7 @@ use towpath_agent_messages::{
     Outbox, Paste, Recipient, Undelivered, first_message, message_note, reply_note,
 };
 use towpath_merge_engine::{MergeError, Repository};
+use towpath_platform::store::StoreError;
 use towpath_session_model::{MessageKind, Session, SessionKey, SessionQuery, Timestamp};
 
 use super::Towpath;
@@ -30,12 +31,12 @@ impl Towpath {
     /// Pastes a branch's or a session's waiting notes, or else its last one. If a session is named,
     /// its branch's note goes to it, whoever that was for.
     pub fn resend_notes(&self, target: &str) -> Result<Notes, Error> {
-        self.some_notes(self.courier().resend(&self.select_notes(target)?)?, target)
+        self.with_notes(target, |selection| self.courier().resend(selection))
     }
 
     /// Deletes a branch's or a session's notes.
     pub fn dismiss_notes(&self, target: &str) -> Result<Notes, Error> {
-        self.some_notes(self.courier().dismiss(&self.select_notes(target)?)?, target)
+        self.with_notes(target, |selection| self.courier().dismiss(selection))
     }
 
     /// Pastes one session's last reply into another's composer. If that is not safe, it waits as a note.
@@ -56,6 +57,9 @@ impl Towpath {
         let text = first_message(&[], Some(&message_note(text)))?;
         if text.is_empty() {
             return Err(Error::EmptyMessage);
+        }
+        if text.starts_with('!') {
+            return Err(Error::ShellMessage);
         }
         let mut note = Note::new(NoteKind::Message, text, self.now());
         note.session = Some(self.addressee(target)?);
@@ -116,7 +120,18 @@ impl Towpath {
         Ok(NoteSelection { branch, session })
     }
 
-    fn some_notes(&self, notes: Vec<Note>, target: &str) -> Result<Notes, Error> {
+    /// A branch with no note of its own stands for the session that a message to it goes to.
+    fn with_notes(
+        &self,
+        target: &str,
+        act: impl Fn(&NoteSelection) -> Result<Vec<Note>, StoreError>,
+    ) -> Result<Notes, Error> {
+        let mut notes = act(&self.select_notes(target)?)?;
+        if notes.is_empty()
+            && let Ok(session) = self.addressee(target).and_then(|key| self.find_session(key))
+        {
+            notes = act(&NoteSelection { branch: None, session: Some(session) })?;
+        }
         if notes.is_empty() {
             return Err(Error::NoNote { name: target.to_owned() });
         }

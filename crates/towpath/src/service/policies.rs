@@ -23,8 +23,15 @@ impl Towpath {
             Some(_) => self.find_target(target)?.repository,
             None => self.repository(self.environment.cwd())?,
         };
-        match repository.fetch() {
-            Ok(_) => Ok(None),
+        #[cfg(feature = "github")]
+        let proposed = self.proposed_heads(&repository)?;
+        #[cfg(not(feature = "github"))]
+        let proposed = [];
+        match repository
+            .fetch()
+            .and_then(|_| repository.note_squashes(&proposed, &towpath_merge_engine::Unattended))
+        {
+            Ok(()) => Ok(None),
             Err(error @ (MergeError::Git { .. } | MergeError::Run(_))) if asked.is_none() => {
                 let message = format!("going by what was fetched earlier, since {error}");
                 Ok(Some(Warning::new(WarningKind::Config, repository.folder(), message)))

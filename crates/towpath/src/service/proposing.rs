@@ -1,6 +1,8 @@
 //! Pushing a branch, and opening or updating its pull request.
 
-use towpath_merge_engine::{Destination, Proposal, PushOutcome, Repository, Surroundings};
+use towpath_merge_engine::{
+    Destination, Proposal, PushOutcome, RepoPath, Repository, Surroundings,
+};
 use towpath_pr_queue::{
     Forge, GitHub, NewPull, Problem, ProblemKind, Pull, PullChange, PullState, Remote, Remotes,
     RepoName,
@@ -31,6 +33,8 @@ pub struct PrOptions {
     pub is_draft: Option<bool>,
     /// Whether a description that is sent ends with the first prompt of the branch's session.
     pub with_prompt: bool,
+    /// Whether commits of the base that the remote lacks may be pushed along with it.
+    pub with_base_commits: bool,
     /// Whether only to say what would be sent. Nothing is then committed, and the network is not used.
     pub only_describes: bool,
 }
@@ -49,11 +53,18 @@ impl Towpath {
         let proposal = repository.propose(&request, &surroundings)?;
         let forges = self.forges();
         let (head, repo) = route(&forges.remotes(), &repository, &proposal)?;
-        let mut pr = self.describe_pr(&repository, proposal, (&head, repo), target, options)?;
+        let mut pr =
+            self.describe_pr(&repository, proposal.clone(), (&head, repo), target, options)?;
         if options.only_describes {
             return Ok(pr);
         }
 
+        if pr.unpushed_in_base > 0 && !options.with_base_commits {
+            return Err(Error::UnpushedBase {
+                base: proposal.base.to_string(),
+                commits: pr.unpushed_in_base,
+            });
+        }
         let host = pr.repo.host();
         let site = forges.github(host.clone());
         let on_host = |problem: Problem| Error::from(problem.on(&host));
@@ -72,6 +83,24 @@ impl Towpath {
             });
         }
 
+        if open.is_none() {
+            expect_new_work(&proposal, &earlier)?;
+            if let Some(tracked) = proposal.tracked {
+                let has_pull = tracked.starts_with("refs/pull/")
+                    || open_among(
+                        &site.pulls_from(&head.repo, &tracked).whole().map_err(on_host)?,
+                        &pr,
+                    )
+                    .is_some();
+                if has_pull {
+                    return Err(Error::PullElsewhere { branch: pr.branch.to_string(), tracked });
+                }
+            }
+        } else if options.with_prompt && options.body.is_none() {
+            let message =
+                "the prompt was not added, since an open pull request keeps its description";
+            pr.problems.push(Problem::new(ProblemKind::Other, message, "--body replaces that"));
+        }
         let destination = Destination { remote: &head.name, branch: pr.branch.as_str() };
         let pushed = repository.push(&request, destination, &surroundings)?;
         let mut pull = match open {
@@ -134,7 +163,7 @@ impl Towpath {
     ) -> Result<Pr, Error> {
         let Proposal {
             branch,
-            name,
+            files,
             base,
             remote_base,
             unpushed_in_base,
@@ -154,7 +183,8 @@ impl Towpath {
             )
         });
         let of_leftovers = target.gate.message.as_ref().and_then(|message| message.lines().next());
-        let title = subject.or(of_leftovers.map(str::to_owned)).unwrap_or(name);
+        let title =
+            subject.or(of_leftovers.map(str::to_owned)).unwrap_or_else(|| title_for(&files));
         let mut body = options
             .body
             .clone()
@@ -219,6 +249,31 @@ fn route(
         chosen.or(of_base.map(|remote| remote.repo)).filter(|repo| repo.host() == head.repo.host());
     let repo = repo.unwrap_or_else(|| head.repo.clone());
     Ok((head, repo))
+}
+
+/// The name of a branch may be made of a prompt's words, so it is no title.
+fn title_for(files: &[RepoPath]) -> String {
+    match files {
+        [only] => format!("Update {only}"),
+        _ => format!("Update {} files", files.len()),
+    }
+}
+
+/// A squash leaves a merged pull request's commits on the branch, and another would propose them again.
+fn expect_new_work(proposal: &Proposal, earlier: &[Pull]) -> Result<(), Error> {
+    let had_its_commits = |pull: &&Pull| {
+        let times = proposal.pushed_commit_time.zip(pull.closed_at);
+        pull.state == PullState::Merged
+            && pull.base == proposal.remote_base
+            && (proposal.commits.iter().any(|commit| commit.id.as_str() == pull.head_commit)
+                || times.is_some_and(|(written, merged)| written <= merged.unix_millis() / 1000))
+    };
+    match earlier.iter().find(had_its_commits) {
+        Some(pull) => {
+            Err(Error::PullMerged { name: pull.name.clone(), branch: proposal.branch.clone() })
+        }
+        None => Ok(()),
+    }
 }
 
 fn open_among(pulls: &[Pull], pr: &Pr) -> Option<Pull> {

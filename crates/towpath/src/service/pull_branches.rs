@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use towpath_merge_engine::{BranchName, NewWorktree, Repository, Standing, Unattended};
+use towpath_merge_engine::{
+    BranchName, NewWorktree, ProposedHead, Repository, Standing, Unattended,
+};
 use towpath_pr_queue::{BranchPull, Forge, Problem, Pull, PullName, PullState, Remote};
 
 use super::Towpath;
@@ -65,15 +67,41 @@ impl Towpath {
         branches
     }
 
+    /// Where the head of each worktree branch's last known pull request is kept.
+    pub(super) fn proposed_heads(
+        &self,
+        repository: &Repository,
+    ) -> Result<Vec<ProposedHead>, Error> {
+        let branches = repository.branch_names()?;
+        let seen = self
+            .pulls_from(repository.folder(), &branches.iter().map(BranchName::as_str).collect());
+        let forges = self.forges();
+        let head = |BranchPull { pull, .. }| {
+            let remote = forges.remotes().source_of(repository.folder(), &pull)?;
+            Some(ProposedHead {
+                branch: pull.head.into(),
+                remote,
+                reference: format!("refs/pull/{}/head", pull.name.number),
+            })
+        };
+        let mut heads = Vec::from_iter(seen.into_iter().filter_map(head));
+        heads.sort_by(|left, right| left.remote.cmp(&right.remote));
+        Ok(heads)
+    }
+
     /// Fetches the branch of the pull request that a person means. One from a fork becomes `pr-NUMBER`.
     pub(super) fn worktree_for_pull_named(
         &self,
         repository: &Repository,
         text: &str,
         trusts: bool,
-    ) -> Result<NewWorktree, Error> {
+    ) -> Result<(NewWorktree, Pull), Error> {
         let name = self.pull_name(repository, text)?;
         let forges = self.forges();
+        // `gh` would send its Enterprise token to any host that it is given.
+        if !forges.has(&name.repo.host()) {
+            return Err(Error::UnknownHost { host: name.repo.host() });
+        }
         let site = forges.github(name.repo.host());
         let on_host = |problem: Problem| problem.on(&name.repo.host());
         let pull = site.pull(&name).map_err(on_host)?;
@@ -84,13 +112,13 @@ impl Towpath {
         let source = source.ok_or_else(|| Error::NoClone { repo: pull.name.repo.clone() })?;
         self.links().remember(std::slice::from_ref(&pull), &site, self.now());
         if let Some(new) = self.worktree_on_branch_of(repository, &pull)? {
-            return Ok(new);
+            return Ok((new, pull));
         }
         let branch = BranchName::from(format!("pr-{}", name.number));
         repository.fetch_as(&source, &format!("refs/pull/{}/head", name.number), &branch)?;
         let mut new = NewWorktree::existing(branch.as_str());
         new.base = self.fetch_base_of(repository, &pull);
-        Ok(new)
+        Ok((new, pull))
     }
 
     /// Fetches a pull request's own branch. None if the clone has no remote for the repository that it is in.

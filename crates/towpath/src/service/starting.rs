@@ -126,11 +126,15 @@ impl Towpath {
             return Err(LaunchError::HooksOverridden { harness: provider.harness() }.into());
         }
 
+        #[cfg(feature = "github")]
+        let mut pull = None;
         let mut new = match (&options.existing, &options.name) {
             (Some(ExistingBranch::Named(name)), _) => NewWorktree::existing(name),
             #[cfg(feature = "github")]
             (Some(ExistingBranch::OfPullRequest { name, trusts }), _) => {
-                self.worktree_for_pull_named(&repository, name, *trusts)?
+                let (new, found) = self.worktree_for_pull_named(&repository, name, *trusts)?;
+                pull = Some(found);
+                new
             }
             (None, Some(name)) => NewWorktree::named(name),
             (None, None) => NewWorktree::named_after(options.prompt.as_deref().unwrap_or_default()),
@@ -147,6 +151,16 @@ impl Towpath {
                 let command = self.start_command(provider, &request, created);
                 warnings.extend(self.open_sessions.record_start(provider, &command, self.now()));
             })?;
+        #[cfg(feature = "github")]
+        if let Some(pull) = pull.filter(|pull| {
+            repository.branch_has(&created.branch, &pull.head_commit).is_ok_and(|has| !has)
+        }) {
+            let message = format!(
+                "{} has commits that this worktree lacks; `git pull` there brings them in",
+                pull.name
+            );
+            warnings.push(Warning::new(WarningKind::Git, &created.worktree, message));
+        }
         let command = self.start_command(provider, &request, &created);
         let pane = match &options.launch {
             Launch::Window(name) => {

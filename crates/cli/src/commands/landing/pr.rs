@@ -16,6 +16,7 @@ pub(crate) fn run(context: &Context, arguments: &PrArguments) -> Result<(), Fail
     options.body = arguments.body.as_deref().map(input::text).transpose()?;
     options.is_draft = (arguments.draft || arguments.ready).then_some(arguments.draft);
     options.with_prompt = arguments.with_prompt;
+    options.with_base_commits = arguments.with_base_commits;
     options.only_describes = arguments.print;
     super::fetch(context, &target, &arguments.target.fetch)?;
     let watcher = Watcher::new(context)
