@@ -4,10 +4,17 @@ import json
 import shutil
 from pathlib import Path
 
+from mock import Call
 from run import HOME, Rig, wait_for
 
 # What lets a client run its tools unasked, where its settings do not.
 UNASKED = {"gemini": ["--", "--yolo"]}
+# What each client calls that tool of Towpath's MCP server.
+READ_SESSION = {
+    "opencode": "towpath_read_session",
+    "gemini": "mcp_towpath_read_session",
+    "copilot": "towpath-read_session",
+}
 
 
 def towpath(rig: Rig, *arguments: str, cwd: str | Path = HOME) -> dict:
@@ -91,3 +98,23 @@ def work(rig: Rig) -> None:
     assert landed.returncode == 0, landed.stdout
     writer = towpath(rig, "who", "health.py:2", cwd=api)["sessions"][0]
     assert (writer["id"], writer["involvement"]) == (session, "wrote"), writer
+
+
+def setup(rig: Rig) -> None:
+    """The client's own command adds the server, a model can call it, and the client works without it again."""
+    api = rig.repo("api")
+    rig.once(api, "Remember the word heron", "Remembered.")
+    author = rig.new_id()
+    for changed in (True, False):
+        (item,) = towpath(rig, "setup", "--yes")["items"]
+        assert (item["state"], item["changed"]) == ("present", changed), item
+    if rig.client.name == "pi":
+        read = Call("codemode", {"code": f"return await tools.mcp__towpath__read_session({{id: '{author}'}})"})
+    else:
+        read = Call(READ_SESSION[rig.client.name], {"id": author})
+    rig.once(api, "What was said before?", read, "Something about a bird.")
+    assert any("heron" in request and "said before" in request for request in map(str, rig.mock.requests))
+    (item,) = towpath(rig, "setup", "--undo", "--yes")["items"]
+    assert item["state"] == "missing", item
+    rig.once(api, "Are you still there?", "I am.")
+    assert "towpath" not in str(rig.mock.requests[-1])

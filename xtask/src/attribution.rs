@@ -79,7 +79,7 @@ pub(crate) fn bench(binary: &Binary) -> Result<()> {
 }
 
 /// The tracked Go file whose length is nearest, and that length.
-fn file_of_about(checkout: &Path, lines: usize) -> Result<(String, usize)> {
+pub(crate) fn file_of_about(checkout: &Path, lines: usize) -> Result<(String, usize)> {
     let listed = Command::new("git").arg("-C").arg(checkout).args(["ls-files", "*.go"]).output()?;
     let count = |file: &str| {
         Some((file.to_owned(), fs::read_to_string(checkout.join(file)).ok()?.lines().count()))

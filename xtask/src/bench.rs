@@ -11,7 +11,8 @@ use towpath_testkit::{Home, TestRepository};
 use crate::memory::peak_megabytes;
 use crate::workspace::{self, Binary};
 use crate::{
-    attribution, branch_bench, database_bench, e2e, hook_bench, keep_bench, land_bench, relevance,
+    attribution, branch_bench, database_bench, e2e, hook_bench, keep_bench, land_bench, mcp_bench,
+    relevance,
 };
 
 const PEER: &str = "fast-resume==2.14.0";
@@ -42,6 +43,7 @@ pub(crate) fn run(only: &str) -> Result<()> {
         ("branches", branch_bench::run),
         ("land", land_bench::run),
         ("hook", hook_bench::run),
+        ("mcp", mcp_bench::run),
         ("prs", |binary| e2e::script(binary, "github.py", "bench")),
         ("soak", |binary| e2e::script(binary, "daemon.py", "soak")),
     ];

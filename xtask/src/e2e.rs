@@ -10,7 +10,7 @@ use towpath_testkit::Home;
 
 use crate::needs::Need::{self, Desktop, Gh, Linux, Npm, Root, Shared, Tmux, TwoGits};
 use crate::workspace::{self, Binary, python, run as run_command, shared};
-use crate::{attribution, dashboard, embedding, masking, relevance, shell_share, tmux};
+use crate::{attribution, dashboard, embedding, masking, relevance, shell_share, tmux, usage};
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
 const CODEX: &str = "@openai/codex@0.177.3";
@@ -18,6 +18,7 @@ const OPENCODE: (&str, &str) = ("opencode", "opencode-ai@1.19.5");
 const GEMINI: (&str, &str) = ("gemini", "@google/gemini-cli@0.72.0");
 const PI: (&str, &str) = ("pi", "@earendil-works/pi-coding-agent@1.11.0");
 const COPILOT: (&str, &str) = ("copilot", "@github/copilot@1.0.102");
+const CCUSAGE: &str = "ccusage@20.0.24";
 /// Pi needs a newer one than Debian has.
 const NODE: &str = "node@22.20.0";
 
@@ -37,6 +38,7 @@ const CLIENT: &[Need] = &[Tmux, Npm, Root];
 const TESTS: &[Test] = &[
     test("recordings-catalog", &[Shared], |binary| score(binary, "catalog")),
     test("recordings-evidence", &[Shared], |binary| score(binary, "evidence")),
+    test("recordings-usage", &[Shared], |binary| score(binary, "usage")),
     test("faults-landing", &[Shared, Tmux, Root], |binary| faults(binary, "landing")),
     test("faults-keeping", &[Shared, Tmux, Root], |binary| faults(binary, "keeping")),
     test("faults-evidence", &[Shared, Root], |binary| faults(binary, "evidence")),
@@ -45,6 +47,7 @@ const TESTS: &[Test] = &[
     test("faults-team", &[Shared, Gh, Npm, Root], team_faults),
     test("real-attribution", &[Shared], attribution::check),
     test("real-searches", &[Shared], relevance::check),
+    test("real-usage", &[Shared, Npm, Root], |binary| usage::check(binary, &install(CCUSAGE)?)),
     test("real-masking", &[Shared], |_| masking::check()),
     test("public-titles", &[Shared], public_titles),
     test("public-shell-calls", &[Shared], |_| shell_share::check()),
@@ -95,16 +98,21 @@ const TESTS: &[Test] = &[
     test("codex-sandbox", CLIENT, |binary| codex(binary, "codex_guards.py", "sandbox")),
     test("codex-resume", CLIENT, |binary| codex(binary, "codex.py", "resume")),
     test("codex-desk", CLIENT, |binary| codex(binary, "codex.py", "desk")),
+    test("claude-codex-memory", CLIENT, memory),
     test("opencode-resume", CLIENT, |binary| other(binary, OPENCODE, "resume")),
     test("opencode-fork", CLIENT, |binary| other(binary, OPENCODE, "fork")),
+    test("opencode-setup", CLIENT, |binary| other(binary, OPENCODE, "setup")),
     test("opencode-work", CLIENT, |binary| other(binary, OPENCODE, "work")),
     test("gemini-resume", CLIENT, |binary| other(binary, GEMINI, "resume")),
     test("gemini-fork", CLIENT, |binary| other(binary, GEMINI, "fork")),
+    test("gemini-setup", CLIENT, |binary| other(binary, GEMINI, "setup")),
     test("gemini-work", CLIENT, |binary| other(binary, GEMINI, "work")),
     test("pi-resume", CLIENT, |binary| other(binary, PI, "resume")),
     test("pi-fork", CLIENT, |binary| other(binary, PI, "fork")),
+    test("pi-setup", CLIENT, |binary| other(binary, PI, "setup")),
     test("pi-work", CLIENT, |binary| other(binary, PI, "work")),
     test("copilot-resume", CLIENT, |binary| other(binary, COPILOT, "resume")),
+    test("copilot-setup", CLIENT, |binary| other(binary, COPILOT, "setup")),
     test("copilot-work", CLIENT, |binary| other(binary, COPILOT, "work")),
 ];
 
@@ -315,9 +323,19 @@ fn claude_rig(binary: &Binary, file: &str, out: &Path) -> Result<Command> {
     Ok(rig)
 }
 
-fn codex(binary: &Binary, file: &str, function: &str) -> Result<()> {
-    let prefix = install(CODEX)?;
+/// Codex goes on from what Claude Code left.
+fn memory(binary: &Binary) -> Result<()> {
     let out = Home::new();
+    run_command(&mut claude_rig(binary, "claude_memory.py", out.path())?)?;
+    codex_in(binary, "codex_memory.py", "memory", &out)
+}
+
+fn codex(binary: &Binary, file: &str, function: &str) -> Result<()> {
+    codex_in(binary, file, function, &Home::new())
+}
+
+fn codex_in(binary: &Binary, file: &str, function: &str, out: &Home) -> Result<()> {
+    let prefix = install(CODEX)?;
     let arch = std::env::consts::ARCH;
     let package = if arch == "aarch64" { "codex-linux-arm64" } else { "codex-linux-x64" };
     let client =

@@ -13,12 +13,14 @@ mod hook_bench;
 mod keep_bench;
 mod land_bench;
 mod masking;
+mod mcp_bench;
 mod memory;
 mod needs;
 mod relevance;
 mod schema;
 mod shell_share;
 mod tmux;
+mod usage;
 mod workspace;
 
 use clap::Parser;

@@ -14,12 +14,8 @@ pub(crate) fn facts(session: &Session, evidence: &Evidence, limit: usize) -> Str
     let relation =
         |relation| if relation == Relation::Created { "made here" } else { "only mentioned" };
     let commit = |commit: &Commit| {
-        format!(
-            "{:.10} ({}) {}",
-            commit.sha,
-            relation(commit.relation),
-            commit.subject.as_deref().unwrap_or_default()
-        )
+        let subject = commit.subject.as_ref().map(|subject| format!(" {subject}"));
+        format!("{:.10} ({}){}", commit.sha, relation(commit.relation), subject.unwrap_or_default())
     };
     let pull_request = |link: &PullRequest| format!("{} ({})", link.url, relation(link.relation));
     let file = |path: &PathBuf| {

@@ -94,6 +94,20 @@ impl ClaudeSession {
             .record(json!({ "type": "system", "subtype": "turn_duration" }))
     }
 
+    /// One block of the reply with this id, which so far has used these tokens of input and output.
+    pub fn used(
+        self,
+        id: &str,
+        model: &str,
+        input: u64,
+        output: u64,
+        stop_reason: Option<&str>,
+    ) -> Self {
+        let usage = json!({ "input_tokens": input, "output_tokens": output, "cache_read_input_tokens": 1000, "cache_creation_input_tokens": 100 });
+        let message = json!({ "id": id, "role": "assistant", "model": model, "content": [], "stop_reason": stop_reason, "usage": usage });
+        self.record(json!({ "type": "assistant", "message": message }))
+    }
+
     /// The model calls a tool.
     pub fn call(self, id: &str, tool: &str, input: Value) -> Self {
         self.assistant(

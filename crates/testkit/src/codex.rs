@@ -153,6 +153,13 @@ impl CodexSession {
         self
     }
 
+    /// A count of tokens, each of the two as input, cached input and output.
+    pub fn counted(self, total: [u64; 3], last: [u64; 3]) -> Self {
+        let tokens = |[input, cached, output]: [u64; 3]| json!({ "input_tokens": input, "cached_input_tokens": cached, "output_tokens": output, "total_tokens": input + output });
+        let info = json!({ "total_token_usage": tokens(total), "last_token_usage": tokens(last), "model_context_window": 1000 });
+        self.event("token_count", json!({ "info": info }))
+    }
+
     /// Writes the file.
     pub fn write(&self) -> PathBuf {
         self.transcript.write()

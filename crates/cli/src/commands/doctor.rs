@@ -45,6 +45,9 @@ pub(super) fn run(context: &Context, format: &Format) -> Result<(), Failure> {
     }
     sheet.heading("Setup");
     setup::describe(&mut sheet, context, &doctor.setup);
+    if doctor.setup.is_empty() {
+        sheet.field("MCP, hook", "no harness is installed");
+    }
     if doctor.setup.iter().any(|item| SetupChange::Add.applies_to(item.state)) {
         sheet.styled("", style::QUIET, "`towpath setup` adds what is missing or broken");
     }

@@ -100,6 +100,7 @@ fn show_tells_the_whole_story() {
     Started      55m ago (2026-03-05 11:05 UTC)
     Last human   21m ago (2026-03-05 11:39 UTC)
     Last active  11m ago (2026-03-05 11:48 UTC)
+    Tokens       unknown
 
     Repositories ~/src/api (modified)
     Branches     main (from the reflog)
@@ -191,6 +192,10 @@ fn doctor_reports_what_is_wrong() {
     gh           missing from the PATH; needed for the pull request queue, and `show --refresh`
     git          ~/bin/git
     tmux         missing from the PATH; needed for `resume --tmux`, and having `restore` open the sessions itself
+
+    Setup
+    MCP, hook    no harness is installed
+    Daemon       not running; `towpath daemon start` keeps pull requests fresh
 
     Warnings
     File         ~/.claude/projects/-r/aaaa.jsonl

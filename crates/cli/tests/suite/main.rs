@@ -7,6 +7,7 @@ mod daemon;
 mod finding;
 mod fleet;
 mod guards;
+mod hand_over;
 mod harnesses;
 mod hook;
 mod instructions;
@@ -17,13 +18,16 @@ mod keeping;
 mod kills;
 mod landing;
 mod logging;
+mod mcp;
 mod pulls;
 mod reading;
 mod recovery;
 mod resume;
 mod safety;
+mod setup;
 mod summarize;
 mod team;
+mod usage;
 
 use std::process::{Command, Output};
 
