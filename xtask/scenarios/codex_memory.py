@@ -28,6 +28,8 @@ def memory(rig: Rig) -> None:
     assert [item["changed"] for item in towpath(rig, "setup", "--yes", "--harness", "codex")["items"]] == [True, True]
 
     ask(rig, api, author)
+    towpath(rig, "summarize", author, "--with", "codex")
+    assert "mcp__towpath" not in json.dumps(rig.mock.requests[-1]), "a summary was given the user's servers"
     undone = towpath(rig, "setup", "--undo", "--yes", "--harness", "codex")
     assert [item["state"] for item in undone["items"]] == ["missing", "missing"]
     assert tomllib.loads(config.read_text()) == tomllib.loads(before) and "# Mine." in config.read_text()

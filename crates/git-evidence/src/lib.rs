@@ -60,7 +60,8 @@ pub use history::History;
 pub use recorder::{Recorder, RecorderState};
 pub use reflog::Reflog;
 pub use repositories::{
-    Checkout, CommitFacts, CommitRange, GitError, Located, Repositories, project_beside,
+    Checkout, CommitFacts, CommitRange, GitError, Located, Repositories, is_among_worktrees,
+    project_beside,
 };
 pub use trail::{Authored, MadeCommit, Place, Rival, Timeline, Trail};
 pub use work::Work;

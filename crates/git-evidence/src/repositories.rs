@@ -140,6 +140,12 @@ impl CommitFacts {
     }
 }
 
+/// Whether a folder lies where tools put worktrees, as in `.claude/worktrees/NAME`.
+pub fn is_among_worktrees(folder: &Path) -> bool {
+    let mut parts = folder.as_os_str().as_encoded_bytes().rsplit(|&byte| byte == b'/');
+    parts.nth(1).is_some_and(|parent| parent.ends_with(b"worktrees"))
+}
+
 /// The project that a folder belongs to by its path alone, which still tells once it is gone. Towpath
 /// makes the worktrees of `PROJECT` in `PROJECT.towpath/worktrees`.
 pub fn project_beside(folder: &Path) -> Option<PathBuf> {

@@ -36,9 +36,38 @@ impl HookIntegration<'_> {
         let word = command.trim().strip_suffix(&format!(" hook {}", self.harness))?;
         match word.strip_prefix('\'').and_then(|quoted| quoted.strip_suffix('\'')) {
             Some(quoted) => self.program.state_of(&quoted.replace(r"'\''", "'")),
-            None if word.contains([';', '&', '|', '\n']) => None,
+            None if word.contains([';', '&', '|']) || word.contains(char::is_whitespace) => None,
             None => self.program.state_of(word.trim_matches('"')),
         }
+    }
+
+    /// The user may have put the hook in a longer command. That counts, and is theirs to change.
+    fn is_wrapped(&self, command: &str) -> bool {
+        command.contains("towpath")
+            && command.contains(&format!(" hook {}", self.harness))
+            && self.state_of(command).is_none()
+    }
+
+    /// The shell commands that the settings have for each of the hook's events.
+    fn commands(&self) -> Result<BTreeMap<String, Vec<String>>, SetupError> {
+        let table = read_table(&self.settings.file, HOOKS)?;
+        let mut commands = BTreeMap::new();
+        for event in self.events().into_keys() {
+            let groups = match table.get(&event).map(Value::as_array) {
+                Some(Some(groups)) => groups.as_slice(),
+                Some(None) => return Err(SetupError::Shape(event)),
+                None => &[],
+            };
+            let handlers = groups.iter().filter_map(|group| group[HOOKS].as_array()).flatten();
+            commands.insert(
+                event,
+                handlers
+                    .filter_map(|handler| handler["command"].as_str())
+                    .map(str::to_owned)
+                    .collect(),
+            );
+        }
+        Ok(commands)
     }
 
     /// Takes out its handlers, and the groups that had no other.
@@ -71,26 +100,23 @@ impl Integration for HookIntegration<'_> {
     }
 
     fn state(&self) -> Result<SetupState, SetupError> {
-        let table = read_table(&self.settings.file, HOOKS)?;
-        let mut states = Vec::new();
-        for event in self.events().into_keys() {
-            let groups = match table.get(&event) {
-                Some(groups) => groups.as_array().ok_or(SetupError::Shape(event))?.as_slice(),
-                None => &[],
-            };
-            let handlers = groups.iter().filter_map(|group| group[HOOKS].as_array()).flatten();
-            let mut commands = handlers.filter_map(|handler| handler["command"].as_str());
-            states.push(
-                commands.find_map(|command| self.state_of(command)).unwrap_or(SetupState::Missing),
-            );
-        }
+        let state_of = |command: &String| {
+            self.state_of(command).or(self.is_wrapped(command).then_some(SetupState::Present))
+        };
+        let commands = self.commands()?;
+        let states = commands
+            .values()
+            .map(|commands| commands.iter().find_map(state_of).unwrap_or(SetupState::Missing));
         let merge = |left, right| if left == right { left } else { SetupState::Broken };
-        Ok(states.into_iter().reduce(merge).unwrap_or(SetupState::Missing))
+        Ok(states.reduce(merge).unwrap_or(SetupState::Missing))
     }
 
     fn add(&self) -> Result<(), SetupError> {
+        let commands = self.commands()?;
+        let mut events = self.events();
+        events.retain(|event, _| !commands[event].iter().any(|command| self.is_wrapped(command)));
         edit_table(&self.settings.file, HOOKS, |table| {
-            for (event, groups) in self.events() {
+            for (event, groups) in events {
                 let list = table.array_value_or_create(&event).ok_or(SetupError::Shape(event))?;
                 for group in groups {
                     list.append(input(group));

@@ -96,6 +96,9 @@ pub enum SetupError {
     /// A key has another kind of value than the harness documents.
     #[error("`{0}` in it is not of the usual shape")]
     Shape(String),
+    /// Programs differ over which of two keys counts.
+    #[error("it has `{0}` twice")]
+    Twice(String),
     /// The name is taken.
     #[error("it has a server named `towpath` that runs something else")]
     NameTaken,
@@ -116,8 +119,8 @@ pub enum SetupError {
         /// The last line that it printed, masked.
         said: String,
     },
-    /// It succeeded, and the file does not show that.
-    #[error("the harness's command did not change it")]
+    /// The file does not show the change, or has a part that the user wrote.
+    #[error("it is not as it should be now, so change it by hand")]
     NoEffect,
 }
 

@@ -17,6 +17,7 @@ const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 /// Empty if there is no such file.
 fn read_text(path: &Path) -> io::Result<String> {
     match path.metadata() {
+        Err(_) if path.is_symlink() => Err(io::Error::other("it is a link to nothing")),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
         Ok(file) if !file.is_file() => Err(io::Error::other("it is not a regular file")),
         Ok(file) if file.len() > MAX_BYTES => {
@@ -50,6 +51,7 @@ pub(crate) fn read_table(
                     .map_err(|error| SetupError::Malformed(error.message().to_owned()))?,
             )
         } else {
+            expect_once(text, key)?;
             jsonc_parser::parse_to_serde_value(text, &options())
                 .map_err(|error| SetupError::Malformed(error.to_string()))?
         };
@@ -58,6 +60,16 @@ pub(crate) fn read_table(
         Some(_) => Err(SetupError::Shape(key.to_owned())),
         None => Ok(serde_json::Map::new()),
     }
+}
+
+fn expect_once(text: &str, key: &str) -> Result<(), SetupError> {
+    let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &options());
+    let top = parsed.map_err(|error| SetupError::Malformed(error.to_string()))?.value;
+    let members = top.iter().filter_map(|top| top.as_object()).flat_map(|top| &top.properties);
+    if members.filter(|member| member.name.as_str() == key).count() > 1 {
+        return Err(SetupError::Twice(key.to_owned()));
+    }
+    Ok(())
 }
 
 /// Changes the object under a key at the top of a JSON file. It is made if need be, and dropped if it ends up empty.

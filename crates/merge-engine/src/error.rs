@@ -193,6 +193,14 @@ pub enum MergeError {
         /// The remote.
         remote: String,
     },
+    /// A push would publish what looks like a secret.
+    #[error("a commit on {branch} seems to add a secret to {}", Vec::from_iter(files.iter().map(ToString::to_string)).join(", "))]
+    CommittedSecret {
+        /// The branch.
+        branch: BranchName,
+        /// The files.
+        files: Vec<crate::RepoPath>,
+    },
     /// A push would put back what someone has taken off the remote.
     #[error("commit {commit:.8} was taken off {branch} on {remote}, and a push would put it back")]
     Withdrawn {

@@ -192,9 +192,24 @@ impl Provider for CodexProvider {
     fn one_shot(&self, cwd: &Path) -> Option<ResumeSpec> {
         let exec =
             ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"];
-        let settings = NO_TOOLS.into_iter().flat_map(|setting| ["-c", setting]);
+        let servers = Vec::from_iter(
+            server_names(&self.root).map(|name| format!("mcp_servers.{name}.enabled=false")),
+        );
+        let settings = NO_TOOLS.into_iter().chain(servers.iter().map(String::as_str));
+        let settings = settings.flat_map(|setting| ["-c", setting]);
         Some(self.command(exec.into_iter().chain(settings).chain(["-"]), &ResumeRequest::new(cwd)))
     }
+}
+
+/// The user's MCP servers, which can only be turned off one by one. Codex itself refuses a file that is damaged.
+fn server_names(root: &Path) -> impl Iterator<Item = String> {
+    #[derive(Default, serde::Deserialize)]
+    #[serde(default)]
+    struct Config {
+        mcp_servers: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
+    }
+    let text = std::fs::read_to_string(root.join("config.toml")).unwrap_or_default();
+    toml::from_str::<Config>(&text).unwrap_or_default().mcp_servers.into_keys()
 }
 
 /// `notify` would take the place of the user's own, and is also called for threads on the side.

@@ -155,14 +155,13 @@ impl RepositoryFilter {
         let homes = session.launch_cwd.iter().chain(&session.resume_cwd);
         let homes = homes.map(|root| Place { root, repository: None });
         let has = |place| self.has(place, repositories);
+        if let Some(part) = self.link_part() {
+            return trail
+                .pull_requests()
+                .iter()
+                .any(|link| link.url.to_ascii_lowercase().contains(&part));
+        }
         match self {
-            Self::Named(name) if name.contains('/') => {
-                let part = format!("/{}/pull/", name.to_ascii_lowercase());
-                trail
-                    .pull_requests()
-                    .iter()
-                    .any(|link| link.url.to_ascii_lowercase().contains(&part))
-            }
             Self::Containing(wanted) if !matches!(repositories.locate(wanted), Located::In(_)) => {
                 places.chain(homes).any(has)
             }
@@ -170,7 +169,17 @@ impl RepositoryFilter {
         }
     }
 
-    /// Whether a place is in it. With `owner/name`, any may be.
+    /// For `owner/name`, what the URLs of its pull requests have, in lower case.
+    pub(crate) fn link_part(&self) -> Option<String> {
+        match self {
+            Self::Named(name) if name.contains('/') => {
+                Some(format!("/{}/pull/", name.to_ascii_lowercase()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a place is in it.
     pub(crate) fn has(
         &self,
         Place { root, repository }: Place<'_>,
@@ -183,7 +192,6 @@ impl RepositoryFilter {
                         && !matches!(repositories.locate(wanted), Located::In(_)))
             }
             (Self::Containing(wanted), None) => root.starts_with(wanted),
-            (Self::Named(name), _) if name.contains('/') => true,
             (Self::Named(name), Some(repository)) => is_named(repository, name),
             (Self::Named(name), None) => was_in_repository_named(root, name, repositories),
         }

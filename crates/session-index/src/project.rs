@@ -2,16 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_git_evidence::{Located, Place, Trail, project_beside};
+use towpath_git_evidence::{Located, Place, Trail, is_among_worktrees, project_beside};
 use towpath_session_model::{Session, SessionQuery};
 
 use crate::{Filter, FilterError, LookupError, Snapshot};
 
 impl Snapshot<'_> {
     /// The repository of a place. A worktree that is gone and was never saved is known only by where it lay.
+    /// Any other such folder may have been a repository of its own.
     pub(crate) fn project_of(&self, Place { root, repository }: Place<'_>) -> PathBuf {
         let around = || match self.repositories.locate(root) {
-            Located::Missing { around: Some(checkout), .. } => Some(checkout.repository.clone()),
+            Located::Missing { around: Some(checkout), .. } if is_among_worktrees(root) => {
+                Some(checkout.repository.clone())
+            }
             _ => None,
         };
         let known = repository.map(Path::to_owned);
@@ -44,13 +47,27 @@ impl Snapshot<'_> {
             return places.peek().is_some()
                 && places.all(|place| self.project_of(place) == project);
         };
+        let home_project = self.project_of(home);
         // A checkout that was moved or deleted is known by the commits that were made in it.
         let has_its_commits = || {
-            let ids = Vec::from_iter(trail.commit_ids());
+            let ids = Vec::from_iter(trail.commits_not_outside(&home_project));
             !ids.is_empty() && self.repositories.has_commits(project, &ids).contains(&true)
         };
-        let home_project = self.project_of(home);
         home_project == project || (!home_project.exists() && has_its_commits())
+    }
+
+    /// Whether a path, which need not exist, is in the project of a folder.
+    pub fn is_in_project(&self, path: &Path, folder: &Path) -> bool {
+        let real = |path: &Path| {
+            path.ancestors().find_map(|ancestor| ancestor.canonicalize().ok()).unwrap_or_default()
+        };
+        let (path, folder) = (real(path), real(folder));
+        let Located::In(checkout) = self.repositories.locate(&folder) else {
+            return path.starts_with(folder);
+        };
+        let its_folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+        path.starts_with(&checkout.root)
+            || matches!(self.repositories.locate(its_folder), Located::In(other) if other.repository == checkout.repository)
     }
 
     /// Whether each of these sessions passes a filter, whatever its limit.

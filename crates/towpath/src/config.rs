@@ -324,7 +324,9 @@ pub(crate) fn parse<T: DeserializeOwned>(
     path: &Path,
 ) -> Result<(T, Vec<Warning>), Error> {
     let mut warnings = Vec::new();
+    let mut is_content_astray = false;
     let unknown = |key: serde_ignored::Path<'_>| {
+        is_content_astray |= key.to_string().rsplit('.').next() == Some("content");
         warnings.push(Warning::new(
             WarningKind::Config,
             path,
@@ -338,6 +340,11 @@ pub(crate) fn parse<T: DeserializeOwned>(
         let problem = format!("line {}: {}", before.matches('\n').count() + 1, error.message());
         Error::Config { path: path.to_owned(), problem }
     })?;
+    // Ignoring it would keep the text that it was meant to leave out.
+    if is_content_astray {
+        let problem = "`content` belongs under `[privacy]`, in your own settings".to_owned();
+        return Err(Error::Config { path: path.to_owned(), problem });
+    }
     Ok((config, warnings))
 }
 

@@ -376,3 +376,42 @@ fn turning_content_off_holds_for_a_server_that_is_running() {
     world.home.file("towpath/config.toml", "[privacy]\ncontent = false");
     assert_eq!(everything(), [false; 5]);
 }
+
+#[test]
+fn another_projects_session_stays_out_once_its_folder_is_gone() {
+    let (world, api) = project();
+    let [theirs, nested] = ["theirs", "api/vendor/nested"].map(|name| world.home.repository(name));
+    let printed = api.commit("shared", "Mend the library");
+    let commit = format!("cd {} && git commit -a", api.path().display());
+    world.home.claude("bbbb", theirs.path()).prompt("Acme's plan").bash(&commit, &printed).write();
+    world.home.claude("cccc", nested.path()).prompt("Initech's plan").write();
+    world.home.claude("dddd", api.path().join(".claude/worktrees/gone")).prompt("Ours").write();
+    let mut client = Client::start(&world, api.path());
+    for target in ["../theirs/README.md:1", "../theirs/absent"] {
+        let refusal = client.call("who", json!({ "target": target })).unwrap_err();
+        assert_eq!(refusal, "`target` is outside this project");
+    }
+    [theirs, nested].iter().for_each(|gone| std::fs::remove_dir_all(gone.path()).unwrap());
+    assert_eq!(client.ids("list_sessions", json!({})), ["aaaa", "dddd"]);
+
+    world.home.file("towpath/config.toml", "content = false");
+    assert!(
+        client.call("read_session", json!({ "id": "aaaa" })).unwrap_err().contains("[privacy]")
+    );
+}
+
+#[test]
+fn pages_agree_when_a_result_comes_apart_from_its_call() {
+    let (world, api) = project();
+    let mut session = world.home.claude("bbbb", api.path()).prompt("Start").reply("Started.");
+    session = session.prompt("Go on").result("earlier", "It has ended.", json!({}));
+    for step in 0..90 {
+        session = session.reply(&format!("Step {step} is done."));
+    }
+    session.write();
+    let mut client = Client::start(&world, api.path());
+    let [small, large] = [8, 64].map(|size| {
+        client.all("read_session", json!({ "id": "bbbb", "max_kb": size }), "messages")
+    });
+    assert_eq!((small.len(), small), (94, large));
+}

@@ -107,7 +107,7 @@ fn what_cannot_be_read_or_is_someone_elses_is_left_alone_and_stops_no_other() {
     codex        instruction hook  blocked  ~/.codex/hooks.json
                  `hooks` in it is not of the usual shape
     copilot      MCP server        missing  ~/.copilot/mcp-config.json
-                 the harness's command did not change it
+                 it is not as it should be now, so change it by hand
     kiro         MCP server        added    ~/.kiro/settings/mcp.json
     hint: running agents get these when they restart; `towpath setup --undo` takes them out
     [exit 1]
@@ -142,4 +142,24 @@ fn an_entry_for_a_program_that_is_gone_is_mended_in_each_store() {
     );
     let mended = world.text_of("work/settings.json");
     assert!(mended.contains("greet") && !mended.contains("old place"), "{mended}");
+}
+
+#[test]
+fn a_hook_in_the_users_own_command_is_kept_and_a_key_that_is_there_twice_blocks() {
+    let world = World::empty();
+    world.install("claude", CLAUDE);
+    let wrapped = "timeout 5 /opt/towpath hook claude";
+    let own =
+        format!(r#"{{"hooks": {{"SessionStart": [{{"hooks": [{{"command": "{wrapped}"}}]}}]}}}}"#);
+    world.home.file(".claude/settings.json", own);
+    for (command, hooks) in [("setup --yes", 2), ("setup --undo --yes", 1)] {
+        world.set_up(&[command]);
+        let text = world.text_of(".claude/settings.json");
+        assert!(text.contains(wrapped) && text.matches("hook claude").count() == hooks, "{text}");
+    }
+
+    let twice = r#"{"hooks": {"Stop": []}, "hooks": {}}"#;
+    world.home.file(".claude/settings.json", twice);
+    assert!(world.set_up(&["setup --yes"]).contains("it has `hooks` twice"));
+    assert_eq!(world.text_of(".claude/settings.json"), twice);
 }

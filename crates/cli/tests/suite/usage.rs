@@ -227,3 +227,13 @@ fn pages_of_a_listing_and_a_search_add_up_to_the_whole() {
         assert!(whole.len() > 2 && paged == whole, "{command:?}");
     }
 }
+
+#[test]
+fn a_repositorys_name_on_the_forge_counts_all_that_was_used_in_its_clone_and_no_more() {
+    let world = two_days();
+    let web = world.home.repository("web");
+    let other = world.home.claude("cccc", web.path()).prompt("See https://github.com/o/api/pull/7");
+    other.used("m4", "big", 5, 5, END).write();
+    let total = |name| world.json(&["usage", "--repo", name])["total"].clone();
+    assert_eq!([total("o/api")["input"].clone(), total("api")["input"].clone()], [70_000, 70_000]);
+}

@@ -6,6 +6,8 @@ use std::path::Path;
 use towpath_session_model::{Head, Relation, Session, Timestamp};
 
 use super::Trail;
+use super::workspaces::Workspace;
+use crate::history::SavedCommit;
 use crate::{Commit, CommitStatus};
 
 /// A checkout, or a folder where none is known.
@@ -42,7 +44,11 @@ impl Trail<'_> {
         // Reading a file in another project is not working there.
         for visit in visits.filter(|visit| visit.has_command || visit.is_modified) {
             let workspace = self.workspaces.find(&visit.folder);
-            if let Some(index) = workspace.filter(|&index| self.workspaces[index].was_checkout) {
+            // A folder that is gone, in which it only wrote files, may have held its plans or its notes.
+            let is_project = |workspace: &Workspace| {
+                workspace.was_checkout && (visit.has_command || workspace.repository.is_some())
+            };
+            if let Some(index) = workspace.filter(|&index| is_project(&self.workspaces[index])) {
                 let times = visit.first.1.iter().chain(&visit.between).chain(&visit.last.1);
                 moments.extend(times.map(|&at| (at, index)));
             }
@@ -66,9 +72,15 @@ impl Trail<'_> {
         opened.find(|(known, _)| known == url).map(|&(_, at)| at)
     }
 
-    /// The ids of the commits that it made, whole or abbreviated.
-    pub fn commit_ids(&self) -> impl Iterator<Item = &str> {
-        self.commits.iter().map(|commit| commit.id.as_str())
+    /// The ids of the commits that it made, whole or abbreviated, but for those made in another repository than this.
+    pub fn commits_not_outside(&self, repository: &Path) -> impl Iterator<Item = &str> {
+        let is_outside = move |commit: &SavedCommit| {
+            commit.repository.as_ref().is_some_and(|its| its != repository)
+        };
+        self.commits
+            .iter()
+            .filter(move |commit| !is_outside(commit))
+            .map(|commit| commit.id.as_str())
     }
 
     /// The commits that it wrote in this span, confirmed against git. Copies, and those since amended, are left out.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use towpath_session_model::Session;
 
 use crate::work::{Made, Visit};
-use crate::{Checkout, History, Located, Repositories, Work, project_beside};
+use crate::{Checkout, History, Located, Repositories, Work, is_among_worktrees, project_beside};
 
 pub(super) struct Workspace {
     pub(super) root: PathBuf,
@@ -252,10 +252,4 @@ fn ancestors(folder: &Path) -> impl Iterator<Item = &Path> {
     [folder]
         .into_iter()
         .chain(text.rmatch_indices('/').map(|(slash, _)| Path::new(&text[..slash.max(1)])))
-}
-
-/// Whether a folder is where agents and people usually put a worktree.
-fn is_among_worktrees(folder: &Path) -> bool {
-    let mut parts = folder.as_os_str().as_encoded_bytes().rsplit(|&byte| byte == b'/');
-    parts.nth(1).is_some_and(|parent| parent.ends_with(b"worktrees"))
 }

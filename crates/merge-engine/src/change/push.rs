@@ -1,5 +1,6 @@
 //! Getting a branch ready for a pull request, and pushing it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -7,6 +8,7 @@ use serde::Serialize;
 use towpath_session_model::has_secret;
 
 use crate::gate::{Incoming, Occasion};
+use crate::git::fields;
 use crate::repository::{Change, Layout};
 use crate::strategy::Summary;
 use crate::survey::Subject;
@@ -293,6 +295,10 @@ impl Repository {
         MergeError::unless_clear(Vec::from_iter(
             (!files.is_empty()).then_some(Blocker::HeldBack { files }),
         ))?;
+        let files = self.secrets_in_commits(&subject, request)?;
+        if !files.is_empty() {
+            return Err(MergeError::CommittedSecret { branch: subject.branch, files });
+        }
         if planned.action == Action::Nothing {
             return Err(MergeError::NothingToPropose {
                 branch: subject.branch,
@@ -339,10 +345,7 @@ impl Repository {
                 .args([&subject.tip.tree, &subject.head.tree])
                 .arg("--")
                 .args(path.map(RepoPath::as_path));
-            let patch = String::from_utf8_lossy(&diff.bytes()?).into_owned();
-            Ok::<_, MergeError>(has_secret(
-                &Vec::from_iter(patch.lines().filter_map(|line| line.strip_prefix('+'))).join("\n"),
-            ))
+            diff.bytes().map(|patch| patch_adds_secret(&patch))
         };
         let mut held = Vec::new();
         if subject.has_leftovers() && adds_secret(None)? {
@@ -354,4 +357,52 @@ impl Repository {
         }
         Ok(held)
     }
+
+    /// The files to which a commit that no remote has adds a secret, even if a later one takes it out.
+    fn secrets_in_commits(
+        &self,
+        subject: &Subject<'_>,
+        request: &Request,
+    ) -> Result<Vec<RepoPath>, MergeError> {
+        let log = |options: &[&str], path: Option<&RepoPath>| {
+            let plain = [
+                "log",
+                "--format=",
+                "--no-show-signature",
+                "--no-color",
+                "--no-ext-diff",
+                "--no-textconv",
+                "--no-renames",
+                "--full-history",
+            ];
+            let log = self.git(&plain).option("--literal-pathspecs").args(options);
+            log.args([
+                subject.tip.id.as_str(),
+                "--not",
+                subject.base_tip.id.as_str(),
+                "--remotes",
+                "--",
+            ])
+            .args(path.map(RepoPath::as_path))
+            .bytes()
+        };
+        let adds_secret = |path: Option<&RepoPath>| {
+            log(&["--patch", "--unified=0"], path).map(|patch| patch_adds_secret(&patch))
+        };
+        let mut files = Vec::new();
+        if adds_secret(None)? {
+            let names = log(&["--name-only", "-z"], None)?;
+            for path in BTreeSet::from_iter(fields(&names).map(RepoPath::from_bytes)) {
+                if !request.gate.includes(&path) && adds_secret(Some(&path))? {
+                    files.push(path);
+                }
+            }
+        }
+        Ok(files)
+    }
+}
+
+fn patch_adds_secret(patch: &[u8]) -> bool {
+    let patch = String::from_utf8_lossy(patch);
+    has_secret(&Vec::from_iter(patch.lines().filter_map(|line| line.strip_prefix('+'))).join("\n"))
 }

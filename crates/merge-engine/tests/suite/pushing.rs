@@ -262,3 +262,16 @@ fn work_after_a_squash_upstream_is_proposed_alone() {
     assert!(world.sync().unwrap().is_rebased);
     assert_eq!((propose().unwrap().commits.len(), &*world.fix.read("a")), (1, "second\n"));
 }
+
+#[test]
+fn a_secret_that_was_committed_and_taken_out_again_is_not_pushed() {
+    let world = World::diverged();
+    world.share();
+    world.fix.save(&[("settings", "token = 'ghp_abcdefghijKLMNOPQRST0123456789uvwxyz'\n")]);
+    world.fix.save(&[("settings", "token = $TOKEN\n")]);
+    assert_eq!(
+        world.describe(&world.push().unwrap_err()),
+        "a commit on fix seems to add a secret to settings"
+    );
+    assert_eq!(world.on_origin("fix"), "");
+}

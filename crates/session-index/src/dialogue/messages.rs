@@ -8,6 +8,7 @@ use towpath_session_model::{
     ToolAction, ToolCall, ToolDetails, ToolOutcome, TurnEnd,
 };
 
+use super::DialogueOptions;
 use crate::digest::IdHash;
 use crate::excerpt::{self, Draft, MESSAGE_BYTES};
 
@@ -23,6 +24,7 @@ pub(super) struct Messages<'l> {
     turns_begun: u32,
     wanted_turns: RangeInclusive<u32>,
     has_details: bool,
+    separates_turns: bool,
     starts_midway: bool,
     /// Those still to come, oldest first.
     subagent_starts: VecDeque<Message>,
@@ -54,7 +56,7 @@ impl<'l> Messages<'l> {
         listen: &'l mut dyn FnMut(Message) -> ControlFlow<()>,
         turns_begun: u32,
         wanted_turns: RangeInclusive<u32>,
-        has_details: bool,
+        options: &DialogueOptions,
         subagent_starts: VecDeque<Message>,
     ) -> Self {
         Self {
@@ -62,7 +64,8 @@ impl<'l> Messages<'l> {
             starts_midway: turns_begun > 0 || *wanted_turns.start() > 1,
             turns_begun,
             wanted_turns,
-            has_details,
+            has_details: options.details,
+            separates_turns: options.separate_turns,
             subagent_starts,
             held: VecDeque::new(),
             is_closed: false,
@@ -169,7 +172,8 @@ impl<'l> Messages<'l> {
 
     fn receipt(&mut self, at: Option<Timestamp>, receipt: &Receipt<'_>) {
         // At the start of a later page, it may be that of a call on the page before, which has it.
-        let may_be_shown = self.starts_midway && self.held.len() < MAX_HELD;
+        let may_be_shown =
+            self.starts_midway && !self.separates_turns && self.held.len() < MAX_HELD;
         if self.held_call(receipt.call).is_none()
             && !receipt.output.is_empty()
             && !may_be_shown
@@ -225,6 +229,9 @@ impl Observer for Messages<'_> {
     fn observe(&mut self, at: Option<Timestamp>, event: Event<'_>) {
         while let Some(start) = self.subagent_starts.pop_front_if(|start| start.at < at) {
             self.hold(start, None);
+        }
+        if event.begins_turn() && self.separates_turns {
+            self.release(0);
         }
         self.turns_begun += u32::from(event.begins_turn());
         match event {

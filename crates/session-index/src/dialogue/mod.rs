@@ -28,6 +28,9 @@ pub struct DialogueOptions {
     pub turns: Turns,
     /// Give each tool call its [details](Message::details).
     pub details: bool,
+    /// Give a turn the same messages wherever the reading began, so that a place in it can be counted. A result
+    /// that comes in a later turn than its call is then a message of that turn.
+    pub separate_turns: bool,
 }
 
 /// Some of a dialogue's [turns](Message::turn).
@@ -142,7 +145,7 @@ impl Snapshot<'_> {
                 return Err(DialogueError::NoSuchTurn { wanted: *turns.start(), last });
             }
         };
-        thread.read(thread.sections_with(&turns), turns, options.details, listen)
+        thread.read(thread.sections_with(&turns), turns, options, listen)
     }
 
     /// How many turns a session has, or one of its subagents.
@@ -171,9 +174,10 @@ impl Snapshot<'_> {
             }
             PageSeek::Time(time) => Vec::from_iter(thread.section_at(time)..pages),
         };
+        let options = DialogueOptions { details: true, ..DialogueOptions::default() };
         for number in numbers {
             let mut messages = Vec::new();
-            thread.read(number..number + 1, 1..=u32::MAX, true, &mut |message| {
+            thread.read(number..number + 1, 1..=u32::MAX, &options, &mut |message| {
                 messages.push(message);
                 ControlFlow::Continue(())
             })?;

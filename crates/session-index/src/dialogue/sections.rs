@@ -5,6 +5,7 @@ use std::ops::{ControlFlow, Range, RangeInclusive};
 use towpath_session_model::{Message, MessageKind, Timestamp};
 
 use super::DialogueError;
+use super::DialogueOptions;
 use super::messages::Messages;
 use crate::Snapshot;
 use crate::digest::Waypoint;
@@ -85,7 +86,7 @@ impl<'s> Thread<'s> {
         &self,
         sections: Range<usize>,
         turns: RangeInclusive<u32>,
-        has_details: bool,
+        options: &DialogueOptions,
         listen: &mut dyn FnMut(Message) -> ControlFlow<()>,
     ) -> Result<(), DialogueError> {
         let first = &self.sections[sections.start].start;
@@ -95,7 +96,7 @@ impl<'s> Thread<'s> {
                 && next.is_none_or(|next| start.at <= next.start.after)
         };
         let starts = self.subagent_starts.iter().filter(begins_here).cloned().collect();
-        let mut messages = Messages::new(listen, first.turns, turns, has_details, starts);
+        let mut messages = Messages::new(listen, first.turns, turns, options, starts);
         for section in &self.sections[sections] {
             if !messages.is_stopped() {
                 self.read_section(section, &mut messages)?;

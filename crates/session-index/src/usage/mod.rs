@@ -13,7 +13,7 @@ use towpath_git_evidence::{Commit, Trail};
 use towpath_platform::Zone;
 use towpath_session_model::{Session, Timestamp, Usage, lossy_optional_path};
 
-use crate::{Filter, FilterError, Snapshot};
+use crate::{Filter, FilterError, RepositoryFilter, Snapshot};
 pub(crate) use calls::{CallLog, Calls};
 use pulls::Pulls;
 pub use pulls::{KnownPulls, PullOfBranch};
@@ -125,7 +125,10 @@ impl Snapshot<'_> {
         known: &dyn KnownPulls,
     ) -> Result<UsageTotals, FilterError> {
         let (offset, limit) = (filter.offset, filter.limit.unwrap_or(usize::MAX));
-        let filter = Filter { all: true, ..filter.resolved(self.repositories)?.unpaged() };
+        let mut filter = Filter { all: true, ..filter.resolved(self.repositories)?.unpaged() };
+        // Only its pull requests tell which projects are clones of `owner/name`.
+        let link_part = filter.repository.as_ref().and_then(RepositoryFilter::link_part);
+        filter.repository.take_if(|_| link_part.is_some());
         let mut sessions = self.select(0..self.groups.len(), &filter).shown;
         let spending = self.place_all(&mut sessions, |index, session, trail| {
             Some(self.spending(index, session, trail, &filter, options))
@@ -149,10 +152,23 @@ impl Snapshot<'_> {
             calls.first().map_or(work.session.created_at, |first| first.at)
         });
 
-        let pulls = match options.by {
-            Grouping::Pr => self.pulls_for(spending.iter().flat_map(|found| &found.calls), known),
-            _ => Pulls::default(),
-        };
+        let mut pulls = Pulls::default();
+        if options.by == Grouping::Pr || link_part.is_some() {
+            pulls = self.pulls_for(spending.iter().flat_map(|found| &found.calls), known);
+        }
+        if let Some(part) = &link_part {
+            let clones = pulls.projects_with(part);
+            let is_in_clone = |project: Option<&PathBuf>| {
+                project.is_some_and(|project| clones.contains(project.as_path()))
+            };
+            spending.retain_mut(|Spending { calls, work }| {
+                calls.retain(|spend| is_in_clone(spend.project.as_ref()));
+                let mut folders = work.session.context.workspaces.iter();
+                !calls.is_empty()
+                    || (work.session.usage.is_none()
+                        && folders.any(|folder| is_in_clone(Some(folder))))
+            });
+        }
         let rows = rows(&spending, options.by, zone, &pulls);
         let end = offset.saturating_add(limit);
         Ok(UsageTotals {

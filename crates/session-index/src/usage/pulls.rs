@@ -38,6 +38,13 @@ pub trait KnownPulls: Sync {
 pub(super) struct Pulls(BTreeMap<PathBuf, Vec<PullOfBranch>>);
 
 impl Pulls {
+    /// Those with a pull request whose URL, in lower case, has this part.
+    pub(super) fn projects_with(&self, part: &str) -> BTreeSet<&Path> {
+        let has_part = |pull: &PullOfBranch| pull.url.to_ascii_lowercase().contains(part);
+        let projects = self.0.iter().filter(|(_, pulls)| pulls.iter().any(has_part));
+        projects.map(|(project, _)| project.as_path()).collect()
+    }
+
     /// A branch's name may be used again, so it is the one that was opened nearest in time.
     pub(super) fn url_for(&self, spend: &Spend) -> Option<&str> {
         let pulls = self.0.get(spend.project.as_ref()?)?;

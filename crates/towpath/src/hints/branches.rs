@@ -44,6 +44,7 @@ pub(super) fn diagnose(error: &MergeError) -> Diagnosis {
         WouldOverwriteRemote { branch, is_upstream: true, .. } => code("would_overwrite_remote").hint(format!("`towpath sync {} --fetch` brings them in", shell_word(branch.as_str()))),
         WouldOverwriteRemote { .. } => code("would_overwrite_remote").hint("if that is someone else's branch, rename yours with `git branch -m`").hint("if it is the same work, `git pull` it into the branch's worktree"),
         SharedBranch { .. } => code("shared_branch").hint("`towpath undo` takes back a rebase; if everyone has agreed, use `git push --force-with-lease`"),
+        CommittedSecret { .. } => code("committed_secret").hint("take it out of that commit, as with `git rebase -i`; if it is no secret, give --include PATH"),
         Withdrawn { .. } => code("commit_withdrawn").hint("drop it here too, or if it belongs there, use `git push`"),
         NeedsRestack { branch, .. } => code("needs_restack").hint(format!("`towpath sync {}` leaves only its own", shell_word(branch.as_str()))),
         Namesake { .. } => code("name_in_use").hint("rename the local one with `git branch -m`"),

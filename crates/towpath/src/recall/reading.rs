@@ -163,6 +163,7 @@ impl<'a> Reader<'a> {
         listen: &mut dyn FnMut(Cursor, Message) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         let mut options = DialogueOptions::default();
+        options.separate_turns = true;
         options.subagent.clone_from(&self.request.subagent);
         options.details = self.request.details || self.sought.is_some();
         // A session in which nobody has typed has no turn 1 to ask for.

@@ -125,6 +125,9 @@ impl Towpath {
             return Err(Error::BadRequest { field: "target", problem: "is empty" });
         }
         let offset = request.page.offset()?;
+        if self.config.mcp.scope == Scope::Project && !self.is_in_project(&request.target) {
+            return Err(Error::BadRequest { field: "target", problem: "is outside this project" });
+        }
         let mut who = self.who(&request.target)?;
         let everywhere = who.sessions.len();
         if everywhere > 0 && self.config.mcp.scope == Scope::Project {
@@ -143,6 +146,15 @@ impl Towpath {
             request.page.room_in(&authors).fill(who.sessions.iter().skip(offset).map(Author::from));
         authors.end = PageEnd::before(offset + authors.sessions.len(), who.sessions.len());
         Ok(authors)
+    }
+
+    /// What is no path is a name in the working folder, and so passes.
+    fn is_in_project(&self, target: &str) -> bool {
+        let cwd = self.environment.cwd();
+        let without_line = target.rsplit_once(':').map_or(target, |(path, _)| path);
+        self.look(|snapshot, _| {
+            [target, without_line].iter().all(|path| snapshot.is_in_project(&cwd.join(path), cwd))
+        })
     }
 
     /// Every session that an agent here may hear of.
