@@ -137,11 +137,7 @@ mod tests {
     #[test]
     fn a_stale_socket_and_another_version_each_say_what_to_do_however_long_the_path() {
         let scratch = tempfile::tempdir().unwrap();
-        let folder = scratch.path().join(if cfg!(target_os = "linux") {
-            "deep".repeat(40)
-        } else {
-            "d".to_owned()
-        });
+        let folder = scratch.path().join("deep".repeat(40));
         std::fs::create_dir(&folder).unwrap();
         drop(crate::listen(&folder).unwrap());
         assert!(matches!(DaemonClient::connect(&folder), Err(ConnectError::NotRunning)));

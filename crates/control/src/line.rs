@@ -1,9 +1,8 @@
 //! The socket, and lines of bounded length on it.
 
-use std::fs::{self, File};
+use std::fs::{self, Permissions};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -74,7 +73,8 @@ impl JsonLines {
         deadline: Option<Duration>,
     ) -> Result<T, LineError> {
         let mut line = Vec::new();
-        self.0.get_ref().set_read_timeout(deadline).map_err(failure)?;
+        // On macOS this fails once the other side has closed. Its last lines can still be read, with no wait.
+        _ = self.0.get_ref().set_read_timeout(deadline);
         match (&mut self.0)
             .take(MAX_LINE_BYTES + 1)
             .read_until(b'\n', &mut line)
@@ -101,15 +101,19 @@ pub fn listen(folder: &Path) -> io::Result<(UnixListener, PathBuf)> {
     let path = folder.join(SOCKET);
     _ = fs::remove_file(&path);
     let listener = with_short_path(folder, UnixListener::bind)?;
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).map(|()| (listener, path))
+    fs::set_permissions(&path, Permissions::from_mode(0o600)).map(|()| (listener, path))
 }
 
-/// A socket's path may have only about 100 bytes. Linux has a short name for any open folder.
+/// A socket's path may have only about 100 bytes, so a longer one is reached through a link. On macOS even the
+/// user's temporary folder is too deep for that.
 fn with_short_path<T>(folder: &Path, open: fn(PathBuf) -> io::Result<T>) -> io::Result<T> {
     let path = folder.join(SOCKET);
-    if SocketAddr::from_pathname(&path).is_ok() || !cfg!(target_os = "linux") {
+    if SocketAddr::from_pathname(&path).is_ok() {
         return open(path);
     }
-    let folder = File::open(folder)?;
-    open(format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd()).into())
+    let private =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in("/tmp")?;
+    let link = private.path().join("daemon");
+    symlink(folder, &link)?;
+    open(link.join(SOCKET))
 }

@@ -1,6 +1,7 @@
 //! Starting and stopping a home's daemon, through the service manager if it is installed there.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
@@ -9,6 +10,7 @@ use std::{fs, io, thread};
 use rustix::process::{Pid, Signal, kill_process};
 use towpath::control::{ConnectError, DaemonClient};
 use towpath::platform::FOLDER_VARIABLES;
+use towpath::platform::notify::{self, Banner, NotifyError};
 use towpath::platform::service::{Manager, Service, ServiceError};
 use towpath::{Environment, Towpath, harnesses};
 
@@ -27,6 +29,12 @@ fn folder_variables() -> impl Iterator<Item = &'static str> {
         .chain(["GH_CONFIG_DIR", "TMUX_TMPDIR"])
 }
 
+/// What `gh` and git need behind a proxy. Each may be in lower case too.
+const NETWORK_VARIABLES: [&str; 6] =
+    ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"];
+/// macOS keeps a launch agent out of these folders of the home.
+const GUARDED_FOLDERS: [&str; 3] = ["Desktop", "Documents", "Downloads"];
+
 /// Why the daemon was not started or stopped.
 #[derive(Debug, thiserror::Error)]
 pub enum SuperviseError {
@@ -36,6 +44,9 @@ pub enum SuperviseError {
     /// There is nowhere for a service's file.
     #[error("HOME is not set")]
     NoHome,
+    /// A launch agent could not read its own program or files.
+    #[error("macOS does not let a service read {}; move that, or use `towpath daemon start`", .0.display())]
+    Guarded(PathBuf),
     /// Its program cannot be run.
     #[error("the daemon cannot be started: {0}")]
     Spawn(#[source] io::Error),
@@ -87,6 +98,8 @@ impl<'a> Supervisor<'a> {
         let mut service = Service::new(manager, self.name(), &home, &config);
         service.argv = self.argv();
         service.env = self.variables();
+        service.errors = self.errors();
+
         Ok(service)
     }
 
@@ -98,9 +111,13 @@ impl<'a> Supervisor<'a> {
     /// Has it start at each login, and starts it now in place of any that is running.
     pub fn install(&self) -> Result<Started, SuperviseError> {
         let service = self.service(Manager::NATIVE)?;
+        if let Some(path) = self.guarded_path().filter(|_| service.manager == Manager::Launchd) {
+            return Err(SuperviseError::Guarded(path));
+        }
         let programs = self.environment.programs();
         service.install(&programs)?;
         self.stop()?;
+        self.clear_errors().map_err(SuperviseError::Spawn)?;
         service.start(&programs)?;
         self.wait_for_it(None).map(Started::ByManager)
     }
@@ -119,6 +136,7 @@ impl<'a> Supervisor<'a> {
             Err(ConnectError::NotRunning) => {}
             client => return Ok(Started::Already(client?.status()?.pid)),
         }
+        let errors = self.clear_errors().map_err(SuperviseError::Spawn)?;
         if self
             .installed()
             .is_some_and(|service| service.start(&self.environment.programs()).is_ok())
@@ -126,15 +144,10 @@ impl<'a> Supervisor<'a> {
             return self.wait_for_it(None).map(Started::ByManager);
         }
         let words = self.argv();
-        let errors = self.folder.join("start.log");
-        let spawn = || {
-            let stderr = crate::open_private(&errors)?;
-            stderr.set_len(0)?;
-            let mut command = self.environment.programs().command_at(self.program);
-            command.args(&words[1..]).arg("--detached").envs(self.variables()).current_dir("/");
-            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(stderr).spawn()
-        };
-        self.wait_for_it(Some((spawn().map_err(SuperviseError::Spawn)?, &errors)))
+        let mut command = self.environment.programs().command_at(self.program);
+        command.args(&words[1..]).arg("--detached").envs(self.variables()).current_dir("/");
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(errors);
+        self.wait_for_it(Some(command.spawn().map_err(SuperviseError::Spawn)?))
             .map(Started::Detached)
     }
 
@@ -154,9 +167,46 @@ impl<'a> Supervisor<'a> {
         Ok(pid)
     }
 
+    /// Shows a banner as the daemon would, and returns the name of what showed it.
+    pub fn test_banner(&self) -> Result<String, NotifyError> {
+        let programs = self.environment.programs();
+        // With a memory of its own, it leaves a running daemon's banners alone.
+        let memory = self.folder.join("test-banner");
+        let mut notifier =
+            notify::detect(&programs, &memory, |name| self.environment.variable(name))?;
+        let mut banner = Banner::new(format!("{}-test", self.name()), "Towpath can reach you");
+        banner.lines = vec!["This is the test banner that you asked for.".to_owned()];
+        banner.is_test = true;
+        notifier.show(&banner)?;
+        Ok(notifier.name())
+    }
+
     /// The last lines of its log.
     pub fn logs(&self, count: usize) -> Vec<String> {
         log::last(&self.folder, count)
+    }
+
+    /// Why it last failed to start, if it has not been started again since.
+    pub fn failure(&self) -> Option<String> {
+        let said = fs::read_to_string(self.errors()).ok()?;
+        said.lines().rev().find_map(|line| line.strip_prefix("error: ")).map(str::to_owned)
+    }
+
+    /// Its standard error goes here, so that a failure is seen even before its log is open.
+    fn errors(&self) -> PathBuf {
+        self.folder.join("start.log")
+    }
+
+    fn clear_errors(&self) -> io::Result<File> {
+        let file = crate::open_private(&self.errors())?;
+        file.set_len(0).map(|()| file)
+    }
+
+    fn guarded_path(&self) -> Option<PathBuf> {
+        let home = self.environment.path("HOME")?;
+        let is_guarded =
+            |path: &&Path| GUARDED_FOLDERS.iter().any(|name| path.starts_with(home.join(name)));
+        [self.program, &self.folder].into_iter().find(is_guarded).map(Path::to_owned)
     }
 
     /// Two homes never meet, so each that the user has named has a service of its own.
@@ -170,7 +220,13 @@ impl<'a> Supervisor<'a> {
 
     /// What a click on a banner runs Towpath in this home with, from any environment.
     pub(crate) fn command(&self) -> Vec<String> {
-        let variables = self.variables().into_iter().map(|(name, value)| format!("{name}={value}"));
+        // Any user can read a process's arguments.
+        let has_password = |name: &str, value: &str| {
+            name.to_uppercase().ends_with("_PROXY") && value.contains('@')
+        };
+        let variables =
+            self.variables().into_iter().filter(|(name, value)| !has_password(name, value));
+        let variables = variables.map(|(name, value)| format!("{name}={value}"));
         ["/usr/bin/env".to_owned()]
             .into_iter()
             .chain(variables)
@@ -200,7 +256,26 @@ impl<'a> Supervisor<'a> {
             .map(|(name, path): (_, PathBuf)| {
                 (name.to_owned(), path.to_string_lossy().into_owned())
             })
+            .chain(self.network_variables())
             .collect()
+    }
+
+    fn network_variables(&self) -> impl Iterator<Item = (String, String)> {
+        let names =
+            NETWORK_VARIABLES.into_iter().flat_map(|name| [name.to_owned(), name.to_lowercase()]);
+        // An agent's socket in a temporary folder is gone at the next login, when the manager has the new one.
+        let is_lasting = |socket: &PathBuf| {
+            !["/tmp", "/private", "/var"].iter().any(|folder| socket.starts_with(folder))
+        };
+        let agent = self
+            .environment
+            .path("SSH_AUTH_SOCK")
+            .filter(is_lasting)
+            .map(|_| "SSH_AUTH_SOCK".to_owned());
+        names.chain(agent).filter_map(|name| {
+            let value = self.environment.variable(&name)?.to_string_lossy().into_owned();
+            Some((name, value))
+        })
     }
 
     /// Whoever holds the lock. Taking it to see could make a starting daemon fail.
@@ -214,20 +289,18 @@ impl<'a> Supervisor<'a> {
         )
     }
 
-    fn wait_for_it(&self, mut child: Option<(Child, &Path)>) -> Result<u32, SuperviseError> {
+    fn wait_for_it(&self, mut child: Option<Child>) -> Result<u32, SuperviseError> {
         let answer = eventually(|| match DaemonClient::connect(&self.folder) {
             Err(ConnectError::NotRunning) => {
-                let (child, errors) = child.as_mut()?;
+                let has_ended = match &mut child {
+                    Some(child) => child.try_wait().is_ok_and(|status| status.is_some()),
+                    None => self.failure().is_some(),
+                };
                 // One that lost a race to another `start` is no failure, since the winner will answer.
-                child.try_wait().ok()?.filter(|_| self.pid().is_none())?;
-                let said = fs::read_to_string(errors).unwrap_or_default();
-                Some(Err(SuperviseError::Ended(
-                    said.lines()
-                        .next()
-                        .unwrap_or_default()
-                        .trim_start_matches("error: ")
-                        .to_owned(),
-                )))
+                if !has_ended || self.pid().is_some() {
+                    return None;
+                }
+                Some(Err(SuperviseError::Ended(self.failure().unwrap_or_default())))
             }
             client => Some(
                 client

@@ -7,8 +7,8 @@ use crate::Timestamp;
 ///
 /// Every method only looks: none signals a process or takes a lock.
 pub trait ProcessTable: Send + Sync {
-    /// Names the set of processes that pids refer to here, if the system has more than one. On
-    /// Linux it is `linux:<machine id>:pid:[<namespace inode>]`.
+    /// Names the set of processes that pids refer to here: `darwin`, or on Linux
+    /// `linux:<machine id>:pid:[<namespace inode>]`.
     fn domain(&self) -> Option<String>;
 
     /// When the process started, or `None` if there is no such process or it has exited.

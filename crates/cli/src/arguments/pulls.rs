@@ -121,6 +121,8 @@ pub(crate) enum DaemonCommand {
         #[arg(long, short = 'n', default_value_t = 50)]
         lines: usize,
     },
+    /// Show a banner, to see that they reach you
+    TestBanner,
     /// Have systemd or launchd run it, now and at each login
     Install {
         /// Only print the service's file [default: for this system's manager]

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use towpath::documents::DaemonStatus;
+use towpath::model::mask_secrets;
 use towpath::platform::service::Manager;
 use towpath::prs::HostHealth;
 use towpath::{Environment, Options};
@@ -50,7 +51,7 @@ pub(super) fn run(
                 ManagerName::Systemd => Manager::Systemd,
                 ManagerName::Launchd => Manager::Launchd,
             });
-            output::text(&printable_lines(&supervisor.service(manager)?.text()))
+            output::text(&printable_lines(&mask_secrets(&supervisor.service(manager)?.text())))
         }
         DaemonCommand::Install { print: None } => {
             if ["GH_TOKEN", "GITHUB_TOKEN"].iter().any(|name| environment.variable(name).is_some())
@@ -63,7 +64,17 @@ pub(super) fn run(
             supervisor.installed().iter().try_for_each(|service| {
                 output::text(&format!("Wrote {}.\n", context.path(&service.file)))
             })?;
-            announce(started?)
+            announce(started?)?;
+            output::hint("`towpath daemon test-banner` shows whether its banners reach you");
+            Ok(())
+        }
+        DaemonCommand::TestBanner => {
+            let notifier = supervisor.test_banner().map_err(Failure::new)?;
+            output::text(&format!("Sent a banner through {notifier}.\n"))?;
+            output::hint(
+                "if you saw none, allow it in your system's notification settings, and turn off Do Not Disturb",
+            );
+            Ok(())
         }
         DaemonCommand::Uninstall => output::text(&match supervisor.uninstall()? {
             Some(file) => format!("Deleted {}. The daemon is not running.\n", context.path(&file)),
@@ -193,7 +204,13 @@ fn sheet(context: &Context, supervisor: &Supervisor<'_>, status: &DaemonStatus) 
             ),
         ),
         None if status.unresponsive => sheet.styled("Daemon", style::BAD, "not answering"),
-        None => sheet.styled("Daemon", style::BAD, "not running"),
+        None => {
+            sheet.styled("Daemon", style::BAD, "not running");
+            supervisor
+                .failure()
+                .iter()
+                .for_each(|failure| sheet.styled("Last start", style::BAD, failure));
+        }
     }
     sheet.field(
         "Service",

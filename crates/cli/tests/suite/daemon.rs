@@ -254,7 +254,7 @@ fn the_service_has_absolute_paths_and_no_token() {
     assert!(daemon.0.run(&["daemon", "uninstall"]).starts_with("Deleted") && !unit.exists());
     assert_eq!(
         fs::read_to_string(home.join("told")).unwrap().replace('\n', " "),
-        "daemon-reload enable stop start stop disable daemon-reload "
+        "daemon-reload enable stop reset-failed start stop disable daemon-reload "
     );
 }
 

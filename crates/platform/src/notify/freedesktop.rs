@@ -152,7 +152,8 @@ impl Notifier for Service {
 
     fn show(&mut self, banner: &Banner) -> Result<(), NotifyError> {
         let replaces = lock(&self.shown).get(&banner.key).map_or(0, |(id, _)| *id);
-        let id = self.server.notify(banner, replaces, NEVER_EXPIRES)?;
+        let expiry = if banner.is_test { USUAL_EXPIRY } else { NEVER_EXPIRES };
+        let id = self.server.notify(banner, replaces, expiry)?;
         self.change(|shown| drop(shown.insert(banner.key.clone(), (id, banner.on_click.clone()))));
         Ok(())
     }

@@ -1,9 +1,11 @@
 //! terminal-notifier, else osascript.
 
 use std::collections::BTreeSet;
+use std::process::Output;
+use std::time::Duration;
 
 use super::{Banner, DEADLINE, Notifier, NotifyError};
-use crate::Programs;
+use crate::{Programs, RunError};
 
 const SCRIPT: [&str; 7] = [
     "-e",
@@ -14,6 +16,13 @@ const SCRIPT: [&str; 7] = [
     "end run",
     "--",
 ];
+
+/// At its first use, terminal-notifier 3 waits until a person has answered its request for permission.
+const TIME_TO_PERMIT: Duration = Duration::from_secs(120);
+const UNANSWERED: &str = "terminal-notifier may be waiting for permission; run `towpath daemon test-banner`, and allow it";
+const REFUSED_CODE: i32 = 3;
+const REFUSED: &str =
+    "terminal-notifier may not show banners; allow it in System Settings, under Notifications";
 
 struct TerminalNotifier {
     programs: Programs,
@@ -56,12 +65,16 @@ impl Notifier for TerminalNotifier {
         ];
         let options = options.into_iter().filter(|(_, value)| !value.is_empty());
         self.groups.insert(banner.key.clone());
-        run(
-            &self.programs,
-            "terminal-notifier",
-            options.flat_map(|(option, value)| [option.to_owned(), value]),
-        )
-        .map(drop)
+        let mut command = self.programs.command("terminal-notifier").map_err(failure)?;
+        command.args(options.flat_map(|(option, value)| [option.to_owned(), value]));
+        let deadline = if banner.is_test { TIME_TO_PERMIT } else { DEADLINE };
+        match crate::run(&mut command, deadline) {
+            Err(RunError::TimedOut { .. }) => Err(NotifyError(UNANSWERED.to_owned())),
+            Ok(output) if output.status.code() == Some(REFUSED_CODE) => {
+                Err(NotifyError(REFUSED.to_owned()))
+            }
+            outcome => printed("terminal-notifier", outcome).map(drop),
+        }
     }
 
     fn keep_only(&mut self, keys: &[&str]) -> Result<(), NotifyError> {
@@ -104,7 +117,15 @@ fn run(
     let output = programs
         .command(program)
         .and_then(|mut command| crate::run(command.args(arguments), DEADLINE));
-    match output.map_err(|error| NotifyError(error.to_string()))? {
+    printed(program, output)
+}
+
+fn failure(error: RunError) -> NotifyError {
+    NotifyError(error.to_string())
+}
+
+fn printed(program: &str, outcome: Result<Output, RunError>) -> Result<String, NotifyError> {
+    match outcome.map_err(failure)? {
         output if output.status.success() => {
             Ok(String::from_utf8_lossy(&output.stdout).into_owned())
         }
@@ -152,5 +173,12 @@ mod tests {
             shown(),
             r#"<-group><prs><-title><\[x]  -y><-message><\" & z w><-execute><'/it'\''s/towpath' 'next'>"#
         );
+
+        std::process::Command::new("sh")
+            .args(["-c", r#"echo '; exit 3' >> "$0""#])
+            .arg(folder.path().join("osascript"))
+            .status()
+            .unwrap();
+        assert_eq!(choose(&programs).unwrap().show(&banner), Err(NotifyError(REFUSED.to_owned())));
     }
 }

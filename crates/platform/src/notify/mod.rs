@@ -25,6 +25,8 @@ pub struct Banner {
     pub lines: Vec<String>,
     /// The absolute program, and its arguments, that a click runs. It must hold no outside text.
     pub on_click: Vec<String>,
+    /// Whether a person is waiting to see it, and so can answer a request for permission. It need not stay.
+    pub is_test: bool,
 }
 
 impl Banner {
@@ -54,7 +56,7 @@ fn plain(line: &str) -> String {
 #[error("{0}")]
 pub struct NotifyError(pub String);
 
-/// A way to show banners. Each call gives up after five seconds.
+/// A way to show banners. Each call gives up after five seconds, except for a test.
 pub trait Notifier: Send {
     /// What it is, for a person to read.
     fn name(&self) -> String;

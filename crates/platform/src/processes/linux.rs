@@ -119,7 +119,7 @@ fn find(is_wanted: impl Fn(u32, &str) -> bool) -> Result<Vec<RunningProgram>, Un
     let describe = |pid| {
         let mut process = RunningProgram::new(pid);
         process.cwd = fs::read_link(format!("/proc/{pid}/cwd")).ok();
-        process.open_files = descriptors(pid).filter_map(|link| fs::read_link(link).ok()).collect();
+        process.open_files = open_files(pid);
         process
     };
     // One that has died keeps its name until it is collected.
@@ -143,6 +143,10 @@ fn start_time(pid: u32) -> Option<Timestamp> {
 
 fn unknowable(path: &str, error: &io::Error) -> Unknowable {
     Unknowable(format!("{path} cannot be read: {error}"))
+}
+
+pub(super) fn open_files(pid: u32) -> Vec<PathBuf> {
+    descriptors(pid).filter_map(|link| fs::read_link(link).ok()).collect()
 }
 
 fn descriptors(pid: u32) -> impl Iterator<Item = PathBuf> {

@@ -1,87 +1,51 @@
-//! Processes as `ps` and `lsof` show them, for systems with no `/proc`.
-#![cfg_attr(
-    all(target_os = "linux", not(test)),
-    expect(dead_code, reason = "only the parsing is tested here")
-)]
+//! Processes as macOS shows them, read through libraries. A sandbox refuses to run `ps`, and `lsof` takes seconds.
+//!
+//! All but [`open_files`] runs on Linux too, where it is tested against `/proc`.
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
+use jiff::tz::TimeZone;
+use rustix::io::Errno;
+use sysinfo::{
+    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
+};
 use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Timestamp, Unknowable};
 
-use crate::{Programs, run};
+#[cfg(target_os = "macos")]
+use super::libproc::open_files;
+#[cfg(target_os = "linux")]
+use super::linux::open_files;
 
-const DEADLINE: Duration = Duration::from_secs(5);
+pub(super) struct MacOs;
 
-pub(super) struct PsAndLsof(Programs);
-
-impl PsAndLsof {
-    pub(super) fn new() -> Self {
-        Self(Programs::on_path("/bin:/usr/bin:/usr/sbin".as_ref()))
-    }
-
-    /// Both programs exit 1 when they find nothing, so only what they print counts.
-    fn ask(&self, program: &str, arguments: &[&OsStr]) -> Result<String, Unknowable> {
-        let output = self.0.command(program).and_then(|mut command| {
-            run(command.args(arguments).env("LC_ALL", "C").env("TZ", "UTC"), DEADLINE)
-        });
-        let output = output.map_err(|error| Unknowable(error.to_string()))?;
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-    }
-
-    fn find(
-        &self,
-        is_wanted: impl Fn(u32, &str) -> bool,
-    ) -> Result<Vec<RunningProgram>, Unknowable> {
-        let listing = self.ask("ps", &["-xc", "-o", "pid=", "-o", "comm="].map(OsStr::new))?;
-        let pids = pids_of(&listing, is_wanted);
-        if pids.is_empty() {
-            return Ok(Vec::new());
-        }
-        self.open_files(&["-p", &pids].map(OsStr::new))
-    }
-
-    fn open_files(&self, selection: &[&OsStr]) -> Result<Vec<RunningProgram>, Unknowable> {
-        let options = ["-nPw", "-Fpfn"].map(OsStr::new);
-        Ok(parse_lsof(&self.ask("lsof", &[&options, selection].concat())?))
-    }
-}
-
-impl ProcessTable for PsAndLsof {
+impl ProcessTable for MacOs {
     fn domain(&self) -> Option<String> {
-        None
+        Some("darwin".to_owned())
     }
 
     fn start_mark(&self, pid: u32) -> Result<Option<String>, Unknowable> {
-        let pid = pid.to_string();
-        Ok(parse_start(
-            &self.ask("ps", &["-o", "state=", "-o", "lstart=", "-p", &pid].map(OsStr::new))?,
-        ))
+        match inspect(pid, |process| is_alive(process).then(|| lstart(process.start_time()))) {
+            Some(mark) => Ok(mark),
+            None if exists(pid) => Err(hidden()),
+            None => Ok(None),
+        }
+    }
+
+    fn started_at(&self, pid: u32) -> Option<Timestamp> {
+        from_seconds(inspect(pid, Process::start_time)?)
     }
 
     fn parent(&self, pid: u32) -> Option<u32> {
-        let answer = self.ask("ps", &["-o", "ppid=", "-p", &pid.to_string()].map(OsStr::new));
-        answer.ok()?.trim().parse().ok()
+        Some(inspect(pid, Process::parent)??.as_u32())
     }
 
-    #[cfg(any(test, not(target_os = "linux")))]
-    fn started_at(&self, pid: u32) -> Option<Timestamp> {
-        let seconds = inspect(pid, |process| i64::try_from(process.start_time()).ok())?;
-        Some(Timestamp::from_unix_millis(seconds.saturating_mul(1000)))
-    }
-
-    /// `ps` does not show where one argument ends and the next begins.
-    #[cfg(any(test, not(target_os = "linux")))]
     fn arguments(&self, pid: u32) -> Option<Vec<String>> {
-        inspect(pid, |process| {
-            let (_, arguments) = process.cmd().split_first()?;
-            arguments.iter().map(|argument| Some(argument.to_str()?.to_owned())).collect()
-        })
+        let mut words = command_line(pid).filter(|words| !words.is_empty())?;
+        Some(words.split_off(1))
     }
 
     fn booted_at(&self) -> Option<Timestamp> {
-        parse_boot_time(&self.ask("sysctl", &["-n", "kern.boottime"].map(OsStr::new)).ok()?)
+        from_seconds(System::boot_time().ok()?)
     }
 
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {
@@ -90,106 +54,136 @@ impl ProcessTable for PsAndLsof {
 
     fn running_scripts(&self, names: &[&str]) -> Result<Vec<RunningProgram>, Unknowable> {
         self.find(|pid, name| {
-            super::has_name(name, || self.arguments(pid).unwrap_or_default(), names)
+            super::has_name(name, || command_line(pid).unwrap_or_default(), names)
         })
     }
 
-    /// `lsof` does not report `flock` here, so having the lock file open stands for holding it.
+    /// The system does not say who holds a `flock`, so having the file open stands for holding it.
     fn lock_holders(&self, files: &[PathBuf]) -> Result<Vec<FileHolder>, Unknowable> {
         if files.is_empty() {
             return Ok(Vec::new());
         }
-        let selection: Vec<&OsStr> =
-            [OsStr::new("--")].into_iter().chain(files.iter().map(AsRef::as_ref)).collect();
-        let processes = self.open_files(&selection)?;
+        let processes = self.own_processes()?.into_iter().map(|(pid, _)| (pid, open_files(pid)));
+        let processes = Vec::from_iter(processes);
         let holder = |file: &PathBuf| {
-            let has_it = |process: &&RunningProgram| {
-                process.open_files.iter().any(|open| open.file_name() == file.file_name())
-            };
-            processes.iter().find(has_it).map(|process| FileHolder::new(file, process.pid))
+            let real = file.canonicalize().ok()?;
+            let (pid, _) = processes.iter().find(|(_, open)| open.contains(&real))?;
+            Some(FileHolder::new(file, *pid))
         };
         Ok(files.iter().filter_map(holder).collect())
     }
 }
 
-#[cfg(any(test, not(target_os = "linux")))]
-fn inspect<T>(pid: u32, look: impl FnOnce(&sysinfo::Process) -> Option<T>) -> Option<T> {
-    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
-
-    let mut system = System::new().ok()?;
-    let pid = Pid::from_u32(pid);
-    let command_line = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, command_line);
-    look(system.process(pid)?)
-}
-
-fn parse_start(line: &str) -> Option<String> {
-    let (state, start) = line.trim().split_once(' ')?;
-    (!state.starts_with('Z')).then(|| start.trim().to_owned())
-}
-
-/// Reads `{ sec = 1798198865, usec = 497000 } Fri Dec 25 11:41:05 2026`.
-fn parse_boot_time(line: &str) -> Option<Timestamp> {
-    let seconds: u32 = line.strip_prefix("{ sec = ")?.split(',').next()?.parse().ok()?;
-    Some(Timestamp::from_unix_millis(i64::from(seconds) * 1000))
-}
-
-/// The pids in a listing of `pid name` lines that are wanted, joined by commas.
-fn pids_of(listing: &str, is_wanted: impl Fn(u32, &str) -> bool) -> String {
-    let processes = listing.lines().filter_map(|line| line.trim().split_once(' '));
-    let wanted =
-        processes.filter(|(pid, name)| pid.parse().is_ok_and(|pid| is_wanted(pid, name.trim())));
-    wanted.map(|(pid, _)| pid).collect::<Vec<_>>().join(",")
-}
-
-/// Each line is one field: `p` starts a process, `f` a descriptor, and `n` names its file.
-fn parse_lsof(fields: &str) -> Vec<RunningProgram> {
-    let mut processes: Vec<RunningProgram> = Vec::new();
-    let mut is_cwd = false;
-    for (field, value) in fields.lines().filter_map(|line| line.split_at_checked(1)) {
-        match (field, processes.last_mut()) {
-            ("p", _) => processes.extend(value.parse().map(RunningProgram::new)),
-            ("f", _) => is_cwd = value == "cwd",
-            ("n", Some(process)) if is_cwd => process.cwd = Some(value.into()),
-            ("n", Some(process)) => process.open_files.push(Path::new(value).to_owned()),
-            _ => {}
-        }
+impl MacOs {
+    fn find(
+        &self,
+        is_wanted: impl Fn(u32, &str) -> bool,
+    ) -> Result<Vec<RunningProgram>, Unknowable> {
+        let describe = |(pid, _): (u32, String)| {
+            let mut program = RunningProgram::new(pid);
+            program.cwd = inspect(pid, |process| process.cwd().map(PathBuf::from)).flatten();
+            program.open_files = open_files(pid);
+            program
+        };
+        let processes = self.own_processes()?.into_iter();
+        Ok(processes.filter(|(pid, name)| is_wanted(*pid, name)).map(describe).collect())
     }
-    processes
+
+    /// The pid and the name of each of this user's processes.
+    fn own_processes(&self) -> Result<Vec<(u32, String)>, Unknowable> {
+        let facts = ProcessRefreshKind::nothing().without_tasks().with_user(UpdateKind::Always);
+        let system = read(ProcessesToUpdate::All, facts).ok_or_else(hidden)?;
+        // In a sandbox, the processes that started it are among those that do not show.
+        let mut ancestor = Some(Pid::from_u32(std::process::id()));
+        while let Some(pid) = ancestor.filter(|pid| pid.as_u32() > 1 && exists(pid.as_u32())) {
+            ancestor = system.process(pid).ok_or_else(hidden)?.parent();
+        }
+        let user = rustix::process::getuid().as_raw();
+        let is_own = |process: &&Process| process.user_id().is_some_and(|id| **id == user);
+        let processes =
+            system.processes().values().filter(is_own).filter(|process| is_alive(process));
+        Ok(processes
+            .map(|process| (process.pid().as_u32(), process.name().to_string_lossy().into_owned()))
+            .collect())
+    }
+}
+
+fn read(processes: ProcessesToUpdate<'_>, facts: ProcessRefreshKind) -> Option<System> {
+    let mut system = System::new().ok()?;
+    system.refresh_processes_specifics(processes, false, facts);
+    Some(system)
+}
+
+fn inspect<T>(pid: u32, look: impl FnOnce(&Process) -> T) -> Option<T> {
+    let pid = Pid::from_u32(pid);
+    let facts = ProcessRefreshKind::nothing().without_tasks();
+    let facts = facts.with_cmd(UpdateKind::Always).with_cwd(UpdateKind::Always);
+    read(ProcessesToUpdate::Some(&[pid]), facts)?.process(pid).map(look)
+}
+
+fn command_line(pid: u32) -> Option<Vec<String>> {
+    inspect(pid, |process| {
+        process.cmd().iter().map(|word| Some(word.to_str()?.to_owned())).collect()
+    })?
+}
+
+fn is_alive(process: &Process) -> bool {
+    process.status() != ProcessStatus::Zombie
+}
+
+/// This sends no signal, and is answered in a sandbox too.
+fn exists(pid: u32) -> bool {
+    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(Errno::SRCH))
+}
+
+fn hidden() -> Unknowable {
+    Unknowable("other processes cannot be seen from here".to_owned())
+}
+
+fn from_seconds(seconds: u64) -> Option<Timestamp> {
+    Some(Timestamp::from_unix_millis(i64::try_from(seconds).ok()?.saturating_mul(1000)))
+}
+
+/// Harnesses record a start as `ps -o lstart` prints it, in UTC.
+fn lstart(seconds: u64) -> String {
+    let time = jiff::Timestamp::from_second(seconds.cast_signed()).unwrap_or_default();
+    time.to_zoned_datetime(TimeZone::UTC).strftime("%a %b %e %H:%M:%S %Y").to_string()
 }
 
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
     use super::*;
 
     #[test]
-    fn ps_output_is_read() {
-        assert_eq!(
-            parse_start("S+   Fri Dec  4 12:17:49 2026  \n").as_deref(),
-            Some("Fri Dec  4 12:17:49 2026")
-        );
-        assert_eq!(parse_start("Z+   Fri Dec  4 12:17:49 2026\n"), None);
-        assert_eq!(parse_start(""), None);
-        assert_eq!(parse_boot_time("{ sec = 7, usec = 1 } Thu").unwrap().unix_millis(), 7000);
-        assert_eq!(
-            pids_of("   1 launchd\n 40 agent\n 41 agenter\n4200 agent-aarch64\n", |_, name| {
-                super::super::is_program(name, "agent")
-            }),
-            "40,4200"
-        );
+    fn a_start_is_written_as_ps_writes_it() {
+        assert_eq!(lstart(1_796_386_669), "Fri Dec  4 12:17:49 2026");
     }
 
     #[test]
-    fn this_process_has_its_arguments() {
-        let arguments = Vec::from_iter(std::env::args().skip(1));
-        assert_eq!(PsAndLsof::new().arguments(std::process::id()), Some(arguments));
-    }
+    fn a_child_is_seen_with_its_folder_and_its_file_until_it_ends() {
+        let folder = tempfile::Builder::new().prefix("café ").tempdir().unwrap();
+        let files = [folder.path().join("lock")];
+        let arguments = ["-c", "exec 3> lock; echo; read line", "a b"];
+        let mut shell = Command::new("/bin/bash");
+        shell.args(arguments).current_dir(&folder).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut shell = shell.spawn().unwrap();
+        shell.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let pid = shell.id();
 
-    #[test]
-    fn lsof_output_is_read() {
-        let processes = parse_lsof("p40\nfcwd\nn/src/my api\nf7\nn/a.jsonl\np41\n");
-        assert_eq!(processes.iter().map(|process| process.pid).collect::<Vec<_>>(), [40, 41]);
-        assert_eq!(processes[0].cwd.as_deref(), Some("/src/my api".as_ref()));
-        assert_eq!(processes[0].open_files, [Path::new("/a.jsonl")]);
+        let found = MacOs.running("bash").unwrap().into_iter().find(|program| program.pid == pid);
+        assert_eq!(found.unwrap().cwd, Some(folder.path().canonicalize().unwrap()));
+        assert_eq!(MacOs.lock_holders(&files), Ok(vec![FileHolder::new(&files[0], pid)]));
+        assert_eq!(MacOs.arguments(pid).unwrap(), arguments);
+        assert_eq!(MacOs.parent(pid), Some(std::process::id()));
+        assert!(MacOs.start_mark(pid).unwrap().is_some());
+        assert!(MacOs.booted_at().unwrap() <= MacOs.started_at(pid).unwrap());
+
+        shell.wait().unwrap();
+        assert_eq!(MacOs.start_mark(pid), Ok(None));
+        assert_eq!(MacOs.lock_holders(&files), Ok(Vec::new()));
     }
 }

@@ -1,6 +1,8 @@
+#[cfg(target_os = "macos")]
+mod libproc;
 #[cfg(target_os = "linux")]
 mod linux;
-#[cfg(any(test, not(target_os = "linux")))]
+#[cfg(any(test, target_os = "macos"))]
 mod macos;
 
 use towpath_session_model::ProcessTable;
@@ -9,8 +11,8 @@ use towpath_session_model::ProcessTable;
 pub fn processes() -> Box<dyn ProcessTable> {
     #[cfg(target_os = "linux")]
     return Box::new(linux::ProcFs);
-    #[cfg(not(target_os = "linux"))]
-    return Box::new(macos::PsAndLsof::new());
+    #[cfg(target_os = "macos")]
+    return Box::new(macos::MacOs);
 }
 
 /// Whether a process's short name is `program`, or a build of it such as `codex-x86_64-un`.

@@ -5,8 +5,8 @@ use super::Service;
 const DESCRIPTION: &str = "Towpath: the pull requests and agents that are waiting on you";
 
 /// The default target is reached under a bare window manager too. Only the daemon's own process is
-/// killed, since a click on a banner may have started the user's tmux server.
-pub(super) fn unit(Service { argv, env, .. }: &Service) -> String {
+/// killed, since a click on a banner may have started the user's tmux server. One that keeps failing is given up on.
+pub(super) fn unit(Service { argv, env, errors, .. }: &Service) -> String {
     let quoted = |word: &str| {
         format!(
             "\"{}\"",
@@ -22,14 +22,17 @@ pub(super) fn unit(Service { argv, env, .. }: &Service) -> String {
         .iter()
         .map(|(name, value)| format!("Environment={}\n", quoted(&format!("{name}={value}"))))
         .collect();
+    let errors = errors.to_string_lossy().replace('%', "%%").replace('\n', " ");
     format!(
-        "[Unit]\nDescription={DESCRIPTION}\n\n\
-         [Service]\nExecStart={command}\n{variables}Restart=on-failure\nRestartSec=10\nKillMode=process\n\n\
+        "[Unit]\nDescription={DESCRIPTION}\nStartLimitIntervalSec=300\nStartLimitBurst=5\n\n\
+         [Service]\nExecStart={command}\n{variables}StandardError=append:{errors}\n\
+         Restart=on-failure\nRestartSec=10\nKillMode=process\n\n\
          [Install]\nWantedBy=default.target\n"
     )
 }
 
-pub(super) fn plist(Service { name, argv, env, .. }: &Service) -> String {
+/// launchd never gives up on an agent, so it is told to restart only one that has crashed.
+pub(super) fn plist(Service { name, argv, env, errors, .. }: &Service) -> String {
     let string = |text: &String| {
         format!(
             "<string>{}</string>",
@@ -54,12 +57,14 @@ pub(super) fn plist(Service { name, argv, env, .. }: &Service) -> String {
   <dict>
 {variables}  </dict>
   <key>RunAtLoad</key><true/>
-  <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+  <key>KeepAlive</key><dict><key>Crashed</key><true/></dict>
+  <key>StandardErrorPath</key>{errors}
   <key>AbandonProcessGroup</key><true/>
   <key>LimitLoadToSessionType</key><string>Aqua</string>
 </dict>
 </plist>
 "#,
-        label = string(name)
+        label = string(name),
+        errors = string(&errors.to_string_lossy().into_owned())
     )
 }

@@ -4,12 +4,14 @@ mod files;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{fs, io};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
 
 use crate::{Programs, RunError};
 
 const DEADLINE: Duration = Duration::from_secs(30);
+/// Twice as long as launchd is known to take.
+const UNLOADING: Duration = Duration::from_secs(10);
 
 /// A service manager.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +57,8 @@ pub struct Service {
     pub argv: Vec<String>,
     /// Its variables. A manager has none of the shell's.
     pub env: BTreeMap<String, String>,
+    /// The file that its standard error is added to.
+    pub errors: PathBuf,
     /// Where the manager looks for it.
     pub file: PathBuf,
 }
@@ -66,7 +70,14 @@ impl Service {
             Manager::Systemd => config.join(format!("systemd/user/{name}.service")),
             Manager::Launchd => home.join(format!("Library/LaunchAgents/{name}.plist")),
         };
-        Self { manager, name, argv: Vec::new(), env: BTreeMap::new(), file }
+        Self {
+            manager,
+            name,
+            argv: Vec::new(),
+            env: BTreeMap::new(),
+            errors: "/dev/null".into(),
+            file,
+        }
     }
 
     /// What its file holds.
@@ -77,12 +88,17 @@ impl Service {
         }
     }
 
-    /// Writes its file, and has the manager start it at each login.
+    /// Writes its file, and has the manager start it at each login. The file is private, since a proxy's
+    /// address may hold a password.
     pub fn install(&self, programs: &Programs) -> Result<(), ServiceError> {
         let folder = self.file.parent().unwrap_or(&self.file);
-        fs::create_dir_all(folder)
-            .and_then(|()| fs::write(&self.file, self.text()))
-            .map_err(|source| self.at_file(source))?;
+        let write = || {
+            fs::create_dir_all(folder)?;
+            let file = tempfile::NamedTempFile::new_in(folder)?;
+            fs::write(&file, self.text())?;
+            Ok(file.persist(&self.file)?)
+        };
+        write().map_err(|source| self.at_file(source))?;
         match self.manager {
             Manager::Systemd => self
                 .run(programs, &["daemon-reload"])
@@ -105,10 +121,30 @@ impl Service {
     /// Has the manager start it.
     pub fn start(&self, programs: &Programs) -> Result<(), ServiceError> {
         match self.manager {
-            Manager::Systemd => self.run(programs, &["start", &self.unit()]),
-            Manager::Launchd => (self
-                .run(programs, &["bootstrap", &domain(), &self.file.to_string_lossy()]))
-            .or_else(|_| self.run(programs, &["kickstart", &self.target()])),
+            Manager::Systemd => {
+                // It refuses one that has just failed too often.
+                _ = self.run(programs, &["reset-failed", &self.unit()]);
+                self.run(programs, &["start", &self.unit()])
+            }
+            Manager::Launchd => self.bootstrap(programs),
+        }
+    }
+
+    /// launchd refuses an agent that is loaded, and for some seconds one that it has just unloaded.
+    fn bootstrap(&self, programs: &Programs) -> Result<(), ServiceError> {
+        let started = Instant::now();
+        loop {
+            match self.run(programs, &["bootstrap", &domain(), &self.file.to_string_lossy()]) {
+                Err(_) if self.run(programs, &["kickstart", &self.target()]).is_ok() => {
+                    return Ok(());
+                }
+                Err(ServiceError::Refused(reason))
+                    if reason.contains(" 5:") && started.elapsed() < UNLOADING =>
+                {
+                    thread::sleep(UNLOADING / 20)
+                }
+                outcome => return outcome,
+            }
         }
     }
 
@@ -146,4 +182,31 @@ impl Service {
 
 fn domain() -> String {
     format!("gui/{}", rustix::process::getuid().as_raw())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn an_agent_is_written_privately_and_started_once_launchd_has_let_go_of_it() {
+        const LAUNCHCTL: &str = r#"#!/bin/sh
+echo $1 >> "$0.log"
+[ $1 = kickstart ] && exit 113
+[ $1 = enable ] || [ -e "$0.gone" ] || { : > "$0.gone"; echo 'Bootstrap failed: 5: Input/output error' >&2; exit 5; }"#;
+        let home = tempfile::tempdir().unwrap();
+        // A file that this process had open for writing could not be run while another test forks.
+        let write = ["-c", r#"echo "$0" > launchctl && chmod +x launchctl"#, LAUNCHCTL];
+        Command::new("sh").args(write).current_dir(&home).status().unwrap();
+        let programs = Programs::on_path(home.path().as_ref());
+        let service = Service::new(Manager::Launchd, "towpath".into(), home.path(), home.path());
+        service.install(&programs).unwrap();
+        service.start(&programs).unwrap();
+        let calls = fs::read_to_string(home.path().join("launchctl.log")).unwrap();
+        assert_eq!(calls, "enable\nbootstrap\nkickstart\nbootstrap\n");
+        assert_eq!(service.file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
 }

@@ -122,7 +122,7 @@ impl Window {
     }
 }
 
-/// The name of a tmux session. Like tmux, it has `_` in place of each `.` and `:`.
+/// The name of a tmux session. It has `_` in place of each `.` and `:`, and no `\` before a `$`, so that it is the same in every version of tmux.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct SessionName(String);
@@ -148,11 +148,9 @@ impl SessionName {
         Self::as_printed(target.rsplit_once(':')?.0)
     }
 
-    /// tmux stores a name with `\` doubled and, in some versions, with `\$` for `$`.
+    /// tmux stores a name with `\` doubled. Some versions put `\` before a `$`, and 3.4 does so twice.
     fn as_printed(name: &str) -> Option<Self> {
-        let pieces: Vec<String> =
-            name.split(r"\\").map(|piece| piece.replace(r"\$", "$")).collect();
-        pieces.join(r"\").parse().ok()
+        name.replace(r"\\", r"\").parse().ok()
     }
 }
 
@@ -161,8 +159,19 @@ impl TryFrom<String> for SessionName {
 
     fn try_from(name: String) -> Result<Self, InvalidSessionName> {
         let is_valid = (1..=256).contains(&name.len()) && !name.contains(char::is_control);
-        is_valid.then(|| Self(name.replace(['.', ':'], "_"))).ok_or(InvalidSessionName)
+        if !is_valid {
+            return Err(InvalidSessionName);
+        }
+        let mut pieces = Vec::from_iter(name.split('$'));
+        let last = pieces.len() - 1;
+        pieces[..last].iter_mut().for_each(|piece| *piece = piece.trim_end_matches('\\'));
+        Ok(Self(without_separators(&pieces.join("$"))))
     }
+}
+
+/// These divide the parts of a target. Versions of tmux replace them in a name, keep them or refuse them.
+fn without_separators(name: &str) -> String {
+    name.replace(['.', ':'], "_")
 }
 
 impl FromStr for SessionName {
@@ -186,6 +195,7 @@ mod tests {
     #[test]
     fn a_name_is_the_same_typed_and_printed() {
         assert_eq!(SessionName::of_target(r"a\\b_\$c:@1.%2"), r"a\b.$c".parse().ok());
+        assert_eq!(SessionName::of_target(r"a.b:\\$c:@1.%2"), "a.b:$c".parse().ok());
         assert!(["", "a\nb"].iter().all(|name| name.parse::<SessionName>().is_err()));
         assert!(!SessionName::of_target("12:@1.%2").unwrap().is_chosen());
     }

@@ -7,7 +7,10 @@ use std::time::Duration;
 
 use towpath_session_model::Screen;
 
-use super::{Multiplexer, Pane, Server, SessionName, TmuxError, Window, launcher, servers};
+use super::{
+    Multiplexer, Pane, Server, SessionName, TmuxError, Window, launcher, servers,
+    without_separators,
+};
 use crate::{Programs, RunError, input_for, run, run_until};
 
 /// A listing waits for this, so a server that hangs must not hold it up for long.
@@ -110,7 +113,8 @@ impl Multiplexer for Tmux {
             Some(listed) => command.args(["new-window", "-t", &format!("{}:", listed.session_id)]),
             None => command.args(["new-session", "-s", &unexpanded(window.session.as_str())]),
         };
-        command.args(["-d", "-P", "-F", PANE_FORMAT, "-n", &unexpanded(&window.name)]);
+        let name = unexpanded(&without_separators(&window.name));
+        command.args(["-d", "-P", "-F", PANE_FORMAT, "-n", &name]);
         let (mut script, words) = launcher::write(window)
             .map_err(|source| RunError::Io { program: "tmux".to_owned(), source })?;
         command.arg("--").args(words.map(one_word));
