@@ -10,7 +10,9 @@ use towpath_testkit::Home;
 
 use crate::needs::Need::{self, Desktop, Gh, Linux, Npm, Root, Shared, Tmux, TwoGits};
 use crate::workspace::{self, Binary, python, run as run_command, shared};
-use crate::{attribution, dashboard, embedding, masking, relevance, shell_share, tmux, usage};
+use crate::{
+    attribution, dashboard, dist, embedding, masking, relevance, shell_share, tmux, usage,
+};
 
 const CLAUDE: &str = "@anthropic-ai/claude-code@2.1.358";
 const CODEX: &str = "@openai/codex@0.177.3";
@@ -51,6 +53,7 @@ const TESTS: &[Test] = &[
     test("real-masking", &[Shared], |_| masking::check()),
     test("public-titles", &[Shared], public_titles),
     test("public-shell-calls", &[Shared], |_| shell_share::check()),
+    test("archive", &[], dist::check),
     test("other-gits", &[TwoGits], |_| other_gits()),
     test("every-kill", &[Linux], |_| every_kill()),
     test("github-queue", &[Gh, Npm], |binary| script(binary, "github.py", "queue")),

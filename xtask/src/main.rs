@@ -7,6 +7,7 @@ mod branch_bench;
 mod dashboard;
 mod database_bench;
 mod desk;
+mod dist;
 mod e2e;
 mod embedding;
 mod hook_bench;
@@ -38,6 +39,8 @@ enum Task {
         /// Run only the tests whose names contain one of these
         only: Vec<String>,
     },
+    /// Build the release archive for this system, in target/archives
+    Dist,
     /// Measure whole runs of the binary
     Bench {
         /// Run only the benchmarks whose names contain this
@@ -49,6 +52,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schema { check } => schema::run(check),
         Task::E2e { only } => e2e::run(&only),
+        Task::Dist => dist::run(),
         Task::Bench { only } => bench::run(only.as_deref().unwrap_or_default()),
     }
 }

@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Parser};
 use towpath_render::style::{self, paint};
 
-use super::Arguments;
+use super::{Arguments, with_examples};
 
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Find a session", &["sessions", "search", "show", "who", "blame", "summarize", "usage"]),
@@ -18,7 +18,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Set up", &["demo", "setup", "mcp", "doctor", "completions", "shell", "man", "schema"]),
 ];
 
-/// The grouped page is made only if help is asked for, since every run would pay for it.
+/// The grouped page and the examples are made only if help is asked for, since every run would pay for them.
 pub(crate) fn parse() -> Arguments {
     Arguments::try_parse().unwrap_or_else(|_| {
         let error = grouped().try_get_matches().expect_err("the grammar is the same");
@@ -27,7 +27,7 @@ pub(crate) fn parse() -> Arguments {
 }
 
 fn grouped() -> clap::Command {
-    let command = Arguments::command();
+    let command = with_examples(Arguments::command());
     let line = |name: &&str| {
         let about = command
             .find_subcommand(name)

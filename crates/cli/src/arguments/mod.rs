@@ -1,5 +1,6 @@
 //! The command line's grammar. The doc comments are its `--help`.
 
+mod examples;
 mod finding;
 mod fleet;
 mod help;
@@ -16,6 +17,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use towpath::documents::schemas;
 use towpath::model::Harness;
 
+pub(crate) use examples::with_examples;
 pub(crate) use finding::{
     Filters, MarkArguments, RenameArguments, SearchArguments, SessionsArguments, ShowArguments,
     TranscriptArguments, UsageArguments,

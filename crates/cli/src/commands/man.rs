@@ -7,7 +7,7 @@ use clap_mangen::Man;
 use towpath::harnesses::{self, KnownHarness};
 use towpath_render::text::printable;
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, with_examples};
 use crate::failure::Failure;
 use crate::output;
 
@@ -15,7 +15,7 @@ use crate::output;
 const GENERAL: &str = include_str!("man.roff");
 
 pub(super) fn run(folder: &Path) -> Result<(), Failure> {
-    let mut towpath = Arguments::command().disable_help_subcommand(true);
+    let mut towpath = with_examples(Arguments::command()).disable_help_subcommand(true);
     towpath.build();
     fs::create_dir_all(folder).and_then(|()| write_pages(&towpath, &general(), folder)).map_err(
         |error| {
@@ -44,6 +44,11 @@ fn write_pages(command: &Command, ending: &str, folder: &Path) -> io::Result<()>
     man.render_options_section(&mut page)?;
     if command.has_subcommands() {
         man.render_subcommands_section(&mut page)?;
+    }
+    if let Some(examples) = command.get_after_help() {
+        let examples = examples.to_string().replace('-', r"\-").replace('\'', r"\(aq");
+        let lines = Vec::from_iter(examples.lines().skip(1).map(str::trim));
+        writeln!(page, ".SH EXAMPLE\n.nf\n{}\n.fi", lines.join("\n"))?;
     }
     page.extend(ending.as_bytes());
     fs::write(folder.join(man.get_filename()), page)?;
