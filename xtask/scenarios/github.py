@@ -86,7 +86,9 @@ def queue(site: Site) -> None:
     site.fetch()
     found = turns(site)
     reasons = ["feedback", "feedback", "checks_failed", "review_requested"]
-    assert [found[f"{LEDGER}#{number}"][1:3] for number in (1, 2, 3, 4)] == [[reason, at] for reason in reasons], found
+    for number, reason in enumerate(reasons, 1):
+        _, attention, _, since = found[f"{LEDGER}#{number}"]
+        assert (attention, since[reason]) == (reason, at), number
     assert len(found) == 109 and found["quillmere/signals#109"][:2] == ["observer", "new_pr"]
 
     site.world["prs"] = [plain_pull(number, ME, [], openedAsDraft=True) for number in range(1, 1021)]

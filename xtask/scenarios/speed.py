@@ -15,7 +15,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-COPIES, COPIES_IN_A_LARGE_SESSION, QUERY = 40, 8, "hook"
+COPIES, QUERY = 40, "hook"
 COLD_RUNS, WARM_RUNS = 9, 41
 LIST = ["sessions", "--all", "--json"]
 SEARCH = ["search", QUERY, "--limit", "20", "--json"]
@@ -40,21 +40,10 @@ class Store:
         os.sync()
         return self
 
-    def fill_with_large_sessions(self) -> Store:
-        """The same copies, several to a file, as if each session had gone on for that much longer."""
-        own_ids, ids = self.corpus.with_own_ids, self.corpus.UUID
-        for source in self.corpus.SOURCE.rglob("*.jsonl"):
-            name, data = f".{source.relative_to(self.corpus.SOURCE)}".encode(), source.read_bytes()
-            session = ids.search(name)
-            for first in range(0, COPIES if session else 1, COPIES_IN_A_LARGE_SESSION):
-                parts = [own_ids(data, first)]
-                for copy in range(first + 1, first + COPIES_IN_A_LARGE_SESSION) if session else []:
-                    part = own_ids(data, copy).replace(own_ids(session[0], copy), own_ids(session[0], first))
-                    # A Codex file has one header.
-                    parts.append(part.split(b"\n", 1)[1] if name.startswith(b".codex") else part)
-                target = self.home / own_ids(name, first).decode()
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(b"".join(parts))
+    def fill_with_real_sessions(self) -> Store:
+        source = Path(self.corpus.__file__).parent.parent / "attribution"
+        truth = json.loads((source / "truth.json").read_text())
+        importlib.import_module("attribution").Home(self.home, self.home).fill(source, truth)
         os.sync()
         return self
 
@@ -90,30 +79,28 @@ class Store:
 
 
 def peer(scratch: Path, towpath: str, checks: str, other: str) -> None:
-    for name, fill in [("small", lambda store: store.fill(COPIES)), ("large", Store.fill_with_large_sessions)]:
-        store = fill(Store(scratch / name, towpath, checks))
-        files = [str(path) for path in store.home.rglob("*.jsonl")]
-        sessions = json.loads(store.output(LIST))["sessions"]
-        [floor] = store.medians(COLD_RUNS, Run(["/bin/cat", *files]))
-        print(f"\n{len(sessions)} sessions in {sum(map(os.path.getsize, files)) / 1e6:.0f} MB; `cat` takes {floor:.0f} ms\n")
-        print("| Work | Towpath | Peer | Faster by | Target |\n|---|---|---|---|---|")
-        lists, searches = (LIST, ["--json", "--all"]), (SEARCH, ["--json", "--limit", "20", QUERY])
-        for work, (ours, theirs), is_cold, target in [
-            ("First list", lists, True, 3), ("First search", searches, True, 1.5),
-            ("Later list", lists, False, 3), ("Later search", searches, False, 2),
-        ]:
-            runs = Run([towpath, *ours]), Run([other, *theirs])
-            if is_cold:
-                runs[0].prepare, runs[1].prepare = store.forget("towpath"), store.forget(".cache")
-            else:
-                store.settle()
-            own, peers = store.medians(COLD_RUNS if is_cold else WARM_RUNS, *runs)
-            print(f"| {work} | {own:.0f} ms | {peers:.0f} ms | {peers / own:.1f}× | {target}× |", flush=True)
-        for arguments in LIST, SEARCH:
-            cached = store.output(arguments)
-            store.forget("towpath/cache")()
-            assert store.output(arguments) == cached, f"{arguments} differs without the cache"
-        shutil.rmtree(store.home)
+    store = Store(scratch / "real", towpath, checks).fill_with_real_sessions()
+    files = [str(path) for path in store.home.rglob("*.jsonl")]
+    sessions = json.loads(store.output(LIST))["sessions"]
+    [floor] = store.medians(COLD_RUNS, Run(["/bin/cat", *files]))
+    print(f"\n{len(sessions)} sessions in {sum(map(os.path.getsize, files)) / 1e6:.0f} MB; `cat` takes {floor:.0f} ms\n")
+    print("| Work | Towpath | Peer | Faster by | Target |\n|---|---|---|---|---|")
+    lists, searches = (LIST, ["--json", "--all"]), (SEARCH, ["--json", "--limit", "20", QUERY])
+    for work, (ours, theirs), is_cold, target in [
+        ("First list", lists, True, 5), ("First search", searches, True, 2),
+        ("Later list", lists, False, 3), ("Later search", searches, False, 2),
+    ]:
+        runs = Run([towpath, *ours]), Run([other, *theirs])
+        if is_cold:
+            runs[0].prepare, runs[1].prepare = store.forget("towpath"), store.forget(".cache")
+        else:
+            store.settle()
+        own, peers = store.medians(COLD_RUNS if is_cold else WARM_RUNS, *runs)
+        print(f"| {work} | {own:.0f} ms | {peers:.0f} ms | {peers / own:.1f}× | {target}× |", flush=True)
+    for arguments in LIST, SEARCH:
+        cached = store.output(arguments)
+        store.forget("towpath/cache")()
+        assert store.output(arguments) == cached, f"{arguments} differs without the cache"
 
 
 def many_sessions(scratch: Path, towpath: str, checks: str) -> None:

@@ -12,6 +12,8 @@ use crate::workspace::{self, Binary};
 const BRANCHES: usize = 16;
 const FILES: usize = 1000;
 const RUNS: usize = 3;
+const SILENT: &str = "test ! -e bad";
+const NAMING: &str = "test ! -e bad || { echo 'FAILED bad'; exit 1; }";
 
 #[derive(Deserialize)]
 struct Report {
@@ -19,11 +21,15 @@ struct Report {
 }
 
 pub(crate) fn run(binary: &Binary) -> Result<()> {
-    for (label, bad) in [("all good", None), ("the first bad", Some(0)), ("the tenth bad", Some(9))]
-    {
+    for (label, bad, check) in [
+        ("all good", None, SILENT),
+        ("the tenth bad", Some(9), SILENT),
+        ("the first bad, and named", Some(0), NAMING),
+        ("the tenth bad, and named", Some(9), NAMING),
+    ] {
         let measure = |options: &[&str]| {
             let mut runs =
-                (0..RUNS).map(|_| land(binary, bad, options)).collect::<Result<Vec<_>>>()?;
+                (0..RUNS).map(|_| land(binary, bad, check, options)).collect::<Result<Vec<_>>>()?;
             anyhow::Ok(*runs.select_nth_unstable(RUNS / 2).1)
         };
         let (together, few) = measure(&[])?;
@@ -39,14 +45,19 @@ pub(crate) fn run(binary: &Binary) -> Result<()> {
 }
 
 /// The time that it takes, and how often the check itself says that it ran.
-fn land(binary: &Binary, bad: Option<usize>, options: &[&str]) -> Result<(Duration, usize)> {
+fn land(
+    binary: &Binary,
+    bad: Option<usize>,
+    check: &str,
+    options: &[&str],
+) -> Result<(Duration, usize)> {
     let home = Home::new();
     let main = home.repository("project");
     (0..FILES).for_each(|number| {
         _ = main.write(&format!("src/{}/{number}.txt", number % 40), &number.to_string())
     });
     main.save(&[]);
-    home.file("towpath/hooks/session-integrate.sh", "echo >> ~/runs; sleep 1; test ! -e bad");
+    home.file("towpath/hooks/session-integrate.sh", format!("echo >> ~/runs; sleep 1; {check}"));
     let names: Vec<String> = (0..BRANCHES).map(|number| format!("n{number:02}")).collect();
     for (number, name) in names.iter().enumerate() {
         main.worktree(&home.path().join(name), name)

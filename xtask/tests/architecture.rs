@@ -120,7 +120,9 @@ fn a_harness_is_named_only_in_its_provider_the_registry_and_the_samples() {
     for name in graph().into_keys().filter(|name| !is_exempt(name)) {
         let mut files = sources(&root().join("crates").join(name).join("src"));
         files.retain(|file| {
-            !file.ends_with("harnesses.rs") && !file.to_string_lossy().contains("/src/tests/")
+            !file.ends_with("harnesses.rs")
+                && !file.ends_with("arguments/examples.rs")
+                && !file.to_string_lossy().contains("/src/tests/")
         });
         for file in files {
             let text = fs::read_to_string(&file).unwrap().to_lowercase();

@@ -7,15 +7,12 @@ mod failure;
 mod input;
 mod interrupt;
 mod logging;
+mod memory;
 mod output;
 mod pager;
 mod progress_bar;
 
 use std::process::ExitCode;
-
-/// A listing makes many small allocations on several threads, where the system's allocator is slow.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     commands::completions::answer_if_asked();

@@ -63,8 +63,9 @@ pub(crate) fn read_table(
 }
 
 fn expect_once(text: &str, key: &str) -> Result<(), SetupError> {
-    let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &options());
-    let top = parsed.map_err(|error| SetupError::Malformed(error.to_string()))?.value;
+    let top = jsonc_parser::parse_to_ast(text, &Default::default(), &options())
+        .ok()
+        .and_then(|parsed| parsed.value);
     let members = top.iter().filter_map(|top| top.as_object()).flat_map(|top| &top.properties);
     if members.filter(|member| member.name.as_str() == key).count() > 1 {
         return Err(SetupError::Twice(key.to_owned()));

@@ -89,6 +89,7 @@ pub use listing::Listing;
 pub use lookup::LookupError;
 pub use makers::PullRequestHead;
 pub use presence::{Presence, TerminalClient};
+pub use project::is_in_project;
 pub use pulse::{Pulse, Watchlist};
 pub use resume::{ResumeError, ResumeOptions};
 pub use scan::{ReadProgress, ReadStage};

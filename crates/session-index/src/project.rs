@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use towpath_git_evidence::{Located, Place, Trail, is_among_worktrees, project_beside};
+use towpath_git_evidence::{
+    Located, Place, Repositories, Trail, is_among_worktrees, project_beside,
+};
 use towpath_session_model::{Session, SessionQuery};
 
 use crate::{Filter, FilterError, LookupError, Snapshot};
@@ -56,20 +58,6 @@ impl Snapshot<'_> {
         home_project == project || (!home_project.exists() && has_its_commits())
     }
 
-    /// Whether a path, which need not exist, is in the project of a folder.
-    pub fn is_in_project(&self, path: &Path, folder: &Path) -> bool {
-        let real = |path: &Path| {
-            path.ancestors().find_map(|ancestor| ancestor.canonicalize().ok()).unwrap_or_default()
-        };
-        let (path, folder) = (real(path), real(folder));
-        let Located::In(checkout) = self.repositories.locate(&folder) else {
-            return path.starts_with(folder);
-        };
-        let its_folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-        path.starts_with(&checkout.root)
-            || matches!(self.repositories.locate(its_folder), Located::In(other) if other.repository == checkout.repository)
-    }
-
     /// Whether each of these sessions passes a filter, whatever its limit.
     pub fn passing(
         &self,
@@ -107,4 +95,15 @@ impl Snapshot<'_> {
             _ => Err(LookupError::Ambiguous { query, candidates: found }),
         })
     }
+}
+
+/// Whether a path, which need not exist, is in the project of a folder.
+pub fn is_in_project(repositories: &dyn Repositories, path: &Path, folder: &Path) -> bool {
+    let real = |path: &Path| path.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
+    let Some((path, folder)) = real(path).zip(real(folder)) else { return false };
+    let Located::In(checkout) = repositories.locate(&folder) else {
+        return path.starts_with(folder);
+    };
+    path.starts_with(&checkout.root)
+        || matches!(repositories.locate(&path), Located::In(other) if other.repository == checkout.repository)
 }

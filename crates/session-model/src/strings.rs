@@ -1,6 +1,6 @@
 //! Finding the quotes and escapes in a string, which is most of the work of reading a transcript.
 
-use wide::u8x32;
+use wide::{CmpEq, i8x32};
 
 pub(crate) const BLOCK: usize = 32;
 
@@ -61,7 +61,8 @@ pub(crate) fn move_plain_run(rest: &mut &[u8], plain: &mut Vec<u8>) {
 /// A bit for each place of `block` that holds `byte`.
 #[inline(always)]
 fn places_in(block: &[u8; BLOCK], byte: u8) -> u32 {
-    u8x32::from_array(*block).simd_eq(u8x32::splat(byte)).to_bitmask()
+    let block = i8x32::new(block.map(u8::cast_signed));
+    block.cmp_eq(i8x32::splat(byte.cast_signed())).move_mask().cast_unsigned()
 }
 
 #[cfg(test)]

@@ -3,10 +3,13 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
+use jiff::SignedDuration;
+use jiff::civil::{DateTime, datetime};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use time::UtcDateTime;
-use time::format_description::well_known::Rfc3339;
+
+/// Jiff's own instants end a day before the year 9999 does.
+const EPOCH: DateTime = datetime(1970, 1, 1, 0, 0, 0, 0);
 
 /// An instant between the years 1970 and 9999, to the millisecond. Its text is RFC 3339 in UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -61,24 +64,21 @@ impl FromStr for Timestamp {
     type Err = InvalidTimestamp;
 
     fn from_str(text: &str) -> Result<Self, InvalidTimestamp> {
-        let time = time::OffsetDateTime::parse(text, &Rfc3339).map_err(|_| InvalidTimestamp)?;
-        let millis = time.unix_timestamp() * 1000 + i64::from(time.millisecond());
+        let millis =
+            text.parse::<jiff::Timestamp>().map_err(|_| InvalidTimestamp)?.as_millisecond();
         if (0..=Self::LATEST).contains(&millis) { Ok(Self(millis)) } else { Err(InvalidTimestamp) }
     }
 }
 
 impl Timestamp {
-    /// Always three decimals, unlike `time`'s own RFC 3339, so that the text sorts like the time.
+    /// Always three decimals, so that the text sorts like the time. A listing writes thousands.
     fn with_text<T>(self, take: impl FnOnce(&str) -> T) -> T {
-        let time =
-            UtcDateTime::from_unix_timestamp(self.0 / 1000).expect("the range is checked on entry");
-        let (year, month, day) = time.to_calendar_date();
-        let (hour, minute, second) = time.as_hms();
+        let time = EPOCH.saturating_add(SignedDuration::from_millis(self.0));
         let [month, day, hour, minute, second] =
-            [month.into(), day, hour, minute, second].map(i64::from);
+            [time.month(), time.day(), time.hour(), time.minute(), time.second()].map(i64::from);
         let mut text = *b"YYYY-MM-DDThh:mm:ss.fffZ";
         for (digits, mut number) in [
-            (0..4, year.into()),
+            (0..4, time.year().into()),
             (5..7, month),
             (8..10, day),
             (11..13, hour),

@@ -3,6 +3,7 @@ use std::io::{self, IsTerminal};
 use towpath::{Environment, Options, Towpath};
 
 use crate::failure::Failure;
+use crate::memory;
 
 pub(super) fn run(environment: Environment, content: bool) -> Result<(), Failure> {
     if io::stdin().is_terminal() {
@@ -10,6 +11,7 @@ pub(super) fn run(environment: Environment, content: bool) -> Result<(), Failure
             Failure::usage("this is for a harness to run").hint("`towpath setup` adds it to each")
         );
     }
+    memory::keep_small();
     let open = move || Towpath::open(&environment, Options::default().with_content(content));
     towpath_mcp::serve(open).map_err(Failure::new)
 }

@@ -1,7 +1,6 @@
 //! What the commands say when they refuse to land or delete something, and the ways past that.
 
 use insta::assert_snapshot;
-use serde_json::json;
 
 use crate::landing::Project;
 
@@ -103,7 +102,7 @@ fn each_refusal_names_the_flag_that_overrides_it() {
 #[test]
 fn a_session_that_cannot_be_seen_guards_its_worktree() {
     let project = Project::new();
-    let record = json!({ "pid": 4242, "sessionId": "e721", "procStart": "1", "pidDomain": "linux:other:pid:[1]" });
+    let record = serde_json::json!({ "pid": 4242, "sessionId": "e721", "procStart": "1", "pidDomain": "linux:other:pid:[1]" });
     project.world.home.file(".claude/sessions/4242.json", record.to_string());
     project.fix.write("half", "done");
     assert_snapshot!(project.transcript(&[

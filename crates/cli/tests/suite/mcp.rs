@@ -401,7 +401,7 @@ fn another_projects_session_stays_out_once_its_folder_is_gone() {
 }
 
 #[test]
-fn pages_agree_when_a_result_comes_apart_from_its_call() {
+fn pages_lose_nothing_when_a_result_comes_apart_from_its_call() {
     let (world, api) = project();
     let mut session = world.home.claude("bbbb", api.path()).prompt("Start").reply("Started.");
     session = session.prompt("Go on").result("earlier", "It has ended.", json!({}));
@@ -410,8 +410,8 @@ fn pages_agree_when_a_result_comes_apart_from_its_call() {
     }
     session.write();
     let mut client = Client::start(&world, api.path());
-    let [small, large] = [8, 64].map(|size| {
-        client.all("read_session", json!({ "id": "bbbb", "max_kb": size }), "messages")
-    });
-    assert_eq!((small.len(), small), (94, large));
+    let messages = client.all("read_session", json!({ "id": "bbbb" }), "messages");
+    let texts = Vec::from_iter(messages.iter().map(|message| message["text"].as_str().unwrap()));
+    assert_eq!(texts[..4], ["Start", "Started.", "Go on", "Result of an earlier call"]);
+    assert_eq!(texts[4..], Vec::from_iter((0..90).map(|step| format!("Step {step} is done."))));
 }

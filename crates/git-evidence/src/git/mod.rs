@@ -45,7 +45,11 @@ impl GitRepositories {
     }
 
     fn look(&self, folder: &Path) -> Located {
-        let above = || folder.parent().map_or(Located::Outside, |parent| self.locate(parent));
+        let above = folder.parent().map_or(Located::Outside, |parent| self.locate(parent));
+        // Most folders that old sessions name lie in one that is gone, and need no look of their own.
+        if let Located::Missing { around, ancestors } = above {
+            return Located::Missing { around, ancestors: ancestors + 1 };
+        }
         let metadata = match folder.symlink_metadata() {
             Ok(metadata) => metadata,
             Err(error)
@@ -54,10 +58,7 @@ impl GitRepositories {
                     io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
                 ) =>
             {
-                return match above() {
-                    Located::Missing { around, ancestors } => {
-                        Located::Missing { around, ancestors: ancestors + 1 }
-                    }
+                return match above {
                     Located::In(checkout) => {
                         Located::Missing { around: Some(checkout), ancestors: 0 }
                     }
@@ -75,7 +76,7 @@ impl GitRepositories {
         let may_be_bare = |folder: &Path| {
             folder.extension().is_some_and(|ending| ending == "git")
                 || folder.ends_with(".bare")
-                || matches!(above(), Located::Outside)
+                || matches!(above, Located::Outside)
         };
         let dot_git = folder.join(".git");
         let checkout = if dot_git.exists() {
@@ -83,7 +84,7 @@ impl GitRepositories {
         } else if may_be_bare(folder) && library::is_bare(folder) {
             self.open(folder, folder)
         } else {
-            return above();
+            return above;
         };
         checkout.map_or_else(
             |error| Located::Unreadable(folder.to_owned(), error),

@@ -6,7 +6,7 @@ use super::look::{Seen, earlier_fork};
 use super::queue::{Candidate, Fault, Steps, Verdict};
 use super::saved::Mark;
 use super::stack::Stack;
-use super::{Hold, LandOptions, LandReport, Landed, QueueState, Setback};
+use super::{Hold, LandOptions, LandReport, Landed, QueueState, Setback, clues};
 use crate::names::listed;
 use crate::repository::Commit;
 use crate::verify::{Findings, Run, is_hook};
@@ -26,6 +26,8 @@ pub(super) struct GitSteps<'r> {
     checked: HashMap<usize, (Commit, Findings)>,
     /// The trees that passed, each with the version of the user's hooks.
     passed: HashSet<(ObjectId, u64)>,
+    /// Those that failed since an entry was last turned away. After that a check may be asked for again.
+    failed: HashMap<(ObjectId, u64), Findings>,
     aside: HashMap<BranchName, Aside>,
     landed: Vec<Landed>,
     check_runs: usize,
@@ -45,20 +47,19 @@ impl<'r> GitSteps<'r> {
         options: &'r LandOptions,
         surroundings: &'r dyn Surroundings,
     ) -> Self {
-        let (seen, user_checks, stack, checked, passed, aside, landed, check_runs) =
-            Default::default();
         Self {
             repository,
             options,
             surroundings,
-            seen,
-            user_checks,
-            stack,
-            checked,
-            passed,
-            aside,
-            landed,
-            check_runs,
+            seen: Vec::new(),
+            user_checks: 0,
+            stack: None,
+            checked: HashMap::new(),
+            passed: HashSet::new(),
+            failed: HashMap::new(),
+            aside: HashMap::new(),
+            landed: Vec::new(),
+            check_runs: 0,
         }
     }
 
@@ -253,8 +254,7 @@ impl Steps for GitSteps<'_> {
         }
         repository.settle(surroundings)?;
         let layout = repository.layout()?;
-        self.stack = None;
-        self.checked = HashMap::new();
+        self.unstack();
         self.user_checks = repository.user_checks_version();
         self.seen = repository.look_at_order(&layout, Some(self.options), surroundings)?;
 
@@ -321,6 +321,29 @@ impl Steps for GitSteps<'_> {
         Ok(false)
     }
 
+    fn unstack(&mut self) {
+        self.stack = None;
+        self.checked.clear();
+    }
+
+    fn suspect(&self) -> Option<usize> {
+        let layers = &self.stacked().layers;
+        let status_of = |branch: &BranchName| {
+            self.seen
+                .iter()
+                .filter_map(|seen| seen.status.as_ref())
+                .find(|status| status.branch == *branch)
+        };
+        let statuses: Vec<&Status> =
+            layers.iter().map(|layer| status_of(&layer.branch)).collect::<Option<_>>()?;
+        let files = Vec::from_iter(statuses.iter().map(|status| status.files.as_slice()));
+        let has_failed = |status: &&Status| {
+            status.last_verify.as_ref().is_some_and(|last| last.outcome == VerifyOutcome::Failed)
+        };
+        let (_, findings) = self.checked.get(&layers.len())?;
+        clues::named_in(&findings.checks, &files).or_else(|| statuses.iter().position(has_failed))
+    }
+
     fn check(&mut self, size: usize) -> Result<Verdict, MergeError> {
         let Self { repository, surroundings, .. } = &*self;
         let stack = self.stacked();
@@ -328,6 +351,10 @@ impl Steps for GitSteps<'_> {
         let base = &stack.base;
         let branches = &stack.branches(size);
         let key = (merge.tree.clone(), self.user_checks);
+        if let Some(findings) = self.failed.get(&key).cloned() {
+            self.checked.insert(size, (merge.clone(), findings));
+            return Ok(Verdict::Failed);
+        }
         let layout = &repository.layout()?;
         let findings = match &self.options.verify {
             Some(options) if !self.passed.contains(&key) => {
@@ -363,7 +390,11 @@ impl Steps for GitSteps<'_> {
             _ => Verdict::Untrusted,
         };
         self.check_runs += usize::from(!findings.checks.is_empty());
-        self.passed.extend((verdict == Verdict::Passed).then_some(key));
+        match verdict {
+            Verdict::Passed => drop(self.passed.insert(key)),
+            Verdict::Failed => drop(self.failed.insert(key, findings.clone())),
+            _ => {}
+        }
         self.checked.insert(size, (merge.clone(), findings));
         Ok(verdict)
     }
@@ -406,6 +437,7 @@ impl Steps for GitSteps<'_> {
     }
 
     fn turn_away(&mut self, place: usize, fault: Fault) -> Result<(), MergeError> {
+        self.failed.clear();
         let (_, findings) = self
             .checked
             .remove(&(place + 1))

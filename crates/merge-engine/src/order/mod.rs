@@ -1,5 +1,6 @@
 //! The land order: a list of branches to sync, verify and merge, one after another.
 
+mod clues;
 mod git_steps;
 mod look;
 mod queue;

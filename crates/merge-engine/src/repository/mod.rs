@@ -11,6 +11,7 @@ mod log;
 mod project;
 mod reflog;
 mod replacements;
+mod scratch;
 mod stacks;
 mod started;
 mod submodules;
@@ -38,6 +39,7 @@ pub(crate) use layout::{HALF_MADE, Layout};
 pub(crate) use leftovers::{IndexCopy, Leftovers};
 pub(crate) use log::{Author, Logged};
 pub(crate) use replacements::Replacement;
+use scratch::Scratch;
 pub(crate) use started::NAME_FILE;
 pub(crate) use trees::{Change, DIFF_INDEX, Entry, Prediction, index_info};
 pub use upstreams::Upstream;
@@ -60,7 +62,7 @@ pub struct Repository {
     pub(crate) local_files: Vec<String>,
     landed_parents: Arc<stacks::Verdicts>,
     /// Where new objects go instead, while only looking.
-    scratch: Option<Arc<TempDir>>,
+    scratch: Option<Arc<Scratch>>,
     /// Whether a partial clone does without the objects that it lacks.
     is_offline: bool,
 }
@@ -243,7 +245,7 @@ impl Repository {
         fs::create_dir(&info)
             .and_then(|()| fs::write(info.join("alternates"), real.as_os_str().as_bytes()))
             .map_err(MergeError::at(&info))?;
-        Ok(Self { scratch: Some(Arc::new(scratch)), ..self.clone() })
+        Ok(Self { scratch: Some(Arc::new(Scratch(scratch))), ..self.clone() })
     }
 
     /// Files and folders of which one changes with nearly every commit, checkout, verify or change to

@@ -21,6 +21,8 @@ pub(crate) const DIFF_INDEX: [&str; 6] = [
     "--ignore-submodules=none",
     "--ita-invisible-in-index",
 ];
+/// Fewer take less time than starting git does.
+const DIFFS_WORTH_A_RUN: usize = 16;
 const DIFF_TREE: [&str; 5] = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
 
 /// A path that differs between two trees.
@@ -151,9 +153,16 @@ impl Repository {
         pairs: &[(&ObjectId, &ObjectId)],
         arguments: &[&str],
     ) -> Result<Vec<Vec<Change>>, MergeError> {
-        if pairs.is_empty() {
-            return Ok(Vec::new());
-        }
+        let share = pairs.len().div_ceil(rayon::current_num_threads()).max(DIFFS_WORTH_A_RUN);
+        let runs = pairs.par_chunks(share).map(|pairs| self.diffs_in_one_run(pairs, arguments));
+        Ok(runs.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
+    fn diffs_in_one_run(
+        &self,
+        pairs: &[(&ObjectId, &ObjectId)],
+        arguments: &[&str],
+    ) -> Result<Vec<Vec<Change>>, MergeError> {
         let headers: Vec<String> =
             pairs.iter().map(|(old, new)| format!("{old} {new}\n")).collect();
         let runner = self.git(&DIFF_TREE).arg("--stdin").args(arguments).without_index();

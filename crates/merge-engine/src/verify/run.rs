@@ -25,7 +25,7 @@ pub(crate) struct Run<'a> {
 }
 
 /// What came of a [`Run`].
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Findings {
     pub(crate) checks: Vec<Check>,
     pub(crate) not_run: Vec<String>,

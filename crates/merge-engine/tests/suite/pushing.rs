@@ -152,6 +152,7 @@ fn a_colleagues_commit_may_be_rebased_but_never_dropped() {
     assert!(world.merge().is_err() && world.on_origin("fix") == pulled);
 
     world.fix.git(&["cherry-pick", &pulled]);
+    world.fix.git(&["rebase", "--quiet", "main"]);
     let pushed = world.engine().push(&Request::new("fix"), TO, &Unattended).unwrap();
     assert_eq!(
         (pushed.outcome, pushed.replaced.unwrap().as_str()),

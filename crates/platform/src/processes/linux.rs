@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use rustix::fs::{major, minor};
@@ -16,7 +17,14 @@ const SANDBOX: &str = "bwrap";
 /// Uptime and start times are each rounded to a tick.
 const TICK_ERROR: Duration = Duration::from_millis(30);
 
-pub(super) struct ProcFs;
+/// Each process's pid and short name.
+type Names = Result<Vec<(u32, String)>, Unknowable>;
+
+#[derive(Default)]
+pub(super) struct ProcFs {
+    /// Read once, since each harness asks for its own processes.
+    names: OnceLock<Names>,
+}
 
 impl ProcessTable for ProcFs {
     fn domain(&self) -> Option<String> {
@@ -77,7 +85,7 @@ impl ProcessTable for ProcFs {
     }
 
     fn running(&self, program: &str) -> Result<Vec<RunningProgram>, Unknowable> {
-        find(|_, name| super::is_program(name, program))
+        self.find(|_, name| super::is_program(name, program))
     }
 
     fn running_scripts(&self, names: &[&str]) -> Result<Vec<RunningProgram>, Unknowable> {
@@ -86,7 +94,7 @@ impl ProcessTable for ProcFs {
             let process = fs::metadata(format!("/proc/{pid}"));
             user.is_root() || process.is_ok_and(|process| process.uid() == user.as_raw())
         };
-        find(|pid, name| {
+        self.find(|pid, name| {
             super::has_name(name, || command_line(pid).unwrap_or_default(), names) && is_own(pid)
         })
     }
@@ -105,26 +113,36 @@ impl ProcessTable for ProcFs {
     }
 }
 
-/// The processes that are wanted, going by their pids and short names.
-fn find(is_wanted: impl Fn(u32, &str) -> bool) -> Result<Vec<RunningProgram>, Unknowable> {
+impl ProcFs {
+    /// The processes that are wanted, going by their pids and short names.
+    fn find(
+        &self,
+        is_wanted: impl Fn(u32, &str) -> bool,
+    ) -> Result<Vec<RunningProgram>, Unknowable> {
+        let describe = |pid| {
+            let mut process = RunningProgram::new(pid);
+            process.cwd = fs::read_link(format!("/proc/{pid}/cwd")).ok();
+            process.open_files = open_files(pid);
+            process
+        };
+        // One that has died keeps its name until it is collected.
+        let is_alive = |&pid: &u32| self.start_mark(pid) != Ok(None);
+        let names = self.names.get_or_init(read_names).as_ref().map_err(Clone::clone)?;
+        let wanted = names.iter().filter(|(pid, name)| is_wanted(*pid, name));
+        Ok(wanted.map(|(pid, _)| *pid).filter(is_alive).map(describe).collect())
+    }
+}
+
+fn read_names() -> Names {
     let entries = fs::read_dir("/proc").map_err(|error| unknowable("/proc", &error))?;
     let pids = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     // One read has the whole name, and this is done for every process on every run.
-    let is_wanted = |&pid: &u32| {
+    let with_name = |pid: u32| {
         let mut name = [0; 64];
-        let read =
-            File::open(format!("/proc/{pid}/comm")).and_then(|mut file| file.read(&mut name));
-        read.is_ok_and(|length| is_wanted(pid, String::from_utf8_lossy(&name[..length]).trim_end()))
+        let length = File::open(format!("/proc/{pid}/comm")).ok()?.read(&mut name).ok()?;
+        Some((pid, String::from_utf8_lossy(&name[..length]).trim_end().to_owned()))
     };
-    let describe = |pid| {
-        let mut process = RunningProgram::new(pid);
-        process.cwd = fs::read_link(format!("/proc/{pid}/cwd")).ok();
-        process.open_files = open_files(pid);
-        process
-    };
-    // One that has died keeps its name until it is collected.
-    let is_alive = |&pid: &u32| ProcFs.start_mark(pid) != Ok(None);
-    Ok(pids.filter(is_wanted).filter(is_alive).map(describe).collect())
+    Ok(pids.filter_map(with_name).collect())
 }
 
 fn command_line(pid: u32) -> Option<Vec<String>> {
@@ -133,7 +151,7 @@ fn command_line(pid: u32) -> Option<Vec<String>> {
 }
 
 fn start_time(pid: u32) -> Option<Timestamp> {
-    let ticks: f64 = ProcFs.start_mark(pid).ok()??.parse().ok()?;
+    let ticks: f64 = ProcFs::default().start_mark(pid).ok()??.parse().ok()?;
     let uptime = fs::read_to_string("/proc/uptime").ok()?;
     let uptime: f64 = uptime.split(' ').next()?.parse().ok()?;
     let age = uptime - ticks / rustix::param::clock_ticks_per_second() as f64;
@@ -228,9 +246,14 @@ mod tests {
 
     #[test]
     fn this_process_has_its_parent_and_started_after_the_machine() {
-        assert_eq!(ProcFs.parent(std::process::id()), Some(std::os::unix::process::parent_id()));
-        let started = ProcFs.started_at(std::process::id()).unwrap();
-        assert!(ProcFs.booted_at().unwrap() < started && started < SystemTime::now().into());
+        assert_eq!(
+            ProcFs::default().parent(std::process::id()),
+            Some(std::os::unix::process::parent_id())
+        );
+        let started = ProcFs::default().started_at(std::process::id()).unwrap();
+        assert!(
+            ProcFs::default().booted_at().unwrap() < started && started < SystemTime::now().into()
+        );
     }
 
     #[test]
@@ -240,7 +263,7 @@ mod tests {
         let piped = std::process::Stdio::piped;
         let mut shell = shell.args(arguments).stdin(piped()).stdout(piped()).spawn().unwrap();
         shell.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
-        assert_eq!(ProcFs.arguments(shell.id()).unwrap(), arguments);
+        assert_eq!(ProcFs::default().arguments(shell.id()).unwrap(), arguments);
         shell.wait().unwrap();
     }
 
@@ -255,10 +278,10 @@ mod tests {
     fn a_lock_is_seen_only_while_it_is_held() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let paths = [file.path().to_owned()];
-        assert_eq!(ProcFs.lock_holders(&paths), Ok(Vec::new()));
+        assert_eq!(ProcFs::default().lock_holders(&paths), Ok(Vec::new()));
         file.as_file().lock().unwrap();
         assert_eq!(
-            ProcFs.lock_holders(&paths),
+            ProcFs::default().lock_holders(&paths),
             Ok(vec![FileHolder::new(file.path(), std::process::id())])
         );
     }
@@ -281,7 +304,8 @@ mod tests {
                     }
                 });
             }
-            let is_seen = || ProcFs.lock_holders(&paths).is_ok_and(|holders| holders.len() == 1);
+            let is_seen =
+                || ProcFs::default().lock_holders(&paths).is_ok_and(|holders| holders.len() == 1);
             let misses = (0..3000).filter(|_| !is_seen()).count();
             is_done.store(true, Ordering::Relaxed);
             misses

@@ -3,6 +3,7 @@
 //! All but [`open_files`] runs on Linux too, where it is tested against `/proc`.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use jiff::tz::TimeZone;
 use rustix::io::Errno;
@@ -16,7 +17,14 @@ use super::libproc::open_files;
 #[cfg(target_os = "linux")]
 use super::linux::open_files;
 
-pub(super) struct MacOs;
+/// The pid and the name of each of this user's processes.
+type Names = Result<Vec<(u32, String)>, Unknowable>;
+
+#[derive(Default)]
+pub(super) struct MacOs {
+    /// Read once, since each harness asks for its own processes.
+    names: OnceLock<Names>,
+}
 
 impl ProcessTable for MacOs {
     fn domain(&self) -> Option<String> {
@@ -63,7 +71,7 @@ impl ProcessTable for MacOs {
         if files.is_empty() {
             return Ok(Vec::new());
         }
-        let processes = self.own_processes()?.into_iter().map(|(pid, _)| (pid, open_files(pid)));
+        let processes = self.names()?.iter().map(|&(pid, _)| (pid, open_files(pid)));
         let processes = Vec::from_iter(processes);
         let holder = |file: &PathBuf| {
             let real = file.canonicalize().ok()?;
@@ -79,33 +87,35 @@ impl MacOs {
         &self,
         is_wanted: impl Fn(u32, &str) -> bool,
     ) -> Result<Vec<RunningProgram>, Unknowable> {
-        let describe = |(pid, _): (u32, String)| {
+        let describe = |&(pid, _): &(u32, String)| {
             let mut program = RunningProgram::new(pid);
             program.cwd = inspect(pid, |process| process.cwd().map(PathBuf::from)).flatten();
             program.open_files = open_files(pid);
             program
         };
-        let processes = self.own_processes()?.into_iter();
+        let processes = self.names()?.iter();
         Ok(processes.filter(|(pid, name)| is_wanted(*pid, name)).map(describe).collect())
     }
 
-    /// The pid and the name of each of this user's processes.
-    fn own_processes(&self) -> Result<Vec<(u32, String)>, Unknowable> {
-        let facts = ProcessRefreshKind::nothing().without_tasks().with_user(UpdateKind::Always);
-        let system = read(ProcessesToUpdate::All, facts).ok_or_else(hidden)?;
-        // In a sandbox, the processes that started it are among those that do not show.
-        let mut ancestor = Some(Pid::from_u32(std::process::id()));
-        while let Some(pid) = ancestor.filter(|pid| pid.as_u32() > 1 && exists(pid.as_u32())) {
-            ancestor = system.process(pid).ok_or_else(hidden)?.parent();
-        }
-        let user = rustix::process::getuid().as_raw();
-        let is_own = |process: &&Process| process.user_id().is_some_and(|id| **id == user);
-        let processes =
-            system.processes().values().filter(is_own).filter(|process| is_alive(process));
-        Ok(processes
-            .map(|process| (process.pid().as_u32(), process.name().to_string_lossy().into_owned()))
-            .collect())
+    fn names(&self) -> Result<&[(u32, String)], Unknowable> {
+        self.names.get_or_init(read_names).as_deref().map_err(Clone::clone)
     }
+}
+
+fn read_names() -> Names {
+    let facts = ProcessRefreshKind::nothing().without_tasks().with_user(UpdateKind::Always);
+    let system = read(ProcessesToUpdate::All, facts).ok_or_else(hidden)?;
+    // In a sandbox, the processes that started it are among those that do not show.
+    let mut ancestor = Some(Pid::from_u32(std::process::id()));
+    while let Some(pid) = ancestor.filter(|pid| pid.as_u32() > 1 && exists(pid.as_u32())) {
+        ancestor = system.process(pid).ok_or_else(hidden)?.parent();
+    }
+    let user = rustix::process::getuid().as_raw();
+    let is_own = |process: &&Process| process.user_id().is_some_and(|id| **id == user);
+    let processes = system.processes().values().filter(is_own).filter(|process| is_alive(process));
+    Ok(processes
+        .map(|process| (process.pid().as_u32(), process.name().to_string_lossy().into_owned()))
+        .collect())
 }
 
 fn read(processes: ProcessesToUpdate<'_>, facts: ProcessRefreshKind) -> Option<System> {
@@ -174,16 +184,23 @@ mod tests {
         shell.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
         let pid = shell.id();
 
-        let found = MacOs.running("bash").unwrap().into_iter().find(|program| program.pid == pid);
+        let found = MacOs::default()
+            .running("bash")
+            .unwrap()
+            .into_iter()
+            .find(|program| program.pid == pid);
         assert_eq!(found.unwrap().cwd, Some(folder.path().canonicalize().unwrap()));
-        assert_eq!(MacOs.lock_holders(&files), Ok(vec![FileHolder::new(&files[0], pid)]));
-        assert_eq!(MacOs.arguments(pid).unwrap(), arguments);
-        assert_eq!(MacOs.parent(pid), Some(std::process::id()));
-        assert!(MacOs.start_mark(pid).unwrap().is_some());
-        assert!(MacOs.booted_at().unwrap() <= MacOs.started_at(pid).unwrap());
+        assert_eq!(
+            MacOs::default().lock_holders(&files),
+            Ok(vec![FileHolder::new(&files[0], pid)])
+        );
+        assert_eq!(MacOs::default().arguments(pid).unwrap(), arguments);
+        assert_eq!(MacOs::default().parent(pid), Some(std::process::id()));
+        assert!(MacOs::default().start_mark(pid).unwrap().is_some());
+        assert!(MacOs::default().booted_at().unwrap() <= MacOs::default().started_at(pid).unwrap());
 
         shell.wait().unwrap();
-        assert_eq!(MacOs.start_mark(pid), Ok(None));
-        assert_eq!(MacOs.lock_holders(&files), Ok(Vec::new()));
+        assert_eq!(MacOs::default().start_mark(pid), Ok(None));
+        assert_eq!(MacOs::default().lock_holders(&files), Ok(Vec::new()));
     }
 }

@@ -7,12 +7,12 @@ mod macos;
 
 use towpath_session_model::ProcessTable;
 
-/// This machine's processes. Every question is answered afresh.
+/// This machine's processes. Which ones there are is read once, so take a new table for each look at them.
 pub fn processes() -> Box<dyn ProcessTable> {
     #[cfg(target_os = "linux")]
-    return Box::new(linux::ProcFs);
+    return Box::new(linux::ProcFs::default());
     #[cfg(target_os = "macos")]
-    return Box::new(macos::MacOs);
+    return Box::new(macos::MacOs::default());
 }
 
 /// Whether a process's short name is `program`, or a build of it such as `codex-x86_64-un`.

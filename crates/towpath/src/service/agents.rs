@@ -113,8 +113,11 @@ impl Towpath {
     }
 
     fn sight_agents(&self) -> Sighting {
-        let ancestors =
-            || std::iter::successors(Some(std::process::id()), |&pid| self.processes.parent(pid));
+        let ancestors = || {
+            std::iter::successors(Some(std::process::id()), |&pid| {
+                towpath_platform::processes().parent(pid)
+            })
+        };
         let caller = Caller {
             variable: &|name| self.environment.variable(name).map(Into::into),
             descends_from: &|pid| ancestors().take(MAX_ANCESTORS).any(|ancestor| ancestor == pid),
@@ -136,7 +139,7 @@ impl Towpath {
             };
             Sighting {
                 agents: presences.into_iter().map(agent).collect(),
-                clients: snapshot.terminal_clients(&*self.processes),
+                clients: snapshot.terminal_clients(&*towpath_platform::processes()),
                 at: Instant::now(),
             }
         })

@@ -60,9 +60,7 @@ use towpath_git_evidence::{GitRepositories, Located, Repositories};
 use towpath_instruction_audit::HarnessRules;
 use towpath_platform::{Environment, Folders, Programs};
 use towpath_session_index::{Catalog, CatalogOptions, ProgressListener, ReadProgress, Snapshot};
-use towpath_session_model::{
-    ProcessTable, Provider, Session, SessionQuery, Timestamp, Warning, WarningKind,
-};
+use towpath_session_model::{Provider, Session, SessionQuery, Timestamp, Warning, WarningKind};
 use towpath_session_restore::{KeptStore, Launcher, Machine, OpenSessionStore, OpenSessions};
 
 use crate::Error;
@@ -143,7 +141,6 @@ impl Options {
 #[derive(Clone)]
 pub struct Towpath {
     catalog: Arc<Catalog>,
-    processes: Arc<dyn ProcessTable>,
     programs: Programs,
     program: Option<PathBuf>,
     repositories: Arc<Mutex<Option<ReadFromGit>>>,
@@ -231,7 +228,6 @@ impl Towpath {
             .into(),
             program: options.program,
             catalog: catalog.into(),
-            processes: towpath_platform::processes().into(),
             programs: environment.programs(),
             repositories: Arc::default(),
             instruction_rules: instruction_rules.into(),
@@ -327,14 +323,15 @@ impl Towpath {
     fn look<T>(&self, work: impl FnOnce(&Snapshot<'_>, &OpenSessions<'_>) -> T) -> T {
         let repositories = self.repositories();
         let now = self.now();
-        let take = || self.catalog.snapshot(&*self.processes, &*repositories, now);
+        let processes = towpath_platform::processes();
+        let take = || self.catalog.snapshot(&*processes, &*repositories, now);
         let mut snapshot = take();
         let refreshed = self.kept.refresh(&snapshot, self.config.keep.auto, now);
         if refreshed.has_changed {
             snapshot = take();
         }
         snapshot.save_expiring_histories();
-        let machine = Machine::new(&*self.processes, self.launcher.tmux().ok(), now);
+        let machine = Machine::new(&*processes, self.launcher.tmux().ok(), now);
         let warnings = [self.config_warnings.clone(), refreshed.warnings].concat();
         work(&snapshot, &self.open_sessions.look(machine, &snapshot).with_warnings(warnings))
     }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use towpath_session_index::{Description, Snapshot};
+use towpath_session_index::{Description, Snapshot, is_in_project};
 use towpath_session_model::{Relation, Session, Timestamp};
 
 use super::Towpath;
@@ -152,9 +152,10 @@ impl Towpath {
     fn is_in_project(&self, target: &str) -> bool {
         let cwd = self.environment.cwd();
         let without_line = target.rsplit_once(':').map_or(target, |(path, _)| path);
-        self.look(|snapshot, _| {
-            [target, without_line].iter().all(|path| snapshot.is_in_project(&cwd.join(path), cwd))
-        })
+        let repositories = self.repositories();
+        [target, without_line]
+            .iter()
+            .all(|path| is_in_project(&*repositories, &cwd.join(path), cwd))
     }
 
     /// Every session that an agent here may hear of.

@@ -24,7 +24,7 @@ impl Towpath {
         let checking = self.clone();
         Subscription::new(
             move || read(&reading),
-            move |watchlist| checking.catalog.pulse(watchlist, &*checking.processes),
+            move |watchlist| checking.catalog.pulse(watchlist, &*towpath_platform::processes()),
         )
     }
 }

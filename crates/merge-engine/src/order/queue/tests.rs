@@ -12,6 +12,8 @@ struct Entry {
     /// The pass from which nothing blocks it.
     free_from: usize,
     is_bad: bool,
+    /// Whether a failure points at it, rightly or not.
+    is_named: bool,
     /// It fails together with this entry.
     breaks_with: Option<usize>,
     conflicts_with: Option<usize>,
@@ -31,6 +33,7 @@ struct World {
     landings: Vec<(Vec<usize>, bool)>,
     away: Vec<(usize, Fault)>,
     passed: BTreeSet<BTreeSet<usize>>,
+    failed: BTreeSet<BTreeSet<usize>>,
     runs: usize,
 }
 
@@ -94,12 +97,23 @@ impl Steps for World {
         Ok(fits)
     }
 
+    fn unstack(&mut self) {
+        self.stack.clear();
+    }
+
+    fn suspect(&self) -> Option<usize> {
+        self.stack.iter().position(|&number| self.entries[number].is_named)
+    }
+
     fn check(&mut self, size: usize) -> Result<Verdict, MergeError> {
         let tree = self.tree(self.entries[self.stack[0]].base, size);
-        self.runs += 1;
+        self.runs += usize::from(!self.failed.contains(&tree) && !self.passed.contains(&tree));
         Ok(match self.fails(&tree) {
             _ if self.lacks_hooks => Verdict::NothingChecked,
-            true => Verdict::Failed,
+            true => {
+                self.failed.insert(tree);
+                Verdict::Failed
+            }
             false => {
                 self.passed.insert(tree);
                 Verdict::Passed
@@ -119,6 +133,7 @@ impl Steps for World {
     }
 
     fn turn_away(&mut self, place: usize, fault: Fault) -> Result<(), MergeError> {
+        self.failed.clear();
         self.away.push((self.stack[place], fault));
         Ok(())
     }
@@ -141,6 +156,19 @@ fn sixteen_good_entries_cost_one_run_and_one_bad_among_them_at_most_seven() {
             (&[(bad, Fault::Own(Verdict::Failed))][..], 15)
         );
         assert!(world.runs <= 7, "{} runs with entry {bad} bad", world.runs);
+    }
+}
+
+#[test]
+fn a_clue_saves_all_but_three_runs_and_a_false_one_blames_nobody() {
+    for (bad, named) in (0..16).flat_map(|bad| (0..16).map(move |named| (bad, named))) {
+        let entry =
+            |number| Entry { is_bad: number == bad, is_named: number == named, ..Entry::default() };
+        let mut world = World::of((0..16).map(entry).collect());
+        world.run(BATCHED);
+        assert_eq!(world.away, [(bad, Fault::Own(Verdict::Failed))]);
+        assert_eq!(world.landed(), Vec::from_iter((0..16).filter(|&number| number != bad)));
+        assert!(world.runs <= if named == bad { 3 } else { 9 }, "{bad}, {named}: {}", world.runs);
     }
 }
 
@@ -172,10 +200,11 @@ fn entry() -> impl Strategy<Value = Entry> {
         sometimes(12),
         sometimes(12),
         sometimes(5),
+        prop::bool::weighted(0.3),
     )
-        .prop_map(|(base, free_from, is_bad, breaks_with, conflicts_with, moves)| {
+        .prop_map(|(base, free_from, is_bad, breaks_with, conflicts_with, moves, is_named)| {
             let [base, free_from, moves] = [base, free_from, moves].map(Option::unwrap_or_default);
-            Entry { base, free_from, is_bad, breaks_with, conflicts_with, moves }
+            Entry { base, free_from, is_bad, is_named, breaks_with, conflicts_with, moves }
         })
 }
 
