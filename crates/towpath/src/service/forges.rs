@@ -37,6 +37,7 @@ impl Forges<'_> {
         GitHub::new(host, &self.towpath.programs, &self.readers, &*self.clock)
     }
 
+    #[cfg(feature = "merge")]
     pub(super) fn has(&self, host: &Host) -> bool {
         self.hosts.contains(host)
     }
