@@ -119,14 +119,16 @@ const TESTS: &[Test] = &[
     test("copilot-work", CLIENT, |binary| other(binary, COPILOT, "work")),
 ];
 
-pub(crate) fn run(only: &[String]) -> Result<()> {
+pub(crate) fn run(only: &[String], except: Option<&str>) -> Result<()> {
     let binary = Binary::build()?;
     let is_ci = std::env::var_os("CI").is_some();
     let mut passed = 0;
     let mut failed = Vec::new();
     let mut skipped = Vec::new();
-    let is_asked_for =
-        |test: &&Test| only.is_empty() || only.iter().any(|part| test.name.contains(part));
+    let is_asked_for = |test: &&Test| {
+        except != Some(test.name)
+            && (only.is_empty() || only.iter().any(|part| test.name.contains(part)))
+    };
     for Test { name, needs, run } in TESTS.iter().filter(is_asked_for) {
         let started = Instant::now();
         let outcome = match needs.iter().find(|need| !need.is_met()) {

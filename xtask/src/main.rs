@@ -38,6 +38,9 @@ enum Task {
     E2e {
         /// Run only the tests whose names contain one of these
         only: Vec<String>,
+        /// Leave out the test with this name
+        #[arg(long, value_name = "NAME")]
+        except: Option<String>,
     },
     /// Build the release archive for this system, in target/archives
     Dist,
@@ -51,7 +54,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schema { check } => schema::run(check),
-        Task::E2e { only } => e2e::run(&only),
+        Task::E2e { only, except } => e2e::run(&only, except.as_deref()),
         Task::Dist => dist::run(),
         Task::Bench { only } => bench::run(only.as_deref().unwrap_or_default()),
     }
