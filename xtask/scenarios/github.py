@@ -217,7 +217,7 @@ def links(site: Site) -> None:
 
 
 def bench(site: Site) -> None:
-    """300 open pull requests, each with a conversation, and two in five the user's own with failed checks."""
+    """30 and then 300 open pull requests, each with a conversation, and two in five the user's own with failed checks."""
     at = "2026-03-03T00:00:00Z"
     talk = [
         {"at": "2026-03-02T00:00:00Z", "do": "review", "by": ME, "threads": {"a": "Why? " * 40, "b": "And this? " * 40}},
@@ -226,18 +226,19 @@ def bench(site: Site) -> None:
         {"at": at, "do": "check", "name": "test", "result": "FAILURE"},
         {"at": at, "do": "request", "who": "quillmere/core"},
     ]
-    site.world["prs"] = [plain_pull(number, ME if number % 5 < 2 else OTHER, talk) for number in range(1, 301)]
-    site.publish()
-    site.new_home([LEDGER])
-    print("| Pass | Requests | Points | Time | Peak memory, of Towpath or `gh` |\n|---|---|---|---|---|")
-    for label in ("First", "Unchanged"):
-        started = time.monotonic()
-        process = subprocess.Popen([site.program, "daemon", "run", "--once"], env=site.env, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        requests, seconds = site.requests(), time.monotonic() - started
-        points = sum(request["cost"] for request in requests)
-        print(f"| {label} | {len(requests)} | {points} | {seconds:.1f} s | {usage.ru_maxrss * 1024 / 1e6:.0f} MB |")
-        assert status == 0 and len(turns(site)) == 300
+    print("| Pull requests | Pass | Requests | Points | Time | Peak memory, of Towpath or `gh` |\n|---|---|---|---|---|---|")
+    for count in 30, 300:
+        site.world["prs"] = [plain_pull(number, ME if number % 5 < 2 else OTHER, talk) for number in range(1, count + 1)]
+        site.publish()
+        site.new_home([LEDGER])
+        for label in ("First", "Unchanged"):
+            started = time.monotonic()
+            process = subprocess.Popen([site.program, "daemon", "run", "--once"], env=site.env, stdout=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+            requests, seconds = site.requests(), time.monotonic() - started
+            points = sum(request["cost"] for request in requests)
+            print(f"| {count} | {label} | {len(requests)} | {points} | {seconds:.1f} s | {usage.ru_maxrss * 1024 / 1e6:.0f} MB |")
+            assert status == 0 and len(turns(site)) == count
     assert points <= 20
 
 

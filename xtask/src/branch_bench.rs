@@ -1,4 +1,4 @@
-//! `towpath branches` on 50 worktrees, beside a shell loop that asks git the same things.
+//! `towpath branches` on many worktrees, beside a shell loop that asks git the same things.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -11,7 +11,6 @@ use towpath_testkit::{Home, TestRepository};
 use crate::memory::peak_megabytes;
 use crate::workspace::{self, Binary};
 
-const WORKTREES: usize = 50;
 const FILES: usize = 1000;
 const RUNS: usize = 11;
 
@@ -53,8 +52,12 @@ struct Row {
 }
 
 pub(crate) fn run(binary: &Binary) -> Result<()> {
+    [20, 50, 200].into_iter().try_for_each(|worktrees| compare(binary, worktrees))
+}
+
+fn compare(binary: &Binary, worktrees: usize) -> Result<()> {
     let home = Home::new();
-    let main = build(&home);
+    let main = build(&home, worktrees);
     let arguments = ["branches", "--json"];
     let mut ours = binary.command(&home, &arguments);
     let mut shell = workspace::in_home(Path::new("/bin/bash"), &home);
@@ -76,8 +79,8 @@ pub(crate) fn run(binary: &Binary) -> Result<()> {
     }
     let [our_time, shell_time] = times.map(|mut times| *times.select_nth_unstable(RUNS / 2).1);
     println!(
-        "`branches` on {WORKTREES} worktrees with {} overlapping pairs: {} ms and {} MB. The shell loop: {} ms, {:.1} times as long",
-        found.len() - WORKTREES,
+        "`branches` on {worktrees} worktrees with {} overlapping pairs: {} ms and {} MB. The shell loop: {} ms, {:.1} times as long",
+        found.len() - worktrees,
         our_time.as_millis(),
         peak_megabytes(&ours, Stdio::null())?,
         shell_time.as_millis(),
@@ -104,7 +107,7 @@ fn time(command: &mut Command) -> Result<Duration> {
 
 /// Each branch has three commits, one of them to a file that four others change too. Every fifth
 /// has leftovers, and the base has gone on.
-fn build(home: &Home) -> TestRepository {
+fn build(home: &Home, worktrees: usize) -> TestRepository {
     let main = home.repository("project");
     let lines = "line\n".repeat(40);
     let file = |number: usize| format!("src/{}/{number}.txt", number % 40);
@@ -121,27 +124,27 @@ fn build(home: &Home) -> TestRepository {
         )
     });
     main.save(&[]);
-    for number in 0..WORKTREES {
-        let name = format!("n{number:02}");
+    for number in 0..worktrees {
+        let name = format!("n{number:03}");
         let worktree = main.worktree(&home.path().join(&name), &name);
         for (line_number, line) in
-            [(100 + number, 1), (200 + number, 1), (number % 10, 10 * (number / 10 % 3))]
+            [(100 + number, 1), (400 + number, 1), (number / 5, 10 * (number % 5 % 3))]
         {
             edit(&worktree, line_number, line, &name);
             worktree.save(&[]);
         }
         if number % 5 == 0 {
-            edit(&worktree, 300 + number, 1, "left over");
+            edit(&worktree, 700 + number, 1, "left over");
         }
     }
-    for number in (9..WORKTREES).step_by(10) {
+    for number in (9..worktrees).step_by(10) {
         edit(&main, 100 + number, 1, "main");
         main.save(&[]);
     }
     // Git reads every file that is not clearly older than its index, on both sides of the comparison.
     std::thread::sleep(Duration::from_secs(2));
-    (0..WORKTREES).for_each(|number| {
-        _ = TestRepository::at_path(&home.path().join(format!("n{number:02}"))).status()
+    (0..worktrees).for_each(|number| {
+        _ = TestRepository::at_path(&home.path().join(format!("n{number:03}"))).status()
     });
     main
 }

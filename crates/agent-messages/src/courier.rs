@@ -105,6 +105,16 @@ impl Courier<'_> {
         })
     }
 
+    /// Delivers a note if that is safe now, and stores none of it. Returns it as it is then.
+    pub fn send_or_drop(self, note: Note, mode: DeliveryMode) -> Result<Note, StoreError> {
+        self.store.change(|board| {
+            board.notes.push(note);
+            let note = self.deliver(board, board.notes.len() - 1, mode);
+            board.forget_last();
+            note
+        })
+    }
+
     /// Pastes those that are waiting, or else the last one. If a session is selected, its branch's
     /// note goes to it, whoever that was for.
     pub fn resend(self, selection: &NoteSelection) -> Result<Vec<Note>, StoreError> {

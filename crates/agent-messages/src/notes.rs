@@ -188,6 +188,13 @@ impl Board {
         self.pastes.extract_if(.., |session, _| !has_note(session)).take(excess).for_each(drop);
     }
 
+    /// Drops the newest note, and what is remembered of pasting it.
+    pub(crate) fn forget_last(&mut self) {
+        if let Some(note) = self.notes.pop() {
+            self.pastes.retain(|_, paste| paste.text != note.text);
+        }
+    }
+
     /// Forgets the warnings to all of a repository's branches but these, since a name can be used again.
     pub fn keep_warnings_of(&mut self, repository: &Path, branches: &[&str]) {
         self.warned.retain(|about| {

@@ -9,8 +9,9 @@ use anstream::ColorChoice;
 use anstyle::Style;
 use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
-use towpath::model::{Warning, is_unsafe_character};
+use towpath::model::Warning;
 use towpath::prs::Problem;
+use towpath_render::json::{self, Row};
 use towpath_render::sheet::News;
 use towpath_render::style::{self, paint};
 use towpath_render::table::{self, Cell, Column};
@@ -54,89 +55,63 @@ pub(crate) fn has_colour() -> bool {
 }
 
 pub(crate) fn json(document: &impl Serialize) -> Result<(), Failure> {
-    let mut stdout = BufWriter::with_capacity(64 << 10, TerminalSafe(stdout().lock()));
-    let written = serde_json::to_writer(&mut stdout, document).map_err(io::Error::from);
-    finish(written.and_then(|()| stdout.write_all(b"\n")).and_then(|()| stdout.flush()))
+    let json = serde_json::to_vec(document).map_err(io::Error::from);
+    finish(json.and_then(|json| write_json(&[&json, b"\n"])))
 }
 
-/// Prints `{"NAME":[ROWS],…}`, where `rest` has an empty array of that name. Turning thousands of
-/// rows into JSON is a large share of a listing's time, so a second thread does half of them.
-pub(crate) fn json_with_rows<T: Serialize + Sync>(
+/// Prints a document that has an empty array `sessions`, with these in it.
+pub(crate) fn json_with_sessions(
     rest: &impl Serialize,
-    name: &str,
-    rows: &[T],
+    sessions: &[impl Row],
 ) -> Result<(), Failure> {
-    let (front, back) = rows.split_at(rows.len().div_ceil(2));
-    let items = |rows: &[T]| {
-        let mut array = Vec::with_capacity(rows.len() * 1536);
-        serde_json::to_writer(&mut array, rows).map(|()| array)
-    };
-    let write = || {
-        let (front, back) = thread::scope(|scope| {
-            let back = scope.spawn(|| items(back));
-            (items(front), back.join().expect("serializing does not panic"))
-        });
-        let front = front?;
-        let back = back?;
-        let (before, after) = around_array(rest, name);
-        let comma: &[u8] = if back.len() > 2 { b"," } else { b"" };
-        let parts = [
-            before.as_bytes(),
-            &front[1..front.len() - 1],
-            comma,
-            &back[1..back.len() - 1],
-            after.as_bytes(),
-            b"\n",
-        ];
-        let mut stdout = TerminalSafe(stdout().lock());
-        parts.into_iter().try_for_each(|part| stdout.write_all(part))
-    };
-    finish(write())
+    let (before, after) = around_array(rest, "sessions");
+    let write = |[front, back]: [Vec<u8>; 2]| write_json(&[&before, &front, &back, &after, b"\n"]);
+    finish(json::items(sessions).and_then(write))
+}
+
+fn write_json(parts: &[&[u8]]) -> io::Result<()> {
+    let mut stdout = stdout().lock();
+    parts.iter().try_for_each(|part| json::write_safely(&mut stdout, part))
 }
 
 /// The JSON before and after the items of a document's empty array.
-fn around_array(document: &impl Serialize, name: &str) -> (String, String) {
+fn around_array(document: &impl Serialize, name: &str) -> (Vec<u8>, Vec<u8>) {
     let mut before = serde_json::to_string(document).expect("a document is plain data");
     let opening = format!("\"{name}\":[");
     let after = before
         .split_off(before.find(&opening).expect("the document has the array") + opening.len());
-    (before, after)
+    (before.into(), after.into())
 }
 
 /// Prints a document whose one empty array is filled as its rows come. Nothing is printed before the first.
 pub(crate) struct JsonRows {
-    stdout: BufWriter<TerminalSafe<io::Stdout>>,
-    before: Option<String>,
-    after: String,
+    stdout: BufWriter<io::Stdout>,
+    before: Option<Vec<u8>>,
+    after: Vec<u8>,
     written: io::Result<()>,
 }
 
 impl JsonRows {
     pub(crate) fn new(document: &impl Serialize, name: &str) -> Self {
         let (before, after) = around_array(document, name);
-        let stdout = BufWriter::with_capacity(64 << 10, TerminalSafe(stdout()));
+        let stdout = BufWriter::with_capacity(64 << 10, stdout());
         Self { stdout, before: Some(before), after, written: Ok(()) }
     }
 
     /// Breaks once nobody is reading.
-    pub(crate) fn push(&mut self, row: &impl Serialize) -> ControlFlow<()> {
+    pub(crate) fn push(&mut self, row: &impl Row) -> ControlFlow<()> {
         if self.written.is_ok() {
-            let lead = self.before.take().unwrap_or(",".to_owned());
-            self.written = self
-                .stdout
-                .write_all(lead.as_bytes())
-                .and_then(|()| Ok(serde_json::to_writer(&mut self.stdout, row)?));
+            let mut json = self.before.take().unwrap_or(b",".to_vec());
+            let appended = row.append_to(&mut json);
+            self.written = appended.and_then(|()| json::write_safely(&mut self.stdout, &json));
         }
         if self.written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 
     pub(crate) fn finish(mut self) -> Result<(), Failure> {
-        let rest = self.before.unwrap_or_default() + &self.after + "\n";
-        finish(
-            self.written
-                .and_then(|()| self.stdout.write_all(rest.as_bytes()))
-                .and_then(|()| self.stdout.flush()),
-        )
+        let rest = [self.before.unwrap_or_default(), self.after, b"\n".to_vec()].concat();
+        let written = self.written.and_then(|()| json::write_safely(&mut self.stdout, &rest));
+        finish(written.and_then(|()| self.stdout.flush()))
     }
 }
 
@@ -157,37 +132,6 @@ pub(crate) fn finish(written: io::Result<()>) -> Result<(), Failure> {
             Err(Failure::new(format!("cannot write the output: {error}")))
         }
         _ => Ok(()),
-    }
-}
-
-/// Escapes the control and direction characters that JSON would allow through.
-struct TerminalSafe<W>(W);
-
-impl<W: Write> Write for TerminalSafe<W> {
-    /// The serializer writes whole characters, and the buffer in between never splits a write.
-    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
-        let text = str::from_utf8(json).map_err(io::Error::other)?;
-        let mut written = 0;
-        let is_plain =
-            |block: &[u8]| block.iter().fold(0, |highest, &byte| byte.max(highest)) < 0x7f;
-        for (index, block) in json.chunks(64).enumerate().filter(|(_, block)| !is_plain(block)) {
-            for at in (index * 64..).take(block.len()).filter(|&at| json[at] >= 0x7f) {
-                let Some(character) = text
-                    .get(at..)
-                    .and_then(|rest| rest.chars().next())
-                    .filter(|&character| is_unsafe_character(character))
-                else {
-                    continue;
-                };
-                write!(self.0, "{}\\u{:04x}", &text[written..at], u32::from(character))?;
-                written = at + character.len_utf8();
-            }
-        }
-        self.0.write_all(&json[written..]).map(|()| json.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
     }
 }
 

@@ -322,3 +322,21 @@ fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_proxy_with_a_password_is_kept_out_of_a_clicks_arguments() {
+        let proxies =
+            [("HTTPS_PROXY", "http://me:word@one.example"), ("HTTP_PROXY", "http://two.example")];
+        let environment = &Environment::new(proxies, "/");
+        let program = Path::new("/bin/towpath");
+        let supervisor =
+            Supervisor { environment, folder: PathBuf::new(), program, has_content: true };
+        let command = supervisor.command().join(" ");
+        assert!(command.contains("two.example") && !command.contains("one.example"), "{command}");
+        assert!(supervisor.variables().contains_key("HTTPS_PROXY"));
+    }
+}

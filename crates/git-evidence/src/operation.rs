@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use towpath_command_evidence::{self as shell, Effects, GitAction, output};
 use towpath_session_model::{Position, Text, Timestamp, ToolOutcome};
@@ -152,17 +153,20 @@ impl Operation {
     pub(crate) fn needs_output(&self, output: Text<'_>) -> bool {
         !self.head_calls.is_empty()
             || self.opening.is_attempted()
-            || self.reads.iter().any(|(_, is_proven)| !is_proven)
             || (self.may_hide_commits && output::may_have_commit_line(output.as_written()))
     }
 
-    pub(crate) fn read_output(&mut self, text: &str, commit_hint: &str) {
-        if text.contains("No such file or directory")
-            || text.contains("Permission denied")
-            || text.contains("Is a directory")
-        {
+    /// Drops the reads that success does not prove, if the output has a complaint about any file.
+    pub(crate) fn check_reads(&mut self, output: Text<'_>) {
+        let complaints = ["No such file or directory", "Permission denied", "Is a directory"];
+        let is_printed =
+            |complaint: &&str| memmem::find(output.as_written(), complaint.as_bytes()).is_some();
+        if self.reads.iter().any(|(_, is_proven)| !is_proven) && complaints.iter().any(is_printed) {
             self.reads.retain(|(_, is_proven)| *is_proven);
         }
+    }
+
+    pub(crate) fn read_output(&mut self, text: &str, commit_hint: &str) {
         if self.opening.is_attempted() {
             self.opening.read_output(text);
         }

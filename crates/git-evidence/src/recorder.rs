@@ -160,6 +160,7 @@ impl<'p> Recorder<'p> {
             self.progress.ledger.finish(receipt.call);
             return;
         }
+        operation.check_reads(receipt.output);
         if operation.needs_output(receipt.output) {
             let output = receipt.output.head(OUTPUT_BYTES);
             operation.read_output(&output, &receipt.commit_hint.head(64));

@@ -10,7 +10,7 @@ use towpath_prompt_state::{
     Workspace,
 };
 use towpath_session_model::reader::Buffer;
-use towpath_session_model::{Provider, Transcript, lossy_path, lossy_paths};
+use towpath_session_model::{Provider, Timestamp, Transcript, lossy_path, lossy_paths};
 
 use crate::hook::wording::supplied_in;
 
@@ -27,6 +27,8 @@ pub struct AuditedWork<'a> {
     pub read: &'a [PathBuf],
     /// The files that it changed.
     pub changed: &'a [PathBuf],
+    /// When it was last active.
+    pub ended_at: Option<Timestamp>,
 }
 
 /// The rules that govern what a session changed, going by the files as they are now, and that it shows
@@ -51,6 +53,8 @@ pub struct Unloaded {
     /// The files under it that the session changed.
     #[serde(serialize_with = "lossy_paths")]
     pub governs: Vec<PathBuf>,
+    /// Whether it was written after the session's last activity, and so may not have been there to load.
+    pub is_newer: bool,
 }
 
 /// Each changed file is judged in the checkout that it is in, by Towpath's rules and by the harness's.
@@ -98,7 +102,12 @@ pub fn audit(
             }
         }
     }
-    let unloaded = lacked.into_values().map(|(path, governs)| Unloaded { path, governs }).collect();
+    let describe = |(path, governs): (PathBuf, _)| {
+        let written = path.metadata().and_then(|file| file.modified()).ok().map(Timestamp::from);
+        let is_newer = written.zip(work.ended_at).is_some_and(|(written, ended)| written > ended);
+        Unloaded { path, governs, is_newer }
+    };
+    let unloaded = lacked.into_values().map(describe).collect();
     Ok(Audit { unloaded, launch_is_recorded, unjudged })
 }
 

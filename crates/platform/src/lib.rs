@@ -24,6 +24,7 @@ mod environment;
 pub mod git;
 #[cfg(feature = "notify")]
 pub mod notify;
+pub mod parallel;
 mod processes;
 mod programs;
 pub mod service;

@@ -9,6 +9,7 @@ pub mod dialogue;
 pub mod diff;
 pub mod export;
 pub mod flow;
+pub mod json;
 pub mod links;
 mod markdown;
 pub mod notes;

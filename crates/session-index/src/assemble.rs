@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rayon::prelude::*;
+use towpath_platform::parallel;
 use towpath_session_model::{Activity, Liveness, Session, SessionId, SessionState};
 
 use crate::digest::{Digest, Facts};
@@ -24,11 +24,8 @@ impl Snapshot<'_> {
 
     /// These sessions, each with its index.
     pub(crate) fn assemble_all(&self, sessions: &[usize]) -> Vec<(usize, Session)> {
-        if sessions.is_empty() {
-            return Vec::new();
-        }
-        rayon::join(|| self.preload(sessions), || self.short_id_lengths());
-        sessions.par_iter().map(|&index| (index, self.assemble(index))).collect()
+        self.preload(sessions);
+        parallel::map_in_batches(sessions, 16, |&index| (index, self.assemble(index)))
     }
 
     pub(crate) fn assemble(&self, index: usize) -> Session {

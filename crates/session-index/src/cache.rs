@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use foldhash::HashMap;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
 use towpath_session_model::Warning;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -13,6 +13,7 @@ use crate::CatalogOptions;
 use crate::card::Card;
 use crate::database::{self, Database, Layout, seal, unseal};
 use crate::digest::{Detail, Digest};
+use crate::usage::Call;
 
 pub(crate) const WITH_CONTENT: &str = "sessions.db";
 const WITHOUT_CONTENT: &str = "sessions-no-content.db";
@@ -22,14 +23,14 @@ const WITHOUT_CONTENT: &str = "sessions-no-content.db";
 const BATCH_BYTES: usize = 2 << 20;
 
 /// Raise the format when the tables, the digest types or the fold change.
-const LAYOUT: Layout = Layout { format: 10, lock_wait: Duration::from_secs(10), tables: TABLES };
+const LAYOUT: Layout = Layout { format: 11, lock_wait: Duration::from_secs(10), tables: TABLES };
 
 /// Keys are random, so a table in their order rewrites a page for each new row. That pays only for
 /// the digests, which a listing looks up by the thousand. The other rows are appended.
 const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS cards (key INTEGER UNIQUE, store INTEGER, card BLOB);
     CREATE TABLE IF NOT EXISTS digests (key INTEGER PRIMARY KEY, digest BLOB);
-    CREATE TABLE IF NOT EXISTS details (key INTEGER UNIQUE, detail BLOB);
+    CREATE TABLE IF NOT EXISTS details (key INTEGER UNIQUE, calls BLOB, detail BLOB);
     CREATE TABLE IF NOT EXISTS settled (key INTEGER PRIMARY KEY, hashes BLOB);";
 
 /// A hash of a transcript's locator, or of a store's path.
@@ -48,6 +49,7 @@ enum Change {
         store: Key,
         card: Vec<u8>,
         digest: Vec<u8>,
+        calls: Vec<u8>,
         detail: Vec<u8>,
     },
     Remove(Key),
@@ -116,28 +118,37 @@ impl Cache {
         sealed.into_iter().map(|sealed| unseal(&sealed?))
     }
 
-    /// Both parts of one transcript, read together because another run may have just replaced them.
+    /// All parts of one transcript, read together because another run may have just replaced them.
     pub(crate) fn get(&self, key: Key) -> Option<(Digest, Detail)> {
+        let sql =
+            "SELECT digest, calls, detail FROM digests JOIN details USING (key) WHERE key = ?";
+        let [digest, calls, detail] = self.row(sql, key)?;
+        Some((unseal(&digest)?, Detail { calls: unseal(&calls)?, ..unseal(&detail)? }))
+    }
+
+    pub(crate) fn calls(&self, key: Key) -> Option<(Digest, Vec<Call>)> {
+        let sql = "SELECT digest, calls FROM digests JOIN details USING (key) WHERE key = ?";
+        let [digest, calls] = self.row(sql, key)?;
+        unseal(&digest).zip(unseal(&calls))
+    }
+
+    fn row<const N: usize>(&self, sql: &str, key: Key) -> Option<[Vec<u8>; N]> {
+        let blobs = |row: &Row<'_>| (0..N).map(|column| row.get(column)).collect();
         let load = |connection: &mut Connection| {
-            connection
-                .prepare_cached(
-                    "SELECT digest, detail FROM digests JOIN details USING (key) WHERE key = ?",
-                )?
-                .query_row([key.0], |row| {
-                    Ok(unseal(row.get_ref(0)?.as_blob()?).zip(unseal(row.get_ref(1)?.as_blob()?)))
-                })
-                .optional()
+            connection.prepare_cached(sql)?.query_row([key.0], blobs).optional()
         };
-        self.database().attempt(load)??
+        let blobs: Vec<Vec<u8>> = self.database().attempt(load)??;
+        blobs.try_into().ok()
     }
 
     pub(crate) fn put(&self, key: Key, store: Key, digest: &Digest, detail: &Detail) {
         let card = seal(&Card::of(digest));
         let digest = seal(digest);
+        let calls = seal(&detail.calls);
         let detail = seal(detail);
         let mut batch = self.batch();
-        batch.bytes += digest.len() + detail.len();
-        batch.changes.push(Change::Put { key, store, card, digest, detail });
+        batch.bytes += digest.len() + calls.len() + detail.len();
+        batch.changes.push(Change::Put { key, store, card, digest, calls, detail });
         if batch.bytes > BATCH_BYTES {
             drop(batch);
             self.flush();
@@ -202,10 +213,10 @@ fn write(connection: &mut Connection, changes: &[Change]) -> rusqlite::Result<()
         let execute =
             |sql, values: &[&dyn rusqlite::ToSql]| transaction.prepare_cached(sql)?.execute(values);
         match change {
-            Change::Put { key, store, card, digest, detail } => {
+            Change::Put { key, store, card, digest, calls, detail } => {
                 execute("REPLACE INTO cards VALUES (?, ?, ?)", params![key.0, store.0, card])?;
                 execute("REPLACE INTO digests VALUES (?, ?)", params![key.0, digest])?;
-                execute("REPLACE INTO details VALUES (?, ?)", params![key.0, detail])?;
+                execute("REPLACE INTO details VALUES (?, ?, ?)", params![key.0, calls, detail])?;
             }
             Change::Remove(key) => {
                 execute("DELETE FROM cards WHERE key = ?", params![key.0])?;

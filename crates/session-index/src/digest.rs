@@ -9,7 +9,7 @@ use towpath_session_model::reader::Checkpoint;
 use towpath_session_model::{ContextFill, Role, SessionId, SessionKey, Text, Timestamp, TurnEnd};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::usage::Calls;
+use crate::usage::{Call, CallTotals};
 
 /// Stands for an id of which only equality matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -18,6 +18,11 @@ pub(crate) struct IdHash([u8; 8]);
 impl IdHash {
     pub(crate) fn of(id: Text<'_>) -> Self {
         Self(xxh3_64(id.as_written()).to_le_bytes())
+    }
+
+    /// Enough of it to tell that most ids differ.
+    pub(crate) fn short(self) -> u32 {
+        u64::from_le_bytes(self.0) as u32
     }
 
     /// The same for a title in any letter case.
@@ -42,6 +47,9 @@ pub(crate) struct Digest {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Detail {
     pub(crate) decoder: Vec<u8>,
+    /// Cached apart from the rest.
+    #[serde(skip)]
+    pub(crate) calls: Vec<Call>,
     pub(crate) last_prompt: Option<String>,
     pub(crate) last_reply: Option<String>,
     pub(crate) progress: RecorderState,
@@ -97,7 +105,7 @@ pub(crate) struct Facts {
     pub(crate) work: Work,
     /// Whether the detail has the digests of its edits.
     pub(crate) has_edits_followed: bool,
-    pub(crate) calls: Calls,
+    pub(crate) call_totals: CallTotals,
     pub(crate) context_fill: Option<ContextFill>,
     pub(crate) words: Words,
     pub(crate) unrecognized: BTreeMap<String, u64>,

@@ -209,8 +209,9 @@ fn was_in_repository_named(root: &Path, name: &str, repositories: &dyn Repositor
         let is_hidden = |folder: &&Path| {
             folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
         };
-        let is_among_worktrees = parent.ends_with("worktrees") || parent.ends_with(".worktrees");
-        parent.ancestors().skip(1).find(|folder| !is_hidden(folder)).filter(|_| is_among_worktrees)
+        // Not `is_among_worktrees`: the folder above `api-worktrees` is no repository.
+        let is_inside = parent.ends_with("worktrees") || parent.ends_with(".worktrees");
+        parent.ancestors().skip(1).find(|folder| !is_hidden(folder)).filter(|_| is_inside)
     });
     let project = project_beside(root);
     [Some(root), holder, project.as_deref()]

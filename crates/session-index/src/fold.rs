@@ -69,7 +69,7 @@ impl<'o> Fold<'o> {
             .with_scratch(is_scratch);
         let drafts = options.content.then(Drafts::default);
         Self {
-            calls: CallLog::new(take(&mut facts.calls)),
+            calls: CallLog::new(take(&mut facts.call_totals), take(&mut detail.calls)),
             facts,
             detail,
             recorder,
@@ -97,7 +97,7 @@ impl<'o> Fold<'o> {
 
     pub(crate) fn finish(mut self) -> (Facts, Detail) {
         (self.facts.work, self.detail.progress) = self.recorder.finish();
-        self.facts.calls = self.calls.finish();
+        (self.facts.call_totals, self.detail.calls) = self.calls.finish();
         self.facts.has_edits_followed = self.detail.progress.follows_edits();
         let drafts = self.drafts.unwrap_or_default();
         let words = &mut self.facts.words;

@@ -10,7 +10,7 @@ use std::hash::{Hash, Hasher};
 use std::io;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
+use towpath_platform::parallel;
 use towpath_session_model::reader::Buffer;
 use towpath_session_model::{Event, Role, SessionId, Timestamp, Warning};
 use xxhash_rust::xxh3::Xxh3;
@@ -21,19 +21,15 @@ use crate::scan::{Edits, File, Scan, Scanner};
 
 /// Works out every file's lineage, and folds again those whose inherited part has changed.
 pub(crate) fn settle(scanner: &Scanner<'_>, scan: &mut Scan) {
-    let changes: Vec<_> = families(&scan.files)
-        .par_iter()
-        .flat_map_iter(|family| changed_lineages(scanner, family))
-        .map_init(Buffer::default, |buffer, (member, lineage)| {
-            let key = member.file.key();
-            (
-                member.index,
-                scanner
-                    .read(member.file, Some(key), Some(&lineage), Edits::AsBefore, buffer)
-                    .map(|(digest, _)| Box::new(digest)),
-            )
-        })
-        .collect();
+    let mut families = families(&scan.files);
+    families.retain(|family| !is_settled(family));
+    let changed = parallel::map(&families, |family| changed_lineages(scanner, family));
+    let fold_again = |buffer: &mut Buffer, (member, lineage): (Member<'_>, Lineage)| {
+        let key = member.file.key();
+        let read = scanner.read(member.file, Some(key), Some(&lineage), Edits::AsBefore, buffer);
+        (member.index, read.map(|(digest, _)| Box::new(digest)))
+    };
+    let changes = parallel::map_with(changed.into_iter().flatten(), Buffer::default, fold_again);
     for (index, result) in changes {
         let file = &mut scan.files[index];
         let warn = |error: &io::Error| {
@@ -96,15 +92,21 @@ fn families(files: &[File]) -> Vec<Vec<Member<'_>>> {
     families.into_values().collect()
 }
 
+fn is_settled(family: &[Member<'_>]) -> bool {
+    if let [alone] = family {
+        return alone.card.lineage == by_marks_alone(alone.entries());
+    }
+    let fingerprint = fingerprint(family);
+    family.iter().all(|member| still_holds(*member, fingerprint))
+}
+
 fn changed_lineages<'f>(
     scanner: &Scanner<'_>,
     family: &[Member<'f>],
 ) -> Vec<(Member<'f>, Lineage)> {
-    let fingerprint = fingerprint(family);
     let lineages = match family {
         [alone] => vec![by_marks_alone(alone.entries())],
-        _ if family.iter().all(|member| still_holds(*member, fingerprint)) => return Vec::new(),
-        _ => compare(scanner, family, fingerprint),
+        _ => compare(scanner, family, fingerprint(family)),
     };
     family
         .iter()
@@ -236,11 +238,8 @@ impl<'f> History<'f> {
 }
 
 fn compare(scanner: &Scanner<'_>, family: &[Member<'_>], fingerprint: u64) -> Vec<Lineage> {
-    let Ok(histories) = family
-        .par_iter()
-        .map(|member| History::read(scanner, *member))
-        .collect::<io::Result<Vec<_>>>()
-    else {
+    let histories = parallel::map(family, |member| History::read(scanner, *member));
+    let Ok(histories) = histories.into_iter().collect::<io::Result<Vec<_>>>() else {
         // A member has just gone. The next scan will see what is left.
         return family.iter().map(|member| by_marks_alone(member.entries())).collect();
     };
@@ -293,7 +292,7 @@ fn compare(scanner: &Scanner<'_>, family: &[Member<'_>], fingerprint: u64) -> Ve
             ..lineage
         }
     };
-    histories.par_iter().map(lineage).collect()
+    parallel::map_in_batches(&histories, 8, lineage)
 }
 
 struct DisjointSets {

@@ -4,8 +4,8 @@
 //! so that a listing does not open thousands of files to learn nothing.
 
 use foldhash::HashSet;
-use rayon::prelude::*;
 use towpath_git_evidence::{Trail, Work};
+use towpath_platform::parallel;
 use towpath_platform::store::StoreError;
 use towpath_session_model::{
     PullRequest, Relation, Session, SessionKey, SessionState, WorkContext,
@@ -18,6 +18,7 @@ use crate::{Snapshot, card};
 /// Each history costs a flush to disk. A call saves this many, the most recently active first, and
 /// leaves the rest to the calls after it.
 const SAVES_PER_CALL: usize = 48;
+const PLACED_TOGETHER: usize = 4;
 /// Up to this many histories, reading them all costs less than remembering does.
 const FEW_HISTORIES: usize = 100;
 
@@ -129,7 +130,8 @@ impl Snapshot<'_> {
             };
             let sessions = self.assemble_all(batch);
             self.catch_up_edits(batch.iter().copied());
-            let updates: Vec<_> = sessions.into_par_iter().filter_map(update).collect();
+            let updates = parallel::map_in_batches(sessions, PLACED_TOGETHER, update);
+            let updates = Vec::from_iter(updates.into_iter().flatten());
             self.save(&updates);
             // Another run may have had the lock, so the next one sees whether they were saved.
             unsettled.extend(updates.iter().map(|(index, _)| *index));
@@ -146,6 +148,9 @@ impl Snapshot<'_> {
         sessions: &mut [(usize, Session)],
         look: impl Fn(usize, &Session, &Trail<'_>) -> Option<T> + Sync,
     ) -> Vec<Option<T>> {
+        if sessions.is_empty() {
+            return Vec::new();
+        }
         let cache = &self.scanner.cache;
         let key = self.scanner.catalog.options.histories.as_deref().map(Key::of);
         let saved: usize = self.histories.iter().map(|histories| histories.ids.len()).sum();
@@ -155,7 +160,7 @@ impl Snapshot<'_> {
             let look = |session: &Session, trail: &Trail<'_>| look(*index, session, trail);
             self.place_one(*index, session, known.as_ref(), look)
         };
-        let placements: Vec<Option<Placement<T>>> = sessions.par_iter_mut().map(place).collect();
+        let placements = parallel::map_in_batches(&mut *sessions, PLACED_TOGETHER, place);
 
         let settled = || placements.iter().flatten().filter_map(|placement| placement.settled);
         if let Some((key, mut known)) =

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use towpath_git_evidence::Edit;
+use towpath_platform::parallel;
 use towpath_platform::store::Versioned;
 use towpath_session_model::SessionId;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -74,7 +74,7 @@ impl Snapshot<'_> {
         }
         due.sort_by_key(|file| Reverse(file.version.size()));
         let done = AtomicUsize::new(0);
-        due.iter().par_bridge().for_each(|file| {
+        parallel::map(&due, |file| {
             self.scanner.edits(file);
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
             _ = self.scanner.catalog.report(ReadProgress {

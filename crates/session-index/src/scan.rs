@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 use towpath_git_evidence::{Edit, RecorderState};
+use towpath_platform::parallel;
 use towpath_session_model::reader::Buffer;
 use towpath_session_model::{Provider, Storage, Transcript, Version, Warning};
 use tracing::{debug, trace};
@@ -19,10 +19,11 @@ use crate::cache::{Cache, Key};
 use crate::card::{self, Card};
 use crate::digest::{Detail, Digest, Facts, Lineage, Told};
 use crate::fold::Fold;
+use crate::usage::Call;
 use crate::{Catalog, CatalogOptions};
 
 /// How many digests one thread takes from the cache at a time.
-const BATCH: usize = 128;
+const BATCH: usize = 32;
 
 /// A run that has more than this to read from the start leaves the edits until something needs them.
 const MAX_BYTES_WITH_EDITS: u64 = 16 << 20;
@@ -147,7 +148,8 @@ impl<'c> Scanner<'c> {
     ) -> Scan {
         let stores: Vec<Key> =
             self.catalog.providers().map(|provider| Key::of(provider.root())).collect();
-        let (mut scan, mut cached) = rayon::join(|| self.discover(), || self.cache.cards(&stores));
+        let (mut cached, mut scan) =
+            parallel::join(|| self.cache.cards(&stores), || self.discover());
 
         let mut stale = Vec::new();
         for (index, file) in scan.files.iter_mut().enumerate() {
@@ -181,6 +183,9 @@ impl<'c> Scanner<'c> {
         let total = stale.len();
         let is_stopped = AtomicBool::new(false);
         let read = |buffer: &mut Buffer, (index, key): (usize, Option<Key>)| {
+            if is_stopped.load(Ordering::Relaxed) {
+                return None;
+            }
             let file = &scan.files[index];
             let earlier = key.or_else(|| gone.get(&file.version.file_id()?).copied());
             let digest =
@@ -191,11 +196,11 @@ impl<'c> Scanner<'c> {
                 total,
             };
             is_stopped.fetch_or(on_progress(reading).is_break(), Ordering::Relaxed);
-            (index, digest)
+            Some((index, digest))
         };
-        let stale = stale.into_iter().take_while(|_| !is_stopped.load(Ordering::Relaxed));
-        let results: Vec<_> = stale.par_bridge().map_init(Buffer::default, read).collect();
-        for (index, result) in results {
+        for (index, result) in
+            parallel::map_with(stale, Buffer::default, read).into_iter().flatten()
+        {
             match result {
                 Ok(digest) => scan.files[index].set_digest(Some(digest)),
                 Err(error) => {
@@ -222,11 +227,10 @@ impl<'c> Scanner<'c> {
             found.transcripts.sort_unstable_by(|left, right| {
                 left.locator().as_os_str().cmp(right.locator().as_os_str())
             });
-            let versions: Vec<_> = found.transcripts.par_iter().map(Transcript::version).collect();
+            let versions = parallel::map_in_batches(&found.transcripts, 64, Transcript::version);
             (found, versions)
         };
-        let stores: Vec<_> =
-            self.catalog.providers.par_iter().map(|provider| discover(&**provider)).collect();
+        let stores = Vec::from_iter(self.catalog.providers().map(discover));
         let mut scan = Scan::default();
         scan.files.reserve(stores.iter().map(|(_, versions)| versions.len()).sum());
         for (provider, (mut found, versions)) in stores.into_iter().enumerate() {
@@ -345,7 +349,7 @@ impl<'c> Scanner<'c> {
         let mut files: Vec<_> = files.map(|file| (file.key(), file)).collect();
         // In the order of the table, so that no page is read twice.
         files.sort_unstable_by_key(|(key, _)| key.0);
-        files.par_chunks(BATCH).for_each(|batch| {
+        parallel::map(files.chunks(BATCH), |batch| {
             let digests = self.cache.digests(&Vec::from_iter(batch.iter().map(|(key, _)| *key)));
             for ((_, file), digest) in batch.iter().zip(digests) {
                 if digest.as_ref().is_some_and(|digest| goes_with(digest, file)) {
@@ -368,6 +372,13 @@ impl<'c> Scanner<'c> {
     pub(crate) fn detail(&self, file: &File) -> Option<Detail> {
         let cached = self.cache.get(file.key()).filter(|(digest, _)| goes_with(digest, file));
         cached.or_else(|| self.read_again(file, Edits::AsBefore)).map(|(_, detail)| detail)
+    }
+
+    /// The same as the calls in its detail, and much quicker to load.
+    pub(crate) fn calls(&self, file: &File) -> Option<Vec<Call>> {
+        let cached = self.cache.calls(file.key()).filter(|(digest, _)| goes_with(digest, file));
+        let read = || Some(self.read_again(file, Edits::AsBefore)?.1.calls);
+        cached.map(|(_, calls)| calls).or_else(read)
     }
 
     /// Reads the file again if its edits were left out.

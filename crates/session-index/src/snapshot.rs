@@ -3,6 +3,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use towpath_git_evidence::{Repositories, Work};
+use towpath_platform::parallel;
 use towpath_session_model::{
     LiveSessions, ProcessTable, Provider, Session, SessionId, SessionQuery, SessionState,
     Timestamp, Transcript, Warning, WarningKind,
@@ -46,8 +47,7 @@ impl Drop for Snapshot<'_> {
     /// Freeing thousands of digests takes a while, and nobody need wait for it.
     fn drop(&mut self) {
         self.scanner.cache.flush();
-        let owned = (std::mem::take(&mut self.files), std::mem::take(&mut self.groups));
-        rayon::spawn(|| drop(owned));
+        parallel::drop_later((std::mem::take(&mut self.files), std::mem::take(&mut self.groups)));
     }
 }
 
@@ -59,29 +59,30 @@ impl<'a> Snapshot<'a> {
         now: Timestamp,
     ) -> Self {
         let scanner = Scanner::new(catalog);
-        let open = |provider| Histories::open(catalog, provider);
-        let (mut scan, histories): (_, Vec<_>) =
-            rayon::join(|| scanner.scan(), || (0..catalog.providers.len()).map(open).collect());
+        let mut scan = scanner.scan();
         let roster = || {
+            let open = |provider| Histories::open(catalog, provider);
+            let histories = Vec::from_iter((0..catalog.providers.len()).map(open));
             lineage::settle(&scanner, &mut scan);
-            roster::groups(catalog, &scan.files, &histories)
+            let groups = roster::groups(catalog, &scan.files, &histories);
+            for (index, provider) in catalog.providers().enumerate() {
+                let own = groups.iter().filter(|group| group.provider == index);
+                scan.retentions[index].shorten(provider, own, &scan.files);
+            }
+            (groups, histories)
         };
-        let live_sessions =
-            || catalog.providers().map(|provider| provider.live_sessions(processes)).collect();
-        let (mut groups, mut live_sessions): (_, Vec<_>) = rayon::join(roster, live_sessions);
-        let Scan { files, mut warnings, mut retentions, unread_databases, .. } = scan;
-        for (index, provider) in catalog.providers().enumerate() {
-            retentions[index].shorten(
-                provider,
-                groups.iter().filter(|group| group.provider == index),
-                &files,
-            );
+        let live_sessions = || {
+            Vec::from_iter(catalog.providers().map(|provider| provider.live_sessions(processes)))
+        };
+        let ((mut groups, histories), mut live_sessions) = parallel::join(roster, live_sessions);
+        let Scan { files, mut warnings, retentions, unread_databases, .. } = scan;
+        for (index, live_sessions) in live_sessions.iter_mut().enumerate() {
             let is_of_harness = |group: &&Group| {
                 catalog.stores_like(index).contains(&group.provider) && !group.is_expired()
             };
             let mut outlines =
                 groups.iter().filter(is_of_harness).map(|group| group.outline(&files));
-            live_sessions[index].place_clients(&mut outlines);
+            live_sessions.place_clients(&mut outlines);
         }
         if let Err(error) = catalog.add_labels(&mut groups) {
             warnings

@@ -82,7 +82,8 @@ impl<'a> Text<'a> {
 
     /// The text read as an RFC 3339 time.
     pub fn to_timestamp(self) -> Option<Timestamp> {
-        str::from_utf8(self.non_empty()?.bytes).ok()?.parse().ok()
+        let bytes = self.non_empty()?.bytes;
+        Timestamp::from_usual_text(bytes).or_else(|| str::from_utf8(bytes).ok()?.parse().ok())
     }
 }
 

@@ -71,6 +71,32 @@ impl FromStr for Timestamp {
 }
 
 impl Timestamp {
+    /// Reads the one form that harnesses write on every record, several times faster than any form is read.
+    pub(crate) fn from_usual_text(text: &[u8]) -> Option<Self> {
+        let [.., b'Z'] = text else { return None };
+        if text.len() != 24 || [4, 7, 10, 13, 16, 19].map(|at| text[at]) != *b"--T::." {
+            return None;
+        }
+        let number = |digits: &[u8]| {
+            let add = |sum: i16, digit: &u8| {
+                digit.is_ascii_digit().then(|| sum * 10 + i16::from(digit - b'0'))
+            };
+            digits.iter().try_fold(0, add)
+        };
+        let pair = |at: usize| number(&text[at..at + 2]).map(|number| number as i8);
+        let time = DateTime::new(
+            number(&text[..4])?,
+            pair(5)?,
+            pair(8)?,
+            pair(11)?,
+            pair(14)?,
+            pair(17)?,
+            0,
+        );
+        let seconds = time.ok()?.duration_since(EPOCH).as_secs();
+        (seconds >= 0).then_some(Self(seconds * 1000 + i64::from(number(&text[20..23])?)))
+    }
+
     /// Always three decimals, so that the text sorts like the time. A listing writes thousands.
     fn with_text<T>(self, take: impl FnOnce(&str) -> T) -> T {
         let time = EPOCH.saturating_add(SignedDuration::from_millis(self.0));
@@ -143,6 +169,18 @@ mod tests {
     fn any_offset_is_written_as_utc() {
         let time: Timestamp = "2026-01-01T01:30:00.5+02:00".parse().unwrap();
         assert_eq!(time.to_string(), "2025-12-31T23:30:00.500Z");
+    }
+
+    #[test]
+    fn the_quick_reading_agrees_with_the_general_one_or_gives_way() {
+        let usual = *b"2024-02-29T23:59:58.907Z";
+        assert!(Timestamp::from_usual_text(&usual).is_some());
+        for (at, byte) in (0..24).flat_map(|at| b"0123469+- :Tz".map(|byte| (at, byte))) {
+            let mut text = usual;
+            text[at] = byte;
+            let general = str::from_utf8(&text).unwrap().parse().ok();
+            assert!([None, general].contains(&Timestamp::from_usual_text(&text)), "{text:?}");
+        }
     }
 
     #[test]

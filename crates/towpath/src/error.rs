@@ -120,6 +120,14 @@ pub enum Error {
     /// A message would be run as a command.
     #[error("a message that begins with `!` would be run by the agent's shell")]
     ShellMessage,
+    /// A message could not be sent at once, and must not be stored.
+    #[error(
+        "the message was not sent, since {reason}; it seems to hold a secret, so it is not kept for later"
+    )]
+    SecretMessage {
+        /// Why it could not be sent.
+        reason: String,
+    },
     /// Each repository has a land order of its own.
     #[error("those branches are in different repositories")]
     SeveralRepositories,

@@ -22,6 +22,7 @@ pub static ALL: &[KnownHarness] = &[
         root_variable: claude::ROOT_VARIABLE,
         other_variables: &[],
         has_instruction_rules: true,
+        can_summarize: true,
         open: open_claude,
     },
     KnownHarness {
@@ -30,6 +31,7 @@ pub static ALL: &[KnownHarness] = &[
         root_variable: codex::ROOT_VARIABLE,
         other_variables: &[],
         has_instruction_rules: true,
+        can_summarize: true,
         open: open_codex,
     },
     KnownHarness {
@@ -38,6 +40,7 @@ pub static ALL: &[KnownHarness] = &[
         root_variable: opencode::ROOT_VARIABLE,
         other_variables: &[opencode::DATABASE_VARIABLE],
         has_instruction_rules: false,
+        can_summarize: false,
         open: open_opencode,
     },
     KnownHarness {
@@ -46,6 +49,7 @@ pub static ALL: &[KnownHarness] = &[
         root_variable: gemini::ROOT_VARIABLE,
         other_variables: &[],
         has_instruction_rules: false,
+        can_summarize: false,
         open: open_gemini,
     },
     KnownHarness {
@@ -54,6 +58,7 @@ pub static ALL: &[KnownHarness] = &[
         root_variable: pi::ROOT_VARIABLE,
         other_variables: &[pi::SESSIONS_VARIABLE],
         has_instruction_rules: false,
+        can_summarize: false,
         open: open_pi,
     },
     KnownHarness {
@@ -62,6 +67,7 @@ pub static ALL: &[KnownHarness] = &[
         root_variable: copilot::ROOT_VARIABLE,
         other_variables: &[],
         has_instruction_rules: false,
+        can_summarize: false,
         open: open_copilot,
     },
     KnownHarness {
@@ -70,6 +76,7 @@ pub static ALL: &[KnownHarness] = &[
         root_variable: kiro::ROOT_VARIABLE,
         other_variables: &[],
         has_instruction_rules: false,
+        can_summarize: false,
         open: open_kiro,
     },
 ];
@@ -87,6 +94,8 @@ pub struct KnownHarness {
     pub other_variables: &'static [&'static str],
     /// Whether its stores come with [rules](HarnessStore::instruction_rules).
     pub has_instruction_rules: bool,
+    /// Whether its client can be asked for a summary.
+    pub can_summarize: bool,
     /// Finds what a client with this environment would use. Nothing, if that depends on `HOME` and it is not set.
     pub open: fn(&Environment) -> Vec<HarnessStore>,
 }

@@ -120,7 +120,9 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
 ];
 
 /// The grammar, with the examples.
-pub(crate) fn with_examples(command: Command) -> Command {
+pub(crate) fn with_examples(mut command: Command) -> Command {
+    // Until it is built, the commands below it are empty.
+    command.build();
     add_below(command, "")
 }
 
@@ -154,6 +156,7 @@ mod tests {
         let towpath = with_examples(Arguments::command());
         let is_for_people = |command: &&Command| {
             !command.is_hide_set()
+                && command.get_name() != "help"
                 && towpath::harnesses::names().all(|name| name != command.get_name())
         };
         for command in towpath.get_subcommands().filter(is_for_people) {

@@ -1,5 +1,6 @@
 //! The top `--help`, in which the commands are grouped by job.
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 use towpath_render::style::{self, paint};
 
@@ -20,7 +21,10 @@ const GROUPS: [(&str, &[&str]); 7] = [
 
 /// The grouped page and the examples are made only if help is asked for, since every run would pay for them.
 pub(crate) fn parse() -> Arguments {
-    Arguments::try_parse().unwrap_or_else(|_| {
+    Arguments::try_parse().unwrap_or_else(|error| {
+        if error.kind() == ErrorKind::DisplayVersion {
+            error.exit();
+        }
         let error = grouped().try_get_matches().expect_err("the grammar is the same");
         error.exit()
     })
@@ -59,13 +63,22 @@ mod tests {
         let mut shown = Vec::from_iter(
             command
                 .get_subcommands()
-                .filter(|subcommand| !subcommand.is_hide_set())
+                .filter(|subcommand| !subcommand.is_hide_set() && subcommand.get_name() != "help")
                 .map(|subcommand| subcommand.get_name()),
         );
         let mut grouped = GROUPS.map(|(_, names)| names).concat();
         shown.sort();
         grouped.sort();
         assert_eq!(shown, grouped);
+    }
+
+    #[test]
+    fn no_doc_comment_on_shared_arguments_replaces_a_commands_own() {
+        let built = grouped();
+        for declared in Arguments::command().get_subcommands() {
+            let built = built.find_subcommand(declared.get_name()).unwrap();
+            assert_eq!(built.get_about(), declared.get_about());
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use towpath::harnesses;
 use towpath::model::Harness;
 
-use super::{Format, harness_parser};
+use super::{Format, parser_offering};
 
 #[derive(Args)]
 pub(crate) struct InstructionsArguments {
@@ -21,7 +21,7 @@ pub(crate) struct InstructionsArguments {
     #[arg(long, value_name = "PATH")]
     pub(crate) touch: Vec<PathBuf>,
     /// Predict what this harness loads by itself
-    #[arg(long = "as", value_name = "HARNESS", value_parser = harness_parser())]
+    #[arg(long = "as", value_name = "HARNESS", value_parser = parser_offering(|known| known.has_instruction_rules))]
     pub(crate) harness: Option<Harness>,
     /// Print the text instead of the list
     #[arg(long)]
@@ -35,7 +35,7 @@ pub(crate) enum HookCommand {
     /// Print the settings that have a harness call the hook
     Print {
         /// The harness
-        #[arg(default_value = harnesses::names().next(), value_parser = harness_parser())]
+        #[arg(default_value = harnesses::names().next(), value_parser = parser_offering(|known| known.has_instruction_rules))]
         harness: Harness,
     },
     #[command(flatten)]

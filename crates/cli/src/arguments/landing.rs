@@ -52,7 +52,7 @@ fn strategy_parser() -> impl TypedValueParser<Value = Strategy> {
     })
 }
 
-/// What counts as part of a branch.
+// What counts as part of a branch.
 #[derive(Args)]
 pub(crate) struct LeftoverArguments {
     /// Leave out the uncommitted work in its worktree
@@ -63,7 +63,7 @@ pub(crate) struct LeftoverArguments {
     pub(crate) include: Vec<PathBuf>,
 }
 
-/// For the commands that make commits.
+// For the commands that make commits.
 #[derive(Args)]
 pub(crate) struct CommitArguments {
     #[command(flatten)]

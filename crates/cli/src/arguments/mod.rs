@@ -12,7 +12,9 @@ mod time;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::{
+    NonEmptyStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser,
+};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use towpath::documents::schemas;
 use towpath::model::Harness;
@@ -37,7 +39,7 @@ pub(crate) use pulls::{
     DaemonCommand, DaemonRunArguments, InvestigateArguments, ManagerName, NextArguments,
     PrArguments, PrsArguments, PrsCommand,
 };
-use towpath::harnesses;
+use towpath::harnesses::{self, KnownHarness};
 
 /// Find, explain and resume coding-agent sessions, and land their work
 #[derive(Parser)]
@@ -54,7 +56,9 @@ pub(crate) struct Arguments {
     pub(crate) verbose: u8,
 }
 
+// Deferred, so that a run builds the arguments of only its own command.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// List sessions, newest activity first
     #[command(visible_alias = "ls")]
@@ -181,7 +185,17 @@ pub(crate) enum Shell {
 }
 
 fn harness_parser() -> impl TypedValueParser<Value = Harness> {
-    PossibleValuesParser::new(harnesses::names()).map(|typed| {
+    parser_offering(|_| true)
+}
+
+/// It accepts the other harnesses too, so that the command can say why they will not do.
+fn parser_offering(
+    is_offered: fn(&KnownHarness) -> bool,
+) -> impl TypedValueParser<Value = Harness> {
+    let value = |known: &'static KnownHarness| {
+        PossibleValue::new(known.harness.as_str()).hide(!is_offered(known))
+    };
+    PossibleValuesParser::new(harnesses::ALL.iter().map(value)).map(|typed| {
         let name = harnesses::names().find(|name| *name == typed);
         Harness::new(name.expect("the parser allows only these"))
     })
@@ -298,7 +312,7 @@ pub(crate) struct SummarizeArguments {
     #[arg(long)]
     pub(crate) print_prompt: bool,
     /// Ask through this harness [default: the configured command, else the session's own harness]
-    #[arg(long, value_name = "HARNESS", value_parser = harness_parser())]
+    #[arg(long, value_name = "HARNESS", value_parser = parser_offering(|known| known.can_summarize))]
     pub(crate) with: Option<Harness>,
     /// Give up after this long [default: 180]
     #[arg(long, value_name = "SECONDS", value_parser = time::seconds)]

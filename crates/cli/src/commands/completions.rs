@@ -40,7 +40,12 @@ pub(super) fn print(shell: Shell) -> Result<(), Failure> {
 
 /// Ends the process, if it was started by such a script.
 pub(crate) fn answer_if_asked() {
-    CompleteEnv::with_factory(|| with_candidates(Arguments::command())).var(VARIABLE).complete();
+    let grammar = || {
+        let mut command = Arguments::command();
+        command.build();
+        with_candidates(command)
+    };
+    CompleteEnv::with_factory(grammar).var(VARIABLE).complete();
 }
 
 fn with_candidates(command: Command) -> Command {

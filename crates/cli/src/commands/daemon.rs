@@ -14,7 +14,7 @@ use crate::arguments::{DaemonCommand, DaemonRunArguments, ManagerName};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::interrupt::{self, Interrupt};
-use crate::output;
+use crate::{memory, output};
 
 pub(super) fn run(
     environment: &Environment,
@@ -38,7 +38,10 @@ pub(super) fn run(
         DaemonCommand::Run(arguments) if arguments.once => {
             fetch_once(environment, context, arguments.json)
         }
-        DaemonCommand::Run(arguments) => poll(environment, context, &program, &arguments),
+        DaemonCommand::Run(arguments) => {
+            memory::keep_small();
+            poll(environment, context, &program, &arguments)
+        }
         DaemonCommand::Status(format) => status(&context, &supervisor, format.json),
         DaemonCommand::Start => announce(supervisor.start()?),
         DaemonCommand::Restart => announce(supervisor.stop().and_then(|_| supervisor.start())?),

@@ -116,8 +116,10 @@ impl Sheet<'_> {
                 (rule.governs.len() > FILES_NAMED)
                     .then(|| format!("and {} more", rule.governs.len() - FILES_NAMED)),
             );
+            let doubt =
+                if rule.is_newer { " (written since, so it may not have been there)" } else { "" };
             lines.push(format!(
-                "  {}, which governs {}",
+                "  {}, which governs {}{doubt}",
                 paint(style::ATTENTION, self.name(&rule.path)),
                 names.join(", ")
             ));

@@ -15,8 +15,7 @@ use crate::output;
 const GENERAL: &str = include_str!("man.roff");
 
 pub(super) fn run(folder: &Path) -> Result<(), Failure> {
-    let mut towpath = with_examples(Arguments::command()).disable_help_subcommand(true);
-    towpath.build();
+    let towpath = with_examples(Arguments::command().disable_help_subcommand(true));
     fs::create_dir_all(folder).and_then(|()| write_pages(&towpath, &general(), folder)).map_err(
         |error| {
             Failure::new(format!("cannot write the man pages to {}: {error}", folder.display()))

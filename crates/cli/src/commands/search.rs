@@ -38,10 +38,11 @@ pub(super) fn run(context: &Context, arguments: &SearchArguments) -> Result<(), 
     let mut options = SearchOptions::default();
     options.within.clone_from(&arguments.within);
     options.without.clone_from(&arguments.without);
-    let found =
+    let mut found =
         context.towpath.search_with(&query, &filter, &options, &|_| ControlFlow::Continue(()))?;
     if arguments.format.json {
-        return output::json(&found);
+        let hits = std::mem::take(&mut found.sessions);
+        return output::json_with_sessions(&found, &hits);
     }
     if found.matched == 0 {
         output::text(&miss(context, &query, &arguments.without, &found))?;

@@ -20,7 +20,7 @@ pub(super) fn run(context: &Context, arguments: &SessionsArguments) -> Result<()
     let mut listing = ManuallyDrop::new(context.towpath.sessions(&filter)?);
     if arguments.format.json {
         let rows = ManuallyDrop::new(std::mem::take(&mut listing.sessions));
-        return output::json_with_rows(&*listing, "sessions", &rows);
+        return output::json_with_sessions(&*listing, &rows);
     }
     if listing.sessions.is_empty() {
         explain_nothing(&listing)?;

@@ -314,3 +314,15 @@ fn a_running_session_is_warned_of_a_collision_and_has_its_pull_requests_found() 
             .unwrap();
     assert!(board.contains("the two now conflict"));
 }
+
+#[test]
+fn a_printed_service_has_the_proxy_without_its_password_and_no_passing_ssh_agent() {
+    let project = Project::new();
+    let mut print = project.command(&["daemon", "install", "--print"]);
+    print
+        .env("https_proxy", "http://me:s3cr3tPw@proxy.example:3128")
+        .env("SSH_AUTH_SOCK", "/tmp/agent");
+    let service = String::from_utf8(print.output().unwrap().stdout).unwrap();
+    assert!(service.contains("http://me:[masked]@proxy.example:3128"), "{service}");
+    assert!(!service.contains("SSH_AUTH_SOCK"), "{service}");
+}

@@ -196,6 +196,9 @@ fn a_session_is_told_of_the_rules_that_it_changed_files_under_and_never_had() {
     let project = Project::new().with_files(&rules.map(|name| (name, name)));
     project.fix.write("AGENTS.md", "The worktree's own.");
     let at = |name: &str| project.main.path().join(name);
+    for older in [at("api/AGENTS.md"), project.fix.path().join("AGENTS.md")] {
+        std::fs::File::open(older).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
     let attached = |attachment: Value| json!({ "type": "attachment", "attachment": attachment });
     let session = project.world.home.claude("3b9d", project.main.path()).prompt("Work");
     let session = session
@@ -220,7 +223,7 @@ fn a_session_is_told_of_the_rules_that_it_changed_files_under_and_never_had() {
 
     Never loaded by session 3b9d
       api/AGENTS.md, which governs api/a, api/b
-      db/CLAUDE.md, which governs db/a
+      db/CLAUDE.md, which governs db/a (written since, so it may not have been there)
       ~/fix/AGENTS.md, which governs ~/fix/a
     Not judged: 1 changed file whose folder is gone.
     warning: claude does not load docs/AGENTS.md, which CLAUDE.md hides

@@ -5,6 +5,7 @@ use std::time::UNIX_EPOCH;
 
 use insta::assert_snapshot;
 use serde_json::json;
+use towpath_testkit::ForkStyle;
 
 use crate::World;
 use crate::interrupted::project;
@@ -182,4 +183,17 @@ fn stored_moves_are_read() {
     world.home.file("towpath/state/desk/moves.json", include_str!("moves-v1.json"));
     assert_eq!(world.json(&["resume", "aaaa"])["cwd"], "/usr");
     assert_eq!(world.json(&["show", "bbbb"])["session"]["moved_to"], "/usr");
+}
+
+#[test]
+fn what_a_kept_fork_inherited_can_still_be_read_once_the_harness_has_deleted_both() {
+    let world = World::empty();
+    let parent =
+        world.home.claude("aaaa", world.home.path()).prompt("Plant a quince").reply("Done");
+    parent.write();
+    parent.fork("bbbb", ForkStyle::Branch).prompt("Water it").reply("Done").write();
+    assert!(world.run(&["keep", "bbbb"]).contains("Kept aaaa, the parent of bbbb"));
+    fs::remove_dir_all(world.home.path().join(".claude/projects")).unwrap();
+    assert_eq!(world.json(&["search", "quince"])["sessions"][0]["id"], "aaaa");
+    assert!(!world.run(&["keep", "--forget", "aaaa"]).contains("error"));
 }

@@ -402,3 +402,17 @@ fn nothing_is_published_but_the_branchs_own_work() {
     project.run(&["pr", "rotate-for-acme", "--with-base-commits"]);
     assert_eq!(project.mutations()[0]["title"], "Update keys.md");
 }
+
+#[test]
+fn a_secret_is_neither_stored_in_a_waiting_message_nor_sent_in_a_description() {
+    let project = Project::new().on_github();
+    let text = "Use AKIAQ3EGRZ7XW2LM5PNB now";
+    assert_snapshot!(project.run(&["send", "fix", "--message", text]), @r"
+    error: the message was not sent, since its session is not running; it seems to hold a secret, so it is not kept for later
+    hint: send it again once the agent is idle in a tmux pane
+    [exit 1]
+    ");
+    assert_eq!(project.json(&["notes", "--all"])["notes"], serde_json::json!([]));
+    let pr = project.json(&["pr", "fix", "--print", "--title", text, "--body", text]);
+    assert_eq!([&pr["title"], &pr["body"]], ["Use [masked] now"; 2]);
+}

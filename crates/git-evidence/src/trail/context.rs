@@ -70,8 +70,9 @@ impl<'a> Trail<'a> {
 
     /// What the transcript itself says.
     fn told_head_at(&self, index: usize, at: Option<Timestamp>) -> Answer {
-        let moves = self
-            .head_moves
+        let started =
+            self.head_moves.partition_point(|(head_move, _)| head_move.position.at() <= at);
+        let moves = self.head_moves[..started]
             .iter()
             .filter(|&&(head_move, place)| place == Some(index) && head_move.ended <= at);
         let receipt = moves

@@ -1,20 +1,17 @@
 //! Getting a branch ready for a pull request, and pushing it.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use towpath_session_model::has_secret;
 
 use crate::gate::{Incoming, Occasion};
-use crate::git::fields;
 use crate::repository::{Change, Layout};
 use crate::strategy::Summary;
 use crate::survey::Subject;
 use crate::{
-    Action, Blocker, BranchCommit, BranchName, Edit, HeldBack, MergeError, ObjectId, Objection,
-    Outcome, Progress, RepoPath, Repository, Request, Standing, Surroundings, plan,
+    Action, Blocker, BranchCommit, BranchName, Edit, MergeError, ObjectId, Outcome, Progress,
+    RepoPath, Repository, Request, Standing, Surroundings, plan,
 };
 
 /// What a pull request for a branch would be made of.
@@ -330,79 +327,4 @@ impl Repository {
         };
         Ok(self.screen_incoming(layout, fork, &[incoming])?.concat())
     }
-
-    /// The gate reads only new files. A push cannot be taken back, so the lines added to the others are read too.
-    fn secrets_in_edits(
-        &self,
-        subject: &Subject<'_>,
-        request: &Request,
-    ) -> Result<Vec<HeldBack>, MergeError> {
-        let adds_secret = |path: Option<&RepoPath>| {
-            let diff = self
-                .git(&["diff-tree", "-r", "--patch", "--unified=0"])
-                .option("--literal-pathspecs");
-            let diff = diff
-                .args([&subject.tip.tree, &subject.head.tree])
-                .arg("--")
-                .args(path.map(RepoPath::as_path));
-            diff.bytes().map(|patch| patch_adds_secret(&patch))
-        };
-        let mut held = Vec::new();
-        if subject.has_leftovers() && adds_secret(None)? {
-            for Edit { path, .. } in subject.leftovers.edits() {
-                if !request.gate.includes(&path) && adds_secret(Some(&path))? {
-                    held.push(HeldBack { path, reason: Objection::SecretContent });
-                }
-            }
-        }
-        Ok(held)
-    }
-
-    /// The files to which a commit that no remote has adds a secret, even if a later one takes it out.
-    fn secrets_in_commits(
-        &self,
-        subject: &Subject<'_>,
-        request: &Request,
-    ) -> Result<Vec<RepoPath>, MergeError> {
-        let log = |options: &[&str], path: Option<&RepoPath>| {
-            let plain = [
-                "log",
-                "--format=",
-                "--no-show-signature",
-                "--no-color",
-                "--no-ext-diff",
-                "--no-textconv",
-                "--no-renames",
-                "--full-history",
-            ];
-            let log = self.git(&plain).option("--literal-pathspecs").args(options);
-            log.args([
-                subject.tip.id.as_str(),
-                "--not",
-                subject.base_tip.id.as_str(),
-                "--remotes",
-                "--",
-            ])
-            .args(path.map(RepoPath::as_path))
-            .bytes()
-        };
-        let adds_secret = |path: Option<&RepoPath>| {
-            log(&["--patch", "--unified=0"], path).map(|patch| patch_adds_secret(&patch))
-        };
-        let mut files = Vec::new();
-        if adds_secret(None)? {
-            let names = log(&["--name-only", "-z"], None)?;
-            for path in BTreeSet::from_iter(fields(&names).map(RepoPath::from_bytes)) {
-                if !request.gate.includes(&path) && adds_secret(Some(&path))? {
-                    files.push(path);
-                }
-            }
-        }
-        Ok(files)
-    }
-}
-
-fn patch_adds_secret(patch: &[u8]) -> bool {
-    let patch = String::from_utf8_lossy(patch);
-    has_secret(&Vec::from_iter(patch.lines().filter_map(|line| line.strip_prefix('+'))).join("\n"))
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use towpath_platform::parallel;
+
 use super::GateOptions;
 use super::rules::filter_signature;
 use crate::repository::{Change, Commit, Layout};
@@ -34,7 +36,7 @@ impl Repository {
         let pairs = Vec::from_iter(merges.iter().map(|merge| (&base_tip.tree, merge.tree)));
         let written =
             Vec::from_iter(merges.iter().flat_map(Incoming::written).map(|(path, _)| path));
-        let (marked, filters) = rayon::join(
+        let (marked, filters) = parallel::join(
             || self.diffs_with(&pairs, &[MARKER_LINE]),
             || self.attribute_at(&base_tip.id, "filter", &written),
         );

@@ -9,6 +9,7 @@ mod incoming;
 mod merge_commit;
 mod message;
 mod new_files;
+mod outgoing;
 mod rules;
 mod suspects;
 

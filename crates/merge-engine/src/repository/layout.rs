@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use towpath_platform::parallel;
+
 use super::stacks::LandedParent;
 use super::{Commit, GitHooks, Replacement, Upstream, Worktree};
 use crate::git::fields;
@@ -40,7 +42,7 @@ impl Repository {
         let keys = r"^(branch\..*\.towpath[a-z]*|init\.defaultbranch|core\.hookspath)$";
         let settings = || self.git(&["config", "-z", "--type=path", "--get-regexp", keys]).maybe();
         let (worktrees, (refs, settings)) =
-            rayon::join(|| self.worktrees(), || (refs(), settings()));
+            parallel::join(|| self.worktrees(), || (refs(), settings()));
         let mut layout = Layout { worktrees: worktrees?, ..Layout::default() };
 
         let remote_default = layout.read_refs(&refs?);

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use rayon::prelude::*;
 use tempfile::TempDir;
+use towpath_platform::parallel;
 
 /// A temporary folder of git objects.
 #[derive(Debug)]
@@ -20,7 +20,6 @@ impl Drop for Scratch {
     /// A survey leaves hundreds of folders, and deleting them in turn would take a tenth of its time.
     fn drop(&mut self) {
         let folders = fs::read_dir(self.path()).into_iter().flatten().flatten();
-        let folders = Vec::from_iter(folders.map(|folder| folder.path()));
-        folders.par_iter().with_min_len(16).for_each(|folder| drop(fs::remove_dir_all(folder)));
+        parallel::map_in_batches(folders, 16, |folder| drop(fs::remove_dir_all(folder.path())));
     }
 }

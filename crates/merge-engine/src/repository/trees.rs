@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use rayon::prelude::*;
+use towpath_platform::parallel;
 
 use crate::git::{Answer, Runner, fields};
 use crate::{MergeError, ObjectId, Outcome, RepoPath, Repository};
@@ -153,9 +153,10 @@ impl Repository {
         pairs: &[(&ObjectId, &ObjectId)],
         arguments: &[&str],
     ) -> Result<Vec<Vec<Change>>, MergeError> {
-        let share = pairs.len().div_ceil(rayon::current_num_threads()).max(DIFFS_WORTH_A_RUN);
-        let runs = pairs.par_chunks(share).map(|pairs| self.diffs_in_one_run(pairs, arguments));
-        Ok(runs.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+        let share = pairs.len().div_ceil(parallel::threads()).max(DIFFS_WORTH_A_RUN);
+        let runs =
+            parallel::map(pairs.chunks(share), |pairs| self.diffs_in_one_run(pairs, arguments));
+        Ok(runs.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
     }
 
     fn diffs_in_one_run(
@@ -227,8 +228,9 @@ impl Repository {
         site: Option<&Path>,
         pairs: &[(&ObjectId, &ObjectId)],
     ) -> Vec<Prediction> {
-        let share = pairs.len().div_ceil(rayon::current_num_threads()).clamp(8, MERGES_PER_RUN);
-        pairs.par_chunks(share).flat_map_iter(|pairs| self.predict_together(site, pairs)).collect()
+        let share = pairs.len().div_ceil(parallel::threads()).clamp(8, MERGES_PER_RUN);
+        let runs = parallel::map(pairs.chunks(share), |pairs| self.predict_together(site, pairs));
+        runs.into_iter().flatten().collect()
     }
 
     fn merge_tree(&self, site: Option<&Path>) -> Runner<'_> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rayon::prelude::*;
+use towpath_platform::parallel;
 
 use super::{Standing, Subject};
 use crate::repository::{Change, Layout, Prediction};
@@ -64,7 +64,7 @@ impl Repository {
                 _ => {}
             }
         }
-        contained.into_par_iter().try_for_each(|subject| {
+        parallel::try_for_each(contained, |subject| {
             subject.standing = match subject.graft {
                 _ if !self.has_had_work(&subject.branch)? => Standing::Empty,
                 Some(_) => Standing::Squashed,
@@ -82,7 +82,7 @@ impl Repository {
             })
             .collect();
         let in_base = self.diffs(&since_fork)?;
-        open.into_par_iter().zip(in_base).try_for_each(|(subject, in_base)| {
+        parallel::try_for_each(open.into_iter().zip(in_base), |(subject, in_base)| {
             let unexplained = &Change::paths(&subject.changes) - &Change::paths(&in_base);
             let is_plausible =
                 unexplained.iter().all(|path| subject.prediction.conflicts().contains(path));

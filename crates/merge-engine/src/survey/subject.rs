@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
+use towpath_platform::parallel;
 
 use crate::gate::Incoming;
 use crate::repository::{
@@ -238,11 +238,9 @@ impl Repository {
         layout: &Layout,
         subjects: &mut [Subject<'_>],
     ) -> Result<Option<Graph>, MergeError> {
-        let unreadable: Vec<Option<MergeError>> = subjects
-            .par_iter_mut()
-            .map(|subject| subject.look_at_worktree(self, layout).err())
-            .collect();
-        subjects.par_iter_mut().try_for_each(|subject| subject.look_at_history(self, layout))?;
+        let unreadable =
+            parallel::map(&mut *subjects, |subject| subject.look_at_worktree(self, layout).err());
+        parallel::try_for_each(&mut *subjects, |subject| subject.look_at_history(self, layout))?;
         let graph = self.relate(subjects)?;
 
         let mut by_base: BTreeMap<BranchName, Vec<&mut Subject<'_>>> = BTreeMap::new();
@@ -263,9 +261,9 @@ impl Repository {
                 None => by_base.entry(subject.base.clone()).or_default().push(subject),
             }
         }
-        by_base
-            .par_iter_mut()
-            .try_for_each(|(base, subjects)| self.try_merges(layout, base, subjects))?;
+        parallel::try_for_each(&mut by_base, |(base, subjects)| {
+            self.try_merges(layout, base, subjects)
+        })?;
         Ok(graph)
     }
 
@@ -302,7 +300,7 @@ impl Repository {
             subject.behind = self.count_beyond(base, tip)?;
             return Ok(None);
         }
-        subjects.par_chunks_mut(1).try_for_each(|alone| self.relate(alone).map(drop))?;
+        parallel::try_for_each(subjects.chunks_mut(1), |alone| self.relate(alone).map(drop))?;
         graph(tips(subjects, true))
     }
 
@@ -317,7 +315,7 @@ impl Repository {
             |checkout| Ok::<_, MergeError>((self.dirt(checkout)?, self.hidden_edits(checkout)?));
         let merges: Vec<_> =
             subjects.iter().map(|subject| (subject.partner(), &subject.head.id)).collect();
-        let (predictions, in_base) = rayon::join(
+        let (predictions, in_base) = parallel::join(
             || self.predictions(layout.merge_site(base), &merges),
             || checkout.map(look_at_base).transpose(),
         );

@@ -1,6 +1,7 @@
 //! `org.freedesktop.Notifications`, on the session bus.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -35,10 +36,26 @@ struct Server {
     has_markup: bool,
 }
 
-pub(super) struct Service {
+struct Service {
     server: Server,
     shown: Arc<Mutex<Shown>>,
     memory: PathBuf,
+}
+
+pub(super) fn detect<'v>(
+    programs: &Programs,
+    memory: &Path,
+    variable: impl Fn(&str) -> Option<&'v OsStr>,
+) -> Result<Box<dyn Notifier>, NotifyError> {
+    let text = |name| variable(name).and_then(OsStr::to_str);
+    let bus = text("DBUS_SESSION_BUS_ADDRESS")
+        .map(str::to_owned)
+        .or(text("XDG_RUNTIME_DIR").map(|folder| format!("unix:path={folder}/bus")));
+    let bus = bus.ok_or_else(|| {
+        NotifyError("this is no desktop session: it has no session bus".to_owned())
+    })?;
+    let has_display = text("DISPLAY").or(text("WAYLAND_DISPLAY")).is_some();
+    Ok(Box::new(Service::connect(&bus, has_display, programs, memory)?))
 }
 
 impl Server {
@@ -101,7 +118,7 @@ impl Server {
 }
 
 impl Service {
-    pub(super) fn connect(
+    fn connect(
         bus: &str,
         has_display: bool,
         programs: &Programs,

@@ -32,6 +32,7 @@ struct TerminalNotifier {
 /// It can neither replace a banner nor take one away, and a click does nothing.
 struct Osascript(Programs);
 
+#[cfg(target_os = "macos")]
 pub(super) fn detect(programs: &Programs) -> Result<Box<dyn Notifier>, NotifyError> {
     if run(programs, "/bin/launchctl", ["managername".to_owned()])?.trim() != "Aqua" {
         return Err(NotifyError("this is no desktop session".to_owned()));

@@ -1,6 +1,8 @@
 //! Banners on the user's desktop.
 
+#[cfg(target_os = "linux")]
 mod freedesktop;
+#[cfg(any(test, target_os = "macos"))]
 mod macos;
 
 use std::ffi::OsStr;
@@ -80,16 +82,11 @@ pub fn detect<'v>(
     memory: &Path,
     variable: impl Fn(&str) -> Option<&'v OsStr>,
 ) -> Result<Box<dyn Notifier>, NotifyError> {
-    if cfg!(target_os = "macos") {
-        return macos::detect(programs);
+    #[cfg(target_os = "linux")]
+    return freedesktop::detect(programs, memory, variable);
+    #[cfg(target_os = "macos")]
+    {
+        _ = (memory, variable);
+        macos::detect(programs)
     }
-    let text = |name| variable(name).and_then(OsStr::to_str);
-    let bus = text("DBUS_SESSION_BUS_ADDRESS")
-        .map(str::to_owned)
-        .or(text("XDG_RUNTIME_DIR").map(|folder| format!("unix:path={folder}/bus")));
-    let bus = bus.ok_or_else(|| {
-        NotifyError("this is no desktop session: it has no session bus".to_owned())
-    })?;
-    let has_display = text("DISPLAY").or(text("WAYLAND_DISPLAY")).is_some();
-    Ok(Box::new(freedesktop::Service::connect(&bus, has_display, programs, memory)?))
 }

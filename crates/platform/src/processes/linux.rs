@@ -1,5 +1,6 @@
 //! Processes as `/proc` shows them.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::MetadataExt;
@@ -10,15 +11,14 @@ use std::time::{Duration, SystemTime};
 use rustix::fs::{major, minor};
 use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Timestamp, Unknowable};
 
+use super::Names;
+
 /// The kernel gives this number to the pid namespace that has every process in it.
 const FIRST_NAMESPACE: &str = "pid:[4026531836]";
 /// Process 1 in a harness's sandbox is this program, or the harness's own.
 const SANDBOX: &str = "bwrap";
 /// Uptime and start times are each rounded to a tick.
 const TICK_ERROR: Duration = Duration::from_millis(30);
-
-/// Each process's pid and short name.
-type Names = Result<Vec<(u32, String)>, Unknowable>;
 
 #[derive(Default)]
 pub(super) struct ProcFs {
@@ -136,6 +136,8 @@ impl ProcFs {
 fn read_names() -> Names {
     let entries = fs::read_dir("/proc").map_err(|error| unknowable("/proc", &error))?;
     let pids = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    let of_kernel = kernel_threads();
+    let pids = pids.filter(|pid| !of_kernel.contains(pid));
     // One read has the whole name, and this is done for every process on every run.
     let with_name = |pid: u32| {
         let mut name = [0; 64];
@@ -143,6 +145,13 @@ fn read_names() -> Names {
         Some((pid, String::from_utf8_lossy(&name[..length]).trim_end().to_owned()))
     };
     Ok(pids.filter_map(with_name).collect())
+}
+
+/// Outside a container, half of all processes or more are the kernel's own, and process 2 is their parent.
+fn kernel_threads() -> HashSet<u32> {
+    let is_their_parent = fs::read("/proc/2/comm").is_ok_and(|name| name == b"kthreadd\n");
+    let children = fs::read_to_string("/proc/2/task/2/children").ok().filter(|_| is_their_parent);
+    children.unwrap_or_default().split(' ').filter_map(|pid| pid.parse().ok()).collect()
 }
 
 fn command_line(pid: u32) -> Option<Vec<String>> {

@@ -12,13 +12,11 @@ use sysinfo::{
 };
 use towpath_session_model::{FileHolder, ProcessTable, RunningProgram, Timestamp, Unknowable};
 
+use super::Names;
 #[cfg(target_os = "macos")]
 use super::libproc::open_files;
 #[cfg(target_os = "linux")]
 use super::linux::open_files;
-
-/// The pid and the name of each of this user's processes.
-type Names = Result<Vec<(u32, String)>, Unknowable>;
 
 #[derive(Default)]
 pub(super) struct MacOs {

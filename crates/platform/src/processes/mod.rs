@@ -5,7 +5,10 @@ mod linux;
 #[cfg(any(test, target_os = "macos"))]
 mod macos;
 
-use towpath_session_model::ProcessTable;
+use towpath_session_model::{ProcessTable, Unknowable};
+
+/// Each process's pid and short name.
+type Names = Result<Vec<(u32, String)>, Unknowable>;
 
 /// This machine's processes. Which ones there are is read once, so take a new table for each look at them.
 pub fn processes() -> Box<dyn ProcessTable> {

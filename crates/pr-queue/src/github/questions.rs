@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::PoisonError;
 
 use serde_json::{Map, json};
+use towpath_session_model::mask_secrets;
 
 use super::paging::{PAGE, whole};
 use super::reply::{Fault, Reply, Step};
@@ -216,7 +217,7 @@ impl GitHub<'_> {
             .flatten()
             .find_map(|head| head.commit.committed_date.parse().ok());
         Ok(PullActivity {
-            description: first.body,
+            description: mask_secrets(&first.body).into_owned(),
             comments: posts(self.rest(first.comments, &queries::COMMENTS, id, None))?,
             reviews: reviews.into_iter().filter_map(|review| review.into_review(&events)).collect(),
             threads: threads.into_iter().map(thread).collect::<Result<_, Problem>>()?,

@@ -1,7 +1,7 @@
 //! GitHub's JSON, and what each piece of it is in this crate's terms.
 
 use serde::Deserialize;
-use towpath_session_model::Timestamp;
+use towpath_session_model::{Timestamp, mask_secrets};
 
 use crate::{
     Actor, ActorKind, Host, Post, Pull, PullName, PullState, RepoName, Review, ReviewState,
@@ -185,9 +185,10 @@ struct Submission {
     submitted_at: Option<Timestamp>,
 }
 
-/// Bots keep their state in HTML comments, which a reader never sees, and write at great length.
-fn as_shown(author: &Actor, body: String) -> String {
+/// Secrets are masked. Bots keep their state in HTML comments, which a reader never sees, and write at great length.
+fn as_shown(author: &Actor, body: &str) -> String {
     const BOT_BYTES: usize = 8 << 10;
+    let body = mask_secrets(body).into_owned();
     if author.kind != ActorKind::Bot {
         return body;
     }
@@ -206,7 +207,7 @@ impl Comment {
         let submitted_at =
             self.pull_request_review.map_or(Some(self.created_at), |review| review.submitted_at)?;
         let author = actor(self.author);
-        let body = as_shown(&author, self.body);
+        let body = as_shown(&author, &self.body);
         let post = Post {
             author,
             at: self.created_at.max(submitted_at),
@@ -245,7 +246,7 @@ impl PullReview {
         let author = actor(self.author);
         Some(Review {
             post: Post {
-                body: as_shown(&author, self.body),
+                body: as_shown(&author, &self.body),
                 author,
                 at: self.submitted_at?,
                 is_minimized: self.is_minimized,
@@ -303,4 +304,14 @@ pub(super) struct Event {
 #[derive(Deserialize)]
 pub(super) struct Node {
     pub(super) id: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_in_a_comment_is_masked_before_it_can_be_cached() {
+        assert_eq!(as_shown(&actor(None), "@me try AKIAQ3EGRZ7XW2LM5PNB"), "@me try [masked]");
+    }
 }

@@ -191,6 +191,17 @@ fn first_format_snoozes_hold_and_a_damaged_cache_is_no_data() {
 }
 
 #[test]
+fn a_first_format_snooze_is_not_ended_by_a_reason_that_its_release_did_not_know() {
+    let mut fixture = Fixture::new(&["me, a approves"]);
+    fixture.site.stories[0].standing.is_behind = true;
+    fixture.site.stories[0].standing.is_clean = Some(false);
+    assert_eq!(fixture.pass(), "1!");
+    let after_the_approval = include_str!("snoozes-v1.json").replace("00:01:00", "00:30:00");
+    fixture.home.file("state/snoozes/snoozes.json", after_the_approval);
+    assert_eq!(fixture.pass(), "1");
+}
+
+#[test]
 fn each_host_has_its_own_account_and_health_and_one_failing_leaves_the_other_alone() {
     let mut fixture = Fixture::new(&["me, a says x"]);
     let mut work = Site::with(&["me-at-work, a says x"]);

@@ -3,26 +3,21 @@
 //! A script is accepted only if every statement fits. One condition or computed argument could
 //! change what any call does, so then nothing is claimed.
 
-mod guard;
-mod shapes;
+mod literal;
+mod tokens;
 
-use oxc_allocator::Allocator;
-use oxc_ast::ast::{
-    BinaryOperator, BindingPattern, Expression, ForOfStatement, ForStatement, ForStatementInit,
-    ForStatementLeft, ObjectPropertyKind, SimpleAssignmentTarget, Statement, UpdateOperator,
-};
-use oxc_parser::Parser;
-use oxc_span::SourceType;
 use serde::{Deserialize, Serialize};
 
-use guard::is_shallow;
-pub(crate) use shapes::Literal;
-use shapes::{
-    bound_name, identifier, literal, member, method_call, only_declarator, only_print, printed,
-};
+pub(crate) use literal::Literal;
+use tokens::{Token, Tokens};
 
 const MAX_SCRIPT_BYTES: usize = 128 << 10;
 const MAX_CALLS: usize = 32;
+const MAX_PARENTHESES: u32 = 12;
+const DECLARATIONS: [&str; 3] = ["const", "let", "var"];
+/// A variable of one of these names would change what the rest of the subset means.
+const TAKEN_NAMES: [&str; 8] =
+    ["text", "tools", "Promise", "JSON", "await", "true", "false", "null"];
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Script {
@@ -60,6 +55,12 @@ pub(crate) struct Group {
     pub(crate) is_settled: bool,
 }
 
+impl Print {
+    fn group(self) -> Option<Group> {
+        if let Self::Results(group) = self { Some(group) } else { None }
+    }
+}
+
 impl Group {
     fn members(self, is_numbered: bool) -> impl Iterator<Item = Print> {
         (0..self.count).map(move |index| Print::Result {
@@ -71,185 +72,201 @@ impl Group {
 }
 
 pub(crate) fn parse(source: &str) -> Option<Script> {
-    if source.len() > MAX_SCRIPT_BYTES || !is_shallow(source) {
+    if source.len() > MAX_SCRIPT_BYTES {
         return None;
     }
-    let allocator = Allocator::default();
-    let parsed = Parser::new(&allocator, source, SourceType::mjs()).parse();
-    if parsed.panicked || !parsed.diagnostics.is_empty() {
-        return None;
+    let tokens = Tokens::of(source)?;
+    let mut reader = Reader { tokens, script: Script::default(), variables: Vec::new() };
+    while reader.tokens.peek().is_some() {
+        reader.statement()?;
     }
-    let mut reader = Reader::default();
-    parsed.program.body.iter().try_for_each(|statement| reader.statement(statement))?;
     Some(reader.script)
 }
 
-#[derive(Default)]
-struct Reader<'a> {
+struct Reader<'s> {
+    tokens: Tokens<'s>,
     script: Script,
     /// What printing each variable would print.
-    variables: Vec<(&'a str, Print)>,
+    variables: Vec<(&'s str, Print)>,
 }
 
-impl<'a> Reader<'a> {
-    fn statement(&mut self, statement: &'a Statement<'a>) -> Option<()> {
-        match statement {
-            Statement::EmptyStatement(_) => {}
-            Statement::ExpressionStatement(statement) => match printed(&statement.expression) {
-                Some(value) => {
-                    let print = self.value(value)?;
-                    self.script.prints.push(print);
-                }
-                None => drop(self.awaited(&statement.expression)?),
-            },
-            Statement::VariableDeclaration(declaration) => {
-                let (pattern, value) = only_declarator(declaration)?;
-                let value = self.awaited(value?)?;
-                self.bind(pattern, value)?;
-            }
-            Statement::ForOfStatement(each) => self.for_each(each)?,
-            Statement::ForStatement(counting) => self.counting_loop(counting)?,
-            _ => return None,
+impl<'s> Reader<'s> {
+    fn statement(&mut self) -> Option<()> {
+        if self.tokens.eat(&[";"]) {
+            return Some(());
         }
-        Some(())
+        if self.tokens.eat(&["for", "("]) {
+            return self.for_loop();
+        }
+        if self.tokens.eat(&["text", "("]) {
+            let print = self.value(0)?;
+            self.script.prints.push(print);
+            self.tokens.end_call()?;
+        } else if self.eat_declaration() {
+            self.declaration()?;
+        } else {
+            self.awaited()?;
+        }
+        self.tokens.end_statement()
     }
 
-    fn bind(&mut self, pattern: &'a BindingPattern<'a>, value: Print) -> Option<()> {
-        match (pattern, value) {
-            (BindingPattern::ArrayPattern(names), Print::Results(group))
-                if names.rest.is_none() && names.elements.len() == group.count =>
-            {
-                names
-                    .elements
-                    .iter()
-                    .zip(group.members(false))
-                    .try_for_each(|(name, member)| self.bind(name.as_ref()?, member))
-            }
-            _ => {
-                let name = bound_name(pattern).filter(|name| self.variable(name).is_none())?;
-                self.variables.push((name, value));
-                Some(())
-            }
+    fn eat_declaration(&mut self) -> bool {
+        DECLARATIONS.iter().any(|keyword| self.tokens.eat(&[keyword]))
+    }
+
+    /// `r = await CALL`, or `[a, b] = await Promise.all(…)`.
+    fn declaration(&mut self) -> Option<()> {
+        if !self.tokens.eat(&["["]) {
+            let name = self.tokens.word()?;
+            self.tokens.expect(&["="])?;
+            let value = self.awaited()?;
+            return self.bind(name, value);
         }
+        let mut names = Vec::new();
+        while !self.tokens.eat(&["]", "="]) {
+            names.push(self.tokens.word()?);
+            self.tokens.end_item("]")?;
+        }
+        let group = self.awaited()?.group().filter(|group| group.count == names.len())?;
+        names
+            .iter()
+            .zip(group.members(false))
+            .try_for_each(|(name, member)| self.bind(name, member))
+    }
+
+    fn bind(&mut self, name: &'s str, value: Print) -> Option<()> {
+        self.is_free(name).then(|| self.variables.push((name, value)))
+    }
+
+    fn is_free(&self, name: &str) -> bool {
+        !TAKEN_NAMES.contains(&name) && self.variable(name).is_none()
     }
 
     fn variable(&self, name: &str) -> Option<Print> {
         self.variables.iter().find(|(known, _)| *known == name).map(|(_, value)| *value)
     }
 
-    fn group(&self, expression: &Expression<'_>) -> Option<Group> {
-        if let Print::Results(group) = self.variable(identifier(expression)?)? {
-            Some(group)
-        } else {
-            None
+    fn for_loop(&mut self) -> Option<()> {
+        if !self.eat_declaration() {
+            return None;
         }
+        let name = self.tokens.word().filter(|name| self.is_free(name))?;
+        if self.tokens.eat(&["of"]) { self.for_each(name) } else { self.counting_loop(name) }
     }
 
-    /// `for (const r of results) text(r)`.
-    fn for_each(&mut self, each: &'a ForOfStatement<'a>) -> Option<()> {
-        let ForStatementLeft::VariableDeclaration(declaration) = &each.left else { return None };
-        let pattern = only_declarator(declaration)?.0;
-        let body = only_print(&each.body)?;
-        for member in self.group(&each.right)?.members(false) {
-            self.bind(pattern, member)?;
-            let calls = self.script.calls.len();
-            let print = self.value(body).filter(|_| calls == self.script.calls.len())?;
+    /// Reads on in `for (const r of results) text(r)`, and the body once for each result.
+    fn for_each(&mut self, name: &'s str) -> Option<()> {
+        let results = self.tokens.word()?;
+        let group = self.variable(results)?.group().filter(|group| group.count > 0)?;
+        self.tokens.expect(&[")"])?;
+        let body = self.tokens.at;
+        let calls = self.script.calls.len();
+        for member in group.members(false) {
+            self.tokens.at = body;
+            self.bind(name, member)?;
+            let print = self.loop_body(|reader| reader.value(0))?;
             self.script.prints.push(print);
             self.variables.pop();
         }
-        Some(())
+        (calls == self.script.calls.len()).then_some(())
     }
 
-    /// `for (let i = 0; i < results.length; i++) text({ i, ...results[i] })`.
-    fn counting_loop(&mut self, counting: &ForStatement<'_>) -> Option<()> {
-        let Some(ForStatementInit::VariableDeclaration(declaration)) = &counting.init else {
-            return None;
-        };
-        let (pattern, Some(Expression::NumericLiteral(start))) = only_declarator(declaration)?
-        else {
-            return None;
-        };
-        let counter = bound_name(pattern)?;
-        let Some(Expression::BinaryExpression(test)) = &counting.test else { return None };
-        let Some(Expression::UpdateExpression(update)) = &counting.update else { return None };
-        let SimpleAssignmentTarget::AssignmentTargetIdentifier(updated) = &update.argument else {
-            return None;
-        };
-        let results = member(&test.right, "length")?;
-
-        let Expression::ObjectExpression(object) = only_print(&counting.body)? else { return None };
-        let [ObjectPropertyKind::ObjectProperty(index), ObjectPropertyKind::SpreadProperty(spread)] =
-            &object.properties[..]
-        else {
-            return None;
-        };
-        let Expression::ComputedMemberExpression(element) = &spread.argument else { return None };
-        let counts = [
-            identifier(&test.left),
-            Some(updated.name.as_str()),
-            identifier(&index.value),
-            identifier(&element.expression),
-        ];
-        let fits = start.value == 0.0
-            && (test.operator, update.operator)
-                == (BinaryOperator::LessThan, UpdateOperator::Increment)
-            && counts == [Some(counter); 4]
-            && index.key.static_name().as_deref() == Some("i")
-            && identifier(&element.object) == identifier(results);
-        let group = self.group(results).filter(|_| fits)?;
+    /// Reads on in `for (let i = 0; i < results.length; i++) text({ i, ...results[i] })`.
+    fn counting_loop(&mut self, counter: &str) -> Option<()> {
+        let tokens = &mut self.tokens;
+        tokens.expect(&["="])?;
+        tokens.take().filter(|start| **start == Token::Number(0.0))?;
+        tokens.expect(&[";", counter, "<"])?;
+        let results = tokens.word()?;
+        tokens.expect(&[".", "length", ";"])?;
+        if !tokens.eat(&[counter, "++", ")"]) {
+            tokens.expect(&["++", counter, ")"])?;
+        }
+        self.loop_body(|Self { tokens, .. }| {
+            tokens.expect(&["{", "i"])?;
+            if !tokens.eat(&[":", counter]) && counter != "i" {
+                return None;
+            }
+            tokens.expect(&[",", "...", results, "[", counter, "]"])?;
+            tokens.end_item("}")?;
+            tokens.expect(&["}"])
+        })?;
+        let group = self.variable(results)?.group()?;
         self.script.prints.extend(group.members(true));
         Some(())
     }
 
-    /// The argument of `text()`.
-    fn value(&mut self, expression: &Expression<'_>) -> Option<Print> {
-        let expression = expression.without_parentheses();
-        if let Some(result) = member(expression, "output") {
-            let Print::Result { call, is_settled: false, .. } = self.value(result)? else {
-                return None;
-            };
-            return Some(Print::Output { call });
+    /// One `text(ARGUMENT)`, with or without braces.
+    fn loop_body<T>(&mut self, argument: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let is_block = self.tokens.eat(&["{"]);
+        self.tokens.expect(&["text", "("])?;
+        let argument = argument(self)?;
+        self.tokens.end_call()?;
+        if is_block {
+            self.tokens.eat(&[";"]);
+            self.tokens.expect(&["}"])?;
+        } else {
+            self.tokens.end_statement()?;
+        }
+        Some(argument)
+    }
+
+    /// The argument of `text()`, or a part of it that lies in `depth` parentheses.
+    fn value(&mut self, depth: u32) -> Option<Print> {
+        if depth > MAX_PARENTHESES {
+            return None;
         }
         // `text()` turns an object into JSON anyway.
-        if let Some(("JSON", "stringify", value)) = method_call(expression) {
-            return self.value(value).filter(|print| !matches!(print, Print::Output { .. }));
+        if self.tokens.eat(&["JSON", ".", "stringify", "("]) {
+            let print = self.value(depth + 1)?;
+            self.tokens.end_call()?;
+            return Some(print).filter(|print| !matches!(print, Print::Output { .. }));
         }
-        match identifier(expression) {
-            Some(name) => self.variable(name),
-            None if literal(expression, 0).is_some() => Some(Print::Nothing),
-            None => self.awaited(expression),
+        let print = match *self.tokens.peek()? {
+            Token::Word("await") => return self.awaited(),
+            Token::Word(name) if !TAKEN_NAMES.contains(&name) => {
+                self.tokens.take();
+                self.variable(name)?
+            }
+            Token::Sign("(") => {
+                self.tokens.take();
+                let print = self.value(depth + 1)?;
+                self.tokens.expect(&[")"])?;
+                print
+            }
+            _ => return Literal::read(&mut self.tokens, 0).map(|_| Print::Nothing),
+        };
+        match print {
+            _ if !self.tokens.eat(&[".", "output"]) => Some(print),
+            Print::Result { call, is_settled: false, .. } => Some(Print::Output { call }),
+            _ => None,
         }
     }
 
     /// `await CALL`, or `await Promise.all([CALL, …])`.
-    fn awaited(&mut self, expression: &Expression<'_>) -> Option<Print> {
-        let Expression::AwaitExpression(awaited) = expression.without_parentheses() else {
-            return None;
-        };
+    fn awaited(&mut self) -> Option<Print> {
+        self.tokens.expect(&["await"])?;
         let first = self.script.calls.len();
-        let Some(("Promise", method @ ("all" | "allSettled"), Expression::ArrayExpression(calls))) =
-            method_call(&awaited.argument)
-        else {
-            self.call(&awaited.argument, false)?;
+        let is_settled = self.tokens.eat(&["Promise", ".", "allSettled", "(", "["]);
+        if !is_settled && !self.tokens.eat(&["Promise", ".", "all", "(", "["]) {
+            self.call(false)?;
             return Some(Print::Result { call: first, is_settled: false, index: None });
-        };
-        for (index, call) in calls.elements.iter().enumerate() {
-            self.call(call.as_expression()?, index > 0)?;
         }
-        Some(Print::Results(Group {
-            first,
-            count: calls.elements.len(),
-            is_settled: method == "allSettled",
-        }))
+        while !self.tokens.eat(&["]"]) {
+            self.call(self.script.calls.len() > first)?;
+            self.tokens.end_item("]")?;
+        }
+        self.tokens.end_call()?;
+        Some(Print::Results(Group { first, count: self.script.calls.len() - first, is_settled }))
     }
 
-    fn call(&mut self, expression: &Expression<'_>, joins_previous: bool) -> Option<()> {
-        let ("tools", tool, argument) = method_call(expression)? else { return None };
-        self.script.calls.push(ScriptCall {
-            tool: tool.to_owned(),
-            argument: literal(argument, 0)?,
-            joins_previous,
-        });
+    fn call(&mut self, joins_previous: bool) -> Option<()> {
+        self.tokens.expect(&["tools", "."])?;
+        let tool = self.tokens.word()?.to_owned();
+        self.tokens.expect(&["("])?;
+        let argument = Literal::read(&mut self.tokens, 0)?;
+        self.tokens.end_call()?;
+        self.script.calls.push(ScriptCall { tool, argument, joins_previous });
         (self.script.calls.len() <= MAX_CALLS).then_some(())
     }
 }

@@ -37,6 +37,17 @@ fn each_printed_result_is_one_receipt() {
 }
 
 #[test]
+fn semicolons_comments_and_last_commas_change_nothing() {
+    let script = format!(
+        "/* both */ let rs = await Promise.all([\n {A}, // first\n {B},\n])\nfor (var r of rs) {{ text(r,) }}"
+    );
+    assert_eq!(
+        run(&script, &[exit(0), exit(1)]),
+        ["a in /r/a: Succeeded", "& b in /r/app: Failed"]
+    );
+}
+
+#[test]
 fn a_result_that_is_not_forwarded_confirms_nothing() {
     assert_eq!(run(&format!("await {A};"), &[]), ["a in /r/a: Unknown"]);
     assert_eq!(run(&format!("text((await {A}).output);"), &[exit(0)]), ["a in /r/a: Unknown"]);
@@ -91,6 +102,15 @@ fn anything_outside_the_subset_makes_the_whole_script_unknown() {
         ),
         format!("const text = await {A}; text(text);"),
         format!("text(await {A}"),
+        format!("text(await {A}.output);"),
+        format!("text(await {A})\n(1)"),
+        format!("text(await {A}) text(1)"),
+        format!("const r = await {A}; const r = await {B}; text(r);"),
+        format!("const rs = await Promise.all([{A}]); for (const r of rs) text(await {B});"),
+        format!(
+            "const rs = await Promise.all([{A}]); for (let i = 1; i < rs.length; i++) text({{i, ...rs[i]}});"
+        ),
+        format!("text({}", "(".repeat(100_000)),
         format!("text(await {A});").repeat(33),
         format!("text(await {A}); // {}", "x".repeat(128 << 10)),
         call("{cmd}"),

@@ -26,10 +26,10 @@ mod words;
 use std::ops::ControlFlow;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use schemars::JsonSchema;
 use serde::Serialize;
+use towpath_platform::parallel;
 use towpath_session_model::{Session, Warning};
 
 use crate::database::{self, Database};
@@ -176,14 +176,15 @@ impl Snapshot<'_> {
         filter: &Filter,
         on_progress: OnProgress<'_>,
     ) -> rusqlite::Result<Option<Hits>> {
-        let mut documents = Vec::new();
         let mut warnings = Vec::new();
         let mut transaction = connection.transaction()?;
-        let mut manifests = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| documents = documents::all(self));
-            scope.spawn(|_| _ = self.short_id_lengths());
-            Manifests::load(Index(&transaction), self)
-        })?;
+        let list_documents = || {
+            self.short_id_lengths();
+            documents::all(self)
+        };
+        let (manifests, documents) =
+            parallel::join(|| Manifests::load(Index(&transaction), self), list_documents);
+        let mut manifests = manifests?;
         if !manifests.are_current(self, &documents) {
             drop(transaction);
             transaction = begin_update(connection)?;
@@ -260,10 +261,8 @@ impl Snapshot<'_> {
         let is_searched =
             |field: &&Field| !terms.is_empty() && (field.is_indexed() || answer.has_scanned);
         Ok(Hits {
-            sessions: shown
-                .into_par_iter()
-                .zip(stored)
-                .map(hit)
+            sessions: parallel::map_in_batches(shown.into_iter().zip(stored), 4, hit)
+                .into_iter()
                 .collect::<rusqlite::Result<_>>()?,
             matched,
             archived_not_shown: counts.archived_not_shown,

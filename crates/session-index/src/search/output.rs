@@ -3,9 +3,9 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use rayon::prelude::*;
+use towpath_platform::parallel;
 use towpath_session_model::{Change, Event, Observer, Text, Timestamp, ToolOutcome, Warning};
 
 use super::OnProgress;
@@ -90,20 +90,27 @@ impl<'q> Scan<'q> {
         let mut files = Vec::from_iter(sessions.iter().flat_map(files_of));
         files.retain(|&(_, file)| snapshot.files[file].card.is_some());
         let done = AtomicUsize::new(0);
+        let is_stopped = AtomicBool::new(false);
         // Threads that share a regex wait on each other for its scratch space.
         let start = || (self.clone(), Vec::new());
         let read = |(scan, buffer): &mut (Self, Vec<u8>), &(session, file): &(usize, usize)| {
+            if is_stopped.load(Ordering::Relaxed) {
+                return None;
+            }
             let mut search =
                 FileSearch { scan, session, file, together: Vec::new(), apart: Vec::new() };
             let read = search.read(snapshot, &snapshot.files[file], buffer);
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            on_progress(ReadProgress { stage: ReadStage::ToolOutput, done, total: files.len() })
-                .continue_value()?;
+            let progress = ReadProgress { stage: ReadStage::ToolOutput, done, total: files.len() };
+            is_stopped.fetch_or(on_progress(progress).is_break(), Ordering::Relaxed);
             search.together.append(&mut search.apart);
             Some((file, read.map(|()| search.together)))
         };
-        let mut results: Vec<_> =
-            files.iter().par_bridge().map_init(start, read).collect::<Option<_>>()?;
+        let mut results =
+            Vec::from_iter(parallel::map_with(&files, start, read).into_iter().flatten());
+        if is_stopped.into_inner() {
+            return None;
+        }
         results.sort_unstable_by_key(|(file, _)| *file);
         let mut sightings = Vec::new();
         let mut warnings = Vec::new();

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use serde::{Deserialize, Serialize};
 use towpath_session_model::Timestamp;
-use zstd::bulk::Compressor;
+use zstd::bulk::{Compressor, Decompressor};
+use zstd::zstd_safe::get_frame_content_size;
 
 use super::field::Field;
 use super::words;
@@ -12,11 +13,14 @@ use crate::database::{seal, unseal};
 
 /// A passage is closed once it has this much text. Only the last one is rewritten on an append.
 const FULL_BYTES: usize = 8 << 10;
+/// A full passage with one more message is far smaller, so only damage claims this size.
+const MAX_BYTES: u64 = 64 << 20;
 
 thread_local! {
     /// Making one asks the processor for its features, which is slow in a virtual machine.
     static COMPRESSOR: RefCell<Compressor<'static>> =
         RefCell::new(Compressor::new(1).expect("1 is a level"));
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,7 +65,10 @@ impl Passage {
 
     /// The error is of the sort that has the index rebuilt.
     pub(super) fn from_stored(stored: &[u8]) -> rusqlite::Result<Self> {
-        let passage = zstd::decode_all(stored).ok().and_then(|sealed| unseal(&sealed));
+        let size = get_frame_content_size(stored).ok().flatten().filter(|&size| size <= MAX_BYTES);
+        let unpack =
+            |size| DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(stored, size as usize).ok());
+        let passage = size.and_then(unpack).and_then(|sealed| unseal(&sealed));
         passage.ok_or(rusqlite::Error::InvalidQuery)
     }
 

@@ -19,7 +19,7 @@ const MAX_TERMS_AS_PHRASE: usize = 32;
 pub struct SearchOptions {
     /// Search only these kinds of text. None means all.
     pub within: Vec<Field>,
-    /// Leave out the sessions that have any of these words or phrases, other than in tool output or edits.
+    /// Leave out the sessions that have any of these words or phrases. Tool output and edits count only if `within` names them.
     pub without: Vec<String>,
 }
 
@@ -39,6 +39,11 @@ pub(super) struct Query {
 }
 
 impl Query {
+    /// Whether it is narrowed to kinds of text among which are tool output or edits.
+    pub(super) fn names_output(&self) -> bool {
+        self.within != Field::ALL && !self.within.iter().all(|field| field.is_indexed())
+    }
+
     pub(super) fn parse(text: &str, options: &SearchOptions) -> Self {
         let mut terms = Vec::new();
         let mut excluded =

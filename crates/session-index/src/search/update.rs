@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::{io, thread};
 
-use rayon::prelude::*;
+use towpath_platform::parallel;
 use towpath_session_model::Warning;
 use towpath_session_model::reader::Buffer;
 use tracing::debug;
@@ -108,17 +108,19 @@ pub(super) fn run(
         scope.spawn(move || {
             let done = AtomicUsize::new(0);
             let total = jobs.len();
-            jobs.into_par_iter().try_for_each_init(
-                Buffer::default,
-                |buffer, (job, document, earlier)| {
-                    let emit = |passage| drop(sender.send((job, Step::Passage(passage))));
-                    let written = document.write(snapshot, earlier, buffer, emit);
-                    sender.send((job, Step::Done(written))).ok()?;
-                    let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-                    on_progress(ReadProgress { stage: ReadStage::SearchIndex, done, total })
-                        .continue_value()
-                },
-            )
+            let is_stopped = AtomicBool::new(false);
+            parallel::map_with(jobs, Buffer::default, |buffer, (job, document, earlier)| {
+                if is_stopped.load(Ordering::Relaxed) {
+                    return;
+                }
+                let emit = |passage| drop(sender.send((job, Step::Passage(passage))));
+                let written = document.write(snapshot, earlier, buffer, emit);
+                let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+                let progress = ReadProgress { stage: ReadStage::SearchIndex, done, total };
+                let stops = sender.send((job, Step::Done(written))).is_err()
+                    || on_progress(progress).is_break();
+                is_stopped.fetch_or(stops, Ordering::Relaxed);
+            });
         });
         for (job, step) in steps {
             let Revision { document, has_only_grown, old, new } = &mut revisions[job];

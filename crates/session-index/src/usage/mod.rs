@@ -14,7 +14,7 @@ use towpath_platform::Zone;
 use towpath_session_model::{Session, Timestamp, Usage, lossy_optional_path};
 
 use crate::{Filter, FilterError, RepositoryFilter, Snapshot};
-pub(crate) use calls::{CallLog, Calls};
+pub(crate) use calls::{Call, CallLog, CallTotals};
 use pulls::Pulls;
 pub use pulls::{KnownPulls, PullOfBranch};
 

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_git_evidence::authorship::{Credit, Search, Sightings};
 use towpath_git_evidence::{Changeset, GitError};
+use towpath_platform::parallel;
 use towpath_session_model::{Session, SessionKey, Warning, lossy_path};
 
 use super::claims::{self, Claim};
@@ -118,7 +119,7 @@ impl Snapshot<'_> {
             self.repositories.resolve(&checkout.root, "HEAD").ok()?.filter(|_| is_committed)
         };
         let (blamed, revision) =
-            rayon::join(|| self.repositories.blame(&checkout.root, &path, None), find_revision);
+            parallel::join(|| self.repositories.blame(&checkout.root, &path, None), find_revision);
         let blamed = blamed.map_err(failed)?;
         let revision =
             revision.filter(|_| blamed.sources.iter().all(|source| source.commit.is_some()));

@@ -14,6 +14,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use towpath_git_evidence::authorship::{Credit, Search, Share, Sighting, Sightings, WINDOW};
 use towpath_git_evidence::{GitError, Trail};
+use towpath_platform::parallel;
 use towpath_session_model::{Message, PullRequest, Relation, Session, Warning, WarningKind};
 
 use crate::Snapshot;
@@ -125,8 +126,10 @@ impl Snapshot<'_> {
     /// Finds the sessions behind a commit or revision, `PATH`, `PATH:LINE`, a branch, a pull request's
     /// URL or number, or a work reference. Every reading that fits is tried. Paths start from `cwd`.
     pub fn who(&self, thing: &str, cwd: &Path) -> Result<Attribution, WhoError> {
-        let (mut sessions, subject) =
-            rayon::join(|| self.assemble_every(), || Subject::read(thing, cwd, self.repositories));
+        let (mut sessions, subject) = parallel::join(
+            || self.assemble_every(),
+            || Subject::read(thing, cwd, self.repositories),
+        );
         let subject = subject?;
         let search = Search::new(subject.content.as_ref().map(|content| &content.changeset));
         if !search.is_empty() {

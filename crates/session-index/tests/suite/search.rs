@@ -211,6 +211,20 @@ fn a_search_is_narrowed_to_kinds_of_text_and_by_words_to_leave_out() {
 }
 
 #[test]
+fn output_rules_a_session_out_only_when_it_is_asked_for() {
+    let home = Home::new();
+    home.claude("both", "/r")
+        .prompt("Pick")
+        .bash("ls", "plum")
+        .bash("ls ..", "a rotten pear")
+        .write();
+    home.claude("one", "/r").prompt("Pick").bash("ls", "plum, and rotten").write();
+    assert_eq!(found(&home, "plum in:output not:pear"), "one");
+    assert_eq!(found(&home, "plum in:output not:\"rotten pear\""), "one");
+    assert_eq!(search(&home, "pick not:pear").sessions.len(), 2);
+}
+
+#[test]
 fn a_branch_that_only_git_knows_of_is_searched() {
     let home = Home::new();
     let repository = home.repository("api");

@@ -7,6 +7,7 @@ use serde::Serialize;
 use towpath_session_index::Snapshot;
 use towpath_session_model::{Harness, Session, SessionId, Timestamp, Transcript, Warning};
 
+use super::upkeep::parents_of;
 use super::{KeepError, KeptCopy, KeptStore};
 
 /// A session that was to be kept or forgotten.
@@ -45,8 +46,8 @@ pub enum KeepOutcome {
 }
 
 impl KeptStore {
-    /// Keeps each session once, and any parent that a fork needs. One that fails does not stop the rest.
-    /// The warnings are of parents that are gone.
+    /// Keeps each session once, and each fork's parents, where what it inherited is shown. One that fails
+    /// does not stop the rest. The warnings are of parents that are needed, and gone.
     pub fn keep_all(
         &self,
         snapshot: &Snapshot<'_>,
@@ -56,9 +57,9 @@ impl KeptStore {
         let mut wanted: Vec<_> = sessions.iter().map(|session| (session.clone(), None)).collect();
         let mut warnings = Vec::new();
         for fork in sessions {
-            let (parents, broken) = Self::needed_by(fork, snapshot);
+            let parents = parents_of(fork, snapshot);
             wanted.extend(parents.into_iter().map(|parent| (parent, Some(fork.short_id.clone()))));
-            warnings.extend(broken);
+            warnings.extend(Self::needed_by(fork, snapshot).1);
         }
         let mut seen = HashSet::new();
         wanted.retain(|(session, _)| seen.insert(session.key()));

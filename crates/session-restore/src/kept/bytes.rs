@@ -1,11 +1,11 @@
 //! Moving bytes to a kept copy and back, so that a file is there whole or not at all.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
-use towpath_session_model::Export;
+use towpath_session_model::{Export, mask_secret_lines};
 
 const LEVEL: i32 = 6;
 
@@ -44,6 +44,24 @@ pub(super) fn put_back(copy: &Path, place: &Path, is_verbatim: bool) -> io::Resu
     io::copy(&mut unpack(File::open(copy)?, !is_verbatim)?, &mut draft)?;
     draft.as_file().sync_all()?;
     draft.persist_noclobber(place)?;
+    Ok(())
+}
+
+/// Writes a copy again in a new place, with its secrets masked.
+pub(super) fn store_masked(copy: &Path, place: &Path) -> io::Result<()> {
+    let mut lines = BufReader::new(unpack(File::open(copy)?, true)?);
+    let mut encoder = zstd::Encoder::new(draft_for(place)?, LEVEL)?;
+    let mut line = Vec::new();
+    while lines.read_until(b'\n', &mut line)? > 0 {
+        for chunk in line.utf8_chunks() {
+            encoder.write_all(mask_secret_lines(chunk.valid()).as_bytes())?;
+            encoder.write_all(chunk.invalid())?;
+        }
+        line.clear();
+    }
+    let draft = encoder.finish()?;
+    draft.as_file().sync_all()?;
+    draft.persist(place)?;
     Ok(())
 }
 

@@ -1,9 +1,8 @@
 //! Making a session's copy, and bringing it up to date.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use towpath_session_model::{Provider, Session, Storage, Timestamp, Transcript};
 
@@ -193,10 +192,11 @@ impl Job<'_> {
     }
 }
 
+/// The edit may have been made to take a secret out, which must not live on here.
 fn put_aside(copy: &Path, folder: &Path) -> io::Result<PathBuf> {
     let aside = folder.join(SET_ASIDE);
     towpath_platform::store::make_private_folder(&aside)?;
     let name = copy.file_name().unwrap_or_default().to_string_lossy();
     let place = aside.join(format!("{}-{name}", aside.read_dir()?.count() + 1));
-    fs::copy(copy, &place).and_then(|_| File::open(&place)?.sync_all()).map(|()| place)
+    bytes::store_masked(copy, &place).map(|()| place)
 }

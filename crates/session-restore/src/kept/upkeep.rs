@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use towpath_session_index::{AutoKeep, Snapshot};
 use towpath_session_model::{
-    Kept, Session, SessionKey, SessionState, Timestamp, Warning, WarningKind,
+    Kept, Session, SessionId, SessionState, Timestamp, Warning, WarningKind,
 };
 
 use super::{KeepError, KeptStore};
@@ -48,32 +48,22 @@ impl KeptStore {
         session: &Session,
         snapshot: &Snapshot<'_>,
     ) -> (Vec<Session>, Option<Warning>) {
-        let mut parents: Vec<Session> = Vec::new();
         if !snapshot.provider_of(session).fork_needs_parent() {
-            return (parents, None);
+            return (Vec::new(), None);
         }
-        let mut seen = HashSet::from([session.id.clone()]);
-        while let Some(id) = parents
-            .last()
-            .unwrap_or(session)
-            .forked_from
-            .clone()
-            .filter(|id| seen.insert(id.clone()))
-        {
-            let parent = snapshot
-                .session(SessionKey { harness: session.harness.clone(), id: id.clone() })
-                .ok();
-            let Some(parent) = parent.filter(|parent| parent.state != SessionState::Expired) else {
-                let message = format!(
-                    "session {} may need its parent {id} to resume, and that is gone",
-                    session.short_id
-                );
-                let path = session.transcripts.first().cloned().unwrap_or_default();
-                return (parents, Some(Warning::new(WarningKind::State, path, message)));
-            };
-            parents.push(parent);
-        }
-        (parents, None)
+        let parents = parents_of(session, snapshot);
+        let is_in_chain =
+            |id: &&SessionId| parents.iter().chain([session]).any(|known| known.id == **id);
+        let gone =
+            parents.last().unwrap_or(session).forked_from.as_ref().filter(|id| !is_in_chain(id));
+        let warning = gone.map(|id| {
+            let fork = &session.short_id;
+            let message =
+                format!("session {fork} may need its parent {id} to resume, and that is gone");
+            let path = session.transcripts.first().cloned().unwrap_or_default();
+            Warning::new(WarningKind::State, path, message)
+        });
+        (parents, warning)
     }
 
     /// A kept fork that needs this session's copy, other than the `forgotten` ones.
@@ -92,4 +82,12 @@ impl KeptStore {
                 && Self::needed_by(fork, snapshot).0.iter().any(|parent| parent.id == session.id)
         })
     }
+}
+
+/// The sessions that this one was forked from, nearest first, as far as their transcripts are there.
+pub(super) fn parents_of(session: &Session, snapshot: &Snapshot<'_>) -> Vec<Session> {
+    let mut seen = HashSet::new();
+    let is_readable =
+        |one: &Session| one.state != SessionState::Expired && seen.insert(one.id.clone());
+    snapshot.lineage(session).take_while(is_readable).skip(1).collect()
 }

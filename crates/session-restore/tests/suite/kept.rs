@@ -251,6 +251,25 @@ fn a_copy_follows_an_edit_and_the_earlier_one_is_set_aside() {
 }
 
 #[test]
+fn a_secret_that_is_edited_out_does_not_live_on_in_the_earlier_copy() {
+    let world = World::with(&[]);
+    let key = "AKIAQ3EGRZ7XW2LM5PNB";
+    let write = |prompt: &str| {
+        let transcript = world.home.claude("a", "/r").prompt(prompt).reply("Done").write();
+        append(&transcript, b"\xff\n");
+        fs::read(transcript).unwrap()
+    };
+    let masked = write("Use [masked] here");
+    write(&format!("Use {key} here"));
+    world.keep("a").unwrap();
+    write("Use it");
+    world.refresh(AutoKeep::Never);
+    let earlier =
+        fs::read(world.state().join("kept/claude/a/.before-edits/1-a.jsonl.zst")).unwrap();
+    assert_eq!(zstd::decode_all(&earlier[..]).unwrap(), masked);
+}
+
+#[test]
 fn a_copy_does_not_follow_a_transcript_that_has_lost_its_end() {
     let world = World::with(&[]);
     let start = || world.home.claude("a", "/r").prompt("Go").reply("Done");

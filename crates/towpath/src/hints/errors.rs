@@ -85,6 +85,7 @@ pub(super) fn diagnose(error: &Error) -> Diagnosis {
         )),
         EmptyMessage => code("empty_message"),
         ShellMessage => code("shell_message").hint("put a word before it"),
+        SecretMessage { .. } => code("secret_message").hint("send it again once the agent is idle in a tmux pane"),
         SeveralRepositories => code("several_repositories")
             .hint("each repository has its own land order, so name them apart"),
         VerifyRequired => code("verify_required")

@@ -113,11 +113,9 @@ impl Towpath {
     }
 
     fn sight_agents(&self) -> Sighting {
-        let ancestors = || {
-            std::iter::successors(Some(std::process::id()), |&pid| {
-                towpath_platform::processes().parent(pid)
-            })
-        };
+        let processes = towpath_platform::processes();
+        let ancestors =
+            || std::iter::successors(Some(std::process::id()), |&pid| processes.parent(pid));
         let caller = Caller {
             variable: &|name| self.environment.variable(name).map(Into::into),
             descends_from: &|pid| ancestors().take(MAX_ANCESTORS).any(|ancestor| ancestor == pid),
@@ -139,7 +137,7 @@ impl Towpath {
             };
             Sighting {
                 agents: presences.into_iter().map(agent).collect(),
-                clients: snapshot.terminal_clients(&*towpath_platform::processes()),
+                clients: snapshot.terminal_clients(&*processes),
                 at: Instant::now(),
             }
         })

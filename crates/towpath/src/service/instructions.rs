@@ -57,6 +57,7 @@ impl Towpath {
             Ok::<_, Error>((found, transcripts))
         })?;
         let provider = self.catalog.provider_of(&found.session).expect("it found the session");
+        let ended_at = found.session.last_activity_at;
         let Session { harness, id, short_id, store, resume_cwd, harness_version, .. } =
             found.session;
         let Some(folder) = resume_cwd.filter(|folder| folder.is_dir()) else {
@@ -78,8 +79,14 @@ impl Towpath {
         )?;
 
         client.version = harness_version;
-        let work =
-            AuditedWork { client: &client, transcripts: &transcripts, provider, read, changed };
+        let work = AuditedWork {
+            client: &client,
+            transcripts: &transcripts,
+            provider,
+            read,
+            changed,
+            ended_at,
+        };
         let audit = audit(
             work,
             &*self.rules(&harness, Some(&store))?.rules,

@@ -8,7 +8,9 @@ use towpath_agent_messages::{
 };
 use towpath_merge_engine::{MergeError, Repository};
 use towpath_platform::store::StoreError;
-use towpath_session_model::{MessageKind, Session, SessionKey, SessionQuery, Timestamp};
+use towpath_session_model::{
+    MessageKind, Session, SessionKey, SessionQuery, Timestamp, mask_secrets,
+};
 
 use super::Towpath;
 use super::targets::{Found, Target};
@@ -52,7 +54,7 @@ impl Towpath {
     }
 
     /// Sends the user's own words to a session, or to the one that works on a branch or in a worktree. If that is
-    /// not safe, they wait as a note.
+    /// not safe, they wait as a note, unless they hold a secret, which is never stored.
     pub fn send_message(&self, target: &str, text: &str) -> Result<Notes, Error> {
         let text = first_message(&[], Some(&message_note(text)))?;
         if text.is_empty() {
@@ -63,7 +65,15 @@ impl Towpath {
         }
         let mut note = Note::new(NoteKind::Message, text, self.now());
         note.session = Some(self.addressee(target)?);
-        Ok(self.notes_document(vec![self.courier().send(note, DeliveryMode::Send)?]))
+        let masked = mask_secrets(&note.text).into_owned();
+        if masked == note.text {
+            return Ok(self.notes_document(vec![self.courier().send(note, DeliveryMode::Send)?]));
+        }
+        let note = self.courier().send_or_drop(note, DeliveryMode::Send)?;
+        if note.state == NoteState::Waiting {
+            return Err(Error::SecretMessage { reason: note.reason.unwrap_or_default() });
+        }
+        Ok(self.notes_document(vec![Note { text: masked, ..note }]))
     }
 
     fn addressee(&self, target: &str) -> Result<SessionKey, Error> {

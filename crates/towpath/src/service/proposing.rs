@@ -25,7 +25,7 @@ const PROMPT_CHARS: usize = 8000;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct PrOptions {
-    /// Its title.
+    /// Its title. Secrets are masked here and in the description.
     pub title: Option<String>,
     /// Its description.
     pub body: Option<String>,
@@ -185,10 +185,11 @@ impl Towpath {
         let of_leftovers = target.gate.message.as_ref().and_then(|message| message.lines().next());
         let title =
             subject.or(of_leftovers.map(str::to_owned)).unwrap_or_else(|| title_for(&files));
-        let mut body = options
-            .body
-            .clone()
-            .unwrap_or_else(|| first_chars(&mask_secrets(&body), BODY_CHARS - 2 * PROMPT_CHARS));
+        let masked = |given: &String| mask_secrets(given).into_owned();
+        let mut body = options.body.as_ref().map_or_else(
+            || first_chars(&mask_secrets(&body), BODY_CHARS - 2 * PROMPT_CHARS),
+            masked,
+        );
         if options.with_prompt {
             let session = session
                 .as_ref()
@@ -205,8 +206,8 @@ impl Towpath {
             base: remote_base,
             title: options
                 .title
-                .clone()
-                .unwrap_or_else(|| first_chars(&mask_secrets(&title), TITLE_CHARS)),
+                .as_ref()
+                .map_or_else(|| first_chars(&mask_secrets(&title), TITLE_CHARS), masked),
             body,
             commits,
             leftovers,

@@ -125,7 +125,7 @@ impl Towpath {
             return Err(Error::BadRequest { field: "target", problem: "is empty" });
         }
         let offset = request.page.offset()?;
-        if self.config.mcp.scope == Scope::Project && !self.is_in_project(&request.target) {
+        if self.config.mcp.scope == Scope::Project && !self.may_ask_about(&request.target) {
             return Err(Error::BadRequest { field: "target", problem: "is outside this project" });
         }
         let mut who = self.who(&request.target)?;
@@ -149,7 +149,7 @@ impl Towpath {
     }
 
     /// What is no path is a name in the working folder, and so passes.
-    fn is_in_project(&self, target: &str) -> bool {
+    fn may_ask_about(&self, target: &str) -> bool {
         let cwd = self.environment.cwd();
         let without_line = target.rsplit_once(':').map_or(target, |(path, _)| path);
         let repositories = self.repositories();

@@ -45,6 +45,7 @@ fn every_known_harness_conforms() {
         let open = |home: &Home| (known.open)(&environment(home)).remove(0).provider;
         let has_rules = (known.open)(&environment(&Home::new()))[0].instruction_rules.is_some();
         assert_eq!(has_rules, known.has_instruction_rules);
+        assert_eq!(open(&Home::new()).one_shot("/".as_ref()).is_some(), known.can_summarize);
         assert_eq!(open(&Home::new()).harness(), known.harness);
         Subject {
             open: &open,

@@ -80,6 +80,9 @@ impl<'a> Finder<'a> {
         self.look_up()?;
         if self.needs_scan() {
             answer.has_scanned = true;
+            if self.exclude_by_output(on_progress).is_none() {
+                return Ok(None);
+            }
             let Some(warnings) = self.scan(false, on_progress)? else { return Ok(None) };
             answer.warnings = warnings;
             if self.may_be_misremembered() && self.scan(true, on_progress)?.is_none() {
@@ -136,7 +139,7 @@ impl<'a> Finder<'a> {
     fn needs_scan(&self) -> bool {
         let Findings { terms, near, in_a_row } = &self.findings;
         let within = &self.query.within;
-        if *within != Field::ALL && !within.iter().all(|field| field.is_indexed()) {
+        if self.query.names_output() {
             return true;
         }
         if !within.contains(&Field::Command) {
@@ -152,6 +155,21 @@ impl<'a> Finder<'a> {
         let sessions =
             HashSet::from_iter(together.into_iter().map(|place| self.places.all[place].session));
         !self.passes_any(sessions.difference(&self.excluded).copied())
+    }
+
+    /// Output has nearly every word somewhere, so it rules a session out only if it was asked for by name.
+    fn exclude_by_output(&mut self, on_progress: OnProgress<'_>) -> Option<()> {
+        if !self.query.names_output() {
+            return Some(());
+        }
+        for term in &self.query.excluded {
+            let query = Query { terms: vec![term.clone()], phrase: None, ..self.query.clone() };
+            let Some(scan) = Scan::new(&query, &[0], false) else { continue };
+            let sessions = self.admitted(0..self.snapshot.groups.len());
+            let (sightings, _) = scan.run(self.snapshot, &sessions, on_progress)?;
+            self.excluded.extend(sightings.iter().map(|sighting| sighting.session));
+        }
+        Some(())
     }
 
     /// Whether the query may be a program's message with a word wrong.
