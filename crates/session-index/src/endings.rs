@@ -31,7 +31,7 @@ impl Ending<'_> {
 }
 
 impl Snapshot<'_> {
-    /// Those of the sessions that are not archived. No digest is loaded for this.
+    /// Those of the sessions that are not archived, newest activity first. No digest is loaded for this.
     pub fn endings(&self) -> impl Iterator<Item = Ending<'_>> {
         (0..self.groups.len()).filter_map(|index| self.ending_at(index))
     }

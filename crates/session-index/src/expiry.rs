@@ -92,7 +92,7 @@ pub(crate) fn assess(snapshot: &Snapshot<'_>, group: &Group) -> Expiry {
 impl Snapshot<'_> {
     /// How many sessions are [expiring](Session::expiring).
     pub fn count_expiring(&self) -> usize {
-        self.expiring().count()
+        self.expiring().len()
     }
 
     /// How each file of a session's own store stands to its copy.
@@ -101,12 +101,16 @@ impl Snapshot<'_> {
         files.filter(|file| file.provider == group.provider).map(|file| file.transcript.kept)
     }
 
-    pub(crate) fn expiring(&self) -> impl Iterator<Item = usize> {
-        (0..self.groups.len()).filter(|&index| assess(self, &self.groups[index]).is_near)
+    pub(crate) fn expiring(&self) -> &[usize] {
+        let is_near = |&index: &usize| assess(self, &self.groups[index]).is_near;
+        self.expiring.get_or_init(|| (0..self.groups.len()).filter(is_near).collect())
     }
 
     /// The sessions whose kept copies lack something, and those that `auto` would have kept and are not.
     pub fn due_for_keeping(&self, auto: AutoKeep) -> Vec<Session> {
+        if auto == AutoKeep::Never && self.files.iter().all(|file| file.transcript.kept.is_none()) {
+            return Vec::new();
+        }
         let is_due = |&index: &usize| {
             let group = &self.groups[index];
             let copies = || self.copies(group);

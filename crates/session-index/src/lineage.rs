@@ -25,7 +25,7 @@ pub(crate) fn settle(scanner: &Scanner<'_>, scan: &mut Scan) {
     families.retain(|family| !is_settled(family));
     let changed = parallel::map(&families, |family| changed_lineages(scanner, family));
     let fold_again = |buffer: &mut Buffer, (member, lineage): (Member<'_>, Lineage)| {
-        let key = member.file.key();
+        let key = member.file.key;
         let read = scanner.read(member.file, Some(key), Some(&lineage), Edits::AsBefore, buffer);
         (member.index, read.map(|(digest, _)| Box::new(digest)))
     };

@@ -113,7 +113,7 @@ impl Snapshot<'_> {
                 self.histories[group.provider].ids.get(&group.id),
             ))
         };
-        let expiring = Vec::from_iter(self.expiring().map(|index| (index, state(index))));
+        let expiring = Vec::from_iter(self.expiring().iter().map(|&index| (index, state(index))));
         if expiring.is_empty() {
             return;
         }

@@ -34,7 +34,7 @@ impl Reading {
         bookmark: Option<&Bookmark>,
     ) -> io::Result<Self> {
         let inherited = file.card.as_ref().map_or(0, |card| card.lineage.inherited);
-        let basis = (scanner.recipe(file), inherited);
+        let basis = (scanner.recipe(file.provider, &file.transcript), inherited);
         let new_decoder = || scanner.provider(file).decoder(&file.transcript);
         let mut decoder = new_decoder();
         let bookmark = bookmark.filter(|bookmark| {

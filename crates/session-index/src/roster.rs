@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use foldhash::HashMap;
+use towpath_platform::parallel;
 use towpath_session_model::{Role, SessionId, SessionOutline, Timestamp};
 
 use crate::Catalog;
@@ -13,7 +14,7 @@ use crate::card::Card;
 use crate::digest::IdHash;
 use crate::histories::Histories;
 use crate::labels::Label;
-use crate::scan::File;
+use crate::scan::{File, files_of};
 
 /// Far deeper than harnesses let subagents nest; it ends the walk if parents form a cycle.
 const MAX_THREAD_DEPTH: usize = 32;
@@ -49,29 +50,30 @@ pub(crate) fn groups(catalog: &Catalog, files: &[File], histories: &[Histories])
             add_harness(&mut groups, files, stores, histories);
         }
     }
-    groups.iter_mut().for_each(|group| group.complete(files));
+    parallel::map_in_batches(&mut groups, 1024, |group| group.complete(files));
     groups.sort_unstable_by(|left, right| left.order().cmp(&right.order()));
     groups
 }
 
 fn add_harness(groups: &mut Vec<Group>, files: &[File], stores: &[usize], histories: &Histories) {
     let provider = stores[0];
-    let in_store = || files.iter().enumerate().filter(|(_, file)| stores.contains(&file.provider));
-    let mains = || in_store().filter(|(_, file)| placement(file).0 == Role::Main);
-    let mut by_id = HashMap::with_capacity_and_hasher(mains().count(), Default::default());
-    for (_, File { transcript, .. }) in mains().filter(|(_, file)| may_be_conversation(file)) {
-        by_id.entry(&transcript.id).or_insert_with(|| {
-            groups.push(Group::new(provider, &transcript.id));
-            groups.len() - 1
-        });
+    let indexes = stores.iter().flat_map(|&store| files_of(store, files));
+    let placed =
+        Vec::from_iter(indexes.map(|index| (index, &files[index], placement(&files[index]))));
+    let mut by_id = HashMap::with_capacity_and_hasher(placed.len(), Default::default());
+    let mut parents = HashMap::default();
+    for &(_, file, (role, parent)) in &placed {
+        let id = &file.transcript.id;
+        if role != Role::Main {
+            parents.extend(parent.map(|parent| (id, parent)));
+        } else if may_be_conversation(file) {
+            by_id.entry(id).or_insert_with(|| {
+                groups.push(Group::new(provider, id));
+                groups.len() - 1
+            });
+        }
     }
-    let threads = in_store().filter_map(|(_, file)| match placement(file) {
-        (Role::Main, _) => None,
-        (_, parent) => Some((&file.transcript.id, parent?)),
-    });
-    let parents: HashMap<_, _> = threads.collect();
-    for (index, file) in in_store() {
-        let (role, parent) = placement(file);
+    for (index, file, (role, parent)) in placed {
         let first = if role == Role::Main { Some(&file.transcript.id) } else { parent };
         let ancestors = std::iter::successors(first, |id| {
             parents.get(id).copied().filter(|_| role != Role::Main)

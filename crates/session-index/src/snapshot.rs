@@ -13,7 +13,7 @@ use crate::digest::NameTarget;
 use crate::histories::Histories;
 use crate::moves::Moves;
 use crate::roster::{self, Group};
-use crate::scan::{File, Retention, Scan, Scanner};
+use crate::scan::{File, Retention, Scan, Scanner, files_of};
 use crate::{Catalog, LookupError, lineage, lookup};
 
 /// How far up a chain of forks is gone. It ends the walk if parents form a cycle.
@@ -29,6 +29,8 @@ pub struct Snapshot<'a> {
     /// Newest activity first, and then the expired ones. A session is known by its index here.
     pub(crate) groups: Vec<Group>,
     short_ids: OnceLock<Vec<Option<u8>>>,
+    /// The indexes of the sessions that are about to be deleted.
+    pub(crate) expiring: OnceLock<Vec<usize>>,
     pub(crate) moves: Moves,
     /// For each folder of a store, the project that it is named after.
     pub(crate) projects: OnceLock<HashMap<PathBuf, PathBuf>>,
@@ -66,6 +68,9 @@ impl<'a> Snapshot<'a> {
             lineage::settle(&scanner, &mut scan);
             let groups = roster::groups(catalog, &scan.files, &histories);
             for (index, provider) in catalog.providers().enumerate() {
+                if files_of(index, &scan.files).is_empty() {
+                    continue;
+                }
                 let own = groups.iter().filter(|group| group.provider == index);
                 scan.retentions[index].shorten(provider, own, &scan.files);
             }
@@ -77,6 +82,9 @@ impl<'a> Snapshot<'a> {
         let ((mut groups, histories), mut live_sessions) = parallel::join(roster, live_sessions);
         let Scan { files, mut warnings, retentions, unread_databases, .. } = scan;
         for (index, live_sessions) in live_sessions.iter_mut().enumerate() {
+            if catalog.stores_like(index).iter().all(|&store| files_of(store, &files).is_empty()) {
+                continue;
+            }
             let is_of_harness = |group: &&Group| {
                 catalog.stores_like(index).contains(&group.provider) && !group.is_expired()
             };
@@ -95,14 +103,14 @@ impl<'a> Snapshot<'a> {
             let targets = file.card.iter().flat_map(|card| card.names.keys());
             namers[file.provider].extend(targets.map(|target| (target.clone(), index)));
         }
-        let short_ids = OnceLock::new();
-        Self {
+        let snapshot = Self {
             scanner,
             repositories,
             now,
             files,
             groups,
-            short_ids,
+            short_ids: OnceLock::new(),
+            expiring: OnceLock::new(),
             moves,
             projects: OnceLock::new(),
             warnings,
@@ -111,7 +119,10 @@ impl<'a> Snapshot<'a> {
             retentions,
             unread_databases,
             namers,
-        }
+        };
+        // Nearly every call needs both.
+        parallel::join(|| snapshot.expiring(), || snapshot.short_id_lengths());
+        snapshot
     }
 
     /// The problems met so far, in the order of their paths.
@@ -141,9 +152,9 @@ impl<'a> Snapshot<'a> {
     }
 
     fn unknown_shapes(&self, store: usize) -> Option<Warning> {
-        let mut files = self.files.iter().filter(|file| {
-            file.provider == store && file.card.as_ref().is_some_and(|card| card.has_unknown_shape)
-        });
+        let mut files = self.files[files_of(store, &self.files)]
+            .iter()
+            .filter(|file| file.card.as_ref().is_some_and(|card| card.has_unknown_shape));
         let first = files.next()?.transcript.locator();
         let subject = match files.count() {
             0 => "it has".to_owned(),
@@ -269,8 +280,7 @@ impl<'a> Snapshot<'a> {
         }
     }
 
-    /// These take a moment to work out, so a caller with a thread to spare asks early.
-    pub(crate) fn short_id_lengths(&self) -> &[Option<u8>] {
+    fn short_id_lengths(&self) -> &[Option<u8>] {
         self.short_ids
             .get_or_init(|| lookup::unique_lengths(self.groups.iter().map(|group| &group.id)))
     }

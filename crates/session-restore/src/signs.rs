@@ -45,7 +45,8 @@ impl OpenSessions<'_> {
         self.look_into_outages(open_set, snapshot);
         for ending in snapshot
             .endings()
-            .filter(|ending| ending.is_cut_off && now.since(ending.active_at) < WEEK)
+            .take_while(|ending| now.since(ending.active_at) < WEEK)
+            .filter(|ending| ending.is_cut_off)
         {
             let key = ending.key();
             if !open_set.signs.contains_key(&key)

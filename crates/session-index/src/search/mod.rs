@@ -178,12 +178,8 @@ impl Snapshot<'_> {
     ) -> rusqlite::Result<Option<Hits>> {
         let mut warnings = Vec::new();
         let mut transaction = connection.transaction()?;
-        let list_documents = || {
-            self.short_id_lengths();
-            documents::all(self)
-        };
         let (manifests, documents) =
-            parallel::join(|| Manifests::load(Index(&transaction), self), list_documents);
+            parallel::join(|| Manifests::load(Index(&transaction), self), || documents::all(self));
         let mut manifests = manifests?;
         if !manifests.are_current(self, &documents) {
             drop(transaction);

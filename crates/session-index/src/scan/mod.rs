@@ -1,8 +1,10 @@
 //! Bringing every transcript's digest up to date, reading as little as possible.
 
+mod discovery;
+
 use std::cmp::Reverse;
 use std::io;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -66,7 +68,10 @@ pub(crate) struct File {
     /// An index into the catalog's providers.
     pub(crate) provider: usize,
     pub(crate) transcript: Transcript,
+    pub(crate) key: Key,
     pub(crate) version: Version,
+    /// What its card has, if that is current.
+    signature: u64,
     /// None if it cannot be read.
     pub(crate) card: Option<Box<Card>>,
     /// Set once its edits have been read in this run, which its loaded digest may not say.
@@ -76,14 +81,16 @@ pub(crate) struct File {
 }
 
 impl File {
-    pub(crate) fn key(&self) -> Key {
-        Key::of(&self.transcript.locator())
-    }
-
     pub(crate) fn set_digest(&mut self, digest: Option<Box<Digest>>) {
         self.card = digest.as_ref().map(|digest| Box::new(Card::of(digest)));
         self.digest = digest.into();
     }
+}
+
+/// The indexes of one provider's files, which stand together.
+pub(crate) fn files_of(provider: usize, files: &[File]) -> Range<usize> {
+    let start = |provider| files.partition_point(|file| file.provider < provider);
+    start(provider)..start(provider + 1)
 }
 
 pub(crate) struct Scanner<'c> {
@@ -135,7 +142,13 @@ impl<'c> Scanner<'c> {
         &*self.catalog.providers[file.provider]
     }
 
-    /// Every transcript, in the order of their locators.
+    pub(crate) fn recipe(&self, provider: usize, transcript: &Transcript) -> u64 {
+        let Transcript { id, role, parent, sidecar, .. } = transcript;
+        let sidecar = sidecar.as_ref().map(|sidecar| sidecar.version);
+        card::hash((self.recipes[provider], id, role, parent, sidecar))
+    }
+
+    /// Every transcript, in the order of their providers and then of their locators.
     pub(crate) fn scan(&self) -> Scan {
         let scan_once = || self.scan_once(&|reading| self.catalog.report(reading));
         let scan = scan_once();
@@ -148,19 +161,14 @@ impl<'c> Scanner<'c> {
     ) -> Scan {
         let stores: Vec<Key> =
             self.catalog.providers().map(|provider| Key::of(provider.root())).collect();
-        let (mut cached, mut scan) =
-            parallel::join(|| self.cache.cards(&stores), || self.discover());
+        let (mut cached, found) = parallel::join(|| self.cache.cards(&stores), || self.discover());
+        let mut scan = self.look_at(found);
 
         let mut stale = Vec::new();
         for (index, file) in scan.files.iter_mut().enumerate() {
-            let key = file.key();
-            match cached.remove(&key) {
-                Some(card)
-                    if card.signature == card::signature(&file.version, self.recipe(file)) =>
-                {
-                    file.card = Some(card)
-                }
-                earlier => stale.push((index, earlier.map(|_| key))),
+            match cached.remove(&file.key) {
+                Some(card) if card.signature == file.signature => file.card = Some(card),
+                earlier => stale.push((index, earlier.map(|_| file.key))),
             }
         }
         debug!(
@@ -218,62 +226,6 @@ impl<'c> Scanner<'c> {
         scan
     }
 
-    fn discover(&self) -> Scan {
-        let discover = |provider: &dyn Provider| {
-            let mut found = provider.discover();
-            if let Some(copies) = &self.catalog.copies {
-                copies.add_to(&mut found, provider);
-            }
-            found.transcripts.sort_unstable_by(|left, right| {
-                left.locator().as_os_str().cmp(right.locator().as_os_str())
-            });
-            let versions = parallel::map_in_batches(&found.transcripts, 64, Transcript::version);
-            (found, versions)
-        };
-        let stores = Vec::from_iter(self.catalog.providers().map(discover));
-        let mut scan = Scan::default();
-        scan.files.reserve(stores.iter().map(|(_, versions)| versions.len()).sum());
-        for (provider, (mut found, versions)) in stores.into_iter().enumerate() {
-            scan.warnings.append(&mut found.warnings);
-            scan.unread_databases.push(found.unread_database);
-            scan.retentions
-                .push(Retention { ordinary: found.retention, desktop: found.desktop_retention });
-            for (transcript, version) in found.transcripts.into_iter().zip(versions) {
-                match version {
-                    Ok(version) => scan.files.push(File {
-                        provider,
-                        transcript,
-                        version,
-                        card: None,
-                        has_edits_read: AtomicBool::new(false),
-                        digest: OnceLock::new(),
-                    }),
-                    Err(error) => scan.unreadable(&transcript, &error),
-                }
-            }
-        }
-        self.drop_shared_files(&mut scan.files);
-        scan
-    }
-
-    /// Stores that share a database, or link to one folder of transcripts, leave those to the first.
-    fn drop_shared_files(&self, files: &mut Vec<File>) {
-        let mut first_store = HashMap::default();
-        files.retain(|file| {
-            if self.catalog.stores_like(file.provider).len() == 1 {
-                return true;
-            }
-            let identity = file.version.file_id().ok_or_else(|| file.key());
-            *first_store.entry(identity).or_insert(file.provider) == file.provider
-        });
-    }
-
-    pub(crate) fn recipe(&self, file: &File) -> u64 {
-        let Transcript { id, role, parent, sidecar, .. } = &file.transcript;
-        let sidecar = sidecar.as_ref().map(|sidecar| sidecar.version);
-        card::hash((self.recipes[file.provider], id, role, parent, sidecar))
-    }
-
     /// Reads what is new in a file since the row cached under `earlier`, and caches the result.
     ///
     /// A `lineage` replaces the cached one. If it leaves out other entries, reading starts over.
@@ -286,7 +238,7 @@ impl<'c> Scanner<'c> {
         buffer: &mut Buffer,
     ) -> io::Result<(Digest, Detail)> {
         let provider = self.provider(file);
-        let recipe = self.recipe(file);
+        let recipe = self.recipe(file.provider, &file.transcript);
         let mut decoder = provider.decoder(&file.transcript);
         let earlier = earlier.and_then(|key| self.cache.get(key));
         let had_edits = earlier.as_ref().is_some_and(|(digest, _)| digest.facts.has_edits_followed);
@@ -336,9 +288,9 @@ impl<'c> Scanner<'c> {
         let (facts, mut detail) = fold.finish();
         detail.decoder = decoder.save();
         let digest = Digest { recipe, checkpoint, epoch, lineage, facts };
-        self.cache.put(file.key(), Key::of(provider.root()), &digest, &detail);
+        self.cache.put(file.key, Key::of(provider.root()), &digest, &detail);
         if earlier_text.is_some() && could_have_continued && !has_only_grown {
-            self.cache.note_rewritten(file.key());
+            self.cache.note_rewritten(file.key);
         }
         Ok((digest, detail))
     }
@@ -346,7 +298,7 @@ impl<'c> Scanner<'c> {
     /// Loads the digests of several files, which is much faster than each on first need.
     pub(crate) fn preload<'f>(&self, files: impl Iterator<Item = &'f File>) {
         let files = files.filter(|file| file.card.is_some() && file.digest.get().is_none());
-        let mut files: Vec<_> = files.map(|file| (file.key(), file)).collect();
+        let mut files: Vec<_> = files.map(|file| (file.key, file)).collect();
         // In the order of the table, so that no page is read twice.
         files.sort_unstable_by_key(|(key, _)| key.0);
         parallel::map(files.chunks(BATCH), |batch| {
@@ -370,20 +322,20 @@ impl<'c> Scanner<'c> {
     }
 
     pub(crate) fn detail(&self, file: &File) -> Option<Detail> {
-        let cached = self.cache.get(file.key()).filter(|(digest, _)| goes_with(digest, file));
+        let cached = self.cache.get(file.key).filter(|(digest, _)| goes_with(digest, file));
         cached.or_else(|| self.read_again(file, Edits::AsBefore)).map(|(_, detail)| detail)
     }
 
     /// The same as the calls in its detail, and much quicker to load.
     pub(crate) fn calls(&self, file: &File) -> Option<Vec<Call>> {
-        let cached = self.cache.calls(file.key()).filter(|(digest, _)| goes_with(digest, file));
+        let cached = self.cache.calls(file.key).filter(|(digest, _)| goes_with(digest, file));
         let read = || Some(self.read_again(file, Edits::AsBefore)?.1.calls);
         cached.map(|(_, calls)| calls).or_else(read)
     }
 
     /// Reads the file again if its edits were left out.
     pub(crate) fn edits(&self, file: &File) -> Option<Vec<Edit>> {
-        let cached = self.cache.get(file.key()).filter(|(digest, _)| goes_with(digest, file));
+        let cached = self.cache.get(file.key).filter(|(digest, _)| goes_with(digest, file));
         let edits = cached.and_then(|(_, detail)| detail.progress.into_edits());
         let edits =
             edits.or_else(|| self.read_again(file, Edits::Needed)?.1.progress.into_edits())?;
@@ -393,7 +345,7 @@ impl<'c> Scanner<'c> {
 
     /// For when the cache has lost a row, or another run has replaced it.
     fn read_again(&self, file: &File, edits: Edits) -> Option<(Digest, Detail)> {
-        let key = file.key();
+        let key = file.key;
         let lineage = &file.card.as_ref()?.lineage;
         self.read(file, Some(key), Some(lineage), edits, &mut Buffer::default()).ok()
     }
