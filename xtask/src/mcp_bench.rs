@@ -88,7 +88,7 @@ pub(crate) fn run(binary: &Binary) -> Result<()> {
                 times[index].push(started.elapsed().as_secs_f64() * 1e3);
             }
         }
-        memory.push(server.megabytes("VmRSS:")?);
+        memory.push((server.megabytes("VmRSS:")?, server.megabytes("RssAnon:")?));
     }
 
     println!("| Call | Median | 95th percentile | Answer |\n|---|---|---|---|");
@@ -99,7 +99,10 @@ pub(crate) fn run(binary: &Binary) -> Result<()> {
     }
     for round in [0, ROUNDS / 10, ROUNDS / 2, ROUNDS - 1] {
         let done = (round + 1) * calls.len();
-        println!("{:.0} MB after {done} warm calls", memory[WARM_UP_ROUNDS + round]);
+        let (all, own) = memory[WARM_UP_ROUNDS + round];
+        println!(
+            "{all:.0} MB after {done} warm calls, of which {own:.0} MB are not the program's file"
+        );
     }
     println!("{:.0} MB at the peak, with the first reading", server.megabytes("VmHWM:")?);
     ensure!(server.process.wait()?.success(), "the server failed");

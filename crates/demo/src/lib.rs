@@ -50,6 +50,12 @@ pub fn build(home: &Home, environment: &Environment) -> Result<(), Error> {
     pulls::build(home, clock)
 }
 
+/// For a sample that outlives this process, which stood in for a client. Its arguments were no session's.
+pub fn forget_launch(environment: &Environment) {
+    let folders = environment.folders().expect("the sample has a home");
+    drop(std::fs::remove_dir_all(folders.state.join("attachments")));
+}
+
 #[derive(Clone, Copy)]
 struct Clock(Timestamp);
 

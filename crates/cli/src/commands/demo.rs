@@ -54,6 +54,7 @@ pub(super) fn run(
         tour(context, environment)?
     }
     if arguments.keep.is_some() {
+        demo::forget_launch(environment);
         let home = shell_word(&home.path().to_string_lossy());
         output::hint(format!(
             "explore it with: env -i PATH=\"$PATH\" TERM=\"$TERM\" HOME={home} towpath"

@@ -41,6 +41,16 @@ fn the_demo_touches_nothing_of_the_users() {
 }
 
 #[test]
+fn a_kept_demo_does_not_take_its_own_arguments_for_a_sessions() {
+    let world = World::empty();
+    world.run(&["demo", "--keep", "sample"]);
+    let mut resume = world.command(&["resume", "b7d2", "--print"]);
+    resume.env("HOME", world.home.path().join("sample")).env_remove("TOWPATH_HOME");
+    let said = world.describe(&resume.output().unwrap());
+    assert!(said.contains("claude --resume") && !said.contains("--keep"), "{said}");
+}
+
+#[test]
 fn the_listing_fits_any_width() {
     let world = World::demo();
     let at = |width: usize| {
