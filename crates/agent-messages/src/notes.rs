@@ -189,7 +189,7 @@ impl Board {
     }
 
     /// Drops the newest note, and what is remembered of pasting it.
-    pub(crate) fn forget_last(&mut self) {
+    pub fn forget_last(&mut self) {
         if let Some(note) = self.notes.pop() {
             self.pastes.retain(|_, paste| paste.text != note.text);
         }
